@@ -1,0 +1,32 @@
+/* The causes of failure. Functions report them through GError, with a message that names the cause
+ * and the mend. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define PRISMD_ERROR prismd_error_quark()
+GQuark prismd_error_quark(void);
+
+typedef enum {
+    ERROR_BAD_REQUEST,
+    ERROR_BAD_PIPELINE,
+    ERROR_EMPTY_BODY,
+    ERROR_NOT_FOUND,
+    ERROR_METHOD_NOT_ALLOWED,
+    ERROR_BODY_TOO_LARGE,
+    ERROR_IMAGE_TOO_LARGE,
+    ERROR_UNKNOWN_FORMAT,
+    ERROR_UNSUPPORTED_FORMAT,
+    ERROR_DAMAGED_IMAGE,
+    ERROR_UNENCODABLE,
+    ERROR_NOT_IMPLEMENTED,
+    ERROR_OVERLOADED,
+    ERROR_STOPPING,
+    ERROR_DEADLINE,
+    ERROR_BAD_SETTING,
+    ERROR_DEVICE,
+} ErrorCode;
+
+/* Sets `error` and returns false, so that a refusal is one statement. */
+bool fail(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,0 +1,26 @@
+/* Host buffers for bodies and pixels. They come from one mapping, which a GPU back end pins, and
+ * from pageable memory when that is full. Any thread may call these. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct HostPool HostPool;
+
+typedef struct {
+    uint8_t *mapping;
+    size_t capacity;
+    size_t used;
+    uint64_t overflows; /* buffers that came from pageable memory */
+} HostPoolStatus;
+
+HostPool *host_pool_new(size_t bytes, GError **error);
+void host_pool_free(HostPool *pool);
+
+/* Uninitialised, aligned and padded to ARENA_ALIGNMENT; NULL when the machine is out of memory. */
+uint8_t *host_pool_take(HostPool *pool, size_t bytes);
+/* `bytes` is what was asked of host_pool_take. Accepts NULL. */
+void host_pool_give(HostPool *pool, uint8_t *buffer, size_t bytes);
+
+HostPoolStatus host_pool_status(HostPool *pool);

@@ -1,0 +1,56 @@
+/* The image formats, behind one table. Any thread may call these. */
+#pragma once
+
+#include "base/error.h"
+#include "image/image.h"
+
+typedef enum { FORMAT_JPEG, FORMAT_PNG, FORMAT_COUNT } Format;
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} Encoded;
+
+typedef struct {
+    Format format;
+    int32_t width, height; /* as stored, before orientation */
+    int32_t channels;      /* as decoded: palettes and colour keys are expanded */
+    int32_t sample_bytes;
+    int32_t orientation; /* EXIF's 1 to 8 */
+    int32_t frames;
+    bool has_profile;
+    size_t decoder_bytes; /* what the library allocates beside the pixels, at most */
+} ImageHeader;
+
+typedef enum { SUBSAMPLING_420, SUBSAMPLING_422, SUBSAMPLING_444 } Subsampling;
+
+typedef struct {
+    Format format;
+    int32_t quality; /* JPEG: 1 to 100 */
+    Subsampling subsampling;
+    bool optimize;    /* JPEG: Huffman tables fitted to the image */
+    bool progressive; /* JPEG: progressive; PNG: interlaced */
+    int32_t effort;   /* PNG: 1 (fastest) to 9 */
+} EncodeOptions;
+
+typedef struct {
+    const char *name;
+    const char *media_type;
+    bool holds_alpha;
+    bool holds_16_bits;
+    int32_t max_side;
+
+    bool (*recognise)(Encoded input);
+    bool (*read_header)(Encoded input, ImageHeader *header, GError **error);
+    /* `target` is interleaved, in the header's shape. Missing picture data is an error. */
+    bool (*decode)(Encoded input, const Image *target, GError **error);
+    /* `source` is interleaved, and has nothing that the format does not hold. */
+    GBytes *(*encode)(const Image *source, const EncodeOptions *options, GError **error);
+    /* What `encode` allocates, its result included, at most. Ignores `shape->data`. */
+    size_t (*encoder_bytes)(const Image *shape, const EncodeOptions *options);
+} Codec;
+
+const Codec *codec_for(Format format);
+
+/* Finds the format from the bytes. Quick, and allocates nothing by the image's size. */
+bool codec_read_header(Encoded input, ImageHeader *header, GError **error);

@@ -1,0 +1,16 @@
+/* The CUDA back end. A build without CUDA has these functions too, and they say so. */
+#pragma once
+
+#include "image/backend.h"
+
+typedef struct {
+    const char *architectures; /* compiled in, such as "sm_75 sm_90 compute_90"; NULL if none */
+    int32_t runtime_version;   /* 1000 * major + 10 * minor; 0 without CUDA */
+    int32_t driver_version;    /* the newest CUDA that the driver runs; 0 without a driver */
+} CudaVersions;
+
+CudaVersions cuda_versions(void);
+
+/* Opens the first GPU and takes `memory_bytes` of it, or a default share if that is 0. The error
+ * says why no GPU is usable and how to mend that. Call before any thread starts. */
+Backend *cuda_backend_new(size_t memory_bytes, GError **error);

@@ -1,0 +1,67 @@
+/* The table through which the engine drives a GPU or the CPU. Every back end gives the same bytes
+ * for the same step, however it is sliced. */
+#pragma once
+
+#include "base/error.h"
+#include "image/work.h"
+
+/* The most that one call of `run` carries. */
+enum { ROUND_MAX_LAUNCHES = 128, ROUND_MAX_SLICES = 2048, LAUNCH_MAX_SLICES = 128 };
+
+typedef struct {
+    int32_t variant;
+    int32_t slice_count;
+    const Slice *slices;
+    double work;       /* of all its units */
+    double elapsed_ms; /* set by `run` */
+} Launch;
+
+typedef struct {
+    const char *name;
+    bool is_transfer; /* runs on a copy engine, which no watchdog times */
+} Variant;
+
+typedef struct {
+    char name[256];
+    char architecture[32]; /* "sm_90", or the CPU's instruction set in use */
+    int32_t processors;    /* multiprocessors or threads */
+    size_t total_memory;   /* 0 for the CPU */
+    bool has_watchdog;     /* the card drives a display */
+} DeviceInfo;
+
+typedef struct Backend Backend;
+
+/* An in-order stream of work. Each back end extends it. One thread uses a queue at a time. */
+typedef struct {
+    Backend *backend;
+} Queue;
+
+struct Backend {
+    const char *name;  /* "cuda" or "cpu" */
+    const char *place; /* "gpu" or "cpu", for Server-Timing */
+    DeviceInfo device;
+    const Variant *variants;
+    int32_t variant_count;
+    int32_t lanes;      /* how many queues keep the device busy */
+    double work_per_ms; /* a cautious guess for the whole device, used until calibration */
+
+    /* The device's memory for steps. NULL if steps run in host memory and need no transfers. */
+    uint8_t *memory;
+    size_t memory_bytes;
+
+    /* Pure; looks at the step's shapes and table, never at its pixel pointers. */
+    void (*describe)(const Step *step, StepWork *work);
+    /* Makes host memory fast to transfer, until `free`. NULL if `memory` is. */
+    bool (*pin)(Backend *backend, uint8_t *host, size_t bytes, GError **error);
+    Queue *(*open_queue)(Backend *backend, bool low_priority, GError **error);
+    /* Runs the launches in order and waits for them. After a failure the device counts as lost. */
+    bool (*run)(Queue *queue, Launch *launches, int32_t launch_count, GError **error);
+    void (*close_queue)(Queue *queue);
+    void (*free)(Backend *backend);
+};
+
+static inline void backend_free(Backend *backend) {
+    if (backend)
+        backend->free(backend);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backend, backend_free)

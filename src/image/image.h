@@ -1,0 +1,50 @@
+/* The shape of pixels in memory. An Image never owns them. */
+#pragma once
+
+#include "base/numbers.h"
+
+/* Every row starts at a multiple of this. Primitives may read and overwrite a row's padding, but
+ * no result depends on it. */
+enum { IMAGE_ROW_ALIGNMENT = 128, IMAGE_MAX_SIDE = 65535, IMAGE_MAX_CHANNELS = 4 };
+
+typedef struct {
+    uint8_t *data;
+    size_t row_bytes;
+    size_t plane_bytes;
+    int32_t width;
+    int32_t height;
+    int32_t channels;     /* grey, grey and alpha, RGB, or RGB and alpha */
+    int32_t sample_bytes; /* 1 or 2, in native order; 4 only in a step's scratch */
+    bool interleaved;     /* one plane of whole pixels, as CPU codecs want; filters want planes */
+} Image;
+
+PORTABLE Image image_planar(int32_t width, int32_t height, int32_t channels, int32_t sample_bytes) {
+    size_t row_bytes = align_up((size_t)width * (size_t)sample_bytes, IMAGE_ROW_ALIGNMENT);
+    Image image = {
+        NULL, row_bytes, row_bytes * (size_t)height, width, height, channels, sample_bytes, false};
+    return image;
+}
+
+PORTABLE Image image_interleaved(int32_t width, int32_t height, int32_t channels,
+                                 int32_t sample_bytes) {
+    Image image = image_planar(width * channels, height, channels, sample_bytes);
+    image.width = width;
+    image.interleaved = true;
+    return image;
+}
+
+PORTABLE size_t image_bytes(const Image *image) {
+    return image->plane_bytes * (size_t)(image->interleaved ? 1 : image->channels);
+}
+
+PORTABLE uint8_t *image_row(const Image *image, int32_t plane, int32_t y) {
+    return image->data + (size_t)plane * image->plane_bytes + (size_t)y * image->row_bytes;
+}
+
+PORTABLE bool image_has_alpha(const Image *image) {
+    return image->channels % 2 == 0;
+}
+
+PORTABLE int32_t image_max_sample(const Image *image) {
+    return image->sample_bytes == 1 ? 255 : 65535;
+}
