@@ -1,0 +1,63 @@
+# One non-recursive Makefile. Each folder lists its own files in a Makefile.inc.
+
+AM_CPPFLAGS = -I$(srcdir)/src -I$(srcdir) -D_GNU_SOURCE -DSYSCONFDIR='"$(sysconfdir)"' \
+	$(DEPENDENCIES_CFLAGS) $(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CPPFLAGS)
+
+# Without contraction every processor computes the same weights, and so the same pixels.
+AM_CFLAGS = -std=gnu17 -pthread -fno-math-errno -ffp-contract=off $(SANITIZER_FLAGS) \
+	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
+AM_NVCCFLAGS = -std=c++17 -O3 -lineinfo -Xfatbin -compress-all -Xcompiler -Wall,-Wextra \
+	$(NVCC_HOST_FLAGS) $(NVCC_ARCH_FLAGS)
+if WERROR
+AM_CFLAGS += -Werror
+AM_NVCCFLAGS += -Werror all-warnings -Xcompiler -Werror
+endif
+
+# Everything but main() is in one library, which the daemon, tests and benchmarks link.
+noinst_LIBRARIES = libprismd.a
+libprismd_a_SOURCES =
+ARFLAGS = cr
+
+bin_PROGRAMS = prismd
+prismd_SOURCES =
+prismd_LDADD = libprismd.a $(DEPENDENCIES_LIBS) $(SYSTEMD_LIBS) $(CUDA_LIBS) -lm
+LDADD = $(prismd_LDADD) $(CMOCKA_LIBS)
+
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+EXTRA_DIST =
+CLEANFILES = $(EXTRA_PROGRAMS)
+
+include src/base/Makefile.inc
+include src/image/Makefile.inc
+include src/ops/Makefile.inc
+include src/codec/Makefile.inc
+include src/pipeline/Makefile.inc
+include src/cpu/Makefile.inc
+include src/cuda/Makefile.inc
+include src/engine/Makefile.inc
+include src/http/Makefile.inc
+include src/Makefile.inc
+include kernels/Makefile.inc
+include tests/unit/Makefile.inc
+include tests/e2e/Makefile.inc
+include tests/bench/Makefile.inc
+
+# CUDA, for which Automake has no rules of its own.
+
+AM_V_NVCC = $(nvcc_verbose_@AM_V@)
+nvcc_verbose_ = $(nvcc_verbose_@AM_DEFAULT_V@)
+nvcc_verbose_0 = @echo "  NVCC    " $@;
+nvcc_dependencies = $(wildcard kernels/*.d tests/*/*.d)
+
+.cu.o:
+	@$(MKDIR_P) $(@D)
+	$(AM_V_NVCC)$(NVCC) -I. -I$(srcdir)/src -I$(srcdir) $(filter-out -pthread,$(DEPENDENCIES_CFLAGS)) \
+		$(AM_NVCCFLAGS) $(NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -MT $@ -c -o $@ $<
+
+-include $(nvcc_dependencies)
+CLEANFILES += $(nvcc_dependencies)
+
+check-local: prismd $(check_PROGRAMS)
+	PYTHON='$(PYTHON)' $(srcdir)/tests/run .

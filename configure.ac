@@ -1,0 +1,83 @@
+AC_PREREQ([2.69])
+AC_INIT([prismd], [0.1.0])
+AC_CONFIG_SRCDIR([src/image/backend.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+dnl The CPU back end relies on the vectoriser of -O3.
+: "${CFLAGS=-O3 -g}"
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_SED
+AC_PROG_AWK
+AC_ARG_VAR([PYTHON], [Python that runs the HTTP tests @<:@/usr/bin/python3@:>@])
+
+PKG_CHECK_MODULES([DEPENDENCIES], [glib-2.0 >= 2.68 jansson libmicrohttpd libjpeg libpng libexif],
+    [], [AC_MSG_ERROR([$DEPENDENCIES_PKG_ERRORS
+On Debian and Ubuntu, ./bootstrap build installs what is missing.])])
+dnl Our warnings are not for other people's headers.
+DEPENDENCIES_CFLAGS=$(echo " $DEPENDENCIES_CFLAGS" | $SED 's/ -I/ -isystem /g')
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka="no (cmocka not found)"])
+
+AC_ARG_WITH([systemd],
+    [AS_HELP_STRING([--without-systemd], [leave out socket activation and service notification])],
+    [], [with_systemd=auto])
+have_systemd=no
+AS_IF([test "$with_systemd" != no],
+    [PKG_CHECK_MODULES([SYSTEMD], [libsystemd],
+        [have_systemd=yes
+         AC_DEFINE([HAVE_SYSTEMD], [1], [Define if libsystemd is linked.])],
+        [AS_IF([test "$with_systemd" = yes],
+            [AC_MSG_ERROR([libsystemd not found: install libsystemd-dev])])])])
+AM_CONDITIONAL([HAVE_SYSTEMD], [test "$have_systemd" = yes])
+
+AC_ARG_WITH([systemdsystemunitdir],
+    [AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
+        [where the units go @<:@PREFIX/lib/systemd/system@:>@])],
+    [], [with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
+AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])],
+    [], [enable_werror=no])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+AC_ARG_ENABLE([sanitizers],
+    [AS_HELP_STRING([--enable-sanitizers=LIST], [address,undefined (the default list) or thread])],
+    [], [enable_sanitizers=no])
+AS_IF([test "$enable_sanitizers" = yes], [enable_sanitizers=address,undefined])
+AS_IF([test "$enable_sanitizers" != no], [
+    SANITIZER_FLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"
+    AC_MSG_CHECKING([whether $CC links with -fsanitize=$enable_sanitizers])
+    saved_CFLAGS=$CFLAGS
+    CFLAGS="$CFLAGS $SANITIZER_FLAGS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])],
+        [AC_MSG_RESULT([no])
+         AC_MSG_ERROR([use --enable-sanitizers=address,undefined or =thread; config.log has details])])
+    CFLAGS=$saved_CFLAGS])
+AC_SUBST([SANITIZER_FLAGS])
+
+PRISMD_CUDA
+PRISMD_NPP
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+cat <<END
+
+$PACKAGE_STRING
+  prefix          $prefix
+  compiler        $CC $CFLAGS
+  CUDA            $cuda_summary
+  architectures   ${cuda_architectures:-none}
+  systemd         $have_systemd
+  unit tests      $have_cmocka
+  NPP benchmark   $have_npp
+  sanitizers      $enable_sanitizers
+  -Werror         $enable_werror
+
+END
