@@ -83,5 +83,6 @@ typedef struct {
 
 EngineStatus engine_status(Engine *engine);
 
-/* Runs each primitive on the engine's back end, and compares the result with the CPU's. */
+/* Runs each primitive in slices on the back end in use, and compares with the CPU's whole result.
+ */
 bool engine_self_test(Engine *engine, GError **error);

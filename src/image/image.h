@@ -20,8 +20,8 @@ typedef struct {
 
 PORTABLE Image image_planar(int32_t width, int32_t height, int32_t channels, int32_t sample_bytes) {
     size_t row_bytes = align_up((size_t)width * (size_t)sample_bytes, IMAGE_ROW_ALIGNMENT);
-    Image image = {
-        NULL, row_bytes, row_bytes * (size_t)height, width, height, channels, sample_bytes, false};
+    Image image = {NULL,         row_bytes, row_bytes * (size_t)height, width, height, channels,
+                   sample_bytes, false};
     return image;
 }
 

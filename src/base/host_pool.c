@@ -1,0 +1,61 @@
+#include "base/host_pool.h"
+
+#include "base/arena.h"
+#include "base/numbers.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+struct HostPool {
+    uint8_t *mapping; /* ours rather than CUDA's, so that it outlives a dead context */
+    size_t bytes;
+    Arena *arena;
+    _Atomic uint64_t overflows;
+};
+
+HostPool *host_pool_new(size_t bytes, GError **error) {
+    void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) {
+        fail(error, ERROR_BAD_SETTING, "cannot map a pool of %zu bytes: %s; lower host-memory",
+             bytes, g_strerror(errno));
+        return NULL;
+    }
+    madvise(mapping, bytes, MADV_HUGEPAGE);
+    HostPool *pool = g_new0(HostPool, 1);
+    pool->mapping = mapping;
+    pool->bytes = bytes;
+    pool->arena = arena_new(mapping, bytes);
+    return pool;
+}
+
+void host_pool_free(HostPool *pool) {
+    if (!pool)
+        return;
+    arena_free(pool->arena);
+    munmap(pool->mapping, pool->bytes);
+    g_free(pool);
+}
+
+uint8_t *host_pool_take(HostPool *pool, size_t bytes) {
+    uint8_t *buffer = arena_take(pool->arena, bytes);
+    if (buffer)
+        return buffer;
+    pool->overflows++;
+    return aligned_alloc(ARENA_ALIGNMENT, align_up(MAX(bytes, 1), ARENA_ALIGNMENT));
+}
+
+void host_pool_give(HostPool *pool, uint8_t *buffer, size_t bytes) {
+    if (arena_contains(pool->arena, buffer))
+        arena_give(pool->arena, buffer, bytes);
+    else
+        free(buffer);
+}
+
+HostPoolStatus host_pool_status(HostPool *pool) {
+    return (HostPoolStatus){.mapping = pool->mapping,
+                            .capacity = pool->bytes,
+                            .used = arena_used(pool->arena),
+                            .overflows = pool->overflows};
+}

@@ -1,0 +1,1 @@
+libprismd_a_SOURCES += src/cuda/cuda.h src/cuda/absent.c

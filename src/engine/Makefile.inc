@@ -1,0 +1,15 @@
+libprismd_a_SOURCES += src/engine/admission.c
+libprismd_a_SOURCES += src/engine/admission.h
+libprismd_a_SOURCES += src/engine/cost_model.c
+libprismd_a_SOURCES += src/engine/cost_model.h
+libprismd_a_SOURCES += src/engine/engine.c
+libprismd_a_SOURCES += src/engine/engine.h
+libprismd_a_SOURCES += src/engine/executor.c
+libprismd_a_SOURCES += src/engine/executor.h
+libprismd_a_SOURCES += src/engine/internal.h
+libprismd_a_SOURCES += src/engine/job.c
+libprismd_a_SOURCES += src/engine/packer.c
+libprismd_a_SOURCES += src/engine/packer.h
+libprismd_a_SOURCES += src/engine/rehearsal.c
+libprismd_a_SOURCES += src/engine/task_queue.c
+libprismd_a_SOURCES += src/engine/task_queue.h

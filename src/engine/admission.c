@@ -1,0 +1,115 @@
+#include "engine/admission.h"
+
+enum { LARGE_SHARE = 16 };
+
+void admission_init(Admission *admission, size_t host_limit, uint32_t max_jobs,
+                    AdmissionHooks hooks) {
+    *admission = (Admission){.hooks = hooks,
+                             .host_limit = host_limit,
+                             .max_jobs = max_jobs,
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void admission_clear(Admission *admission) {
+    pthread_mutex_destroy(&admission->lock);
+}
+
+static bool is_large(const Admission *admission, const Claim *claim) {
+    return claim->host_bytes > admission->host_limit / LARGE_SHARE ||
+           (claim->arena && claim->device_bytes > arena_capacity(claim->arena) / LARGE_SHARE);
+}
+
+static bool try_hold(Admission *admission, Claim *claim) {
+    if (claim->host_bytes > admission->host_limit - admission->host_used)
+        return false;
+    if (claim->arena && !(claim->device_memory = arena_take(claim->arena, claim->device_bytes)))
+        return false;
+    admission->host_used += claim->host_bytes;
+    admission->large_held += is_large(admission, claim);
+    claim->held = true;
+    return true;
+}
+
+static void release(Admission *admission, Claim *claim) {
+    if (!claim->held)
+        return;
+    if (claim->arena)
+        arena_give(claim->arena, claim->device_memory, claim->device_bytes);
+    admission->host_used -= claim->host_bytes;
+    admission->large_held -= is_large(admission, claim);
+    claim->held = false;
+}
+
+static Claim *claim_of(GList *link) {
+    G_STATIC_ASSERT(offsetof(Claim, link) == 0);
+    return (Claim *)link;
+}
+
+/* Claims go in order, except that small ones pass a blocked one while a large job runs: that wait
+ * may be long, whereas small jobs alone soon make room. */
+static void decide_and_unlock(Admission *admission) {
+    GQueue decided = G_QUEUE_INIT;
+    bool blocked = false;
+    GList *link = admission->waiting.head;
+    while (link && (!blocked || admission->large_held > 0)) {
+        GList *next = link->next;
+        Claim *claim = claim_of(link);
+        bool may_start = !blocked || !is_large(admission, claim);
+        if (admission->hooks.is_overdue(link->data) || (may_start && try_hold(admission, claim))) {
+            g_queue_unlink(&admission->waiting, link);
+            g_queue_push_tail_link(&decided, link);
+        } else {
+            blocked = true;
+        }
+        link = next;
+    }
+    pthread_mutex_unlock(&admission->lock);
+    while ((link = g_queue_pop_head_link(&decided)))
+        admission->hooks.decided(link->data);
+}
+
+bool admission_enter(Admission *admission, Claim *claim, GError **error) {
+    pthread_mutex_lock(&admission->lock);
+    bool closed = admission->closed;
+    if (closed || admission->jobs >= admission->max_jobs) {
+        pthread_mutex_unlock(&admission->lock);
+        if (closed)
+            return fail(error, ERROR_STOPPING, "the server is stopping; try again");
+        return fail(error, ERROR_OVERLOADED,
+                    "the queue is full (max-queue is %u); try again shortly", admission->max_jobs);
+    }
+    admission->jobs++;
+    g_queue_push_tail_link(&admission->waiting, &claim->link);
+    decide_and_unlock(admission);
+    return true;
+}
+
+void admission_exchange(Admission *admission, Claim *claim, Claim next) {
+    pthread_mutex_lock(&admission->lock);
+    release(admission, claim);
+    *claim = next;
+    g_queue_push_head_link(&admission->waiting, &claim->link);
+    decide_and_unlock(admission);
+}
+
+void admission_leave(Admission *admission, Claim *claim) {
+    pthread_mutex_lock(&admission->lock);
+    release(admission, claim);
+    admission->jobs--;
+    decide_and_unlock(admission);
+}
+
+void admission_close(Admission *admission) {
+    pthread_mutex_lock(&admission->lock);
+    admission->closed = true;
+    decide_and_unlock(admission);
+}
+
+AdmissionStatus admission_status(Admission *admission) {
+    pthread_mutex_lock(&admission->lock);
+    AdmissionStatus status = {.waiting = admission->waiting.length,
+                              .running = admission->jobs - admission->waiting.length,
+                              .host_used = admission->host_used};
+    pthread_mutex_unlock(&admission->lock);
+    return status;
+}

@@ -1,0 +1,59 @@
+/* Decides when a job may start: it holds all the memory that it will need, or none, so jobs cannot
+ * deadlock. Any thread may call these. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <pthread.h>
+
+typedef struct {
+    GList link; /* `data` is the caller's */
+    size_t host_bytes;
+    Arena *arena; /* where the device bytes come from; NULL if there are none */
+    size_t device_bytes;
+    uint8_t *device_memory; /* set while held */
+    bool held;
+} Claim;
+
+/* `owner` is the claim's `link.data`. */
+typedef struct {
+    /* Called under the lock. */
+    bool (*is_overdue)(const void *owner);
+    /* The wait is over: the claim is held, or else it was overdue. Called with no lock held. */
+    void (*decided)(void *owner);
+} AdmissionHooks;
+
+typedef struct {
+    AdmissionHooks hooks;
+    size_t host_limit;
+    uint32_t max_jobs;
+
+    pthread_mutex_t lock;
+    GQueue waiting;
+    size_t host_used;
+    uint32_t jobs;       /* entered and not yet left */
+    uint32_t large_held; /* claims that take a large share of a limit */
+    bool closed;
+} Admission;
+
+void admission_init(Admission *admission, size_t host_limit, uint32_t max_jobs,
+                    AdmissionHooks hooks);
+void admission_clear(Admission *admission);
+
+/* Refuses when full or closed. Otherwise `decided` follows, perhaps before this returns, and the
+ * owner must call admission_leave. The claim fits the limits when nothing else is held. */
+bool admission_enter(Admission *admission, Claim *claim, GError **error);
+/* Gives back what `claim` holds and waits again, ahead of the others, for the bytes of `next`. */
+void admission_exchange(Admission *admission, Claim *claim, Claim next);
+void admission_leave(Admission *admission, Claim *claim);
+
+/* Refuses every later job, and looks again at which waiting ones are overdue. */
+void admission_close(Admission *admission);
+
+typedef struct {
+    uint32_t waiting, running;
+    size_t host_used;
+} AdmissionStatus;
+
+AdmissionStatus admission_status(Admission *admission);

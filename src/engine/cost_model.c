@@ -1,0 +1,88 @@
+#include "engine/cost_model.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* Waiting behind other queues only ever adds time, so a low quantile is the launch's own cost. */
+enum { SAMPLE_COUNT = 8, QUANTILE_INDEX = 1 };
+
+/* Shorter launches do not fill the device, and mostly measure the cost of launching. */
+static const double TELLING_LAUNCH_MS = 0.25;
+
+typedef struct {
+    _Atomic double ms_per_work;
+    bool calibrated;
+    int32_t sample_count;
+    double samples[SAMPLE_COUNT];
+} VariantCost;
+
+struct CostModel {
+    pthread_mutex_t lock;
+    double telling_ms;
+    VariantCost *variants;
+};
+
+CostModel *cost_model_new(const Backend *backend, double budget_ms) {
+    CostModel *model = g_new0(CostModel, 1);
+    pthread_mutex_init(&model->lock, NULL);
+    model->telling_ms = MIN(TELLING_LAUNCH_MS, budget_ms / 2);
+    model->variants = g_new0(VariantCost, (size_t)backend->variant_count);
+    for (int32_t variant = 0; variant < backend->variant_count; variant++)
+        model->variants[variant].ms_per_work = 1 / backend->work_per_ms;
+    return model;
+}
+
+void cost_model_free(CostModel *model) {
+    pthread_mutex_destroy(&model->lock);
+    g_free(model->variants);
+    g_free(model);
+}
+
+double cost_model_ms_per_work(const CostModel *model, int32_t variant) {
+    return atomic_load_explicit(&model->variants[variant].ms_per_work, memory_order_relaxed);
+}
+
+double cost_model_predict_ms(const CostModel *model, const Graph *graph) {
+    double total = 0;
+    for (int32_t step = 0; step < graph_step_count(graph); step++) {
+        const StepWork *work = graph_step_work(graph, step);
+        for (const Pass *pass = work->passes; pass < work->passes + work->pass_count; pass++)
+            total += (double)pass->units * pass->unit_work *
+                     cost_model_ms_per_work(model, pass->variant);
+    }
+    return total;
+}
+
+/* A clock can read zero for a short launch, and nothing is free. */
+static double measured_ms_per_work(const Launch *launch) {
+    return MAX(launch->elapsed_ms, 0.001) / launch->work;
+}
+
+void cost_model_calibrate(CostModel *model, const Launch *launch) {
+    VariantCost *cost = &model->variants[launch->variant];
+    pthread_mutex_lock(&model->lock);
+    if (!cost->calibrated || measured_ms_per_work(launch) < cost->ms_per_work)
+        cost->ms_per_work = measured_ms_per_work(launch);
+    cost->calibrated = true;
+    pthread_mutex_unlock(&model->lock);
+}
+
+static int compare_doubles(const void *left, const void *right) {
+    double difference = *(const double *)left - *(const double *)right;
+    return (difference > 0) - (difference < 0);
+}
+
+void cost_model_observe(CostModel *model, const Launch *launch) {
+    if (launch->work * cost_model_ms_per_work(model, launch->variant) < model->telling_ms)
+        return;
+    VariantCost *cost = &model->variants[launch->variant];
+    pthread_mutex_lock(&model->lock);
+    cost->samples[cost->sample_count++] = measured_ms_per_work(launch);
+    if (cost->sample_count == SAMPLE_COUNT) {
+        qsort(cost->samples, SAMPLE_COUNT, sizeof *cost->samples, compare_doubles);
+        cost->ms_per_work = cost->samples[QUANTILE_INDEX];
+        cost->sample_count = 0;
+    }
+    pthread_mutex_unlock(&model->lock);
+}

@@ -1,0 +1,17 @@
+/* Predicts how long a launch takes on one device. Any thread may call these. */
+#pragma once
+
+#include "image/graph.h"
+
+typedef struct CostModel CostModel;
+
+CostModel *cost_model_new(const Backend *backend, double budget_ms);
+void cost_model_free(CostModel *model);
+
+double cost_model_ms_per_work(const CostModel *model, int32_t variant);
+double cost_model_predict_ms(const CostModel *model, const Graph *graph);
+
+/* Learns from a launch that had the device to itself. */
+void cost_model_calibrate(CostModel *model, const Launch *launch);
+/* Learns from a launch that may have waited behind others. */
+void cost_model_observe(CostModel *model, const Launch *launch);

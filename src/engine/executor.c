@@ -1,0 +1,161 @@
+#include "engine/executor.h"
+
+static const double DEFAULT_BUDGET_MS = 25;
+static const double DISPLAY_BUDGET_MS = 4;
+
+/* Everything in a round is answered at its end. This much work hides the cost of launching; more
+ * would only add latency and leave the other lanes with nothing to overlap. */
+static const double BATCH_MS = 2;
+enum { BATCH_MAX_TASKS = 64 };
+
+typedef struct {
+    Executor *executor;
+    TaskQueue *tasks;
+    Queue *queue;
+    pthread_t thread;
+    Round round;
+} Lane;
+
+static void record_launch(Executor *executor, const Launch *launch) {
+    cost_model_observe(executor->costs, launch);
+    if (executor->backend->variants[launch->variant].is_transfer)
+        return;
+    executor->launches++;
+    double longest = executor->longest_launch_ms;
+    while (
+        launch->elapsed_ms > longest &&
+        !atomic_compare_exchange_weak(&executor->longest_launch_ms, &longest, launch->elapsed_ms)) {
+    }
+}
+
+/* Returns the device's failure, whichever lane met it. */
+static const GError *run_round(Lane *lane, Task *const *tasks, int32_t count) {
+    Executor *executor = lane->executor;
+    if (executor->failure)
+        return executor->failure;
+
+    Cursor *cursors[BATCH_MAX_TASKS];
+    int64_t now = g_get_monotonic_time();
+    for (int32_t index = 0; index < count; index++) {
+        cursors[index] = &tasks[index]->cursor;
+        if (tasks[index]->started == 0)
+            tasks[index]->started = now;
+    }
+    Round *round = &lane->round;
+    pack_round(round, cursors, count, executor->costs, executor->budget_ms);
+
+    GError *error = NULL;
+    if (!executor->backend->run(lane->queue, round->launches, round->launch_count, &error)) {
+        GError *none = NULL;
+        if (!atomic_compare_exchange_strong(&executor->failure, &none, error))
+            g_error_free(error);
+        return executor->failure;
+    }
+    for (int32_t index = 0; index < round->launch_count; index++)
+        record_launch(executor, &round->launches[index]);
+    return NULL;
+}
+
+static int32_t drop_overdue(const ExecutorHooks *hooks, Task **tasks, int32_t count) {
+    int32_t kept = 0;
+    for (int32_t index = 0; index < count; index++) {
+        if (hooks->is_overdue(tasks[index]))
+            hooks->ended(tasks[index], NULL);
+        else
+            tasks[kept++] = tasks[index];
+    }
+    return kept;
+}
+
+static void serve_batch(Lane *lane, Task **tasks, int32_t count) {
+    Executor *executor = lane->executor;
+    count = drop_overdue(&executor->hooks, tasks, count);
+    const GError *failure = count > 0 ? run_round(lane, tasks, count) : NULL;
+    for (int32_t index = 0; index < count; index++) {
+        if (failure || cursor_finished(&tasks[index]->cursor))
+            executor->hooks.ended(tasks[index], failure);
+        else if (lane->tasks == &executor->long_tasks)
+            task_queue_push(lane->tasks, tasks[index]); /* long graphs take turns */
+        else
+            task_queue_push_first(lane->tasks, tasks[index]);
+    }
+}
+
+static void *lane_main(void *argument) {
+    Lane *lane = argument;
+    double batch_ms = MIN(BATCH_MS, lane->executor->budget_ms);
+    Task *tasks[BATCH_MAX_TASKS];
+    int32_t count;
+    while ((count = task_queue_take(lane->tasks, tasks, BATCH_MAX_TASKS, batch_ms)) > 0)
+        serve_batch(lane, tasks, count);
+    return NULL;
+}
+
+static bool start_lane(Executor *executor, TaskQueue *tasks, GError **error) {
+    Backend *backend = executor->backend;
+    g_autofree Lane *lane = g_new0(Lane, 1);
+    lane->executor = executor;
+    lane->tasks = tasks;
+    lane->queue = backend->open_queue(backend, tasks == &executor->long_tasks, error);
+    if (!lane->queue)
+        return false;
+    int status = pthread_create(&lane->thread, NULL, lane_main, lane);
+    if (status != 0) {
+        backend->close_queue(lane->queue);
+        return fail(error, ERROR_BAD_SETTING, "cannot start a lane: %s", g_strerror(status));
+    }
+    pthread_setname_np(lane->thread, "prismd-lane");
+    g_ptr_array_add(executor->lanes, g_steal_pointer(&lane));
+    return true;
+}
+
+static void join_lane(void *argument) {
+    Lane *lane = argument;
+    pthread_join(lane->thread, NULL);
+    lane->executor->backend->close_queue(lane->queue);
+    g_free(lane);
+}
+
+Executor *executor_new(Backend *backend, double budget_ms, ExecutorHooks hooks, GError **error) {
+    if (budget_ms == 0)
+        budget_ms = backend->device.has_watchdog ? DISPLAY_BUDGET_MS : DEFAULT_BUDGET_MS;
+    Executor *executor = g_new0(Executor, 1);
+    executor->backend = backend;
+    executor->arena = backend->memory ? arena_new(backend->memory, backend->memory_bytes) : NULL;
+    executor->costs = cost_model_new(backend, budget_ms);
+    executor->budget_ms = budget_ms;
+    executor->hooks = hooks;
+    executor->lanes = g_ptr_array_new_with_free_func(join_lane);
+    task_queue_init(&executor->quick_tasks);
+    task_queue_init(&executor->long_tasks);
+
+    bool started = start_lane(executor, &executor->long_tasks, error);
+    for (int32_t lane = 0; started && lane < backend->lanes; lane++)
+        started = start_lane(executor, &executor->quick_tasks, error);
+    if (!started)
+        g_clear_pointer(&executor, executor_free);
+    return executor;
+}
+
+void executor_free(Executor *executor) {
+    if (!executor)
+        return;
+    task_queue_close(&executor->quick_tasks);
+    task_queue_close(&executor->long_tasks);
+    g_ptr_array_unref(executor->lanes);
+    task_queue_clear(&executor->quick_tasks);
+    task_queue_clear(&executor->long_tasks);
+    cost_model_free(executor->costs);
+    arena_free(executor->arena);
+    if (executor->failure)
+        g_error_free(executor->failure);
+    g_free(executor);
+}
+
+void executor_submit(Executor *executor, Task *task, const Graph *graph) {
+    task->cursor = cursor_start(graph);
+    task->predicted_ms = cost_model_predict_ms(executor->costs, graph);
+    task->started = 0;
+    bool is_long = task->predicted_ms > executor->budget_ms;
+    task_queue_push(is_long ? &executor->long_tasks : &executor->quick_tasks, task);
+}

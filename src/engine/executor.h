@@ -1,0 +1,37 @@
+/* Runs graphs on one back end, through lanes: threads that each own one of its queues. Graphs that
+ * need more than one launch budget share a low-priority lane, so that small ones pass them. */
+#pragma once
+
+#include "base/arena.h"
+#include "engine/task_queue.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    /* Asked between rounds. */
+    bool (*is_overdue)(const Task *task);
+    /* The task's cursor is finished unless it was overdue or the device failed with `error`. */
+    void (*ended)(Task *task, const GError *error);
+} ExecutorHooks;
+
+typedef struct {
+    Backend *backend;
+    Arena *arena; /* the back end's memory; NULL if it works in host memory */
+    CostModel *costs;
+    double budget_ms;
+    _Atomic uint64_t launches;
+    _Atomic double longest_launch_ms;
+    _Atomic(GError *) failure; /* once set, the back end is not run again */
+
+    ExecutorHooks hooks;
+    TaskQueue quick_tasks, long_tasks;
+    GPtrArray *lanes;
+} Executor;
+
+/* Borrows the back end. `budget_ms` of 0 picks the device's default. */
+Executor *executor_new(Backend *backend, double budget_ms, ExecutorHooks hooks, GError **error);
+/* Every task must have ended. */
+void executor_free(Executor *executor);
+
+/* `graph` is bound, and stays so until the task has ended. */
+void executor_submit(Executor *executor, Task *task, const Graph *graph);

@@ -1,0 +1,9 @@
+libprismd_a_SOURCES += src/image/backend.h
+libprismd_a_SOURCES += src/image/border.h
+libprismd_a_SOURCES += src/image/convolution.h
+libprismd_a_SOURCES += src/image/graph.c
+libprismd_a_SOURCES += src/image/graph.h
+libprismd_a_SOURCES += src/image/image.h
+libprismd_a_SOURCES += src/image/map.h
+libprismd_a_SOURCES += src/image/step.h
+libprismd_a_SOURCES += src/image/work.h

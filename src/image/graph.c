@@ -1,0 +1,165 @@
+#include "image/graph.h"
+
+#include "base/arena.h"
+
+enum { BEFORE_FIRST_STEP = -1, AFTER_LAST_STEP = INT32_MAX, NO_BUFFER = -1, USUAL_STEP_COUNT = 8 };
+
+typedef struct {
+    Space space;
+    size_t bytes;
+    size_t offset;
+    int32_t first_step, last_step; /* live through both */
+} Buffer;
+
+typedef struct {
+    Step step;
+    StepWork work;
+    View source, target;
+    int32_t scratch_buffer;
+    GBytes *table;
+} Node;
+
+struct Graph {
+    GArray *buffers;
+    GArray *nodes;
+    size_t space_bytes[SPACE_COUNT];
+    uint8_t *space_memory[SPACE_COUNT];
+};
+
+static Buffer *buffer_at(const Graph *graph, int32_t index) {
+    return &g_array_index(graph->buffers, Buffer, index);
+}
+
+static Node *node_at(const Graph *graph, int32_t index) {
+    return &g_array_index(graph->nodes, Node, index);
+}
+
+Graph *graph_new(void) {
+    Graph *graph = g_new0(Graph, 1);
+    graph->buffers = g_array_sized_new(false, false, sizeof(Buffer), 2 * USUAL_STEP_COUNT);
+    graph->nodes = g_array_sized_new(false, false, sizeof(Node), USUAL_STEP_COUNT);
+    return graph;
+}
+
+void graph_free(Graph *graph) {
+    if (!graph)
+        return;
+    for (int32_t index = 0; index < graph_step_count(graph); index++)
+        g_bytes_unref(node_at(graph, index)->table);
+    g_array_unref(graph->buffers);
+    g_array_unref(graph->nodes);
+    g_free(graph);
+}
+
+static int32_t add_buffer(Graph *graph, Space space, size_t bytes, int32_t live_step) {
+    Buffer buffer = {space, align_up(bytes, ARENA_ALIGNMENT), 0, live_step, live_step};
+    g_array_append_val(graph->buffers, buffer);
+    return (int32_t)graph->buffers->len - 1;
+}
+
+View graph_add_image(Graph *graph, Space space, Image shape) {
+    shape.data = NULL;
+    return (View){add_buffer(graph, space, image_bytes(&shape), BEFORE_FIRST_STEP), 0, shape};
+}
+
+void graph_keep(Graph *graph, View view) {
+    buffer_at(graph, view.buffer)->last_step = AFTER_LAST_STEP;
+}
+
+View view_planes(View view, int32_t first, int32_t count) {
+    view.offset += (size_t)first * view.image.plane_bytes;
+    view.image.channels = count;
+    return view;
+}
+
+void graph_add_step(Graph *graph, const Step *step, View source, View target, GBytes *table) {
+    int32_t index = graph_step_count(graph);
+    Node node = {.step = *step, .source = source, .target = target, .scratch_buffer = NO_BUFFER};
+    node.step.source = source.image;
+    node.step.target = target.image;
+    if (table) {
+        node.table = g_bytes_ref(table);
+        node.step.table = g_bytes_get_data(table, &node.step.table_bytes);
+    }
+    g_array_append_val(graph->nodes, node);
+
+    Buffer *read = buffer_at(graph, source.buffer);
+    Buffer *written = buffer_at(graph, target.buffer);
+    read->last_step = MAX(read->last_step, index);
+    written->last_step = MAX(written->last_step, index);
+    if (written->first_step == BEFORE_FIRST_STEP)
+        written->first_step = index;
+}
+
+static bool collide(const Buffer *one, const Buffer *other) {
+    return one->space == other->space && one->first_step <= other->last_step &&
+           other->first_step <= one->last_step && one->offset < other->offset + other->bytes &&
+           other->offset < one->offset + one->bytes;
+}
+
+/* At the lowest offset that is clear of the buffers placed before it. */
+static void place_buffer(Graph *graph, int32_t index) {
+    Buffer *buffer = buffer_at(graph, index);
+    for (bool moved = true; moved;) {
+        moved = false;
+        for (int32_t earlier = 0; earlier < index; earlier++) {
+            const Buffer *other = buffer_at(graph, earlier);
+            if (collide(buffer, other)) {
+                buffer->offset = other->offset + other->bytes;
+                moved = true;
+            }
+        }
+    }
+    size_t *space_bytes = &graph->space_bytes[buffer->space];
+    *space_bytes = MAX(*space_bytes, buffer->offset + buffer->bytes);
+}
+
+void graph_lay_out(Graph *graph, const Backend *backend) {
+    for (int32_t index = 0; index < graph_step_count(graph); index++) {
+        Node *node = node_at(graph, index);
+        backend->describe(&node->step, &node->work);
+        if (node->work.scratch_bytes > 0)
+            node->scratch_buffer =
+                add_buffer(graph, SPACE_WORKSPACE, node->work.scratch_bytes, index);
+    }
+    for (int32_t index = 0; index < (int32_t)graph->buffers->len; index++)
+        place_buffer(graph, index);
+}
+
+size_t graph_space_bytes(const Graph *graph, Space space) {
+    return graph->space_bytes[space];
+}
+
+static uint8_t *buffer_address(const Graph *graph, int32_t index) {
+    const Buffer *buffer = buffer_at(graph, index);
+    return graph->space_memory[buffer->space] + buffer->offset;
+}
+
+Image graph_image(const Graph *graph, View view) {
+    view.image.data = buffer_address(graph, view.buffer) + view.offset;
+    return view.image;
+}
+
+void graph_bind(Graph *graph, uint8_t *host, uint8_t *workspace) {
+    graph->space_memory[SPACE_HOST] = host;
+    graph->space_memory[SPACE_WORKSPACE] = workspace;
+    for (int32_t index = 0; index < graph_step_count(graph); index++) {
+        Node *node = node_at(graph, index);
+        node->step.source = graph_image(graph, node->source);
+        node->step.target = graph_image(graph, node->target);
+        if (node->scratch_buffer != NO_BUFFER)
+            node->step.scratch = buffer_address(graph, node->scratch_buffer);
+    }
+}
+
+int32_t graph_step_count(const Graph *graph) {
+    return (int32_t)graph->nodes->len;
+}
+
+const Step *graph_step(const Graph *graph, int32_t index) {
+    return &node_at(graph, index)->step;
+}
+
+const StepWork *graph_step_work(const Graph *graph, int32_t index) {
+    return &node_at(graph, index)->work;
+}
