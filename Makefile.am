@@ -59,5 +59,47 @@ nvcc_dependencies = $(wildcard kernels/*.d tests/*/*.d)
 -include $(nvcc_dependencies)
 CLEANFILES += $(nvcc_dependencies)
 
-check-local: prismd $(check_PROGRAMS)
+# Installation
+
+dist_doc_DATA = LICENSE docs/systemd.md
+if HAVE_SYSTEMD
+nodist_systemdsystemunit_DATA = systemd/prismd.service
+dist_systemdsystemunit_DATA = systemd/prismd.socket
+endif
+CLEANFILES += systemd/prismd.service
+EXTRA_DIST += bootstrap conf/prismd.conf docs systemd/prismd.service.in tests/run
+
+systemd/prismd.service: systemd/prismd.service.in Makefile
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)$(SED) -e 's|@bindir[@]|$(bindir)|g' -e 's|@sysconfdir[@]|$(sysconfdir)|g' \
+		-e 's|@docdir[@]|$(docdir)|g' $< >$@
+
+# An administrator's settings outlive both installing and uninstalling.
+installed_settings = $(DESTDIR)$(sysconfdir)/prismd.conf
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(sysconfdir)'
+	test -e '$(installed_settings)' || \
+		$(INSTALL_DATA) $(srcdir)/conf/prismd.conf '$(installed_settings)'
+
+uninstall-local:
+	if cmp -s $(srcdir)/conf/prismd.conf '$(installed_settings)'; then \
+		rm '$(installed_settings)'; \
+	fi
+
+# Checks
+
+test-programs: prismd $(check_PROGRAMS)
+
+check-local: test-programs
 	PYTHON='$(PYTHON)' $(srcdir)/tests/run .
+
+tidy_targets = $(addsuffix .tidy,$(filter %.c,$(libprismd_a_SOURCES) $(prismd_SOURCES)))
+
+tidy: $(tidy_targets)
+
+$(tidy_targets): %.tidy: %
+	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) -std=gnu17 \
+		-fno-caret-diagnostics
+
+.PHONY: test-programs tidy $(tidy_targets)
