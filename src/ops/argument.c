@@ -1,0 +1,229 @@
+#include "ops/argument.h"
+
+#include "base/suggest.h"
+#include "image/convolution.h"
+
+#include <string.h>
+
+static size_t count_words(const char *const *words) {
+    size_t count = 0;
+    while (words && words[count])
+        count++;
+    return count;
+}
+
+static int32_t find_word(const char *const *words, const char *text) {
+    for (int32_t i = 0; words && words[i]; i++) {
+        if (g_ascii_strcasecmp(words[i], text) == 0)
+            return i;
+    }
+    return NO_KEYWORD;
+}
+
+static void append_choices(GString *text, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(text, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);
+}
+
+char *argument_range(const Argument *argument) {
+    GString *text = g_string_new(NULL);
+    switch (argument->type) {
+    case ARGUMENT_NUMBER:
+    case ARGUMENT_INTEGER:
+        g_string_printf(text, "a %snumber from %.9g to %.9g%s",
+                        argument->type == ARGUMENT_INTEGER ? "whole " : "", argument->minimum,
+                        argument->maximum, argument->keywords ? ", or " : "");
+        break;
+    case ARGUMENT_BOOLEAN:
+        g_string_assign(text, "true or false");
+        break;
+    case ARGUMENT_COLOUR:
+        g_string_assign(text, "a hex colour, RGB or RGBA, such as ff8800 (omit #)");
+        break;
+    case ARGUMENT_KERNEL:
+        g_string_printf(text, "rows of numbers, such as 1,2,1/2,4,2/1,2,1, up to %dx%d",
+                        KERNEL_MAX_SIDE, KERNEL_MAX_SIDE);
+        break;
+    case ARGUMENT_KEYWORD:
+        break;
+    }
+    append_choices(text, argument->keywords, count_words(argument->keywords));
+    return g_string_free(text, FALSE);
+}
+
+static bool fail_value(GError **error, const Argument *argument, const char *text) {
+    g_autofree char *range = argument_range(argument);
+    if (*text == '\0')
+        return fail(error, ERROR_BAD_PIPELINE, "%s is empty; give %s", argument->name, range);
+    const char *near = suggest_nearest(text, argument->keywords, count_words(argument->keywords));
+    return fail(error, ERROR_BAD_PIPELINE, "%s must be %s, not '%.60s'%s%s%s", argument->name,
+                range, text, near ? "; did you mean '" : "", near ? near : "", near ? "'?" : "");
+}
+
+static bool read_number(const Argument *argument, const char *text, Value *value) {
+    char *end;
+    double number = g_ascii_strtod(text, &end);
+    bool in_range = number >= argument->minimum && number <= argument->maximum;
+    if (end == text || *end != '\0' || !in_range)
+        return false;
+    if (argument->type == ARGUMENT_NUMBER) {
+        value->number = number;
+        return true;
+    }
+    value->integer = (int32_t)number;
+    return value->integer == number;
+}
+
+static bool read_boolean(const char *text, Value *value) {
+    static const char *const PAIRS[] = {"false", "true", "0", "1", "no", "yes", "off", "on", NULL};
+    int32_t index = find_word(PAIRS, text);
+    value->boolean = index % 2 == 1;
+    return index != NO_KEYWORD;
+}
+
+/* As in CSS: one or two digits for each of three or four channels. */
+static bool read_colour(const char *text, Value *value) {
+    text += *text == '#';
+    size_t length = strlen(text);
+    if (length != 3 && length != 4 && length != 6 && length != 8)
+        return false;
+    size_t digits = length > 4 ? 2 : 1;
+    value->colour[3] = UINT8_MAX;
+    for (size_t channel = 0; channel < length / digits; channel++) {
+        int high = g_ascii_xdigit_value(text[channel * digits]);
+        int low = g_ascii_xdigit_value(text[channel * digits + digits - 1]);
+        if (high < 0 || low < 0)
+            return false;
+        value->colour[channel] = (uint8_t)(high * 16 + low);
+    }
+    return true;
+}
+
+static bool read_scalar(const Argument *argument, const char *text, Value *value) {
+    value->keyword = find_word(argument->keywords, text);
+    if (value->keyword != NO_KEYWORD)
+        return true;
+    switch (argument->type) {
+    case ARGUMENT_NUMBER:
+    case ARGUMENT_INTEGER:
+        return read_number(argument, text, value);
+    case ARGUMENT_BOOLEAN:
+        return read_boolean(text, value);
+    case ARGUMENT_COLOUR:
+        return read_colour(text, value);
+    default:
+        return false;
+    }
+}
+
+static bool claim(const Argument *argument, Value *value, GError **error) {
+    if (value->given)
+        return fail(error, ERROR_BAD_PIPELINE, "%s is given twice; keep one", argument->name);
+    value->given = true;
+    return true;
+}
+
+static bool store_kernel(const Argument *argument, Kernel *kernel, Value *value, GError **error) {
+    value->kernel = kernel;
+    if (!kernel)
+        g_prefix_error(error, "%s ", argument->name);
+    return kernel != NULL;
+}
+
+bool argument_read_text(const Argument *argument, const char *text, Value *value, GError **error) {
+    if (!claim(argument, value, error))
+        return false;
+    if (argument->type == ARGUMENT_KERNEL && *text)
+        return store_kernel(argument, kernel_from_text(text, error), value, error);
+    return read_scalar(argument, text, value) || fail_value(error, argument, text);
+}
+
+bool argument_read_json(const Argument *argument, const json_t *json, Value *value,
+                        GError **error) {
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    switch (json_typeof(json)) {
+    case JSON_NULL:
+        return true;
+    case JSON_TRUE:
+    case JSON_FALSE:
+        return argument_read_text(argument, json_is_true(json) ? "true" : "false", value, error);
+    case JSON_INTEGER:
+    case JSON_REAL:
+        g_ascii_formatd(number, sizeof number, "%.15g", json_number_value(json));
+        return argument_read_text(argument, number, value, error);
+    case JSON_STRING: {
+        g_autofree char *text = g_strdup(json_string_value(json));
+        return argument_read_text(argument, g_strstrip(text), value, error);
+    }
+    case JSON_ARRAY:
+        if (argument->type != ARGUMENT_KERNEL)
+            return fail_value(error, argument, "[...]");
+        return claim(argument, value, error) &&
+               store_kernel(argument, kernel_from_json(json, error), value, error);
+    default:
+        return fail_value(error, argument, "{...}");
+    }
+}
+
+bool argument_is_required(const Argument *argument) {
+    return !argument->fallback && !argument->optional;
+}
+
+int32_t arguments_find(Arguments arguments, const char *name) {
+    for (int32_t i = 0; i < arguments.count; i++) {
+        if (g_ascii_strcasecmp(arguments.items[i].name, name) == 0)
+            return i;
+    }
+    return -1;
+}
+
+bool arguments_complete(Arguments arguments, Value *values, GError **error) {
+    for (int32_t i = 0; i < arguments.count; i++) {
+        const Argument *argument = &arguments.items[i];
+        if (values[i].given || argument->optional)
+            continue;
+        if (argument_is_required(argument)) {
+            g_autofree char *range = argument_range(argument);
+            return fail(error, ERROR_BAD_PIPELINE, "%s is missing; give %s", argument->name, range);
+        }
+        if (!read_scalar(argument, argument->fallback, &values[i]))
+            return fail_value(error, argument, argument->fallback);
+    }
+    return true;
+}
+
+void arguments_ref_values(Arguments arguments, Value *values) {
+    for (int32_t i = 0; i < arguments.count; i++) {
+        if (arguments.items[i].type == ARGUMENT_KERNEL && values[i].kernel)
+            kernel_ref(values[i].kernel);
+    }
+}
+
+void arguments_unref_values(Arguments arguments, Value *values) {
+    for (int32_t i = 0; i < arguments.count; i++) {
+        if (arguments.items[i].type == ARGUMENT_KERNEL)
+            g_clear_pointer(&values[i].kernel, kernel_unref);
+    }
+}
+
+bool fail_unknown(GError **error, const char *kind, const char *word, const char *const *names,
+                  size_t count) {
+    g_autoptr(GString) mend = g_string_new(NULL);
+    const char *near = suggest_nearest(word, names, count);
+    if (near)
+        g_string_printf(mend, "Did you mean '%s'? ", near);
+    g_string_append(mend, count ? "Use " : "There are none");
+    append_choices(mend, names, count);
+    return fail(error, ERROR_BAD_PIPELINE, "unknown %s '%.60s'. %s", kind, word, mend->str);
+}
+
+bool fail_unknown_argument(GError **error, const char *kind, const char *word, Arguments arguments,
+                           const char *const *others) {
+    size_t count = count_words(others);
+    g_autofree const char **names = g_new(const char *, count + (size_t)arguments.count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = others[i];
+    for (int32_t i = 0; i < arguments.count; i++)
+        names[count++] = arguments.items[i].name;
+    return fail_unknown(error, kind, word, names, count);
+}

@@ -1,0 +1,118 @@
+/* blur, box and sharpen: the operations that average a square. */
+#include "ops/operation.h"
+#include "ops/separable.h"
+
+/* Sharpening works on a blur with this many fraction bits. */
+enum { BLURRED_BITS = 8 };
+
+static bool gaussian_filter(double sigma, RealSeparable real, Filter *filter, GError **error) {
+    const int32_t radius = (int32_t)ceil(3 * sigma);
+    double weights[SEPARABLE_MAX_TAPS];
+    double total = weights[radius] = 1;
+    for (int32_t i = 1; i <= radius; i++) {
+        weights[radius - i] = weights[radius + i] = exp(-0.5 * i * i / (sigma * sigma));
+        total += 2 * weights[radius + i];
+    }
+    for (int32_t i = 0; i <= 2 * radius; i++)
+        weights[i] /= total;
+    real.horizontal = real.vertical = (Taps){weights, 2 * radius + 1, radius};
+    return separable_filter(&real, filter) <= real.tolerance ||
+           fail(error, ERROR_BAD_PIPELINE, "sigma %g cannot be computed to one level; lower it",
+                sigma);
+}
+
+enum { BLUR_SIGMA, BLUR_BORDER };
+
+static const Argument BLUR_ARGUMENTS[] = {
+    [BLUR_SIGMA] = {"sigma", ARGUMENT_NUMBER, 0.1, 300, .summary = "Standard deviation in pixels"},
+    [BLUR_BORDER] = BORDER_ARGUMENT,
+};
+
+static bool lower_blur(Canvas *canvas, const Value *values, GError **error) {
+    RealSeparable real = {.border = (Border)values[BLUR_BORDER].keyword,
+                          .max_sample = canvas_premultiply(canvas),
+                          .tolerance = FILTER_TOLERANCE};
+    g_auto(Filter) filter = {0};
+    if (!gaussian_filter(values[BLUR_SIGMA].number, real, &filter, error))
+        return false;
+    canvas_filter(canvas, &filter, &filter);
+    return true;
+}
+
+const Operation OPERATION_BLUR = {
+    .name = "blur",
+    .summary = "Gaussian blur, over a radius of three times sigma, rounded up",
+    .arguments = ARGUMENTS(BLUR_ARGUMENTS),
+    .lower = lower_blur,
+};
+
+enum { BOX_RADIUS, BOX_BORDER };
+
+static const Argument BOX_ARGUMENTS[] = {
+    [BOX_RADIUS] = {"radius", ARGUMENT_INTEGER, 1, 500,
+                    .summary = "Pixels on each side of the centre"},
+    [BOX_BORDER] = BORDER_ARGUMENT,
+};
+
+static bool lower_box(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
+    g_auto(Filter) filter = separable_mean(values[BOX_RADIUS].integer, canvas_premultiply(canvas),
+                                           (Border)values[BOX_BORDER].keyword);
+    canvas_filter(canvas, &filter, &filter);
+    return true;
+}
+
+const Operation OPERATION_BOX = {
+    .name = "box",
+    .summary = "The mean of a square around each pixel",
+    .arguments = ARGUMENTS(BOX_ARGUMENTS),
+    .lower = lower_box,
+};
+
+enum { SHARPEN_SIGMA, SHARPEN_AMOUNT, SHARPEN_THRESHOLD, SHARPEN_BORDER };
+
+static const Argument SHARPEN_ARGUMENTS[] = {
+    [SHARPEN_SIGMA] = {"sigma", ARGUMENT_NUMBER, 0.1, 300, .fallback = "1",
+                       .summary = "Standard deviation of the blur in pixels"},
+    [SHARPEN_AMOUNT] = {"amount", ARGUMENT_NUMBER, 0, 100, .fallback = "1",
+                        .summary = "How many times the difference is added"},
+    [SHARPEN_THRESHOLD] = {"threshold", ARGUMENT_NUMBER, 0, 255, .fallback = "0",
+                           .summary = "The least difference that is sharpened, in levels"},
+    [SHARPEN_BORDER] = BORDER_ARGUMENT,
+};
+
+/* The amount multiplies the blur's error, and a threshold must be judged to 1/16 level. The blur
+ * and the threshold are each rounded to BLURRED_BITS on top of that. */
+static double sharpen_tolerance(double amount, double threshold) {
+    const double rounding = 0.5 / (1 << BLURRED_BITS);
+    double tolerance = FILTER_TOLERANCE / MAX(amount, 1);
+    if (threshold > 0)
+        tolerance = MIN(tolerance, 1.0 / 16 - rounding);
+    return tolerance - rounding;
+}
+
+static bool lower_sharpen(Canvas *canvas, const Value *values, GError **error) {
+    const double amount = values[SHARPEN_AMOUNT].number;
+    const double threshold = values[SHARPEN_THRESHOLD].number;
+    if (amount == 0)
+        return true;
+    RealSeparable real = {.border = (Border)values[SHARPEN_BORDER].keyword,
+                          .max_sample = canvas_premultiply(canvas),
+                          .result_bits = BLURRED_BITS,
+                          .tolerance = sharpen_tolerance(amount, threshold)};
+    g_auto(Filter) filter = {0};
+    if (!gaussian_filter(values[SHARPEN_SIGMA].number, real, &filter, error))
+        return false;
+    Separable *separable = &filter.step.separable;
+    separable->finish = FINISH_SHARPEN;
+    separable->amount = (int32_t)lround(amount * (1 << SHARPEN_AMOUNT_BITS));
+    separable->threshold = (int32_t)lround(threshold * real.max_sample / 255 * (1 << BLURRED_BITS));
+    canvas_filter(canvas, &filter, &filter);
+    return true;
+}
+
+const Operation OPERATION_SHARPEN = {
+    .name = "sharpen",
+    .summary = "Unsharp mask: adds the difference between the image and its Gaussian blur",
+    .arguments = ARGUMENTS(SHARPEN_ARGUMENTS),
+    .lower = lower_sharpen,
+};

@@ -1,0 +1,171 @@
+#include "ops/canvas.h"
+
+#include <string.h>
+
+void filter_clear(Filter *filter) {
+    g_clear_pointer(&filter->table, g_bytes_unref);
+}
+
+Canvas canvas_start(Graph *graph, View decoded, bool on_device) {
+    return (Canvas){.graph = graph,
+                    .on_device = on_device,
+                    .channels = decoded.image.channels,
+                    .sample_bytes = decoded.image.sample_bytes,
+                    .view = decoded};
+}
+
+bool canvas_has_alpha(const Canvas *canvas) {
+    return canvas->channels % 2 == 0;
+}
+
+static View add_planes(Canvas *canvas, int32_t channels, int32_t sample_bytes) {
+    const Image *image = &canvas->view.image;
+    /* A lone plane may turn out to be the result, which the encoder then reads in place. */
+    Space space = !canvas->on_device && channels == 1 ? SPACE_HOST : SPACE_WORKSPACE;
+    return graph_add_image(canvas->graph, space,
+                           image_planar(image->width, image->height, channels, sample_bytes));
+}
+
+static void advance(Canvas *canvas, const Step *step, View target) {
+    graph_add_step(canvas->graph, step, canvas->view, target, NULL);
+    canvas->view = target;
+}
+
+static void copy_to(Canvas *canvas, Primitive primitive, Space space, Image shape) {
+    advance(canvas, &(Step){.primitive = primitive}, graph_add_image(canvas->graph, space, shape));
+}
+
+/* With one channel, planes and whole pixels are the same bytes. */
+static void change_layout(Canvas *canvas, Space space, Image shape) {
+    if (shape.channels == 1)
+        canvas->view.image = shape;
+    else
+        copy_to(canvas, PRIMITIVE_INTERLEAVE, space, shape);
+}
+
+static void load(Canvas *canvas) {
+    if (canvas->loaded)
+        return;
+    const Image image = canvas->view.image;
+    if (canvas->on_device)
+        copy_to(canvas, PRIMITIVE_UPLOAD, SPACE_WORKSPACE, image);
+    change_layout(canvas, SPACE_WORKSPACE,
+                  image_planar(image.width, image.height, image.channels, image.sample_bytes));
+    canvas->loaded = true;
+}
+
+static void unload(Canvas *canvas) {
+    if (!canvas->loaded)
+        return;
+    const Image image = canvas->view.image;
+    Image shape = image_interleaved(image.width, image.height, image.channels, image.sample_bytes);
+    change_layout(canvas, canvas->on_device ? SPACE_WORKSPACE : SPACE_HOST, shape);
+    if (canvas->on_device)
+        copy_to(canvas, PRIMITIVE_DOWNLOAD, SPACE_HOST, shape);
+    canvas->loaded = false;
+}
+
+/* Runs the pending stages and the change of form in one step, or in none. */
+static void convert(Canvas *canvas, int32_t channels, int32_t sample_bytes, bool premultiplied) {
+    Map map = canvas->pending;
+    const Image *image = &canvas->view.image;
+    if (!map.clear_hidden && !map.to_luma && !map.flatten && image->channels == channels &&
+        image->sample_bytes == sample_bytes && canvas->premultiplied == premultiplied)
+        return;
+    map.unpremultiply = canvas->premultiplied;
+    map.premultiply = premultiplied;
+    load(canvas);
+    advance(canvas, &(Step){.primitive = PRIMITIVE_MAP, .map = map},
+            add_planes(canvas, channels, sample_bytes));
+    canvas->pending = (Map){0};
+    canvas->premultiplied = premultiplied;
+}
+
+int32_t canvas_premultiply(Canvas *canvas) {
+    bool alpha = canvas_has_alpha(canvas);
+    load(canvas);
+    convert(canvas, canvas->channels, alpha ? 2 : canvas->sample_bytes, alpha);
+    return image_max_sample(&canvas->view.image);
+}
+
+int32_t canvas_straighten(Canvas *canvas) {
+    canvas->pending.clear_hidden = canvas_has_alpha(canvas);
+    load(canvas);
+    convert(canvas, canvas->channels, canvas->sample_bytes, false);
+    return image_max_sample(&canvas->view.image);
+}
+
+static Filter identity_filter(void) {
+    static const int32_t ONE = 1;
+    Convolve convolve = {.weights = {.width = 1, .height = 1, .digits = 1}};
+    return (Filter){{.primitive = PRIMITIVE_CONVOLVE, .convolve = convolve},
+                    g_bytes_new_static(&ONE, sizeof ONE)};
+}
+
+/* The constant border is black, not transparent: alpha continues from the edge, so that an opaque
+ * image stays opaque. Returns whether that changed the step. */
+static bool continue_alpha(Step *step) {
+    Border *border =
+        step->primitive == PRIMITIVE_SEPARABLE ? &step->separable.border : &step->convolve.border;
+    if (*border != BORDER_CONSTANT)
+        return false;
+    *border = BORDER_NEAREST;
+    return true;
+}
+
+static void filter_planes(Canvas *canvas, const Filter *filter, View target, int32_t first,
+                          int32_t count) {
+    graph_add_step(canvas->graph, &filter->step, view_planes(canvas->view, first, count),
+                   view_planes(target, first, count), filter->table);
+}
+
+static void filter_with_alpha(Canvas *canvas, const Filter *colour, const Filter *alpha,
+                              View target) {
+    Filter adjusted = *alpha;
+    bool apart = continue_alpha(&adjusted.step) || alpha != colour;
+    filter_planes(canvas, colour, target, 0, canvas->channels - apart);
+    if (apart)
+        filter_planes(canvas, &adjusted, target, canvas->channels - 1, 1);
+}
+
+void canvas_filter(Canvas *canvas, const Filter *colour, const Filter *alpha) {
+    View target = add_planes(canvas, canvas->channels, canvas->view.image.sample_bytes);
+    if (!canvas_has_alpha(canvas)) {
+        filter_planes(canvas, colour, target, 0, canvas->channels);
+    } else if (alpha) {
+        filter_with_alpha(canvas, colour, alpha, target);
+    } else {
+        g_auto(Filter) identity = identity_filter();
+        filter_with_alpha(canvas, colour, &identity, target);
+    }
+    canvas->view = target;
+}
+
+static void make_grey(uint8_t colour[3]) {
+    memset(colour, (int)map_luma(colour[0], colour[1], colour[2]), 3);
+}
+
+void canvas_to_grey(Canvas *canvas) {
+    if (canvas->channels < 3)
+        return;
+    canvas->channels -= 2;
+    canvas->pending.to_luma = true;
+    /* A map flattens after it takes luma; on a grey background the order makes no difference. */
+    make_grey(canvas->pending.background);
+}
+
+void canvas_flatten(Canvas *canvas, const uint8_t background[3]) {
+    if (!canvas_has_alpha(canvas))
+        return;
+    bool coloured = background[0] != background[1] || background[1] != background[2];
+    canvas->channels = coloured ? 3 : canvas->channels - 1;
+    canvas->pending.flatten = true;
+    memcpy(canvas->pending.background, background, sizeof canvas->pending.background);
+}
+
+View canvas_finish(Canvas *canvas, int32_t channels, int32_t sample_bytes) {
+    convert(canvas, channels, sample_bytes, false);
+    unload(canvas);
+    graph_keep(canvas->graph, canvas->view);
+    return canvas->view;
+}

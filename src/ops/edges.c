@@ -1,0 +1,42 @@
+#include "ops/operation.h"
+
+enum { SOBEL, SCHARR, PREWITT, LAPLACIAN };
+
+static const char *const METHOD_NAMES[] = {
+    [SOBEL] = "sobel", [SCHARR] = "scharr", [PREWITT] = "prewitt", [LAPLACIAN] = "laplacian", NULL,
+};
+
+static const int32_t METHOD_WEIGHTS[][3][3] = {
+    [SOBEL] = {{-1, 0, 1}, {-2, 0, 2}, {-1, 0, 1}},
+    [SCHARR] = {{-3, 0, 3}, {-10, 0, 10}, {-3, 0, 3}},
+    [PREWITT] = {{-1, 0, 1}, {-1, 0, 1}, {-1, 0, 1}},
+    [LAPLACIAN] = {{0, 1, 0}, {1, -4, 1}, {0, 1, 0}},
+};
+
+enum { EDGES_METHOD, EDGES_BORDER };
+
+static const Argument EDGES_ARGUMENTS[] = {
+    [EDGES_METHOD] = {"method", ARGUMENT_KEYWORD, .keywords = METHOD_NAMES, .fallback = "sobel",
+                      .summary = "The 3x3 operator"},
+    [EDGES_BORDER] = BORDER_ARGUMENT,
+};
+
+static bool lower_edges(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
+    const int32_t method = values[EDGES_METHOD].keyword;
+    Convolve convolve = {
+        .weights = {.width = 3, .height = 3, .anchor_x = 1, .anchor_y = 1, .digits = 1},
+        .border = (Border)values[EDGES_BORDER].keyword,
+        .finish = method == LAPLACIAN ? FINISH_ABSOLUTE : FINISH_MAGNITUDE};
+    g_auto(Filter) filter = {{.primitive = PRIMITIVE_CONVOLVE, .convolve = convolve},
+                             g_bytes_new_static(METHOD_WEIGHTS[method], sizeof *METHOD_WEIGHTS)};
+    canvas_straighten(canvas);
+    canvas_filter(canvas, &filter, NULL);
+    return true;
+}
+
+const Operation OPERATION_EDGES = {
+    .name = "edges",
+    .summary = "The gradient's magnitude in each colour channel, or the Laplacian's; not scaled",
+    .arguments = ARGUMENTS(EDGES_ARGUMENTS),
+    .lower = lower_edges,
+};

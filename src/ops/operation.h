@@ -1,0 +1,36 @@
+/* An operation is a table of arguments and a function that lowers it to steps. To add one, define
+ * it in its family's file, declare it here and list it in operation.c. */
+#pragma once
+
+#include "ops/argument.h"
+#include "ops/canvas.h"
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    Arguments arguments;
+    /* Refuses values that are wrong together, whatever the image. May be NULL. */
+    bool (*check)(const Value *values, GError **error);
+    bool (*lower)(Canvas *canvas, const Value *values, GError **error);
+} Operation;
+
+extern const Operation OPERATION_BLUR, OPERATION_BOX, OPERATION_SHARPEN;
+extern const Operation OPERATION_CONVOLVE, OPERATION_EMBOSS, OPERATION_MOTION;
+extern const Operation OPERATION_EDGES;
+extern const Operation OPERATION_GRAYSCALE;
+
+/* Ends with NULL. */
+extern const Operation *const OPERATIONS[];
+
+/* Ignores case. */
+const Operation *operation_find(const char *name, GError **error);
+
+/* In the order of Border. */
+extern const char *const BORDER_NAMES[];
+
+/* The last row in the table of every neighbourhood operation. */
+#define BORDER_ARGUMENT                                                                            \
+    {                                                                                              \
+        "border", ARGUMENT_KEYWORD, .keywords = BORDER_NAMES, .fallback = "nearest",               \
+                                    .summary = "What lies beyond the edge of the image"            \
+    }

@@ -1,0 +1,30 @@
+/* Builds the filters that run as a horizontal pass and a vertical one. */
+#pragma once
+
+#include "ops/canvas.h"
+
+/* The error allowed before the final rounding, in levels. */
+#define FILTER_TOLERANCE 0.49
+
+typedef struct {
+    const double *weights;
+    int32_t count;
+    int32_t anchor;
+} Taps;
+
+typedef struct {
+    Taps horizontal; /* their magnitudes add up to 1 */
+    Taps vertical;
+    double bias; /* in levels */
+    Border border;
+    int32_t max_sample;
+    int32_t result_bits; /* how many fraction bits the result keeps */
+    double tolerance;    /* in levels */
+} RealSeparable;
+
+/* Fills `filter`, with FINISH_LINEAR, and returns its worst error in levels. Returns infinity and
+ * leaves `filter` alone if the weights amplify too much for two passes. */
+double separable_filter(const RealSeparable *real, Filter *filter);
+
+/* The exact mean of a square. */
+Filter separable_mean(int32_t radius, int32_t max_sample, Border border);

@@ -1,0 +1,116 @@
+/* The JSON form: {"ops": [{"op": "blur", "sigma": 2}], "format": "png"} */
+#include "pipeline/parsed.h"
+
+#include <string.h>
+
+#define EXAMPLE_OPERATION "{\"op\": \"blur\", \"sigma\": 2}"
+#define EXAMPLE_PIPELINE "{\"ops\": [" EXAMPLE_OPERATION "]}"
+
+static bool is_key(const char *key, const char *name) {
+    return g_ascii_strcasecmp(key, name) == 0;
+}
+
+/* Finds the member "op" in any case. */
+static json_t *name_of(json_t *object) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        if (is_key(key, "op"))
+            return value;
+    }
+    return NULL;
+}
+
+static bool read_arguments(Call *call, json_t *object, const json_t *name, GError **error) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        if (value == name)
+            continue;
+        int32_t position = call_find_argument(call, key, error);
+        if (position < 0 || !argument_read_json(&call->operation->arguments.items[position], value,
+                                                &call->values[position], error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_operation(Pipeline *pipeline, json_t *item, GError **error) {
+    if (json_is_string(item)) {
+        g_autofree char *text = g_strdup(json_string_value(item));
+        return pipeline_read_call(pipeline, text, error);
+    }
+    const json_t *name = name_of(item);
+    if (!json_is_string(name))
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "item %d of ops must name its operation, as in " EXAMPLE_OPERATION,
+                    pipeline->call_count + 1);
+    g_autofree char *text = g_strdup(json_string_value(name));
+    Call *call = pipeline_add_call(pipeline, g_strstrip(text), error);
+    if (!call)
+        return false;
+    return (read_arguments(call, item, name, error) && call_complete(call, error)) ||
+           call_blame(call, error);
+}
+
+static bool read_operations(Pipeline *pipeline, const json_t *list, GError **error) {
+    if (!json_is_array(list))
+        return fail(error, ERROR_BAD_PIPELINE, "ops must be an array, as in " EXAMPLE_PIPELINE);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!read_operation(pipeline, json_array_get(list, i), error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_member(Pipeline *pipeline, const char *key, const json_t *value,
+                        const Presets *presets, GError **error) {
+    static const char *const OWN_KEYS[] = {"ops", "preset", NULL};
+    if (is_key(key, "ops"))
+        return read_operations(pipeline, value, error);
+    if (is_key(key, "op"))
+        return fail(error, ERROR_BAD_PIPELINE, "op belongs inside ops, as in " EXAMPLE_PIPELINE);
+    if (is_key(key, "preset")) {
+        if (!json_is_string(value))
+            return fail(error, ERROR_BAD_PIPELINE, "preset must be a string that names a preset");
+        return pipeline_name_preset(pipeline, presets, json_string_value(value), error);
+    }
+    int32_t index = arguments_find(OUTPUT_KEYS, key);
+    if (index < 0)
+        return fail_unknown_argument(error, "key", key, OUTPUT_KEYS, OWN_KEYS);
+    return argument_read_json(&OUTPUT_KEYS.items[index], value, &pipeline->output[index], error);
+}
+
+size_t byte_order_mark_length(const char *text, size_t length) {
+    static const char MARK[] = {'\xef', '\xbb', '\xbf'};
+    return length >= sizeof MARK && memcmp(text, MARK, sizeof MARK) == 0 ? sizeof MARK : 0;
+}
+
+static bool is_utf16(const char *text, size_t length) {
+    return length >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0);
+}
+
+bool pipeline_read_json(Pipeline *pipeline, const char *text, size_t length, const Presets *presets,
+                        GError **error) {
+    if (is_utf16(text, length))
+        return fail(error, ERROR_BAD_PIPELINE, "pipeline is in UTF-16; save it as UTF-8");
+    const size_t start = byte_order_mark_length(text, length);
+    const size_t flags = JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES;
+    json_error_t syntax;
+    json_auto_t *root = json_loadb(text + start, length - start, flags, &syntax);
+    if (!root)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "pipeline is not valid JSON at line %d, column %d: %s; write it "
+                    "like " EXAMPLE_PIPELINE,
+                    syntax.line, syntax.column, syntax.text);
+    if (!json_is_object(root))
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "pipeline must be a JSON object, as in " EXAMPLE_PIPELINE);
+    const char *key;
+    json_t *value;
+    json_object_foreach(root, key, value) {
+        if (!read_member(pipeline, key, value, presets, error))
+            return false;
+    }
+    return true;
+}

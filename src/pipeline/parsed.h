@@ -1,0 +1,44 @@
+/* The inside of a Pipeline, for the files of this folder. */
+#pragma once
+
+#include "ops/operation.h"
+#include "pipeline/output.h"
+#include "pipeline/pipeline.h"
+
+typedef struct {
+    const Operation *operation;
+    Value values[ARGUMENTS_MAX];
+} Call;
+
+struct Pipeline {
+    const Pipeline *preset; /* named by the text; borrowed only while parsing */
+    Value output[OUTPUT_KEY_COUNT];
+    int32_t call_count;
+    Call calls[PIPELINE_MAX_OPERATIONS];
+};
+
+/* For the readers of the two forms. */
+
+/* Appends a call with no arguments yet. Once they are read, the reader calls call_complete. */
+Call *pipeline_add_call(Pipeline *pipeline, const char *name, GError **error);
+/* The position of the argument called `name`, or -1. */
+int32_t call_find_argument(const Call *call, const char *name, GError **error);
+bool call_complete(Call *call, GError **error);
+/* Puts the operation's name before the message, and returns false. */
+bool call_blame(const Call *call, GError **error);
+bool pipeline_name_preset(Pipeline *pipeline, const Presets *presets, const char *name,
+                          GError **error);
+const Pipeline *presets_find(const Presets *presets, const char *name, GError **error);
+
+/* The readers. */
+
+/* Cuts up `query` in place. `*json` becomes the value of its pipeline key, if it has one. */
+bool pipeline_read_query(Pipeline *pipeline, char *query, const Presets *presets, const char **json,
+                         GError **error);
+/* Reads one operation in the query's notation, such as "blur:2". Cuts up `text` in place. */
+bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error);
+bool pipeline_read_json(Pipeline *pipeline, const char *text, size_t length, const Presets *presets,
+                        GError **error);
+
+/* How many bytes of a byte order mark the text starts with. */
+size_t byte_order_mark_length(const char *text, size_t length);

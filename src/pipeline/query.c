@@ -1,0 +1,127 @@
+/* The query form: op=blur:2&op=sharpen:amount=0.8&format=png */
+#include "pipeline/parsed.h"
+
+#include <string.h>
+
+/* Ends the text at its first `separator`, and returns what follows, or NULL if there is none. */
+static char *cut(char *text, char separator) {
+    char *found = strchr(text, separator);
+    if (!found)
+        return NULL;
+    *found = '\0';
+    return found + 1;
+}
+
+/* A query turns "+" into a space, also in the middle of 1e+06. */
+static void restore_exponents(char *text) {
+    for (char *space = strchr(text, ' '); space; space = strchr(space + 1, ' ')) {
+        if (space - text >= 2 && g_ascii_tolower(space[-1]) == 'e' && g_ascii_isdigit(space[1]) &&
+            (g_ascii_isdigit(space[-2]) || space[-2] == '.'))
+            *space = '+';
+    }
+}
+
+/* In place, which spares the allocations of g_uri_parse_params on every request. */
+static bool decode(char *text, GError **error) {
+    char *target = text;
+    for (const char *source = text; *source; source++) {
+        if (*source != '%') {
+            *target++ = (char)(*source == '+' ? ' ' : *source);
+            continue;
+        }
+        int high = g_ascii_xdigit_value(source[1]);
+        int low = high < 0 ? -1 : g_ascii_xdigit_value(source[2]);
+        if (low < 0 || high + low == 0)
+            return fail(error, ERROR_BAD_PIPELINE,
+                        "the query has a bad escape, '%.3s'; write a percent sign as %%25", source);
+        *target++ = (char)(high * 16 + low);
+        source += 2;
+    }
+    *target = '\0';
+    restore_exponents(text);
+    g_strstrip(text);
+    return true;
+}
+
+static bool read_positional(Call *call, int32_t position, const char *text, GError **error) {
+    const Arguments arguments = call->operation->arguments;
+    if (position >= arguments.count)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "takes %d argument%s, so '%.60s' is one too many; start each operation with "
+                    "its own op=",
+                    arguments.count, arguments.count == 1 ? "" : "s", text);
+    return argument_read_text(&arguments.items[position], text, &call->values[position], error);
+}
+
+static bool read_named(Call *call, const char *name, const char *text, GError **error) {
+    int32_t position = call_find_argument(call, name, error);
+    return position >= 0 && read_positional(call, position, text, error);
+}
+
+static bool read_arguments(Call *call, char *rest, GError **error) {
+    bool after_name = false;
+    for (int32_t position = 0; rest; position++) {
+        char *piece = rest;
+        rest = cut(piece, ':');
+        char *value = cut(piece, '=');
+        g_strstrip(piece);
+        if (value) {
+            after_name = true;
+            if (!read_named(call, piece, g_strstrip(value), error))
+                return false;
+        } else if (*piece && after_name) {
+            return fail(error, ERROR_BAD_PIPELINE,
+                        "'%.60s' follows a named argument, so it needs a name too, as in key=value",
+                        piece);
+        } else if (*piece && !read_positional(call, position, piece, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error) {
+    char *arguments = cut(text, ':');
+    if (*g_strstrip(text) == '\0')
+        return fail(error, ERROR_BAD_PIPELINE, "op is empty; name an operation, as in op=blur:2");
+    Call *call = pipeline_add_call(pipeline, text, error);
+    if (!call)
+        return false;
+    return (read_arguments(call, arguments, error) && call_complete(call, error)) ||
+           call_blame(call, error);
+}
+
+static bool read_key(Pipeline *pipeline, const char *key, char *value, const Presets *presets,
+                     const char **json, GError **error) {
+    static const char *const OWN_KEYS[] = {"op", "preset", "pipeline", NULL};
+    if (g_ascii_strcasecmp(key, "op") == 0)
+        return pipeline_read_call(pipeline, value, error);
+    if (g_ascii_strcasecmp(key, "preset") == 0)
+        return pipeline_name_preset(pipeline, presets, value, error);
+    if (g_ascii_strcasecmp(key, "pipeline") == 0) {
+        if (*json)
+            return fail(error, ERROR_BAD_PIPELINE, "pipeline is given twice; keep one");
+        *json = value;
+        return true;
+    }
+    int32_t index = arguments_find(OUTPUT_KEYS, key);
+    if (index < 0)
+        return fail_unknown_argument(error, "key", key, OUTPUT_KEYS, OWN_KEYS);
+    return argument_read_text(&OUTPUT_KEYS.items[index], value, &pipeline->output[index], error);
+}
+
+bool pipeline_read_query(Pipeline *pipeline, char *query, const Presets *presets, const char **json,
+                         GError **error) {
+    while (query) {
+        char *key = query;
+        query = cut(key, '&');
+        char *value = cut(key, '=');
+        if (!decode(key, error) || (value && !decode(value, error)))
+            return false;
+        if (!value && *key == '\0')
+            continue;
+        if (!read_key(pipeline, key, value ? value : key + strlen(key), presets, json, error))
+            return false;
+    }
+    return true;
+}
