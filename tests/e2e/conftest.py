@@ -1,0 +1,46 @@
+"""End-to-end tests of the daemon at $PRISMD, on the back end that $TEST_BACKEND names."""
+
+import pytest
+
+pytest.register_assert_rewrite("harness", "images")
+
+from harness import BACKEND, PROGRAM, Daemon  # noqa: E402
+
+PRESETS = """\
+[presets]
+soft = op=blur:1.5&op=sharpen:1:0.8&format=png
+soft-json = {"ops": [{"op": "blur", "sigma": 1.5}, {"op": "sharpen", "amount": 0.8}], \
+"format": "png"}
+"""
+
+
+def pytest_configure():
+    if not PROGRAM.is_file():
+        raise pytest.UsageError(f"{PROGRAM} is missing: build it, or set PRISMD")
+    if BACKEND not in ("cpu", "cuda"):
+        raise pytest.UsageError(f"TEST_BACKEND must be cpu or cuda, not {BACKEND}")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and BACKEND != "cuda":
+        pytest.skip("needs a GPU and TEST_BACKEND=cuda")
+
+
+@pytest.fixture(scope="session")
+def daemon(tmp_path_factory):
+    config = tmp_path_factory.mktemp("daemon") / "prismd.conf"
+    config.write_text(PRESETS)
+    with Daemon("--config", config) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def cpu_daemon():
+    with Daemon(backend="cpu") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def slicing_daemon():
+    with Daemon("--max-launch-ms", "0.01") as running:
+        yield running

@@ -1,0 +1,78 @@
+"""The routes that describe an image or the daemon."""
+
+import pytest
+from PIL import Image
+
+import png_file
+from harness import BACKEND, form, image_part, run
+from images import encode, noise
+
+OPERATIONS = {
+    "blur": ["sigma", "border"],
+    "box": ["radius", "border"],
+    "sharpen": ["sigma", "amount", "threshold", "border"],
+    "convolve": ["kernel", "divisor", "bias", "flip", "border"],
+    "edges": ["method", "border"],
+    "emboss": ["border"],
+    "motion": ["length", "angle", "border"],
+    "grayscale": [],
+}
+
+
+def info(daemon, image):
+    return daemon.request("POST", "/v1/info", image).json()
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_info_describes_a_png(daemon, channels, depth):
+    assert info(daemon, png_file.write(noise(30, 20, channels, depth))) == {
+        "format": "png", "width": 30, "height": 20, "channels": channels, "depth": depth,
+        "alpha": channels in (2, 4), "orientation": 1, "profile": False, "frames": 1}
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_info_gives_the_upright_size(daemon, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    found = info(daemon, encode(noise(30, 20), exif=exif.tobytes()))
+    assert (found["format"], found["orientation"]) == ("jpeg", orientation)
+    assert (found["width"], found["height"]) == ((30, 20) if orientation < 5 else (20, 30))
+
+
+def test_info_notices_a_profile(daemon):
+    assert info(daemon, encode(noise(8, 8), icc_profile=bytes(200)))["profile"] is True
+
+
+def test_info_takes_a_form(daemon):
+    file = encode(noise(8, 8))
+    assert daemon.request("POST", "/v1/info", *form(image_part(file))).json() == info(daemon, file)
+
+
+def test_operations_are_listed_with_their_arguments_in_order(daemon):
+    listed = daemon.request("GET", "/v1/ops").json()["ops"]
+    assert {op["name"]: [argument["name"] for argument in op["args"]]
+            for op in listed} == OPERATIONS
+    assert all(op["summary"] for op in listed)
+
+
+def test_status_names_the_version_and_back_end(daemon):
+    status = daemon.status()
+    assert status["version"] in run("--version").stdout.split()
+    assert status["backend"] == BACKEND
+    assert status["devices"][0]["name"]
+
+
+def test_status_counts_work(daemon):
+    before = daemon.status()
+    daemon.filter(noise(300, 200), dict(op="blur", sigma=2))
+    after = daemon.status()
+    assert after["launches"] > before["launches"]
+    assert after["longest_launch_ms"] > 0
+    assert after["queue"]["succeeded"] == before["queue"]["succeeded"] + 1
+
+
+@pytest.mark.parametrize("method", ["GET", "HEAD"])
+@pytest.mark.parametrize("route", ["/healthz", "/readyz"])
+def test_health(daemon, method, route):
+    assert daemon.request(method, route).status == 200

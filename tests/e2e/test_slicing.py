@@ -1,0 +1,56 @@
+"""A job cut into many launches gives the pixels of the whole."""
+
+import numpy as np
+import pytest
+
+import png_file
+import reference
+from harness import Daemon
+from images import assert_same, assert_within, noise
+from reference import random_kernel
+
+OPERATIONS = {
+    "blur": dict(op="blur", sigma=3, border="wrap"),
+    "wide-blur": dict(op="blur", sigma=40, border="mirror"),
+    "box": dict(op="box", radius=90, border="constant"),
+    "sharpen": dict(op="sharpen", sigma=2, amount=3),
+    "convolve": dict(op="convolve", kernel=random_kernel(13, 15), border="reflect"),
+    "edges": dict(op="edges"),
+    "grayscale": dict(op="grayscale"),
+}
+
+
+def filter_and_count_launches(daemon, pixels, operation):
+    before = daemon.status()["launches"]
+    return daemon.filter(pixels, operation), daemon.status()["launches"] - before
+
+
+@pytest.mark.parametrize("channels, depth", [(3, 8), (2, 16)])
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_sliced_equals_whole(daemon, slicing_daemon, name, channels, depth):
+    pixels = noise(531, 277, channels, depth)
+    assert_same(slicing_daemon.filter(pixels, OPERATIONS[name]),
+                daemon.filter(pixels, OPERATIONS[name]))
+
+
+def test_smaller_budget_gives_more_launches(daemon, slicing_daemon):
+    side = 127 if daemon.backend == "cuda" else 9
+    job = noise(1500, 1000, 1), dict(op="convolve", kernel=random_kernel(side, side))
+    whole, few = filter_and_count_launches(daemon, *job)
+    sliced, many = filter_and_count_launches(slicing_daemon, *job)
+    assert many > few
+    assert_same(sliced, whole)
+
+
+@pytest.mark.gpu
+def test_100_megapixels_under_the_largest_kernel():
+    """The image repeats one tile and the border wraps, so one tile's reference serves them all."""
+    tile = noise(250, 200, 1)
+    operation = dict(op="convolve", kernel=random_kernel(127, 127), border="wrap",
+                     divisor=0.2, bias=-500)
+    with Daemon("--max-launch-ms", "0.5", "--host-memory", "4G") as daemon:
+        reply = daemon.process(png_file.write(np.tile(tile, (50, 40, 1))), {"ops": [operation]})
+        assert daemon.status()["launches"] >= 10
+    tiles = reply.pixels().reshape(50, 200, 40, 250, 1).swapaxes(1, 2)
+    assert_within(tiles[0, 0], reference.apply(tile, **operation), 1)
+    assert (tiles == tiles[0, 0]).all()
