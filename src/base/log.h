@@ -1,0 +1,19 @@
+/* Lines on standard error. Any thread may call these. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum {
+    LOG_LEVEL_ALWAYS, /* for lines that other programs wait for */
+    LOG_LEVEL_ERROR,
+    LOG_LEVEL_WARNING,
+    LOG_LEVEL_INFO,
+    LOG_LEVEL_DEBUG,
+} LogLevel;
+
+void log_set_level(LogLevel level);
+bool log_enabled(LogLevel level);
+
+/* Writes exactly one line: control characters and invalid UTF-8 in the text are made harmless. */
+void log_line(LogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);

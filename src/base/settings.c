@@ -1,0 +1,206 @@
+#include "base/settings.h"
+
+#include "base/suggest.h"
+
+#include <math.h>
+#include <string.h>
+
+#define KIBI 1024.0
+#define MEBI (KIBI * KIBI)
+#define GIBI (KIBI * MEBI)
+#define TEBI (KIBI * GIBI)
+#define FIELD(member) offsetof(Settings, member)
+
+const Setting settings_table[] = {
+    {"listen", SETTING_TEXT, FIELD(listen), "127.0.0.1:8080", .placeholder = "ADDRESS",
+     .help = "HOST:PORT, [IPV6]:PORT or unix:PATH; port 0 picks one"},
+    {"config", SETTING_TEXT, FIELD(config), NULL, .placeholder = "FILE",
+     .help = "The settings file, in place of the installed prismd.conf"},
+    {"backend", SETTING_CHOICE, FIELD(backend), "auto",
+     .choices = (const char *const[]){"auto", "cuda", "cpu", NULL}, .placeholder = "NAME",
+     .help = "Where filters run: auto, cuda or cpu"},
+    {"max-launch-ms", SETTING_MILLISECONDS, FIELD(max_launch_ms), "auto", 0.01, 10000,
+     .placeholder = "MS", .help = "The time budget of one GPU launch"},
+    {"max-body", SETTING_SIZE, FIELD(max_body), "256M", 1, TEBI, .placeholder = "SIZE",
+     .help = "The largest request body"},
+    {"max-pixels", SETTING_SIZE, FIELD(max_pixels), "256M", 1, TEBI, .placeholder = "SIZE",
+     .help = "The most pixels in an input, intermediate or result"},
+    {"host-memory", SETTING_SIZE, FIELD(host_memory), "auto", MEBI, 64 * TEBI,
+     .placeholder = "SIZE", .help = "The cap on memory for bodies and pixels"},
+    {"device-memory", SETTING_SIZE, FIELD(device_memory), "auto", MEBI, 64 * TEBI,
+     .placeholder = "SIZE", .help = "The GPU memory to take"},
+    {"timeout", SETTING_SECONDS, FIELD(timeout_seconds), "60", 0.001, 86400,
+     .placeholder = "SECONDS", .help = "The time allowed for a request once it is uploaded"},
+    {"max-queue", SETTING_COUNT, FIELD(max_queue), "1024", 1, 1000000, .placeholder = "N",
+     .help = "The most requests accepted and not yet finished"},
+    {"threads", SETTING_COUNT, FIELD(threads), "auto", 1, 1024, .placeholder = "N",
+     .help = "Threads for codecs and filters on the CPU"},
+    {"http-threads", SETTING_COUNT, FIELD(http_threads), "auto", 1, 64, .placeholder = "N",
+     .help = "Threads that receive requests and send replies"},
+    {"allow-anonymous", SETTING_SWITCH, FIELD(allow_anonymous), "false",
+     .help = "Serve anyone on a TCP address beyond loopback"},
+    {"log-level", SETTING_CHOICE, FIELD(log_level), "info",
+     .choices = (const char *const[]){"error", "warning", "info", "debug", NULL},
+     .placeholder = "LEVEL", .help = "error, warning, info or debug"},
+};
+
+typedef struct {
+    const char *suffix;
+    double factor;
+} Unit;
+
+static const Unit no_units[] = {{"", 1}, {0}};
+static const Unit size_units[] = {
+    {"", 1},      {"B", 1},      {"K", KIBI}, {"KB", KIBI}, {"KiB", KIBI}, {"M", MEBI},
+    {"MB", MEBI}, {"MiB", MEBI}, {"G", GIBI}, {"GB", GIBI}, {"GiB", GIBI}, {0},
+};
+static const Unit second_units[] = {{"", 1}, {"s", 1}, {"ms", 0.001}, {"min", 60}, {0}};
+static const Unit millisecond_units[] = {{"", 1}, {"ms", 1}, {0}};
+
+static const struct {
+    const Unit *units;
+    const char *description;
+} number_kinds[] = {
+    [SETTING_COUNT] = {no_units, "a whole number"},
+    [SETTING_SIZE] = {size_units, "a size such as 65536, 512K, 64M or 1.5G"},
+    [SETTING_SECONDS] = {second_units, "a time such as 30, 2.5s, 500ms or 2min"},
+    [SETTING_MILLISECONDS] = {millisecond_units, "milliseconds such as 25 or 0.5"},
+};
+
+/* NAN if the text is not a number followed by one of the units. */
+static double read_number(const char *text, const Unit *units) {
+    char *suffix = NULL;
+    double number = g_ascii_strtod(text, &suffix);
+    if (suffix == text)
+        return NAN;
+    suffix += strspn(suffix, " \t");
+    for (const Unit *unit = units; unit->suffix; unit++) {
+        if (g_ascii_strcasecmp(suffix, unit->suffix) == 0)
+            return number * unit->factor;
+    }
+    return NAN;
+}
+
+static bool parse_number(const Setting *setting, const char *value, double *number,
+                         GError **error) {
+    bool takes_auto = g_str_equal(setting->initial, "auto");
+    *number = 0;
+    if (takes_auto && g_ascii_strcasecmp(value, "auto") == 0)
+        return true;
+
+    const char *or_auto = takes_auto ? ", or auto" : "";
+    *number = read_number(value, number_kinds[setting->kind].units);
+    if (isnan(*number) || (setting->kind == SETTING_COUNT && *number > floor(*number)))
+        return fail(error, ERROR_BAD_SETTING, "%s takes %s%s, not \"%s\"", setting->name,
+                    number_kinds[setting->kind].description, or_auto, value);
+    if (*number < setting->minimum || *number > setting->maximum)
+        return fail(error, ERROR_BAD_SETTING, "%s must be from %.15g to %.15g%s, not \"%s\"",
+                    setting->name, setting->minimum, setting->maximum, or_auto, value);
+    return true;
+}
+
+static int32_t find_word(const char *const *words, const char *value) {
+    for (int32_t index = 0; words[index]; index++) {
+        if (g_ascii_strcasecmp(value, words[index]) == 0)
+            return index;
+    }
+    return -1;
+}
+
+static bool assign_switch(const Setting *setting, bool *field, const char *value, GError **error) {
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
+    int32_t index = find_word(words, value);
+    if (index < 0)
+        return fail(error, ERROR_BAD_SETTING, "%s takes true or false, not \"%s\"", setting->name,
+                    value);
+    *field = index % 2 == 1;
+    return true;
+}
+
+static bool assign_choice(const Setting *setting, int32_t *field, const char *value,
+                          GError **error) {
+    int32_t index = find_word(setting->choices, value);
+    if (index < 0) {
+        g_autofree char *choices = g_strjoinv(", ", (char **)setting->choices);
+        return fail(error, ERROR_BAD_SETTING, "%s takes one of %s, not \"%s\"", setting->name,
+                    choices, value);
+    }
+    *field = index;
+    return true;
+}
+
+static bool assign_number(const Setting *setting, void *field, const char *value, GError **error) {
+    double number = 0;
+    if (!parse_number(setting, value, &number, error))
+        return false;
+    if (setting->kind == SETTING_COUNT)
+        *(int32_t *)field = (int32_t)number;
+    else if (setting->kind == SETTING_SIZE)
+        *(uint64_t *)field = (uint64_t)number;
+    else
+        *(double *)field = number;
+    return true;
+}
+
+bool setting_assign(const Setting *setting, Settings *settings, const char *value, GError **error) {
+    void *field = (char *)settings + setting->offset;
+    if (!*value)
+        return fail(error, ERROR_BAD_SETTING, "%s has no value; give one, or leave the setting out",
+                    setting->name);
+    switch (setting->kind) {
+    case SETTING_TEXT:
+        g_free(*(char **)field);
+        *(char **)field = g_strdup(value);
+        return true;
+    case SETTING_SWITCH:
+        return assign_switch(setting, field, value, error);
+    case SETTING_CHOICE:
+        return assign_choice(setting, field, value, error);
+    default:
+        return assign_number(setting, field, value, error);
+    }
+}
+
+const Setting *setting_find(const char *name, GError **error) {
+    g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), "_", '-');
+    const char *names[SETTINGS_TABLE_LENGTH];
+    for (size_t index = 0; index < SETTINGS_TABLE_LENGTH; index++) {
+        names[index] = settings_table[index].name;
+        if (g_str_equal(plain, names[index]))
+            return &settings_table[index];
+    }
+    const char *nearest = suggest_nearest(plain, names, SETTINGS_TABLE_LENGTH);
+    if (nearest)
+        fail(error, ERROR_BAD_SETTING, "unknown setting \"%.80s\"; did you mean \"%s\"?", name,
+             nearest);
+    else
+        fail(error, ERROR_BAD_SETTING, "unknown setting \"%.80s\"; prismd --help lists them", name);
+    return NULL;
+}
+
+static void clear_preset(void *element) {
+    PresetSetting *preset = element;
+    g_free(preset->name);
+    g_free(preset->text);
+}
+
+Settings *settings_new(void) {
+    Settings *settings = g_new0(Settings, 1);
+    settings->presets = g_array_new(false, false, sizeof(PresetSetting));
+    g_array_set_clear_func(settings->presets, clear_preset);
+    for (size_t index = 0; index < SETTINGS_TABLE_LENGTH; index++) {
+        const Setting *setting = &settings_table[index];
+        if (setting->initial)
+            setting_assign(setting, settings, setting->initial, NULL);
+    }
+    return settings;
+}
+
+void settings_free(Settings *settings) {
+    if (!settings)
+        return;
+    g_free(settings->listen);
+    g_free(settings->config);
+    g_array_unref(settings->presets);
+    g_free(settings);
+}

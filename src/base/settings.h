@@ -1,0 +1,78 @@
+/* The daemon's settings. One table drives the file, the PRISMD_* variables, the flags and --help.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef enum { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU } BackendChoice;
+
+typedef struct {
+    char *name;
+    char *text;
+    int32_t line;
+} PresetSetting;
+
+/* A number is 0 for "auto". A choice is its index among the setting's `choices`. */
+typedef struct {
+    char *listen;
+    char *config; /* the file that was read; NULL if none was */
+    int32_t backend;
+    double max_launch_ms;
+    uint64_t max_body;
+    uint64_t max_pixels;
+    uint64_t host_memory;
+    uint64_t device_memory;
+    double timeout_seconds;
+    int32_t max_queue;
+    int32_t threads;
+    int32_t http_threads;
+    bool allow_anonymous;
+    int32_t log_level; /* counts from LOG_LEVEL_ERROR */
+    GArray *presets;   /* of PresetSetting, still unchecked */
+} Settings;
+
+typedef enum {
+    SETTING_TEXT,
+    SETTING_SWITCH,
+    SETTING_CHOICE,
+    SETTING_COUNT,
+    SETTING_SIZE,
+    SETTING_SECONDS,
+    SETTING_MILLISECONDS,
+} SettingKind;
+
+typedef struct {
+    const char *name;
+    SettingKind kind;
+    size_t offset;       /* in Settings */
+    const char *initial; /* as a user would write it; a number takes "auto" only if this is that */
+    double minimum, maximum;
+    const char *const *choices; /* ends with NULL */
+    const char *placeholder;    /* for the value, in --help */
+    const char *help;
+} Setting;
+
+enum { SETTINGS_TABLE_LENGTH = 14 };
+extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
+
+/* Every setting has its default. */
+Settings *settings_new(void);
+void settings_free(Settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+/* Ignores case, and reads "_" as "-". The error suggests the nearest name. */
+const Setting *setting_find(const char *name, GError **error);
+bool setting_assign(const Setting *setting, Settings *settings, const char *value, GError **error);
+
+/* Applies the text of a settings file. An error starts with "line N: ". */
+bool settings_parse_file(Settings *settings, const char *text, size_t length, GError **error);
+
+typedef enum { COMMAND_SERVE, COMMAND_CHECK, COMMAND_HELP, COMMAND_VERSION } Command;
+
+/* Flags beat variables, which beat the file. `default_file` is read if it exists and no other is
+ * named. Help and version need no valid settings, and get the defaults. */
+Settings *settings_load(char **arguments, char **environment, const char *default_file,
+                        Command *command, GError **error);
+char *settings_help(void);

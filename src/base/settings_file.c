@@ -1,0 +1,126 @@
+/* The settings file. GKeyFile cannot serve: it wants a group first, forgets line numbers, keeps
+ * trailing comments and lets a repeated key win silently. */
+#include "base/settings.h"
+
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
+
+typedef struct {
+    Settings *settings;
+    int32_t line;
+    bool in_presets;
+    int32_t line_of_setting[SETTINGS_TABLE_LENGTH]; /* 0 until it is seen */
+} Parser;
+
+/* A comment starts with "#" or ";", first on its line or after a space, and outside quotes. */
+static void cut_comment(char *line) {
+    char quote = '\0';
+    char previous = ' ';
+    for (char *next = line; *next; previous = *next++) {
+        if (quote) {
+            if (*next == quote)
+                quote = '\0';
+        } else if (*next == '"' || (*next == '\'' && strchr(" \t=", previous))) {
+            quote = *next;
+        } else if ((*next == '#' || *next == ';') && g_ascii_isspace(previous)) {
+            *next = '\0';
+            return;
+        }
+    }
+}
+
+static char *unquote(char *value, GError **error) {
+    if (*value != '"' && *value != '\'')
+        return value;
+    char *last = value + strlen(value) - 1;
+    if (last == value || *last != *value) {
+        fail(error, ERROR_BAD_SETTING, "the value opens with %c but does not end with it", *value);
+        return NULL;
+    }
+    *last = '\0';
+    return value + 1;
+}
+
+static bool parse_section(Parser *parser, const char *line, GError **error) {
+    if (!g_regex_match_simple("^\\[\\s*presets\\s*\\]$", line, G_REGEX_CASELESS, 0))
+        return fail(error, ERROR_BAD_SETTING,
+                    "unknown section %.80s; settings come first, under no heading, and the only "
+                    "section is [presets]",
+                    line);
+    parser->in_presets = true;
+    return true;
+}
+
+static bool parse_preset(Parser *parser, const char *name, const char *value, GError **error) {
+    if (setting_find(name, NULL))
+        return fail(error, ERROR_BAD_SETTING, "%s is a setting; move it above [presets]", name);
+    GArray *presets = parser->settings->presets;
+    for (guint index = 0; index < presets->len; index++) {
+        const PresetSetting *earlier = &g_array_index(presets, PresetSetting, index);
+        if (g_ascii_strcasecmp(earlier->name, name) == 0)
+            return fail(error, ERROR_BAD_SETTING,
+                        "the preset %s is already defined on line %d; keep one", name,
+                        earlier->line);
+    }
+    PresetSetting preset = {g_strdup(name), g_strdup(value), parser->line};
+    g_array_append_val(presets, preset);
+    return true;
+}
+
+static bool parse_setting(Parser *parser, const char *name, const char *value, GError **error) {
+    const Setting *setting = setting_find(name, error);
+    if (!setting)
+        return false;
+    if (setting->offset == offsetof(Settings, config))
+        return fail(error, ERROR_BAD_SETTING,
+                    "one settings file cannot name another; use --config or PRISMD_CONFIG");
+    int32_t *earlier = &parser->line_of_setting[setting - settings_table];
+    if (*earlier)
+        return fail(error, ERROR_BAD_SETTING, "%s is already set on line %d; keep one",
+                    setting->name, *earlier);
+    *earlier = parser->line;
+    return setting_assign(setting, parser->settings, value, error);
+}
+
+static bool parse_line(Parser *parser, char *line, GError **error) {
+    cut_comment(line);
+    g_strstrip(line);
+    if (!*line)
+        return true;
+    if (*line == '[')
+        return parse_section(parser, line, error);
+
+    char *equals = strchr(line, '=');
+    if (!equals || equals == line)
+        return fail(error, ERROR_BAD_SETTING, "expected \"name = value\", not \"%.80s\"", line);
+    *equals = '\0';
+    const char *name = g_strchomp(line);
+    const char *value = unquote(g_strchug(equals + 1), error);
+    if (!value)
+        return false;
+    return parser->in_presets ? parse_preset(parser, name, value, error)
+                              : parse_setting(parser, name, value, error);
+}
+
+bool settings_parse_file(Settings *settings, const char *text, size_t length, GError **error) {
+    if (memchr(text, '\0', length))
+        return fail(error, ERROR_BAD_SETTING,
+                    "line 1: the file holds zero bytes, as UTF-16 does; save it as UTF-8");
+    g_autoptr(GString) plain = g_string_new_len(text, (gssize)length);
+    g_string_replace(plain, BYTE_ORDER_MARK, "", 0);
+    g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
+    g_string_replace(plain, "\r\n", "\n", 0);
+    g_auto(GStrv) lines = g_strsplit_set(plain->str, "\r\n", -1);
+
+    Parser parser = {.settings = settings};
+    for (char **line = lines; *line; line++) {
+        parser.line++;
+        if (!parse_line(&parser, *line, error)) {
+            g_prefix_error(error, "line %d: ", parser.line);
+            return false;
+        }
+    }
+    return true;
+}

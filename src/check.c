@@ -1,0 +1,95 @@
+#include "config.h"
+
+#include "check.h"
+
+#include "cuda/cuda.h"
+#include "http/listener.h"
+#include "startup.h"
+
+#include <stdio.h>
+
+static G_GNUC_PRINTF(2, 3) void report(const char *topic, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    printf("%-14s %s\n", topic, text);
+    (void)fflush(stdout);
+}
+
+static void report_size(const char *topic, uint64_t bytes) {
+    g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    report(topic, "%s", size);
+}
+
+static bool check_settings(const Settings *settings, GError **error) {
+    g_autoptr(Presets) presets = startup_presets(settings, error);
+    if (!presets || !listener_check(settings->listen, settings->allow_anonymous, error))
+        return false;
+    report("settings", "valid; %s", settings->config ? settings->config : "no file");
+    report("presets", "%u", settings->presets->len);
+    report("listen", "%s", settings->listen);
+    report("threads", "%d for images, %d for HTTP", settings->threads, settings->http_threads);
+    report_size("host memory", settings->host_memory);
+    return true;
+}
+
+static void report_formats(void) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (Format format = 0; format < FORMAT_COUNT; format++)
+        g_string_append_printf(names, "%s%s", format ? ", " : "", codec_for(format)->name);
+    report("formats", "%s", names->str);
+}
+
+static void report_cuda_version(const char *topic, int32_t version, const char *otherwise) {
+    if (version)
+        report(topic, "CUDA %d.%d", version / 1000, version % 1000 / 10);
+    else
+        report(topic, "%s", otherwise);
+}
+
+static void report_cuda(void) {
+    CudaVersions cuda = cuda_versions();
+    report_cuda_version("runtime", cuda.runtime_version, "built without CUDA");
+    report("architectures", "%s", cuda.architectures ? cuda.architectures : "none compiled in");
+    report_cuda_version("driver", cuda.driver_version,
+                        cuda.runtime_version ? "none found" : "not looked for");
+}
+
+static void report_engine(Engine *engine, const Settings *settings, const char *why_cpu) {
+    EngineStatus status = engine_status(engine);
+    const DeviceInfo *device = &status.backend->device;
+    if (why_cpu)
+        report("backend", "cpu, because no GPU is usable: %s", why_cpu);
+    else
+        report("backend", "%s", status.backend->name);
+    report("device", "%s (%s, %d processors)", device->name, device->architecture,
+           device->processors);
+    if (status.device_bytes_limit)
+        report_size("device memory", status.device_bytes_limit);
+    report("watchdog", "%s; launches are kept under %g ms",
+           device->has_watchdog ? "yes, the card drives a display" : "none", status.max_launch_ms);
+    if (status.body_bytes_limit < settings->max_body)
+        report("note", "bodies are limited to %zu bytes, below max-body; raise host-memory",
+               status.body_bytes_limit);
+}
+
+bool check_installation(const Settings *settings, GError **error) {
+    report("version", "%s", PACKAGE_VERSION);
+    if (!check_settings(settings, error))
+        return false;
+    report_formats();
+    report_cuda();
+
+    g_autofree char *why_cpu = NULL;
+    g_autoptr(Engine) engine = startup_engine(settings, NULL, &why_cpu, error);
+    if (!engine)
+        return false;
+    report_engine(engine, settings, why_cpu);
+    if (!engine_self_test(engine, error)) {
+        g_prefix_error(error, "the self-test failed: ");
+        return false;
+    }
+    report("self-test", "passed");
+    return true;
+}

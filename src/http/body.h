@@ -1,0 +1,20 @@
+/* A request body as it arrives: one pooled buffer, charged to a budget byte by byte. */
+#pragma once
+
+#include "base/budget.h"
+#include "base/host_pool.h"
+
+typedef struct {
+    HostPool *pool;
+    Budget *budget;
+    size_t max_body;
+    size_t expected; /* 0 when the length is not known */
+    uint8_t *data;
+    size_t size, capacity;
+} Body;
+
+/* Refuses a length that could never be held. Takes no memory. */
+bool body_expect(Body *body, uint64_t length, GError **error);
+bool body_append(Body *body, const void *data, size_t size, GError **error);
+/* Gives the memory back. May be called again. */
+void body_release(Body *body);

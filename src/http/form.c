@@ -1,0 +1,69 @@
+#include "http/form.h"
+
+#include "http/multipart.h"
+
+static bool looks_like_image(Encoded bytes) {
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        if (codec_for(format)->recognise(bytes))
+            return true;
+    }
+    return false;
+}
+
+static bool is_named(const Part *part, const char *name) {
+    return g_ascii_strcasecmp(part->name, name) == 0;
+}
+
+static bool take_part(Form *form, const Part *part, GError **error) {
+    if (is_named(part, "pipeline")) {
+        if (form->pipeline)
+            return fail(error, ERROR_BAD_REQUEST, "the form has two pipeline parts; send one");
+        form->pipeline = part->data;
+        form->pipeline_length = part->size;
+        return true;
+    }
+
+    Encoded bytes = {(const uint8_t *)part->data, part->size};
+    if (!part->has_filename && !is_named(part, "image") && !is_named(part, "file") &&
+        !looks_like_image(bytes))
+        return fail(error, ERROR_BAD_REQUEST,
+                    "the form has an unknown field \"%s\"; send one file, and put options in the "
+                    "query or in a part named \"pipeline\"",
+                    part->name);
+    if (form->image.data)
+        return fail(error, ERROR_BAD_REQUEST,
+                    "the form has a second file, \"%s\"; send one image in each request",
+                    part->name);
+    form->image = bytes;
+    return true;
+}
+
+static bool read_parts(const char *content_type, Encoded body, Form *form, GError **error) {
+    Multipart reader;
+    if (!multipart_open(&reader, content_type, (const char *)body.data, body.size, error))
+        return false;
+    while (reader.next) {
+        Part part;
+        if (!multipart_read(&reader, &part, error) || !take_part(form, &part, error))
+            return false;
+    }
+    if (form->image.size == 0)
+        return fail(error, ERROR_EMPTY_BODY,
+                    "the form has no file part, or an empty one; attach the image, as with curl -F "
+                    "image=@photo.jpg");
+    /* A browser sends an untouched text field as an empty part. */
+    if (form->pipeline_length == 0)
+        form->pipeline = NULL;
+    return true;
+}
+
+bool form_read(const char *content_type, Encoded body, Form *form, GError **error) {
+    *form = (Form){0};
+    if (body.size == 0)
+        return fail(error, ERROR_EMPTY_BODY,
+                    "the body is empty; send the image, as with curl --data-binary @photo.jpg");
+    if (multipart_is_declared(content_type) && !looks_like_image(body))
+        return read_parts(content_type, body, form, error);
+    form->image = body;
+    return true;
+}

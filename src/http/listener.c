@@ -1,0 +1,166 @@
+#include "http/listener.h"
+
+#include "base/service.h"
+
+#include <errno.h>
+#include <glib-unix.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define UNIX_PREFIX "unix:"
+
+typedef struct {
+    union {
+        struct sockaddr any;
+        struct sockaddr_in ipv4;
+        struct sockaddr_in6 ipv6;
+        struct sockaddr_un local;
+        struct sockaddr_storage storage;
+    };
+    socklen_t length;
+} Address;
+
+static bool parse_unix(const char *path, Address *address, GError **error) {
+    size_t room = sizeof address->local.sun_path;
+    if (!*path || g_strlcpy(address->local.sun_path, path, room) >= room)
+        return fail(error, ERROR_BAD_SETTING,
+                    "listen: a socket's path must have 1 to %zu bytes, as in unix:/run/prismd.sock",
+                    room - 1);
+    address->local.sun_family = AF_UNIX;
+    address->length = sizeof address->local;
+    return true;
+}
+
+static bool parse_tcp(const char *text, Address *address, GError **error) {
+    g_autoptr(GRegex) form = g_regex_new("^(?|\\[(.+)\\]|([^:/]+)):([0-9]+)$", 0, 0, NULL);
+    g_auto(GStrv) parts = g_regex_split(form, text, 0); /* before, host, port, after */
+    if (g_strv_length(parts) < 3 ||
+        !g_ascii_string_to_unsigned(parts[2], 10, 0, G_MAXUINT16, NULL, NULL))
+        return fail(error, ERROR_BAD_SETTING,
+                    "listen takes an address such as 127.0.0.1:8080, [::1]:8080 or unix:PATH, with "
+                    "a port up to 65535, not \"%s\"",
+                    text);
+
+    struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *found = NULL;
+    int status = getaddrinfo(parts[1], parts[2], &hints, &found);
+    if (status != 0)
+        return fail(error, ERROR_BAD_SETTING,
+                    "listen: cannot find the host \"%s\" (%s); give an address of this machine",
+                    parts[1], gai_strerror(status));
+    memcpy(&address->storage, found->ai_addr, found->ai_addrlen);
+    address->length = found->ai_addrlen;
+    freeaddrinfo(found);
+    return true;
+}
+
+static char *address_url(const Address *address) {
+    if (address->any.sa_family == AF_UNIX)
+        return g_strconcat(UNIX_PREFIX, address->local.sun_path, NULL);
+    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+    getnameinfo(&address->any, address->length, host, sizeof host, port, sizeof port,
+                NI_NUMERICHOST | NI_NUMERICSERV);
+    return g_strdup_printf(address->any.sa_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s",
+                           host, port);
+}
+
+static bool is_private(const Address *address) {
+    switch (address->any.sa_family) {
+    case AF_INET:
+        return ntohl(address->ipv4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    case AF_INET6:
+        return IN6_IS_ADDR_LOOPBACK(&address->ipv6.sin6_addr);
+    default:
+        return address->any.sa_family == AF_UNIX;
+    }
+}
+
+static bool check_exposure(const Address *address, bool allow_anonymous, GError **error) {
+    if (allow_anonymous || is_private(address))
+        return true;
+    g_autofree char *url = address_url(address);
+    return fail(error, ERROR_BAD_SETTING,
+                "%s is beyond loopback, where anyone on the network could use it; listen on "
+                "127.0.0.1, or set allow-anonymous",
+                url);
+}
+
+static bool parse_address(const char *text, bool allow_anonymous, Address *address,
+                          GError **error) {
+    if (g_str_has_prefix(text, UNIX_PREFIX))
+        return parse_unix(text + strlen(UNIX_PREFIX), address, error);
+    return parse_tcp(text, address, error) && check_exposure(address, allow_anonymous, error);
+}
+
+bool listener_check(const char *address, bool allow_anonymous, GError **error) {
+    return parse_address(address, allow_anonymous, &(Address){0}, error);
+}
+
+/* A killed daemon leaves its socket's file behind. Any other file, or a live socket, stays. */
+static void remove_stale_socket(const Address *address) {
+    struct stat file;
+    if (lstat(address->local.sun_path, &file) != 0 || !S_ISSOCK(file.st_mode))
+        return;
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (probe < 0)
+        return;
+    if (connect(probe, &address->any, address->length) != 0 && errno == ECONNREFUSED)
+        unlink(address->local.sun_path);
+    close(probe);
+}
+
+static bool open_socket(Listener *listener, const char *text, bool allow_anonymous,
+                        GError **error) {
+    Address address = {0};
+    if (!parse_address(text, allow_anonymous, &address, error))
+        return false;
+    bool is_unix = address.any.sa_family == AF_UNIX;
+    if (is_unix)
+        remove_stale_socket(&address);
+
+    int descriptor = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    listener->descriptor = descriptor;
+    if (descriptor < 0 ||
+        setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        bind(descriptor, &address.any, address.length) != 0 || listen(descriptor, SOMAXCONN) != 0)
+        return fail(error, ERROR_BAD_SETTING,
+                    "cannot listen on %s: %s; choose another address with --listen", text,
+                    g_strerror(errno));
+    if (is_unix)
+        listener->unix_path = g_strdup(address.local.sun_path);
+    return true;
+}
+
+Listener *listener_new(const char *address, bool allow_anonymous, GError **error) {
+    g_autoptr(Listener) listener = g_new0(Listener, 1);
+    if (!service_inherit_socket(&listener->descriptor, error))
+        return NULL;
+    listener->inherited = listener->descriptor >= 0;
+    if (!listener->inherited && !open_socket(listener, address, allow_anonymous, error))
+        return NULL;
+
+    Address bound = {.length = sizeof bound.storage};
+    getsockname(listener->descriptor, &bound.any, &bound.length);
+    if (!check_exposure(&bound, allow_anonymous, error) ||
+        !g_unix_set_fd_nonblocking(listener->descriptor, true, error))
+        return NULL;
+    listener->is_tcp = bound.any.sa_family != AF_UNIX;
+    listener->url = address_url(&bound);
+    return g_steal_pointer(&listener);
+}
+
+void listener_free(Listener *listener) {
+    if (!listener)
+        return;
+    if (listener->unix_path)
+        unlink(listener->unix_path);
+    if (listener->descriptor >= 0)
+        close(listener->descriptor);
+    g_free(listener->unix_path);
+    g_free(listener->url);
+    g_free(listener);
+}

@@ -1,0 +1,20 @@
+/* The listening socket: our own, or one inherited from systemd. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    int descriptor; /* non-blocking */
+    bool inherited;
+    bool is_tcp;
+    char *url;       /* "http://HOST:PORT" or "unix:PATH" */
+    char *unix_path; /* removed by listener_free; NULL unless we made it */
+} Listener;
+
+/* `address` is the `listen` setting. An inherited socket takes its place. */
+Listener *listener_new(const char *address, bool allow_anonymous, GError **error);
+void listener_free(Listener *listener);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
+
+/* Makes listener_new's refusals without binding, since a running daemon may hold the address. */
+bool listener_check(const char *address, bool allow_anonymous, GError **error);

@@ -1,0 +1,38 @@
+#include "http/problem.h"
+
+static const Problem problems[] = {
+    [ERROR_BAD_REQUEST] = {400, "bad_request", "Bad request"},
+    [ERROR_BAD_PIPELINE] = {400, "bad_pipeline", "Bad pipeline"},
+    [ERROR_EMPTY_BODY] = {400, "empty_body", "Empty body"},
+    [ERROR_NOT_FOUND] = {404, "not_found", "Not found"},
+    [ERROR_METHOD_NOT_ALLOWED] = {405, "method_not_allowed", "Method not allowed"},
+    [ERROR_BODY_TOO_LARGE] = {413, "body_too_large", "Body too large"},
+    [ERROR_IMAGE_TOO_LARGE] = {413, "image_too_large", "Image too large"},
+    [ERROR_UNKNOWN_FORMAT] = {415, "unknown_format", "Unknown image format"},
+    [ERROR_UNSUPPORTED_FORMAT] = {415, "unsupported_format", "Unsupported image format"},
+    [ERROR_DAMAGED_IMAGE] = {422, "damaged_image", "Damaged image"},
+    [ERROR_UNENCODABLE] = {422, "unencodable", "The format cannot hold the result"},
+    [ERROR_NOT_IMPLEMENTED] = {501, "not_implemented", "Not implemented"},
+    [ERROR_OVERLOADED] = {503, "overloaded", "Overloaded"},
+    [ERROR_STOPPING] = {503, "stopping", "Stopping"},
+    [ERROR_DEADLINE] = {504, "deadline", "Deadline passed"},
+    [ERROR_DEVICE] = {503, "device_failure", "Device failure"},
+};
+
+/* For an error that was never meant to reach a client, which is a bug in prismd. */
+static const Problem internal = {500, "internal", "Internal error"};
+
+const Problem *problem_for(const GError *error) {
+    bool known = error->domain == PRISMD_ERROR && (size_t)error->code < G_N_ELEMENTS(problems) &&
+                 problems[error->code].code;
+    return known ? &problems[error->code] : &internal;
+}
+
+json_t *problem_describe(const GError *error, const char *request_id) {
+    const Problem *problem = problem_for(error);
+    g_autofree char *type = g_strconcat("urn:prismd:problem:", problem->code, NULL);
+    g_autofree char *detail = g_utf8_make_valid(error->message, -1);
+    return json_pack("{s:s, s:s, s:i, s:s, s:s, s:s}", "type", type, "title", problem->title,
+                     "status", (int)problem->status, "code", problem->code, "detail", detail,
+                     "request_id", request_id);
+}

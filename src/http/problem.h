@@ -1,0 +1,17 @@
+/* Errors as RFC 9457 problem documents. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+typedef struct {
+    unsigned status;
+    const char *code; /* clients depend on these */
+    const char *title;
+} Problem;
+
+const Problem *problem_for(const GError *error);
+
+/* A new reference. The error's message may hold any bytes. */
+json_t *problem_describe(const GError *error, const char *request_id);

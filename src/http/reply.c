@@ -1,0 +1,110 @@
+#include "http/reply.h"
+
+#include "base/log.h"
+#include "http/problem.h"
+#include "http/routes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    const char *value; /* NULL leaves the header out */
+} Header;
+
+static void add_headers(struct MHD_Response *response, const Header *headers) {
+    for (const Header *header = headers; header->name; header++) {
+        if (header->value)
+            MHD_add_response_header(response, header->name, header->value);
+    }
+}
+
+static void release_bytes(void *bytes) {
+    g_bytes_unref(bytes);
+}
+
+/* `headers` ends with an empty entry. */
+static enum MHD_Result send_bytes(Request *request, unsigned status, GBytes *body,
+                                  const Header *headers) {
+    size_t size = 0;
+    void *data = (void *)g_bytes_get_data(body, &size);
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
+        size, data, release_bytes, g_bytes_ref(body));
+    if (!response) {
+        g_bytes_unref(body);
+        return MHD_NO;
+    }
+    const Header common[] = {
+        {"X-Request-Id", request->id},
+        {MHD_HTTP_HEADER_CONNECTION, request->service->stopping ? "close" : NULL},
+        {0},
+    };
+    add_headers(response, headers);
+    add_headers(response, common);
+    enum MHD_Result result = MHD_queue_response(request->connection, status, response);
+    MHD_destroy_response(response);
+    log_line(LOG_LEVEL_DEBUG, "%s %.200s: %u, %zu bytes", request->id, request->target, status,
+             size);
+    return result;
+}
+
+static enum MHD_Result send_json(Request *request, unsigned status, json_t *document,
+                                 const Header *headers) {
+    char *text = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    json_decref(document);
+    if (!text)
+        return MHD_NO;
+    size_t length = strlen(text);
+    text[length] = '\n'; /* in place of the terminator, for the sake of terminals */
+    g_autoptr(GBytes) body = g_bytes_new_with_free_func(text, length + 1, free, text);
+    return send_bytes(request, status, body, headers);
+}
+
+enum MHD_Result reply_json(Request *request, json_t *document) {
+    const Header headers[] = {{MHD_HTTP_HEADER_CONTENT_TYPE, "application/json"}, {0}};
+    return send_json(request, MHD_HTTP_OK, document, headers);
+}
+
+enum MHD_Result reply_problem(Request *request, const GError *error) {
+    unsigned status = problem_for(error)->status;
+    if (status == MHD_HTTP_INTERNAL_SERVER_ERROR)
+        log_line(LOG_LEVEL_ERROR, "%s: %s", request->id, error->message);
+    const Header headers[] = {
+        {MHD_HTTP_HEADER_CONTENT_TYPE, "application/problem+json"},
+        {MHD_HTTP_HEADER_RETRY_AFTER, status == MHD_HTTP_SERVICE_UNAVAILABLE ? "1" : NULL},
+        {MHD_HTTP_HEADER_ALLOW,
+         status == MHD_HTTP_METHOD_NOT_ALLOWED ? route_methods(request->route) : NULL},
+        {0},
+    };
+    return send_json(request, status, problem_describe(error, request->id), headers);
+}
+
+/* Prints whole microseconds, since formatting a double costs several times as much. */
+static void format_timings(const StageTiming *timings, char *text, size_t room) {
+    static const char *const names[STAGE_COUNT] = {"queue", "decode", "filter", "encode"};
+    size_t length = 0;
+    for (Stage stage = 0; stage < STAGE_COUNT && length < room; stage++) {
+        const char *place = timings[stage].place;
+        int64_t microseconds = (int64_t)(MAX(timings[stage].milliseconds, 0) * 1000 + 0.5);
+        length +=
+            (size_t)snprintf(text + length, room - length, "%s%s;dur=%" PRId64 ".%03" PRId64 "%s%s",
+                             length ? ", " : "", names[stage], microseconds / 1000,
+                             microseconds % 1000, place ? ";desc=" : "", place ? place : "");
+    }
+}
+
+enum MHD_Result reply_image(Request *request, const JobOutcome *outcome) {
+    char width[16], height[16], timings[256];
+    (void)snprintf(width, sizeof width, "%" PRId32, outcome->width);
+    (void)snprintf(height, sizeof height, "%" PRId32, outcome->height);
+    format_timings(outcome->timings, timings, sizeof timings);
+    const Header headers[] = {
+        {MHD_HTTP_HEADER_CONTENT_TYPE, codec_for(outcome->format)->media_type},
+        {"Image-Width", width},
+        {"Image-Height", height},
+        {"Server-Timing", timings},
+        {0},
+    };
+    return send_bytes(request, MHD_HTTP_OK, outcome->body, headers);
+}

@@ -1,0 +1,10 @@
+/* Queues the reply to a request, with the headers that every reply carries. */
+#pragma once
+
+#include "http/request.h"
+
+/* Takes the document. */
+enum MHD_Result reply_json(Request *request, json_t *document);
+enum MHD_Result reply_problem(Request *request, const GError *error);
+/* Sends from the outcome's own bytes, and keeps a reference to them. */
+enum MHD_Result reply_image(Request *request, const JobOutcome *outcome);

@@ -1,0 +1,60 @@
+/* One request, from its first line until its reply has been sent. Only its connection's thread
+ * touches it. */
+#pragma once
+
+#include "engine/engine.h"
+#include "http/body.h"
+
+#include <microhttpd.h>
+
+enum { REQUEST_ID_MAX_LENGTH = 64 };
+
+/* What all requests share. */
+typedef struct {
+    Engine *engine;
+    const Presets *presets;
+    size_t max_body;
+    uint32_t id_prefix; /* random, so that ids differ between runs */
+    _Atomic uint64_t next_id;
+    atomic_bool stopping;
+    atomic_uint accepted; /* requests that a drain waits for */
+} Service;
+
+static inline bool service_is_open(const Service *service, GError **error) {
+    return !service->stopping ||
+           fail(error, ERROR_STOPPING, "prismd is stopping; try again shortly, or elsewhere");
+}
+
+typedef struct Route Route;
+typedef struct Request Request;
+
+/* Queues a reply, or suspends the connection. */
+typedef enum MHD_Result Handler(Request *request);
+
+struct Request {
+    Service *service;
+    struct MHD_Connection *connection;
+    char id[REQUEST_ID_MAX_LENGTH + 1];
+    const Route *route; /* NULL if the path has none */
+    Handler *next_step; /* set before suspending; runs once the connection is resumed */
+    GError *refusal;    /* the answer, held back while the rest of the body is discarded */
+    bool begun;
+    bool accepted;
+    int64_t began_at;
+    uint64_t received_bytes;
+    Body body;
+    Job *job; /* kept until the reply is sent, so that the reply stays charged to the budget */
+    const char *query; /* after "?" in the target, still encoded; NULL if there is no "?" */
+    char target[];
+};
+
+/* NULL if there is no such header. */
+const char *request_header(const Request *request, const char *name);
+
+/* libmicrohttpd's callbacks, in the order of their calls. The closure is the Service. */
+void *request_new(void *closure, const char *target, struct MHD_Connection *connection);
+enum MHD_Result request_advance(void *closure, struct MHD_Connection *connection, const char *path,
+                                const char *method, const char *version, const char *data,
+                                size_t *size, void **context);
+void request_free(void *closure, struct MHD_Connection *connection, void **context,
+                  enum MHD_RequestTerminationCode reason);

@@ -1,0 +1,77 @@
+/* The routes that describe the daemon. */
+#include "config.h"
+
+#include "http/reply.h"
+#include "http/routes.h"
+
+static json_t *describe_formats(void) {
+    json_t *formats = json_array();
+    for (Format format = 0; format < FORMAT_COUNT; format++)
+        json_array_append_new(formats, json_string(codec_for(format)->name));
+    return formats;
+}
+
+/* clang-format off */
+static json_t *describe_devices(const EngineStatus *status) {
+    const DeviceInfo *device = &status->backend->device;
+    return json_pack("[{s:s, s:s, s:i, s:I, s:b, s:b}]",
+        "name", device->name,
+        "architecture", device->architecture,
+        "processors", device->processors,
+        "memory", (json_int_t)device->total_memory,
+        "watchdog", device->has_watchdog,
+        "lost", status->device_lost);
+}
+
+static json_t *describe_share(size_t used, size_t limit) {
+    return json_pack("{s:I, s:I}", "used", (json_int_t)used, "limit", (json_int_t)limit);
+}
+
+static json_t *describe_memory(const EngineStatus *status) {
+    json_t *pool = describe_share(status->pool.used, status->pool.capacity);
+    json_object_set_new(pool, "overflows", json_integer((json_int_t)status->pool.overflows));
+    return json_pack("{s:o, s:o, s:o, s:o}",
+        "bodies", describe_share(status->body_bytes, status->body_bytes_limit),
+        "jobs", describe_share(status->job_bytes, status->job_bytes_limit),
+        "pool", pool,
+        "device", describe_share(status->device_bytes, status->device_bytes_limit));
+}
+
+static json_t *describe_queue(const EngineStatus *status) {
+    return json_pack("{s:I, s:I, s:I, s:I}",
+        "waiting", (json_int_t)status->jobs_waiting,
+        "running", (json_int_t)status->jobs_running,
+        "succeeded", (json_int_t)status->jobs_succeeded,
+        "failed", (json_int_t)status->jobs_failed);
+}
+
+enum MHD_Result route_status(Request *request) {
+    EngineStatus status = engine_status(request->service->engine);
+    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:I, s:I, s:f, s:f}",
+        "version", PACKAGE_VERSION,
+        "backend", status.backend->name,
+        "ready", service_is_open(request->service, NULL),
+        "devices", describe_devices(&status),
+        "formats", describe_formats(),
+        "queue", describe_queue(&status),
+        "memory", describe_memory(&status),
+        "cpu_fallbacks", (json_int_t)status.cpu_fallbacks,
+        "launches", (json_int_t)status.launches,
+        "longest_launch_ms", status.longest_launch_ms,
+        "max_launch_ms", status.max_launch_ms));
+}
+/* clang-format on */
+
+enum MHD_Result route_operations(Request *request) {
+    return reply_json(request, pipeline_describe_operations());
+}
+
+enum MHD_Result route_health(Request *request) {
+    return reply_json(request, json_pack("{s:s}", "status", "ok"));
+}
+
+enum MHD_Result route_readiness(Request *request) {
+    if (!service_is_open(request->service, &request->refusal))
+        return reply_problem(request, request->refusal);
+    return reply_json(request, json_pack("{s:s}", "status", "ready"));
+}

@@ -1,0 +1,17 @@
+/* The table of paths, and their handlers. A handler runs once the whole body has arrived. */
+#pragma once
+
+#include "http/request.h"
+
+struct Route {
+    const char *path;
+    bool takes_image; /* by POST or PUT; other routes answer GET and HEAD */
+    Handler *handle;
+};
+
+const Route *route_find(const char *path, GError **error);
+bool route_check_method(const Route *route, const char *method, GError **error);
+/* For the Allow header. */
+const char *route_methods(const Route *route);
+
+Handler route_process, route_info, route_operations, route_status, route_health, route_readiness;

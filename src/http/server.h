@@ -1,0 +1,27 @@
+/* The HTTP front door. */
+#pragma once
+
+#include "engine/engine.h"
+#include "http/listener.h"
+
+typedef struct Server Server;
+
+/* The server borrows all of these. */
+typedef struct {
+    const Listener *listener;
+    Engine *engine;
+    const Presets *presets;
+    size_t max_body;
+    int32_t threads;
+} ServerOptions;
+
+Server *server_new(const ServerOptions *options, GError **error);
+
+/* Readiness drops and new images get 503. Uploads under way have a few seconds to end. */
+void server_begin_drain(Server *server);
+/* Whether every accepted request has had its whole reply, or has lost its client. */
+bool server_is_idle(const Server *server);
+
+/* Closes every connection. Call engine_drain first: libmicrohttpd aborts if one is suspended. */
+void server_free(Server *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)

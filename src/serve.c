@@ -1,0 +1,117 @@
+#include "config.h"
+
+#include "serve.h"
+
+#include "base/log.h"
+#include "base/service.h"
+#include "http/server.h"
+#include "startup.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    TRANSFER_GRACE_SECONDS = 15, /* beside `timeout`, for the last uploads and replies */
+    DEVICE_LOST_GRACE_SECONDS = 10,
+    REFUSAL_GRACE_SECONDS = 1,
+    DRAIN_POLL_NANOSECONDS = 5 * 1000 * 1000,
+};
+
+static atomic_bool device_lost;
+
+static void on_device_lost(void *context G_GNUC_UNUSED) {
+    device_lost = true;
+    kill(getpid(), SIGUSR1);
+}
+
+/* Threads inherit the mask, so these signals reach only the main thread's waits. */
+static void block_signals(sigset_t *signals) {
+    sigemptyset(signals);
+    sigaddset(signals, SIGTERM);
+    sigaddset(signals, SIGINT);
+    sigaddset(signals, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, signals, NULL);
+    (void)signal(SIGPIPE, SIG_IGN);
+}
+
+static bool asks_to_stop(int signal_number) {
+    return signal_number == SIGTERM || signal_number == SIGINT;
+}
+
+static void wait_for_stop(const sigset_t *signals) {
+    int received = 0;
+    while (!device_lost && !asks_to_stop(received))
+        sigwait(signals, &received);
+}
+
+/* A further request to stop ends the wait. */
+static void wait_until_idle(const Server *server, const sigset_t *signals, double seconds) {
+    const struct timespec pause = {.tv_nsec = DRAIN_POLL_NANOSECONDS};
+    int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
+    while (!server_is_idle(server) && g_get_monotonic_time() < deadline) {
+        if (asks_to_stop(sigtimedwait(signals, NULL, &pause)))
+            return;
+    }
+}
+
+/* The engine stays open until the server is idle, since uploads under way still need it. */
+static void drain(Server *server, Engine *engine, const sigset_t *signals, double grace_seconds) {
+    server_begin_drain(server);
+    service_notify("STOPPING=1");
+    log_line(LOG_LEVEL_INFO, "stopping; accepted requests have %g s to finish", grace_seconds);
+    wait_until_idle(server, signals, grace_seconds);
+    engine_drain(engine, 0);
+    wait_until_idle(server, signals, REFUSAL_GRACE_SECONDS);
+}
+
+static void log_backend(Engine *engine, const char *why_cpu) {
+    const Backend *backend = engine_status(engine).backend;
+    if (why_cpu)
+        log_line(LOG_LEVEL_WARNING, "using the CPU, because no GPU is usable: %s", why_cpu);
+    log_line(LOG_LEVEL_INFO, "prismd %s, backend %s: %s (%s)", PACKAGE_VERSION, backend->name,
+             backend->device.name, backend->device.architecture);
+}
+
+static bool run_server(const ServerOptions *options, const sigset_t *signals,
+                       double timeout_seconds, GError **error) {
+    g_autoptr(Server) server = server_new(options, error);
+    if (!server)
+        return false;
+    log_line(LOG_LEVEL_ALWAYS, "listening on %s", options->listener->url);
+    service_notify("READY=1");
+
+    wait_for_stop(signals);
+    drain(server, options->engine, signals,
+          device_lost ? DEVICE_LOST_GRACE_SECONDS : timeout_seconds + TRANSFER_GRACE_SECONDS);
+    return !device_lost ||
+           fail(error, ERROR_DEVICE, "the GPU failed, and only a new process can use it again");
+}
+
+bool serve(const Settings *settings, GError **error) {
+    sigset_t signals;
+    block_signals(&signals);
+
+    g_autoptr(Presets) presets = startup_presets(settings, error);
+    if (!presets)
+        return false;
+    g_autoptr(Listener) listener = listener_new(settings->listen, settings->allow_anonymous, error);
+    if (!listener)
+        return false;
+    g_autofree char *why_cpu = NULL;
+    g_autoptr(Engine) engine = startup_engine(settings, on_device_lost, &why_cpu, error);
+    if (!engine)
+        return false;
+    /* A GPU that failed while warming up has already been replaced by the CPU. */
+    if (why_cpu)
+        device_lost = false;
+    log_backend(engine, why_cpu);
+
+    ServerOptions options = {
+        .listener = listener,
+        .engine = engine,
+        .presets = presets,
+        .max_body = settings->max_body,
+        .threads = settings->http_threads,
+    };
+    return run_server(&options, &signals, settings->timeout_seconds, error);
+}

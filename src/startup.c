@@ -1,0 +1,63 @@
+#include "startup.h"
+
+#include "base/machine.h"
+#include "cpu/cpu.h"
+#include "cuda/cuda.h"
+
+enum { MAX_AUTOMATIC_HTTP_THREADS = 16 };
+
+void startup_fit_to_machine(Settings *settings) {
+    int32_t processors = machine_processors();
+    if (!settings->host_memory)
+        settings->host_memory = machine_memory_bytes() / 2;
+    if (!settings->threads)
+        settings->threads = processors;
+    if (!settings->http_threads)
+        settings->http_threads = clamp32(processors / 2, 1, MAX_AUTOMATIC_HTTP_THREADS);
+}
+
+Presets *startup_presets(const Settings *settings, GError **error) {
+    g_autoptr(Presets) presets = presets_new();
+    for (guint index = 0; index < settings->presets->len; index++) {
+        const PresetSetting *preset = &g_array_index(settings->presets, PresetSetting, index);
+        if (!presets_add(presets, preset->name, preset->text, error)) {
+            g_prefix_error(error, "%s, line %d: ", settings->config, preset->line);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&presets);
+}
+
+static Engine *start_engine(const Settings *settings, Backend *gpu,
+                            void (*on_device_lost)(void *context), GError **error) {
+    EngineOptions options = {
+        .gpu = gpu,
+        .cpu = cpu_backend_new(settings->threads),
+        .threads = settings->threads,
+        .max_launch_ms = settings->max_launch_ms,
+        .max_pixels = settings->max_pixels,
+        .host_memory = settings->host_memory,
+        .max_queue = (uint32_t)settings->max_queue,
+        .timeout_seconds = settings->timeout_seconds,
+        .on_device_lost = on_device_lost,
+    };
+    return engine_new(&options, error);
+}
+
+Engine *startup_engine(const Settings *settings, void (*on_device_lost)(void *context),
+                       char **why_cpu, GError **error) {
+    if (settings->backend != BACKEND_CPU) {
+        g_autoptr(GError) gpu_error = NULL;
+        Backend *gpu = cuda_backend_new(settings->device_memory, &gpu_error);
+        Engine *engine = gpu ? start_engine(settings, gpu, on_device_lost, &gpu_error) : NULL;
+        if (engine)
+            return engine;
+        if (settings->backend == BACKEND_CUDA) {
+            fail(error, ERROR_DEVICE, "backend is cuda, but no GPU is usable: %s",
+                 gpu_error->message);
+            return NULL;
+        }
+        *why_cpu = g_strdup(gpu_error->message);
+    }
+    return start_engine(settings, NULL, NULL, error);
+}

@@ -1,0 +1,102 @@
+/* The parts of the front door that need no connection. */
+#include "http/body.h"
+#include "http/listener.h"
+#include "http/problem.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { MEBIBYTE = 1 << 20 };
+
+static const uint8_t zeros[MEBIBYTE];
+
+static int open_pool(void **state) {
+    *state = host_pool_new((size_t)16 * MEBIBYTE, NULL);
+    return *state ? 0 : -1;
+}
+
+static int close_pool(void **state) {
+    host_pool_free(*state);
+    return 0;
+}
+
+static void a_declared_body_is_charged_as_it_arrives_and_never_moves(void **state) {
+    Budget budget = {.limit = SIZE_MAX};
+    Body body = {.pool = *state, .budget = &budget, .max_body = SIZE_MAX};
+    assert_true(body_expect(&body, 3 * sizeof zeros, NULL));
+    assert_int_equal(host_pool_status(body.pool).used, 0);
+    assert_true(body_append(&body, zeros, sizeof zeros, NULL));
+    const uint8_t *first = body.data;
+    assert_int_equal(budget.used, sizeof zeros);
+    assert_true(body_append(&body, zeros, sizeof zeros, NULL));
+    assert_true(body_append(&body, zeros, sizeof zeros, NULL));
+    assert_ptr_equal(body.data, first);
+    body_release(&body);
+    assert_int_equal(budget.used, 0);
+    assert_int_equal(host_pool_status(body.pool).used, 0);
+}
+
+static void a_chunked_body_keeps_its_bytes_as_it_grows(void **state) {
+    Budget budget = {.limit = SIZE_MAX};
+    Body body = {.pool = *state, .budget = &budget, .max_body = SIZE_MAX};
+    for (uint32_t word = 0; word < MEBIBYTE; word++)
+        assert_true(body_append(&body, &word, sizeof word, NULL));
+    for (uint32_t word = 0; word < MEBIBYTE; word++)
+        assert_memory_equal(body.data + word * sizeof word, &word, sizeof word);
+    body_release(&body);
+    assert_int_equal(host_pool_status(body.pool).used, 0);
+}
+
+static void a_full_budget_differs_from_one_that_is_too_small(void **state) {
+    Budget budget = {.limit = 100, .used = 50};
+    Body body = {.pool = *state, .budget = &budget, .max_body = SIZE_MAX};
+    g_autoptr(GError) full = NULL;
+    g_autoptr(GError) too_small = NULL;
+    assert_false(body_append(&body, zeros, 100, &full));
+    assert_false(body_expect(&body, 101, &too_small));
+    assert_int_equal(problem_for(full)->status, 503);
+    assert_int_equal(problem_for(too_small)->status, 413);
+    body_release(&body);
+    assert_int_equal(budget.used, 50);
+}
+
+static void every_error_of_a_request_is_valid_json_and_no_500(void **state G_GNUC_UNUSED) {
+    for (ErrorCode code = 0; code <= ERROR_DEVICE; code++) {
+        if (code == ERROR_BAD_SETTING)
+            continue;
+        g_autoptr(GError) error = g_error_new_literal(PRISMD_ERROR, (gint)code, "a\xFF\n\"");
+        json_t *document = problem_describe(error, "id");
+        assert_string_equal(json_string_value(json_object_get(document, "detail")), "a\uFFFD\n\"");
+        assert_int_not_equal(json_integer_value(json_object_get(document, "status")), 500);
+        json_decref(document);
+    }
+}
+
+static void addresses_beyond_loopback_need_consent(void **state G_GNUC_UNUSED) {
+    const char *const local[] = {"127.0.0.1:0", "127.1.2.3:65535", "[::1]:80", "unix:a.sock"};
+    const char *const open[] = {"0.0.0.0:80", "[::]:80"};
+    const char *const malformed[] = {
+        "8080", ":80", "::1:80", "127.0.0.1", "127.0.0.1:65536", "unix:", "http://127.0.0.1:80"};
+    for (size_t index = 0; index < G_N_ELEMENTS(local); index++)
+        assert_true(listener_check(local[index], false, NULL));
+    for (size_t index = 0; index < G_N_ELEMENTS(open); index++) {
+        assert_false(listener_check(open[index], false, NULL));
+        assert_true(listener_check(open[index], true, NULL));
+    }
+    for (size_t index = 0; index < G_N_ELEMENTS(malformed); index++)
+        assert_false(listener_check(malformed[index], true, NULL));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_declared_body_is_charged_as_it_arrives_and_never_moves),
+        cmocka_unit_test(a_chunked_body_keeps_its_bytes_as_it_grows),
+        cmocka_unit_test(a_full_budget_differs_from_one_that_is_too_small),
+        cmocka_unit_test(every_error_of_a_request_is_valid_json_and_no_500),
+        cmocka_unit_test(addresses_beyond_loopback_need_consent),
+    };
+    return cmocka_run_group_tests(tests, open_pool, close_pool);
+}
