@@ -1,0 +1,60 @@
+/* Names what was sent in place of an image that can be read. */
+#include "codec/formats.h"
+
+enum { SNIFFED_BYTES = 1024 };
+
+typedef struct {
+    const char *name;
+    size_t offset;
+    const char *bytes;
+    size_t count;
+} Signature;
+
+static const Signature signatures[] = {
+    {"GIF", 0, "GIF87a", 6},         {"GIF", 0, "GIF89a", 6},       {"WebP", 8, "WEBPVP8", 7},
+    {"TIFF", 0, "II*\0", 4},         {"TIFF", 0, "MM\0*", 4},       {"TIFF", 0, "II+\0", 4},
+    {"TIFF", 0, "MM\0+", 4},         {"AVIF", 4, "ftypavi", 7},     {"HEIC", 4, "ftyphei", 7},
+    {"HEIC", 4, "ftyphev", 7},       {"HEIF", 4, "ftypmif1", 8},    {"HEIF", 4, "ftypmsf1", 8},
+    {"PDF", 0, "%PDF-", 5},          {"JPEG XL", 0, "\xff\x0a", 2}, {"JPEG XL", 4, "JXL \r\n", 6},
+    {"JPEG 2000", 4, "jP  \r\n", 6},
+};
+
+static bool starts_as_text(Encoded input) {
+    for (size_t index = 0; index < MIN(input.size, SNIFFED_BYTES); index++) {
+        if (g_ascii_iscntrl(input.data[index]) && !g_ascii_isspace(input.data[index]))
+            return false;
+    }
+    return true;
+}
+
+static bool mentions(Encoded input, const char *word) {
+    return g_strstr_len((const char *)input.data, (gssize)MIN(input.size, SNIFFED_BYTES), word);
+}
+
+static const char *foreign_name(Encoded input) {
+    for (size_t index = 0; index < G_N_ELEMENTS(signatures); index++) {
+        const Signature *signature = &signatures[index];
+        if (encoded_has(input, signature->offset, signature->bytes, signature->count))
+            return signature->name;
+    }
+    if (starts_as_text(input))
+        return mentions(input, "<svg") && !mentions(input, "<html") ? "SVG" : NULL;
+    /* Two letters prove little, so the zeros in the length of the second header must fit too. */
+    return encoded_has(input, 0, "BM", 2) && encoded_has(input, 15, "\0\0\0", 3) ? "BMP" : NULL;
+}
+
+bool refuse_foreign(Encoded input, GError **error) {
+    if (input.size == 0)
+        return fail(error, ERROR_EMPTY_BODY, "the image is empty; send a JPEG or PNG file's bytes");
+    const char *name = foreign_name(input);
+    if (name)
+        return fail(error, ERROR_UNSUPPORTED_FORMAT,
+                    "%s is not a supported format; convert the image to JPEG or PNG", name);
+    if (starts_as_text(input))
+        return fail(error, ERROR_UNKNOWN_FORMAT,
+                    "the body is text, not an image; send a JPEG or PNG file's own bytes (curl "
+                    "needs an @ before the name: --data-binary @photo.jpg)");
+    return fail(error, ERROR_UNKNOWN_FORMAT,
+                "the bytes are in no known image format; send a JPEG or PNG file unchanged (with "
+                "curl, use --data-binary, since -d alters the bytes)");
+}

@@ -1,0 +1,14 @@
+/* The entries of the table of formats. */
+#pragma once
+
+#include "codec/codec.h"
+
+extern const Codec jpeg_codec;
+extern const Codec png_codec;
+
+static inline bool encoded_has(Encoded input, size_t offset, const char *bytes, size_t count) {
+    return input.size >= offset + count && memcmp(input.data + offset, bytes, count) == 0;
+}
+
+/* Sets an error that says what the bytes seem to be, when no codec has recognised them. */
+bool refuse_foreign(Encoded input, GError **error);

@@ -1,0 +1,16 @@
+/* JPEG through libjpeg-turbo: the parts of its entry in the table of formats. */
+#pragma once
+
+#include "codec/codec.h"
+
+/* Rows offered to libjpeg in one call: as many as the tallest row of blocks has. */
+enum { JPEG_BATCH_ROWS = 32 };
+
+bool jpeg_decode(Encoded input, const Image *target, GError **error);
+GBytes *jpeg_encode(const Image *source, const EncodeOptions *options, GError **error);
+size_t jpeg_encoder_bytes(const Image *shape, const EncodeOptions *options);
+
+/* What libjpeg holds while it streams rows: its tables, and two rows of blocks a component. */
+static inline size_t jpeg_streaming_bytes(int32_t width, int32_t components) {
+    return 64 * 1024 + align_up((size_t)width, 64) * (size_t)components * 2 * JPEG_BATCH_ROWS;
+}

@@ -1,0 +1,128 @@
+#include "codec/exif.h"
+#include "codec/formats.h"
+#include "codec/png_format.h"
+
+/* A chunk is its length, its name, its data and a checksum. */
+enum { SIGNATURE_BYTES = 8, CHUNK_NAME = 4, CHUNK_DATA = 8, CHUNK_OVERHEAD = 12 };
+
+typedef struct {
+    png_structp library;
+    png_infop info;
+    Encoded unread;
+} PngReader;
+
+static void reader_clear(PngReader *reader) {
+    png_destroy_read_struct(&reader->library, &reader->info, NULL);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PngReader, reader_clear)
+
+static void escape(png_structp library, png_const_charp message) {
+    fail(png_get_error_ptr(library), ERROR_DAMAGED_IMAGE,
+         "the PNG is damaged (%s); send a whole, intact copy", message);
+    png_longjmp(library, 1);
+}
+
+static void read_bytes(png_structp library, png_bytep bytes, size_t count) {
+    Encoded *unread = png_get_io_ptr(library);
+    if (count > unread->size)
+        png_error(library, "cut off before the end of its picture");
+    memcpy(bytes, unread->data, count);
+    unread->data += count;
+    unread->size -= count;
+}
+
+/* Reads up to the picture data. */
+static bool reader_open(PngReader *reader, Encoded input, GError **error) {
+    reader->unread = input;
+    reader->library =
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, error, escape, png_format_ignore_warning);
+    reader->info = png_create_info_struct(reader->library);
+    if (!reader->info)
+        return fail(error, ERROR_OVERLOADED, "no memory is left for the PNG; try again later");
+    if (setjmp(png_jmpbuf(reader->library)))
+        return false;
+    png_set_read_fn(reader->library, &reader->unread, read_bytes);
+    /* Every ancillary chunk but tRNS is skipped: not stored, inflated or checked, however long. */
+    png_set_keep_unknown_chunks(reader->library, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_crc_action(reader->library, PNG_CRC_DEFAULT, PNG_CRC_QUIET_USE);
+    png_set_chunk_malloc_max(reader->library, 0);
+    /* libpng's own limit would call a large image damaged. */
+    png_set_user_limits(reader->library, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_read_info(reader->library, reader->info);
+    return true;
+}
+
+/* libpng would inflate the profile, and reaches an eXIf at the end only by decoding the picture. */
+static void read_metadata(Encoded input, ImageHeader *header) {
+    Encoded exif = {0};
+    size_t offset = SIGNATURE_BYTES;
+    while (input.size - offset >= CHUNK_OVERHEAD) {
+        Encoded chunk = {input.data + offset, input.size - offset};
+        Encoded data = {chunk.data + CHUNK_DATA, png_get_uint_32(chunk.data)};
+        if (data.size > chunk.size - CHUNK_OVERHEAD || encoded_has(chunk, CHUNK_NAME, "IEND", 4))
+            break;
+        if (encoded_has(chunk, CHUNK_NAME, "iCCP", 4))
+            header->has_profile = true;
+        else if (encoded_has(chunk, CHUNK_NAME, "eXIf", 4) && exif.size == 0)
+            exif = data;
+        else if (encoded_has(chunk, CHUNK_NAME, "acTL", 4) && data.size >= 4)
+            header->frames = (int32_t)clamp64(png_get_uint_32(data.data), 1, INT32_MAX);
+        offset += CHUNK_OVERHEAD + data.size;
+    }
+    if (exif.size > 0)
+        header->orientation = exif_orientation(exif);
+}
+
+bool png_format_read_header(Encoded input, ImageHeader *header, GError **error) {
+    g_auto(PngReader) reader = {0};
+    if (!reader_open(&reader, input, error))
+        return false;
+    uint32_t width = png_get_image_width(reader.library, reader.info);
+    uint32_t height = png_get_image_height(reader.library, reader.info);
+    if (width > IMAGE_MAX_SIDE || height > IMAGE_MAX_SIDE)
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the PNG is %ux%u, over the limit of %d pixels a side; reduce or split it",
+                    width, height, IMAGE_MAX_SIDE);
+    int type = png_get_color_type(reader.library, reader.info);
+    bool has_alpha =
+        (type & PNG_COLOR_MASK_ALPHA) || png_get_valid(reader.library, reader.info, PNG_INFO_tRNS);
+    *header = (ImageHeader){
+        .format = FORMAT_PNG,
+        .width = (int32_t)width,
+        .height = (int32_t)height,
+        .channels = (type & PNG_COLOR_MASK_COLOR ? 3 : 1) + has_alpha,
+        .sample_bytes = png_get_bit_depth(reader.library, reader.info) == 16 ? 2 : 1,
+        .orientation = 1,
+        .frames = 1,
+        .decoder_bytes = png_format_streaming_bytes((int32_t)width),
+    };
+    read_metadata(input, header);
+    return true;
+}
+
+/* Never calls png_read_end: nothing after the picture data can harm the picture. */
+static void read_rows(const PngReader *reader, const Image *target) {
+    png_set_expand(reader->library);
+    if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
+        png_set_swap(reader->library);
+    int passes = png_set_interlace_handling(reader->library);
+    png_read_update_info(reader->library, reader->info);
+    if (png_get_channels(reader->library, reader->info) != target->channels)
+        png_error(reader->library, "its transparency does not fit its colour type");
+    for (int pass = 0; pass < passes; pass++) {
+        for (int32_t y = 0; y < target->height; y++)
+            png_read_row(reader->library, image_row(target, 0, y), NULL);
+    }
+}
+
+static bool read_picture(const PngReader *reader, const Image *target) {
+    if (setjmp(png_jmpbuf(reader->library)))
+        return false;
+    read_rows(reader, target);
+    return true;
+}
+
+bool png_format_decode(Encoded input, const Image *target, GError **error) {
+    g_auto(PngReader) reader = {0};
+    return reader_open(&reader, input, error) && read_picture(&reader, target);
+}

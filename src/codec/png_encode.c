@@ -1,0 +1,86 @@
+#include "codec/output.h"
+#include "codec/png_format.h"
+
+#include <zlib.h>
+
+enum { IDAT_BYTES = 64 * 1024 };
+
+static void escape(png_structp library, png_const_charp message) {
+    fail(png_get_error_ptr(library), ERROR_UNENCODABLE,
+         "the result cannot be written as PNG (%s); ask for another format", message);
+    png_longjmp(library, 1);
+}
+
+static void write_bytes(png_structp library, png_bytep bytes, size_t count) {
+    Output *output = png_get_io_ptr(library);
+    if (count == 0)
+        return;
+    if (!output_reserve(output, count, png_get_error_ptr(library)))
+        png_longjmp(library, 1);
+    memcpy(output->data + output->size, bytes, count);
+    output->size += count;
+}
+
+/* Without one, libpng would take the output for a FILE. */
+static void flush_nothing(png_structp library G_GNUC_UNUSED) {}
+
+static void set_effort(png_structp library, int32_t effort) {
+    png_set_compression_buffer_size(library, IDAT_BYTES);
+    png_set_compression_level(library, MAX(effort, 1));
+    if (effort > 1)
+        return;
+    /* Trying every filter and searching for matches take most of the time, and gain little on a
+     * photograph. */
+    png_set_filter(library, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
+    png_set_compression_strategy(library, Z_RLE);
+}
+
+static void write_rows(png_structp library, const Image *source) {
+    if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
+        png_set_swap(library);
+    int passes = png_set_interlace_handling(library);
+    for (int pass = 0; pass < passes; pass++) {
+        for (int32_t y = 0; y < source->height; y++)
+            png_write_row(library, image_row(source, 0, y));
+    }
+}
+
+static bool write_picture(png_structp library, png_infop info, const Image *source,
+                          const EncodeOptions *options) {
+    static const int colour_types[IMAGE_MAX_CHANNELS] = {
+        PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
+    if (setjmp(png_jmpbuf(library)))
+        return false;
+    png_set_IHDR(library, info, (uint32_t)source->width, (uint32_t)source->height,
+                 8 * source->sample_bytes, colour_types[source->channels - 1],
+                 options->progressive ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    set_effort(library, options->effort);
+    png_write_info(library, info);
+    write_rows(library, source);
+    png_write_end(library, NULL);
+    return true;
+}
+
+GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error) {
+    Output output = {0};
+    GBytes *result = NULL;
+    png_structp library =
+        png_create_write_struct(PNG_LIBPNG_VER_STRING, error, escape, png_format_ignore_warning);
+    png_infop info = png_create_info_struct(library);
+    png_set_write_fn(library, &output, write_bytes, flush_nothing);
+    if (!info)
+        fail(error, ERROR_OVERLOADED, "no memory is left for the PNG; try again later");
+    else if (write_picture(library, info, source, options))
+        result = output_steal(&output);
+    png_destroy_write_struct(&library, &info);
+    g_free(output.data);
+    return result;
+}
+
+/* Noise does not compress, and deflate and the chunks add well under a hundredth to it. */
+size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options G_GNUC_UNUSED) {
+    size_t row_bytes = (size_t)shape->width * (size_t)(shape->channels * shape->sample_bytes);
+    size_t filtered = (row_bytes + 2) * (size_t)shape->height;
+    return png_format_streaming_bytes(shape->width) + filtered + filtered / 100;
+}

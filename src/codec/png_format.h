@@ -1,0 +1,16 @@
+/* PNG through libpng: the parts of its entry in the table of formats. */
+#pragma once
+
+#include "codec/codec.h"
+
+#include <png.h>
+
+bool png_format_read_header(Encoded input, ImageHeader *header, GError **error);
+bool png_format_decode(Encoded input, const Image *target, GError **error);
+GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error);
+size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options);
+
+/* libpng warns only of flaws that lose no picture data. */
+void png_format_ignore_warning(png_structp library, png_const_charp message);
+/* What libpng and zlib hold while they stream rows, in either direction. */
+size_t png_format_streaming_bytes(int32_t width);
