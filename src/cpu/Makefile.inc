@@ -1,0 +1,13 @@
+libprismd_a_SOURCES += src/cpu/convolve.c
+libprismd_a_SOURCES += src/cpu/cpu.c src/cpu/cpu.h
+libprismd_a_SOURCES += src/cpu/crew.c src/cpu/crew.h
+libprismd_a_SOURCES += src/cpu/instructions.c src/cpu/instructions.h
+libprismd_a_SOURCES += src/cpu/interleave.c
+libprismd_a_SOURCES += src/cpu/map.c
+libprismd_a_SOURCES += src/cpu/mean.c
+libprismd_a_SOURCES += src/cpu/separable.c
+libprismd_a_SOURCES += src/cpu/taps.c src/cpu/taps.h
+libprismd_a_SOURCES += src/cpu/taps_x86.c
+libprismd_a_SOURCES += src/cpu/lines.h
+libprismd_a_SOURCES += src/cpu/primitive.h
+libprismd_a_SOURCES += src/cpu/tiles.h

@@ -1,0 +1,99 @@
+/* 2D convolution. A unit reads its tile and halo into cells, a row ahead of the sums. */
+#include "cpu/lines.h"
+
+enum { MAX_TILE_WIDTH = 256, MAX_TILE_HEIGHT = 128, MIN_WIDE_TILE_HEIGHT = 16 };
+
+_Static_assert((MAX_TILE_WIDTH + KERNEL_MAX_SIDE + LINE_STEP) *
+                       (MAX_TILE_HEIGHT + KERNEL_MAX_SIDE) <=
+                   TILE_CELLS,
+               "a tile and its halo fit the bench");
+
+typedef struct {
+    const Step *step;
+    Taps taps;
+    Taps transposed; /* FINISH_MAGNITUDE */
+    int32_t stride;  /* between rows of cells */
+} Filter;
+
+static bool is_paired(const Step *step) {
+    return taps_can_pair(&step->convolve.weights, step->source.sample_bytes);
+}
+
+static float sample_work(const Step *step) {
+    float sum = taps_work(step, &step->convolve.weights, is_paired(step));
+    return step->convolve.finish == FINISH_MAGNITUDE ? 2 * sum + 4 : sum + 0.6f;
+}
+
+/* A heavy kernel gets narrow tiles, which keep more rows for each halo read. */
+static Tiling tiling_for(const Step *step, float work) {
+    bool heavy = rows_for_unit(MAX_TILE_WIDTH, work, MAX_TILE_HEIGHT) < MIN_WIDE_TILE_HEIGHT;
+    int32_t width = heavy ? TAPS_BLOCK : MAX_TILE_WIDTH;
+    return (Tiling){width, rows_for_unit(width, work, MAX_TILE_HEIGHT), step->source.channels};
+}
+
+static void describe(const Step *step, StepWork *work) {
+    CpuVariant variant = step->convolve.finish == FINISH_MAGNITUDE ? VARIANT_MAGNITUDE
+                         : is_paired(step)                         ? VARIANT_CONVOLVE_PAIRED
+                                                                   : VARIANT_CONVOLVE_WIDE;
+    float cycles = sample_work(step);
+    Pass pass = blocked_pass(&step->target, tiling_for(step, cycles), variant, cycles);
+    *work = (StepWork){.pass_count = 1, .passes = {pass}};
+}
+
+static Filter filter_new(const Step *step, Tiling tiling, Bench *bench) {
+    Weights weights = step->convolve.weights;
+    if (step->convolve.finish != FINISH_LINEAR)
+        weights.bias = weights.shift = 0;
+    Filter filter = {.step = step, .stride = halo_cells(tiling.width, &weights)};
+    TapLayout layout = {.column_step = 1, .row_step = filter.stride, .paired = is_paired(step)};
+    filter.taps = taps_prepare(step, &weights, layout, bench->taps);
+    if (step->convolve.finish == FINISH_MAGNITUDE) {
+        layout.transposed = true;
+        filter.transposed = taps_prepare(step, &weights, layout, bench->taps + filter.taps.count);
+    }
+    return filter;
+}
+
+/* Changes no result, since anything larger is clipped in the end, and rules out overflow. */
+static int32_t limited(int32_t sum) {
+    return MIN(MAX(sum, -UINT16_MAX), UINT16_MAX);
+}
+
+static void filter_row(const Filter *filter, const int32_t *cells, int32_t count, Bench *bench) {
+    int32_t *results = bench->results;
+    taps_sum(bench->instructions, &filter->taps, cells, results, count);
+    if (filter->step->convolve.finish == FINISH_ABSOLUTE) {
+        for (int32_t x = 0; x < count; x++)
+            results[x] = abs(limited(results[x]));
+    } else if (filter->step->convolve.finish == FINISH_MAGNITUDE) {
+        taps_sum(bench->instructions, &filter->transposed, cells, bench->values, count);
+        for (int32_t x = 0; x < count; x++)
+            results[x] = finish_magnitude(limited(results[x]), limited(bench->values[x]));
+    }
+}
+
+static void filter_tile(const Filter *filter, Tile tile, Bench *bench) {
+    const Step *step = filter->step;
+    const Weights *weights = &step->convolve.weights;
+    bool paired = filter->taps.paired;
+    Span span = halo_span(&step->source, tile, weights, paired, step->convolve.border, bench);
+    for (int32_t row = 0; row < tile.height + weights->height - 1; row++) {
+        halo_read(&span, tile.y - weights->anchor_y + row, paired,
+                  &bench->cells[row * filter->stride], bench);
+        int32_t ready = row - (weights->height - 1);
+        if (ready < 0)
+            continue;
+        filter_row(filter, &bench->cells[ready * filter->stride], tile_padded_width(tile), bench);
+        tile_store_row(&step->target, tile, ready, bench->results);
+    }
+}
+
+static void run(const Slice *slice, Bench *bench) {
+    const Step *step = slice->step;
+    Tiling tiling = tiling_for(step, sample_work(step));
+    Filter filter = filter_new(step, tiling, bench);
+    for (uint32_t unit = 0; unit < slice->unit_count; unit++)
+        filter_tile(&filter, tile_at(&step->target, tiling, slice->first_unit + unit), bench);
+}
+
+CPU_PRIMITIVE(cpu_convolve, describe, run);

@@ -1,0 +1,103 @@
+/* Separable convolution under FINISH_MEAN, by running sums, so that the cost is flat in the radius.
+ * Nothing is rounded between the directions, so their order is free: the vertical one goes first,
+ * where it vectorises, and the horizontal one shares a scalar loop with the division. */
+#include "cpu/lines.h"
+
+enum { PASS_VERTICAL, PASS_HORIZONTAL };
+enum { STRIP_SAMPLES = 128 * 1024, MIN_STRIP_HEIGHT = 128, BAND_WIDTH = 4096, BAND_HEIGHT = 16 };
+
+_Static_assert(LINE_LENGTH >= BAND_WIDTH + SEPARABLE_MAX_TAPS, "a band's row fits the bench");
+
+static Image column_sums(const Step *step) {
+    Image sums = image_planar(step->source.width, step->source.height, step->source.channels, 4);
+    sums.data = step->scratch;
+    return sums;
+}
+
+/* A strip is at least as tall as the window, so that starting its sums at most doubles its work. */
+static Tiling tiling_for(const Step *step, int32_t pass) {
+    if (pass == PASS_HORIZONTAL)
+        return (Tiling){BAND_WIDTH, BAND_HEIGHT, step->source.channels};
+    int32_t height = MAX(step->separable.vertical.width, MIN_STRIP_HEIGHT);
+    return (Tiling){round_up(STRIP_SAMPLES / height, TAPS_BLOCK), height, step->source.channels};
+}
+
+static void describe(const Step *step, StepWork *work) {
+    const Image *image = &step->source;
+    Image sums = column_sums(step);
+    Tiling strips = tiling_for(step, PASS_VERTICAL);
+    float rows_started =
+        (float)step->separable.vertical.width / (float)MIN(strips.height, image->height);
+    float columns_started =
+        (float)step->separable.horizontal.width / (float)MIN(BAND_WIDTH, image->width);
+    *work = (StepWork){
+        .pass_count = 2,
+        .passes = {tiled_pass(image, strips, VARIANT_MEAN_VERTICAL, 1.5f + 0.5f * rows_started),
+                   tiled_pass(image, tiling_for(step, PASS_HORIZONTAL), VARIANT_MEAN_HORIZONTAL,
+                              3 + 0.5f * columns_started)},
+        .scratch_bytes = image_bytes(&sums),
+    };
+}
+
+static void add_row(const Span *span, int32_t y, int32_t sign, Bench *bench) {
+    span_read(span, y, bench->values);
+    for (int32_t x = 0, count = span->count; x < count; x++)
+        bench->results[x] += sign * bench->values[x];
+}
+
+static void sum_columns(const Step *step, Tile tile, Bench *bench) {
+    const Weights *vertical = &step->separable.vertical;
+    Image sums = column_sums(step);
+    Span span =
+        span_new(&step->source, tile.plane, tile.x, tile.width, step->separable.border, bench);
+    line_fill(bench->results, tile.width, 0);
+    for (int32_t row = 0; row < vertical->width - 1; row++)
+        add_row(&span, tile.y - vertical->anchor_x + row, 1, bench);
+    for (int32_t y = tile.y; y < tile.y + tile.height; y++) {
+        int32_t top = y - vertical->anchor_x;
+        add_row(&span, top + vertical->width - 1, 1, bench);
+        prefetch_below(&sums, tile.plane, tile.x, y, tile.width);
+        line_store(bench->results, sample_address(&sums, tile.plane, tile.x, y), 4, tile.width);
+        add_row(&span, top, -1, bench);
+    }
+}
+
+static void slide_window(const Separable *separable, const int32_t *restrict sums,
+                         int32_t *restrict means, int32_t count) {
+    int32_t reach = separable->horizontal.width - 1;
+    uint64_t reciprocal = separable->reciprocal;
+    int64_t sum = separable->vertical.bias + separable->horizontal.bias * separable->vertical.width;
+    for (int32_t x = 0; x < reach; x++)
+        sum += sums[x];
+    for (int32_t x = 0; x < count; x++) {
+        sum += sums[x + reach];
+        means[x] = finish_mean(sum, reciprocal);
+        sum -= sums[x];
+    }
+}
+
+static void average_rows(const Step *step, Tile tile, Bench *bench) {
+    const Weights *horizontal = &step->separable.horizontal;
+    Image sums = column_sums(step);
+    Span span = span_new(&sums, tile.plane, tile.x - horizontal->anchor_x,
+                         tile.width + horizontal->width - 1, step->separable.border, bench);
+    for (int32_t row = 0; row < tile.height; row++) {
+        span_read(&span, tile.y + row, bench->values);
+        slide_window(&step->separable, bench->values, bench->results, tile.width);
+        tile_store_row(&step->target, tile, row, bench->results);
+    }
+}
+
+static void run(const Slice *slice, Bench *bench) {
+    const Step *step = slice->step;
+    Tiling tiling = tiling_for(step, slice->pass);
+    for (uint32_t unit = 0; unit < slice->unit_count; unit++) {
+        Tile tile = tile_at(&step->target, tiling, slice->first_unit + unit);
+        if (slice->pass == PASS_VERTICAL)
+            sum_columns(step, tile, bench);
+        else
+            average_rows(step, tile, bench);
+    }
+}
+
+CPU_PRIMITIVE(cpu_mean, describe, run);
