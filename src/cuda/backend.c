@@ -1,0 +1,74 @@
+/* The CUDA back end's table and its memory. */
+#include "cuda/internal.h"
+
+/* Enough lanes that one uploads, one downloads and the rest compute. */
+enum { LANES = 4 };
+
+/* Holds the largest allowed image with alpha, and leaves a big card mostly to others. */
+static const size_t DEFAULT_MEMORY_LIMIT = (size_t)12 << 30;
+
+/* As if each multiprocessor ran at 100 MHz, which is slower than any card. */
+static const double CAUTIOUS_CYCLES_PER_MS = 1e5;
+
+static size_t default_memory(const DeviceInfo *device, size_t free_memory) {
+    size_t share = MIN(free_memory / 2, DEFAULT_MEMORY_LIMIT);
+    return device->has_watchdog ? MIN(share, device->total_memory / 4) : share;
+}
+
+static bool take_memory(Backend *backend, size_t bytes, size_t free_memory, GError **error) {
+    void *memory = NULL;
+    cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status == cudaErrorMemoryAllocation)
+        return fail(error, ERROR_DEVICE, "%s has %zu MiB free, not %zu MiB; lower device-memory",
+                    backend->device.name, free_memory >> 20, bytes >> 20);
+    backend->memory = memory;
+    backend->memory_bytes = bytes;
+    return cuda_check(status, "allocate device memory", error);
+}
+
+static bool pin(Backend *backend, uint8_t *host, size_t bytes, GError **error) {
+    CudaBackend *cuda = (CudaBackend *)backend;
+    if (!cuda_check(cudaHostRegister(host, bytes, cudaHostRegisterDefault),
+                    "pin the host pool (a lower host-memory makes it smaller)", error))
+        return false;
+    cuda->pinned = host;
+    cuda->pinned_bytes = bytes;
+    return true;
+}
+
+static void free_backend(Backend *backend) {
+    CudaBackend *cuda = (CudaBackend *)backend;
+    if (cuda->pinned && !cuda->lost)
+        cudaHostUnregister(cuda->pinned);
+    if (backend->memory && !cuda->lost)
+        cudaFree(backend->memory);
+    g_free(cuda);
+}
+
+Backend *cuda_backend_new(size_t memory_bytes, GError **error) {
+    CudaBackend *cuda = g_new0(CudaBackend, 1);
+    for (int32_t variant = 0; variant < VARIANT_COUNT; variant++)
+        cuda->variants[variant] = cuda_variant(variant);
+    cuda->backend = (Backend){.name = "cuda",
+                              .place = "gpu",
+                              .variants = cuda->variants,
+                              .variant_count = VARIANT_COUNT,
+                              .lanes = LANES,
+                              .describe = cuda_describe,
+                              .pin = pin,
+                              .open_queue = cuda_open_queue,
+                              .run = cuda_run,
+                              .close_queue = cuda_close_queue,
+                              .free = free_backend};
+    g_autoptr(Backend) backend = &cuda->backend;
+
+    size_t free_memory = 0;
+    if (!cuda_open_device(&backend->device, &free_memory, error))
+        return NULL;
+    backend->work_per_ms = backend->device.processors * CAUTIOUS_CYCLES_PER_MS;
+    if (memory_bytes == 0)
+        memory_bytes = default_memory(&backend->device, free_memory);
+    if (!take_memory(backend, memory_bytes, free_memory, error))
+        return NULL;
+    return g_steal_pointer(&backend);
+}

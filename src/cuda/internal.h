@@ -1,0 +1,40 @@
+/* What the CUDA back end's own files share. */
+#pragma once
+
+#include "cuda/cuda.h"
+#include "kernels/kernel.h"
+
+#include <cuda_runtime_api.h>
+#include <stdatomic.h>
+
+typedef struct {
+    Backend backend;
+    Variant variants[VARIANT_COUNT];
+    uint8_t *pinned; /* the engine's pool, once registered */
+    size_t pinned_bytes;
+    atomic_bool lost; /* once set, no more CUDA calls are made: they could block for good */
+} CudaBackend;
+
+/* Turns a failed call into an error that says what was being done. */
+bool cuda_check(cudaError_t status, const char *doing, GError **error);
+
+/* catalogue.c: which kernels serve which primitive */
+
+enum { TRANSFER_UNIT_BYTES = 64 << 10 };
+
+/* NULL for a transfer. */
+const Kernel *cuda_kernel(int32_t variant);
+const CudaPrimitive *cuda_primitive(Primitive primitive);
+Variant cuda_variant(int32_t variant);
+void cuda_describe(const Step *step, StepWork *work);
+
+/* device.c */
+
+/* Finds the first GPU and checks that this binary runs on it. */
+bool cuda_open_device(DeviceInfo *device, size_t *free_memory, GError **error);
+
+/* queue.c */
+
+Queue *cuda_open_queue(Backend *backend, bool low_priority, GError **error);
+bool cuda_run(Queue *queue, Launch *launches, int32_t launch_count, GError **error);
+void cuda_close_queue(Queue *queue);

@@ -1,0 +1,20 @@
+/* The descriptors and tables of a round, gathered so that one copy takes them to the device. */
+#pragma once
+
+#include "cuda/internal.h"
+
+typedef struct {
+    uint8_t *host; /* pinned */
+    uint8_t *device;
+    size_t used;
+    GHashTable *positions; /* of the steps and tables that are in already, by host address */
+} Staging;
+
+bool staging_init(Staging *staging, GError **error);
+/* With `lost`, leaves CUDA's memory alone. */
+void staging_clear(Staging *staging, bool lost);
+void staging_reset(Staging *staging);
+
+/* Adds as many of the slices as fit, and returns them as a kernel's argument. Empty staging has
+ * room for at least one. */
+Batch staging_add(Staging *staging, const Slice *slices, int32_t count);
