@@ -1,0 +1,237 @@
+/* The two forms of a pipeline, presets, and the reference page. */
+#include "base/suggest.h"
+#include "pipeline/parsed.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static int add_presets(void **state) {
+    Presets *presets = *state = presets_new();
+    return !presets_add(presets, "soft", " op=convolve:1,2,1:sum&format=png&quality=50\r\n",
+                        NULL) ||
+           !presets_add(presets, "grey", "\xef\xbb\xbf {\"ops\":[{\"op\":\"grayscale\"}]}", NULL);
+}
+
+static int free_presets(void **state) {
+    presets_free(*state);
+    return 0;
+}
+
+static Pipeline *parse(const char *text, const Presets *presets, GError **error) {
+    bool is_json = strchr("{[\xef", *text) && *text;
+    return is_json ? pipeline_parse(NULL, text, strlen(text), presets, error)
+                   : pipeline_parse(text, NULL, 0, presets, error);
+}
+
+static void spell_values(GString *text, Arguments arguments, const Value *values) {
+    for (int32_t i = 0; i < arguments.count; i++) {
+        if (arguments.items[i].type != ARGUMENT_KERNEL) {
+            g_string_append_printf(text, " %d/%a", values[i].keyword, values[i].number);
+            continue;
+        }
+        const Kernel *kernel = values[i].kernel;
+        g_string_append_printf(text, " %dx%d", kernel->width, kernel->height);
+        for (int32_t j = 0; j < kernel->width * kernel->height; j++)
+            g_string_append_printf(text, ",%g", kernel->weights[j]);
+    }
+}
+
+/* Everything that the text comes to, in one string. */
+static char *meaning(const char *source, const Presets *presets) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Pipeline) pipeline = parse(source, presets, &error);
+    if (!pipeline) {
+        fail_msg("%s: %s", source, error->message);
+        return NULL;
+    }
+    GString *text = g_string_new(NULL);
+    for (int32_t i = 0; i < pipeline->call_count; i++) {
+        const Call *call = &pipeline->calls[i];
+        g_string_append(text, call->operation->name);
+        spell_values(text, call->operation->arguments, call->values);
+    }
+    spell_values(text, OUTPUT_KEYS, pipeline->output);
+    return g_string_free(text, FALSE);
+}
+
+static void spellings_of_one_pipeline_agree(void **state) {
+    static const char *const PAIRS[][2] = {
+        {"op=sharpen", "op=sharpen:1:1:0:nearest"},
+        {"op=sharpen::2", "op=sharpen:amount=2"},
+        {"op=blur:2:wrap", "&OP=Blur%3A+Sigma+=+2+:BORDER=Wrap:&"},
+        {"op=convolve:1e+06,2.E+1:1e+06", "op=convolve:1000000,+20:1000000"},
+        {"op=convolve:1,2/3,4:SUM:flip=1",
+         "{\"ops\":[{\"kernel\":[[1,2],[3,4]],\"Op\":\"convolve\",\"divisor\":\"sum\","
+         "\"flip\":true,\"bias\":null}]}"},
+        {"op=convolve:1,2,3", "{\"ops\":[{\"op\":\"convolve\",\"kernel\":[1,2,3]}]}"},
+        {"op=box:3&subsampling=444",
+         "\xef\xbb\xbf{\"ops\":[\"box:3\"],\r\n\"subsampling\":444}\r\n"},
+        {"op=convolve:1000&quality=7",
+         "quality=7&pipeline={\"ops\":[{\"op\":\"convolve\",\"kernel\":[1e+03]}],\"quality\":9}"},
+        {"background=f80", "background=%23FF8800ff"},
+        {"op=edges&preset=Soft&quality=9", "op=convolve:1,2,1:sum&op=edges&format=png&quality=9"},
+        {"{\"preset\":\"grey\",\"ops\":[\"emboss\"]}", "op=grayscale&op=emboss"},
+        {"", "{}"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(PAIRS); i++) {
+        g_autofree char *first = meaning(PAIRS[i][0], *state);
+        g_autofree char *second = meaning(PAIRS[i][1], *state);
+        assert_string_equal(first, second);
+    }
+}
+
+static void assert_refused(const char *text, const Presets *presets, const char *expected) {
+    g_autoptr(GError) error = NULL;
+    assert_null(parse(text, presets, &error));
+    assert_true(g_error_matches(error, PRISMD_ERROR, ERROR_BAD_PIPELINE));
+    assert_true(g_utf8_validate(error->message, -1, NULL));
+    if (!strstr(error->message, expected))
+        fail_msg("%.80s: '%s' lacks '%s'", text, error->message, expected);
+}
+
+static void refusals_name_the_cause_and_the_mend(void **state) {
+    static const char *const CASES[][2] = {
+        {"op=blur", "blur: sigma is missing; give a number from 0.1 to 300"},
+        {"op=blur:301", "blur: sigma must be a number from 0.1 to 300, not '301'"},
+        {"op=blur:nan", "not 'nan'"},
+        {"op=blur:1,5", "not '1,5'"},
+        {"op=blur:sigma=", "sigma is empty"},
+        {"op=blur:1:sigma=2", "sigma is given twice"},
+        {"op=blur:1:wrap:3", "'3' is one too many"},
+        {"op=blur:1:relfect", "did you mean 'reflect'?"},
+        {"op=blur:sgima=1", "Did you mean 'sigma'?"},
+        {"op=sharpen:amount=2:1", "needs a name"},
+        {"op=box:1.5", "a whole number from 1 to 500"},
+        {"op=greyscale", "Did you mean 'grayscale'?"},
+        {"op=grayscale:x=1", "There are none"},
+        {"op=", "op is empty"},
+        {"op=%ff", "unknown operation"},
+        {"op=blur:1%00", "bad escape"},
+        {"quality=50%", "%25"},
+        {"op=convolve:1,2/3", "row 1 has 2 weights and row 2 has 1"},
+        {"op=convolve:1,inf", "row 1, column 2"},
+        {"op=convolve:1,,1", "row 1, column 2"},
+        {"op=convolve:1/2x", "row 2, column 1"},
+        {"op=convolve:0.1,0.2,-0.3:sum", "adds up to 0"},
+        {"op=convolve:1:0", "must not be 0"},
+        {"op=convolve:1:1e-300", "weights over divisor"},
+        {"qualty=5", "Did you mean 'quality'?"},
+        {"background=", "omit #"},
+        {"format=webp", "jpeg, jpg or png"},
+        {"metadata=keep", "must be strip"},
+        {"format=png&format=jpeg", "given twice"},
+        {"optimize", "optimize is empty"},
+        {"preset=sofft", "Did you mean 'soft'?"},
+        {"preset=soft&pipeline={\"preset\":\"grey\"}", "given twice"},
+        {"{\"ops\":[{\"op\":\"blur\",\"sigma\":NaN}]}", "not valid JSON at line 1"},
+        {"{\"ops\":[{\"op\":\"blur\",\"sigma\":[1]}]}", "sigma must be a number"},
+        {"{\"ops\":[{\"op\":\"convolve\",\"kernel\":[[1,2],[3]]}]}", "equal length"},
+        {"{\"ops\":[{\"op\":\"convolve\",\"kernel\":[]}]}", "from 1 to 127"},
+        {"{\"ops\":[{\"op\":\"convolve\",\"kernel\":[1,\"2\"]}]}", "row 1, column 2"},
+        {"{\"ops\":[7]}", "item 1 of ops"},
+        {"{\"ops\":{}}", "must be an array"},
+        {"{\"op\":\"blur\"}", "belongs inside ops"},
+        {"[]", "must be a JSON object"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++)
+        assert_refused(CASES[i][0], *state, CASES[i][1]);
+}
+
+static char *repeated(const char *start, const char *piece, int count) {
+    GString *text = g_string_new(start);
+    for (int i = 0; i < count; i++)
+        g_string_append(text, piece);
+    return g_string_free(text, FALSE);
+}
+
+static void limits_hold_exactly(void **state) {
+    static const struct {
+        const char *start, *piece;
+        int most;
+        const char *refusal;
+    } LIMITS[] = {{"", "&op=edges", 32, "at most 32"},
+                  {"preset=soft", "&op=edges", 31, "at most 32"},
+                  {"op=convolve:1", ",1", 126, "is 128x1"},
+                  {"op=convolve:1", "/1", 126, "is 1x128"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(LIMITS); i++) {
+        g_autofree char *full = repeated(LIMITS[i].start, LIMITS[i].piece, LIMITS[i].most);
+        g_autofree char *over = repeated(full, LIMITS[i].piece, 1);
+        g_autoptr(Pipeline) pipeline = parse(full, *state, NULL);
+        assert_non_null(pipeline);
+        assert_refused(over, *state, LIMITS[i].refusal);
+    }
+}
+
+static void a_bad_preset_is_refused_when_it_is_added(void **state) {
+    g_autoptr(GError) error = NULL;
+    assert_false(presets_add(*state, "bad", "op=blur:0", &error));
+    assert_true(g_str_has_prefix(error->message, "preset 'bad': blur: sigma"));
+    assert_false(presets_add(*state, "SOFT", "op=blur:1", NULL));
+}
+
+static void only_near_names_are_suggested(void **state G_GNUC_UNUSED) {
+    static const char *const NAMES[] = {"blur", "box", "sharpen"};
+    assert_string_equal(suggest_nearest("BULR", NAMES, 3), "blur");
+    assert_string_equal(suggest_nearest("sharp", NAMES, 3), "sharpen");
+    assert_null(suggest_nearest("resize", NAMES, 3));
+    assert_null(suggest_nearest("", NAMES, 3));
+}
+
+static void append_table(GString *text, Arguments arguments) {
+    assert_true(arguments.count <= ARGUMENTS_MAX);
+    if (arguments.count)
+        g_string_append(text, "| Name | Takes | Default | Meaning |\n|---|---|---|---|\n");
+    for (int32_t i = 0; i < arguments.count; i++) {
+        const Argument *argument = &arguments.items[i];
+        g_autofree char *range = argument_range(argument);
+        const char *absent = argument->optional ? "none" : "required";
+        g_string_append_printf(text, "| `%s` | %s | %s | %s |\n", argument->name, range,
+                               argument->fallback ? argument->fallback : absent, argument->summary);
+    }
+}
+
+static void the_reference_page_matches_the_tables(void **state G_GNUC_UNUSED) {
+    g_autofree char *page = NULL;
+    if (!g_file_get_contents("docs/operations.md", &page, NULL, NULL))
+        fail_msg("docs/operations.md is missing; run this from the top of the source tree");
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_table(text, OUTPUT_KEYS);
+    for (size_t i = 0; strstr(page, text->str); i++) {
+        if (!OPERATIONS[i])
+            return;
+        g_string_printf(text, "### %s\n\n%s.\n\n", OPERATIONS[i]->name, OPERATIONS[i]->summary);
+        append_table(text, OPERATIONS[i]->arguments);
+    }
+    fputs(text->str, stderr);
+    fail_msg("docs/operations.md lacks the text above");
+}
+
+static void operations_are_described_with_typed_defaults(void **state G_GNUC_UNUSED) {
+    json_auto_t *description = pipeline_describe_operations();
+    const char *name, *argument;
+    double fallback, maximum;
+    assert_int_equal(json_unpack(json_array_get(json_object_get(description, "ops"), 2),
+                                 "{ss s[{ss sF sF}]}", "name", &name, "args", "name", &argument,
+                                 "default", &fallback, "maximum", &maximum),
+                     0);
+    assert_string_equal(name, "sharpen");
+    assert_string_equal(argument, "sigma");
+    assert_true(fallback == 1 && maximum == 300);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(spellings_of_one_pipeline_agree),
+        cmocka_unit_test(refusals_name_the_cause_and_the_mend),
+        cmocka_unit_test(limits_hold_exactly),
+        cmocka_unit_test(a_bad_preset_is_refused_when_it_is_added),
+        cmocka_unit_test(only_near_names_are_suggested),
+        cmocka_unit_test(the_reference_page_matches_the_tables),
+        cmocka_unit_test(operations_are_described_with_typed_defaults),
+    };
+    return cmocka_run_group_tests(tests, add_presets, free_presets);
+}
