@@ -79,6 +79,12 @@ def test_extreme_arguments_are_within_one_level(daemon, name, channels, depth):
         assert_matches_scipy(daemon, pixels, EXTREME[name] | {"border": border})
 
 
+@pytest.mark.parametrize("name", ["most-blur", "most-box"])
+def test_longest_windows_on_images_that_are_longer(daemon, name):
+    for size, depth in itertools.product([(2100, 2), (2, 2100)], [8, 16]):
+        assert_matches_scipy(daemon, noise(*size, 1, depth), EXTREME[name])
+
+
 @pytest.mark.parametrize("name", ["most-sharpen", "wide-sharpen", "scharr", "laplacian"])
 def test_strong_gains_are_exact_where_they_do_not_clip(daemon, name):
     for depth in (8, 16):

@@ -40,7 +40,7 @@ def test_full_queue_answers_503_and_recovers():
 
 
 def test_jobs_that_do_not_fit_memory_together_take_turns():
-    with Daemon("--host-memory", "128M") as daemon:
+    with Daemon("--host-memory", "256M") as daemon:
         replies = process_together(daemon, LARGE, "op=box:1&format=jpeg", 6)
         assert len({reply.content() for reply in replies}) == 1
         wait_for(lambda: daemon.status()["memory"]["jobs"]["used"] == 0)

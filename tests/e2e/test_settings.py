@@ -80,9 +80,9 @@ def test_bad_value_is_refused(name, value):
     assert_refused(run("--check", variables={variable: value}), f"{variable}|{name}")
 
 
-@pytest.mark.parametrize("argument", ["--max-bdy=1M", "stray"])
-def test_unknown_argument_is_refused(argument):
-    assert_refused(run("--check", argument), argument.partition("=")[0])
+@pytest.mark.parametrize("argument, cause", [("--max-bdy=1M", "max-body"), ("stray", "stray")])
+def test_unknown_argument_is_refused(argument, cause):
+    assert_refused(run("--check", argument), cause)
 
 
 def test_address_beyond_loopback_needs_consent():

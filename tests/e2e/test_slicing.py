@@ -48,7 +48,7 @@ def test_100_megapixels_under_the_largest_kernel():
     tile = noise(250, 200, 1)
     operation = dict(op="convolve", kernel=random_kernel(127, 127), border="wrap",
                      divisor=0.2, bias=-500)
-    with Daemon("--max-launch-ms", "0.5", "--host-memory", "4G") as daemon:
+    with Daemon("--max-launch-ms", "0.5", "--host-memory", "4G", "--device-memory", "2G") as daemon:
         reply = daemon.process(png_file.write(np.tile(tile, (50, 40, 1))), {"ops": [operation]})
         assert daemon.status()["launches"] >= 10
     tiles = reply.pixels().reshape(50, 200, 40, 250, 1).swapaxes(1, 2)

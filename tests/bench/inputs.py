@@ -1,0 +1,86 @@
+"""Makes the input files from photographs, and keeps them for the next run."""
+
+import hashlib
+import math
+import os
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageOps
+
+from operations import Operation
+from workloads import CORES, Cut, Workload
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prismd-bench"
+PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp"}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One request of a workload."""
+
+    photo: Path
+    cut: Cut
+    operation: Operation
+
+    @property
+    def path(self) -> Path:
+        status = self.photo.stat()
+        recipe = repr((self.photo.name, status.st_size, status.st_mtime_ns, self.cut))
+        return CACHE / f"{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.jpg"
+
+
+def find_photos(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if path.suffix.lower() in PHOTO_SUFFIXES)
+
+
+def cases_of(workload: Workload, photos: list[Path]) -> list[Case]:
+    variants = workload.variants
+    return [
+        Case(photos[index % len(photos)], *variants[index % len(variants)])
+        for index in range(max(len(photos), len(variants)))
+    ]
+
+
+def centre_cut(photo: Image.Image, width: int, height: int) -> Image.Image:
+    """Mirror-tiles a photograph that is too small, since enlarging would make it easier to code."""
+    left, top = (width - photo.width + 1) // 2, (height - photo.height + 1) // 2
+    rows, columns = max(math.ceil(top / photo.height), 0), max(math.ceil(left / photo.width), 0)
+    cut = Image.new("RGB", (width, height))
+    for row in range(-rows, rows + 1):
+        upright = ImageOps.flip(photo) if row % 2 else photo
+        tiles = [upright, ImageOps.mirror(upright)] if columns else [upright]
+        for column in range(-columns, columns + 1):
+            cut.paste(tiles[column % 2], (left + column * photo.width, top + row * photo.height))
+    return cut
+
+
+def lay_on_white(image: Image.Image) -> Image.Image:
+    """Imitates a product photograph: an oval of detail on pure white."""
+    width, height = image.size
+    mask = Image.new("L", image.size)
+    ImageDraw.Draw(mask).ellipse((width // 4, height // 8, width * 3 // 4, height * 7 // 8), 255)
+    return Image.composite(image, Image.new("RGB", image.size, "white"), mask)
+
+
+def cut_photo(photo: Path, cases: list[Case]) -> None:
+    source = Image.open(photo).convert("RGB")
+    for case in cases:
+        image = centre_cut(source, case.cut.width, case.cut.height)
+        if case.cut.on_white:
+            image = lay_on_white(image)
+        unfinished = case.path.with_suffix(f".{os.getpid()}")
+        image.save(unfinished, "JPEG", quality=90, subsampling="4:2:0")
+        unfinished.replace(case.path)
+
+
+def make_inputs(cases: list[Case]) -> None:
+    CACHE.mkdir(parents=True, exist_ok=True)
+    missing: dict[Path, list[Case]] = defaultdict(list)
+    for path, case in {case.path: case for case in cases}.items():
+        if not path.exists():
+            missing[case.photo].append(case)
+    with ProcessPoolExecutor(min(CORES, len(missing)) or 1) as pool:
+        list(pool.map(cut_photo, missing.keys(), missing.values()))

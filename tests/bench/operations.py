@@ -1,0 +1,102 @@
+"""What a benchmark request asks for: its query, and the pixels that should come back."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+from scipy import ndimage
+
+QUALITY = 85
+
+Size = tuple[int, int]
+Box = tuple[int, int, int, int]
+
+
+def filter_patch(source: Image.Image, box: Box, kernel: NDArray[np.float64]) -> Image.Image:
+    """Correlates only the part of `source` inside `box`, with the nearest-pixel border."""
+    left, top, right, bottom = box
+    halo = len(kernel) // 2
+    rows = np.arange(top - halo, bottom + halo).clip(0, source.height - 1)
+    columns = np.arange(left - halo, right + halo).clip(0, source.width - 1)
+    patch = np.asarray(source)[np.ix_(rows, columns)].astype(np.float64)
+    exact = ndimage.correlate(patch, kernel[:, :, None])[halo:-halo, halo:-halo]
+    return Image.fromarray(exact.round().clip(0, 255).astype(np.uint8))
+
+
+@dataclass(frozen=True)
+class Blur:
+    sigma: float
+
+    @property
+    def radius(self) -> int:
+        return math.ceil(3 * self.sigma)
+
+    def query(self) -> str:
+        return f"op=blur:{self.sigma:g}"
+
+    def result_size(self, source: Size) -> Size:
+        return source
+
+    def reference(self, source: Image.Image, box: Box) -> Image.Image:
+        taps = np.exp(-0.5 * (np.arange(-self.radius, self.radius + 1) / self.sigma) ** 2)
+        return filter_patch(source, box, np.outer(taps, taps) / taps.sum() ** 2)
+
+
+@dataclass(frozen=True)
+class Convolve:
+    """A seeded, dense, full-rank kernel of real weights that sum to 1."""
+
+    side: int
+
+    def kernel(self) -> NDArray[np.float64]:
+        weights = np.random.default_rng(self.side).uniform(-0.5, 1, (self.side, self.side))
+        return np.round(weights / weights.sum(), 8)
+
+    def query(self) -> str:
+        rows = (",".join(f"{weight:.8f}" for weight in row) for row in self.kernel())
+        return "op=convolve:" + "/".join(rows)
+
+    def result_size(self, source: Size) -> Size:
+        return source
+
+    def reference(self, source: Image.Image, box: Box) -> Image.Image:
+        return filter_patch(source, box, self.kernel())
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    """Fits inside a square."""
+
+    side: int
+
+    def query(self) -> str:
+        return f"op=thumbnail:{self.side}"
+
+    def result_size(self, source: Size) -> Size:
+        scale = self.side / max(source)
+        return round(source[0] * scale), round(source[1] * scale)
+
+    def reference(self, source: Image.Image, box: Box) -> Image.Image:
+        return source.resize(self.result_size(source.size), Image.Resampling.LANCZOS).crop(box)
+
+
+@dataclass(frozen=True)
+class Cover:
+    """Fills a square, and loses what is left over."""
+
+    side: int
+
+    def query(self) -> str:
+        return f"op=resize:{self.side}:{self.side}:cover"
+
+    def result_size(self, source: Size) -> Size:
+        return self.side, self.side
+
+    def reference(self, source: Image.Image, box: Box) -> Image.Image:
+        size = self.result_size(source.size)
+        return ImageOps.fit(source, size, Image.Resampling.LANCZOS).crop(box)
+
+
+Operation = Blur | Convolve | Thumbnail | Cover

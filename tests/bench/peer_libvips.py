@@ -1,0 +1,77 @@
+"""libvips as a peer, through its C API. LIBVIPS names the library if the loader cannot find it."""
+
+import ctypes
+import math
+import os
+from ctypes import byref, c_char_p, c_double, c_size_t, c_void_p
+
+from operations import QUALITY, Blur, Convolve, Cover, Operation, Size, Thumbnail
+
+ACCESS_SEQUENTIAL = 1
+PRECISION_INTEGER = 0
+INTERESTING_CENTRE = 1
+SUBSAMPLE_ON = 1
+
+# Integer convolution is libvips' fastest, and needs whole weights.
+KERNEL_SCALE = 1 << 16
+
+
+class Peer:
+    def __init__(self) -> None:
+        self.vips = ctypes.CDLL(os.environ.get("LIBVIPS", "libvips.so.42"))
+        self.vips.vips_error_buffer.restype = c_char_p
+        self.vips.vips_image_new_matrix_from_array.restype = c_void_p
+        self.call("init", b"prismd-bench")
+        self.vips.vips_concurrency_set(1)
+        self.vips.vips_cache_set_max(0)
+        self.version = ".".join(str(self.vips.vips_version(part)) for part in range(3))
+        self.matrices: dict[Convolve, c_void_p] = {}
+
+    def call(self, name: str, *arguments: object, **options: object) -> None:
+        pairs = [item for key, value in options.items() for item in (key.encode(), value)]
+        if self.vips[f"vips_{name}"](*arguments, *pairs, None) != 0:
+            raise RuntimeError(self.vips.vips_error_buffer().decode())
+
+    def matrix(self, operation: Convolve) -> c_void_p:
+        if operation not in self.matrices:
+            weights = (operation.kernel() * KERNEL_SCALE).round()
+            matrix = c_void_p(self.vips.vips_image_new_matrix_from_array(
+                operation.side, operation.side, weights.ctypes.data_as(c_void_p), weights.size))
+            self.vips.vips_image_set_double(matrix, b"scale", c_double(KERNEL_SCALE))
+            self.matrices[operation] = matrix
+        return self.matrices[operation]
+
+    def filter(self, jpeg: bytes, operation: Blur | Convolve) -> c_void_p:
+        source, result = c_void_p(), c_void_p()
+        self.call("jpegload_buffer", jpeg, c_size_t(len(jpeg)), byref(source),
+                  access=ACCESS_SEQUENTIAL)
+        if isinstance(operation, Blur):
+            # libvips sizes a Gaussian by the amplitude at which it is cut.
+            amplitude = math.exp(-0.5 * ((operation.radius + 0.5) / operation.sigma) ** 2)
+            self.call("gaussblur", source, byref(result), c_double(operation.sigma),
+                      min_ampl=c_double(amplitude), precision=PRECISION_INTEGER)
+        else:
+            self.call("conv", source, byref(result), self.matrix(operation),
+                      precision=PRECISION_INTEGER)
+        self.vips.g_object_unref(source)
+        return result
+
+    def shrink(self, jpeg: bytes, operation: Thumbnail | Cover) -> c_void_p:
+        result = c_void_p()
+        crop = {"crop": INTERESTING_CENTRE} if isinstance(operation, Cover) else {}
+        self.call("thumbnail_buffer", jpeg, c_size_t(len(jpeg)), byref(result), operation.side,
+                  height=operation.side, **crop)
+        return result
+
+    def process(self, jpeg: bytes, size: Size, operation: Operation) -> bytes:
+        if isinstance(operation, (Blur, Convolve)):
+            image = self.filter(jpeg, operation)
+        else:
+            image = self.shrink(jpeg, operation)
+        buffer, length = c_void_p(), c_size_t()
+        self.call("jpegsave_buffer", image, byref(buffer), byref(length), Q=QUALITY,
+                  subsample_mode=SUBSAMPLE_ON, strip=True)
+        result = ctypes.string_at(buffer, length.value)
+        self.vips.g_free(buffer)
+        self.vips.g_object_unref(image)
+        return result

@@ -1,0 +1,61 @@
+"""OpenCV as a peer."""
+
+import functools
+
+import cv2
+import numpy as np
+
+from operations import QUALITY, Blur, Convolve, Cover, Operation, Size, Thumbnail
+
+REDUCED_DECODES = {
+    8: cv2.IMREAD_REDUCED_COLOR_8,
+    4: cv2.IMREAD_REDUCED_COLOR_4,
+    2: cv2.IMREAD_REDUCED_COLOR_2,
+}
+
+
+@functools.cache
+def kernel_of(operation: Convolve) -> np.ndarray:
+    return operation.kernel().astype(np.float32)
+
+
+def decode(jpeg: bytes, spare_scale: float = 1) -> np.ndarray:
+    """Shrinks on load by as much of `spare_scale` as JPEG can."""
+    modes = (mode for factor, mode in REDUCED_DECODES.items() if factor <= spare_scale)
+    image = cv2.imdecode(np.frombuffer(jpeg, np.uint8), next(modes, cv2.IMREAD_COLOR))
+    assert image is not None
+    return image
+
+
+def centre_square(image: np.ndarray) -> np.ndarray:
+    height, width = image.shape[:2]
+    side = min(width, height)
+    top, left = (height - side) // 2, (width - side) // 2
+    return image[top:top + side, left:left + side]
+
+
+def apply(jpeg: bytes, size: Size, operation: Operation) -> np.ndarray:
+    border = cv2.BORDER_REPLICATE
+    match operation:
+        case Blur(sigma):
+            taps = 2 * operation.radius + 1
+            return cv2.GaussianBlur(decode(jpeg), (taps, taps), sigma, borderType=border)
+        case Convolve():
+            return cv2.filter2D(decode(jpeg), -1, kernel_of(operation), borderType=border)
+        case Thumbnail(side):
+            image = decode(jpeg, max(size) / side)
+        case Cover(side):
+            image = centre_square(decode(jpeg, min(size) / side))
+    # OpenCV's Lanczos does not antialias. Area averaging does, and is cheaper than prismd's work.
+    return cv2.resize(image, operation.result_size(size), interpolation=cv2.INTER_AREA)
+
+
+class Peer:
+    def __init__(self) -> None:
+        cv2.setNumThreads(0)
+        cv2.ocl.setUseOpenCL(False)
+        self.version: str = cv2.__version__
+
+    def process(self, jpeg: bytes, size: Size, operation: Operation) -> bytes:
+        settings = [cv2.IMWRITE_JPEG_QUALITY, QUALITY]
+        return cv2.imencode(".jpg", apply(jpeg, size, operation), settings)[1].tobytes()

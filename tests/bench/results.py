@@ -1,0 +1,70 @@
+"""What the throughput benchmark finds, and how it is printed."""
+
+import platform
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from peers import PeerResult
+from traffic import Counts, Usage
+from workloads import CORES
+
+MIB = 1 << 20
+
+
+@dataclass
+class Result:
+    workload: str
+    device: str
+    inputs: int
+    mean_input_bytes: float
+    mean_megapixels: float
+    connections: int
+    rate: float
+    counts: Counts
+    usage: Usage
+    stage_ms: dict[str, float]
+    replies_checked: int
+    error: float
+    peers: dict[str, PeerResult] = field(default_factory=dict)
+    missing_peers: dict[str, str] = field(default_factory=dict)
+    ratio_to_best_peer: float | None = None
+
+
+def describe_cpu() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{model[1] if model else platform.machine()}, {CORES} cores"
+
+
+def listed(values: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.2f}" for name, value in values.items() if value >= 0.005)
+
+
+def print_row(label: str, text: str) -> None:
+    print(f"  {label:<10}{text}", flush=True)
+
+
+def print_daemon(result: Result) -> None:
+    counts, usage = result.counts, result.usage
+    cores = sum(usage.cores_by_thread.values())
+    print(f"\n{result.workload}: {result.inputs} inputs of {result.mean_input_bytes / 1000:,.0f} KB"
+          f" on average, {result.connections} in flight, {result.device}")
+    print_row("prismd", f"{result.rate:,.1f}/s, {result.rate * result.mean_megapixels:,.0f} MP/s, "
+              f"p50 {counts.p50_ms:.2f} ms, p99 {counts.p99_ms:.2f} ms, "
+              f"{1000 * cores / result.rate:.2f} ms of CPU each")
+    print_row("peak", f"host {usage.peak_host_bytes / MIB:,.0f} MiB, "
+              f"device {usage.peak_device_bytes / MIB:,.0f} MiB")
+    print_row("stage ms", listed(result.stage_ms))
+    print_row("cores", f"{cores:.2f} ({listed(usage.cores_by_thread)}), "
+              f"load generator {counts.cores:.2f}")
+    print_row("checked", f"{result.replies_checked} replies, error {result.error:.2f} levels")
+
+
+def print_peers(result: Result) -> None:
+    for name, peer in result.peers.items():
+        print_row(name, f"{peer.rate:,.1f}/s, {peer.cpu_ms_per_image:.2f} ms of CPU each, "
+                  f"error {peer.error:.2f} levels, version {peer.version}")
+    for name, reason in result.missing_peers.items():
+        print_row(name, f"MISSING: {reason}")
+    if result.ratio_to_best_peer is not None:
+        print_row("ratio", f"{result.ratio_to_best_peer:.2f}x the best CPU peer")

@@ -1,0 +1,120 @@
+#!/usr/bin/python3
+"""Measures prismd over HTTP beside libvips and OpenCV, and checks its replies."""
+
+import argparse
+import json
+import sys
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean
+
+from check import TOLERATED_ERROR, result_error
+from inputs import Case, cases_of, make_inputs
+from options import common_parser, positive_count
+from peers import PEER_MODULES, measure_peer
+from results import Result, describe_cpu, print_daemon, print_peers
+from server import BenchmarkError, serve
+from traffic import Load, Sample, send_load, stages_of
+from workloads import CORES, DEFAULT_WORKLOADS, WORKLOADS
+
+CHECKED_REPLIES = 16
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = common_parser(__doc__, backend="auto")
+    parser.add_argument("workloads", nargs="*", default=DEFAULT_WORKLOADS, metavar="WORKLOAD",
+                        help=f"{', '.join(WORKLOADS)} (default: {' '.join(DEFAULT_WORKLOADS)})")
+    parser.add_argument("--warm-up", type=float, default=1, metavar="SECONDS")
+    parser.add_argument("--connections", type=positive_count, help="default: the workload's")
+    parser.add_argument("--load-threads", type=positive_count, default=max(CORES // 4, 1))
+    parser.add_argument("--plain-io", action="store_true",
+                        help="send by copying, which can be faster on a sandboxed kernel")
+    parser.add_argument("--skip-peers", action="store_true")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    arguments = parser.parse_args()
+    for name in set(arguments.workloads) - set(WORKLOADS):
+        parser.error(f"unknown workload {name}: choose from {', '.join(WORKLOADS)}")
+    return arguments
+
+
+def mean_stages(samples: list[Sample]) -> dict[str, float]:
+    durations = defaultdict(list)
+    for sample in samples:
+        for stage, milliseconds in stages_of(sample.head).items():
+            durations[stage].append(milliseconds)
+    return {stage: fmean(values) for stage, values in durations.items()}
+
+
+def check_replies(samples: list[Sample]) -> list[float]:
+    distinct = list(dict.fromkeys((sample.case, sample.body) for sample in samples))
+    cases, bodies = zip(*distinct[:CHECKED_REPLIES])
+    with ProcessPoolExecutor(min(CORES, len(cases))) as pool:
+        errors = list(pool.map(result_error, cases, bodies))
+    for case, error in zip(cases, errors):
+        if error > TOLERATED_ERROR:
+            raise BenchmarkError(f"the reply for {case.path} is wrong by {error:.2f} levels")
+    return errors
+
+
+def measure_daemon(name: str, cases: list[Case], arguments: argparse.Namespace) -> Result:
+    load = Load(arguments.connections or WORKLOADS[name].connections, arguments.load_threads,
+                arguments.warm_up, arguments.seconds, arguments.plain_io)
+    with serve(["--backend", arguments.backend, *arguments.flags]) as server:
+        device = server.device_name()
+        counts, usage, samples = send_load(server, cases, load)
+    errors = check_replies(samples)
+    return Result(
+        workload=name,
+        device=device,
+        inputs=len(cases),
+        mean_input_bytes=fmean(case.path.stat().st_size for case in cases),
+        mean_megapixels=fmean(case.cut.width * case.cut.height for case in cases) / 1e6,
+        connections=load.connections,
+        rate=counts.replies / load.seconds,
+        counts=counts,
+        usage=usage,
+        stage_ms=mean_stages(samples),
+        replies_checked=len(errors),
+        error=max(errors),
+    )
+
+
+def add_peers(result: Result, cases: list[Case], arguments: argparse.Namespace) -> None:
+    processes = min(CORES, result.connections)
+    for name in PEER_MODULES:
+        try:
+            result.peers[name] = measure_peer(
+                name, cases, processes, arguments.warm_up, arguments.seconds)
+        except (ImportError, OSError) as error:
+            result.missing_peers[name] = str(error)
+    if result.peers:
+        result.ratio_to_best_peer = result.rate / max(peer.rate for peer in result.peers.values())
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    cases = {name: cases_of(WORKLOADS[name], arguments.photos) for name in arguments.workloads}
+    make_inputs([case for group in cases.values() for case in group])
+    print(describe_cpu(), flush=True)
+    results = []
+    for name in cases:
+        try:
+            result = measure_daemon(name, cases[name], arguments)
+        except (BenchmarkError, OSError) as error:
+            print(f"\n{name}: FAILED: {error}", flush=True)
+            continue
+        print_daemon(result)
+        if not arguments.skip_peers:
+            add_peers(result, cases[name], arguments)
+            print_peers(result)
+        results.append(asdict(result))
+    if arguments.json:
+        document = {"cpu": describe_cpu(), "results": results}
+        arguments.json.write_text(json.dumps(document, indent=2) + "\n")
+    return 0 if len(results) == len(cases) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,113 @@
+"""Drives the load generator, and watches the daemon meanwhile."""
+
+import json
+import re
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from inputs import Case
+from server import PROGRAM, BenchmarkError, Server
+
+GENERATOR = PROGRAM.parent / "tests/bench/load"
+WATCH_INTERVAL = 0.1
+
+
+@dataclass
+class Load:
+    connections: int = 1
+    threads: int = 1
+    warm_up: float = 1
+    seconds: float = 3
+    plain_io: bool = False
+
+
+@dataclass
+class Sample:
+    case: Case
+    head: str
+    body: bytes
+
+
+@dataclass
+class Usage:
+    cores_by_thread: dict[str, float] = field(default_factory=dict)
+    peak_host_bytes: int = 0
+    peak_device_bytes: int = 0
+
+
+@dataclass
+class Counts:
+    """The generator's own report."""
+
+    replies: int
+    refused: int
+    broken: int
+    p50_ms: float
+    p99_ms: float
+    slowest_ms: float
+    cores: float
+
+
+def stages_of(server_timing: str) -> dict[str, float]:
+    """Milliseconds by stage and place, such as "filter gpu"."""
+    found = re.findall(r"(\w+);dur=([\d.]+)(?:;desc=(\w+))?", server_timing)
+    return {f"{stage} {place}".strip(): float(duration) for stage, duration, place in found}
+
+
+def request_bytes(case: Case) -> bytes:
+    body = case.path.read_bytes()
+    return (f"POST /v1/process?{case.operation.query()} HTTP/1.1\r\n"
+            f"Host: localhost\r\nContent-Length: {len(body)}\r\n\r\n").encode() + body
+
+
+def read_sample(path: Path, cases: list[Case]) -> Sample:
+    head, _, body = path.read_bytes().partition(b"\r\n\r\n")
+    return Sample(cases[int(path.name.partition("-")[0])], head.decode(), body)
+
+
+def watch(server: Server, seconds: float) -> Usage:
+    usage = Usage()
+    start, before = time.monotonic(), server.cpu_seconds()
+    while (left := start + seconds - time.monotonic()) > 0:
+        usage.peak_host_bytes = max(usage.peak_host_bytes, server.host_bytes())
+        usage.peak_device_bytes = max(usage.peak_device_bytes, server.device_bytes())
+        time.sleep(min(left, WATCH_INTERVAL))
+    elapsed = time.monotonic() - start
+    for name, spent in server.cpu_seconds().items():
+        usage.cores_by_thread[name] = (spent - before.get(name, 0)) / elapsed
+    return usage
+
+
+def require_success(counts: Counts, samples: list[Sample]) -> None:
+    if counts.refused or counts.broken:
+        refusals = (each.body for each in samples if not each.head.startswith("HTTP/1.1 200"))
+        raise BenchmarkError(
+            f"{counts.refused} requests refused, {counts.broken} connections lost and "
+            f"{counts.replies} good replies. {next(refusals, b'').decode()}")
+    if not counts.replies or not samples:
+        raise BenchmarkError("too few replies: measure for longer, or use fewer connections")
+
+
+def send_load(server: Server, cases: list[Case], load: Load) -> tuple[Counts, Usage, list[Sample]]:
+    with tempfile.TemporaryDirectory() as folder:
+        requests = Path(folder, "requests")
+        requests.write_bytes(b"".join(map(request_bytes, cases)))
+        command = [
+            str(GENERATOR), f"--port={server.port}", f"--requests={requests}",
+            f"--sample-folder={folder}", f"--connections={load.connections}",
+            f"--threads={load.threads}", f"--warm-up={load.warm_up}", f"--seconds={load.seconds}",
+            *(["--plain-io"] if load.plain_io else []),
+        ]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as generator:
+            assert generator.stdout
+            usage = watch(server, load.seconds) if generator.stdout.readline() else Usage()
+            report = generator.stdout.read()
+        if generator.returncode != 0:
+            raise BenchmarkError(f"{GENERATOR} ended with status {generator.returncode}")
+        samples = [read_sample(path, cases) for path in sorted(Path(folder).glob("*.http"))]
+    counts = Counts(**json.loads(report))
+    require_success(counts, samples)
+    return counts, usage, samples

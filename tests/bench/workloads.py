@@ -1,0 +1,42 @@
+"""The table of workloads."""
+
+import os
+from dataclasses import dataclass
+
+from operations import Blur, Convolve, Cover, Operation, Thumbnail
+
+CORES = len(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class Cut:
+    """How an input is made from a photograph."""
+
+    width: int
+    height: int
+    on_white: bool = False
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Variants are paired with photographs in rotation, until each of both has been used."""
+
+    variants: list[tuple[Cut, Operation]]
+    connections: int = 4 * CORES
+
+
+FULL_HD = Cut(1920, 1080)
+MIXED_CUTS = [Cut(500, 375), Cut(1024, 768), Cut(1080, 1350), FULL_HD, Cut(3840, 2160)]
+DISTINCT_CUTS = [Cut(width, height) for width in range(480, 520) for height in range(363, 388)]
+
+WORKLOADS = {
+    "blur": Workload([(FULL_HD, Blur(3))]),
+    "conv": Workload([(Cut(3840, 2160), Convolve(15))], connections=3 * CORES),
+    "thumb": Workload([(Cut(4032, 3024), Thumbnail(512))]),
+    "small": Workload([(Cut(500, 375), Cover(224))], connections=16 * CORES),
+    "blur-idle": Workload([(FULL_HD, Blur(3))], connections=1),
+    "blur-white": Workload([(Cut(1920, 1080, on_white=True), Blur(3))]),
+    "blur-mix": Workload([(cut, Blur(sigma)) for sigma in (1, 2, 3, 5) for cut in MIXED_CUTS]),
+    "small-sizes": Workload([(cut, Cover(224)) for cut in DISTINCT_CUTS], connections=16 * CORES),
+}
+DEFAULT_WORKLOADS = ["blur", "conv"]
