@@ -201,8 +201,8 @@ void arguments_ref_values(Arguments arguments, Value *values) {
 
 void arguments_unref_values(Arguments arguments, Value *values) {
     for (int32_t i = 0; i < arguments.count; i++) {
-        if (arguments.items[i].type == ARGUMENT_KERNEL)
-            g_clear_pointer(&values[i].kernel, kernel_unref);
+        if (arguments.items[i].type == ARGUMENT_KERNEL && values[i].kernel)
+            kernel_unref(values[i].kernel);
     }
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 void filter_clear(Filter *filter) {
-    g_clear_pointer(&filter->table, g_bytes_unref);
+    g_bytes_unref(g_steal_pointer(&filter->table));
 }
 
 Canvas canvas_start(Graph *graph, View decoded, bool on_device) {

@@ -23,7 +23,7 @@ typedef struct {
 } Window;
 
 static void window_clear(Window *window) {
-    g_clear_pointer(&window->kernel, kernel_unref);
+    kernel_unref(window->kernel);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
 

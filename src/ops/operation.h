@@ -31,6 +31,6 @@ extern const char *const BORDER_NAMES[];
 /* The last row in the table of every neighbourhood operation. */
 #define BORDER_ARGUMENT                                                                            \
     {                                                                                              \
-        "border", ARGUMENT_KEYWORD, .keywords = BORDER_NAMES, .fallback = "nearest",               \
-                                    .summary = "What lies beyond the edge of the image"            \
+        .name = "border", .type = ARGUMENT_KEYWORD, .keywords = BORDER_NAMES,                      \
+        .fallback = "nearest", .summary = "What lies beyond the edge of the image"                 \
     }
