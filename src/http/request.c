@@ -165,7 +165,7 @@ void request_free(void *closure, struct MHD_Connection *connection G_GNUC_UNUSED
     Request *request = g_steal_pointer(context);
     if (!request)
         return;
-    g_clear_pointer(&request->job, job_free);
+    job_free(request->job);
     body_release(&request->body);
     g_clear_error(&request->refusal);
     if (request->accepted)
