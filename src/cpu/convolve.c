@@ -56,7 +56,7 @@ static Filter filter_new(const Step *step, Tiling tiling, Bench *bench) {
 
 /* Changes no result, since anything larger is clipped in the end, and rules out overflow. */
 static int32_t limited(int32_t sum) {
-    return MIN(MAX(sum, -UINT16_MAX), UINT16_MAX);
+    return clip(sum, -UINT16_MAX, UINT16_MAX);
 }
 
 static void filter_row(const Filter *filter, const int32_t *cells, int32_t count, Bench *bench) {

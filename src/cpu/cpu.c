@@ -4,8 +4,9 @@
 
 #include <time.h>
 
-/* Half of a 2 GHz core, and an eighth of that without the vector loops that unit costs assume. */
-enum { THREAD_WORK_PER_MS = 1000 * 1000, PLAIN_SLOWDOWN = 8 };
+/* A quarter of a 2 GHz core, and an eighth of that without the vector loops that unit costs assume.
+ */
+enum { THREAD_WORK_PER_MS = 500 * 1000, PLAIN_SLOWDOWN = 8 };
 
 typedef struct {
     Backend backend;
@@ -34,6 +35,7 @@ static const Variant variants[VARIANT_COUNT] = {
     [VARIANT_VERTICAL_WIDE] = {.name = "vertical_wide"},
     [VARIANT_MEAN_VERTICAL] = {.name = "mean_vertical"},
     [VARIANT_MEAN_HORIZONTAL] = {.name = "mean_horizontal"},
+    [VARIANT_MEAN_HORIZONTAL_WIDE] = {.name = "mean_horizontal_wide"},
 };
 
 static const CpuPrimitive *primitive_for(const Step *step) {

@@ -32,15 +32,28 @@ static inline void line_load(const void *restrict samples, int32_t sample_bytes,
         values[x] = sample_at(samples, sample_bytes, x);
 }
 
+static inline int32_t smaller(int32_t first, int32_t second) {
+    return first < second ? first : second;
+}
+
+static inline int32_t larger(int32_t first, int32_t second) {
+    return first > second ? first : second;
+}
+
+/* In this form GCC uses vector minimum and maximum, not slower masks. */
+static inline int32_t clip(int32_t value, int32_t low, int32_t high) {
+    return smaller(larger(value, low), high);
+}
+
 /* Clips to the range of 1- and 2-byte samples. */
 static inline void line_store(const int32_t *restrict values, void *restrict samples,
                               int32_t sample_bytes, int32_t count) {
     if (sample_bytes == 1) {
         for (int32_t x = 0; x < count; x++)
-            ((uint8_t *)samples)[x] = (uint8_t)MIN(MAX(values[x], 0), UINT8_MAX);
+            ((uint8_t *)samples)[x] = (uint8_t)clip(values[x], 0, UINT8_MAX);
     } else if (sample_bytes == 2) {
         for (int32_t x = 0; x < count; x++)
-            ((uint16_t *)samples)[x] = (uint16_t)MIN(MAX(values[x], 0), UINT16_MAX);
+            ((uint16_t *)samples)[x] = (uint16_t)clip(values[x], 0, UINT16_MAX);
     } else {
         memcpy(samples, values, (size_t)count * sizeof *values);
     }

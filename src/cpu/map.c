@@ -12,7 +12,7 @@ static Tiling tiling_for(const Image *image) {
 
 static void describe(const Step *step, StepWork *work) {
     const Map *map = &step->map;
-    int32_t cycles = 3 + 15 * map->unpremultiply + 2 * map->flatten + 2 * map->premultiply;
+    int32_t cycles = 3 + 8 * map->unpremultiply + 2 * map->flatten + 2 * map->premultiply;
     Pass pass = tiled_pass(&step->target, tiling_for(&step->target), VARIANT_MAP, (float)cycles);
     *work = (StepWork){.pass_count = 1, .passes = {pass}};
 }
@@ -51,11 +51,18 @@ static void store_run(const Image *target, int32_t x, int32_t y, int32_t count, 
     }
 }
 
+/* map_unpremultiply with a division that vectorises. A double holds the dividend exactly, and its
+ * quotient is far too precise to cross an integer. */
+static inline uint32_t unpremultiply(uint32_t colour, uint32_t alpha, uint32_t top) {
+    int32_t divisor = (int32_t)alpha + (alpha == 0), covered = (int32_t)MIN(colour, alpha);
+    return (uint32_t)(int32_t)(((double)covered * top + (divisor >> 1)) / divisor);
+}
+
 static inline void reveal_colour(const Map *map, uint32_t *restrict colour,
                                  const uint32_t *restrict alpha, int32_t count, uint32_t top) {
     if (map->unpremultiply) {
         for (int32_t x = 0; x < count; x++)
-            colour[x] = map_unpremultiply(colour[x], alpha[x], top);
+            colour[x] = unpremultiply(colour[x], alpha[x], top);
     }
     if (map->clear_hidden) {
         for (int32_t x = 0; x < count; x++)

@@ -1,6 +1,6 @@
 /* Separable convolution under FINISH_MEAN, by running sums, so that the cost is flat in the radius.
  * Nothing is rounded between the directions, so their order is free: the vertical one goes first,
- * where it vectorises, and the horizontal one shares a scalar loop with the division. */
+ * where it vectorises, and the horizontal one divides. */
 #include "cpu/lines.h"
 
 enum { PASS_VERTICAL, PASS_HORIZONTAL };
@@ -30,10 +30,12 @@ static void describe(const Step *step, StepWork *work) {
         (float)step->separable.vertical.width / (float)MIN(strips.height, image->height);
     float columns_started =
         (float)step->separable.horizontal.width / (float)MIN(BAND_WIDTH, image->width);
+    CpuVariant across =
+        step->separable.vertical.wide ? VARIANT_MEAN_HORIZONTAL_WIDE : VARIANT_MEAN_HORIZONTAL;
     *work = (StepWork){
         .pass_count = 2,
         .passes = {tiled_pass(image, strips, VARIANT_MEAN_VERTICAL, 1.5f + 0.5f * rows_started),
-                   tiled_pass(image, tiling_for(step, PASS_HORIZONTAL), VARIANT_MEAN_HORIZONTAL,
+                   tiled_pass(image, tiling_for(step, PASS_HORIZONTAL), across,
                               3 + 0.5f * columns_started)},
         .scratch_bytes = image_bytes(&sums),
     };
@@ -62,11 +64,31 @@ static void sum_columns(const Step *step, Tile tile, Bench *bench) {
     }
 }
 
+static int64_t total_bias(const Separable *separable) {
+    return separable->vertical.bias + separable->horizontal.bias * separable->vertical.width;
+}
+
+/* Where a window's sum fits 32 bits it is the difference of two running totals, even wrapped ones.
+ * Division then vectorises: the half keeps the quotient too far from an integer for a double's
+ * error to cross one, so the result is finish_mean's. */
+static void subtract_totals(const Separable *separable, const int32_t *restrict sums,
+                            uint32_t *restrict totals, int32_t *restrict means, int32_t count) {
+    int32_t side = separable->horizontal.width;
+    double scale = 1.0 / (side * separable->vertical.width);
+    double bias = (double)total_bias(separable) + 0.5;
+    uint32_t total = totals[0] = 0;
+#pragma GCC unroll 8
+    for (int32_t x = 0; x < count + side - 1; x++)
+        totals[x + 1] = total += (uint32_t)sums[x];
+    for (int32_t x = 0; x < count; x++)
+        means[x] = (int32_t)(((int32_t)(totals[x + side] - totals[x]) + bias) * scale);
+}
+
 static void slide_window(const Separable *separable, const int32_t *restrict sums,
                          int32_t *restrict means, int32_t count) {
     int32_t reach = separable->horizontal.width - 1;
     uint64_t reciprocal = separable->reciprocal;
-    int64_t sum = separable->vertical.bias + separable->horizontal.bias * separable->vertical.width;
+    int64_t sum = total_bias(separable);
     for (int32_t x = 0; x < reach; x++)
         sum += sums[x];
     for (int32_t x = 0; x < count; x++) {
@@ -83,7 +105,11 @@ static void average_rows(const Step *step, Tile tile, Bench *bench) {
                          tile.width + horizontal->width - 1, step->separable.border, bench);
     for (int32_t row = 0; row < tile.height; row++) {
         span_read(&span, tile.y + row, bench->values);
-        slide_window(&step->separable, bench->values, bench->results, tile.width);
+        if (step->separable.vertical.wide)
+            slide_window(&step->separable, bench->values, bench->results, tile.width);
+        else
+            subtract_totals(&step->separable, bench->values, (uint32_t *)bench->line_cells,
+                            bench->results, tile.width);
         tile_store_row(&step->target, tile, row, bench->results);
     }
 }

@@ -4,13 +4,17 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
+/* With sums of type __m256i, whose lanes are 64-bit, GCC copies every sum at every tap. */
+typedef uint32_t Sums256 __attribute__((vector_size(32)));
+typedef uint32_t Sums512 __attribute__((vector_size(64)));
+
 TARGET_AVX2 void taps_sum_paired_avx2(const Taps *taps, const int32_t *cells, int32_t *results,
                                       int32_t count) {
     enum { LANES = 8, VECTORS = TAPS_BLOCK / LANES };
-    const __m256i bias = _mm256_set1_epi32((int32_t)taps->bias);
+    const Sums256 bias = (Sums256)_mm256_set1_epi32((int32_t)taps->bias);
     const __m256i shift = _mm256_set1_epi32(taps->shift);
     for (int32_t block = 0; block < count; block += TAPS_BLOCK) {
-        __m256i sums[VECTORS];
+        Sums256 sums[VECTORS];
 #pragma GCC unroll 8
         for (int index = 0; index < VECTORS; index++)
             sums[index] = bias;
@@ -20,13 +24,13 @@ TARGET_AVX2 void taps_sum_paired_avx2(const Taps *taps, const int32_t *cells, in
 #pragma GCC unroll 8
             for (int index = 0; index < VECTORS; index++) {
                 __m256i products = _mm256_madd_epi16(weight, _mm256_loadu_si256(run + index));
-                sums[index] = _mm256_add_epi32(sums[index], products);
+                sums[index] += (Sums256)products;
             }
         }
 #pragma GCC unroll 8
         for (int index = 0; index < VECTORS; index++) {
             _mm256_storeu_si256((__m256i *)(results + block) + index,
-                                _mm256_srav_epi32(sums[index], shift));
+                                _mm256_srav_epi32((__m256i)sums[index], shift));
         }
     }
 }
@@ -62,10 +66,10 @@ TARGET_AVX2 void taps_sum_wide_avx2(const Taps *taps, const int32_t *cells, int3
 TARGET_AVX512 void taps_sum_paired_avx512(const Taps *taps, const int32_t *cells, int32_t *results,
                                           int32_t count) {
     enum { LANES = 16, VECTORS = TAPS_BLOCK / LANES };
-    const __m512i bias = _mm512_set1_epi32((int32_t)taps->bias);
+    const Sums512 bias = (Sums512)_mm512_set1_epi32((int32_t)taps->bias);
     const __m512i shift = _mm512_set1_epi32(taps->shift);
     for (int32_t block = 0; block < count; block += TAPS_BLOCK) {
-        __m512i sums[VECTORS];
+        Sums512 sums[VECTORS];
 #pragma GCC unroll 8
         for (int index = 0; index < VECTORS; index++)
             sums[index] = bias;
@@ -75,13 +79,13 @@ TARGET_AVX512 void taps_sum_paired_avx512(const Taps *taps, const int32_t *cells
 #pragma GCC unroll 8
             for (int index = 0; index < VECTORS; index++) {
                 __m512i products = _mm512_madd_epi16(weight, _mm512_loadu_si512(run + index));
-                sums[index] = _mm512_add_epi32(sums[index], products);
+                sums[index] += (Sums512)products;
             }
         }
 #pragma GCC unroll 8
         for (int index = 0; index < VECTORS; index++) {
             _mm512_storeu_si512((__m512i *)(results + block) + index,
-                                _mm512_srav_epi32(sums[index], shift));
+                                _mm512_srav_epi32((__m512i)sums[index], shift));
         }
     }
 }

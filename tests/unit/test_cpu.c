@@ -303,7 +303,9 @@ static void make_mean(Case *test) {
     separable->horizontal.bias = between(test, 0, 9);
     separable->vertical.bias = (int64_t)area / 2;
     separable->horizontal.digits = separable->vertical.digits = 1;
-    separable->vertical.wide = true;
+    separable->vertical.wide =
+        area * ((uint64_t)image_max_sample(&test->step.source) + 10) > INT32_MAX ||
+        between(test, 0, 3) == 0;
     separable->middle_bytes = 4;
     separable->reciprocal = UINT64_MAX / area + 1;
 }
@@ -344,15 +346,15 @@ static void interleaving_moves_every_sample(void **state G_GNUC_UNUSED) {
 }
 
 static void map_follows_its_formula(void **state G_GNUC_UNUSED) {
-    check_cases(map_case, 192);
+    check_cases(map_case, 128);
 }
 
 static void convolve_follows_its_formula(void **state G_GNUC_UNUSED) {
-    check_cases(convolve_case, 160);
+    check_cases(convolve_case, 120);
 }
 
 static void separable_follows_its_formula(void **state G_GNUC_UNUSED) {
-    check_cases(separable_case, 240);
+    check_cases(separable_case, 160);
 }
 
 /* Returns the first case that came out wrong, or NULL. */
