@@ -1,0 +1,167 @@
+/* Times the filter kernels beside NPP and beside their floors, on device-resident 4K images.
+ *
+ *   kernels [QUERY...]     with queries such as op=blur:5, times those pipelines' passes instead */
+#include "tests/bench/kernels.h"
+
+#include "cpu/cpu.h"
+#include "cuda/cuda.h"
+#include "tests/support/rig.h"
+
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_doubles(const void *left, const void *right) {
+    double difference = *(const double *)left - *(const double *)right;
+    return (difference > 0) - (difference < 0);
+}
+
+double median_of(double *values, int count) {
+    qsort(values, (size_t)count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
+static Rig *run_once(Queue *queue, const char *query) {
+    Rig *rig = rig_new(queue->backend, query, image_interleaved(WIDTH, HEIGHT, CHANNELS, 1));
+    Image input = rig_input(rig);
+    rig_fill(&input, 1);
+    rig_run(queue, &rig, 1, 1);
+    return rig;
+}
+
+static void verify(const Rig *rig, const char *query) {
+    g_autoptr(Backend) cpu = cpu_backend_new((int32_t)g_get_num_processors());
+    Queue *queue = cpu->open_queue(cpu, false, NULL);
+    g_autoptr(Rig) reference = run_once(queue, query);
+    cpu->close_queue(queue);
+    Image actual = rig_result(rig), expected = rig_result(reference);
+    size_t row_length = (size_t)actual.width * (size_t)actual.channels;
+    for (int32_t y = 0; y < actual.height; y++) {
+        if (memcmp(image_row(&actual, 0, y), image_row(&expected, 0, y), row_length) != 0)
+            g_error("%.60s differs from the CPU in row %d", query, y);
+    }
+}
+
+static double time_pass(Queue *queue, Rig *const *rigs, int32_t step, int32_t pass_index) {
+    const Pass *pass = &graph_step_work(rigs[0]->plan->graph, step)->passes[pass_index];
+    Slice slices[REPEATS];
+    Launch launches[REPEATS];
+    for (int index = 0; index < REPEATS; index++) {
+        const Graph *graph = rigs[index % ROTATION]->plan->graph;
+        slices[index] = (Slice){graph_step(graph, step), pass_index, 0, pass->units};
+        launches[index] = (Launch){pass->variant, 1, &slices[index], 0, 0};
+    }
+    GError *error = NULL;
+    if (!queue->backend->run(queue, launches, REPEATS, &error))
+        g_error("%s", error->message);
+    double times[REPEATS];
+    for (int index = 0; index < REPEATS; index++)
+        times[index] = 1000 * launches[index].elapsed_ms;
+    return median_of(times, REPEATS);
+}
+
+/* Returns the time of the passes that filter, as opposed to those that only move pixels. */
+static double time_query(Queue *queue, const char *query, bool print_passes) {
+    Rig *rigs[ROTATION];
+    for (int index = 0; index < ROTATION; index++)
+        rigs[index] = run_once(queue, query);
+    verify(rigs[0], query);
+    const Graph *graph = rigs[0]->plan->graph;
+    double total = 0;
+    for (int32_t step = 0; step < graph_step_count(graph); step++) {
+        const StepWork *work = graph_step_work(graph, step);
+        for (int32_t pass = 0; pass < work->pass_count; pass++) {
+            const Variant *variant = &queue->backend->variants[work->passes[pass].variant];
+            if (variant->is_transfer)
+                continue;
+            double time = time_pass(queue, rigs, step, pass);
+            total += graph_step(graph, step)->primitive == PRIMITIVE_INTERLEAVE ? 0 : time;
+            if (print_passes)
+                printf("  %-18s %9.1f us, %7.0f of estimated work a microsecond\n", variant->name,
+                       time,
+                       (double)work->passes[pass].units * work->passes[pass].unit_work / time);
+        }
+    }
+    for (int index = 0; index < ROTATION; index++)
+        rig_free(rigs[index]);
+    return total;
+}
+
+/* Fills in the weights, and returns the request for the same filter. */
+static char *make_filter(Filter *filter) {
+    int32_t taps = filter->taps, radius = taps / 2;
+    bool gaussian = filter->kind == FILTER_GAUSSIAN;
+    int32_t count = gaussian ? taps : taps * taps;
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)taps);
+    double sigma = radius / 3.0, sum = 0;
+    filter->weights = g_new(float, (size_t)count);
+    for (int32_t index = 0; index < count; index++) {
+        double distance = (index - radius) / sigma;
+        filter->weights[index] = (float)(gaussian ? exp(-distance * distance / 2)
+                                                  : g_rand_double_range(random, -0.25, 1));
+        sum += filter->weights[index];
+    }
+    GString *query = g_string_new("op=convolve:");
+    for (int32_t index = 0; index < count; index++) {
+        filter->weights[index] /= (float)sum;
+        const char *separator = index % taps ? "," : index ? "/" : "";
+        g_string_append_printf(query, "%s%.7f", separator, filter->weights[index]);
+    }
+    if (gaussian)
+        g_string_printf(query, "op=blur:%g", sigma);
+    return g_string_free(query, false);
+}
+
+/* At the dp2a rate: 64 lanes of two multiply-adds a cycle on each multiprocessor. */
+static double arithmetic_floor(const Filter *filter, const Backend *gpu) {
+    int kilohertz = 0;
+    cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0);
+    double per_sample = filter->taps * (filter->kind == FILTER_GAUSSIAN ? 2 : filter->taps);
+    return per_sample * WIDTH * HEIGHT * CHANNELS /
+           (128.0 * gpu->device.processors * kilohertz / 1000);
+}
+
+static void compare_with_npp(Queue *queue, double copy) {
+    static const Filter FILTERS[] = {
+        {FILTER_GAUSSIAN, 7, NULL},     {FILTER_GAUSSIAN, 19, NULL},
+        {FILTER_GAUSSIAN, 61, NULL},    {FILTER_CONVOLUTION, 3, NULL},
+        {FILTER_CONVOLUTION, 5, NULL},  {FILTER_CONVOLUTION, 7, NULL},
+        {FILTER_CONVOLUTION, 9, NULL},  {FILTER_CONVOLUTION, 15, NULL},
+        {FILTER_CONVOLUTION, 31, NULL},
+    };
+    printf("%-16s %9s %9s %8s %9s %9s  %s\n", "kernel", "prismd us", "NPP us", "speed-up",
+           "floor us", "of floor", "NPP's best route");
+    for (size_t index = 0; index < G_N_ELEMENTS(FILTERS); index++) {
+        Filter filter = FILTERS[index];
+        g_autofree char *query = make_filter(&filter);
+        double ours = time_query(queue, query, false);
+        PeerTime peer = time_npp(&filter);
+        double floor = MAX(copy, arithmetic_floor(&filter, queue->backend));
+        printf("%-12s %3d %9.1f %9.1f %7.1fx %9.1f %8.2fx  %s\n",
+               filter.kind == FILTER_GAUSSIAN ? "Gaussian" : "convolution", filter.taps, ours,
+               peer.microseconds, peer.microseconds / ours, floor, ours / floor, peer.route);
+        g_free(filter.weights);
+    }
+}
+
+int main(int argument_count, char **arguments) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Backend) gpu = cuda_backend_new(1 << 20, &error);
+    Queue *queue = gpu ? gpu->open_queue(gpu, false, &error) : NULL;
+    if (!queue) {
+        g_printerr("kernels: %s\n", error->message);
+        return EXIT_FAILURE;
+    }
+    double copy = time_plain_copy();
+    printf("%s, %dx%d, %d channels; a plain copy takes %.1f us\n", gpu->device.name, WIDTH, HEIGHT,
+           CHANNELS, copy);
+    if (argument_count == 1)
+        compare_with_npp(queue, copy);
+    for (int index = 1; index < argument_count; index++) {
+        printf("%.80s\n", arguments[index]);
+        time_query(queue, arguments[index], true);
+    }
+    gpu->close_queue(queue);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,27 @@
+/* What the kernel benchmark and its NPP side share. */
+#pragma once
+
+#include <stdint.h>
+
+/* Inputs take turns, so that the L2 cache never holds the next one. */
+enum { WIDTH = 3840, HEIGHT = 2160, CHANNELS = 3, ROTATION = 8, REPEATS = 5 * ROTATION };
+
+typedef enum { FILTER_GAUSSIAN, FILTER_CONVOLUTION } FilterKind;
+
+typedef struct {
+    FilterKind kind;
+    int32_t taps; /* a side */
+    float *weights;
+} Filter;
+
+typedef struct {
+    double microseconds;
+    const char *route;
+} PeerTime;
+
+double median_of(double *values, int count);
+
+/* Each is the median over REPEATS of the time between CUDA events. */
+double time_plain_copy(void);
+/* The fastest of NPP's ways to do the same work. */
+PeerTime time_npp(const Filter *filter);

@@ -1,0 +1,31 @@
+/* Runs plans straight on a back end, with no engine, for tests and benchmarks. Aborts on failure.
+ */
+#pragma once
+
+#include "pipeline/plan.h"
+
+/* One plan with memory of its own, in allocations of the exact size so that sanitizers see a stray
+ * access. Memory starts out poisoned. */
+typedef struct {
+    const Backend *backend;
+    Plan *plan;
+    uint8_t *host;
+    uint8_t *workspace;
+} Rig;
+
+/* The GPU if TEST_BACKEND is "cuda", where a missing one is fatal; otherwise NULL. */
+Backend *rig_open_gpu(void);
+
+/* For raw pixels of the given shape, with PNG out so that alpha and depth survive. */
+Rig *rig_new(const Backend *backend, const char *query, Image shape);
+void rig_free(Rig *rig);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)
+
+Image rig_input(const Rig *rig);
+Image rig_result(const Rig *rig);
+
+/* Noise, with runs of the extreme values that overflow sums. */
+void rig_fill(const Image *image, uint32_t seed);
+
+/* Runs the rigs as one batch, in about `rounds` rounds: more of them cut finer slices. */
+void rig_run(Queue *queue, Rig *const *rigs, int32_t count, double rounds);
