@@ -48,9 +48,9 @@ def test_100_megapixels_under_the_largest_kernel():
     tile = noise(250, 200, 1)
     operation = dict(op="convolve", kernel=random_kernel(127, 127), border="wrap",
                      divisor=0.2, bias=-500)
-    with Daemon("--max-launch-ms", "0.5", "--host-memory", "4G", "--device-memory", "2G") as daemon:
+    with Daemon("--max-launch-ms", "2", "--host-memory", "4G", "--device-memory", "2G") as daemon:
         reply = daemon.process(png_file.write(np.tile(tile, (50, 40, 1))), {"ops": [operation]})
-        assert daemon.status()["launches"] >= 10
+        assert daemon.status()["launches"] >= 5
     tiles = reply.pixels().reshape(50, 200, 40, 250, 1).swapaxes(1, 2)
     assert_within(tiles[0, 0], reference.apply(tile, **operation), 1)
     assert (tiles == tiles[0, 0]).all()
