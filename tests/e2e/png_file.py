@@ -39,9 +39,9 @@ def chunks(file):
     contents, offset = {}, len(SIGNATURE)
     while offset < len(file):
         size, name = struct.unpack_from(">I4s", file, offset)
-        contents[name] = contents.get(name, b"") + file[offset + 8:offset + 8 + size]
+        contents.setdefault(name, []).append(file[offset + 8:offset + 8 + size])
         offset += size + 12
-    return contents
+    return {name: b"".join(pieces) for name, pieces in contents.items()}
 
 
 def read_16_bits(data, size, colour_type, interlaced):
