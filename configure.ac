@@ -16,7 +16,7 @@ AC_PROG_SED
 AC_PROG_AWK
 AC_ARG_VAR([PYTHON], [Python that runs the HTTP tests @<:@/usr/bin/python3@:>@])
 
-PKG_CHECK_MODULES([DEPENDENCIES], [glib-2.0 >= 2.68 jansson libmicrohttpd libjpeg libpng libexif],
+PKG_CHECK_MODULES([DEPENDENCIES], [glib-2.0 >= 2.72 jansson libmicrohttpd libjpeg libpng libexif],
     [], [AC_MSG_ERROR([$DEPENDENCIES_PKG_ERRORS
 On Debian and Ubuntu, ./bootstrap build installs what is missing.])])
 dnl Our warnings are not for other people's headers.

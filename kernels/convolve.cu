@@ -2,11 +2,12 @@
 //
 // A block loads a 128x64 tile and its halo into shared memory once. Each warp sweeps two strips of
 // it on the tensor cores, one digit of the weights at a time, and stores whole sectors.
-#include "kernels/filters.h"
+#include "kernels/convolve_wide.cuh"
 #include "kernels/sweep.cuh"
 
 namespace {
 
+constexpr int NARROW_KERNEL = 1;
 constexpr int TILE_WIDTH = 128;
 constexpr int MAX_STEPS = 3, MAX_ROWS = 81; // what load_tile and 48 KiB allow
 
@@ -92,7 +93,7 @@ void describe(const Step *step, StepWork *work) {
         return describe_convolve_wide(step, work);
     int products =
         TILE_WIDTH / STRIP * SWEEP_PRODUCTS * weights.height * band.steps * weights.digits;
-    add_pass(work, VARIANT_CONVOLVE_NARROW, count_tiles(step->source, TILE_WIDTH, SWEEP_ROWS),
+    add_pass(work, NARROW_KERNEL, count_tiles(step->source, TILE_WIDTH, SWEEP_ROWS),
              products / MATRIX_PRODUCTS_PER_CYCLE + 2 * TILE_WIDTH * SWEEP_ROWS / BYTES_PER_CYCLE);
 }
 
@@ -120,8 +121,9 @@ size_t pack_table(const Step *step, uint8_t *packed) {
     return pack_band(*step, weights, Band(weights), weights.digits, packed);
 }
 
+const Kernel KERNEL_NARROW = {"convolve", reinterpret_cast<const void *>(convolve_narrow),
+                              TILE_THREADS, shared_bytes};
+
 } // namespace
 
-const CudaPrimitive CUDA_CONVOLVE = {describe, pack_table};
-const Kernel KERNEL_CONVOLVE_NARROW = {"convolve", reinterpret_cast<const void *>(convolve_narrow),
-                                       TILE_THREADS, shared_bytes};
+const CudaPrimitive CUDA_CONVOLVE = {describe, pack_table, {&KERNEL_CONVOLVE_WIDE, &KERNEL_NARROW}};

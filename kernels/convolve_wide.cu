@@ -3,7 +3,7 @@
 // Samples and weights are both split into bytes. A block sweeps a 64x64 tile for each pair of
 // digits and adds the 32-bit sums into 64-bit totals. Large kernels go through shared memory in
 // pieces. A separable filter is two passes of one row, each of which writes its result transposed.
-#include "kernels/filters.h"
+#include "kernels/convolve_wide.cuh"
 #include "kernels/sweep.cuh"
 
 namespace {
@@ -188,8 +188,7 @@ __global__ void __launch_bounds__(TILE_THREADS, 3) separable_lines(Batch batch) 
     }
 }
 
-void add_wide_pass(StepWork *work, CudaVariant variant, const Image &source, int sample_digits,
-                   const Weights &weights) {
+void add_wide_pass(StepWork *work, const Image &source, int sample_digits, const Weights &weights) {
     constexpr float CYCLES_PER_PIECE = 800, CYCLES_PER_PIECE_STEP = 150, CYCLES_PER_DIGIT = 150;
     const Band band(weights);
     int bands = divide_up(weights.height, PIECE_ROWS);
@@ -197,24 +196,21 @@ void add_wide_pass(StepWork *work, CudaVariant variant, const Image &source, int
     int products = TILE_WIDTH / STRIP * SWEEP_PRODUCTS * weights.height * band.steps;
     float loading = pieces * CYCLES_PER_PIECE + bands * band.steps * CYCLES_PER_PIECE_STEP;
     float sweeping = products / MATRIX_PRODUCTS_PER_CYCLE + pieces * CYCLES_PER_DIGIT;
-    add_pass(work, variant, count_tiles(source, TILE_WIDTH, SWEEP_ROWS),
+    add_pass(work, WIDE_KERNEL, count_tiles(source, TILE_WIDTH, SWEEP_ROWS),
              sample_digits * (loading + weights.digits * sweeping));
 }
 
 } // namespace
 
 void describe_convolve_wide(const Step *step, StepWork *work) {
-    add_wide_pass(work, VARIANT_CONVOLVE_WIDE, step->source, step->source.sample_bytes,
-                  step->convolve.weights);
+    add_wide_pass(work, step->source, step->source.sample_bytes, step->convolve.weights);
 }
 
 void describe_separable_lines(const Step *step, StepWork *work) {
     const Image middle = middle_image(*step);
     work->scratch_bytes = image_bytes(&middle);
-    add_wide_pass(work, VARIANT_SEPARABLE_LINES, step->source, step->source.sample_bytes,
-                  step->separable.horizontal);
-    add_wide_pass(work, VARIANT_SEPARABLE_LINES, middle, step->separable.middle_bytes,
-                  step->separable.vertical);
+    add_wide_pass(work, step->source, step->source.sample_bytes, step->separable.horizontal);
+    add_wide_pass(work, middle, step->separable.middle_bytes, step->separable.vertical);
 }
 
 const Kernel KERNEL_CONVOLVE_WIDE = {"convolve wide", reinterpret_cast<const void *>(convolve_wide),

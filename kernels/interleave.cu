@@ -1,6 +1,6 @@
 // Planes to whole pixels, and back. A thread moves 16 bytes of each plane, through registers.
 #include "kernels/batch.cuh"
-#include "kernels/filters.h"
+#include "kernels/primitives.h"
 
 namespace {
 
@@ -80,12 +80,12 @@ __global__ void __launch_bounds__(THREADS) interleave(Batch batch) {
 
 void describe(const Step *step, StepWork *work) {
     const Image &image = step->source;
-    add_pass(work, VARIANT_INTERLEAVE, divide_up(vectors_per_row(image) * image.height, THREADS),
+    add_pass(work, 0, divide_up(vectors_per_row(image) * image.height, THREADS),
              2 * THREADS * VECTOR * image.channels / BYTES_PER_CYCLE);
 }
 
+const Kernel KERNEL = {"interleave", reinterpret_cast<const void *>(interleave), THREADS, nullptr};
+
 } // namespace
 
-const CudaPrimitive CUDA_INTERLEAVE = {describe, nullptr};
-const Kernel KERNEL_INTERLEAVE = {"interleave", reinterpret_cast<const void *>(interleave), THREADS,
-                                  nullptr};
+const CudaPrimitive CUDA_INTERLEAVE = {describe, nullptr, {&KERNEL}};

@@ -4,19 +4,7 @@
 
 #include "image/work.h"
 
-typedef enum {
-    VARIANT_UPLOAD,
-    VARIANT_DOWNLOAD,
-    VARIANT_INTERLEAVE,
-    VARIANT_MAP,
-    VARIANT_CONVOLVE_NARROW,
-    VARIANT_CONVOLVE_WIDE,
-    VARIANT_SEPARABLE_32,
-    VARIANT_SEPARABLE_64,
-    VARIANT_SEPARABLE_96,
-    VARIANT_SEPARABLE_LINES,
-    VARIANT_COUNT,
-} CudaVariant;
+enum { PRIMITIVE_MAX_KERNELS = 16, TRANSFER_UNIT_BYTES = 64 << 10 };
 
 /* Sixteen bytes, so that a warp reads 32 of them with one load. */
 typedef struct __attribute__((aligned(16))) {
@@ -42,17 +30,27 @@ typedef struct {
 } Kernel;
 
 typedef struct {
+    /* A pass's `variant` is an index into `kernels`; the back end makes it unique. */
     void (*describe)(const Step *step, StepWork *work);
     /* Writes the table in the form that the kernels read, unless `packed` is NULL, and returns its
      * size. NULL if they read the step's own table. */
     size_t (*pack_table)(const Step *step, uint8_t *packed);
+    const Kernel *kernels[PRIMITIVE_MAX_KERNELS];
 } CudaPrimitive;
 
 /* For estimates of work: what one multiprocessor gets through in a cycle. */
 #define BYTES_PER_CYCLE 12.0f
 #define MATRIX_PRODUCTS_PER_CYCLE 0.5f
 
-static inline void add_pass(StepWork *work, CudaVariant variant, size_t units, float unit_work) {
-    Pass pass = {(int32_t)variant, (uint32_t)units, unit_work};
+static inline void add_pass(StepWork *work, int32_t kernel, size_t units, float unit_work) {
+    Pass pass = {kernel, (uint32_t)units, unit_work};
     work->passes[work->pass_count++] = pass;
+}
+
+/* For a step that crosses the bus, whether by kernel or by copy engine. */
+static inline void describe_transfer(const Step *step, StepWork *work) {
+    const float bus_slowdown = 50; /* PCIe against device memory */
+    size_t bytes = image_bytes(&step->source);
+    size_t units = align_up(bytes, TRANSFER_UNIT_BYTES) / TRANSFER_UNIT_BYTES;
+    add_pass(work, 0, units, (float)bytes / (float)units * bus_slowdown / BYTES_PER_CYCLE);
 }

@@ -1,5 +1,5 @@
 // Changes each pixel alone. A thread takes four pixels through all the stages in registers.
-#include "kernels/filters.h"
+#include "kernels/primitives.h"
 #include "kernels/samples.cuh"
 
 namespace {
@@ -86,11 +86,12 @@ void describe(const Step *step, StepWork *work) {
     constexpr float CYCLES_FOR_ARITHMETIC = 400;
     const Image &source = step->source, &target = step->target;
     int pixel_bytes = source.channels * source.sample_bytes + target.channels * target.sample_bytes;
-    add_pass(work, VARIANT_MAP, divide_up(groups_per_row(source) * source.height, THREADS),
+    add_pass(work, 0, divide_up(groups_per_row(source) * source.height, THREADS),
              THREADS * PIXELS * pixel_bytes / BYTES_PER_CYCLE + CYCLES_FOR_ARITHMETIC);
 }
 
+const Kernel KERNEL = {"map", reinterpret_cast<const void *>(map_pixels), THREADS, nullptr};
+
 } // namespace
 
-const CudaPrimitive CUDA_MAP = {describe, nullptr};
-const Kernel KERNEL_MAP = {"map", reinterpret_cast<const void *>(map_pixels), THREADS, nullptr};
+const CudaPrimitive CUDA_MAP = {describe, nullptr, {&KERNEL}};

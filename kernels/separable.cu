@@ -4,7 +4,7 @@
 // 16 rows at a time. The horizontal product leaves each lane with four rows of one column, which is
 // just what the vertical product wants as its operand. So the middle values never leave registers.
 #include "kernels/band.cuh"
-#include "kernels/filters.h"
+#include "kernels/convolve_wide.cuh"
 #include "kernels/tile.cuh"
 
 namespace {
@@ -205,8 +205,7 @@ void describe(const Step *step, StepWork *work) {
         return describe_separable_lines(step, work);
     const int height = tile_height(steps);
     const int products = TILE_WIDTH / STRIP * (height / STRIP) * steps * 14;
-    add_pass(work, CudaVariant(VARIANT_SEPARABLE_32 + steps - 1),
-             count_tiles(step->source, TILE_WIDTH, height),
+    add_pass(work, WIDE_KERNEL + steps, count_tiles(step->source, TILE_WIDTH, height),
              products / MATRIX_PRODUCTS_PER_CYCLE + 2 * TILE_WIDTH * height / BYTES_PER_CYCLE);
 }
 
@@ -220,12 +219,13 @@ size_t pack_table(const Step *step, uint8_t *packed) {
     return bytes + pack(step->separable.vertical, packed ? packed + bytes : nullptr);
 }
 
+const Kernel FUSED[MAX_STEPS] = {
+    {"separable 32", reinterpret_cast<const void *>(separable_fused<1>), TILE_THREADS, nullptr},
+    {"separable 64", reinterpret_cast<const void *>(separable_fused<2>), TILE_THREADS, nullptr},
+    {"separable 96", reinterpret_cast<const void *>(separable_fused<3>), TILE_THREADS, nullptr},
+};
+
 } // namespace
 
-const CudaPrimitive CUDA_SEPARABLE = {describe, pack_table};
-const Kernel KERNEL_SEPARABLE_32 = {
-    "separable 32", reinterpret_cast<const void *>(separable_fused<1>), TILE_THREADS, nullptr};
-const Kernel KERNEL_SEPARABLE_64 = {
-    "separable 64", reinterpret_cast<const void *>(separable_fused<2>), TILE_THREADS, nullptr};
-const Kernel KERNEL_SEPARABLE_96 = {
-    "separable 96", reinterpret_cast<const void *>(separable_fused<3>), TILE_THREADS, nullptr};
+const CudaPrimitive CUDA_SEPARABLE = {
+    describe, pack_table, {&KERNEL_SEPARABLE_LINES, &FUSED[0], &FUSED[1], &FUSED[2]}};

@@ -16,7 +16,7 @@ void arena_free(Arena *arena);
 
 /* Returns NULL when no free range is long enough. */
 uint8_t *arena_take(Arena *arena, size_t bytes);
-/* `bytes` is what was asked of arena_take. */
+/* All of what was asked of arena_take, or its end from a multiple of ARENA_ALIGNMENT. */
 void arena_give(Arena *arena, const uint8_t *range, size_t bytes);
 
 bool arena_contains(const Arena *arena, const uint8_t *address);

@@ -53,6 +53,14 @@ void host_pool_give(HostPool *pool, uint8_t *buffer, size_t bytes) {
         free(buffer);
 }
 
+size_t host_pool_shrink(HostPool *pool, uint8_t *buffer, size_t bytes, size_t kept) {
+    kept = align_up(MAX(kept, 1), ARENA_ALIGNMENT);
+    if (kept >= bytes || !arena_contains(pool->arena, buffer))
+        return bytes;
+    arena_give(pool->arena, buffer + kept, bytes - kept);
+    return kept;
+}
+
 HostPoolStatus host_pool_status(HostPool *pool) {
     return (HostPoolStatus){.mapping = pool->mapping,
                             .capacity = pool->bytes,

@@ -23,4 +23,7 @@ uint8_t *host_pool_take(HostPool *pool, size_t bytes);
 /* `bytes` is what was asked of host_pool_take. Accepts NULL. */
 void host_pool_give(HostPool *pool, uint8_t *buffer, size_t bytes);
 
+/* Gives back what it can past the first `kept` bytes, and returns the buffer's new size. */
+size_t host_pool_shrink(HostPool *pool, uint8_t *buffer, size_t bytes, size_t kept);
+
 HostPoolStatus host_pool_status(HostPool *pool);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "image/image.h"
+#include "image/graph.h"
 
 typedef enum { FORMAT_JPEG, FORMAT_PNG, FORMAT_COUNT } Format;
 
@@ -22,6 +22,13 @@ typedef struct {
     size_t decoder_bytes; /* what the library allocates beside the pixels, at most */
 } ImageHeader;
 
+/* Of the decoded image, with its sides divided by `reduction` and rounded up. */
+static inline Image header_shape(const ImageHeader *header, int32_t reduction) {
+    return image_interleaved(divide_up(header->width, reduction),
+                             divide_up(header->height, reduction), header->channels,
+                             header->sample_bytes);
+}
+
 typedef enum { SUBSAMPLING_420, SUBSAMPLING_422, SUBSAMPLING_444 } Subsampling;
 
 typedef struct {
@@ -39,15 +46,26 @@ typedef struct {
     bool holds_alpha;
     bool holds_16_bits;
     int32_t max_side;
+    int32_t max_reduction; /* `decode` can divide the sides by each power of two up to this */
 
     bool (*recognise)(Encoded input);
     bool (*read_header)(Encoded input, ImageHeader *header, GError **error);
-    /* `target` is interleaved, in the header's shape. Missing picture data is an error. */
-    bool (*decode)(Encoded input, const Image *target, GError **error);
+    /* `target` is interleaved, in the shape of header_shape. Missing picture data is an error. */
+    bool (*decode)(Encoded input, int32_t reduction, const Image *target, GError **error);
     /* `source` is interleaved, and has nothing that the format does not hold. */
     GBytes *(*encode)(const Image *source, const EncodeOptions *options, GError **error);
     /* What `encode` allocates, its result included, at most. Ignores `shape->data`. */
     size_t (*encoder_bytes)(const Image *shape, const EncodeOptions *options);
+
+    /* Steps that do the same on the device, to the bit. Each may be NULL; it returns false, having
+     * added nothing, for what it leaves to the CPU. */
+
+    /* From `input`, which the graph borrows, to planes in the workspace. */
+    bool (*lower_decode)(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
+                         View *planes);
+    /* From planes to a whole file, as a stream in the workspace. A `capacity` of 0 is estimated. */
+    bool (*lower_encode)(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
+                         View *stream);
 } Codec;
 
 const Codec *codec_for(Format format);

@@ -43,6 +43,7 @@ const Codec jpeg_codec = {
     .name = "jpeg",
     .media_type = "image/jpeg",
     .max_side = JPEG_MAX_DIMENSION,
+    .max_reduction = DCTSIZE,
     .recognise = recognise,
     .read_header = read_header,
     .decode = jpeg_decode,

@@ -6,7 +6,7 @@
 /* Rows offered to libjpeg in one call: as many as the tallest row of blocks has. */
 enum { JPEG_BATCH_ROWS = 32 };
 
-bool jpeg_decode(Encoded input, const Image *target, GError **error);
+bool jpeg_decode(Encoded input, int32_t reduction, const Image *target, GError **error);
 GBytes *jpeg_encode(const Image *source, const EncodeOptions *options, GError **error);
 size_t jpeg_encoder_bytes(const Image *shape, const EncodeOptions *options);
 

@@ -91,7 +91,10 @@ static bool read_picture(JpegReader *reader, const Image *target, GError **error
     return true;
 }
 
-bool jpeg_decode(Encoded input, const Image *target, GError **error) {
+bool jpeg_decode(Encoded input, int32_t reduction, const Image *target, GError **error) {
     g_auto(JpegReader) reader = {0};
-    return jpeg_reader_open(&reader, input, error) && read_picture(&reader, target, error);
+    if (!jpeg_reader_open(&reader, input, error))
+        return false;
+    reader.library.scale_denom = (unsigned)reduction;
+    return read_picture(&reader, target, error);
 }

@@ -22,6 +22,7 @@ const Codec png_codec = {
     .holds_alpha = true,
     .holds_16_bits = true,
     .max_side = IMAGE_MAX_SIDE,
+    .max_reduction = 1,
     .recognise = recognise,
     .read_header = png_format_read_header,
     .decode = png_format_decode,

@@ -28,11 +28,15 @@ static bool take_memory(Backend *backend, size_t bytes, size_t free_memory, GErr
 
 static bool pin(Backend *backend, uint8_t *host, size_t bytes, GError **error) {
     CudaBackend *cuda = (CudaBackend *)backend;
-    if (!cuda_check(cudaHostRegister(host, bytes, cudaHostRegisterDefault),
+    if (!cuda_check(cudaHostRegister(host, bytes, cudaHostRegisterMapped),
                     "pin the host pool (a lower host-memory makes it smaller)", error))
         return false;
     cuda->pinned = host;
     cuda->pinned_bytes = bytes;
+    void *mapped = NULL;
+    if (!cuda_check(cudaHostGetDevicePointer(&mapped, host, 0), "map the host pool", error))
+        return false;
+    cuda->kernels_reach_pinned = mapped == host;
     return true;
 }
 
@@ -53,6 +57,7 @@ Backend *cuda_backend_new(size_t memory_bytes, GError **error) {
                               .place = "gpu",
                               .variants = cuda->variants,
                               .variant_count = VARIANT_COUNT,
+                              .runs_codecs = true,
                               .lanes = LANES,
                               .describe = cuda_describe,
                               .pin = pin,

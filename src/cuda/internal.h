@@ -7,11 +7,14 @@
 #include <cuda_runtime_api.h>
 #include <stdatomic.h>
 
+enum { VARIANT_COUNT = PRIMITIVE_COUNT * PRIMITIVE_MAX_KERNELS };
+
 typedef struct {
     Backend backend;
     Variant variants[VARIANT_COUNT];
     uint8_t *pinned; /* the engine's pool, once registered */
     size_t pinned_bytes;
+    bool kernels_reach_pinned; /* at the host's own addresses, which is not so under WSL */
     atomic_bool lost; /* once set, no more CUDA calls are made: they could block for good */
 } CudaBackend;
 
@@ -20,9 +23,7 @@ bool cuda_check(cudaError_t status, const char *doing, GError **error);
 
 /* catalogue.c: which kernels serve which primitive */
 
-enum { TRANSFER_UNIT_BYTES = 64 << 10 };
-
-/* NULL for a transfer. */
+/* NULL for a transfer by copy engine, and for a number that no variant has. */
 const Kernel *cuda_kernel(int32_t variant);
 const CudaPrimitive *cuda_primitive(Primitive primitive);
 Variant cuda_variant(int32_t variant);

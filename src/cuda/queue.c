@@ -11,6 +11,7 @@ enum { SHORTEST_POLL_MICROSECONDS = 10, POLL_BACK_OFF = 16 };
 typedef struct {
     Launch *launch;
     const Slice *slices;
+    const Kernel *kernel; /* NULL for the copy engine */
     Batch batch;
 } Command;
 
@@ -56,8 +57,9 @@ void cuda_close_queue(Queue *base) {
 }
 
 static cudaError_t start_transfers(const CudaQueue *queue, const Command *command) {
-    enum cudaMemcpyKind kind = command->launch->variant == VARIANT_UPLOAD ? cudaMemcpyHostToDevice
-                                                                          : cudaMemcpyDeviceToHost;
+    enum cudaMemcpyKind kind = command->slices->step->primitive == PRIMITIVE_UPLOAD
+                                   ? cudaMemcpyHostToDevice
+                                   : cudaMemcpyDeviceToHost;
     cudaError_t status = cudaSuccess;
     for (int32_t index = 0; status == cudaSuccess && index < command->batch.slice_count; index++) {
         const Slice *slice = &command->slices[index];
@@ -71,7 +73,8 @@ static cudaError_t start_transfers(const CudaQueue *queue, const Command *comman
     return status;
 }
 
-static cudaError_t start_kernel(const CudaQueue *queue, const Kernel *kernel, Command *command) {
+static cudaError_t start_kernel(const CudaQueue *queue, Command *command) {
+    const Kernel *kernel = command->kernel;
     dim3 grid = {0, 1, 1}, block = {kernel->threads, 1, 1};
     size_t shared_bytes = 0;
     for (int32_t index = 0; index < command->batch.slice_count; index++) {
@@ -92,8 +95,7 @@ static cudaError_t start_commands(CudaQueue *queue) {
         status = cudaEventRecord(queue->marks[0], queue->stream);
     for (int32_t index = 0; status == cudaSuccess && index < queue->command_count; index++) {
         Command *command = &queue->commands[index];
-        const Kernel *kernel = cuda_kernel(command->launch->variant);
-        status = kernel ? start_kernel(queue, kernel, command) : start_transfers(queue, command);
+        status = command->kernel ? start_kernel(queue, command) : start_transfers(queue, command);
         if (status == cudaSuccess)
             status = cudaEventRecord(queue->marks[index + 1], queue->stream);
     }
@@ -125,27 +127,47 @@ static bool flush(CudaQueue *queue, GError **error) {
         queue->commands[index].launch->elapsed_ms += elapsed;
     }
     queue->command_count = 0;
+    staging_collect_irregularities(&queue->staging);
     staging_reset(&queue->staging);
     return true;
 }
 
+/* A stream for pageable memory is copied whole, at its capacity, as kernels cannot write there. */
+static const Kernel *kernel_for(const CudaQueue *queue, const Launch *launch, const Slice *slice) {
+    const CudaBackend *cuda = (const CudaBackend *)queue->queue.backend;
+    const Step *step = slice->step;
+    bool reachable = cuda->kernels_reach_pinned &&
+                     (uintptr_t)step->target.data - (uintptr_t)cuda->pinned < cuda->pinned_bytes;
+    return step->primitive != PRIMITIVE_DELIVER || reachable ? cuda_kernel(launch->variant) : NULL;
+}
+
+/* Takes the slices from `first` that can go in one command, and returns their number. */
+static int32_t add_command(CudaQueue *queue, Launch *launch, int32_t first) {
+    if (queue->command_count == ROUND_MAX_LAUNCHES)
+        return 0;
+    const Slice *slices = launch->slices + first;
+    Command command = {launch, slices, kernel_for(queue, launch, slices), {.slice_count = 1}};
+    while (first + command.batch.slice_count < launch->slice_count &&
+           kernel_for(queue, launch, slices + command.batch.slice_count) == command.kernel)
+        command.batch.slice_count++;
+    if (command.kernel)
+        command.batch = staging_add(&queue->staging, slices, command.batch.slice_count);
+    if (command.batch.slice_count > 0)
+        queue->commands[queue->command_count++] = command;
+    return command.batch.slice_count;
+}
+
 static bool add_launch(CudaQueue *queue, Launch *launch, GError **error) {
     launch->elapsed_ms = 0;
-    for (int32_t added = 0;;) {
-        const Slice *slices = launch->slices + added;
-        Batch batch = {.slice_count = launch->slice_count - added};
-        if (cuda_kernel(launch->variant))
-            batch = staging_add(&queue->staging, slices, batch.slice_count);
-        if (batch.slice_count > 0)
-            queue->commands[queue->command_count++] = (Command){launch, slices, batch};
-        added += batch.slice_count;
-        if (added == launch->slice_count)
-            return true;
-        if (queue->command_count == 0)
+    for (int32_t first = 0; first < launch->slice_count;) {
+        int32_t added = add_command(queue, launch, first);
+        if (added == 0 && queue->command_count == 0)
             return fail(error, ERROR_DEVICE, "a step's table is larger than the staging memory");
-        if (!flush(queue, error))
+        if (added == 0 && !flush(queue, error))
             return false;
+        first += added;
     }
+    return true;
 }
 
 bool cuda_run(Queue *base, Launch *launches, int32_t launch_count, GError **error) {

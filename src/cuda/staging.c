@@ -4,8 +4,14 @@
 
 enum { STAGING_BYTES = 8 << 20, STAGING_ALIGNMENT = 16, NO_ROOM = 0 };
 
+typedef struct {
+    const uint32_t *stored;
+    uint32_t *destination;
+} Report;
+
 bool staging_init(Staging *staging, GError **error) {
     staging->positions = g_hash_table_new(NULL, NULL);
+    staging->reports = g_array_new(false, false, sizeof(Report));
     staging_reset(staging);
     return cuda_check(cudaMallocHost((void **)&staging->host, STAGING_BYTES),
                       "allocate pinned memory", error) &&
@@ -18,12 +24,24 @@ void staging_clear(Staging *staging, bool lost) {
         cudaFreeHost(staging->host);
         cudaFree(staging->device);
     }
-    g_clear_pointer(&staging->positions, g_hash_table_unref);
+    if (staging->positions) {
+        g_hash_table_unref(staging->positions);
+        g_array_unref(staging->reports);
+    }
 }
 
 void staging_reset(Staging *staging) {
     staging->used = STAGING_ALIGNMENT; /* so that no position is NO_ROOM */
     g_hash_table_remove_all(staging->positions);
+    g_array_set_size(staging->reports, 0);
+}
+
+void staging_collect_irregularities(Staging *staging) {
+    for (guint index = 0; index < staging->reports->len; index++) {
+        const Report *report = &g_array_index(staging->reports, Report, index);
+        if (*report->destination == 0)
+            *report->destination = *report->stored;
+    }
 }
 
 static size_t reserve(Staging *staging, size_t bytes) {
@@ -64,11 +82,20 @@ static size_t add_step(Staging *staging, const Step *step) {
     if (position)
         return position;
     size_t table = step->table ? add_table(staging, step) : NO_ROOM;
-    if (step->table && table == NO_ROOM)
+    size_t word = step->irregularity ? reserve(staging, sizeof *step->irregularity) : NO_ROOM;
+    if ((step->table && table == NO_ROOM) || (step->irregularity && word == NO_ROOM) ||
+        (position = add_copy(staging, step, sizeof *step)) == NO_ROOM)
         return NO_ROOM;
-    position = add_copy(staging, step, sizeof *step);
-    if (position != NO_ROOM && step->table)
-        ((Step *)(staging->host + position))->table = staging->device + table;
+
+    Step *copy = (Step *)(staging->host + position);
+    if (step->table)
+        copy->table = staging->device + table;
+    if (step->irregularity) {
+        /* Kernels store straight into the pinned side, so nothing has to be copied back. */
+        copy->irregularity = memset(staging->host + word, 0, sizeof *copy->irregularity);
+        Report report = {copy->irregularity, step->irregularity};
+        g_array_append_val(staging->reports, report);
+    }
     return position;
 }
 

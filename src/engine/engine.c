@@ -103,6 +103,8 @@ EngineStatus engine_status(Engine *engine) {
         .jobs_succeeded = engine->jobs_succeeded,
         .jobs_failed = engine->jobs_failed,
         .cpu_fallbacks = engine->cpu_fallbacks,
+        .decoder_fallbacks = engine->decoder_fallbacks,
+        .encoder_retries = engine->encoder_retries,
         .job_bytes = admission.host_used,
         .job_bytes_limit = engine->admission.host_limit,
         .body_bytes = engine->body_budget.used,

@@ -72,7 +72,9 @@ typedef struct {
     uint32_t jobs_running;
     uint64_t jobs_succeeded;
     uint64_t jobs_failed;
-    uint64_t cpu_fallbacks; /* jobs that ran on the CPU although there is a GPU */
+    uint64_t cpu_fallbacks;     /* jobs that ran on the CPU although there is a GPU */
+    uint64_t decoder_fallbacks; /* files that the GPU began to decode and handed to the CPU */
+    uint64_t encoder_retries;   /* results that were larger than estimated, and were made again */
     size_t job_bytes, job_bytes_limit;
     size_t body_bytes, body_bytes_limit;
     HostPoolStatus pool;

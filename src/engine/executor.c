@@ -35,12 +35,8 @@ static const GError *run_round(Lane *lane, Task *const *tasks, int32_t count) {
         return executor->failure;
 
     Cursor *cursors[BATCH_MAX_TASKS];
-    int64_t now = g_get_monotonic_time();
-    for (int32_t index = 0; index < count; index++) {
+    for (int32_t index = 0; index < count; index++)
         cursors[index] = &tasks[index]->cursor;
-        if (tasks[index]->started == 0)
-            tasks[index]->started = now;
-    }
     Round *round = &lane->round;
     pack_round(round, cursors, count, executor->costs, executor->budget_ms);
 
@@ -53,6 +49,7 @@ static const GError *run_round(Lane *lane, Task *const *tasks, int32_t count) {
     }
     for (int32_t index = 0; index < round->launch_count; index++)
         record_launch(executor, &round->launches[index]);
+    round_credit_times(round);
     return NULL;
 }
 
@@ -155,7 +152,6 @@ void executor_free(Executor *executor) {
 void executor_submit(Executor *executor, Task *task, const Graph *graph) {
     task->cursor = cursor_start(graph);
     task->predicted_ms = cost_model_predict_ms(executor->costs, graph);
-    task->started = 0;
     bool is_long = task->predicted_ms > executor->budget_ms;
     task_queue_push(is_long ? &executor->long_tasks : &executor->quick_tasks, task);
 }

@@ -1,79 +1,21 @@
-/* The way of one job: plan, admission, decoding, the steps, encoding, answer. One thread has the
- * job at a time, and must not touch it after handing it on. */
-#include "engine/internal.h"
-#include "pipeline/plan.h"
+/* The way of one job: admission, decoding, the steps, encoding, answer. Codecs that the plan has as
+ * steps need no codec thread. */
+#include "engine/job.h"
 
-struct Job {
-    Task task; /* first, so that a task is its job */
-    Engine *engine;
-    Pipeline *pipeline;
-    Encoded input;
-    int64_t created, deadline;
-    void (*done)(void *context);
-    void *context;
-
-    Executor *executor;
-    Plan *plan;
-    Claim claim;
-    uint8_t *host_memory;
-    size_t host_bytes;
-    Stage next_codec_stage;
-    JobOutcome outcome;
-};
+#include "image/stream.h"
 
 static bool is_overdue(const Job *job) {
     return g_get_monotonic_time() > MIN(job->deadline, job->engine->cutoff);
 }
 
-static void record_stage(Job *job, Stage stage, int64_t started, const char *place) {
-    double milliseconds = (double)(g_get_monotonic_time() - started) / 1000;
-    job->outcome.timings[stage] = (StageTiming){milliseconds, place};
+static double milliseconds_since(int64_t start) {
+    return (double)(g_get_monotonic_time() - start) / 1000;
 }
 
-/* Planning */
-
-static bool plan_for(Job *job, Executor *executor, const ImageHeader *header, GError **error) {
-    Plan *plan =
-        plan_new(job->pipeline, header, executor->backend, job->engine->options.max_pixels, error);
-    if (!plan)
-        return false;
-    plan_free(job->plan);
-    job->plan = plan;
-    job->executor = executor;
-    return true;
-}
-
-static bool plan_for_cpu_instead(Job *job, GError **error) {
-    job->engine->cpu_fallbacks++;
-    return plan_for(job, job->engine->cpu, &job->plan->header, error);
-}
-
-static size_t workspace_bytes(const Job *job) {
-    return graph_space_bytes(job->plan->graph, SPACE_WORKSPACE);
-}
-
-static bool make_claim(Job *job, Claim *claim, GError **error) {
-    const Plan *plan = job->plan;
-    Arena *arena = job->executor->arena;
-    job->host_bytes =
-        graph_space_bytes(plan->graph, SPACE_HOST) + (arena ? 0 : workspace_bytes(job));
-    const PlanResult *result = &plan->results[0];
-    size_t encoder_bytes =
-        codec_for(result->encoding.format)->encoder_bytes(&result->pixels.image, &result->encoding);
-    *claim = (Claim){.link.data = job,
-                     .host_bytes = job->host_bytes + MAX(plan->header.decoder_bytes, encoder_bytes),
-                     .arena = arena,
-                     .device_bytes = workspace_bytes(job)};
-
-    size_t limit = job->engine->admission.host_limit;
-    if (claim->host_bytes <= limit)
-        return true;
-    g_autofree char *needed = g_format_size_full(claim->host_bytes, G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *allowed = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
-    return fail(error, ERROR_IMAGE_TOO_LARGE,
-                "this %dx%d image needs %s of memory and jobs may use %s; send a smaller image or "
-                "raise host-memory",
-                plan->header.width, plan->header.height, needed, allowed);
+/* Over several attempts, a stage has all their time and the place of the last. */
+static void record_stage(Job *job, Stage stage, double milliseconds, const char *place) {
+    job->outcome.timings[stage].milliseconds += milliseconds;
+    job->outcome.timings[stage].place = place;
 }
 
 Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error) {
@@ -83,37 +25,46 @@ Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error) 
     job->input = input;
     job->created = g_get_monotonic_time();
     job->deadline = job->created + (int64_t)(engine->options.timeout_seconds * G_USEC_PER_SEC);
-
-    ImageHeader header;
-    if (!codec_read_header(input, &header, error) ||
-        !plan_for(job, engine->gpu ? engine->gpu : engine->cpu, &header, error))
-        return NULL;
-    bool gpu_refuses =
-        job->executor == engine->gpu &&
-        (engine->device_lost || workspace_bytes(job) > arena_capacity(engine->gpu->arena));
-    if ((gpu_refuses && !plan_for_cpu_instead(job, error)) || !make_claim(job, &job->claim, error))
+    if (!codec_read_header(input, &job->header, error) || !job_plan(job, &job->claim, error))
         return NULL;
     return g_steal_pointer(&job);
 }
 
 /* Ending */
 
+static void give_back_host_memory(Job *job) {
+    host_pool_give(job->engine->pool, g_steal_pointer(&job->host_memory), job->host_bytes);
+}
+
 static void answer(Job *job) {
     Engine *engine = job->engine;
     JobOutcome *outcome = &job->outcome;
-    record_stage(job, STAGE_QUEUE, job->created, NULL);
+    double waited = milliseconds_since(job->created);
     for (Stage stage = STAGE_DECODE; stage < STAGE_COUNT; stage++)
-        outcome->timings[STAGE_QUEUE].milliseconds -= outcome->timings[stage].milliseconds;
-    /* A slow reader then holds back new uploads, and never a job that was accepted. */
-    if (outcome->body)
-        budget_charge(&engine->body_budget, g_bytes_get_size(outcome->body));
+        waited -= outcome->timings[stage].milliseconds;
+    record_stage(job, STAGE_QUEUE, MAX(waited, 0), NULL);
     atomic_fetch_add(outcome->error ? &engine->jobs_failed : &engine->jobs_succeeded, 1);
     job->done(job->context);
     engine->unanswered--;
 }
 
-static void finish(Job *job) {
-    host_pool_give(job->engine->pool, g_steal_pointer(&job->host_memory), job->host_bytes);
+static void finish_failed(Job *job) {
+    give_back_host_memory(job);
+    admission_leave(&job->engine->admission, &job->claim);
+    answer(job);
+}
+
+/* The reply moves to the bodies' budget, so that a slow reader holds back new uploads and never a
+ * job that was accepted. */
+static void finish_with(Job *job, GBytes *body, size_t held_bytes) {
+    const PlanResult *result = &job->plan->results[0];
+    JobOutcome *outcome = &job->outcome;
+    outcome->body = body;
+    outcome->format = result->encoding.format;
+    outcome->width = result->width;
+    outcome->height = result->height;
+    job->reply_bytes = held_bytes;
+    budget_charge(&job->engine->body_budget, held_bytes);
     admission_leave(&job->engine->admission, &job->claim);
     answer(job);
 }
@@ -123,11 +74,10 @@ static void finish_overdue(Job *job) {
         fail(&job->outcome.error, ERROR_STOPPING,
              "the server stopped before the job could finish; try again");
     else
-        fail(
-            &job->outcome.error, ERROR_DEADLINE,
-            "the job did not finish within the timeout of %g s; ask for less work or raise timeout",
-            job->engine->options.timeout_seconds);
-    finish(job);
+        fail(&job->outcome.error, ERROR_DEADLINE,
+             "the job passed its timeout of %g s; ask for less work or raise timeout",
+             job->engine->options.timeout_seconds);
+    finish_failed(job);
 }
 
 const JobOutcome *job_outcome(const Job *job) {
@@ -137,10 +87,9 @@ const JobOutcome *job_outcome(const Job *job) {
 void job_free(Job *job) {
     if (!job)
         return;
-    if (job->outcome.body) {
-        budget_refund(&job->engine->body_budget, g_bytes_get_size(job->outcome.body));
-        g_bytes_unref(job->outcome.body);
-    }
+    g_bytes_unref(job->outcome.body);
+    give_back_host_memory(job);
+    budget_refund(&job->engine->body_budget, job->reply_bytes);
     g_clear_error(&job->outcome.error);
     plan_free(job->plan);
     pipeline_free(job->pipeline);
@@ -160,26 +109,18 @@ void job_submit(Job *job, void (*done)(void *context), void *context) {
     }
 }
 
-static bool claim_is_overdue(const void *owner) {
-    return is_overdue(owner);
+/* Starts again from the input, with what the last attempt has shown. */
+static void retry(Job *job) {
+    give_back_host_memory(job);
+    Claim claim;
+    if (job_plan(job, &claim, &job->outcome.error))
+        admission_exchange(&job->engine->admission, &job->claim, claim);
+    else
+        finish_failed(job);
 }
 
-static void claim_decided(void *owner) {
-    Job *job = owner;
-    if (!job->claim.held) {
-        finish_overdue(job);
-        return;
-    }
-    job->next_codec_stage = STAGE_DECODE;
-    task_queue_push(&job->engine->codec_tasks, &job->task);
-}
-
-const AdmissionHooks JOB_ADMISSION_HOOKS = {claim_is_overdue, claim_decided};
-
-/* Codecs */
-
-/* Host memory is claimed at admission but taken only now, so that jobs which wait for a codec
- * thread do not use up the pinned pool. */
+/* Host memory is claimed at admission but taken only when work starts, so that jobs which wait for
+ * a codec thread do not use up the pinned pool. */
 static bool bind_memory(Job *job) {
     job->host_memory = host_pool_take(job->engine->pool, job->host_bytes);
     if (!job->host_memory)
@@ -192,26 +133,50 @@ static bool bind_memory(Job *job) {
     return true;
 }
 
+static bool claim_is_overdue(const void *owner) {
+    return is_overdue(owner);
+}
+
+static void claim_decided(void *owner) {
+    Job *job = owner;
+    if (!job->claim.held) {
+        finish_overdue(job);
+    } else if (!job->plan->decodes) {
+        job->next_codec_stage = STAGE_DECODE;
+        task_queue_push(&job->engine->codec_tasks, &job->task);
+    } else if (bind_memory(job)) {
+        executor_submit(job->executor, &job->task, job->plan->graph);
+    } else {
+        finish_failed(job);
+    }
+}
+
+const AdmissionHooks JOB_ADMISSION_HOOKS = {claim_is_overdue, claim_decided};
+
+/* Codecs on the CPU */
+
 static bool decode(Job *job) {
     int64_t started = g_get_monotonic_time();
     const Plan *plan = job->plan;
     Image target = graph_image(plan->graph, plan->decoded);
-    bool decoded = codec_for(plan->header.format)->decode(job->input, &target, &job->outcome.error);
-    record_stage(job, STAGE_DECODE, started, "cpu");
+    bool decoded = codec_for(job->header.format)
+                       ->decode(job->input, plan->reduction, &target, &job->outcome.error);
+    record_stage(job, STAGE_DECODE, milliseconds_since(started), "cpu");
     return decoded;
 }
 
 static void encode_and_finish(Job *job) {
     int64_t started = g_get_monotonic_time();
     const PlanResult *result = &job->plan->results[0];
-    Image pixels = graph_image(job->plan->graph, result->pixels);
-    JobOutcome *outcome = &job->outcome;
-    outcome->format = result->encoding.format;
-    outcome->width = pixels.width;
-    outcome->height = pixels.height;
-    outcome->body = codec_for(outcome->format)->encode(&pixels, &result->encoding, &outcome->error);
-    record_stage(job, STAGE_ENCODE, started, "cpu");
-    finish(job);
+    Image pixels = graph_image(job->plan->graph, result->output);
+    GBytes *body =
+        codec_for(result->encoding.format)->encode(&pixels, &result->encoding, &job->outcome.error);
+    record_stage(job, STAGE_ENCODE, milliseconds_since(started), "cpu");
+    give_back_host_memory(job);
+    if (body)
+        finish_with(job, body, g_bytes_get_size(body));
+    else
+        finish_failed(job);
 }
 
 void job_run_codec(Task *task) {
@@ -221,16 +186,33 @@ void job_run_codec(Task *task) {
     } else if (job->next_codec_stage == STAGE_ENCODE) {
         encode_and_finish(job);
     } else if (!bind_memory(job) || !decode(job)) {
-        finish(job);
+        finish_failed(job);
     } else if (graph_step_count(job->plan->graph) > 0) {
         executor_submit(job->executor, task, job->plan->graph);
     } else {
-        job->outcome.timings[STAGE_FILTER] = (StageTiming){0, "cpu"};
+        record_stage(job, STAGE_FILTER, 0, "cpu");
         encode_and_finish(job);
     }
 }
 
 /* Steps */
+
+static void record_steps(Job *job) {
+    const char *place = job->executor->backend->place;
+    const double *times = job->task.cursor.primitive_ms;
+    double all = 0, decoding = 0, encoding = 0;
+    for (Primitive primitive = 0; primitive < PRIMITIVE_COUNT; primitive++)
+        all += times[primitive];
+    if (job->plan->decodes) {
+        decoding = times[PRIMITIVE_UPLOAD] + times[PRIMITIVE_JPEG_DECODE];
+        record_stage(job, STAGE_DECODE, decoding, place);
+    }
+    if (job->plan->results[0].encoded) {
+        encoding = times[PRIMITIVE_JPEG_ENCODE] + times[PRIMITIVE_DELIVER];
+        record_stage(job, STAGE_ENCODE, encoding, place);
+    }
+    record_stage(job, STAGE_FILTER, MAX(all - decoding - encoding, 0), place);
+}
 
 static void redo_on_cpu(Job *job, const GError *cause) {
     Engine *engine = job->engine;
@@ -241,12 +223,40 @@ static void redo_on_cpu(Job *job, const GError *cause) {
     }
     /* A hung device may still write to this memory, so it is never reused. */
     job->host_memory = NULL;
-    Claim claim;
-    if (plan_for_cpu_instead(job, &job->outcome.error) &&
-        make_claim(job, &claim, &job->outcome.error))
-        admission_exchange(&engine->admission, &job->claim, claim);
-    else
-        finish(job);
+    retry(job);
+}
+
+/* The reply is sent from where the device wrote it. */
+static void finish_with_stream(Job *job) {
+    Image stream = graph_image(job->plan->graph, job->plan->results[0].output);
+    size_t bytes = ((const StreamHeader *)stream.data)->bytes;
+    if (bytes > stream_capacity(&stream)) {
+        job->engine->encoder_retries++;
+        job->stream_capacity = bytes;
+        retry(job);
+        return;
+    }
+    const uint8_t *file = stream.data + sizeof(StreamHeader);
+    job->host_bytes = host_pool_shrink(job->engine->pool, job->host_memory, job->host_bytes,
+                                       (size_t)(file + bytes - job->host_memory));
+    finish_with(job, g_bytes_new_static(file, bytes), job->host_bytes);
+}
+
+static void steps_finished(Job *job) {
+    record_steps(job);
+    uint32_t irregularity = graph_irregularity(job->plan->graph);
+    if (irregularity != 0) {
+        g_debug("the GPU's decoder hands a file to the CPU, for reason %u", irregularity);
+        job->engine->decoder_fallbacks++;
+        job->needs_cpu_decoder = true;
+        retry(job);
+    } else if (job->plan->results[0].encoded) {
+        finish_with_stream(job);
+    } else {
+        /* Encoding goes before decoding, because it frees memory. */
+        job->next_codec_stage = STAGE_ENCODE;
+        task_queue_push_first(&job->engine->codec_tasks, &job->task);
+    }
 }
 
 static bool task_is_overdue(const Task *task) {
@@ -259,14 +269,11 @@ static void task_ended(Task *task, const GError *error) {
         redo_on_cpu(job, error);
     } else if (error) {
         job->outcome.error = g_error_copy(error);
-        finish(job);
+        finish_failed(job);
     } else if (!cursor_finished(&task->cursor)) {
         finish_overdue(job);
     } else {
-        record_stage(job, STAGE_FILTER, task->started, job->executor->backend->place);
-        /* Encoding goes before decoding, because it frees memory. */
-        job->next_codec_stage = STAGE_ENCODE;
-        task_queue_push_first(&job->engine->codec_tasks, task);
+        steps_finished(job);
     }
 }
 

@@ -56,6 +56,7 @@ static void add_slice(Packing *packing, Launch *launch, Cursor *cursor) {
     if (units == 0)
         return;
 
+    round->owners[round->slice_count] = cursor;
     round->slices[round->slice_count++] =
         (Slice){graph_step(cursor->graph, cursor->step), cursor->pass, cursor->unit, units};
     launch->slice_count++;
@@ -89,5 +90,14 @@ void pack_round(Round *round, Cursor *const *cursors, int32_t cursor_count, cons
         if (cursor_finished(leader))
             break;
         add_launch(&packing, current_pass(leader)->variant, cursors, cursor_count);
+    }
+}
+
+void round_credit_times(const Round *round) {
+    Cursor *const *owner = round->owners;
+    for (int32_t index = 0; index < round->launch_count; index++) {
+        const Launch *launch = &round->launches[index];
+        for (int32_t slice = 0; slice < launch->slice_count; slice++, owner++)
+            (*owner)->primitive_ms[launch->slices[slice].step->primitive] += launch->elapsed_ms;
     }
 }

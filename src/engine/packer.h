@@ -11,6 +11,7 @@ typedef struct {
     int32_t pass;
     uint32_t unit;
     int32_t passes_left;
+    double primitive_ms[PRIMITIVE_COUNT]; /* of the launches so far, shared or not */
 } Cursor;
 
 Cursor cursor_start(const Graph *graph);
@@ -25,9 +26,13 @@ typedef struct {
     int32_t slice_count;
     Launch launches[ROUND_MAX_LAUNCHES];
     Slice slices[ROUND_MAX_SLICES];
+    Cursor *owners[ROUND_MAX_SLICES];
 } Round;
 
 /* Fills the round until its launches together are predicted to near the budget, and moves the
  * cursors past what it took. It takes at least one unit if any is left. */
 void pack_round(Round *round, Cursor *const *cursors, int32_t cursor_count, const CostModel *model,
                 double budget_ms);
+
+/* After the round has run, adds each launch's time to the cursors that had a slice in it. */
+void round_credit_times(const Round *round);

@@ -54,7 +54,8 @@ static Plan *plan_sample(const Sample *sample, int32_t side, const Backend *back
                           .sample_bytes = sample->sample_bytes,
                           .orientation = 1,
                           .frames = 1};
-    return pipeline ? plan_new(pipeline, &header, backend, UINT64_MAX, error) : NULL;
+    PlanOptions options = {.backend = backend, .max_pixels = UINT64_MAX};
+    return pipeline ? plan_new(pipeline, &header, &options, error) : NULL;
 }
 
 static bool rehearsal_prepare(Rehearsal *rehearsal, const Sample *sample, int32_t side,
@@ -127,7 +128,7 @@ static bool filter_noise(Rehearsal *rehearsal, const Sample *sample, double budg
     g_autoptr(GRand) noise = g_rand_new_with_seed(1);
     for (size_t index = 0; index < image_bytes(&input); index++)
         input.data[index] = (uint8_t)g_rand_int(noise);
-    *result = graph_image(plan->graph, plan->results[0].pixels);
+    *result = graph_image(plan->graph, plan->results[0].output);
     return rehearsal_run(rehearsal, budget_ms, error);
 }
 

@@ -10,7 +10,6 @@ typedef struct {
     GList link; /* in at most one queue at a time; `data` is the task */
     Cursor cursor;
     double predicted_ms;
-    int64_t started; /* monotonic microseconds at its first launch, or 0 */
 } Task;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "image/graph.h"
 
 #include "base/arena.h"
+#include "image/stream.h"
 
 enum { BEFORE_FIRST_STEP = -1, AFTER_LAST_STEP = INT32_MAX, NO_BUFFER = -1, USUAL_STEP_COUNT = 8 };
 
@@ -24,6 +25,7 @@ struct Graph {
     GArray *nodes;
     size_t space_bytes[SPACE_COUNT];
     uint8_t *space_memory[SPACE_COUNT];
+    uint32_t irregularity;
 };
 
 static Buffer *buffer_at(const Graph *graph, int32_t index) {
@@ -62,6 +64,11 @@ View graph_add_image(Graph *graph, Space space, Image shape) {
     return (View){add_buffer(graph, space, image_bytes(&shape), BEFORE_FIRST_STEP), 0, shape};
 }
 
+View graph_add_file(Graph *graph, const uint8_t *data, size_t bytes) {
+    graph->space_memory[SPACE_FILE] = (uint8_t *)data;
+    return graph_add_image(graph, SPACE_FILE, image_of_bytes(bytes));
+}
+
 void graph_keep(Graph *graph, View view) {
     buffer_at(graph, view.buffer)->last_step = AFTER_LAST_STEP;
 }
@@ -77,6 +84,8 @@ void graph_add_step(Graph *graph, const Step *step, View source, View target, GB
     Node node = {.step = *step, .source = source, .target = target, .scratch_buffer = NO_BUFFER};
     node.step.source = source.image;
     node.step.target = target.image;
+    if (step->primitive == PRIMITIVE_JPEG_DECODE)
+        node.step.irregularity = &graph->irregularity;
     if (table) {
         node.table = g_bytes_ref(table);
         node.step.table = g_bytes_get_data(table, &node.step.table_bytes);
@@ -150,6 +159,10 @@ void graph_bind(Graph *graph, uint8_t *host, uint8_t *workspace) {
         if (node->scratch_buffer != NO_BUFFER)
             node->step.scratch = buffer_address(graph, node->scratch_buffer);
     }
+}
+
+uint32_t graph_irregularity(const Graph *graph) {
+    return graph->irregularity;
 }
 
 int32_t graph_step_count(const Graph *graph) {

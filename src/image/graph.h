@@ -7,6 +7,7 @@
 typedef enum {
     SPACE_HOST,      /* where CPU codecs read and write */
     SPACE_WORKSPACE, /* the back end's memory */
+    SPACE_FILE,      /* the request's own bytes */
     SPACE_COUNT,
 } Space;
 
@@ -25,6 +26,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
 
 /* A new buffer. If no step writes it, it is an input: the caller fills it before the first step. */
 View graph_add_image(Graph *graph, Space space, Image shape);
+/* The graph's one buffer in SPACE_FILE. Borrows the bytes, which may have any alignment. */
+View graph_add_file(Graph *graph, const uint8_t *data, size_t bytes);
 /* Keeps the view's buffer intact after the last step. */
 void graph_keep(Graph *graph, View view);
 View view_planes(View view, int32_t first, int32_t count);
@@ -40,6 +43,9 @@ size_t graph_space_bytes(const Graph *graph, Space space);
 /* Points the steps into memory of graph_space_bytes each, aligned to ARENA_ALIGNMENT. */
 void graph_bind(Graph *graph, uint8_t *host, uint8_t *workspace);
 Image graph_image(const Graph *graph, View view);
+
+/* What a decoding step that has run stored in Step.irregularity, or 0. */
+uint32_t graph_irregularity(const Graph *graph);
 
 int32_t graph_step_count(const Graph *graph);
 const Step *graph_step(const Graph *graph, int32_t index);

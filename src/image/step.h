@@ -4,15 +4,24 @@
 
 #include "image/convolution.h"
 #include "image/image.h"
+#include "image/jpeg_decoding.h"
+#include "image/jpeg_encoding.h"
 #include "image/map.h"
+#include "image/place.h"
+#include "image/resample.h"
 
 typedef enum {
     PRIMITIVE_UPLOAD,     /* host to device, same shape; only where the two differ */
     PRIMITIVE_DOWNLOAD,   /* device to host, likewise */
+    PRIMITIVE_DELIVER,    /* device to host: a StreamHeader, and its bytes if they fit */
     PRIMITIVE_INTERLEAVE, /* planes to whole pixels, or back, as the two images say */
     PRIMITIVE_MAP,
     PRIMITIVE_CONVOLVE,
     PRIMITIVE_SEPARABLE,
+    PRIMITIVE_RESAMPLE,
+    PRIMITIVE_PLACE,
+    PRIMITIVE_JPEG_DECODE, /* bytes to planes; only where Backend.runs_codecs */
+    PRIMITIVE_JPEG_ENCODE, /* planes to a stream; likewise */
     PRIMITIVE_COUNT,
 } Primitive;
 
@@ -23,9 +32,17 @@ typedef struct {
     uint8_t *scratch;  /* as much as the back end asked for; lasts through the step's passes */
     const void *table; /* weights and the like, in host memory; NULL if there are none */
     size_t table_bytes;
+    /* A decoder that meets data it cannot vouch for stores a non-zero reason here, and the file
+     * goes to the CPU's library. In host memory, and not to be read back. NULL for other
+     * primitives. */
+    uint32_t *irregularity;
     union {
         Map map;
         Convolve convolve;
         Separable separable;
+        Resample resample;
+        Place place;
+        JpegDecoding jpeg_decoding;
+        JpegEncoding jpeg_encoding;
     };
 } Step;

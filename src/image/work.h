@@ -4,7 +4,7 @@
 
 #include "image/step.h"
 
-enum { STEP_MAX_PASSES = 16 };
+enum { STEP_MAX_PASSES = 24 };
 
 typedef struct {
     int32_t variant; /* slices of one variant may share a launch */

@@ -11,7 +11,8 @@ Canvas canvas_start(Graph *graph, View decoded, bool on_device) {
                     .on_device = on_device,
                     .channels = decoded.image.channels,
                     .sample_bytes = decoded.image.sample_bytes,
-                    .view = decoded};
+                    .view = decoded,
+                    .loaded = !decoded.image.interleaved};
 }
 
 bool canvas_has_alpha(const Canvas *canvas) {
@@ -163,9 +164,16 @@ void canvas_flatten(Canvas *canvas, const uint8_t background[3]) {
     memcpy(canvas->pending.background, background, sizeof canvas->pending.background);
 }
 
-View canvas_finish(Canvas *canvas, int32_t channels, int32_t sample_bytes) {
+void canvas_finish(Canvas *canvas, int32_t channels, int32_t sample_bytes) {
     convert(canvas, channels, sample_bytes, false);
+}
+
+View canvas_planes(Canvas *canvas) {
+    load(canvas);
+    return canvas->view;
+}
+
+View canvas_host_pixels(Canvas *canvas) {
     unload(canvas);
-    graph_keep(canvas->graph, canvas->view);
     return canvas->view;
 }

@@ -28,6 +28,7 @@ typedef struct {
 void filter_clear(Filter *filter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Filter, filter_clear)
 
+/* `decoded` is interleaved in host memory, or planes in the workspace. */
 Canvas canvas_start(Graph *graph, View decoded, bool on_device);
 bool canvas_has_alpha(const Canvas *canvas);
 
@@ -45,5 +46,8 @@ void canvas_to_grey(Canvas *canvas);
 /* A grey image becomes RGB on a coloured background. */
 void canvas_flatten(Canvas *canvas, const uint8_t background[3]);
 
-/* Returns interleaved pixels in host memory. Grey may widen to colour, and alpha may be added. */
-View canvas_finish(Canvas *canvas, int32_t channels, int32_t sample_bytes);
+/* Leaves straight colour in this form. Grey may widen to colour, and alpha may be added. */
+void canvas_finish(Canvas *canvas, int32_t channels, int32_t sample_bytes);
+/* The finished image, as planes in the workspace or as interleaved pixels in host memory. */
+View canvas_planes(Canvas *canvas);
+View canvas_host_pixels(Canvas *canvas);

@@ -44,8 +44,7 @@ EncodeOptions output_encoding(const Value *values, Format input_format) {
                            .effort = values[OUTPUT_EFFORT].integer};
 }
 
-bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, View *pixels,
-                  GError **error) {
+bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, GError **error) {
     const Image *image = &canvas->view.image;
     if (MAX(image->width, image->height) > codec->max_side)
         return fail(error, ERROR_UNENCODABLE,
@@ -62,7 +61,7 @@ bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, View 
         canvas_flatten(canvas, values[OUTPUT_BACKGROUND].colour);
     if (asked == 1)
         canvas_to_grey(canvas);
-    *pixels = canvas_finish(canvas, asked ? asked : canvas->channels,
-                            codec->holds_16_bits ? canvas->sample_bytes : 1);
+    canvas_finish(canvas, asked ? asked : canvas->channels,
+                  codec->holds_16_bits ? canvas->sample_bytes : 1);
     return true;
 }

@@ -23,5 +23,4 @@ extern const Arguments OUTPUT_KEYS;
 EncodeOptions output_encoding(const Value *values, Format input_format);
 
 /* Brings the canvas to what the keys ask for and the codec holds. */
-bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, View *pixels,
-                  GError **error);
+bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, GError **error);

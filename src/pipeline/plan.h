@@ -6,23 +6,36 @@
 #include "pipeline/pipeline.h"
 
 typedef struct {
-    View pixels; /* interleaved, in host memory, kept after the last step */
+    View output;  /* in host memory, kept after the last step */
+    bool encoded; /* `output` is a stream; otherwise interleaved pixels for the CPU's encoder */
+    int32_t width, height;
     EncodeOptions encoding;
 } PlanResult;
 
 typedef struct {
     ImageHeader header;
     Graph *graph; /* laid out, not yet bound; it may have no steps */
-    View decoded; /* interleaved, in host memory: the decoder's target */
+    int32_t reduction;
+    bool decodes; /* the graph starts from the file; otherwise the CPU's decoder fills `decoded` */
+    View decoded; /* interleaved, in host memory */
     PlanResult *results;
     int32_t result_count;
 } Plan;
 
+typedef struct {
+    const Backend *backend;
+    uint64_t max_pixels;
+    /* Codecs become steps only when asked for here, and only if they can. */
+    Encoded file; /* empty to decode on the CPU; otherwise the plan borrows it */
+    bool encode;
+    size_t stream_capacity; /* for an encoded result; 0 to estimate it */
+} PlanOptions;
+
 /* Refuses an image past `max_pixels` or IMAGE_MAX_SIDE. */
 bool plan_check_size(int64_t width, int64_t height, uint64_t max_pixels, GError **error);
 
-/* Pure. Makes every refusal that the header allows. The plan borrows nothing. */
-Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const Backend *backend,
-               uint64_t max_pixels, GError **error);
+/* Pure. Makes every refusal that the header allows. */
+Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
+               GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)

@@ -44,20 +44,30 @@ static uint8_t *allocate(bool on_device, size_t bytes) {
     return memory;
 }
 
+ImageHeader rig_header(Image shape) {
+    return (ImageHeader){.format = FORMAT_PNG,
+                         .width = shape.width,
+                         .height = shape.height,
+                         .channels = shape.channels,
+                         .sample_bytes = shape.sample_bytes,
+                         .orientation = 1,
+                         .frames = 1};
+}
+
 Rig *rig_new(const Backend *backend, const char *query, Image shape) {
+    ImageHeader header = rig_header(shape);
+    return rig_new_with(query, &header, (PlanOptions){.backend = backend});
+}
+
+Rig *rig_new_with(const char *query, const ImageHeader *header, PlanOptions options) {
     GError *error = NULL;
     g_autoptr(Pipeline) pipeline = pipeline_parse(query, NULL, 0, NULL, &error);
     require(pipeline, &error);
-    ImageHeader header = {.format = FORMAT_PNG,
-                          .width = shape.width,
-                          .height = shape.height,
-                          .channels = shape.channels,
-                          .sample_bytes = shape.sample_bytes,
-                          .orientation = 1,
-                          .frames = 1};
+    const Backend *backend = options.backend;
+    options.max_pixels = UINT64_MAX;
     Rig *rig = g_new0(Rig, 1);
     rig->backend = backend;
-    rig->plan = plan_new(pipeline, &header, backend, UINT64_MAX, &error);
+    rig->plan = plan_new(pipeline, header, &options, &error);
     require(rig->plan, &error);
     Graph *graph = rig->plan->graph;
     rig->host = allocate(false, graph_space_bytes(graph, SPACE_HOST));
@@ -82,7 +92,7 @@ Image rig_input(const Rig *rig) {
 }
 
 Image rig_result(const Rig *rig) {
-    return graph_image(rig->plan->graph, rig->plan->results[0].pixels);
+    return graph_image(rig->plan->graph, rig->plan->results[0].output);
 }
 
 void rig_fill(const Image *image, uint32_t seed) {

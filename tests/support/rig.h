@@ -16,8 +16,11 @@ typedef struct {
 /* The GPU if TEST_BACKEND is "cuda", where a missing one is fatal; otherwise NULL. */
 Backend *rig_open_gpu(void);
 
-/* For raw pixels of the given shape, with PNG out so that alpha and depth survive. */
+/* As if for a PNG of that shape, so that alpha and depth survive by default. */
+ImageHeader rig_header(Image shape);
 Rig *rig_new(const Backend *backend, const char *query, Image shape);
+/* For plans with codec steps. `options.max_pixels` is ignored. */
+Rig *rig_new_with(const char *query, const ImageHeader *header, PlanOptions options);
 void rig_free(Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)
 

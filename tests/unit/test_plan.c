@@ -18,7 +18,8 @@ static Plan *try_plan(const char *query, ImageHeader header, const Backend *back
                       GError **error) {
     g_autoptr(Pipeline) pipeline = pipeline_parse(query, NULL, 0, NULL, NULL);
     assert_non_null(pipeline);
-    return plan_new(pipeline, &header, backend, 1000000, error);
+    return plan_new(pipeline, &header, &(PlanOptions){.backend = backend, .max_pixels = 1000000},
+                    error);
 }
 
 static Plan *plan_for(const char *query, int32_t channels, int32_t sample_bytes,
@@ -67,7 +68,7 @@ static void plans_have_no_needless_steps(void **state G_GNUC_UNUSED) {
             g_string_append_c(steps, LETTERS[graph_step(plan->graph, step)->primitive]);
         assert_string_equal(steps->str, CASES[i].steps);
 
-        const Image *result = &plan->results[0].pixels.image;
+        const Image *result = &plan->results[0].output.image;
         assert_true(result->interleaved);
         assert_int_equal(result->channels, CASES[i].result_channels);
         assert_int_equal(result->sample_bytes, CASES[i].result_bytes);

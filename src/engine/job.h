@@ -1,0 +1,34 @@
+/* The inside of a job. One thread has it at a time, and must not touch it after handing it on. */
+#pragma once
+
+#include "engine/internal.h"
+#include "pipeline/plan.h"
+
+struct Job {
+    Task task; /* first, so that a task is its job */
+    Engine *engine;
+    Pipeline *pipeline;
+    Encoded input;
+    ImageHeader header;
+    int64_t created, deadline;
+    void (*done)(void *context);
+    void *context;
+
+    /* What earlier attempts have shown. */
+    bool needs_cpu_decoder;
+    size_t stream_capacity;
+
+    Executor *executor;
+    Plan *plan;
+    Claim claim;
+    uint8_t *host_memory;
+    size_t host_bytes;
+    Stage next_codec_stage;
+
+    JobOutcome outcome;
+    size_t reply_bytes; /* charged to the body budget */
+};
+
+/* Plans for the GPU if it can take the job and for the CPU otherwise, in place of any earlier plan,
+ * and says what memory that needs. */
+bool job_plan(Job *job, Claim *claim, GError **error);

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "base/numbers.h"
+
+typedef struct {
+    int32_t unused;
+} Place;
