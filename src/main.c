@@ -37,5 +37,6 @@ int main(int count G_GNUC_UNUSED, char **arguments) {
     if (settings && run(command, settings, &error))
         return EXIT_SUCCESS;
     log_line(LOG_LEVEL_ERROR, "%s", error->message);
-    return settings ? EXIT_FAILURE : EXIT_USAGE;
+    bool bad_preset = g_error_matches(error, PRISMD_ERROR, ERROR_BAD_PIPELINE);
+    return settings && !bad_preset ? EXIT_FAILURE : EXIT_USAGE;
 }

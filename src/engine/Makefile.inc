@@ -1,5 +1,6 @@
 libprismd_a_SOURCES += src/engine/admission.c
 libprismd_a_SOURCES += src/engine/admission.h
+libprismd_a_SOURCES += src/engine/calibration.c
 libprismd_a_SOURCES += src/engine/cost_model.c
 libprismd_a_SOURCES += src/engine/cost_model.h
 libprismd_a_SOURCES += src/engine/engine.c
@@ -13,5 +14,7 @@ libprismd_a_SOURCES += src/engine/job_plan.c
 libprismd_a_SOURCES += src/engine/packer.c
 libprismd_a_SOURCES += src/engine/packer.h
 libprismd_a_SOURCES += src/engine/rehearsal.c
+libprismd_a_SOURCES += src/engine/rehearsal.h
+libprismd_a_SOURCES += src/engine/self_test.c
 libprismd_a_SOURCES += src/engine/task_queue.c
 libprismd_a_SOURCES += src/engine/task_queue.h

@@ -1,0 +1,39 @@
+/* Times the samples at start, so that a slow card gets smaller slices from its first request. */
+#include "engine/internal.h"
+#include "engine/rehearsal.h"
+
+/* Large enough to fill the device, and small enough not to delay the start. The first run is cut
+ * by a cautious guess, and the second by what the first has shown. */
+enum { GPU_SIDE = 2048, CPU_SIDE = 256, RUNS = 2, MOST_BYTES_PER_PIXEL = 32 };
+
+static int32_t sample_side(const Executor *executor) {
+    if (!executor->backend->runs_codecs)
+        return CPU_SIDE;
+    size_t side = GPU_SIDE;
+    while (side > CPU_SIDE && side * side * MOST_BYTES_PER_PIXEL > arena_capacity(executor->arena))
+        side /= 2;
+    return (int32_t)side;
+}
+
+static bool calibrate_with(Executor *executor, HostPool *pool, const Sample *sample,
+                           GError **error) {
+    int32_t side = sample_side(executor);
+    /* Only a decoder's time depends on what the pixels are. */
+    g_autoptr(GBytes) file = NULL;
+    if (executor->backend->runs_codecs && codec_for(sample->format)->lower_decode &&
+        !(file = sample_file(sample, side, error)))
+        return false;
+    g_auto(Rehearsal) rehearsal = {.executor = executor, .pool = pool};
+    bool succeeded = rehearsal_prepare(&rehearsal, sample, side, file, error);
+    for (int run = 0; succeeded && run < RUNS; run++)
+        succeeded = rehearsal_run(&rehearsal, executor->budget_ms, error);
+    return succeeded;
+}
+
+bool calibrate(Executor *executor, HostPool *pool, GError **error) {
+    for (const Sample *sample = SAMPLES; sample->query; sample++) {
+        if (!calibrate_with(executor, pool, sample, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,40 @@
+/* A sample job that runs on the calling thread, outside the lanes and outside admission. */
+#pragma once
+
+#include "base/host_pool.h"
+#include "engine/executor.h"
+#include "pipeline/plan.h"
+
+typedef struct {
+    const char *query;
+    Format format;
+    int32_t channels;
+    int32_t sample_bytes;
+} Sample;
+
+/* Together they reach every primitive. Ends with a NULL query. */
+extern const Sample SAMPLES[];
+
+/* A square like a photograph: smooth shapes under a little noise. */
+GBytes *sample_file(const Sample *sample, int32_t side, GError **error);
+
+static inline Encoded encoded_of(GBytes *file) {
+    return file ? (Encoded){g_bytes_get_data(file, NULL), g_bytes_get_size(file)} : (Encoded){0};
+}
+
+typedef struct {
+    Executor *executor;
+    HostPool *pool;
+    Plan *plan;
+    uint8_t *host, *device;
+    size_t host_bytes, device_bytes;
+} Rehearsal;
+
+/* `rehearsal` has only its executor and pool set. `file` may be NULL if the pixels do not matter.
+ * Unless the plan decodes, Plan.decoded is left for the caller to fill. */
+bool rehearsal_prepare(Rehearsal *rehearsal, const Sample *sample, int32_t side, GBytes *file,
+                       GError **error);
+/* Calibrates the executor's cost model as it goes. */
+bool rehearsal_run(const Rehearsal *rehearsal, double budget_ms, GError **error);
+void rehearsal_clear(Rehearsal *rehearsal);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rehearsal, rehearsal_clear)

@@ -1,0 +1,50 @@
+#include "engine/internal.h"
+#include "engine/rehearsal.h"
+#include "image/stream.h"
+
+enum { SIDE = 157 };
+static const double SLICING_BUDGET_MS = 0.02;
+
+static bool decode_on_cpu(const Plan *plan, GBytes *file, GError **error) {
+    Image target = graph_image(plan->graph, plan->decoded);
+    return codec_for(plan->header.format)
+        ->decode(encoded_of(file), plan->reduction, &target, error);
+}
+
+static GBytes *encoded_result(const Plan *plan, GError **error) {
+    const PlanResult *result = &plan->results[0];
+    Image output = graph_image(plan->graph, result->output);
+    if (!result->encoded)
+        return codec_for(result->encoding.format)->encode(&output, &result->encoding, error);
+    size_t bytes = ((const StreamHeader *)output.data)->bytes;
+    return g_bytes_new(output.data + sizeof(StreamHeader), MIN(bytes, stream_capacity(&output)));
+}
+
+static GBytes *process(Engine *engine, Executor *executor, const Sample *sample, GBytes *file,
+                       double budget_ms, GError **error) {
+    g_auto(Rehearsal) rehearsal = {.executor = executor, .pool = engine->pool};
+    bool succeeded = rehearsal_prepare(&rehearsal, sample, SIDE, file, error) &&
+                     (rehearsal.plan->decodes || decode_on_cpu(rehearsal.plan, file, error)) &&
+                     rehearsal_run(&rehearsal, budget_ms, error);
+    return succeeded ? encoded_result(rehearsal.plan, error) : NULL;
+}
+
+static bool check_sample(Engine *engine, const Sample *sample, GError **error) {
+    Executor *tested = engine->gpu ? engine->gpu : engine->cpu;
+    g_autoptr(GBytes) file = sample_file(sample, SIDE, error);
+    g_autoptr(GBytes) sliced =
+        file ? process(engine, tested, sample, file, SLICING_BUDGET_MS, error) : NULL;
+    g_autoptr(GBytes) whole =
+        sliced ? process(engine, engine->cpu, sample, file, INFINITY, error) : NULL;
+    return whole && (g_bytes_equal(sliced, whole) ||
+                     fail(error, ERROR_DEVICE, "%s gives a wrong result on %s", sample->query,
+                          tested->backend->device.name));
+}
+
+bool engine_self_test(Engine *engine, GError **error) {
+    for (const Sample *sample = SAMPLES; sample->query; sample++) {
+        if (!check_sample(engine, sample, error))
+            return false;
+    }
+    return true;
+}

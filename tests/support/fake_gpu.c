@@ -1,0 +1,98 @@
+#include "tests/support/fake_gpu.h"
+
+#include "base/arena.h"
+#include "cpu/cpu.h"
+
+#include <string.h>
+
+enum { MAX_VARIANTS = 64, TRANSFER_VARIANT = MAX_VARIANTS - 1 };
+
+/* Every launch claims to have taken this long, so that slicing does not depend on the machine. */
+static const double MS_PER_WORK = 1e-6;
+
+typedef struct {
+    Queue queue;
+    Queue *cpu_queue;
+    bool low_priority;
+} FakeQueue;
+
+static void (*describe_on_cpu)(const Step *step, StepWork *work);
+static Variant variants[MAX_VARIANTS];
+
+static void describe(const Step *step, StepWork *work) {
+    if (step->primitive == PRIMITIVE_UPLOAD || step->primitive == PRIMITIVE_DOWNLOAD)
+        *work = (StepWork){.pass_count = 1, .passes = {{TRANSFER_VARIANT, 1, 1}}};
+    else
+        describe_on_cpu(step, work);
+}
+
+static Queue *open_queue(Backend *backend, bool low_priority, GError **error) {
+    Backend *cpu = ((FakeGpu *)backend)->cpu;
+    FakeQueue *queue = g_new(FakeQueue, 1);
+    *queue = (FakeQueue){{backend}, cpu->open_queue(cpu, low_priority, error), low_priority};
+    return &queue->queue;
+}
+
+static void close_queue(Queue *base) {
+    FakeQueue *queue = (FakeQueue *)base;
+    queue->cpu_queue->backend->close_queue(queue->cpu_queue);
+    g_free(queue);
+}
+
+static bool run_launch(FakeQueue *queue, Launch *launch, GError **error) {
+    if (launch->variant != TRANSFER_VARIANT)
+        return queue->cpu_queue->backend->run(queue->cpu_queue, launch, 1, error);
+    for (int32_t index = 0; index < launch->slice_count; index++) {
+        const Step *step = launch->slices[index].step;
+        memcpy(step->target.data, step->source.data, image_bytes(&step->source));
+    }
+    return true;
+}
+
+static bool run(Queue *base, Launch *launches, int32_t launch_count, GError **error) {
+    FakeQueue *queue = (FakeQueue *)base;
+    FakeGpu *gpu = (FakeGpu *)base->backend;
+    gpu->rounds_after_death += gpu->dead;
+    gpu->low_priority_rounds += queue->low_priority;
+    gpu->rounds_started++;
+    while (gpu->paused)
+        g_usleep(200);
+    if (gpu->dead)
+        return fail(error, ERROR_DEVICE, "the fake GPU died");
+    for (Launch *launch = launches; launch < launches + launch_count; launch++) {
+        if (!run_launch(queue, launch, error))
+            return false;
+        launch->elapsed_ms = launch->work * MS_PER_WORK;
+        if (launch->slice_count > gpu->largest_batch)
+            gpu->largest_batch = launch->slice_count;
+    }
+    return true;
+}
+
+static void free_backend(Backend *backend) {
+    backend_free(((FakeGpu *)backend)->cpu);
+    g_aligned_free(backend->memory);
+    g_free(backend);
+}
+
+FakeGpu *fake_gpu_new(size_t memory_bytes) {
+    FakeGpu *gpu = g_new0(FakeGpu, 1);
+    gpu->cpu = cpu_backend_new(1);
+    describe_on_cpu = gpu->cpu->describe;
+    memcpy(variants, gpu->cpu->variants, (size_t)gpu->cpu->variant_count * sizeof *variants);
+    variants[TRANSFER_VARIANT] = (Variant){"transfer", .is_transfer = true};
+    gpu->backend = (Backend){.name = "fake",
+                             .place = "gpu",
+                             .variants = variants,
+                             .variant_count = MAX_VARIANTS,
+                             .lanes = 1,
+                             .work_per_ms = 1 / MS_PER_WORK,
+                             .memory = g_aligned_alloc(1, memory_bytes, ARENA_ALIGNMENT),
+                             .memory_bytes = memory_bytes,
+                             .describe = describe,
+                             .open_queue = open_queue,
+                             .run = run,
+                             .close_queue = close_queue,
+                             .free = free_backend};
+    return gpu;
+}

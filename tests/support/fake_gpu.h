@@ -1,0 +1,18 @@
+/* A back end with memory of its own, like a GPU, that does its work on the CPU and
+ * misbehaves on cue. */
+#pragma once
+
+#include "image/backend.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    Backend backend;
+    Backend *cpu;
+
+    atomic_bool paused; /* rounds wait while this is set */
+    atomic_bool dead;   /* rounds fail while this is set */
+    atomic_int rounds_started, rounds_after_death, low_priority_rounds, largest_batch;
+} FakeGpu;
+
+FakeGpu *fake_gpu_new(size_t memory_bytes);

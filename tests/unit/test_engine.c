@@ -1,0 +1,259 @@
+/* The engine against a GPU that is slow, small, or dies. */
+#include "cpu/cpu.h"
+#include "engine/engine.h"
+#include "engine/rehearsal.h"
+#include "tests/support/fake_gpu.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum { MIB = 1 << 20, SMALL = 40, LARGE = 700, SUCCEEDED = -1 };
+
+typedef struct {
+    Engine *engine;
+    FakeGpu *gpu;
+    atomic_int losses;
+} Fixture;
+
+typedef struct {
+    GBytes *file;
+    Job *job;
+    atomic_bool done;
+} Request;
+
+#define WAIT_UNTIL(condition)                                                                      \
+    for (int waited = 0; !(condition); waited++, g_usleep(500))                                    \
+    assert_in_range(waited, 0, 120000)
+
+static void count_loss(void *context) {
+    ((Fixture *)context)->losses++;
+}
+
+/* Fields of `options` that are 0 get roomy values. */
+static void start(Fixture *fixture, size_t device_memory, EngineOptions options) {
+    *fixture = (Fixture){.gpu = fake_gpu_new(device_memory)};
+    options.gpu = &fixture->gpu->backend;
+    options.cpu = cpu_backend_new(2);
+    options.threads = 2;
+    options.max_pixels = UINT32_MAX;
+    options.host_memory = options.host_memory ? options.host_memory : (size_t)256 * MIB;
+    options.max_queue = options.max_queue ? options.max_queue : 100;
+    options.timeout_seconds = options.timeout_seconds > 0 ? options.timeout_seconds : 600;
+    options.on_device_lost = count_loss;
+    options.context = fixture;
+    fixture->engine = engine_new(&options, NULL);
+    assert_non_null(fixture->engine);
+    fixture->gpu->rounds_started = 0;
+}
+
+static void stop(Fixture *fixture) {
+    engine_drain(fixture->engine, 600);
+    EngineStatus status = engine_status(fixture->engine);
+    assert_int_equal(status.job_bytes + status.body_bytes + status.device_bytes, 0);
+    assert_int_equal(status.jobs_waiting + status.jobs_running, 0);
+    if (!status.device_lost)
+        assert_int_equal(status.pool.used, 0);
+    engine_free(fixture->engine);
+}
+
+static void mark_done(void *context) {
+    ((Request *)context)->done = true;
+}
+
+static bool prepare(Fixture *fixture, Request *request, const char *query, int32_t side,
+                    GError **error) {
+    *request = (Request){.file = sample_file(&(Sample){NULL, FORMAT_JPEG, 3, 1}, side, NULL)};
+    request->job = job_new(fixture->engine, pipeline_parse(query, NULL, 0, NULL, NULL),
+                           encoded_of(request->file), error);
+    return request->job != NULL;
+}
+
+static void submit(Fixture *fixture, Request *request, const char *query, int32_t side) {
+    assert_true(prepare(fixture, request, query, side, NULL));
+    job_submit(request->job, mark_done, request);
+}
+
+static const JobOutcome *outcome_of(Request *request) {
+    WAIT_UNTIL(request->done);
+    return job_outcome(request->job);
+}
+
+static const char *filter_place(Request *request) {
+    return outcome_of(request)->timings[STAGE_FILTER].place;
+}
+
+/* Frees the request and returns its error code, or SUCCEEDED. */
+static int collect(Request *request) {
+    const GError *error = outcome_of(request)->error;
+    int code = error ? error->code : SUCCEEDED;
+    job_free(request->job);
+    g_bytes_unref(request->file);
+    return code;
+}
+
+static void assert_same_as_alone(Fixture *fixture, Request *request, const char *query,
+                                 int32_t side) {
+    Request alone;
+    assert_null(outcome_of(request)->error);
+    submit(fixture, &alone, query, side);
+    assert_true(g_bytes_equal(outcome_of(request)->body, outcome_of(&alone)->body));
+    collect(&alone);
+    collect(request);
+}
+
+/* Leaves the one quick lane stuck inside a round. */
+static void block_the_lane(Fixture *fixture, Request *blocker) {
+    fixture->gpu->paused = true;
+    submit(fixture, blocker, "op=blur:1", SMALL);
+    WAIT_UNTIL(fixture->gpu->rounds_started > 0);
+}
+
+static void waiting_jobs_share_launches_and_keep_their_own_results(void **state G_GNUC_UNUSED) {
+    enum { COUNT = 12 };
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    Request requests[COUNT], blocker, plain;
+    block_the_lane(&fixture, &blocker);
+    for (int index = 0; index < COUNT; index++)
+        submit(&fixture, &requests[index], index % 2 ? "op=blur:2" : "op=emboss", SMALL + index);
+    /* This one needs no lane, and is decoded after all but one of the others. */
+    submit(&fixture, &plain, "", SMALL);
+    assert_int_equal(collect(&plain), SUCCEEDED);
+    fixture.gpu->paused = false;
+    for (int index = 0; index < COUNT; index++)
+        assert_same_as_alone(&fixture, &requests[index], index % 2 ? "op=blur:2" : "op=emboss",
+                             SMALL + index);
+    assert_in_range(fixture.gpu->largest_batch, COUNT - 1, COUNT);
+    collect(&blocker);
+    stop(&fixture);
+}
+
+static void a_long_job_is_sliced_under_the_budget_at_low_priority(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){.max_launch_ms = 2});
+    Request request;
+    submit(&fixture, &request, "op=motion:15:30", LARGE);
+    assert_string_equal(filter_place(&request), "gpu");
+    assert_int_equal(collect(&request), SUCCEEDED);
+    assert_true(fixture.gpu->low_priority_rounds > 2);
+    assert_int_equal(fixture.gpu->low_priority_rounds, fixture.gpu->rounds_started);
+    assert_true(engine_status(fixture.engine).longest_launch_ms <= 2);
+    stop(&fixture);
+}
+
+static void a_job_too_large_for_the_device_runs_on_the_cpu(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 2 * MIB, (EngineOptions){0});
+    Request request;
+    submit(&fixture, &request, "op=blur:1", LARGE);
+    assert_string_equal(filter_place(&request), "cpu");
+    assert_int_equal(collect(&request), SUCCEEDED);
+    assert_int_equal(engine_status(fixture.engine).cpu_fallbacks, 1);
+    stop(&fixture);
+}
+
+static void jobs_wait_for_memory_while_small_ones_pass(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 5 * MIB, (EngineOptions){0});
+    fixture.gpu->paused = true;
+    Request first, second, small;
+    submit(&fixture, &first, "op=blur:1", LARGE);
+    submit(&fixture, &second, "op=blur:1", LARGE);
+    submit(&fixture, &small, "op=blur:1", SMALL);
+    assert_int_equal(engine_status(fixture.engine).jobs_waiting, 1);
+    assert_int_equal(engine_status(fixture.engine).jobs_running, 2);
+    fixture.gpu->paused = false;
+    assert_string_equal(filter_place(&second), "gpu");
+    assert_int_equal(collect(&first), SUCCEEDED);
+    assert_int_equal(collect(&second), SUCCEEDED);
+    assert_int_equal(collect(&small), SUCCEEDED);
+    stop(&fixture);
+}
+
+static void a_job_that_can_never_fit_is_refused_at_once(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){.host_memory = 2 * MIB});
+    Request request;
+    g_autoptr(GError) error = NULL;
+    assert_false(prepare(&fixture, &request, "op=blur:1", LARGE, &error));
+    assert_int_equal(error->code, ERROR_IMAGE_TOO_LARGE);
+    assert_non_null(strstr(error->message, "host-memory"));
+    g_bytes_unref(request.file);
+    stop(&fixture);
+}
+
+static void a_full_queue_and_a_drained_engine_refuse(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){.max_queue = 1});
+    Request blocker, refused;
+    block_the_lane(&fixture, &blocker);
+    submit(&fixture, &refused, "op=blur:1", SMALL);
+    assert_int_equal(collect(&refused), ERROR_OVERLOADED);
+    fixture.gpu->paused = false;
+    engine_drain(fixture.engine, 600);
+    assert_true(blocker.done);
+    assert_int_equal(collect(&blocker), SUCCEEDED);
+    submit(&fixture, &refused, "op=blur:1", SMALL);
+    assert_int_equal(collect(&refused), ERROR_STOPPING);
+    stop(&fixture);
+}
+
+static void a_deadline_stops_a_job_between_rounds(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){.max_launch_ms = 1, .timeout_seconds = 0.3});
+    fixture.gpu->paused = true;
+    Request request;
+    submit(&fixture, &request, "op=motion:31:30", LARGE);
+    g_usleep(G_USEC_PER_SEC * 35 / 100);
+    fixture.gpu->paused = false;
+    assert_int_equal(collect(&request), ERROR_DEADLINE);
+    assert_in_range(fixture.gpu->rounds_started, 0, 1);
+    stop(&fixture);
+}
+
+static void accepted_work_survives_a_dead_device(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    Request before, blocker, waiting;
+    submit(&fixture, &before, "op=blur:1", SMALL);
+    assert_string_equal(filter_place(&before), "gpu");
+    fixture.gpu->rounds_started = 0;
+    block_the_lane(&fixture, &blocker);
+    submit(&fixture, &waiting, "op=emboss", SMALL);
+    fixture.gpu->dead = true;
+    fixture.gpu->paused = false;
+
+    assert_string_equal(filter_place(&blocker), "cpu");
+    assert_true(g_bytes_equal(outcome_of(&blocker)->body, outcome_of(&before)->body));
+    assert_same_as_alone(&fixture, &waiting, "op=emboss", SMALL);
+    assert_int_equal(fixture.losses, 1);
+    assert_int_equal(fixture.gpu->rounds_after_death, 0);
+    assert_true(engine_status(fixture.engine).device_lost);
+    collect(&before);
+    collect(&blocker);
+    stop(&fixture);
+}
+
+static void the_self_test_passes(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    assert_true(engine_self_test(fixture.engine, NULL));
+    stop(&fixture);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(waiting_jobs_share_launches_and_keep_their_own_results),
+        cmocka_unit_test(a_long_job_is_sliced_under_the_budget_at_low_priority),
+        cmocka_unit_test(a_job_too_large_for_the_device_runs_on_the_cpu),
+        cmocka_unit_test(jobs_wait_for_memory_while_small_ones_pass),
+        cmocka_unit_test(a_job_that_can_never_fit_is_refused_at_once),
+        cmocka_unit_test(a_full_queue_and_a_drained_engine_refuse),
+        cmocka_unit_test(a_deadline_stops_a_job_between_rounds),
+        cmocka_unit_test(accepted_work_survives_a_dead_device),
+        cmocka_unit_test(the_self_test_passes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
