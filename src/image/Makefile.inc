@@ -12,3 +12,6 @@ libprismd_a_SOURCES += src/image/resample.h
 libprismd_a_SOURCES += src/image/step.h
 libprismd_a_SOURCES += src/image/stream.h
 libprismd_a_SOURCES += src/image/work.h
+libprismd_a_SOURCES += src/image/resample.c
+libprismd_a_SOURCES += src/image/resample_table.c
+libprismd_a_SOURCES += src/image/resample_table.h
