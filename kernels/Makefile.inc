@@ -15,3 +15,8 @@ libprismd_a_SOURCES += kernels/interleave.cu
 libprismd_a_SOURCES += kernels/map.cu
 libprismd_a_SOURCES += kernels/separable.cu
 endif
+if HAVE_CUDA
+libprismd_a_SOURCES += kernels/transpose.cuh
+libprismd_a_SOURCES += kernels/place.cu
+libprismd_a_SOURCES += kernels/resample.cu
+endif

@@ -11,6 +11,8 @@ static const CudaPrimitive *const PRIMITIVES[PRIMITIVE_COUNT] = {
     [PRIMITIVE_MAP] = &CUDA_MAP,
     [PRIMITIVE_CONVOLVE] = &CUDA_CONVOLVE,
     [PRIMITIVE_SEPARABLE] = &CUDA_SEPARABLE,
+    [PRIMITIVE_RESAMPLE] = &CUDA_RESAMPLE,
+    [PRIMITIVE_PLACE] = &CUDA_PLACE,
 };
 
 const CudaPrimitive *cuda_primitive(Primitive primitive) {

@@ -8,3 +8,4 @@ tests_unit_test_backends_SOURCES = tests/unit/test_backends.c tests/support/rig.
 check_PROGRAMS += tests/unit/test_codec
 check_PROGRAMS += tests/unit/test_engine tests/unit/test_memory tests/unit/test_cost_model tests/unit/test_diagnosis
 tests_unit_test_engine_SOURCES = tests/unit/test_engine.c tests/support/fake_gpu.c tests/support/fake_gpu.h
+check_PROGRAMS += tests/unit/test_resample
