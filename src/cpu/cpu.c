@@ -36,14 +36,17 @@ static const Variant variants[VARIANT_COUNT] = {
     [VARIANT_MEAN_VERTICAL] = {.name = "mean_vertical"},
     [VARIANT_MEAN_HORIZONTAL] = {.name = "mean_horizontal"},
     [VARIANT_MEAN_HORIZONTAL_WIDE] = {.name = "mean_horizontal_wide"},
+    [VARIANT_RESAMPLE_ROWS] = {.name = "resample_rows"},
+    [VARIANT_RESAMPLE_COLUMNS] = {.name = "resample_columns"},
+    [VARIANT_PLACE] = {.name = "place"},
+    [VARIANT_TRANSPOSE] = {.name = "transpose"},
 };
 
 static const CpuPrimitive *primitive_for(const Step *step) {
     static const CpuPrimitive *const primitives[PRIMITIVE_COUNT] = {
-        [PRIMITIVE_INTERLEAVE] = &cpu_interleave,
-        [PRIMITIVE_MAP] = &cpu_map,
-        [PRIMITIVE_CONVOLVE] = &cpu_convolve,
-        [PRIMITIVE_SEPARABLE] = &cpu_separable,
+        [PRIMITIVE_INTERLEAVE] = &cpu_interleave, [PRIMITIVE_MAP] = &cpu_map,
+        [PRIMITIVE_CONVOLVE] = &cpu_convolve,     [PRIMITIVE_SEPARABLE] = &cpu_separable,
+        [PRIMITIVE_RESAMPLE] = &cpu_resample,     [PRIMITIVE_PLACE] = &cpu_place,
     };
     if (step->primitive == PRIMITIVE_SEPARABLE && step->separable.finish == FINISH_MEAN)
         return &cpu_mean;

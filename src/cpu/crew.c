@@ -75,6 +75,7 @@ static Task *most_urgent(const Crew *crew) {
 
 static void *help(void *argument) {
     Crew *crew = argument;
+    pthread_setname_np(pthread_self(), "prismd-filter");
     Bench *bench = bench_new(crew->instructions);
     pthread_mutex_lock(&crew->lock);
     while (!crew->stopping) {

@@ -21,6 +21,10 @@ typedef enum {
     VARIANT_MEAN_VERTICAL,
     VARIANT_MEAN_HORIZONTAL,
     VARIANT_MEAN_HORIZONTAL_WIDE,
+    VARIANT_RESAMPLE_ROWS,
+    VARIANT_RESAMPLE_COLUMNS,
+    VARIANT_PLACE,
+    VARIANT_TRANSPOSE,
     VARIANT_COUNT,
 } CpuVariant;
 
@@ -49,6 +53,7 @@ typedef struct {
 } CpuPrimitive;
 
 extern const CpuPrimitive cpu_interleave, cpu_map, cpu_convolve, cpu_separable, cpu_mean;
+extern const CpuPrimitive cpu_resample, cpu_place;
 
 /* Defines a CpuPrimitive. `run` and all that it calls in its file are compiled, and so vectorised,
  * once for each instruction set. target_clones would do that through an ifunc, which crashes under
@@ -56,11 +61,11 @@ extern const CpuPrimitive cpu_interleave, cpu_map, cpu_convolve, cpu_separable, 
 #ifdef __x86_64__
 #define CPU_PRIMITIVE(name, describe, run)                                                         \
     TARGET_AVX2                                                                                    \
-        __attribute__((flatten)) static void run##_avx2(const Slice *slice, Bench *bench) {        \
+    __attribute__((flatten)) static void run##_avx2(const Slice *slice, Bench *bench) {            \
         run(slice, bench);                                                                         \
     }                                                                                              \
     TARGET_AVX512                                                                                  \
-        __attribute__((flatten)) static void run##_avx512(const Slice *slice, Bench *bench) {      \
+    __attribute__((flatten)) static void run##_avx512(const Slice *slice, Bench *bench) {          \
         run(slice, bench);                                                                         \
     }                                                                                              \
     const CpuPrimitive name = {describe, {run, run##_avx2, run##_avx512}}

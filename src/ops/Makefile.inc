@@ -1,11 +1,14 @@
 libprismd_a_SOURCES += src/ops/argument.c src/ops/argument.h
 libprismd_a_SOURCES += src/ops/blur.c
-libprismd_a_SOURCES += src/ops/canvas.c src/ops/canvas.h
+libprismd_a_SOURCES += src/ops/canvas.c src/ops/canvas.h src/ops/canvas_geometry.c
 libprismd_a_SOURCES += src/ops/colour.c
 libprismd_a_SOURCES += src/ops/convolve.c
 libprismd_a_SOURCES += src/ops/correlate.c src/ops/correlate.h
 libprismd_a_SOURCES += src/ops/edges.c
+libprismd_a_SOURCES += src/ops/geometry.c
+libprismd_a_SOURCES += src/ops/gravity.c src/ops/gravity.h
 libprismd_a_SOURCES += src/ops/kernel.c src/ops/kernel.h
 libprismd_a_SOURCES += src/ops/operation.c src/ops/operation.h
 libprismd_a_SOURCES += src/ops/quantise.c src/ops/quantise.h
+libprismd_a_SOURCES += src/ops/resize.c
 libprismd_a_SOURCES += src/ops/separable.c src/ops/separable.h

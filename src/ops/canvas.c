@@ -6,25 +6,27 @@ void filter_clear(Filter *filter) {
     g_bytes_unref(g_steal_pointer(&filter->table));
 }
 
-Canvas canvas_start(Graph *graph, View decoded, bool on_device) {
-    return (Canvas){.graph = graph,
-                    .on_device = on_device,
-                    .channels = decoded.image.channels,
-                    .sample_bytes = decoded.image.sample_bytes,
-                    .view = decoded,
-                    .loaded = !decoded.image.interleaved};
+void canvas_start(Canvas *canvas, View decoded) {
+    canvas->channels = decoded.image.channels;
+    canvas->sample_bytes = decoded.image.sample_bytes;
+    canvas->view = decoded;
+    canvas->loaded = !decoded.image.interleaved;
+    canvas->place = place_whole(decoded.image.width, decoded.image.height);
 }
 
 bool canvas_has_alpha(const Canvas *canvas) {
     return canvas->channels % 2 == 0;
 }
 
+static View add_shape(Canvas *canvas, Image shape) {
+    /* A lone plane may turn out to be the result, which the encoder then reads in place. */
+    Space space = !canvas->on_device && shape.channels == 1 ? SPACE_HOST : SPACE_WORKSPACE;
+    return graph_add_image(canvas->graph, space, shape);
+}
+
 static View add_planes(Canvas *canvas, int32_t channels, int32_t sample_bytes) {
     const Image *image = &canvas->view.image;
-    /* A lone plane may turn out to be the result, which the encoder then reads in place. */
-    Space space = !canvas->on_device && channels == 1 ? SPACE_HOST : SPACE_WORKSPACE;
-    return graph_add_image(canvas->graph, space,
-                           image_planar(image->width, image->height, channels, sample_bytes));
+    return add_shape(canvas, image_planar(image->width, image->height, channels, sample_bytes));
 }
 
 static void advance(Canvas *canvas, const Step *step, View target) {
@@ -66,8 +68,34 @@ static void unload(Canvas *canvas) {
     canvas->loaded = false;
 }
 
-/* Runs the pending stages and the change of form in one step, or in none. */
+void canvas_reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t height) {
+    load(canvas);
+    const Image *image = &canvas->view.image;
+    View target =
+        add_shape(canvas, image_planar(width, height, image->channels, image->sample_bytes));
+    graph_add_step(canvas->graph, &filter->step, canvas->view, target, filter->table);
+    canvas->view = target;
+    canvas->place = place_whole(width, height);
+}
+
+static bool keeps_axis(const PlaceAxis *axis, int32_t side) {
+    return axis->size == side && axis->first == 0 && axis->end == side && axis->direction > 0;
+}
+
+/* Runs the pending moves in one step, or in none. */
+static void move(Canvas *canvas) {
+    const Place *place = &canvas->place;
+    const Image *image = &canvas->view.image;
+    if (place->transposes || !keeps_axis(&place->x, image->width) ||
+        !keeps_axis(&place->y, image->height))
+        canvas_reshape(canvas, &(Filter){{.primitive = PRIMITIVE_PLACE, .place = *place}, NULL},
+                       place->x.size, place->y.size);
+}
+
+/* Runs the pending moves, and then the pending stages and the change of form in one step, or in
+ * none. */
 static void convert(Canvas *canvas, int32_t channels, int32_t sample_bytes, bool premultiplied) {
+    move(canvas);
     Map map = canvas->pending;
     const Image *image = &canvas->view.image;
     if (!map.clear_hidden && !map.to_luma && !map.flatten && image->channels == channels &&
@@ -158,8 +186,7 @@ void canvas_to_grey(Canvas *canvas) {
 void canvas_flatten(Canvas *canvas, const uint8_t background[3]) {
     if (!canvas_has_alpha(canvas))
         return;
-    bool coloured = background[0] != background[1] || background[1] != background[2];
-    canvas->channels = coloured ? 3 : canvas->channels - 1;
+    canvas->channels = colour_is_grey(background) ? canvas->channels - 1 : 3;
     canvas->pending.flatten = true;
     memcpy(canvas->pending.background, background, sizeof canvas->pending.background);
 }

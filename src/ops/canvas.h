@@ -1,14 +1,18 @@
 /* The image while a pipeline is lowered. Conversions wait until a step needs the pixels, so that
- * neighbouring ones share a map step and opposite ones never run. */
+ * neighbouring ones share a map step and opposite ones never run. Moves wait likewise, and share a
+ * place step. */
 #pragma once
 
 #include "image/graph.h"
 
 typedef struct {
     Graph *graph;
-    bool on_device; /* steps run in the back end's own memory */
+    bool on_device;        /* steps run in the back end's own memory */
+    uint64_t max_pixels;   /* of any image that a step makes */
+    uint8_t background[4]; /* opaque; for margins that name no colour */
 
     /* What operations see. */
+    int32_t width, height;
     int32_t channels;
     int32_t sample_bytes;
 
@@ -16,10 +20,12 @@ typedef struct {
     View view;
     bool loaded; /* `view` is planes that steps can read, no longer the decoder's pixels */
     bool premultiplied;
+    int32_t reduction; /* by which the decoder divided the sides; only resampling may follow */
+    Place place;       /* comes before `pending` */
     Map pending;
 } Canvas;
 
-/* A step that keeps the image's shape, with its table. */
+/* A step with its table. */
 typedef struct {
     Step step;
     GBytes *table;
@@ -28,8 +34,24 @@ typedef struct {
 void filter_clear(Filter *filter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Filter, filter_clear)
 
-/* `decoded` is interleaved in host memory, or planes in the workspace. */
-Canvas canvas_start(Graph *graph, View decoded, bool on_device);
+/* Positions along one axis. */
+typedef struct {
+    int32_t start, size;
+} Interval;
+
+/* One axis is scaled to `size`, of which only the window is computed. */
+typedef struct {
+    int32_t size;
+    Interval window;
+} Scaling;
+
+static inline bool colour_is_grey(const uint8_t colour[3]) {
+    return colour[0] == colour[1] && colour[1] == colour[2];
+}
+
+/* `decoded` is interleaved in host memory, or planes in the workspace. The caller has set the first
+ * group of fields, the full size and the reduction. */
+void canvas_start(Canvas *canvas, View decoded);
 bool canvas_has_alpha(const Canvas *canvas);
 
 /* Each of these makes `view` ready for a filter and returns its largest sample. Steps that average
@@ -41,6 +63,20 @@ int32_t canvas_straighten(Canvas *canvas);
 /* Filters the colour planes with `colour`, and any alpha plane with `alpha`, which may be the same
  * filter. If `alpha` is NULL, that plane stays as it is. */
 void canvas_filter(Canvas *canvas, const Filter *colour, const Filter *alpha);
+
+/* Runs a step that changes the stored size, on all planes alike. */
+void canvas_reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t height);
+
+/* Refuses to make an image past the limits. `what` starts the message. */
+bool canvas_check_size(const Canvas *canvas, const char *what, int64_t width, int64_t height,
+                       GError **error);
+/* As place_orient. */
+void canvas_orient(Canvas *canvas, int32_t orientation);
+void canvas_crop(Canvas *canvas, Interval x, Interval y);
+/* The windows enclose the image, which gains the channels that `colour`, RGBA, needs. With NULL the
+ * margins are transparent if the image has alpha, and otherwise `background`. */
+void canvas_pad(Canvas *canvas, Interval x, Interval y, const uint8_t *colour);
+void canvas_resample(Canvas *canvas, ResampleFilter filter, Scaling x, Scaling y);
 
 void canvas_to_grey(Canvas *canvas);
 /* A grey image becomes RGB on a coloured background. */

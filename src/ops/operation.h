@@ -11,6 +11,9 @@ typedef struct {
     Arguments arguments;
     /* Refuses values that are wrong together, whatever the image. May be NULL. */
     bool (*check)(const Value *values, GError **error);
+    /* As the first operation on an upright image of this size: the most by which the decoder may
+     * divide the sides. May be NULL. */
+    int32_t (*most_reduction)(const Value *values, int32_t width, int32_t height);
     bool (*lower)(Canvas *canvas, const Value *values, GError **error);
 } Operation;
 
@@ -18,6 +21,8 @@ extern const Operation OPERATION_BLUR, OPERATION_BOX, OPERATION_SHARPEN;
 extern const Operation OPERATION_CONVOLVE, OPERATION_EMBOSS, OPERATION_MOTION;
 extern const Operation OPERATION_EDGES;
 extern const Operation OPERATION_GRAYSCALE;
+extern const Operation OPERATION_RESIZE, OPERATION_THUMBNAIL;
+extern const Operation OPERATION_CROP, OPERATION_FLIP, OPERATION_ROTATE;
 
 /* Ends with NULL. */
 extern const Operation *const OPERATIONS[];

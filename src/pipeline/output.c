@@ -45,11 +45,10 @@ EncodeOptions output_encoding(const Value *values, Format input_format) {
 }
 
 bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, GError **error) {
-    const Image *image = &canvas->view.image;
-    if (MAX(image->width, image->height) > codec->max_side)
+    if (MAX(canvas->width, canvas->height) > codec->max_side)
         return fail(error, ERROR_UNENCODABLE,
                     "the result is %dx%d, but %s holds at most %d pixels a side; use format=png",
-                    image->width, image->height, codec->name, codec->max_side);
+                    canvas->width, canvas->height, codec->name, codec->max_side);
     const Value *channels = &values[OUTPUT_CHANNELS];
     const int32_t asked = channels->given ? CHANNEL_COUNTS[channels->keyword] : 0;
     if (asked == 4 && !codec->holds_alpha)

@@ -18,17 +18,46 @@ bool plan_check_size(int64_t width, int64_t height, uint64_t max_pixels, GError 
     return true;
 }
 
-static Canvas lower_input(Plan *plan, const PlanOptions *options) {
+static int32_t choose_reduction(const Pipeline *pipeline, const ImageHeader *header) {
+    const Call *first = &pipeline->calls[0];
+    if (pipeline->call_count == 0 || !first->operation->most_reduction)
+        return 1;
+    const bool on_its_side = header->orientation >= 5;
+    const int32_t most = first->operation->most_reduction(
+        first->values, on_its_side ? header->height : header->width,
+        on_its_side ? header->width : header->height);
+    int32_t reduction = 1;
+    while (2 * reduction <= MIN(most, codec_for(header->format)->max_reduction))
+        reduction *= 2;
+    return reduction;
+}
+
+static View lower_input(Plan *plan, const PlanOptions *options) {
     const Codec *codec = codec_for(plan->header.format);
     View planes;
     plan->decodes =
         options->file.size > 0 && codec->lower_decode &&
         codec->lower_decode(plan->graph, options->file, &plan->header, plan->reduction, &planes);
     if (plan->decodes)
-        return canvas_start(plan->graph, planes, true);
+        return planes;
     plan->decoded =
         graph_add_image(plan->graph, SPACE_HOST, header_shape(&plan->header, plan->reduction));
-    return canvas_start(plan->graph, plan->decoded, options->backend->memory != NULL);
+    return plan->decoded;
+}
+
+static Canvas upright_canvas(Plan *plan, const Pipeline *pipeline, const PlanOptions *options) {
+    const uint8_t *background = pipeline->output[OUTPUT_BACKGROUND].colour;
+    const View decoded = lower_input(plan, options);
+    Canvas canvas = {.graph = plan->graph,
+                     .on_device = plan->decodes || options->backend->memory,
+                     .max_pixels = options->max_pixels,
+                     .background = {background[0], background[1], background[2], UINT8_MAX},
+                     .width = plan->header.width,
+                     .height = plan->header.height,
+                     .reduction = plan->reduction};
+    canvas_start(&canvas, decoded);
+    canvas_orient(&canvas, plan->header.orientation);
+    return canvas;
 }
 
 static bool lower_calls(const Pipeline *pipeline, Canvas *canvas, GError **error) {
@@ -43,8 +72,8 @@ static bool lower_calls(const Pipeline *pipeline, Canvas *canvas, GError **error
 static void lower_result(Canvas *canvas, const PlanOptions *options, PlanResult *result) {
     const Codec *codec = codec_for(result->encoding.format);
     Graph *graph = canvas->graph;
-    result->width = canvas->view.image.width;
-    result->height = canvas->view.image.height;
+    result->width = canvas->width;
+    result->height = canvas->height;
     View stream;
     result->encoded = options->encode && codec->lower_encode &&
                       codec->lower_encode(graph, canvas_planes(canvas), &result->encoding,
@@ -66,13 +95,13 @@ Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOp
     g_autoptr(Plan) plan = g_new(Plan, 1);
     *plan = (Plan){.header = *header,
                    .graph = graph_new(),
-                   .reduction = 1,
+                   .reduction = choose_reduction(pipeline, header),
                    .results = g_new0(PlanResult, 1),
                    .result_count = 1};
     PlanResult *result = &plan->results[0];
     result->encoding = output_encoding(pipeline->output, header->format);
 
-    Canvas canvas = lower_input(plan, options);
+    Canvas canvas = upright_canvas(plan, pipeline, options);
     if (!lower_calls(pipeline, &canvas, error) ||
         !output_lower(&canvas, pipeline->output, codec_for(result->encoding.format), error))
         return NULL;

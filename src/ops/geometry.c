@@ -1,0 +1,114 @@
+/* crop, flip and rotate: the operations that move pixels without changing them. */
+#include "ops/gravity.h"
+#include "ops/operation.h"
+
+enum { CROP_WIDTH, CROP_HEIGHT, CROP_X, CROP_Y, CROP_GRAVITY };
+
+static const Argument CROP_ARGUMENTS[] = {
+    [CROP_WIDTH] = {"width", ARGUMENT_INTEGER, 1, IMAGE_MAX_SIDE, .optional = true,
+                    .summary = "The image's width if left out"},
+    [CROP_HEIGHT] = {"height", ARGUMENT_INTEGER, 1, IMAGE_MAX_SIDE, .optional = true,
+                     .summary = "The image's height if left out"},
+    [CROP_X] = {"x", ARGUMENT_INTEGER, 0, IMAGE_MAX_SIDE, .optional = true,
+                .summary = "Moves the window right, or left from an eastern gravity"},
+    [CROP_Y] = {"y", ARGUMENT_INTEGER, 0, IMAGE_MAX_SIDE, .optional = true,
+                .summary = "Moves the window down, or up from a southern gravity"},
+    [CROP_GRAVITY] = {"gravity", ARGUMENT_KEYWORD, .keywords = GRAVITY_NAMES, .optional = true,
+                      .summary = "Where the window starts: center, or northwest with x or y"},
+};
+
+static bool check_crop(const Value *values, GError **error) {
+    if (!values[CROP_WIDTH].given && !values[CROP_HEIGHT].given)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "width and height are missing; give one or both, as in crop:400:300");
+    return gravity_check(&values[CROP_GRAVITY], error);
+}
+
+static Gravity crop_gravity(const Value *values) {
+    if (values[CROP_GRAVITY].given)
+        return gravity_of(&values[CROP_GRAVITY]);
+    Alignment both = values[CROP_X].given || values[CROP_Y].given ? ALIGN_START : ALIGN_CENTRE;
+    return (Gravity){both, both};
+}
+
+/* The part of the window that lies in the image, which may be empty. */
+static Interval crop_window(int32_t side, const Value *asked, int32_t offset, Alignment alignment) {
+    const int32_t size = asked->given ? MIN(asked->integer, side) : side;
+    const int32_t start =
+        align_start(alignment, side, size) + (alignment == ALIGN_END ? -offset : offset);
+    return (Interval){MAX(start, 0), MIN(start + size, side) - MAX(start, 0)};
+}
+
+static bool lower_crop(Canvas *canvas, const Value *values, GError **error) {
+    const Gravity gravity = crop_gravity(values);
+    Interval x = crop_window(canvas->width, &values[CROP_WIDTH], values[CROP_X].integer, gravity.x);
+    Interval y =
+        crop_window(canvas->height, &values[CROP_HEIGHT], values[CROP_Y].integer, gravity.y);
+    if (x.size <= 0 || y.size <= 0)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "the window lies outside the image, which is %dx%d; lower %s", canvas->width,
+                    canvas->height, x.size <= 0 ? "x" : "y");
+    canvas_crop(canvas, x, y);
+    return true;
+}
+
+const Operation OPERATION_CROP = {
+    .name = "crop",
+    .summary = "Keeps a window of the image",
+    .arguments = ARGUMENTS(CROP_ARGUMENTS),
+    .check = check_crop,
+    .lower = lower_crop,
+};
+
+static const char *const AXIS_NAMES[] = {"horizontal", "vertical", "both", NULL};
+
+static const Argument FLIP_ARGUMENTS[] = {
+    {"axis", ARGUMENT_KEYWORD, .keywords = AXIS_NAMES, .fallback = "horizontal",
+     .summary = "horizontal swaps left and right, and vertical top and bottom"},
+};
+
+static bool lower_flip(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
+    static const int32_t ORIENTATIONS[] = {2, 4, 3};
+    canvas_orient(canvas, ORIENTATIONS[values[0].keyword]);
+    return true;
+}
+
+const Operation OPERATION_FLIP = {
+    .name = "flip",
+    .summary = "Mirrors the image",
+    .arguments = ARGUMENTS(FLIP_ARGUMENTS),
+    .lower = lower_flip,
+};
+
+enum { ROTATE_DEGREES, ROTATE_BACKGROUND };
+enum { QUARTER_TURN = 90, FULL_TURN = 360 };
+
+static const Argument ROTATE_ARGUMENTS[] = {
+    [ROTATE_DEGREES] = {"degrees", ARGUMENT_NUMBER, -FULL_TURN, FULL_TURN,
+                        .summary = "Clockwise; a multiple of 90"},
+    [ROTATE_BACKGROUND] = {"background", ARGUMENT_COLOUR, .optional = true,
+                           .summary = "For uncovered corners, which quarter turns do not leave"},
+};
+
+static bool check_rotate(const Value *values, GError **error) {
+    const double degrees = values[ROTATE_DEGREES].number;
+    return fmod(degrees, QUARTER_TURN) == 0 ||
+           fail(error, ERROR_NOT_IMPLEMENTED,
+                "this version turns only by quarters, not by %.9g degrees; use a multiple of 90",
+                degrees);
+}
+
+static bool lower_rotate(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
+    static const int32_t ORIENTATIONS[] = {1, 6, 3, 8};
+    const int32_t degrees = ((int32_t)values[ROTATE_DEGREES].number + FULL_TURN) % FULL_TURN;
+    canvas_orient(canvas, ORIENTATIONS[degrees / QUARTER_TURN]);
+    return true;
+}
+
+const Operation OPERATION_ROTATE = {
+    .name = "rotate",
+    .summary = "Turns the image by quarters, exactly",
+    .arguments = ARGUMENTS(ROTATE_ARGUMENTS),
+    .check = check_rotate,
+    .lower = lower_rotate,
+};
