@@ -6,32 +6,28 @@
 
 #include <math.h>
 
-/* Filters take this many distances at a time, so that the compiler vectorises them. */
+/* Curves take this many distances at a time, so that the compiler vectorises them. */
 enum { GROUP = 4 };
 
 /* With a = pi x / 3, sin 3a = sin a (3 - 4 sin^2 a). So one series for sin(a) / a replaces two
- * sines and two divisions, and is as accurate. */
+ * sines and two divisions, and is as accurate. Its terms go in pairs to shorten the chain. */
 static void lanczos3(double *values) {
-    static const double SERIES[] = {1 / 15511210043330985984e6,
-                                    -1 / 2585201673888497664e4,
-                                    1 / 5109094217170944e4,
-                                    -1 / 121645100408832e3,
-                                    1 / 355687428096e3,
-                                    -1 / 1307674368e3,
-                                    1 / 6227020800.0,
-                                    -1 / 39916800.0,
-                                    1 / 362880.0,
-                                    -1 / 5040.0,
-                                    1 / 120.0,
-                                    -1 / 6.0,
-                                    1};
+    static const double SERIES[][2] = {
+        {1 / 15511210043330985984e6, -1 / 10888869450418352160768e6},
+        {1 / 5109094217170944e4, -1 / 2585201673888497664e4},
+        {1 / 355687428096e3, -1 / 121645100408832e3},
+        {1 / 6227020800.0, -1 / 1307674368e3},
+        {1 / 362880.0, -1 / 39916800.0},
+        {1 / 120.0, -1 / 5040.0},
+        {1, -1 / 6.0},
+    };
     for (int index = 0; index < GROUP; index++) {
         double angle = values[index] * (G_PI / 3), square = angle * angle;
-        double sinc = -1 / 10888869450418352160768e6;
-#pragma GCC unroll 16
-        for (size_t term = 0; term < G_N_ELEMENTS(SERIES); term++)
-            sinc = sinc * square + SERIES[term];
-        values[index] = sinc * sinc * (1 - 4.0 / 3 * square * sinc * sinc);
+        double sinc = SERIES[0][0] + SERIES[0][1] * square;
+#pragma GCC unroll 8
+        for (size_t pair = 1; pair < G_N_ELEMENTS(SERIES); pair++)
+            sinc = sinc * (square * square) + (SERIES[pair][0] + SERIES[pair][1] * square);
+        values[index] = sinc * sinc * (1 - 4.0 / 3 * square * (sinc * sinc));
     }
 }
 
