@@ -11,7 +11,10 @@
 
 enum { BATCH = 6, CPU_BATCHES = 12, GPU_BATCHES = 150 };
 
-typedef void (*WriteOperation)(GString *query, GRand *random);
+typedef struct {
+    void (*write)(GString *query, GRand *random);
+    bool strips; /* the images are thin, and up to IMAGE_MAX_SIDE long */
+} Family;
 
 static Backend *cpu, *gpu;
 
@@ -93,6 +96,59 @@ static void write_map(GString *query, GRand *random) {
     g_string_append(query, MAPS[between(random, 0, G_N_ELEMENTS(MAPS) - 1)]);
 }
 
+static const char *any_gravity(GRand *random) {
+    static const char *const GRAVITIES[] = {"center", "northwest", "east", "south"};
+    return GRAVITIES[between(random, 0, G_N_ELEMENTS(GRAVITIES) - 1)];
+}
+
+static void write_scaling(GString *query, GRand *random, int32_t width, int32_t height,
+                          const char *fit) {
+    static const char *const FILTERS[] = {"lanczos3", "bicubic", "bilinear", "box", "nearest"};
+    g_string_append_printf(query, "%s:%d:%d:%s", between(random, 0, 3) ? "resize" : "thumbnail",
+                           width, height, fit);
+    g_string_append_printf(query, ":%s", FILTERS[between(random, 0, G_N_ELEMENTS(FILTERS) - 1)]);
+    g_string_append_printf(query, ":%s", any_gravity(random));
+}
+
+static void write_resize(GString *query, GRand *random) {
+    static const char *const FITS[] = {"inside", "cover", "contain", "fill"};
+    int32_t width = awkward_side(random), height = awkward_side(random);
+    write_scaling(query, random, width, height, FITS[between(random, 0, G_N_ELEMENTS(FITS) - 1)]);
+}
+
+/* A strip's length: half of them the longest or a few pixels, for the most extreme ratios. */
+static int32_t long_side(GRand *random) {
+    if (g_rand_boolean(random))
+        return (int32_t)mostly_small(random, 10, IMAGE_MAX_SIDE);
+    return g_rand_boolean(random) ? IMAGE_MAX_SIDE : between(random, 1, 3);
+}
+
+static void write_strip_resize(GString *query, GRand *random) {
+    bool upright = g_rand_boolean(random);
+    int32_t length = long_side(random), breadth = between(random, 1, 5);
+    g_string_append(query, upright ? "rotate:90&op=" : "");
+    write_scaling(query, random, upright ? breadth : length, upright ? length : breadth, "fill");
+}
+
+/* Runs of these become one step. Without enlarging, contain mostly just pads. */
+static void write_placing(GString *query, GRand *random) {
+    static const char *const TURNS[] = {"flip", "flip:vertical", "rotate:90", "rotate:180",
+                                        "rotate:270"};
+    for (int32_t left = between(random, 1, 4); left > 0; left--) {
+        int32_t kind = between(random, 0, 3);
+        int32_t width = awkward_side(random), height = awkward_side(random);
+        if (kind == 0)
+            g_string_append_printf(query, "crop:%d:%d:gravity=%s", width, height,
+                                   any_gravity(random));
+        else if (kind == 1)
+            g_string_append_printf(query, "thumbnail:%d:%d:contain:gravity=%s:background=20c0f0",
+                                   width + 128, height + 128, any_gravity(random));
+        else
+            g_string_append(query, TURNS[between(random, 0, G_N_ELEMENTS(TURNS) - 1)]);
+        g_string_append(query, left > 1 ? "&op=" : "");
+    }
+}
+
 static void assert_same_pixels(const Rig *actual_rig, const Rig *expected_rig, const char *query) {
     Image actual = rig_result(actual_rig), expected = rig_result(expected_rig);
     const ImageHeader *input = &actual_rig->plan->header;
@@ -116,14 +172,15 @@ static Rig *filled_rig(const Backend *backend, const char *query, Image shape, u
     return rig;
 }
 
-static void check_batch(Queue *tested, Queue *reference, WriteOperation write, GRand *random) {
+static void check_batch(Queue *tested, Queue *reference, const Family *family, GRand *random) {
     Rig *actual[BATCH], *expected[BATCH];
     char *queries[BATCH];
     for (int index = 0; index < BATCH; index++) {
         GString *query = g_string_new("op=");
-        write(query, random);
+        family->write(query, random);
         queries[index] = g_string_free(query, false);
-        int32_t width = awkward_side(random), height = awkward_side(random);
+        int32_t width = family->strips ? long_side(random) : awkward_side(random);
+        int32_t height = family->strips ? between(random, 1, 5) : awkward_side(random);
         int32_t channels = between(random, 0, 1) ? between(random, 1, 4) : 1;
         Image shape = image_interleaved(width, height, channels, between(random, 0, 3) ? 1 : 2);
         uint32_t seed = g_rand_int(random);
@@ -144,35 +201,33 @@ static uint32_t number_from_environment(const char *name, uint32_t otherwise) {
     return g_getenv(name) ? (uint32_t)g_ascii_strtoull(g_getenv(name), NULL, 10) : otherwise;
 }
 
-static void check_family(Backend *backend, WriteOperation write, uint32_t batches) {
+static void check_family(Backend *backend, const Family *family, uint32_t batches) {
     g_autoptr(GRand) random = g_rand_new_with_seed(number_from_environment("TEST_SEED", 1));
     Queue *tested = backend->open_queue(backend, false, NULL);
     Queue *reference = cpu->open_queue(cpu, false, NULL);
     assert_non_null(tested);
     for (uint32_t left = number_from_environment("TEST_BATCHES", batches); left > 0; left--)
-        check_batch(tested, reference, write, random);
+        check_batch(tested, reference, family, random);
     backend->close_queue(tested);
     cpu->close_queue(reference);
 }
 
-typedef struct {
-    WriteOperation write;
-} Family;
-
 static void sliced_equals_whole(void **state) {
-    check_family(cpu, ((const Family *)*state)->write, CPU_BATCHES);
+    check_family(cpu, *state, CPU_BATCHES);
 }
 
 static void gpu_equals_cpu(void **state) {
     if (!gpu)
         skip();
-    check_family(gpu, ((const Family *)*state)->write, GPU_BATCHES);
+    check_family(gpu, *state, GPU_BATCHES);
 }
 
-#define FAMILY(name, write)                                                                        \
-    {name ": sliced equals whole", sliced_equals_whole, NULL, NULL, &(Family){write}}, {           \
+#define FAMILY(name, ...)                                                                          \
+    {name ": sliced equals whole", sliced_equals_whole, NULL, NULL,                                \
+     &(Family){.write = __VA_ARGS__}},                                                             \
+    {                                                                                              \
         name ": GPU equals CPU", gpu_equals_cpu, NULL, NULL, &(Family) {                           \
-            write                                                                                  \
+            .write = __VA_ARGS__                                                                   \
         }                                                                                          \
     }
 
@@ -184,6 +239,9 @@ int main(void) {
         FAMILY("custom kernels", write_kernel),
         FAMILY("named kernels", write_named_kernel),
         FAMILY("maps", write_map),
+        FAMILY("resizing", write_resize),
+        FAMILY("resizing by extreme ratios", write_strip_resize, .strips = true),
+        FAMILY("crops, flips and turns", write_placing),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     backend_free(gpu);
