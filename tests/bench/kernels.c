@@ -122,6 +122,11 @@ static double arithmetic_floor(const Filter *filter, const Backend *gpu) {
            (128.0 * gpu->device.processors * kilohertz / 1000);
 }
 
+static void print_row(const char *name, double ours, PeerTime peer, double floor) {
+    printf("%-16s %9.1f %9.1f %7.1fx %9.1f %8.2fx  %s\n", name, ours, peer.microseconds,
+           peer.microseconds / ours, floor, ours / floor, peer.route);
+}
+
 static void compare_with_npp(Queue *queue, double copy) {
     static const Filter FILTERS[] = {
         {FILTER_GAUSSIAN, 7, NULL},     {FILTER_GAUSSIAN, 19, NULL},
@@ -138,10 +143,25 @@ static void compare_with_npp(Queue *queue, double copy) {
         double ours = time_query(queue, query, false);
         PeerTime peer = time_npp(&filter);
         double floor = MAX(copy, arithmetic_floor(&filter, queue->backend));
-        printf("%-12s %3d %9.1f %9.1f %7.1fx %9.1f %8.2fx  %s\n",
-               filter.kind == FILTER_GAUSSIAN ? "Gaussian" : "convolution", filter.taps, ours,
-               peer.microseconds, peer.microseconds / ours, floor, ours / floor, peer.route);
+        g_autofree char *name = g_strdup_printf(
+            "%-12s %3d", filter.kind == FILTER_GAUSSIAN ? "Gaussian" : "convolution", filter.taps);
+        print_row(name, ours, peer, floor);
         g_free(filter.weights);
+    }
+}
+
+static void compare_geometry(Queue *queue, double copy) {
+    static const char *const MOVES[] = {"op=flip", "op=flip:vertical", "op=rotate:90",
+                                        "op=rotate:270"};
+    g_autofree char *resize = g_strdup_printf("op=resize:%d:%d", RESIZED_WIDTH, RESIZED_HEIGHT);
+    double ours = time_query(queue, resize, false);
+    PeerTime peer = time_npp(&(Filter){.kind = FILTER_RESIZE});
+    double floor = copy / 2 * (1 + (double)RESIZED_WIDTH * RESIZED_HEIGHT / (WIDTH * HEIGHT));
+    print_row(resize + strlen("op="), ours, peer, floor);
+    for (size_t index = 0; index < G_N_ELEMENTS(MOVES); index++) {
+        ours = time_query(queue, MOVES[index], false);
+        printf("%-16s %9.1f %9s %8s %9.1f %8.2fx\n", MOVES[index] + strlen("op="), ours, "-", "-",
+               copy, ours / copy);
     }
 }
 
@@ -156,8 +176,10 @@ int main(int argument_count, char **arguments) {
     double copy = time_plain_copy();
     printf("%s, %dx%d, %d channels; a plain copy takes %.1f us\n", gpu->device.name, WIDTH, HEIGHT,
            CHANNELS, copy);
-    if (argument_count == 1)
+    if (argument_count == 1) {
         compare_with_npp(queue, copy);
+        compare_geometry(queue, copy);
+    }
     for (int index = 1; index < argument_count; index++) {
         printf("%.80s\n", arguments[index]);
         time_query(queue, arguments[index], true);

@@ -6,7 +6,10 @@
 /* Inputs take turns, so that the L2 cache never holds the next one. */
 enum { WIDTH = 3840, HEIGHT = 2160, CHANNELS = 3, ROTATION = 8, REPEATS = 5 * ROTATION };
 
-typedef enum { FILTER_GAUSSIAN, FILTER_CONVOLUTION } FilterKind;
+enum { RESIZED_WIDTH = 960, RESIZED_HEIGHT = 540 };
+
+/* The last is a Lanczos resize, and has no taps or weights. */
+typedef enum { FILTER_GAUSSIAN, FILTER_CONVOLUTION, FILTER_RESIZE } FilterKind;
 
 typedef struct {
     FilterKind kind;

@@ -99,6 +99,23 @@ static NppStatus integer_planar(const Call *call) {
                                        INTEGER_SCALE, NPP_BORDER_REPLICATE, call->context);
 }
 
+static NppiRect all_of(NppiSize size) {
+    return (NppiRect){0, 0, size.width, size.height};
+}
+
+static NppStatus resize_packed(const Call *call) {
+    const NppiSize resized = {RESIZED_WIDTH, RESIZED_HEIGHT};
+    return nppiResize_8u_C3R_Ctx(call->source, PACKED_ROW, PACKED, all_of(PACKED), call->target,
+                                 PACKED_ROW, resized, all_of(resized), NPPI_INTER_LANCZOS,
+                                 call->context);
+}
+
+static NppStatus resize_planar(const Call *call) {
+    const NppiSize resized = {RESIZED_WIDTH, RESIZED_HEIGHT * CHANNELS};
+    return nppiResize_8u_C1R_Ctx(call->source, WIDTH, PLANES, all_of(PLANES), call->target, WIDTH,
+                                 resized, all_of(resized), NPPI_INTER_LANCZOS, call->context);
+}
+
 static const Route ROUTES[] = {
     {"Gauss, packed", FILTER_GAUSSIAN, gauss_packed},
     {"Gauss, planar", FILTER_GAUSSIAN, gauss_planar},
@@ -108,11 +125,14 @@ static const Route ROUTES[] = {
     {"real, planar", FILTER_CONVOLUTION, real_planar},
     {"integer, packed", FILTER_CONVOLUTION, integer_packed},
     {"integer, planar", FILTER_CONVOLUTION, integer_planar},
+    {"Lanczos, packed", FILTER_RESIZE, resize_packed},
+    {"Lanczos, planar", FILTER_RESIZE, resize_planar},
 };
 
 static void *upload(const void *host, size_t bytes) {
     void *device = NULL;
-    if (cudaMalloc(&device, bytes) || cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice))
+    if (bytes > 0 &&
+        (cudaMalloc(&device, bytes) || cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice)))
         g_error("no device memory for NPP");
     return device;
 }
