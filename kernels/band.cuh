@@ -12,12 +12,14 @@ constexpr int STRIP = 16;
 constexpr int WINDOW_STEP = 32;
 
 struct Band {
-    int lead;  // how far the window starts before the strip; a multiple of 4, for word loads
-    int steps; // of the window
+    int lead;   // how far the window starts before the strip; a multiple of 4, for word loads
+    int window; // its length
+    int steps;
 
     __host__ __device__ explicit Band(const Weights &weights, int least_steps = 1)
         : lead((weights.anchor_x + 3) & ~3),
-          steps(divide_up(lead + STRIP + weights.width - 1 - weights.anchor_x, WINDOW_STEP)) {
+          window(lead + STRIP + weights.width - 1 - weights.anchor_x),
+          steps(divide_up(window, WINDOW_STEP)) {
         steps = steps < least_steps ? least_steps : steps;
     }
 
@@ -60,12 +62,15 @@ __device__ inline int strip_position(int half) {
 struct BandStep {
     RightMatrix halves[2];
 
-    __device__ BandStep() {}
-
     // `bytes` is WINDOW_STEP * step into a packed row.
-    __device__ explicit BandStep(const uint8_t *bytes) {
-        const uint32_t *words =
-            reinterpret_cast<const uint32_t *>(bytes) + 3 + lane_in_group() - lane_group() / 2;
+    __device__ static const uint8_t *for_lane(const uint8_t *bytes) {
+        return bytes + 4 * (3 + lane_in_group() - lane_group() / 2);
+    }
+
+    BandStep() = default;
+
+    __device__ explicit BandStep(const uint8_t *lane_bytes) {
+        const uint32_t *words = reinterpret_cast<const uint32_t *>(lane_bytes);
         uint32_t odd = lane_group() % 2 * 0x1111;
 #pragma unroll
         for (int part = 0; part < 2; part++) {

@@ -33,16 +33,16 @@ __device__ void add_piece(Totals &totals, const Filter &filter, const Tile &tile
     for (int digit = 0; digit < weights.digits; digit++) {
         const uint8_t *packed =
             filter.packed + (digit * weights.height + piece.y) * row_bytes + WINDOW_STEP * piece.x;
-        Squares<int> squares = {};
+        Squares<int> squares[1] = {};
         for (int step = 0; step < piece.width; step++)
-            sweep(squares, tile, tile.x + STRIP * warp_index() + WINDOW_STEP * step,
-                  packed + WINDOW_STEP * step, row_bytes, piece.height);
+            sweep(squares, {tile, 0, tile.x + STRIP * warp_index() + WINDOW_STEP * step},
+                  {packed + WINDOW_STEP * step, row_bytes, 0, piece.height});
         const uint64_t place =
             uint64_t(1) << (8 * sample_digit + filter.digit_bits * (weights.digits - 1 - digit));
 #pragma unroll
         for (int index = 0; index < 32; index++) {
             int64_t &total = totals.at(index / 16, index / 4 % 4, index % 4);
-            total = total + squares.at(index / 16, index / 4 % 4, index % 4) * place;
+            total = total + squares[0].at(index / 16, index / 4 % 4, index % 4) * place;
         }
     }
 }

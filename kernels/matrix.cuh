@@ -80,6 +80,19 @@ __device__ inline void multiply_add(int (&sums)[4], const LeftMatrix &left,
 #endif
 }
 
+// Half of the product, over the first 16 of the inner dimension, with the samples on the right.
+__device__ inline void multiply_add_half(int (&sums)[4], const LeftMatrix &left, uint32_t right) {
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32 "
+        "{%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+        : "r"(left.words[0]), "r"(left.words[1]), "r"(right));
+#else
+    multiply_quarter<Samples::Right>(sums[0], sums[1], left.words[0], right);
+    multiply_quarter<Samples::Right>(sums[2], sums[3], left.words[1], right);
+#endif
+}
+
 // Horner's rule, between the products of one base-256 digit and the next.
 __device__ inline void carry_digit(int (&sums)[4], int addend) {
 #pragma unroll

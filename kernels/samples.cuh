@@ -54,13 +54,17 @@ __device__ inline uint4 load_four(const uint8_t *row, int x, int sample_bytes) {
     return __ldg(reinterpret_cast<const uint4 *>(row + 4 * x));
 }
 
+// Where in its sector a lane's share of store_sector goes.
+__device__ inline int sector_offset() {
+    return 16 * (threadIdx.x % 2) + 8 * (threadIdx.x / 2 % 2);
+}
+
 // Each four lanes hold 32 bytes of a row: a word each of the left half and of the right. They trade
 // words so that one instruction writes the whole memory sector. All lanes must call this.
-__device__ inline void store_sector(uint8_t *sector, uint32_t left, uint32_t right, bool wanted) {
-    int lane = lane_index() % 4;
-    bool odd = lane % 2;
+__device__ inline void store_sector(uint8_t *share, uint32_t left, uint32_t right, bool wanted) {
+    bool odd = threadIdx.x % 2;
     uint32_t traded = __shfl_xor_sync(WHOLE_WARP, odd ? left : right, 1);
+    uint2 words = odd ? make_uint2(traded, right) : make_uint2(left, traded);
     if (wanted)
-        *reinterpret_cast<uint2 *>(sector + 16 * odd + 8 * (lane / 2)) =
-            odd ? make_uint2(traded, right) : make_uint2(left, traded);
+        __stwb(reinterpret_cast<uint2 *>(share), words);
 }

@@ -30,32 +30,47 @@ struct Squares {
     }
 };
 
-// `window_x` is the image column of this step of the window, and `band_bytes` the same step in the
-// first of `rows` packed rows.
-__device__ inline void sweep(Squares<int> &squares, const Tile &tile, int window_x,
-                             const uint8_t *band_bytes, int band_row_bytes, int rows) {
-    const int stride = tile.layout.stride, four_rows = tile.layout.offset(4);
-    const uint8_t *samples = tile.at(4 * lane_group(), window_x + 4 * lane_in_group());
-    auto load = [&](int offset) -> LeftMatrix {
-        const uint8_t *upper = samples + offset, *lower = upper + 8 * four_rows;
-        return {{word_at(upper), word_at(lower), word_at(upper + 16), word_at(lower + 16)}};
-    };
+// A lane's matrices of samples in one step of a window.
+struct SampleRows {
+    const uint8_t *first;
+    TileLayout layout;
 
-    LeftMatrix recent[4] = {load(0), load(stride), load(2 * stride)};
-    for (; rows > 0; rows -= 4, samples += four_rows) {
+    // The window starts at this tile row, a multiple of 4, and this image column.
+    __device__ SampleRows(const Tile &tile, int top, int x)
+        : first(tile.at(top + 4 * lane_group(), x + 4 * lane_in_group())), layout(tile.layout) {}
+
+    __device__ LeftMatrix load(int row) const {
+        const uint8_t *upper = first + layout.offset(row), *lower = upper + layout.offset(32);
+        return {{word_at(upper), word_at(lower), word_at(upper + 16), word_at(lower + 16)}};
+    }
+};
+
+// Where a step of the window finds its weights.
+struct BandRows {
+    const uint8_t *first;
+    int row_bytes, digit_bytes, count;
+};
+
+// Adds to one set of sums for each digit.
+template <int Digits>
+__device__ inline void sweep(Squares<int> (&squares)[Digits], SampleRows samples, BandRows band) {
+    const uint8_t *weights = BandStep::for_lane(band.first);
+    LeftMatrix recent[4] = {samples.load(0), samples.load(1), samples.load(2)};
+    __builtin_assume(band.count > 0);
+    for (int rows = band.count; rows > 0; rows -= 4, samples.first += samples.layout.offset(4)) {
 #pragma unroll
-        for (int turn = 0; turn < 4; turn++) {
+        for (int turn = 0; turn < 4; turn++, weights += band.row_bytes) {
             if (turn >= rows)
                 break;
-            recent[(turn + 3) % 4] = load(turn == 0 ? 3 * stride : four_rows + (turn - 1) * stride);
-            const BandStep weights(band_bytes);
-            band_bytes += band_row_bytes;
+            recent[(turn + 3) % 4] = samples.load(turn + 3);
 #pragma unroll
-            for (int row = 0; row < 4; row++) {
+            for (int digit = 0; digit < Digits; digit++) {
+                const BandStep step(weights + digit * band.digit_bytes);
 #pragma unroll
-                for (int half = 0; half < 2; half++)
-                    multiply_add<Samples::Left>(squares.sums[row][half], recent[(turn + row) % 4],
-                                                weights.halves[half]);
+                for (int index = 0; index < 8; index++)
+                    multiply_add<Samples::Left>(squares[digit].sums[index / 2][index % 2],
+                                                recent[(turn + index / 2) % 4],
+                                                step.halves[index % 2]);
             }
         }
     }

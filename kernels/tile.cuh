@@ -71,6 +71,7 @@ __device__ inline void fill_side_borders(const Tile &tile, const Image &image, i
         return;
     for (int row = threadIdx.x; row < area.height; row += TILE_THREADS) {
         int y = border_index(border, area.y + row, image.height);
+#pragma unroll 1
         for (int column = 0; column < outside; column++) {
             int x = column < before ? area.x + column : image.width + column - before;
             int source_x = border_index(border, x, image.width);
@@ -85,22 +86,39 @@ __device__ inline void fill_side_borders(const Tile &tile, const Image &image, i
     __syncthreads();
 }
 
+constexpr int CHUNK = 16, CHUNKS_ACROSS = 16, CHUNKS_DOWN = TILE_THREADS / CHUNKS_ACROSS;
+
+// A thread's share of the tile: one chunk of every eighth row.
+__device__ inline void start_copying_column(const Tile &tile, const Image &image, int plane,
+                                            Border border, Area area, int x) {
+    int row = threadIdx.x / CHUNKS_ACROSS;
+    uint8_t *shared = tile.at(row, x);
+    const int shared_step = tile.layout.offset(CHUNKS_DOWN);
+    if (area.y >= 0 && area.y + area.height <= image.height) {
+        const uint8_t *global = image_row(&image, plane, area.y + row) + x;
+#pragma unroll 4
+        for (; row < area.height; row += CHUNKS_DOWN, shared += shared_step) {
+            start_copying_chunk(shared, global);
+            global += CHUNKS_DOWN * image.row_bytes;
+        }
+        return;
+    }
+#pragma unroll 1
+    for (; row < area.height; row += CHUNKS_DOWN, shared += shared_step) {
+        int y = border_index(border, area.y + row, image.height);
+        if (y >= 0)
+            start_copying_chunk(shared, image_row(&image, plane, y) + x);
+        else
+            *reinterpret_cast<uint4 *>(shared) = uint4{};
+    }
+}
+
 // For 8-bit planes. tile.x is a multiple of 16, and the area ends within 256 columns of it.
 __device__ inline void load_tile(const Tile &tile, const Image &image, int plane, Border border,
                                  Area area) {
-    constexpr int CHUNK = 16, CHUNKS = 16;
-    int x = tile.x + CHUNK * (threadIdx.x % CHUNKS);
-    if (x >= 0 && x + CHUNK > area.x && x < min(area.x + area.width, image.width)) {
-        const uint8_t *column = image_row(&image, plane, 0) + x;
-        const uint32_t row_bytes = image.row_bytes;
-        for (int row = threadIdx.x / CHUNKS; row < area.height; row += TILE_THREADS / CHUNKS) {
-            int y = border_index(border, area.y + row, image.height);
-            if (y >= 0)
-                start_copying_chunk(tile.at(row, x), column + uint64_t(y) * row_bytes);
-            else
-                *reinterpret_cast<uint4 *>(tile.at(row, x)) = uint4{};
-        }
-    }
+    int x = tile.x + CHUNK * (threadIdx.x % CHUNKS_ACROSS);
+    if (x >= 0 && x + CHUNK > area.x && x < min(area.x + area.width, image.width))
+        start_copying_column(tile, image, plane, border, area, x);
     finish_copying();
     fill_side_borders(tile, image, plane, border, area);
 }
