@@ -49,7 +49,7 @@ include tests/bench/Makefile.inc
 AM_V_NVCC = $(nvcc_verbose_@AM_V@)
 nvcc_verbose_ = $(nvcc_verbose_@AM_DEFAULT_V@)
 nvcc_verbose_0 = @echo "  NVCC    " $@;
-nvcc_dependencies = $(wildcard kernels/*.d tests/*/*.d)
+nvcc_dependencies = $(wildcard kernels/*.d kernels/*/*.d tests/*/*.d)
 
 .cu.o:
 	@$(MKDIR_P) $(@D)

@@ -20,3 +20,18 @@ libprismd_a_SOURCES += kernels/transpose.cuh
 libprismd_a_SOURCES += kernels/place.cu
 libprismd_a_SOURCES += kernels/resample.cu
 endif
+libprismd_a_SOURCES += kernels/jpeg_encode/block.h
+libprismd_a_SOURCES += kernels/jpeg_encode/colour.h
+libprismd_a_SOURCES += kernels/jpeg_encode/entropy.h
+libprismd_a_SOURCES += kernels/jpeg_encode/fitting.h
+libprismd_a_SOURCES += kernels/jpeg_encode/scratch.h
+libprismd_a_SOURCES += kernels/jpeg_encode/stuffing.h
+libprismd_a_SOURCES += kernels/jpeg_encode/transform.h
+libprismd_a_SOURCES += kernels/jpeg_encode/words.h
+if HAVE_CUDA
+libprismd_a_SOURCES += kernels/jpeg_encode/code.cu
+libprismd_a_SOURCES += kernels/jpeg_encode/describe.cu
+libprismd_a_SOURCES += kernels/jpeg_encode/fit.cu
+libprismd_a_SOURCES += kernels/jpeg_encode/join.cu
+libprismd_a_SOURCES += kernels/jpeg_encode/passes.cuh
+endif

@@ -49,4 +49,5 @@ const Codec jpeg_codec = {
     .decode = jpeg_decode,
     .encode = jpeg_encode,
     .encoder_bytes = jpeg_encoder_bytes,
+    .lower_encode = jpeg_lower_encode,
 };

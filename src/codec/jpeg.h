@@ -7,8 +7,12 @@
 enum { JPEG_BATCH_ROWS = 32 };
 
 bool jpeg_decode(Encoded input, int32_t reduction, const Image *target, GError **error);
+bool jpeg_lower_decode(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
+                       View *planes);
 GBytes *jpeg_encode(const Image *source, const EncodeOptions *options, GError **error);
 size_t jpeg_encoder_bytes(const Image *shape, const EncodeOptions *options);
+bool jpeg_lower_encode(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
+                       View *stream);
 
 /* What libjpeg holds while it streams rows: its tables, and two rows of blocks a component. */
 static inline size_t jpeg_streaming_bytes(int32_t width, int32_t components) {

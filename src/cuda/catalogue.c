@@ -13,6 +13,7 @@ static const CudaPrimitive *const PRIMITIVES[PRIMITIVE_COUNT] = {
     [PRIMITIVE_SEPARABLE] = &CUDA_SEPARABLE,
     [PRIMITIVE_RESAMPLE] = &CUDA_RESAMPLE,
     [PRIMITIVE_PLACE] = &CUDA_PLACE,
+    [PRIMITIVE_JPEG_ENCODE] = &CUDA_JPEG_ENCODE,
 };
 
 const CudaPrimitive *cuda_primitive(Primitive primitive) {

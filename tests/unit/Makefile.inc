@@ -9,3 +9,6 @@ check_PROGRAMS += tests/unit/test_codec
 check_PROGRAMS += tests/unit/test_engine tests/unit/test_memory tests/unit/test_cost_model tests/unit/test_diagnosis
 tests_unit_test_engine_SOURCES = tests/unit/test_engine.c tests/support/fake_gpu.c tests/support/fake_gpu.h
 check_PROGRAMS += tests/unit/test_resample
+check_PROGRAMS += tests/unit/test_jpeg_encode
+tests_unit_test_jpeg_encode_SOURCES = tests/unit/test_jpeg_encode.c tests/support/rig.c \
+	tests/unit/test_jpeg_encode_model.c tests/unit/test_jpeg_encode_model.h

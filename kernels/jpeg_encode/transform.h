@@ -1,0 +1,132 @@
+/* From a block's samples to the list of its non-zero coefficients, all in one thread's registers.
+ *
+ * Each pass of libjpeg's accurate integer DCT rounds only at its end, so it equals a product with
+ * an integer matrix, in whatever order that is summed. */
+#pragma once
+
+#include "kernels/jpeg_encode/block.h"
+
+/* Each thread has a column of words in shared memory, and so a bank to itself. The list starts in
+ * the second row, and a spare row follows it. Places in here are offsets in bytes, which a GPU
+ * steps through faster than pointers or indices. */
+enum { ROW_BYTES = ENCODING_SEGMENT_BLOCKS * sizeof(uint32_t), COLUMN_ROWS = 65 };
+
+typedef struct {
+    uint32_t words[COLUMN_ROWS][ENCODING_SEGMENT_BLOCKS];
+} Columns;
+
+PORTABLE uint32_t *word_at(Columns *columns, uint32_t place) {
+    return (uint32_t *)((uint8_t *)columns + place);
+}
+
+/* Adding this to a float rounds it to an integer, which then stands in the low bits. */
+#define ROUNDER 12582912.0f
+
+enum { POSITION_STEP = 1 << 16 };
+
+/* A non-zero AC coefficient is listed as the bits of the float `entry_base(position) + value`. */
+PORTABLE float entry_base(int position) {
+    return ROUNDER + (float)(position * POSITION_STEP);
+}
+
+PORTABLE int32_t entry_value(uint32_t entry) {
+    return (int16_t)entry;
+}
+
+typedef struct {
+    int32_t dc_difference;
+    uint32_t first, end; /* places of the entries, which are in zigzag order */
+} Coefficients;
+
+/* Scaled by 2^13. Rows 0 and 4 need no multiplication. */
+PORTABLE int32_t dct_weight(int frequency, int sample) {
+    const int32_t weights[8][4] = {
+        {0, 0, 0, 0},
+        {11363, 9633, 6437, 2260},
+        {10703, 4433, -4433, -10703},
+        {9633, -2259, -11362, -6436},
+        {0, 0, 0, 0},
+        {6437, -11362, 2261, 9633},
+        {4433, -10704, 10704, -4433},
+        {2260, -6436, 9633, -11363},
+    };
+    return sample < 4 ? weights[frequency][sample]
+                      : weights[frequency][7 - sample] * (frequency % 2 ? -1 : 1);
+}
+
+/* One frequency of a row, with two fraction bits. The samples are not centred on zero. */
+PORTABLE int32_t transform_row(const uint32_t *words, int frequency) {
+    if (frequency % 4 == 0) {
+        const uint32_t weights = frequency == 0 ? 0x04040404 : 0x04fcfc04;
+        return weigh_four(weights, words[1], weigh_four(weights, words[0], 0));
+    }
+    int32_t sum = 1 << 10;
+    UNROLLED for (int pair = 0; pair < 4; pair++) {
+        sum = weigh_two(dct_weight(frequency, 2 * pair), dct_weight(frequency, 2 * pair + 1),
+                        words[pair / 2], pair % 2, sum);
+    }
+    return sum >> 11;
+}
+
+PORTABLE void transform_column(int32_t *values) {
+    int32_t sums[4], differences[4];
+    UNROLLED for (int index = 0; index < 4; index++) {
+        sums[index] = values[index] + values[7 - index];
+        differences[index] = values[index] - values[7 - index];
+    }
+    const int32_t outer = sums[0] + sums[3] + 2, inner = sums[1] + sums[2];
+    values[0] = (outer + inner) >> 2;
+    values[4] = (outer - inner) >> 2;
+    UNROLLED for (int frequency = 1; frequency < 8; frequency++) {
+        int32_t sum = 1 << 14;
+        UNROLLED for (int index = 0; index < (frequency % 2 ? 4 : 2); index++) {
+            sum += dct_weight(frequency, index) *
+                   (frequency % 2 ? differences[index] : sums[index] - sums[3 - index]);
+        }
+        if (frequency != 4)
+            values[frequency] = sum >> 15;
+    }
+}
+
+/* The DC coefficient is the plain sum of the samples. */
+PORTABLE int32_t quantise_dc(int32_t sum, float reciprocal) {
+    return (int32_t)float_bits(fmaf((float)(sum - 64 * 128), reciprocal, ROUNDER));
+}
+
+/* `top` is the place of the thread's column. */
+PORTABLE Coefficients transform_block(const Block *block, const EncodingCoder *coder,
+                                      Columns *columns, uint32_t top) {
+    const uint8_t zigzag[64] = {0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,
+                                12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6,  7,  14, 21, 28,
+                                35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51,
+                                58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63};
+    Coefficients result = {0, top + ROW_BYTES, top + ROW_BYTES};
+    if (block->is_dummy)
+        return result;
+    int32_t values[8][8]; /* by column */
+    UNROLLED for (int column = 0; column < 8; column++) {
+        UNROLLED for (int row = 0; row < 8; row++) {
+            values[column][row] =
+                transform_row(block->row_pairs[row / 2].words + row % 2 * 2, column);
+        }
+        transform_column(values[column]);
+    }
+    /* The compiler would not move these loads ahead of the stores by itself. */
+    const FourFloats *groups = (const FourFloats *)coder->reciprocals[block->table];
+    FourFloats reciprocals = groups[0], next = groups[1];
+    result.dc_difference = quantise_dc(values[0][0], reciprocals.values[0]) -
+                           quantise_dc(block->previous_sum, reciprocals.values[0]);
+    UNROLLED for (int position = 1; position < 64; position++) {
+        if (position % 4 == 0) {
+            reciprocals = next;
+            next = groups[(position / 4 + 1) % 16];
+        }
+        const float value = (float)values[zigzag[position] % 8][zigzag[position] / 8];
+        const float entry = fmaf(value, reciprocals.values[position % 4], entry_base(position));
+        if (entry != entry_base(position)) {
+            *word_at(columns, result.end) = float_bits(entry);
+            result.end += ROW_BYTES;
+        }
+    }
+    return result;
+}
