@@ -14,7 +14,8 @@ typedef struct {
     GRand *random;
     Step step;
     int32_t table[KERNEL_MAX_SIDE * KERNEL_MAX_SIDE];
-    int32_t *expected; /* plane by plane, without padding */
+    GBytes *shared_table; /* used instead, if not NULL */
+    int32_t *expected;    /* plane by plane, without padding */
 } Case;
 
 static Backend *backends[INSTRUCTIONS_COUNT];
@@ -51,6 +52,7 @@ static Case *case_new(guint32 seed, Primitive primitive) {
 static void case_free(Case *test) {
     g_rand_free(test->random);
     g_free(test->step.source.data);
+    g_bytes_unref(test->shared_table);
     g_free(test->expected);
     g_free(test);
 }
@@ -136,6 +138,95 @@ static void expect(Case *test, int64_t (*formula)(const Step *, int32_t, int32_t
 
 static int64_t copied(const Step *step, int32_t channel, int32_t x, int32_t y) {
     return sample(&step->source, channel, x, y);
+}
+
+static int64_t placed(const Step *step, int32_t channel, int32_t x, int32_t y) {
+    const Place *place = &step->place;
+    if (!place_covers(&place->x, x) || !place_covers(&place->y, y))
+        return place->background[channel];
+    int32_t across = place_source_position(&place->x, x),
+            down = place_source_position(&place->y, y);
+    return sample(&step->source, channel, place->transposes ? down : across,
+                  place->transposes ? across : down);
+}
+
+/* May crop, pad, or miss the source altogether. */
+static void choose_window(Case *test, PlaceAxis *axis) {
+    const int32_t size = axis->size + between(test, -30, 30);
+    if (between(test, 0, 2) > 0)
+        place_window(axis, between(test, -20, 20), MAX(size, 1));
+}
+
+static Case *place_case(guint32 seed) {
+    Case *test = case_new(seed, PRIMITIVE_PLACE);
+    Image source = awkward_shape(test, 40000);
+    Place *place = &test->step.place;
+    *place = place_whole(source.width, source.height);
+    place_orient(place, (int32_t)seed % 8 + 1);
+    choose_window(test, &place->x);
+    choose_window(test, &place->y);
+    for (int32_t channel = 0; channel < source.channels; channel++)
+        place->background[channel] = (uint16_t)between(test, 0, image_max_sample(&source));
+    set_images(test, source,
+               image_planar(place->x.size, place->y.size, source.channels, source.sample_bytes));
+    expect(test, placed);
+    return test;
+}
+
+static int64_t resampled_row(const Step *step, int32_t channel, int32_t x, int32_t y) {
+    const ResampleAxis *axis = &step->resample.horizontal;
+    const int32_t bits = resample_weight_bits(step->source.sample_bytes);
+    int64_t sum = 1 << (bits - 1);
+    for (int32_t tap = 0; tap < axis->taps; tap++)
+        sum += (int64_t)resample_weights(axis, step->table, x)[tap] *
+               sample(&step->source, channel, resample_firsts(axis, step->table)[x] + tap, y);
+    return clamp64(sum >> bits, 0, image_max_sample(&step->source));
+}
+
+static int64_t resampled(const Step *step, int32_t channel, int32_t x, int32_t y) {
+    const ResampleAxis *axis = &step->resample.vertical;
+    const int32_t bits = resample_weight_bits(step->source.sample_bytes);
+    int64_t sum = 1 << (bits - 1);
+    for (int32_t tap = 0; tap < axis->taps; tap++)
+        sum += resample_weights(axis, step->table, y)[tap] *
+               resampled_row(step, channel, x, resample_firsts(axis, step->table)[y] + tap);
+    return sum >> bits;
+}
+
+/* To a few samples, to the same size, or to anything up to thrice that; often only a window. */
+static ResampleScale choose_scale(Case *test, int32_t size) {
+    const int32_t sizes[] = {between(test, 1, 4), size, between(test, 1, size),
+                             between(test, 1, 3 * size)};
+    ResampleScale scale = resample_whole(size, sizes[between(test, 0, 3)]);
+    if (between(test, 0, 2) == 0) {
+        scale.window_start = between(test, 0, scale.scaled_size - 1);
+        scale.window_size = between(test, 1, scale.scaled_size - scale.window_start);
+    }
+    return scale;
+}
+
+static Case *resample_case(guint32 seed) {
+    Case *test = case_new(seed, PRIMITIVE_RESAMPLE);
+    Image source = awkward_shape(test, 10000);
+    ResampleRequest request = {.filter = seed % (RESAMPLE_NEAREST + 1),
+                               .sample_bytes = source.sample_bytes};
+    request.horizontal = choose_scale(test, source.width);
+    request.vertical = choose_scale(test, source.height);
+    test->shared_table = resample_prepare(&request, &test->step.resample);
+    test->step.table = g_bytes_get_data(test->shared_table, &test->step.table_bytes);
+    set_images(test, source,
+               image_planar(request.horizontal.window_size, request.vertical.window_size,
+                            source.channels, source.sample_bytes));
+    expect(test, resampled);
+    return test;
+}
+
+static void place_follows_its_formula(void **state G_GNUC_UNUSED) {
+    check_cases(place_case, 240);
+}
+
+static void resample_follows_its_formula(void **state G_GNUC_UNUSED) {
+    check_cases(resample_case, 200);
 }
 
 static Case *interleave_case(guint32 seed) {
@@ -387,6 +478,8 @@ int main(void) {
         cmocka_unit_test(map_follows_its_formula),
         cmocka_unit_test(convolve_follows_its_formula),
         cmocka_unit_test(separable_follows_its_formula),
+        cmocka_unit_test(place_follows_its_formula),
+        cmocka_unit_test(resample_follows_its_formula),
         cmocka_unit_test(queues_running_at_once_keep_their_own_results),
     };
     for (Instructions set = 0; set < INSTRUCTIONS_COUNT; set++) {

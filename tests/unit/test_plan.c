@@ -32,8 +32,9 @@ static Plan *plan_for(const char *query, int32_t channels, int32_t sample_bytes,
 
 static void plans_have_no_needless_steps(void **state G_GNUC_UNUSED) {
     static const char LETTERS[PRIMITIVE_COUNT] = {
-        [PRIMITIVE_UPLOAD] = 'U', [PRIMITIVE_DOWNLOAD] = 'D', [PRIMITIVE_INTERLEAVE] = 'I',
-        [PRIMITIVE_MAP] = 'M',    [PRIMITIVE_CONVOLVE] = 'C', [PRIMITIVE_SEPARABLE] = 'S'};
+        [PRIMITIVE_UPLOAD] = 'U',   [PRIMITIVE_DOWNLOAD] = 'D', [PRIMITIVE_INTERLEAVE] = 'I',
+        [PRIMITIVE_MAP] = 'M',      [PRIMITIVE_CONVOLVE] = 'C', [PRIMITIVE_SEPARABLE] = 'S',
+        [PRIMITIVE_RESAMPLE] = 'R', [PRIMITIVE_PLACE] = 'P'};
     static const struct {
         const char *query;
         int32_t channels, sample_bytes;
@@ -59,6 +60,14 @@ static void plans_have_no_needless_steps(void **state G_GNUC_UNUSED) {
         {"format=jpeg&background=f00", 2, 1, &HOST, "IMI", 3, 1},
         {"background=f00&channels=gray", 4, 2, &HOST, "IM", 1, 2},
         {"channels=rgba", 1, 1, &HOST, "MI", 4, 1},
+        {"op=flip&op=rotate:180&op=flip:vertical&op=thumbnail:40", 3, 1, &DEVICE, "", 3, 1},
+        {"op=rotate:90&op=crop:9:9&op=grayscale&op=flip", 3, 1, &HOST, "IPM", 1, 1},
+        {"op=resize:20:20:cover", 3, 1, &DEVICE, "UIRID", 3, 1},
+        {"op=resize:30:30:cover", 1, 1, &HOST, "P", 1, 1},
+        {"op=resize:20&op=blur:1", 4, 1, &HOST, "IMRSMI", 4, 1},
+        {"op=resize:20:filter=nearest", 4, 1, &HOST, "IRI", 4, 1},
+        {"op=resize:20:20:contain&op=rotate:90", 1, 2, &HOST, "RP", 1, 2},
+        {"op=resize:20:20:contain:background=f00", 1, 1, &HOST, "RMPI", 3, 1},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(Plan) plan =
@@ -72,6 +81,38 @@ static void plans_have_no_needless_steps(void **state G_GNUC_UNUSED) {
         assert_true(result->interleaved);
         assert_int_equal(result->channels, CASES[i].result_channels);
         assert_int_equal(result->sample_bytes, CASES[i].result_bytes);
+    }
+}
+
+static void orientation_joins_the_moves_that_follow(void **state G_GNUC_UNUSED) {
+    ImageHeader header = {FORMAT_JPEG, 40, 30, 1, .sample_bytes = 1, .orientation = 6};
+    g_autoptr(Plan) undone = try_plan("op=rotate:270", header, &HOST, NULL);
+    assert_int_equal(graph_step_count(undone->graph), 0);
+    g_autoptr(Plan) joined = try_plan("op=flip&op=crop:5:35", header, &HOST, NULL);
+    assert_int_equal(graph_step_count(joined->graph), 1);
+    assert_int_equal(joined->results[0].height, 35);
+}
+
+static void reduction_leaves_half_to_the_resampler(void **state G_GNUC_UNUSED) {
+    static const struct {
+        const char *query;
+        Format format;
+        int32_t orientation, reduction;
+    } CASES[] = {{"op=thumbnail:201", FORMAT_JPEG, 1, 1},
+                 {"op=thumbnail:200", FORMAT_JPEG, 1, 2},
+                 {"op=thumbnail:100", FORMAT_JPEG, 1, 4},
+                 {"op=thumbnail:4", FORMAT_JPEG, 1, 8},
+                 {"op=thumbnail:100:fit=cover", FORMAT_JPEG, 1, 2},
+                 {"op=thumbnail:50:200:fill", FORMAT_JPEG, 1, 1},
+                 {"op=thumbnail:50:200:fill", FORMAT_JPEG, 6, 2},
+                 {"op=thumbnail:4", FORMAT_PNG, 1, 1},
+                 {"op=resize:4", FORMAT_JPEG, 1, 1},
+                 {"op=flip&op=thumbnail:4", FORMAT_JPEG, 1, 1}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        ImageHeader header = {
+            CASES[i].format, 800, 400, 3, .sample_bytes = 1, .orientation = CASES[i].orientation};
+        g_autoptr(Plan) plan = try_plan(CASES[i].query, header, &HOST, NULL);
+        assert_int_equal(plan->reduction, CASES[i].reduction);
     }
 }
 
@@ -134,6 +175,9 @@ static void what_the_header_rules_out_is_refused(void **state G_GNUC_UNUSED) {
         ErrorCode code;
     } CASES[] = {{"", 1001, 1000, ERROR_IMAGE_TOO_LARGE},
                  {"", 1, 65536, ERROR_IMAGE_TOO_LARGE},
+                 {"op=resize:1001&op=crop:1", 10, 10, ERROR_IMAGE_TOO_LARGE},
+                 {"op=resize:1001:1:fill", 1, 1000, ERROR_IMAGE_TOO_LARGE},
+                 {"op=resize:65535&format=jpeg", 65000, 1, ERROR_UNENCODABLE},
                  {"format=jpeg", 65535, 1, ERROR_UNENCODABLE},
                  {"format=jpeg&channels=rgba", 1, 1, ERROR_UNENCODABLE},
                  {"op=convolve:999999999.3,-999999999.1", 1, 1, ERROR_BAD_PIPELINE}};
@@ -148,6 +192,8 @@ static void what_the_header_rules_out_is_refused(void **state G_GNUC_UNUSED) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plans_have_no_needless_steps),
+        cmocka_unit_test(orientation_joins_the_moves_that_follow),
+        cmocka_unit_test(reduction_leaves_half_to_the_resampler),
         cmocka_unit_test(common_filters_take_the_fast_paths),
         cmocka_unit_test(motion_is_a_cropped_line),
         cmocka_unit_test(what_the_header_rules_out_is_refused),
