@@ -21,6 +21,9 @@ PATIENCE_SECONDS = 60
 
 # Small enough for many daemons to share a machine.
 DEFAULT_ENVIRONMENT = {"PRISMD_HOST_MEMORY": "2G", "PRISMD_DEVICE_MEMORY": "1G"}
+
+# What Server-Timing says when the operations come to nothing, as two flips do.
+NO_STEPS = "filter;dur=0.000;desc=cpu"
 BOUNDARY = "d41f8a0c77e2b935"
 
 
@@ -117,6 +120,7 @@ class Daemon:
 
     def __init__(self, *flags, backend=BACKEND, listen="127.0.0.1:0", variables=None):
         self.backend = backend
+        self.place = "gpu" if backend == "cuda" else "cpu"
         self.address = listen
         self.log_file = tempfile.NamedTemporaryFile("a")
         self.child = subprocess.Popen([PROGRAM, "--listen", listen, "--backend", backend, *flags],
@@ -181,8 +185,8 @@ class Daemon:
             body, headers = form(pipeline_part(pipeline), image_part(image))
             reply = self.request("POST", "/v1/process", body, headers)
             filters = bool(pipeline.get("ops"))
-        if reply.status == 200 and filters:
-            assert reply.places()["filter"] == ("gpu" if self.backend == "cuda" else "cpu")
+        if reply.status == 200 and filters and NO_STEPS not in reply.headers["Server-Timing"]:
+            assert reply.places()["filter"] == self.place
         return reply
 
     def filter(self, pixels, *operations):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 CORPUS = os.environ.get("TEST_CORPUS")
 LAYOUTS = [(channels, depth) for channels in (1, 2, 3, 4) for depth in (8, 16)]
@@ -43,6 +43,18 @@ def scene(width, height, seed=0):
     return np.asarray(coarse.resize((width, height), Image.Resampling.BICUBIC))
 
 
+def stripes(width, height, period):
+    wave = 127.5 + 127.5 * np.sin(2 * np.pi * np.arange(width) / period)
+    return np.tile(wave.round().astype(np.uint8)[:, None], (height, 1, 1))
+
+
+def oriented(orientation):
+    """EXIF data that holds only an orientation."""
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return exif.tobytes()
+
+
 def encode(pixels, image_format="JPEG", **options):
     file = io.BytesIO()
     image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
@@ -51,7 +63,8 @@ def encode(pixels, image_format="JPEG", **options):
 
 
 def decode(file):
-    image = Image.open(io.BytesIO(file))
+    """Upright."""
+    image = ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
     return np.atleast_3d(np.asarray(image.convert("RGB") if image.mode == "CMYK" else image))
 
 

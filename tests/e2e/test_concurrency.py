@@ -51,6 +51,18 @@ def test_each_client_gets_its_own_result(request, daemon, server):
         assert all(reply.content() == alone.body for reply in replies)
 
 
+def test_one_cut_off_file_among_good_ones(daemon, cpu_daemon):
+    files = [encode(scene(200 + seed, 120, seed)) for seed in range(32)]
+    files[16] = files[16][:len(files[16]) * 6 // 10]
+    together = run_together(daemon, [(file, "op=blur:2") for file in files])
+    for reply in together.pop(16):
+        reply.assert_problem(422, "damaged_image", "JPEG")
+    for file, replies in zip(files[:16] + files[17:], together):
+        alone = cpu_daemon.process(file, "op=blur:2").content()
+        assert all(reply.content() == alone for reply in replies)
+        assert all(set(reply.places().values()) == {daemon.place} for reply in replies)
+
+
 def test_bad_requests_fail_alone(daemon):
     good = [(encode(scene(200, 120, seed)), "op=blur:2") for seed in range(24)]
     jpeg, png = good[0][0], png_file.write(noise(90, 90))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import jpeg_file
 import png_file
 from images import assert_same, assert_within, corpus, decode, encode, noise, scene
 
@@ -109,8 +110,8 @@ def test_random_damage_is_never_a_server_error(daemon):
         assert daemon.process(damaged.tobytes(), "op=box:1").status in (200, 413, 415, 422)
 
 
-@pytest.mark.gpu
-@pytest.mark.parametrize("path", corpus("photos/van*", "photos/tulips*", "jpeg/peacock.*"))
-def test_gpu_and_cpu_give_the_same_bytes(daemon, cpu_daemon, path):
-    gpu, cpu = (each.process(path.read_bytes(), "op=blur:3") for each in (daemon, cpu_daemon))
-    assert gpu.content() == cpu.content()
+@pytest.mark.parametrize("sampling", jpeg_file.MCU_SIZES)
+@pytest.mark.parametrize("interval", [0, 1, 7])
+def test_samplings_and_restarts_decode_as_in_pillow(daemon, sampling, interval):
+    file = jpeg_file.write(scene(75, 50), sampling, interval)
+    assert_same(daemon.process(file, "format=png").pixels(), decode(file))

@@ -143,6 +143,16 @@ def test_operations_run_in_order(daemon):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("operation", [
+    "resize:50", "resize:300:90:fill:bicubic", "resize:3:3:cover", "resize:77:filter=nearest",
+    "resize:60:60:contain:background=f008"])
+def test_gpu_and_cpu_resize_alike(daemon, cpu_daemon, operation):
+    for channels, depth in LAYOUTS:
+        pixels = noise(131, 37, channels, depth)
+        assert_same(daemon.filter(pixels, operation), cpu_daemon.filter(pixels, operation))
+
+
+@pytest.mark.gpu
 @pytest.mark.parametrize("name", EVERY)
 def test_gpu_and_cpu_give_the_same_bytes(daemon, cpu_daemon, name):
     for (channels, depth), border in zip(LAYOUTS, itertools.cycle(BORDERS)):

@@ -113,6 +113,6 @@ def test_reply_headers_describe_the_result(daemon):
     headers = daemon.process(IMAGE, "op=blur:1").headers
     assert headers["Content-Type"] == "image/jpeg"
     assert (headers["Image-Width"], headers["Image-Height"]) == ("96", "64")
-    stages = "".join(rf", {stage};dur=[\d.]+;desc=[cg]pu"
+    stages = "".join(rf", {stage};dur=[\d.]+;desc={daemon.place}"
                      for stage in ("decode", "filter", "encode"))
     assert re.fullmatch(r"queue;dur=[\d.]+" + stages, headers["Server-Timing"])

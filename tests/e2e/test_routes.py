@@ -1,12 +1,12 @@
 """The routes that describe an image or the daemon."""
 
 import pytest
-from PIL import Image
 
 import png_file
 from harness import BACKEND, form, image_part, run
-from images import encode, noise
+from images import encode, noise, oriented
 
+SCALING = ["width", "height", "fit", "filter", "gravity", "enlarge", "linear", "background"]
 OPERATIONS = {
     "blur": ["sigma", "border"],
     "box": ["radius", "border"],
@@ -16,6 +16,11 @@ OPERATIONS = {
     "emboss": ["border"],
     "motion": ["length", "angle", "border"],
     "grayscale": [],
+    "resize": SCALING,
+    "thumbnail": SCALING,
+    "crop": ["width", "height", "x", "y", "gravity"],
+    "rotate": ["degrees", "background"],
+    "flip": ["axis"],
 }
 
 
@@ -33,9 +38,7 @@ def test_info_describes_a_png(daemon, channels, depth):
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_info_gives_the_upright_size(daemon, orientation):
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    found = info(daemon, encode(noise(30, 20), exif=exif.tobytes()))
+    found = info(daemon, encode(noise(30, 20), exif=oriented(orientation)))
     assert (found["format"], found["orientation"]) == ("jpeg", orientation)
     assert (found["width"], found["height"]) == ((30, 20) if orientation < 5 else (20, 30))
 

@@ -6,7 +6,7 @@ import pytest
 import png_file
 import reference
 from harness import Daemon
-from images import assert_same, assert_within, noise
+from images import assert_same, assert_within, encode, noise, scene
 from reference import random_kernel
 
 OPERATIONS = {
@@ -17,6 +17,9 @@ OPERATIONS = {
     "convolve": dict(op="convolve", kernel=random_kernel(13, 15), border="reflect"),
     "edges": dict(op="edges"),
     "grayscale": dict(op="grayscale"),
+    "shrink": dict(op="resize", width=100, height=100, fit="cover"),
+    "enlarge": dict(op="resize", width=700, height=500, fit="contain"),
+    "rotate": dict(op="rotate", degrees=90),
 }
 
 
@@ -31,6 +34,14 @@ def test_sliced_equals_whole(daemon, slicing_daemon, name, channels, depth):
     pixels = noise(531, 277, channels, depth)
     assert_same(slicing_daemon.filter(pixels, OPERATIONS[name]),
                 daemon.filter(pixels, OPERATIONS[name]))
+
+
+@pytest.mark.parametrize("query", ["op=blur:1", "op=thumbnail:100&optimize=true"])
+def test_sliced_jpeg_equals_whole(daemon, slicing_daemon, query):
+    file = encode(scene(1000, 700), quality=95)
+    sliced, whole = slicing_daemon.process(file, query), daemon.process(file, query)
+    assert set(sliced.places().values()) == {daemon.place}
+    assert sliced.content() == whole.content()
 
 
 def test_smaller_budget_gives_more_launches(daemon, slicing_daemon):
