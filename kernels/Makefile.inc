@@ -35,3 +35,20 @@ libprismd_a_SOURCES += kernels/jpeg_encode/fit.cu
 libprismd_a_SOURCES += kernels/jpeg_encode/join.cu
 libprismd_a_SOURCES += kernels/jpeg_encode/passes.cuh
 endif
+libprismd_a_SOURCES += kernels/jpeg_decode/coefficients.h
+libprismd_a_SOURCES += kernels/jpeg_decode/decoder.c
+libprismd_a_SOURCES += kernels/jpeg_decode/decoder.h
+libprismd_a_SOURCES += kernels/jpeg_decode/huffman.h
+libprismd_a_SOURCES += kernels/jpeg_decode/pixels.h
+libprismd_a_SOURCES += kernels/jpeg_decode/stuffing.h
+libprismd_a_SOURCES += kernels/jpeg_decode/transform.h
+libprismd_a_SOURCES += kernels/jpeg_decode/walk.h
+libprismd_a_SOURCES += kernels/jpeg_decode/words.h
+if HAVE_CUDA
+libprismd_a_SOURCES += kernels/jpeg_decode/describe.cu
+libprismd_a_SOURCES += kernels/jpeg_decode/passes.cuh
+libprismd_a_SOURCES += kernels/jpeg_decode/sum_dc.cu
+libprismd_a_SOURCES += kernels/jpeg_decode/synchronise.cu
+libprismd_a_SOURCES += kernels/jpeg_decode/transform.cu
+libprismd_a_SOURCES += kernels/jpeg_decode/unstuff.cu
+endif

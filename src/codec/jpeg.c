@@ -47,6 +47,7 @@ const Codec jpeg_codec = {
     .recognise = recognise,
     .read_header = read_header,
     .decode = jpeg_decode,
+    .lower_decode = jpeg_lower_decode,
     .encode = jpeg_encode,
     .encoder_bytes = jpeg_encoder_bytes,
     .lower_encode = jpeg_lower_encode,

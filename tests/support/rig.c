@@ -63,12 +63,16 @@ Rig *rig_new_with(const char *query, const ImageHeader *header, PlanOptions opti
     GError *error = NULL;
     g_autoptr(Pipeline) pipeline = pipeline_parse(query, NULL, 0, NULL, &error);
     require(pipeline, &error);
-    const Backend *backend = options.backend;
     options.max_pixels = UINT64_MAX;
+    Plan *plan = plan_new(pipeline, header, &options, &error);
+    require(plan, &error);
+    return rig_new_for(options.backend, plan);
+}
+
+Rig *rig_new_for(const Backend *backend, Plan *plan) {
     Rig *rig = g_new0(Rig, 1);
     rig->backend = backend;
-    rig->plan = plan_new(pipeline, header, &options, &error);
-    require(rig->plan, &error);
+    rig->plan = plan;
     Graph *graph = rig->plan->graph;
     rig->host = allocate(false, graph_space_bytes(graph, SPACE_HOST));
     rig->workspace = allocate(backend->memory != NULL, graph_space_bytes(graph, SPACE_WORKSPACE));

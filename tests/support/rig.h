@@ -21,6 +21,8 @@ ImageHeader rig_header(Image shape);
 Rig *rig_new(const Backend *backend, const char *query, Image shape);
 /* For plans with codec steps. `options.max_pixels` is ignored. */
 Rig *rig_new_with(const char *query, const ImageHeader *header, PlanOptions options);
+/* Takes a plan whose graph is laid out. */
+Rig *rig_new_for(const Backend *backend, Plan *plan);
 void rig_free(Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)
 

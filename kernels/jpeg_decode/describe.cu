@@ -1,0 +1,54 @@
+// The decoder's passes, in order. docs/jpeg-decoding.md explains them.
+#include "kernels/jpeg_decode/passes.cuh"
+#include "kernels/primitives.h"
+
+namespace jpeg_decode {
+namespace {
+
+enum { SURVEYING, UNSTUFFING, SYNCHRONISING, RECORDING, SUMMING_DC, TO_PLANES, TO_COLOUR };
+
+float strip_work(const Step *step, const Decoder &decoder, int32_t block_size, float per_sample) {
+    constexpr float PER_STRIP = 300, PER_BYTE = 0.4f;
+    const float block_bytes = float(step->source.width) / (decoder.mcu_count * decoder.mcu_blocks);
+    return PER_STRIP + STRIP_BLOCKS * (PER_BYTE * fminf(block_bytes, BLOCK_END) +
+                                       per_sample * block_size * block_size);
+}
+
+void describe(const Step *step, StepWork *work) {
+    constexpr float PER_CHUNK = 1000, PER_GROUP = 30000, PER_STRETCH = 1500;
+    constexpr float PER_SAMPLE = 0.1f, PER_PIXEL = 0.2f;
+    Decoder decoder;
+    decoder_plan(step, &decoder);
+    work->scratch_bytes = decoder.scratch_bytes;
+    add_pass(work, SURVEYING, decoder.chunk_count + decoder.table_count * UNITS_PER_TABLE,
+             PER_CHUNK);
+    add_pass(work, UNSTUFFING, decoder.chunk_count, 2 * PER_CHUNK);
+    for (int pass = 0; pass < SYNCHRONISING_PASSES; pass++)
+        add_pass(work, SYNCHRONISING, decoder.group_count, PER_GROUP);
+    add_pass(work, RECORDING, decoder.group_count, PER_GROUP / 4);
+    add_pass(work, SUMMING_DC, decoder.stretch_count, PER_STRETCH);
+
+    const bool in_colour = decoder.component_count > 1;
+    const Component &luma = decoder.components[0], &plain = decoder.components[in_colour];
+    add_pass(work, TO_PLANES, plain.strips * (in_colour ? 2 : 1),
+             strip_work(step, decoder, plain.block_size, PER_SAMPLE));
+    if (in_colour)
+        add_pass(work, TO_COLOUR, luma.strips,
+                 strip_work(step, decoder, luma.block_size, PER_PIXEL));
+}
+
+size_t pack_decoder(const Step *step, uint8_t *packed) {
+    if (Decoder *decoder = reinterpret_cast<Decoder *>(packed)) {
+        decoder_plan(step, decoder);
+        decoder->tables = *static_cast<const JpegDecodingTables *>(step->table);
+    }
+    return sizeof(Decoder);
+}
+
+} // namespace
+} // namespace jpeg_decode
+
+using namespace jpeg_decode;
+
+const CudaPrimitive CUDA_JPEG_DECODE = {
+    describe, pack_decoder, {&SURVEY, &UNSTUFF, &SYNCHRONISE, &RECORD, &SUM_DC, &PLANES, &COLOUR}};

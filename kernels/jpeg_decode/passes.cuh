@@ -1,0 +1,76 @@
+// What the decoder's kernels share.
+#pragma once
+
+#include "kernels/batch.cuh"
+#include "kernels/jpeg_decode/decoder.h"
+
+namespace jpeg_decode {
+
+extern const Kernel SURVEY, UNSTUFF, SYNCHRONISE, RECORD, SUM_DC, PLANES, COLOUR;
+
+constexpr int FIRST_SYNCHRONISING_PASS = 2;
+constexpr int UNITS_PER_TABLE = LOOKUP_ENTRIES / CHUNK_PIECES;
+
+__device__ inline const Decoder *decoder_of(const Unit &unit) {
+    auto decoder = static_cast<const Decoder *>(unit.step.table);
+    __builtin_assume(__isGlobal(decoder));
+    return decoder;
+}
+
+__device__ inline void report(const Unit &unit, JpegIrregularity verdict) {
+    if (verdict != JPEG_REGULAR && atomicExch(&decoder_of(unit)->status->irregular, 1) == 0)
+        *unit.step.irregularity = verdict;
+}
+
+// A barrier, since another unit may report between two threads' looks.
+__device__ inline bool is_abandoned(const Decoder *decoder) {
+    return __syncthreads_or(decoder->status->irregular);
+}
+
+// Both are aligned to, and `bytes` is a multiple of, sixteen.
+template <int Threads>
+__device__ void copy_to_shared(void *target, const void *source, uint32_t bytes) {
+#pragma unroll 4
+    for (uint32_t index = threadIdx.x; index < bytes / sizeof(uint4); index += Threads)
+        static_cast<uint4 *>(target)[index] = __ldg(static_cast<const uint4 *>(source) + index);
+}
+
+template <typename Number>
+struct Sums {
+    Number before, total;
+};
+
+struct Plus {
+    template <typename Number>
+    __device__ Number operator()(Number one, Number other) const {
+        return one + other;
+    }
+};
+
+// Over the threads of the block, all of which must call it.
+template <int Threads, typename Number, typename Add = Plus>
+__device__ Sums<Number> sum_over_block(Number value, Add add = {}) {
+    __shared__ Number warp_totals[Threads / WARP];
+#pragma unroll
+    for (int distance = 1; distance < WARP; distance *= 2) {
+        Number earlier = __shfl_up_sync(WHOLE_WARP, value, distance);
+        if (lane_index() >= distance)
+            value = add(value, earlier);
+    }
+    Number in_warp = __shfl_up_sync(WHOLE_WARP, value, 1);
+    __syncthreads();
+    if (lane_index() == WARP - 1)
+        warp_totals[warp_index()] = value;
+    __syncthreads();
+    Sums<Number> sums = {0, 0};
+#pragma unroll
+    for (int warp = 0; warp < Threads / WARP; warp++) {
+        if (warp == warp_index())
+            sums.before = sums.total;
+        sums.total = add(sums.total, warp_totals[warp]);
+    }
+    sums.before = add(sums.before, lane_index() > 0 ? in_warp : Number(0));
+    return sums;
+}
+
+} // namespace jpeg_decode

@@ -1,0 +1,96 @@
+// Turns the file's bytes into one plain run of bits. The survey counts what each chunk keeps, and
+// its spare units make the Huffman tables; unstuffing then knows where each chunk's bytes go.
+#include "kernels/jpeg_decode/passes.cuh"
+#include "kernels/jpeg_decode/stuffing.h"
+
+namespace jpeg_decode {
+namespace {
+
+constexpr int THREADS = CHUNK_PIECES;
+
+__device__ uint32_t piece_start(const Unit &unit) {
+    return unit.index * CHUNK_BYTES + threadIdx.x * PIECE_BYTES;
+}
+
+__device__ Piece read_own_piece(const Unit &unit) {
+    return read_piece(unit.step.source.data, unit.step.source.width, piece_start(unit));
+}
+
+// Empties the pieces after the one that ends the scan, and returns whether one does.
+__device__ bool drop_after_end(Piece &piece) {
+    if (!__syncthreads_or(piece.ends_scan))
+        return false;
+    if (sum_over_block<THREADS>(uint32_t(piece.ends_scan)).before > 0) {
+        piece.kept = piece.restarts = 0;
+        piece.ends_scan = false;
+    }
+    return true;
+}
+
+// Kept bytes in the low half, and restarts in the high.
+__device__ Sums<uint32_t> count_pieces(const Piece &piece) {
+    return sum_over_block<THREADS>(count_ones(piece.kept) | count_ones(piece.restarts) << 16);
+}
+
+__global__ void __launch_bounds__(THREADS) survey(Batch batch) {
+    const Unit unit = find_unit(batch);
+    const Decoder *decoder = decoder_of(unit);
+    if (unit.index >= decoder->chunk_count) {
+        uint32_t entry = (unit.index - decoder->chunk_count) * THREADS + threadIdx.x;
+        make_table_entry(decoder->tables.code_pairs, entry / LOOKUP_ENTRIES, entry % LOOKUP_ENTRIES,
+                         decoder->symbol_tables, decoder->stride_tables);
+        if (entry == 0)
+            *decoder->status = {};
+        return;
+    }
+    Piece piece = read_own_piece(unit);
+    const bool ends_scan = drop_after_end(piece);
+    const uint32_t total = count_pieces(piece).total;
+    if (threadIdx.x == 0)
+        decoder->chunks[unit.index] = {uint16_t(total), uint16_t(total >> 16), ends_scan};
+}
+
+// `staged` holds the bytes from `first` to `end`, placed as in the words that they go to. The words
+// at both ends are shared with other chunks.
+__device__ void write_chunk(const uint32_t *staged, uint32_t first, uint32_t end, uint32_t *words) {
+    for (uint32_t word = (first + 3) / 4 + threadIdx.x; word < end / 4; word += THREADS)
+        words[word] = staged[word];
+    const uint32_t place = threadIdx.x < 4 ? threadIdx.x : (end & ~3u) + threadIdx.x - 4;
+    if (threadIdx.x < 8 && place >= first && place < end)
+        reinterpret_cast<uint8_t *>(words)[swapped_place(place)] =
+            reinterpret_cast<const uint8_t *>(staged)[swapped_place(place)];
+}
+
+__global__ void __launch_bounds__(THREADS) unstuff(Batch batch) {
+    __shared__ uint32_t staged[CHUNK_BYTES / 4 + 1];
+    const Unit unit = find_unit(batch);
+    const Decoder *decoder = decoder_of(unit);
+    uint64_t earlier = 0;
+    bool has_ended = false;
+    for (uint32_t chunk = threadIdx.x; chunk < unit.index; chunk += THREADS) {
+        const ChunkSummary summary = decoder->chunks[chunk];
+        earlier += summary.kept_bytes | uint64_t(summary.restarts) << 32;
+        has_ended |= summary.ends_scan;
+    }
+    Piece piece = read_own_piece(unit);
+    if (__syncthreads_or(has_ended))
+        return;
+    earlier = sum_over_block<THREADS>(earlier).total;
+    drop_after_end(piece);
+    const Sums<uint32_t> counts = count_pieces(piece);
+
+    const uint32_t place = uint32_t(earlier), in_chunk = counts.before & 0xffff;
+    write_kept_bytes(&piece, reinterpret_cast<uint8_t *>(staged), place % 4 + in_chunk);
+    if (piece.restarts || piece.ends_scan)
+        report(unit, end_intervals(decoder, &piece, unit.step.source.data + piece_start(unit),
+                                   place + in_chunk, (earlier >> 32) + (counts.before >> 16)));
+    __syncthreads();
+    write_chunk(staged, place % 4, place % 4 + (counts.total & 0xffff), decoder->words + place / 4);
+}
+
+} // namespace
+
+const Kernel SURVEY = {"jpeg_survey", reinterpret_cast<const void *>(survey), THREADS, nullptr};
+const Kernel UNSTUFF = {"jpeg_unstuff", reinterpret_cast<const void *>(unstuff), THREADS, nullptr};
+
+} // namespace jpeg_decode

@@ -1,0 +1,122 @@
+/* Single instructions of the GPU, with their meaning in plain C. */
+#pragma once
+
+#include "base/numbers.h"
+
+#include <string.h>
+
+/* A SPECIALISED function takes constants that shape its loops, and keeps its arrays in registers
+ * only if it is inlined and those loops are UNROLLED. */
+#ifdef __CUDA_ARCH__
+#define SPECIALISED PORTABLE __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
+#else
+#define SPECIALISED PORTABLE
+#define UNROLLED
+#endif
+
+typedef struct __attribute__((aligned(16), may_alias)) {
+    uint32_t words[4];
+} FourWords;
+
+typedef struct __attribute__((aligned(8), may_alias)) {
+    uint32_t words[2];
+} TwoWords;
+
+PORTABLE uint32_t least(uint32_t one, uint32_t other) {
+    return one < other ? one : other;
+}
+
+PORTABLE uint32_t count_ones(uint32_t word) {
+#ifdef __CUDA_ARCH__
+    return __popc(word);
+#else
+    return (uint32_t)__builtin_popcount(word);
+#endif
+}
+
+/* Ones below the lowest set bit; all ones for zero. */
+PORTABLE uint32_t below_lowest(uint32_t word) {
+    return ~word & (word - 1);
+}
+
+/* The 32 bits that start `shift` (modulo 32) bits into `high`. */
+PORTABLE uint32_t funnel(uint32_t high, uint32_t low, uint32_t shift) {
+#ifdef __CUDA_ARCH__
+    return __funnelshift_l(low, high, shift);
+#else
+    return (uint32_t)(((uint64_t)high << 32 | low) << shift % 32 >> 32);
+#endif
+}
+
+/* Each of the four nibbles of `selector` picks one of the eight bytes. */
+PORTABLE uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t selector) {
+#ifdef __CUDA_ARCH__
+    return __byte_perm(low, high, selector);
+#else
+    uint64_t both = (uint64_t)high << 32 | low;
+    uint32_t picked = 0;
+    for (int index = 0; index < 4; index++)
+        picked |= (uint32_t)(both >> 8 * (selector >> 4 * index & 7) & 0xff) << 8 * index;
+    return picked;
+#endif
+}
+
+PORTABLE int32_t byte_of(uint32_t word, int32_t index) {
+    return (int32_t)pick_bytes(word, 0, 0x4440 + (uint32_t)index);
+}
+
+PORTABLE uint32_t dot_bytes(uint32_t one, uint32_t other, uint32_t sum) {
+#ifdef __CUDA_ARCH__
+    return __dp4a(one, other, sum);
+#else
+    for (int shift = 0; shift < 32; shift += 8)
+        sum += (one >> shift & 0xff) * (other >> shift & 0xff);
+    return sum;
+#endif
+}
+
+/* Shifts `rest` up by two bytes, and fills them with the values clamped to 0..255. */
+PORTABLE uint32_t push_clamped(int32_t low, int32_t high, uint32_t rest) {
+#if defined __CUDA_ARCH__ && __CUDA_ARCH__ >= 720
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(rest) : "r"(high), "r"(low));
+    return rest;
+#else
+    return rest << 16 | (uint32_t)(clamp32(high, 0, 255) << 8 | clamp32(low, 0, 255));
+#endif
+}
+
+/* From device memory that the running pass does not write. */
+PORTABLE uint32_t load_word(const uint32_t *word) {
+#ifdef __CUDA_ARCH__
+    return __ldg(word);
+#else
+    return *word;
+#endif
+}
+
+/* Up to eight samples. */
+typedef TwoWords SampleRow;
+
+SPECIALISED SampleRow clamp_row(const int32_t *values, int32_t count) {
+    SampleRow row = {{0, 0}};
+    UNROLLED
+    for (int32_t x = (count - 1) & ~1; x >= 0; x -= 2)
+        row.words[x / 4] = push_clamped(values[x], count > 1 ? values[x + 1] : 0, row.words[x / 4]);
+    return row;
+}
+
+/* `target` is aligned to `count`. */
+SPECIALISED void store_row(uint8_t *target, SampleRow row, int32_t count) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(target));
+#endif
+    if (count == 8)
+        *(SampleRow *)target = row;
+    else if (count == 4)
+        *(uint32_t *)target = row.words[0];
+    else if (count == 2)
+        *(uint16_t *)target = (uint16_t)row.words[0];
+    else
+        *target = (uint8_t)row.words[0];
+}

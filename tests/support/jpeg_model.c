@@ -1,0 +1,179 @@
+#include "tests/support/jpeg_model.h"
+
+#include "kernels/jpeg_decode/pixels.h"
+#include "kernels/jpeg_decode/stuffing.h"
+#include "kernels/jpeg_decode/walk.h"
+
+enum { POISON = 0xa5, DECODING_STEP = 1 };
+
+JpegLowering jpeg_model_lower(Encoded file, int32_t reduction) {
+    ImageHeader header;
+    JpegLowering lowering = {.graph = graph_new()};
+    if (codec_read_header(file, &header, NULL) && header.format == FORMAT_JPEG &&
+        codec_for(FORMAT_JPEG)
+            ->lower_decode(lowering.graph, file, &header, reduction, &lowering.planes))
+        return lowering;
+    graph_free(lowering.graph);
+    return (JpegLowering){0};
+}
+
+static JpegIrregularity unstuff(const Decoder *decoder, const uint8_t *scan, uint32_t size) {
+    uint32_t place = 0, interval = 0;
+    for (uint32_t start = 0;; start += PIECE_BYTES) {
+        Piece piece = read_piece(scan, size, start);
+        write_kept_bytes(&piece, (uint8_t *)decoder->words, place);
+        JpegIrregularity verdict = end_intervals(decoder, &piece, scan + start, place, interval);
+        if (verdict || piece.ends_scan)
+            return verdict;
+        place += count_ones(piece.kept);
+        interval += count_ones(piece.restarts);
+    }
+}
+
+static Terrain copy_terrain(const Decoder *decoder, const Group *group) {
+    return (Terrain){decoder->stride_tables,
+                     g_memdup2(decoder->words + group->first_word, 4 * group->word_count),
+                     32 * group->first_word, 32 * decoder->span_words, decoder->pair_cycle};
+}
+
+static bool settle(const Decoder *decoder, const Terrain *terrain, const Group *group,
+                   WalkState start, Span *spans) {
+    for (int round = 0;; round++) {
+        uint32_t stale[GROUP_SLOTS], stale_count = 0;
+        WalkState entry = start;
+        for (uint32_t slot = 0; slot < group->span_count; entry = spans[slot++].exit) {
+            if (spans[slot].flat)
+                spans[slot].entry = spans[slot].exit = entry;
+            if (spans[slot].entry != entry)
+                stale[stale_count++] = slot;
+            if (round < ROUNDS_PER_PASS)
+                spans[slot].entry = entry;
+        }
+        if (stale_count == 0 || round == ROUNDS_PER_PASS)
+            return stale_count == 0;
+        for (const uint32_t *slot = stale; slot < stale + stale_count; slot++)
+            walk_span(decoder, terrain, group->first_span + *slot, &spans[*slot], false, 0);
+    }
+}
+
+static void synchronise(const Decoder *decoder, uint32_t index, bool is_first) {
+    Group group = locate_group(decoder, index, is_first);
+    if (group.span_count == 0)
+        return;
+    Terrain terrain = copy_terrain(decoder, &group);
+    Span spans[GROUP_SLOTS], *stored = decoder->spans + group.first_span;
+    bool repeated = false;
+    for (uint32_t slot = 0; slot < group.span_count; slot++) {
+        bool repeats = span_repeats(decoder, &terrain, group.first_span + slot);
+        spans[slot] = is_first ? unwalked_span(decoder, repeats && repeated) : stored[slot];
+        repeated = repeats;
+    }
+    WalkState start = is_first ? state_at_mcu(decoder->pair_cycle) : group_entry(decoder, index);
+    GroupSummary summary = {0, settle(decoder, &terrain, &group, start, spans), true};
+    for (uint32_t slot = group.lead_in; slot < group.span_count; slot++) {
+        stored[slot] = spans[slot];
+        summary.blocks += spans[slot].blocks;
+        summary.flat &= spans[slot].flat;
+    }
+    decoder->groups[index] = summary;
+    g_free((void *)terrain.words);
+}
+
+static JpegIrregularity find_blocks(const Decoder *decoder) {
+    /* Backwards, so that no group gains from what another found in the same pass. */
+    for (int pass = 0; pass < SYNCHRONISING_PASSES; pass++) {
+        for (uint32_t index = decoder->group_count; index-- > 0;)
+            synchronise(decoder, index, pass == 0);
+    }
+    JpegIrregularity verdict = JPEG_REGULAR;
+    for (uint32_t index = 0, block = 0; index < decoder->group_count; index++) {
+        Group group = locate_group(decoder, index, false);
+        Terrain terrain = copy_terrain(decoder, &group);
+        for (uint32_t span = group.first_span; span < group.first_span + group.span_count; span++) {
+            JpegIrregularity found = record_span(decoder, &terrain, span, block);
+            verdict = verdict ? verdict : found;
+            block += decoder->spans[span].blocks;
+        }
+        g_free((void *)terrain.words);
+    }
+    return verdict;
+}
+
+static void sum_dc(const Decoder *decoder) {
+    uint64_t in_stretch = 0, before_stretch = 0;
+    for (int32_t mcu = 0; mcu < decoder->mcu_count; mcu++) {
+        if (mcu % STRETCH_MCUS == 0) {
+            before_stretch = add_dc_sums(before_stretch, in_stretch);
+            decoder->stretch_sums[mcu / STRETCH_MCUS] = before_stretch;
+            in_stretch = 0;
+        }
+        McuDifferences differences = read_dc_differences(decoder, mcu);
+        write_dc_sums(decoder, mcu, &differences, in_stretch);
+        in_stretch = add_dc_sums(in_stretch, differences.sums);
+    }
+}
+
+static JpegIrregularity decode_component(const Decoder *decoder, int32_t index,
+                                         const Image *planes) {
+    const Component *component = &decoder->components[index];
+    StripTables tables = {.ac = decoder->symbol_tables[2 * component->code_pair + 1]};
+    for (int32_t natural = 0; natural < BLOCK_END; natural++)
+        make_destination(decoder, index, natural, &tables);
+    StripCoefficients coefficients;
+    JpegIrregularity verdict = JPEG_REGULAR;
+    uint32_t count = (uint32_t)(component->blocks_across * component->blocks_down);
+    for (uint32_t block = 0; !verdict && block < count; block++)
+        verdict = decode_block(decoder, &tables, index > 0 ? &decoder->chroma : planes,
+                               locate_block(decoder, index, block),
+                               &coefficients.rows[0][block % STRIP_BLOCKS],
+                               index == 0 && decoder->component_count > 1);
+    return verdict;
+}
+
+static JpegIrregularity run_passes(const Decoder *decoder, const uint8_t *scan, uint32_t size,
+                                   const Image *planes) {
+    for (uint32_t entry = 0; entry < (uint32_t)decoder->table_count * LOOKUP_ENTRIES; entry++)
+        make_table_entry(decoder->tables.code_pairs, entry / LOOKUP_ENTRIES, entry % LOOKUP_ENTRIES,
+                         decoder->symbol_tables, decoder->stride_tables);
+    JpegIrregularity verdict = unstuff(decoder, scan, size);
+    if (verdict || (verdict = find_blocks(decoder)))
+        return verdict;
+    sum_dc(decoder);
+    for (int32_t index = decoder->component_count - 1; !verdict && index >= 0; index--)
+        verdict = decode_component(decoder, index, planes);
+    return verdict;
+}
+
+static uint8_t *poisoned(size_t bytes) {
+    return memset(g_malloc(bytes), POISON, bytes);
+}
+
+JpegIrregularity jpeg_model_decode(Encoded file, const JpegLowering *lowering,
+                                   const Image *planes) {
+    Step step = *graph_step(lowering->graph, DECODING_STEP);
+    size_t size = image_bytes(&step.source);
+    g_autofree uint8_t *scan = poisoned(align_up(size, PIECE_BYTES));
+    memcpy(scan, file.data + file.size - size, size);
+    Decoder decoder;
+    decoder_plan(&step, &decoder);
+    g_autofree uint8_t *scratch = poisoned(decoder.scratch_bytes);
+    step.scratch = scratch;
+    decoder_plan(&step, &decoder);
+    decoder.tables = *(const JpegDecodingTables *)step.table;
+    return run_passes(&decoder, scan, (uint32_t)size, planes);
+}
+
+bool jpeg_model_agrees(Encoded file, int32_t reduction, const Image *planes) {
+    Image expected = image_interleaved(planes->width, planes->height, planes->channels, 1);
+    g_autofree uint8_t *pixels = g_malloc(image_bytes(&expected));
+    expected.data = pixels;
+    bool agrees = codec_for(FORMAT_JPEG)->decode(file, reduction, &expected, NULL);
+    for (int32_t y = 0; agrees && y < planes->height; y++) {
+        for (int32_t plane = 0; plane < planes->channels; plane++) {
+            const uint8_t *row = image_row(planes, plane, y), *whole = image_row(&expected, 0, y);
+            for (int32_t x = 0; x < planes->width; x++)
+                agrees &= row[x] == whole[x * planes->channels + plane];
+        }
+    }
+    return agrees;
+}
