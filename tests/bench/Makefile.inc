@@ -2,8 +2,9 @@ noinst_PROGRAMS += tests/bench/load
 tests_bench_load_SOURCES = tests/bench/load.c tests/bench/load_client.c tests/bench/load_client.h
 tests_bench_load_LDADD = $(DEPENDENCIES_LIBS)
 EXTRA_DIST += tests/bench/check.py tests/bench/inputs.py tests/bench/operations.py \
-	tests/bench/options.py tests/bench/peer_libvips.py tests/bench/peer_opencv.py \
-	tests/bench/peers.py tests/bench/results.py tests/bench/server.py tests/bench/throughput.py \
+	tests/bench/options.py tests/bench/peer_libvips.py tests/bench/peer_nvjpeg.py \
+	tests/bench/peer_opencv.py tests/bench/peers.py tests/bench/results.py \
+	tests/bench/server.py tests/bench/soak.py tests/bench/throughput.py \
 	tests/bench/traffic.py tests/bench/watchdog.py tests/bench/workloads.py
 if HAVE_NPP
 noinst_PROGRAMS += tests/bench/kernels
@@ -11,4 +12,19 @@ tests_bench_kernels_SOURCES = tests/bench/kernels.c tests/bench/kernels.h tests/
 	tests/support/rig.c
 tests_bench_kernels_CPPFLAGS = $(AM_CPPFLAGS) $(NPP_CPPFLAGS)
 tests_bench_kernels_LDADD = $(prismd_LDADD) $(NPP_LIBS)
+noinst_PROGRAMS += tests/bench/nvjpeg
+tests_bench_nvjpeg_SOURCES = tests/bench/nvjpeg.c tests/bench/nvjpeg_decoder.c \
+	tests/bench/nvjpeg_decoder.h
+tests_bench_nvjpeg_CPPFLAGS = $(AM_CPPFLAGS) $(NPP_CPPFLAGS)
+tests_bench_nvjpeg_LDADD = $(NPP_LIBS) $(prismd_LDADD)
+endif
+if HAVE_CUDA
+noinst_PROGRAMS += tests/bench/jpeg_encode
+tests_bench_jpeg_encode_SOURCES = tests/bench/jpeg_encode.c tests/support/rig.c
+tests_bench_jpeg_encode_LDADD = $(prismd_LDADD)
+endif
+if HAVE_CUDA
+noinst_PROGRAMS += tests/bench/jpeg_decode
+tests_bench_jpeg_decode_SOURCES = tests/bench/jpeg_decode.c tests/support/jpeg_model.c \
+	tests/support/rig.c
 endif

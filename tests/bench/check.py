@@ -38,8 +38,8 @@ def result_error(case: Case, jpeg: bytes) -> float:
     source, result = Image.open(case.path), Image.open(io.BytesIO(jpeg))
     if result.size != case.operation.result_size(source.size):
         return float("inf")
-    errors = []
-    for box in patches(result.size):
-        expected = np.asarray(through_jpeg(case.operation.reference(source, box)), dtype=int)
+    errors, boxes = [], patches(result.size)
+    for box, reference in zip(boxes, case.operation.references(source, boxes)):
+        expected = np.asarray(through_jpeg(reference), dtype=int)
         errors.append(float(np.abs(np.asarray(result.crop(box)) - expected).mean()))
     return max(errors)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 from scipy import ndimage
 
 QUALITY = 85
@@ -25,6 +25,12 @@ def filter_patch(source: Image.Image, box: Box, kernel: NDArray[np.float64]) -> 
     return Image.fromarray(exact.round().clip(0, 255).astype(np.uint8))
 
 
+def scaled_by(size: Size, numerator: int, denominator: int) -> Size:
+    """Halves round up."""
+    width, height = ((2 * side * numerator + denominator) // (2 * denominator) for side in size)
+    return width, height
+
+
 @dataclass(frozen=True)
 class Blur:
     sigma: float
@@ -39,9 +45,9 @@ class Blur:
     def result_size(self, source: Size) -> Size:
         return source
 
-    def reference(self, source: Image.Image, box: Box) -> Image.Image:
+    def references(self, source: Image.Image, boxes: list[Box]) -> list[Image.Image]:
         taps = np.exp(-0.5 * (np.arange(-self.radius, self.radius + 1) / self.sigma) ** 2)
-        return filter_patch(source, box, np.outer(taps, taps) / taps.sum() ** 2)
+        return [filter_patch(source, box, np.outer(taps, taps) / taps.sum() ** 2) for box in boxes]
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,8 @@ class Convolve:
     def result_size(self, source: Size) -> Size:
         return source
 
-    def reference(self, source: Image.Image, box: Box) -> Image.Image:
-        return filter_patch(source, box, self.kernel())
+    def references(self, source: Image.Image, boxes: list[Box]) -> list[Image.Image]:
+        return [filter_patch(source, box, self.kernel()) for box in boxes]
 
 
 @dataclass(frozen=True)
@@ -75,11 +81,15 @@ class Thumbnail:
         return f"op=thumbnail:{self.side}"
 
     def result_size(self, source: Size) -> Size:
-        scale = self.side / max(source)
-        return round(source[0] * scale), round(source[1] * scale)
+        return scaled_by(source, self.side, max(source))
 
-    def reference(self, source: Image.Image, box: Box) -> Image.Image:
-        return source.resize(self.result_size(source.size), Image.Resampling.LANCZOS).crop(box)
+    def references(self, source: Image.Image, boxes: list[Box]) -> list[Image.Image]:
+        """Decodes at the smallest size that is still twice the result's."""
+        width, height = self.result_size(source.size)
+        reduced = source.draft(None, (2 * width, 2 * height))
+        result = source.resize((width, height), Image.Resampling.LANCZOS,
+                               reduced[1] if reduced else None)
+        return [result.crop(box) for box in boxes]
 
 
 @dataclass(frozen=True)
@@ -94,9 +104,16 @@ class Cover:
     def result_size(self, source: Size) -> Size:
         return self.side, self.side
 
-    def reference(self, source: Image.Image, box: Box) -> Image.Image:
-        size = self.result_size(source.size)
-        return ImageOps.fit(source, size, Image.Resampling.LANCZOS).crop(box)
+    def scaled_size(self, source: Size) -> Size:
+        """Of the whole picture, before the square is cut from it."""
+        return scaled_by(source, self.side, min(source))
+
+    def references(self, source: Image.Image, boxes: list[Box]) -> list[Image.Image]:
+        width, height = self.scaled_size(source.size)
+        left, top = (width - self.side) // 2, (height - self.side) // 2
+        scaled = source.resize((width, height), Image.Resampling.LANCZOS)
+        result = scaled.crop((left, top, left + self.side, top + self.side))
+        return [result.crop(box) for box in boxes]
 
 
 Operation = Blur | Convolve | Thumbnail | Cover

@@ -27,11 +27,15 @@ def decode(jpeg: bytes, spare_scale: float = 1) -> np.ndarray:
     return image
 
 
-def centre_square(image: np.ndarray) -> np.ndarray:
-    height, width = image.shape[:2]
-    side = min(width, height)
-    top, left = (height - side) // 2, (width - side) // 2
-    return image[top:top + side, left:left + side]
+@functools.cache
+def kept_part(size: Size, operation: Cover) -> tuple[slice, slice]:
+    """The whole pixels nearest to what the operation keeps, so that no more than that is scaled."""
+    edges = []
+    for side, scaled in zip(size, operation.scaled_size(size)):
+        start = (scaled - operation.side) // 2
+        edges += [round(edge * side / scaled) for edge in (start, start + operation.side)]
+    left, right, top, bottom = edges
+    return slice(top, bottom), slice(left, right)
 
 
 def apply(jpeg: bytes, size: Size, operation: Operation) -> np.ndarray:
@@ -45,8 +49,10 @@ def apply(jpeg: bytes, size: Size, operation: Operation) -> np.ndarray:
         case Thumbnail(side):
             image = decode(jpeg, max(size) / side)
         case Cover(side):
-            image = centre_square(decode(jpeg, min(size) / side))
-    # OpenCV's Lanczos does not antialias. Area averaging does, and is cheaper than prismd's work.
+            image = decode(jpeg, min(size) / side)
+            image = image[kept_part((image.shape[1], image.shape[0]), operation)]
+    # OpenCV's Lanczos does not antialias. Area averaging does, and is cheaper than prismd's work;
+    # it differs from the reference by a few levels on fine detail.
     return cv2.resize(image, operation.result_size(size), interpolation=cv2.INTER_AREA)
 
 

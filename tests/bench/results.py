@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from peer_nvjpeg import Route
 from peers import PeerResult
 from traffic import Counts, Usage
-from workloads import CORES
+from workloads import CORES, WORKLOADS
 
 MIB = 1 << 20
 
@@ -26,9 +27,16 @@ class Result:
     stage_ms: dict[str, float]
     replies_checked: int
     error: float
+    counters: dict[str, int]
     peers: dict[str, PeerResult] = field(default_factory=dict)
     missing_peers: dict[str, str] = field(default_factory=dict)
     ratio_to_best_peer: float | None = None
+    nvjpeg: list[Route] = field(default_factory=list)
+    ratio_to_nvjpeg: float | None = None
+
+    @property
+    def megapixel_rate(self) -> float:
+        return self.rate * self.mean_megapixels
 
 
 def describe_cpu() -> str:
@@ -49,7 +57,7 @@ def print_daemon(result: Result) -> None:
     cores = sum(usage.cores_by_thread.values())
     print(f"\n{result.workload}: {result.inputs} inputs of {result.mean_input_bytes / 1000:,.0f} KB"
           f" on average, {result.connections} in flight, {result.device}")
-    print_row("prismd", f"{result.rate:,.1f}/s, {result.rate * result.mean_megapixels:,.0f} MP/s, "
+    print_row("prismd", f"{result.rate:,.1f}/s, {result.megapixel_rate:,.0f} MP/s, "
               f"p50 {counts.p50_ms:.2f} ms, p99 {counts.p99_ms:.2f} ms, "
               f"{1000 * cores / result.rate:.2f} ms of CPU each")
     print_row("peak", f"host {usage.peak_host_bytes / MIB:,.0f} MiB, "
@@ -58,6 +66,7 @@ def print_daemon(result: Result) -> None:
     print_row("cores", f"{cores:.2f} ({listed(usage.cores_by_thread)}), "
               f"load generator {counts.cores:.2f}")
     print_row("checked", f"{result.replies_checked} replies, error {result.error:.2f} levels")
+    print_row("counters", ", ".join(f"{name} {count}" for name, count in result.counters.items()))
 
 
 def print_peers(result: Result) -> None:
@@ -66,5 +75,26 @@ def print_peers(result: Result) -> None:
                   f"error {peer.error:.2f} levels, version {peer.version}")
     for name, reason in result.missing_peers.items():
         print_row(name, f"MISSING: {reason}")
+    for route in result.nvjpeg:
+        outcome = f"FAILED: {route.error}" if route.error else f"{route.rate:,.1f}/s, decode only"
+        shape = f", batches of {route.batch} on {route.threads} threads" if route.threads else ""
+        print_row("nvJPEG", f"{outcome} ({route.name}{shape})")
     if result.ratio_to_best_peer is not None:
         print_row("ratio", f"{result.ratio_to_best_peer:.2f}x the best CPU peer")
+    if result.ratio_to_nvjpeg is not None:
+        print_row("ratio", f"{result.ratio_to_nvjpeg:.2f}x nvJPEG's best decode-only rate")
+
+
+def against(result: Result, ratio: float | None) -> str:
+    return f"{result.rate / ratio:>12,.0f}{ratio:>8.2f}x" if ratio else f"{'-':>12}{'-':>9}"
+
+
+def print_summary(results: dict[str, Result]) -> None:
+    print(f"\n{'images/s':<12}{'prismd':>9}{'CPU peer':>12}{'ratio':>9}{'nvJPEG':>12}{'ratio':>9}"
+          f"{'p50 ms':>9}")
+    for name, result in results.items():
+        baseline = results.get(WORKLOADS[name].baseline or "")
+        share = (f"  {result.megapixel_rate / baseline.megapixel_rate:.0%} of "
+                 f"{baseline.workload}'s pixel rate" if baseline else "")
+        print(f"{name:<12}{result.rate:>9,.0f}{against(result, result.ratio_to_best_peer)}"
+              f"{against(result, result.ratio_to_nvjpeg)}{result.counts.p50_ms:>9.2f}{share}")

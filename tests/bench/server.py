@@ -16,6 +16,9 @@ from typing import IO, Any
 
 PROGRAM = Path(os.environ.get("PRISMD", "build/prismd"))
 
+# The counters of work that a GPU left to the CPU.
+FALLBACKS = ("cpu_fallbacks", "decoder_fallbacks")
+
 
 class BenchmarkError(Exception):
     """Makes a measurement impossible or worthless."""
@@ -42,10 +45,17 @@ class Server:
     def device_bytes(self) -> int:
         return int(self.status()["memory"]["device"]["used"])
 
-    def host_bytes(self) -> int:
+    def host_bytes(self, kinds: str = "HWM|RSS") -> int:
         """The peak resident size, or the present one on a kernel that keeps no peak."""
         text = Path(f"/proc/{self.pid}/status").read_text()
-        return 1024 * max(map(int, re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", text)))
+        return 1024 * max(map(int, re.findall(rf"Vm(?:{kinds}):\s*(\d+)", text)))
+
+    def resident_bytes(self) -> int:
+        return self.host_bytes("RSS")
+
+    def counters(self) -> dict[str, int]:
+        status = self.status()
+        return {name: status[name] for name in (*FALLBACKS, "encoder_retries")}
 
     def cpu_seconds(self) -> dict[str, float]:
         """By thread name, without the number that tells like threads apart."""

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures prismd over HTTP beside libvips and OpenCV, and checks its replies."""
+"""Measures prismd over HTTP beside libvips, OpenCV and nvJPEG, and checks its replies."""
 
 import argparse
 import json
@@ -13,10 +13,12 @@ from statistics import fmean
 from check import TOLERATED_ERROR, result_error
 from inputs import Case, cases_of, make_inputs
 from options import common_parser, positive_count
+from peer_nvjpeg import measure_nvjpeg
 from peers import PEER_MODULES, measure_peer
-from results import Result, describe_cpu, print_daemon, print_peers
-from server import BenchmarkError, serve
-from traffic import Load, Sample, send_load, stages_of
+from results import Result, describe_cpu, print_daemon, print_peers, print_summary
+from server import FALLBACKS, BenchmarkError, serve
+from soak import watch_soak
+from traffic import Load, Sample, send_load, stages_of, watch
 from workloads import CORES, DEFAULT_WORKLOADS, WORKLOADS
 
 CHECKED_REPLIES = 16
@@ -32,6 +34,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--plain-io", action="store_true",
                         help="send by copying, which can be faster on a sandboxed kernel")
     parser.add_argument("--skip-peers", action="store_true")
+    parser.add_argument("--soak", type=positive_count, metavar="SECONDS",
+                        help="hold the load this long, with no peers, and print rate and memory "
+                             "as it goes")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
     arguments = parser.parse_args()
     for name in set(arguments.workloads) - set(WORKLOADS):
@@ -60,10 +65,12 @@ def check_replies(samples: list[Sample]) -> list[float]:
 
 def measure_daemon(name: str, cases: list[Case], arguments: argparse.Namespace) -> Result:
     load = Load(arguments.connections or WORKLOADS[name].connections, arguments.load_threads,
-                arguments.warm_up, arguments.seconds, arguments.plain_io)
+                arguments.warm_up, arguments.soak or arguments.seconds, arguments.plain_io)
     with serve(["--backend", arguments.backend, *arguments.flags]) as server:
         device = server.device_name()
-        counts, usage, samples = send_load(server, cases, load)
+        counts, usage, samples = send_load(server, cases, load,
+                                           watch_soak if arguments.soak else watch)
+        counters = server.counters()
     errors = check_replies(samples)
     return Result(
         workload=name,
@@ -78,7 +85,18 @@ def measure_daemon(name: str, cases: list[Case], arguments: argparse.Namespace) 
         stage_ms=mean_stages(samples),
         replies_checked=len(errors),
         error=max(errors),
+        counters=counters,
     )
+
+
+def stayed_on_the_gpu(result: Result) -> bool:
+    """True of the CPU back end too, which has no GPU to leave."""
+    on_gpu = result.device.startswith("cuda")
+    strays = [stage for stage in result.stage_ms if on_gpu and stage.endswith(" cpu")]
+    strays += [name for name in FALLBACKS if result.counters[name]]
+    if strays:
+        print(f"{result.workload}: FAILED: work left the GPU: {', '.join(strays)}", flush=True)
+    return not strays
 
 
 def add_peers(result: Result, cases: list[Case], arguments: argparse.Namespace) -> None:
@@ -91,6 +109,10 @@ def add_peers(result: Result, cases: list[Case], arguments: argparse.Namespace) 
             result.missing_peers[name] = str(error)
     if result.peers:
         result.ratio_to_best_peer = result.rate / max(peer.rate for peer in result.peers.values())
+    if WORKLOADS[result.workload].against_nvjpeg and result.device.startswith("cuda"):
+        result.nvjpeg = measure_nvjpeg(cases)
+        if best := max(route.rate for route in result.nvjpeg):
+            result.ratio_to_nvjpeg = result.rate / best
 
 
 def main() -> int:
@@ -98,7 +120,7 @@ def main() -> int:
     cases = {name: cases_of(WORKLOADS[name], arguments.photos) for name in arguments.workloads}
     make_inputs([case for group in cases.values() for case in group])
     print(describe_cpu(), flush=True)
-    results = []
+    results, passed = {}, 0
     for name in cases:
         try:
             result = measure_daemon(name, cases[name], arguments)
@@ -106,14 +128,16 @@ def main() -> int:
             print(f"\n{name}: FAILED: {error}", flush=True)
             continue
         print_daemon(result)
-        if not arguments.skip_peers:
+        passed += stayed_on_the_gpu(result)
+        if not arguments.skip_peers and not arguments.soak:
             add_peers(result, cases[name], arguments)
             print_peers(result)
-        results.append(asdict(result))
+        results[name] = result
+    print_summary(results)
     if arguments.json:
-        document = {"cpu": describe_cpu(), "results": results}
+        document = {"cpu": describe_cpu(), "results": [asdict(each) for each in results.values()]}
         arguments.json.write_text(json.dumps(document, indent=2) + "\n")
-    return 0 if len(results) == len(cases) else 1
+    return 0 if passed == len(cases) else 1
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -91,7 +92,9 @@ def require_success(counts: Counts, samples: list[Sample]) -> None:
         raise BenchmarkError("too few replies: measure for longer, or use fewer connections")
 
 
-def send_load(server: Server, cases: list[Case], load: Load) -> tuple[Counts, Usage, list[Sample]]:
+def send_load(server: Server, cases: list[Case], load: Load,
+              watcher: Callable[[Server, float], Usage] = watch,
+              ) -> tuple[Counts, Usage, list[Sample]]:
     with tempfile.TemporaryDirectory() as folder:
         requests = Path(folder, "requests")
         requests.write_bytes(b"".join(map(request_bytes, cases)))
@@ -103,7 +106,7 @@ def send_load(server: Server, cases: list[Case], load: Load) -> tuple[Counts, Us
         ]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as generator:
             assert generator.stdout
-            usage = watch(server, load.seconds) if generator.stdout.readline() else Usage()
+            usage = watcher(server, load.seconds) if generator.stdout.readline() else Usage()
             report = generator.stdout.read()
         if generator.returncode != 0:
             raise BenchmarkError(f"{GENERATOR} ended with status {generator.returncode}")

@@ -23,6 +23,8 @@ class Workload:
 
     variants: list[tuple[Cut, Operation]]
     connections: int = 4 * CORES
+    against_nvjpeg: bool = False
+    baseline: str | None = None  # the workload whose pixel rate this one is compared with
 
 
 FULL_HD = Cut(1920, 1080)
@@ -30,13 +32,15 @@ MIXED_CUTS = [Cut(500, 375), Cut(1024, 768), Cut(1080, 1350), FULL_HD, Cut(3840,
 DISTINCT_CUTS = [Cut(width, height) for width in range(480, 520) for height in range(363, 388)]
 
 WORKLOADS = {
-    "blur": Workload([(FULL_HD, Blur(3))]),
+    "blur": Workload([(FULL_HD, Blur(3))], against_nvjpeg=True),
     "conv": Workload([(Cut(3840, 2160), Convolve(15))], connections=3 * CORES),
-    "thumb": Workload([(Cut(4032, 3024), Thumbnail(512))]),
+    "thumb": Workload([(Cut(4032, 3024), Thumbnail(512))], against_nvjpeg=True),
     "small": Workload([(Cut(500, 375), Cover(224))], connections=16 * CORES),
     "blur-idle": Workload([(FULL_HD, Blur(3))], connections=1),
-    "blur-white": Workload([(Cut(1920, 1080, on_white=True), Blur(3))]),
-    "blur-mix": Workload([(cut, Blur(sigma)) for sigma in (1, 2, 3, 5) for cut in MIXED_CUTS]),
-    "small-sizes": Workload([(cut, Cover(224)) for cut in DISTINCT_CUTS], connections=16 * CORES),
+    "blur-white": Workload([(Cut(1920, 1080, on_white=True), Blur(3))], baseline="blur"),
+    "blur-mix": Workload([(cut, Blur(sigma)) for sigma in (1, 2, 3, 5) for cut in MIXED_CUTS],
+                         baseline="blur"),
+    "small-sizes": Workload([(cut, Cover(224)) for cut in DISTINCT_CUTS], connections=16 * CORES,
+                            baseline="small"),
 }
-DEFAULT_WORKLOADS = ["blur", "conv"]
+DEFAULT_WORKLOADS = ["blur", "thumb", "small", "conv"]
