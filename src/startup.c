@@ -4,7 +4,7 @@
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 
-enum { MAX_AUTOMATIC_HTTP_THREADS = 16 };
+enum { MAX_AUTOMATIC_HTTP_THREADS = 24 };
 
 void startup_fit_to_machine(Settings *settings) {
     int32_t processors = machine_processors();
@@ -13,7 +13,7 @@ void startup_fit_to_machine(Settings *settings) {
     if (!settings->threads)
         settings->threads = processors;
     if (!settings->http_threads)
-        settings->http_threads = clamp32(processors / 2, 1, MAX_AUTOMATIC_HTTP_THREADS);
+        settings->http_threads = clamp32(processors * 3 / 4, 1, MAX_AUTOMATIC_HTTP_THREADS);
 }
 
 Presets *startup_presets(const Settings *settings, GError **error) {
