@@ -23,13 +23,13 @@ void describe(const Step *step, StepWork *work) {
     if (encoding.optimize) {
         add_pass(work, PREPARE_INDEX, 1, 1000);
         add_pass(work, COUNT_INDEX + encoding.sampling, segments, coding);
-        add_pass(work, FIT_INDEX, 1, 50000);
+        add_pass(work, FIT_INDEX, 1, 100000);
     }
     add_pass(work, CODE_INDEX + encoding.sampling, segments, coding);
-    const float summing = 1000 + segments / 16.0f;
+    const float summing = 1500 + segments / 16.0f;
     const int32_t units = divide_up(segments, JOINED_SEGMENTS);
-    add_pass(work, MEASURE_INDEX, units, summing + JOINED_SEGMENTS * bytes / 32);
-    add_pass(work, WRITE_INDEX, units, summing + JOINED_SEGMENTS * bytes / 16);
+    add_pass(work, MEASURE_INDEX, units, summing + JOINED_SEGMENTS * bytes / 24);
+    add_pass(work, WRITE_INDEX, units, summing + JOINED_SEGMENTS * bytes / 8);
     work->scratch_bytes = scratch_bytes(&encoding);
 }
 

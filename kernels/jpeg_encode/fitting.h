@@ -14,8 +14,7 @@ enum {
     DHT_SYMBOLS = DHT_BODY + 1 + MAX_CODE_BITS,
 };
 
-/* Ordered by count, then by falling symbol. The low bits number the node; a leaf's is its symbol.
- */
+/* A count, a symbol in falling order, and the node's number, which for a leaf is its symbol. */
 typedef uint64_t TreeKey;
 enum { KEY_FIELD_BITS = 10, KEY_FIELD = (1 << KEY_FIELD_BITS) - 1 };
 
@@ -56,7 +55,8 @@ PORTABLE void sort_leaf(Fitting *fitting, uint32_t table, uint32_t symbol) {
     fitting->leaves[rank] = key;
 }
 
-/* Joins the two least nodes until one is left. A branch takes the symbol of the lesser. */
+/* Joins the two least nodes until one is left. A branch takes the symbol of the lesser, so
+ * branches come out in rising order. */
 PORTABLE void grow_tree(Fitting *fitting, uint32_t leaf_count) {
     TreeKey *leaves = fitting->leaves, *branches = fitting->branches;
     leaves[0] = leaf_key(1, RESERVED_SYMBOL);
@@ -70,10 +70,7 @@ PORTABLE void grow_tree(Fitting *fitting, uint32_t leaf_count) {
             fitting->parents[least & KEY_FIELD] = (uint16_t)(TREE_LEAVES + made);
             key += least >> dropped_bits << dropped_bits;
         }
-        uint32_t place = made;
-        for (; place > branch && branches[place - 1] > key; place--)
-            branches[place] = branches[place - 1];
-        branches[place] = key;
+        branches[made] = key;
     }
 }
 

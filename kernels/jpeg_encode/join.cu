@@ -8,7 +8,6 @@ namespace jpeg_encode {
 namespace {
 
 constexpr int THREADS = JOINED_SEGMENTS * WARP;
-constexpr int ROUND_BYTES = WARP * sizeof(uint32_t);
 
 // The sum of the values before this warp's segment. A warp's share of it fits 32 bits.
 __device__ uint64_t sum_before(const uint32_t *values, uint32_t unit, uint32_t segment_count) {
@@ -17,6 +16,7 @@ __device__ uint64_t sum_before(const uint32_t *values, uint32_t unit, uint32_t s
     const uint32_t in_block =
         lane_index() < warp_index() && neighbour < segment_count ? __ldg(values + neighbour) : 0;
     uint32_t share = 0;
+#pragma unroll 2
     for (uint32_t index = threadIdx.x; index < first / 4; index += THREADS) {
         const uint4 four = __ldg(reinterpret_cast<const uint4 *>(values) + index);
         share += four.x + four.y + four.z + four.w;
@@ -39,10 +39,11 @@ __global__ void __launch_bounds__(THREADS) measure_segments(Batch batch) {
         return;
     const SegmentReader reader = open_segment(&unit.step, segment, skip);
     uint32_t stuffing = reader.bytes;
-    if (reader.is_whole) {
+    if (reader.fits_slot) {
         uint32_t found = 0;
-        for (uint32_t offset = 4 * lane_index(); offset < reader.bytes; offset += ROUND_BYTES)
-            found += count_stuffing(read_four(&reader, offset));
+#pragma unroll 1
+        for (uint32_t offset = 16 * lane_index(); offset < reader.bytes; offset += PIECE_BYTES)
+            found += count_stuffing(read_sixteen(&reader, offset));
         stuffing = warp_sum(found);
     }
     if (lane_index() == 0) {
@@ -51,13 +52,28 @@ __global__ void __launch_bounds__(THREADS) measure_segments(Batch batch) {
     }
 }
 
-__device__ void write_segment(const SegmentReader &reader, uint8_t *target) {
-    for (uint32_t first = 0; first < reader.bytes; first += ROUND_BYTES) {
-        const uint32_t offset = first + 4 * lane_index(), four = read_four(&reader, offset);
-        const uint32_t own = count_stuffing(four);
-        const uint32_t so_far = __any_sync(WHOLE_WARP, own) ? running_sum(own) : 0;
-        write_four(&reader, offset, four, target + so_far - own);
-        target += __shfl_sync(WHOLE_WARP, so_far, WARP - 1);
+__device__ void write_segment(const SegmentReader &reader, uint8_t *file, uint32_t position) {
+    __shared__ Piece pieces[JOINED_SEGMENTS];
+    Piece &piece = pieces[warp_index()];
+    const uint32_t offset = 16 * lane_index();
+#pragma unroll 1
+    for (uint32_t first = 0; first < reader.bytes; first += PIECE_BYTES) {
+        const FourWords sixteen = read_sixteen(&reader, first + offset);
+        const uint32_t own = count_stuffing(sixteen), so_far = running_sum(own);
+        const uint32_t start = position % 16;
+        const uint32_t bytes =
+            lesser(PIECE_BYTES, reader.bytes - first) + __shfl_sync(WHOLE_WARP, so_far, WARP - 1);
+#pragma unroll 1
+        for (uint32_t vector = lane_index(); 16 * vector < start + bytes; vector += WARP)
+            piece.vectors[vector] = {};
+        __syncwarp();
+        if (first + offset < reader.bytes)
+            stuff_sixteen(&piece, start + offset + so_far - own, sixteen);
+        __syncwarp();
+        copy_piece(&piece, start, start + bytes,
+                   reinterpret_cast<FourWords *>(file) + position / 16, lane_index());
+        __syncwarp();
+        position += bytes;
     }
 }
 
@@ -67,6 +83,7 @@ __device__ uint32_t longest_segment(const uint32_t *bits, uint32_t count) {
         longest = 0;
     __syncthreads();
     uint32_t own = 0;
+#pragma unroll 2
     for (uint32_t index = threadIdx.x; index < count; index += THREADS)
         own = max(own, __ldg(bits + index));
     atomicMax(&longest, own);
@@ -93,8 +110,8 @@ __global__ void __launch_bounds__(THREADS) write_segments(Batch batch) {
         return;
     const SegmentReader reader = open_segment(&step, segment, scratch.skips[segment]);
     const uint64_t end = start + scratch.bytes[segment];
-    if (reader.is_whole && end <= capacity)
-        write_segment(reader, file_start(&step) + start);
+    if (reader.fits_slot && end <= capacity)
+        write_segment(reader, file_start(&step), start);
     if (segment == count - 1 && lane_index() == 0)
         finish_stream(&step, end, longest);
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCH = 32, REPEATS = 9 };
+enum { BATCH = 64, REPEATS = 9 };
 
 static void require(bool succeeded, GError *const *error) {
     if (!succeeded) {

@@ -69,19 +69,28 @@ static void code_segment(const Step *step, uint32_t segment) {
 }
 
 static uint32_t measure_segment(const SegmentReader *reader) {
-    if (!reader->is_whole)
+    if (!reader->fits_slot)
         return 2 * reader->bytes;
     uint32_t bytes = reader->bytes;
-    for (uint32_t offset = 0; offset < reader->bytes; offset += 4)
-        bytes += count_stuffing(read_four(reader, offset));
+    for (uint32_t offset = 0; offset < reader->bytes; offset += 16)
+        bytes += count_stuffing(read_sixteen(reader, offset));
     return bytes;
 }
 
-static void write_segment(const SegmentReader *reader, uint8_t *target) {
-    for (uint32_t offset = 0; offset < reader->bytes; offset += 4) {
-        uint32_t four = read_four(reader, offset);
-        write_four(reader, offset, four, target);
-        target += count_stuffing(four);
+static void write_segment(const SegmentReader *reader, uint8_t *file, uint64_t position) {
+    for (uint32_t first = 0; first < reader->bytes; first += PIECE_BYTES) {
+        const uint32_t bytes = MIN(PIECE_BYTES, reader->bytes - first), start = position % 16;
+        Piece piece = {0};
+        uint32_t stuffing = 0;
+        for (uint32_t offset = 0; offset < bytes; offset += 16) {
+            FourWords sixteen = read_sixteen(reader, first + offset);
+            stuff_sixteen(&piece, start + offset + stuffing, sixteen);
+            stuffing += count_stuffing(sixteen);
+        }
+        for (uint32_t thread = 0; thread < PIECE_THREADS; thread++)
+            copy_piece(&piece, start, start + bytes + stuffing, (FourWords *)file + position / 16,
+                       thread);
+        position += bytes + stuffing;
     }
 }
 
@@ -96,10 +105,10 @@ static void join_segments(const Step *step) {
         const SegmentReader reader = open_segment(step, segment, skip);
         const uint64_t start = end;
         end += measure_segment(&reader);
-        if (reader.is_whole && end <= capacity)
-            write_segment(&reader, file_start(step) + start);
-        skip = (skip - reader.bits) % 8;
-        longest = MAX(longest, reader.bits);
+        if (reader.fits_slot && end <= capacity)
+            write_segment(&reader, file_start(step), start);
+        skip = (skip - scratch_of(step).bits[segment]) % 8;
+        longest = MAX(longest, scratch_of(step).bits[segment]);
     }
     finish_stream(step, end, longest);
 }
