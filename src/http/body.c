@@ -1,5 +1,7 @@
 #include "http/body.h"
 
+#include "base/uncached_copy.h"
+
 #include <string.h>
 
 /* A photograph with a Content-Length gets its whole buffer with its first byte. Beyond that size a
@@ -50,7 +52,7 @@ bool body_append(Body *body, const void *data, size_t size, GError **error) {
         return fail(error, ERROR_OVERLOADED,
                     "the memory for request bodies is full; try again shortly, or raise "
                     "host-memory");
-    memcpy(body->data + body->size, data, size);
+    copy_uncached(body->data + body->size, data, size);
     body->size = needed;
     return true;
 }

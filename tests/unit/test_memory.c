@@ -1,6 +1,7 @@
-/* The arena, and the layout of a graph's buffers. */
+/* The arena, the pool, copying into it, and the layout of a graph's buffers. */
 #include "base/arena.h"
 #include "base/host_pool.h"
+#include "base/uncached_copy.h"
 #include "image/graph.h"
 
 #include <setjmp.h>
@@ -48,6 +49,21 @@ a_full_pool_overflows_visibly_and_a_shrunk_buffer_makes_room(void **state G_GNUC
     host_pool_free(pool);
 }
 
+static void an_uncached_copy_is_exact_at_any_alignment(void **state G_GNUC_UNUSED) {
+    enum { BYTES = 6000 };
+    static uint8_t source[BYTES], expected[BYTES], actual[BYTES];
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t index = 0; index < BYTES; index++)
+        source[index] = (uint8_t)g_rand_int(random);
+    for (int turn = 0; turn < 500; turn++) {
+        int from = g_rand_int_range(random, 0, 100), to = g_rand_int_range(random, 0, 100);
+        size_t bytes = (size_t)g_rand_int_range(random, 0, BYTES - 100);
+        memcpy(expected + to, source + from, bytes);
+        copy_uncached(actual + to, source + from, bytes);
+        assert_memory_equal(actual, expected, BYTES);
+    }
+}
+
 static void describe_with_scratch(const Step *step, StepWork *work) {
     *work = (StepWork){.pass_count = 1, .scratch_bytes = image_bytes(&step->source)};
 }
@@ -81,6 +97,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_never_overlap_and_merge_when_given_back),
         cmocka_unit_test(a_full_pool_overflows_visibly_and_a_shrunk_buffer_makes_room),
+        cmocka_unit_test(an_uncached_copy_is_exact_at_any_alignment),
         cmocka_unit_test(a_chain_reuses_buffers_but_not_kept_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
