@@ -37,7 +37,6 @@ __device__ StripWords pack_strip(int shift, Sum sum) {
 // For any size: fetches the weights as it goes.
 template <int Digits>
 struct SweepingFilter {
-    static constexpr int BLOCKS_AT_ONCE = 4;
     Weights weights;
     const uint8_t *packed;
 
@@ -70,7 +69,6 @@ struct SweepingFilter {
 // keeps them all in registers.
 template <int Digits, int Rows>
 struct ResidentFilter {
-    static constexpr int BLOCKS_AT_ONCE = Rows > 3 ? 3 : 4; // as many as the registers allow
     BandStep rows[Digits][Rows];
     int bias, shift;
 
@@ -82,26 +80,32 @@ struct ResidentFilter {
                 BandStep(BandStep::for_lane(packed) + index * (WINDOW_STEP + STRIP));
     }
 
+    // A row of outputs at a time, so that few sums are live beside the weights.
     __device__ StripWords filter(SampleRows samples) const {
         LeftMatrix matrices[Rows + 3];
 #pragma unroll
-        for (int row = 0; row < Rows + 3; row++)
+        for (int row = 0; row < Rows - 1; row++)
             matrices[row] = samples.load(row);
-        Squares<int> squares = {};
+        StripWords strip;
 #pragma unroll
-        for (int digit = 0; digit < Digits; digit++) {
+        for (int row = 0; row < 4; row++) {
+            matrices[row + Rows - 1] = samples.load(row + Rows - 1);
+            int sums[2][4] = {};
 #pragma unroll
-            for (int index = 0; index < 8 * Rows; index++) {
-                const int tap = index / 8, row = index / 2 % 4, half = index % 2;
+            for (int index = 0; index < Digits * Rows * 2; index++) {
+                const int digit = index / 2 / Rows, tap = index / 2 % Rows, half = index % 2;
                 if (tap == 0 && digit == Digits - 1)
-                    carry_digit(squares.sums[row][half], bias);
-                multiply_add<Samples::Left>(squares.sums[row][half], matrices[row + tap],
+                    carry_digit(sums[half], bias);
+                multiply_add<Samples::Left>(sums[half], matrices[row + tap],
                                             rows[digit][tap].halves[half]);
             }
+#pragma unroll
+            for (int square = 0; square < 2; square++)
+                strip.words[square][row] = pack_clipped_bytes(
+                    sums[0][2 * square] >> shift, sums[0][2 * square + 1] >> shift,
+                    sums[1][2 * square] >> shift, sums[1][2 * square + 1] >> shift);
         }
-        return pack_strip(shift, [&](int square, int row, int column) {
-            return squares.at(square, row, column);
-        });
+        return strip;
     }
 };
 
@@ -117,8 +121,7 @@ __device__ void store_strips(uint8_t *share, uint32_t row_bytes, int rows, const
 }
 
 template <typename Filter>
-__global__ void __launch_bounds__(TILE_THREADS, Filter::BLOCKS_AT_ONCE)
-    convolve_narrow(Batch batch) {
+__global__ void __launch_bounds__(TILE_THREADS, 4) convolve_narrow(Batch batch) {
     extern __shared__ uint4 shared[];
     const Unit unit = find_unit(batch);
     const Image source = unit.step.source;

@@ -30,6 +30,12 @@ struct Squares {
     }
 };
 
+// Neighbouring strips read some of the same words, but a product needs its operand in adjacent
+// registers. Loading again is cheaper than the moves and spills that come of sharing the loads.
+__device__ inline uint32_t operand_at(const uint8_t *bytes) {
+    return *reinterpret_cast<const volatile uint32_t *>(bytes);
+}
+
 // A lane's matrices of samples in one step of a window.
 struct SampleRows {
     const uint8_t *first;
@@ -41,7 +47,8 @@ struct SampleRows {
 
     __device__ LeftMatrix load(int row) const {
         const uint8_t *upper = first + layout.offset(row), *lower = upper + layout.offset(32);
-        return {{word_at(upper), word_at(lower), word_at(upper + 16), word_at(lower + 16)}};
+        return {
+            {operand_at(upper), operand_at(lower), operand_at(upper + 16), operand_at(lower + 16)}};
     }
 };
 
