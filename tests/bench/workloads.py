@@ -22,7 +22,7 @@ class Workload:
     """Variants are paired with photographs in rotation, until each of both has been used."""
 
     variants: list[tuple[Cut, Operation]]
-    connections: int = 4 * CORES
+    connections: int = 12 * CORES
     against_nvjpeg: bool = False
     baseline: str | None = None  # the workload whose pixel rate this one is compared with
 
@@ -34,7 +34,8 @@ DISTINCT_CUTS = [Cut(width, height) for width in range(480, 520) for height in r
 WORKLOADS = {
     "blur": Workload([(FULL_HD, Blur(3))], against_nvjpeg=True),
     "conv": Workload([(Cut(3840, 2160), Convolve(15))], connections=3 * CORES),
-    "thumb": Workload([(Cut(4032, 3024), Thumbnail(512))], against_nvjpeg=True),
+    "thumb": Workload([(Cut(4032, 3024), Thumbnail(512))], connections=4 * CORES,
+                      against_nvjpeg=True),
     "small": Workload([(Cut(500, 375), Cover(224))], connections=16 * CORES),
     "blur-idle": Workload([(FULL_HD, Blur(3))], connections=1),
     "blur-white": Workload([(Cut(1920, 1080, on_white=True), Blur(3))], baseline="blur"),
