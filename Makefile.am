@@ -43,6 +43,7 @@ include kernels/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/e2e/Makefile.inc
 include tests/bench/Makefile.inc
+include tests/fuzz/Makefile.inc
 
 # CUDA, for which Automake has no rules of its own.
 

@@ -30,52 +30,26 @@ PORTABLE uint16_t dc_sum_of(uint64_t sums, int32_t component) {
     return (uint16_t)(sums >> DC_FIELD_BITS * component);
 }
 
-typedef struct {
-    uint16_t through_block[JPEG_DECODING_MAX_MCU_BLOCKS];
-    uint64_t sums;
-} McuDifferences;
-
-/* Also moves each block's position past its DC symbol. */
-PORTABLE McuDifferences read_dc_differences(const Decoder *decoder, int32_t mcu) {
-    McuDifferences differences = {{0}, 0};
-    const int32_t count = decoder->mcu_blocks;
-    uint32_t *positions = decoder->block_positions + mcu * count;
-    uint32_t moved[JPEG_DECODING_MAX_MCU_BLOCKS], windows[JPEG_DECODING_MAX_MCU_BLOCKS];
-    UNROLLED
-    for (int32_t block = 0; block < JPEG_DECODING_MAX_MCU_BLOCKS; block++) {
-        moved[block] = positions[block < count ? block : 0];
-        windows[block] = window_at(decoder->words, moved[block]);
-    }
-    UNROLLED
-    for (int32_t block = 0; block < JPEG_DECODING_MAX_MCU_BLOCKS; block++) {
-        if (block >= count)
-            break;
-        int32_t component = component_of_block(decoder, block);
-        uint32_t symbol = find_symbol(
-            &decoder->symbol_tables[2 * decoder->components[component].code_pair], windows[block]);
-        uint64_t difference = (uint16_t)symbol_number(symbol, windows[block]);
-        differences.sums = add_dc_sums(differences.sums, difference << DC_FIELD_BITS * component);
-        differences.through_block[block] = dc_sum_of(differences.sums, component);
-        moved[block] += symbol_bits(symbol);
-    }
-    UNROLLED
-    for (int32_t block = 0; block < JPEG_DECODING_MAX_MCU_BLOCKS; block++) {
-        if (block < count)
-            positions[block] = moved[block];
-    }
-    return differences;
+/* `window` starts at the block, whose position this moves past the DC symbol. */
+PORTABLE uint16_t read_dc_difference(const Decoder *decoder, int32_t in_mcu, uint32_t window,
+                                     uint32_t *position) {
+    const int32_t pair = (int32_t)(decoder->pair_cycle >> 2 * in_mcu & 3);
+    const Symbol symbol = find_symbol(&decoder->pair_tables[pair].dc,
+                                      &decoder->tables.code_pairs[pair].dc, true, window);
+    *position += symbol_bits(symbol);
+    return (uint16_t)symbol_number(symbol, window);
 }
 
-PORTABLE void write_dc_sums(const Decoder *decoder, int32_t mcu, const McuDifferences *differences,
-                            uint64_t sums_before) {
-    const int32_t count = decoder->mcu_blocks;
-    uint16_t *sums = decoder->dc_sums + mcu * count;
-    UNROLLED
-    for (int32_t block = 0; block < JPEG_DECODING_MAX_MCU_BLOCKS; block++) {
-        if (block < count)
-            sums[block] = (uint16_t)(differences->through_block[block] +
-                                     dc_sum_of(sums_before, component_of_block(decoder, block)));
+/* Adds an MCU's differences to `sums`. If it `replaces` them, each becomes the sum through it. */
+SPECIALISED uint64_t add_mcu(const Decoder *decoder, uint16_t *differences, uint64_t sums,
+                             bool replaces) {
+    for (int32_t block = 0; block < decoder->mcu_blocks; block++) {
+        const int32_t component = component_of_block(decoder, block);
+        sums = add_dc_sums(sums, (uint64_t)differences[block] << DC_FIELD_BITS * component);
+        if (replaces)
+            differences[block] = dc_sum_of(sums, component);
     }
+    return sums;
 }
 
 typedef struct {
@@ -112,69 +86,96 @@ PORTABLE int32_t dequantised_dc(const Decoder *decoder, BlockPlace place) {
     return (int16_t)sum * decoder->tables.quantisers[place.component][0];
 }
 
-/* A strip's coefficients. The same row of all its blocks lies together, so that threads read their
- * rows from different banks. */
-typedef struct {
-    FourWords rows[8][STRIP_BLOCKS];
+/* A strip's coefficients. Each block has a bank of shared memory to itself, so that it does not
+ * matter which of them the threads touch at once. */
+typedef struct __attribute__((aligned(16))) {
+    int16_t pairs[BLOCK_END / 2][STRIP_BLOCKS][2];
 } StripCoefficients;
 
-typedef int16_t __attribute__((may_alias)) Coefficient;
-
-/* Where a coefficient goes, in bytes from its block's first, and what it is multiplied by. */
-typedef struct __attribute__((aligned(4))) {
-    uint16_t offset, quantiser;
-} Destination;
+/* From a block's first coefficient. */
+PORTABLE int32_t coefficient_offset(int32_t row, int32_t column) {
+    return (row * 4 + column / 2) * STRIP_BLOCKS * 2 + column % 2;
+}
 
 typedef struct {
     SymbolTable ac;
-    Destination destinations[BLOCK_END]; /* in zigzag order */
+    Destinations destinations;
 } StripTables;
 
-PORTABLE void make_destination(const Decoder *decoder, int32_t component, int32_t natural,
-                               StripTables *tables) {
-    int32_t row = natural / 8, column = natural % 8, diagonal = row + column;
-    int32_t along = diagonal % 2 ? row : column;
-    int32_t zigzag = diagonal < 8 ? diagonal * (diagonal + 1) / 2 + along
-                                  : 63 - (14 - diagonal) * (15 - diagonal) / 2 - (7 - along);
-    Destination destination = {(uint16_t)(row * STRIP_BLOCKS * 16 + column * 2),
-                               decoder->tables.quantisers[component][natural]};
-    tables->destinations[zigzag] = destination;
+PORTABLE int32_t zigzag_index(int32_t row, int32_t column) {
+    int32_t diagonal = row + column, along = diagonal % 2 ? row : column;
+    return diagonal < 8 ? diagonal * (diagonal + 1) / 2 + along
+                        : 63 - (14 - diagonal) * (15 - diagonal) / 2 - (7 - along);
 }
 
-/* Adds the AC coefficients to a cleared block, and returns the sum of their squares. */
-PORTABLE int64_t read_ac(const StripTables *tables, const uint32_t *words, uint32_t position,
-                         FourWords *first_row) {
-    BitReader reader = reader_at(words, position);
-    int64_t energy = 0;
-    for (uint32_t last = 0; last < BLOCK_END - 1;) {
-        uint32_t window = funnel(reader.high, reader.low, position);
-        uint32_t symbol = find_symbol(&tables->ac, window);
-        last += symbol_advance(symbol);
-        if (last >= BLOCK_END)
-            return symbol_size(symbol) > 0 ? LARGEST_ENERGY + 1 : energy;
-        uint32_t moved = position + symbol_bits(symbol);
-        if ((moved ^ position) & 32)
-            reader_next_word(&reader);
-        position = moved;
-        Destination destination = tables->destinations[last];
-        int32_t value = symbol_number(symbol, window) * destination.quantiser;
-        *(Coefficient *)((uint8_t *)first_row + destination.offset) = (Coefficient)value;
-        energy += (int64_t)value * value;
+/* Beyond the block's end an EOB's zero goes where DC will, and any other value is out of range. */
+PORTABLE void make_destinations(const Decoder *decoder, int32_t component, int32_t natural) {
+    const int32_t row = natural / 8, column = natural % 8;
+    const uint32_t bytes = (uint32_t)coefficient_offset(row, column) * sizeof(int16_t);
+    const Destination inside = bytes << 16 | decoder->tables.quantisers[component][natural];
+    const Destination beyond = UINT16_MAX;
+    decoder->destinations[component].at[zigzag_index(row, column)] = inside;
+    decoder->destinations[component].at[BLOCK_END + natural] = beyond;
+}
+
+/* Makes a share of every table. */
+PORTABLE void make_tables(const Decoder *decoder, uint32_t share) {
+    const uint32_t table = share / LOOKUP_ENTRIES;
+    make_table_entry(&decoder->tables.code_pairs[table / 2], table % 2 == 0, share % LOOKUP_ENTRIES,
+                     &decoder->pair_tables[table / 2]);
+    if (share < (uint32_t)decoder->component_count * BLOCK_END)
+        make_destinations(decoder, (int32_t)share / BLOCK_END, (int32_t)share % BLOCK_END);
+}
+
+PORTABLE uint32_t table_shares(const Decoder *decoder) {
+    return 2 * (uint32_t)decoder->pair_count * LOOKUP_ENTRIES;
+}
+
+/* Adds the AC coefficients to a cleared block, and returns the sum of their squares. The bits are
+ * in device memory, where scattered loads are dear, so each word is loaded once. */
+PORTABLE float read_ac(const StripTables *tables, const JpegCodeList *codes, const uint32_t *words,
+                       uint32_t position, int16_t *coefficients) {
+    uint32_t high = load_word(words + position / 32), low = load_word(words + position / 32 + 1);
+    float energy = 0;
+    for (uint32_t zigzag = 0; zigzag < BLOCK_END - 1;) {
+        const uint32_t window = funnel(high, low, position), end_of_word = position | 31;
+        const Symbol symbol = find_symbol(&tables->ac, codes, false, window);
+        zigzag += symbol_advance(symbol);
+        position += symbol_bits(symbol);
+        if (position > end_of_word) {
+            high = low;
+            low = load_word(words + position / 32 + 1);
+        }
+        const Destination destination = tables->destinations.at[zigzag];
+        const int32_t value = symbol_number(symbol, window) * (int32_t)(destination & 0xffff);
+        *(int16_t *)((uint8_t *)coefficients + (destination >> 16)) = (int16_t)value;
+        energy += (float)value * (float)value;
     }
     return energy;
 }
 
-/* Returns whether the coefficients are in range. */
-PORTABLE bool read_block(const Decoder *decoder, const StripTables *tables, BlockPlace place,
-                         FourWords *first_row) {
-    uint32_t position = decoder->block_positions[place.mcu * decoder->mcu_blocks + place.in_mcu];
-    int32_t dc = dequantised_dc(decoder, place);
-    const FourWords zeros = {{0, 0, 0, 0}};
-    UNROLLED
-    for (int32_t row = 0; row < 8; row++)
-        first_row[row * STRIP_BLOCKS] = zeros;
-    bool needs_ac = decoder->components[place.component].block_size > 1;
-    int64_t energy = needs_ac ? read_ac(tables, decoder->words, position, first_row) : 0;
-    *(Coefficient *)first_row = (Coefficient)dc;
-    return energy + (int64_t)dc * dc <= LARGEST_ENERGY;
+/* What the earlier passes found. It is garbage, though safe to load, if they met an irregularity.
+ */
+typedef struct {
+    BlockPlace place;
+    uint32_t position;
+    int32_t dc;
+} Block;
+
+PORTABLE Block find_block(const Decoder *decoder, BlockPlace place) {
+    Block block = {place, decoder->block_positions[place.mcu * decoder->mcu_blocks + place.in_mcu],
+                   dequantised_dc(decoder, place)};
+    return block;
+}
+
+/* Into cleared `coefficients`. Returns whether they are in range. */
+PORTABLE bool read_block(const Decoder *decoder, const StripTables *tables, const Block *block,
+                         int16_t *coefficients) {
+    const Component *component = &decoder->components[block->place.component];
+    float energy = 0;
+    if (component->block_size > 1)
+        energy = read_ac(tables, &decoder->tables.code_pairs[component->code_pair].ac,
+                         decoder->words, block->position, coefficients);
+    *coefficients = (int16_t)block->dc;
+    return energy + (float)block->dc * (float)block->dc <= LARGEST_ENERGY;
 }

@@ -60,8 +60,8 @@ static uint32_t zero_code_length(const JpegCodeList *list) {
 
 static void plan_codes(const Step *step, Decoder *decoder) {
     const JpegDecodingTables *tables = step->table;
-    decoder->table_count = 2 * step->jpeg_decoding.code_pair_count;
-    decoder->pair_cycle = 1;
+    decoder->pair_count = step->jpeg_decoding.code_pair_count;
+    decoder->cycle_top = 1u << 2 * (decoder->mcu_blocks - 1);
     for (int32_t index = decoder->component_count - 1; index >= 0; index--) {
         const Component *component = &decoder->components[index];
         const JpegCodePair *pair = &tables->code_pairs[component->code_pair];
@@ -71,9 +71,6 @@ static void plan_codes(const Step *step, Decoder *decoder) {
             decoder->flat_bits += flat_bits;
         }
     }
-    /* With one pair, the bits cannot tell a walk which block of an MCU it is in; nor need they. */
-    if (step->jpeg_decoding.code_pair_count == 1)
-        decoder->pair_cycle = 1 << 2;
 }
 
 /* A span holds a whole number of flat MCUs, so that a walk leaves a flat span as it entered. An odd
@@ -87,7 +84,7 @@ static void plan_spans(Decoder *decoder) {
         flat_words = 1;
     }
     decoder->span_words = (USUAL_SPAN_WORDS / flat_words | 1) * flat_words;
-    size_t table_bytes = (size_t)decoder->table_count * sizeof(StrideTable);
+    size_t table_bytes = (size_t)decoder->pair_count * sizeof(StrideTables);
     uint32_t words = (uint32_t)(GROUP_SHARED_BYTES - table_bytes) / 4 - GROUP_MARGIN_WORDS;
     decoder->group_spans = least(words / decoder->span_words, GROUP_SLOTS) - LEAD_IN_SLOTS;
 }
@@ -106,8 +103,8 @@ static void plan_scratch(const Step *step, Decoder *decoder) {
     RESERVE(chunks, decoder->chunk_count);
     RESERVE(words, spans * decoder->span_words + GROUP_MARGIN_WORDS);
     RESERVE(interval_ends, decoder->interval_count);
-    RESERVE(symbol_tables, decoder->table_count);
-    RESERVE(stride_tables, decoder->table_count);
+    RESERVE(pair_tables, decoder->pair_count);
+    RESERVE(destinations, decoder->component_count);
     RESERVE(spans, spans);
     RESERVE(groups, decoder->group_count);
     RESERVE(block_positions, decoder->mcu_count * decoder->mcu_blocks);

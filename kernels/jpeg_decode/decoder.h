@@ -14,9 +14,9 @@ enum {
      * over the end of the group before it, to find the state in which its own spans start. */
     GROUP_SLOTS = 256,
     LEAD_IN_SLOTS = 12,
-    GROUP_SHARED_BYTES = 43 << 10, /* for its stride tables and bits */
-    GROUP_MARGIN_WORDS = 24,       /* for alignment, readers and the test for flatness */
-    SYNCHRONISING_PASSES = 3,
+    GROUP_SHARED_BYTES = 42080, /* for its tables and bits; five groups then fit a multiprocessor */
+    GROUP_MARGIN_WORDS = 24,    /* for alignment, readers and the test for flatness */
+    REPAIRING_PASSES = 2,
     ROUNDS_PER_PASS = 40, /* of walking again the spans whose entry has changed */
     /* A thread sums the DC differences of an MCU, and a unit those of a stretch. */
     STRETCH_MCUS = 256,
@@ -50,6 +50,14 @@ typedef struct {
     bool flat;    /* all its spans are */
 } GroupSummary;
 
+/* Where a coefficient goes, in bytes from its block's first, above the 16 bits of its quantiser. */
+typedef uint32_t Destination;
+
+/* By zigzag index, which a block's last symbol may take beyond its end. */
+typedef struct __attribute__((aligned(16))) {
+    Destination at[2 * BLOCK_END];
+} Destinations;
+
 typedef struct {
     JpegSampling sampling;
     int32_t first_in_mcu;
@@ -66,8 +74,9 @@ typedef struct {
     int32_t interval_mcus, interval_count; /* a scan with no restarts is one interval */
     bool chroma_is_narrow, chroma_is_short, interpolates;
 
-    int32_t table_count;
-    uint32_t pair_cycle; /* each block's code pair in two bits, first lowest, under a final 1 */
+    int32_t pair_count;
+    uint32_t pair_cycle; /* the code pair of each block of an MCU, in two bits, the first lowest */
+    uint32_t cycle_top;  /* 1 in the place of the last */
     uint32_t flat_bits;  /* of an MCU with no detail and no change; 0 if spans are no multiple */
     uint32_t span_words, group_spans;
     uint32_t chunk_count, group_count, stretch_count;
@@ -76,8 +85,8 @@ typedef struct {
     ChunkSummary *chunks;
     uint32_t *words;         /* the unstuffed bits */
     uint32_t *interval_ends; /* in bits */
-    SymbolTable *symbol_tables;
-    StrideTable *stride_tables;
+    PairTables *pair_tables;
+    Destinations *destinations; /* of each component */
     Span *spans;
     GroupSummary *groups;
     uint32_t *block_positions; /* of each block's DC code, and later of its first AC code */

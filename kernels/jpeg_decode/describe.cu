@@ -1,11 +1,22 @@
 // The decoder's passes, in order. docs/jpeg-decoding.md explains them.
+#include "kernels/jpeg_decode/coefficients.h"
 #include "kernels/jpeg_decode/passes.cuh"
 #include "kernels/primitives.h"
 
 namespace jpeg_decode {
 namespace {
 
-enum { SURVEYING, UNSTUFFING, SYNCHRONISING, RECORDING, SUMMING_DC, TO_PLANES, TO_COLOUR };
+enum {
+    SURVEYING,
+    UNSTUFFING,
+    SYNCHRONISING,
+    REPAIRING,
+    RECORDING,
+    SUMMING_DC,
+    TO_PLANES,
+    TO_COLOUR
+};
+constexpr int REDUCED = 2; // added to the last two
 
 float strip_work(const Step *step, const Decoder &decoder, int32_t block_size, float per_sample) {
     constexpr float PER_STRIP = 300, PER_BYTE = 0.4f;
@@ -15,25 +26,27 @@ float strip_work(const Step *step, const Decoder &decoder, int32_t block_size, f
 }
 
 void describe(const Step *step, StepWork *work) {
-    constexpr float PER_CHUNK = 1000, PER_GROUP = 30000, PER_STRETCH = 1500;
+    constexpr float PER_CHUNK = 1000, PER_GROUP = 20000, PER_STRETCH = 1500;
     constexpr float PER_SAMPLE = 0.1f, PER_PIXEL = 0.2f;
     Decoder decoder;
     decoder_plan(step, &decoder);
     work->scratch_bytes = decoder.scratch_bytes;
-    add_pass(work, SURVEYING, decoder.chunk_count + decoder.table_count * UNITS_PER_TABLE,
+    add_pass(work, SURVEYING, decoder.chunk_count + table_shares(&decoder) / CHUNK_PIECES,
              PER_CHUNK);
     add_pass(work, UNSTUFFING, decoder.chunk_count, 2 * PER_CHUNK);
-    for (int pass = 0; pass < SYNCHRONISING_PASSES; pass++)
-        add_pass(work, SYNCHRONISING, decoder.group_count, PER_GROUP);
+    add_pass(work, SYNCHRONISING, decoder.group_count, PER_GROUP);
+    for (int pass = 0; pass < REPAIRING_PASSES; pass++)
+        add_pass(work, REPAIRING, decoder.group_count, PER_GROUP / 8);
     add_pass(work, RECORDING, decoder.group_count, PER_GROUP / 4);
     add_pass(work, SUMMING_DC, decoder.stretch_count, PER_STRETCH);
 
     const bool in_colour = decoder.component_count > 1;
     const Component &luma = decoder.components[0], &plain = decoder.components[in_colour];
-    add_pass(work, TO_PLANES, plain.strips * (in_colour ? 2 : 1),
+    add_pass(work, TO_PLANES + (plain.block_size < 8 ? REDUCED : 0),
+             plain.strips * (in_colour ? 2 : 1),
              strip_work(step, decoder, plain.block_size, PER_SAMPLE));
     if (in_colour)
-        add_pass(work, TO_COLOUR, luma.strips,
+        add_pass(work, TO_COLOUR + (luma.block_size < 8 ? REDUCED : 0), luma.strips,
                  strip_work(step, decoder, luma.block_size, PER_PIXEL));
 }
 
@@ -50,5 +63,7 @@ size_t pack_decoder(const Step *step, uint8_t *packed) {
 
 using namespace jpeg_decode;
 
-const CudaPrimitive CUDA_JPEG_DECODE = {
-    describe, pack_decoder, {&SURVEY, &UNSTUFF, &SYNCHRONISE, &RECORD, &SUM_DC, &PLANES, &COLOUR}};
+const CudaPrimitive CUDA_JPEG_DECODE = {describe,
+                                        pack_decoder,
+                                        {&SURVEY, &UNSTUFF, &SYNCHRONISE, &REPAIR, &RECORD, &SUM_DC,
+                                         &PLANES, &COLOUR, &REDUCED_PLANES, &REDUCED_COLOUR}};

@@ -4,12 +4,14 @@
 #include "kernels/batch.cuh"
 #include "kernels/jpeg_decode/decoder.h"
 
+#if __CUDA_ARCH__ >= 800
+#include <cuda_pipeline_primitives.h>
+#endif
+
 namespace jpeg_decode {
 
-extern const Kernel SURVEY, UNSTUFF, SYNCHRONISE, RECORD, SUM_DC, PLANES, COLOUR;
-
-constexpr int FIRST_SYNCHRONISING_PASS = 2;
-constexpr int UNITS_PER_TABLE = LOOKUP_ENTRIES / CHUNK_PIECES;
+extern const Kernel SURVEY, UNSTUFF, SYNCHRONISE, REPAIR, RECORD, SUM_DC;
+extern const Kernel PLANES, COLOUR, REDUCED_PLANES, REDUCED_COLOUR;
 
 __device__ inline const Decoder *decoder_of(const Unit &unit) {
     auto decoder = static_cast<const Decoder *>(unit.step.table);
@@ -27,12 +29,33 @@ __device__ inline bool is_abandoned(const Decoder *decoder) {
     return __syncthreads_or(decoder->status->irregular);
 }
 
-// Both are aligned to, and `bytes` is a multiple of, sixteen.
+// To shared memory. Both are aligned to, and `bytes` is a multiple of, sixteen.
 template <int Threads>
-__device__ void copy_to_shared(void *target, const void *source, uint32_t bytes) {
-#pragma unroll 4
-    for (uint32_t index = threadIdx.x; index < bytes / sizeof(uint4); index += Threads)
-        static_cast<uint4 *>(target)[index] = __ldg(static_cast<const uint4 *>(source) + index);
+__device__ void start_copy(void *target, const void *source, uint32_t bytes) {
+    for (uint32_t index = threadIdx.x; index < bytes / sizeof(uint4); index += Threads) {
+#if __CUDA_ARCH__ >= 800
+        __pipeline_memcpy_async(static_cast<uint4 *>(target) + index,
+                                static_cast<const uint4 *>(source) + index, sizeof(uint4));
+#else
+        static_cast<uint4 *>(target)[index] = static_cast<const uint4 *>(source)[index];
+#endif
+    }
+}
+
+__device__ inline void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+#endif
+    __syncthreads();
+}
+
+// Makes the compiler hold a shared address in a register. Otherwise it works the address out anew
+// in every turn of a loop, from a slow special register. The whole warp must call this.
+template <typename Data>
+__device__ Data *held(Data *shared) {
+    const uint32_t address = __shfl_sync(WHOLE_WARP, uint32_t(__cvta_generic_to_shared(shared)), 0);
+    return static_cast<Data *>(__cvta_shared_to_generic(address));
 }
 
 template <typename Number>

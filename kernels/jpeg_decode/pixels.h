@@ -55,35 +55,48 @@ SPECIALISED void fetch_chroma(const Image *chroma, int32_t left, int32_t top, Si
 }
 
 /* The quarters that a pixel takes from the first of the two samples that it lies between. */
-SPECIALISED uint32_t first_share(Side side, int32_t pixel, bool interpolates) {
-    if (!side.halved)
-        return 4;
-    return pixel % 2 ? (interpolates ? 3 : 4) : (interpolates ? 1 : 0);
+SPECIALISED uint32_t first_share(Side side, int32_t pixel) {
+    return !side.halved ? 4 : pixel % 2 ? 3 : 1;
 }
 
+/* Multiplications pick their own byte, so a sample is left where it lies. */
+typedef struct {
+    uint32_t word;
+    int32_t byte;
+} Chroma;
+
 /* libjpeg's triangle filter, whose rounding alternates from pixel to pixel. */
-SPECIALISED int32_t upsample(const SampleRow *rows, int32_t x, int32_t y, Side across, Side down,
-                             bool interpolates) {
+SPECIALISED Chroma upsample(const SampleRow *rows, int32_t x, int32_t y, Side across, Side down,
+                            bool interpolates) {
+    Chroma chroma = {rows[y].words[x / 4], x % 4};
     if (!across.halved && !down.halved)
-        return byte_of(rows[y].words[x / 4], x % 4);
+        return chroma;
     int32_t upper = down.halved ? (y + 1) / 2 : y, lower = upper + down.halved;
     int32_t left = across.halved ? (x + 1) / 2 : x;
     int32_t half = across.halved ? left > 2 : left / 4;
     uint32_t first = (uint32_t)(left - half * (across.halved ? 2 : 4));
     uint32_t four = pick_bytes(rows[upper].words[half], rows[lower].words[half],
                                first * 0x1111 + (across.halved ? 0x5410 : 0x4400));
-    uint32_t from_left = first_share(across, x, interpolates);
-    uint32_t from_upper = first_share(down, y, interpolates);
+    uint32_t from_left = first_share(across, x), from_upper = first_share(down, y);
     uint32_t weights = (from_left | (4 - from_left) << 8) * (from_upper | (4 - from_upper) << 16);
     int32_t bias = across.halved && down.halved ? 8 - x % 2 : 4 + 4 * ((across.halved ? x : y) % 2);
-    return (int32_t)(dot_bytes(four, weights, (uint32_t)bias) >> 4);
+    /* 255 (v + 1) has v in its second byte. */
+    uint32_t nearest_alone = 255u << 8 * ((from_left < 2) + 2 * (from_upper < 2));
+    chroma.word = dot_bytes(four, interpolates ? 16 * weights : nearest_alone,
+                            interpolates ? 16 * (uint32_t)bias : 255);
+    chroma.byte = 1;
+    return chroma;
 }
 
-/* JFIF's matrix, with 16 fraction bits. */
-PORTABLE int32_t add_chroma_terms(int32_t luma, int32_t blue, int32_t blue_weight, int32_t red,
-                                  int32_t red_weight) {
-    int32_t bias = (1 << 15) - 128 * (blue_weight + red_weight);
-    return luma + ((blue * blue_weight + (red * red_weight + bias)) >> 16);
+/* A row of JFIF's matrix. With these weights, 15 fraction bits round as libjpeg's 16 do. */
+SPECIALISED int32_t add_chroma(int32_t luma, Chroma blue, int32_t blue_weight, Chroma red,
+                               int32_t red_weight) {
+    int32_t sum = (1 << 14) - 128 * (blue_weight + red_weight);
+    if (blue_weight != 0)
+        sum = add_weighted_byte(sum, blue.word, blue.byte, blue_weight);
+    if (red_weight != 0)
+        sum = add_weighted_byte(sum, red.word, red.byte, red_weight);
+    return luma + (sum >> 15);
 }
 
 SPECIALISED void write_colour(const Decoder *decoder, const Image *target, BlockPlace place,
@@ -101,11 +114,11 @@ SPECIALISED void write_colour(const Decoder *decoder, const Image *target, Block
         UNROLLED
         for (int32_t x = 0; x < size; x++) {
             int32_t grey = byte_of(luma[y].words[x / 4], x % 4);
-            int32_t blue = upsample(rows[0], x, y, across, down, interpolates);
-            int32_t red = upsample(rows[1], x, y, across, down, interpolates);
-            colours[0][x] = add_chroma_terms(grey, blue, 0, red, 91881);
-            colours[1][x] = add_chroma_terms(grey, blue, -22554, red, -46802);
-            colours[2][x] = add_chroma_terms(grey, blue, 116130, red, 0);
+            Chroma blue = upsample(rows[0], x, y, across, down, interpolates);
+            Chroma red = upsample(rows[1], x, y, across, down, interpolates);
+            colours[0][x] = add_chroma(grey, blue, 0, red, 45941);
+            colours[1][x] = add_chroma(grey, blue, -11277, red, -23401);
+            colours[2][x] = add_chroma(grey, blue, 58065, red, 0);
         }
         UNROLLED
         for (size_t plane = 0; plane < 3; plane++) {
@@ -128,9 +141,9 @@ SPECIALISED void write_plane(const Image *target, int32_t plane, BlockPlace plac
 
 /* Returns whether the samples were in range. `target` is the chroma planes for a chroma block. */
 SPECIALISED bool write_block(const Decoder *decoder, const Image *target, BlockPlace place,
-                             const FourWords *first_row, int32_t size, bool in_colour) {
+                             const int16_t *coefficients, int32_t size, bool in_colour) {
     SampleRow samples[8];
-    bool in_range = transform_block(first_row, size, samples);
+    bool in_range = transform_block(coefficients, size, samples);
     const Side full = {size, false}, halved = {size, true};
     bool narrow = size > 1 && decoder->chroma_is_narrow, low = size > 1 && decoder->chroma_is_short;
     if (!in_colour)
@@ -146,18 +159,20 @@ SPECIALISED bool write_block(const Decoder *decoder, const Image *target, BlockP
     return in_range;
 }
 
+/* A caller that knows whether blocks are `whole`, at 8 samples a side, needs code and registers for
+ * that case alone. */
 SPECIALISED JpegIrregularity decode_block(const Decoder *decoder, const StripTables *tables,
-                                          const Image *target, BlockPlace place,
-                                          FourWords *first_row, bool in_colour) {
-    bool in_range = read_block(decoder, tables, place, first_row);
-    int32_t size = decoder->components[place.component].block_size;
-    if (size == 8)
-        in_range &= write_block(decoder, target, place, first_row, 8, in_colour);
+                                          const Image *target, const Block *block,
+                                          int16_t *coefficients, bool whole, bool in_colour) {
+    bool in_range = read_block(decoder, tables, block, coefficients);
+    const int32_t size = decoder->components[block->place.component].block_size;
+    if (whole)
+        in_range &= write_block(decoder, target, block->place, coefficients, 8, in_colour);
     else if (size == 4)
-        in_range &= write_block(decoder, target, place, first_row, 4, in_colour);
+        in_range &= write_block(decoder, target, block->place, coefficients, 4, in_colour);
     else if (size == 2)
-        in_range &= write_block(decoder, target, place, first_row, 2, in_colour);
+        in_range &= write_block(decoder, target, block->place, coefficients, 2, in_colour);
     else
-        in_range &= write_block(decoder, target, place, first_row, 1, in_colour);
+        in_range &= write_block(decoder, target, block->place, coefficients, 1, in_colour);
     return in_range ? JPEG_REGULAR : JPEG_OUT_OF_RANGE;
 }

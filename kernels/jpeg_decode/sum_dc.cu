@@ -6,7 +6,7 @@
 namespace jpeg_decode {
 namespace {
 
-constexpr int THREADS = STRETCH_MCUS;
+constexpr int THREADS = STRETCH_MCUS, MOST_BLOCKS = JPEG_DECODING_MAX_MCU_BLOCKS;
 
 struct AddDcSums {
     __device__ uint64_t operator()(uint64_t one, uint64_t other) const {
@@ -39,19 +39,50 @@ __device__ void sum_stretches(const Decoder *decoder) {
     }
 }
 
+// Neighbouring threads take neighbouring blocks, and all loads start before the first is needed.
+__device__ void read_differences(const Decoder *decoder, uint32_t *positions, uint32_t count,
+                                 uint16_t *differences) {
+    const uint32_t mcu_blocks = decoder->mcu_blocks;
+    uint32_t own[MOST_BLOCKS], windows[MOST_BLOCKS];
+#pragma unroll
+    for (int turn = 0; turn < MOST_BLOCKS; turn++) {
+        const uint32_t block = turn * THREADS + threadIdx.x;
+        own[turn] = block < count ? positions[block] : 0;
+        windows[turn] = window_at(decoder->words, own[turn]);
+    }
+#pragma unroll
+    for (int turn = 0; turn < MOST_BLOCKS; turn++) {
+        const uint32_t block = turn * THREADS + threadIdx.x;
+        if (block >= count)
+            return;
+        differences[block] =
+            read_dc_difference(decoder, block % mcu_blocks, windows[turn], &own[turn]);
+        positions[block] = own[turn];
+    }
+}
+
 __global__ void __launch_bounds__(THREADS) sum_dc(Batch batch) {
+    __shared__ uint16_t values[THREADS * MOST_BLOCKS];
     const Unit unit = find_unit(batch);
     const Decoder *decoder = decoder_of(unit);
     if (decoder->status->irregular)
         return;
-    const int32_t mcu = unit.index * THREADS + threadIdx.x;
-    const bool exists = mcu < decoder->mcu_count;
-    const McuDifferences differences =
-        exists ? read_dc_differences(decoder, mcu) : McuDifferences{};
-    const Sums<uint64_t> sums = sum_over_block<THREADS>(differences.sums, AddDcSums());
-    if (exists)
-        write_dc_sums(decoder, mcu, &differences, sums.before);
-    if (finish_stretch(decoder, unit.index, sums.total))
+    const uint32_t mcus = min(decoder->mcu_count - unit.index * THREADS, THREADS);
+    const uint32_t first = unit.index * THREADS * decoder->mcu_blocks;
+    const uint32_t count = mcus * decoder->mcu_blocks;
+    read_differences(decoder, decoder->block_positions + first, count, values);
+    __syncthreads();
+
+    uint16_t *own = values + threadIdx.x * decoder->mcu_blocks;
+    const uint64_t in_mcu = threadIdx.x < mcus ? add_mcu(decoder, own, 0, false) : 0;
+    const Sums<uint64_t> sums = sum_over_block<THREADS>(in_mcu, AddDcSums());
+    if (threadIdx.x < mcus)
+        add_mcu(decoder, own, sums.before, true);
+    const bool is_last = finish_stretch(decoder, unit.index, sums.total);
+    uint16_t *dc_sums = decoder->dc_sums + first;
+    for (uint32_t block = threadIdx.x; block < count; block += THREADS)
+        dc_sums[block] = values[block];
+    if (is_last)
         sum_stretches(decoder);
 }
 

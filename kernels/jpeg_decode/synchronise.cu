@@ -10,17 +10,18 @@ namespace {
 constexpr int THREADS = GROUP_SLOTS;
 
 __device__ Terrain load_terrain(const Decoder *decoder, const Group &group) {
-    extern __shared__ StrideTable tables[];
-    uint32_t *words = reinterpret_cast<uint32_t *>(tables + decoder->table_count);
-    copy_to_shared<THREADS>(words, decoder->words + group.first_word, 4 * group.word_count);
-    copy_to_shared<THREADS>(tables, decoder->stride_tables,
-                            decoder->table_count * sizeof(StrideTable));
-    __syncthreads();
-    return {tables, words, 32 * group.first_word, 32 * decoder->span_words, decoder->pair_cycle};
+    extern __shared__ StrideTables tables[];
+    uint32_t *words = reinterpret_cast<uint32_t *>(tables + decoder->pair_count);
+    start_copy<THREADS>(words, decoder->words + group.first_word, 4 * group.word_count);
+    for (int pair = 0; pair < decoder->pair_count; pair++)
+        start_copy<THREADS>(&tables[pair], &decoder->pair_tables[pair].walking, sizeof *tables);
+    finish_copies();
+    return {held(tables), held(words), 32 * group.first_word, 32 * decoder->span_words,
+            decoder->cycle_top};
 }
 
 size_t terrain_bytes(const Step *step) {
-    return 2 * step->jpeg_decoding.code_pair_count * sizeof(StrideTable) +
+    return step->jpeg_decoding.code_pair_count * sizeof(StrideTables) +
            4 * decoder_group_words(step);
 }
 
@@ -49,8 +50,8 @@ __device__ Span first_guess(const Decoder *decoder, const Terrain &terrain, cons
 __device__ bool settle(const Decoder *decoder, const Terrain &terrain, const Group &group,
                        WalkState group_start, Span *spans) {
     __shared__ uint8_t stale_slots[THREADS];
-    __shared__ uint32_t stale_counts[ROUNDS_PER_PASS + 1];
-    if (threadIdx.x <= ROUNDS_PER_PASS)
+    __shared__ uint32_t stale_counts[2]; // of even and odd rounds
+    if (threadIdx.x < 2)
         stale_counts[threadIdx.x] = 0;
     Span &own = spans[threadIdx.x];
     const bool flat = own.flat, is_walked = !flat && threadIdx.x < group.span_count;
@@ -59,15 +60,18 @@ __device__ bool settle(const Decoder *decoder, const Terrain &terrain, const Gro
         const WalkState entry = source < 0 ? group_start : spans[source].exit;
         const bool is_stale = is_walked && entry != own.entry;
         if (is_stale)
-            stale_slots[atomicAdd(&stale_counts[round], 1)] = uint8_t(threadIdx.x);
+            stale_slots[atomicAdd(&stale_counts[round % 2], 1)] = uint8_t(threadIdx.x);
         if (flat)
             own.entry = own.exit = entry;
         else if (round < ROUNDS_PER_PASS)
             own.entry = entry;
         __syncthreads();
-        if (stale_counts[round] == 0 || round == ROUNDS_PER_PASS)
-            return stale_counts[round] == 0;
-        if (threadIdx.x < stale_counts[round]) {
+        const uint32_t stale_count = stale_counts[round % 2];
+        if (stale_count == 0 || round == ROUNDS_PER_PASS)
+            return stale_count == 0;
+        if (threadIdx.x == 0)
+            stale_counts[(round + 1) % 2] = 0;
+        if (threadIdx.x < stale_count) {
             const uint32_t slot = stale_slots[threadIdx.x];
             walk_span(decoder, &terrain, group.first_span + slot, &spans[slot], false, 0);
         }
@@ -86,22 +90,22 @@ __device__ bool needs_repair(const Decoder *decoder, uint32_t index, WalkState &
            decoder->spans[index * decoder->group_spans].entry != start;
 }
 
-__global__ void __launch_bounds__(THREADS) synchronise(Batch batch) {
+template <bool Repairs>
+__global__ void __launch_bounds__(THREADS, 5) synchronise(Batch batch) {
     __shared__ Span spans[THREADS];
     const Unit unit = find_unit(batch);
     const Decoder *decoder = decoder_of(unit);
     if (is_abandoned(decoder))
         return;
-    const bool is_first = unit.pass == FIRST_SYNCHRONISING_PASS;
-    const Group group = locate_group(decoder, unit.index, is_first);
-    WalkState start = state_at_mcu(decoder->pair_cycle);
-    if (group.span_count == 0 || (!is_first && !needs_repair(decoder, unit.index, start)))
+    const Group group = locate_group(decoder, unit.index, !Repairs);
+    WalkState start = state_at_mcu(decoder);
+    if (group.span_count == 0 || (Repairs && !needs_repair(decoder, unit.index, start)))
         return;
 
     const Terrain terrain = load_terrain(decoder, group);
     const bool is_own = threadIdx.x >= group.lead_in && threadIdx.x < group.span_count;
     Span *stored = decoder->spans + group.first_span + threadIdx.x;
-    spans[threadIdx.x] = is_first ? first_guess(decoder, terrain, group)
+    spans[threadIdx.x] = !Repairs ? first_guess(decoder, terrain, group)
                          : is_own ? *stored
                                   : Span{};
     const bool settled = settle(decoder, terrain, group, start, spans);
@@ -115,7 +119,7 @@ __global__ void __launch_bounds__(THREADS) synchronise(Batch batch) {
         decoder->groups[unit.index] = {blocks, settled, flat};
 }
 
-__global__ void __launch_bounds__(THREADS) record(Batch batch) {
+__global__ void __launch_bounds__(THREADS, 5) record(Batch batch) {
     const Unit unit = find_unit(batch);
     const Decoder *decoder = decoder_of(unit);
     if (is_abandoned(decoder))
@@ -138,8 +142,10 @@ __global__ void __launch_bounds__(THREADS) record(Batch batch) {
 
 } // namespace
 
-const Kernel SYNCHRONISE = {"jpeg_synchronise", reinterpret_cast<const void *>(synchronise),
+const Kernel SYNCHRONISE = {"jpeg_synchronise", reinterpret_cast<const void *>(synchronise<false>),
                             THREADS, terrain_bytes};
+const Kernel REPAIR = {"jpeg_repair", reinterpret_cast<const void *>(synchronise<true>), THREADS,
+                       terrain_bytes};
 const Kernel RECORD = {"jpeg_record", reinterpret_cast<const void *>(record), THREADS,
                        terrain_bytes};
 

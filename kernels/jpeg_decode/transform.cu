@@ -8,9 +8,15 @@ namespace {
 
 constexpr int THREADS = STRIP_BLOCKS;
 
+__device__ void clear(StripCoefficients &coefficients) {
+#pragma unroll
+    for (int turn = 0; turn < int(sizeof coefficients / sizeof(uint4) / THREADS); turn++)
+        reinterpret_cast<uint4 *>(&coefficients)[turn * THREADS + threadIdx.x] = {};
+}
+
 // `InColour` takes the luma of a colour image. The other takes its chroma first, or a grey image.
-template <bool InColour>
-__global__ void __launch_bounds__(THREADS) decode_strip(Batch batch) {
+template <bool Whole, bool InColour>
+__global__ void __launch_bounds__(THREADS, Whole ? 6 : 10) decode_strip(Batch batch) {
     __shared__ StripTables tables;
     __shared__ StripCoefficients coefficients;
     const Unit unit = find_unit(batch);
@@ -20,24 +26,32 @@ __global__ void __launch_bounds__(THREADS) decode_strip(Batch batch) {
     const int32_t index = is_chroma + (unit.index >= strips);
     const Component &component = decoder->components[index];
 
-    copy_to_shared<THREADS>(&tables.ac, &decoder->symbol_tables[2 * component.code_pair + 1],
-                            sizeof tables.ac);
-    if (threadIdx.x < BLOCK_END)
-        make_destination(decoder, index, threadIdx.x, &tables);
-    const uint32_t strip = unit.index - (index == 2 ? strips : 0);
-    const BlockPlace place = locate_block(decoder, index, strip * THREADS + threadIdx.x);
-    if (is_abandoned(decoder) || place.row >= component.blocks_down)
-        return;
+    start_copy<THREADS>(&tables.ac, &decoder->pair_tables[component.code_pair].ac,
+                        sizeof tables.ac);
+    start_copy<THREADS>(&tables.destinations, &decoder->destinations[index], sizeof(Destinations));
+    const uint32_t number = (unit.index - (index == 2 ? strips : 0)) * THREADS + threadIdx.x;
+    const uint32_t count = component.blocks_across * component.blocks_down;
+    const uint32_t irregular = decoder->status->irregular;
+    const Block block = find_block(decoder, locate_block(decoder, index, min(number, count - 1)));
     const Image target = is_chroma ? decoder->chroma : unit.step.target;
-    report(unit, decode_block(decoder, &tables, &target, place, &coefficients.rows[0][threadIdx.x],
-                              InColour));
+    clear(coefficients);
+    finish_copies();
+    const StripTables *held_tables = held(&tables);
+    if (!irregular && number < count)
+        report(unit, decode_block(decoder, held_tables, &target, &block,
+                                  coefficients.pairs[0][threadIdx.x], Whole, InColour));
+}
+
+template <bool Whole, bool InColour>
+Kernel strip_kernel(const char *name) {
+    return {name, reinterpret_cast<const void *>(decode_strip<Whole, InColour>), THREADS, nullptr};
 }
 
 } // namespace
 
-const Kernel PLANES = {"jpeg_planes", reinterpret_cast<const void *>(decode_strip<false>), THREADS,
-                       nullptr};
-const Kernel COLOUR = {"jpeg_colour", reinterpret_cast<const void *>(decode_strip<true>), THREADS,
-                       nullptr};
+const Kernel PLANES = strip_kernel<true, false>("jpeg_planes");
+const Kernel COLOUR = strip_kernel<true, true>("jpeg_colour");
+const Kernel REDUCED_PLANES = strip_kernel<false, false>("jpeg_reduced_planes");
+const Kernel REDUCED_COLOUR = strip_kernel<false, true>("jpeg_reduced_colour");
 
 } // namespace jpeg_decode

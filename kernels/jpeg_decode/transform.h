@@ -62,21 +62,15 @@ SPECIALISED void transform_line(const uint32_t *in, int32_t size, uint32_t bias,
         out[0] = (in[0] << CONSTANT_BITS) + bias;
 }
 
-SPECIALISED void transform_columns(const FourWords *first_row, int32_t size,
+SPECIALISED void transform_columns(const int16_t *coefficients, int32_t size,
                                    uint32_t between[8][8]) {
     const int32_t shift = transform_bits(size) - FRACTION_BITS;
-    FourWords rows[8];
-    UNROLLED
-    for (int32_t y = 0; y < 8; y++)
-        rows[y] = first_row[y * STRIP_BLOCKS];
     UNROLLED
     for (int32_t x = 0; x < 8; x++) {
         uint32_t in[8], out[8];
         UNROLLED
-        for (int32_t y = 0; y < 8; y++) {
-            uint32_t pair = rows[y].words[x / 2];
-            in[y] = (uint32_t)(x % 2 ? (int32_t)pair >> 16 : (int16_t)pair);
-        }
+        for (int32_t y = 0; y < 8; y++)
+            in[y] = (uint32_t)coefficients[coefficient_offset(y, x)];
         transform_line(in, size, 1u << (shift - 1), out);
         UNROLLED
         for (int32_t y = 0; y < size; y++)
@@ -86,10 +80,10 @@ SPECIALISED void transform_columns(const FourWords *first_row, int32_t size,
 
 /* Returns whether all samples lay within 512 of mid-grey. Beyond that, libjpeg's C code wraps where
  * its SIMD code clamps. */
-SPECIALISED bool transform_block(const FourWords *first_row, int32_t size, SampleRow *samples) {
+SPECIALISED bool transform_block(const int16_t *coefficients, int32_t size, SampleRow *samples) {
     const int32_t shift = transform_bits(size) + FRACTION_BITS + 3, reach = 512;
     uint32_t between[8][8], all_bits = 0;
-    transform_columns(first_row, size, between);
+    transform_columns(coefficients, size, between);
     UNROLLED
     for (int32_t y = 0; y < size; y++) {
         uint32_t out[8];

@@ -1,5 +1,6 @@
 // Turns the file's bytes into one plain run of bits. The survey counts what each chunk keeps, and
 // its spare units make the Huffman tables; unstuffing then knows where each chunk's bytes go.
+#include "kernels/jpeg_decode/coefficients.h"
 #include "kernels/jpeg_decode/passes.cuh"
 #include "kernels/jpeg_decode/stuffing.h"
 
@@ -36,10 +37,9 @@ __global__ void __launch_bounds__(THREADS) survey(Batch batch) {
     const Unit unit = find_unit(batch);
     const Decoder *decoder = decoder_of(unit);
     if (unit.index >= decoder->chunk_count) {
-        uint32_t entry = (unit.index - decoder->chunk_count) * THREADS + threadIdx.x;
-        make_table_entry(decoder->tables.code_pairs, entry / LOOKUP_ENTRIES, entry % LOOKUP_ENTRIES,
-                         decoder->symbol_tables, decoder->stride_tables);
-        if (entry == 0)
+        const uint32_t share = (unit.index - decoder->chunk_count) * THREADS + threadIdx.x;
+        make_tables(decoder, share);
+        if (share == 0)
             *decoder->status = {};
         return;
     }

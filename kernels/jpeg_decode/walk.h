@@ -6,73 +6,97 @@
 
 /* A group's copy of the tables and bits. */
 typedef struct {
-    const StrideTable *tables;
+    const StrideTables *tables; /* of each code pair */
     const uint32_t *words;
     uint32_t origin; /* the position of `words` in the scan, in bits */
     uint32_t span_bits;
-    uint32_t pair_cycle;
+    uint32_t cycle_top;
 } Terrain;
 
-/* A cursor has a position, in bits from the origin, above a byte for the zigzag index, so that
- * adding a stride moves both. A WalkState is `pairs` above a cursor that counts from the start of
- * the span, which no stride overshoots by 32 bits. */
-enum { CURSOR_BIT = 1 << 8, STATE_PAIRS = 32 * CURSOR_BIT };
-
 typedef struct {
-    uint32_t cursor;
-    uint32_t pairs; /* what is left of the pair cycle, from the present block on */
+    BitReader reader; /* from the origin */
+    uint32_t zigzag;
+    uint32_t pairs; /* the pair cycle, turned to start at the present block */
     uint32_t block;
     bool met_bad_code;
 } Walk;
 
-PORTABLE WalkState state_at_mcu(uint32_t pair_cycle) {
-    return pair_cycle * STATE_PAIRS;
+/* A WalkState holds these. No stride overshoots a span by 32 bits. */
+enum { STATE_ZIGZAG = 32, STATE_PAIRS = STATE_ZIGZAG * BLOCK_END, NO_STATE = INT32_MAX };
+
+PORTABLE WalkState state_at_mcu(const Decoder *decoder) {
+    return decoder->pair_cycle * STATE_PAIRS;
 }
 
 PORTABLE uint32_t scan_bits(const Decoder *decoder) {
     return decoder->interval_ends[decoder->interval_count - 1];
 }
 
-PORTABLE uint32_t next_stride(const StrideTable *table, uint32_t window, uint32_t cursor,
-                              bool *is_bad) {
-    uint32_t strides = table->strides[window >> (32 - LOOKUP_BITS)];
-    if (strides == 0) {
-        Symbol symbol = find_long_symbol(&table->long_codes, window);
-        *is_bad = symbol == 0;
-        /* Longer than the padding before a restart, which is no code. */
-        return symbol ? symbol_stride(symbol) : 16 * CURSOR_BIT + 1;
-    }
-    bool fills_block = (cursor + strides % BLOCK_END) & BLOCK_END;
-    return fills_block ? strides >> 16 : strides & 0xffff;
+/* Where a walk stores the positions of the blocks below `end`. It minds bad codes only in those. */
+typedef struct {
+    uint32_t *positions;
+    uint32_t end;
+} Record;
+
+SPECIALISED void record_block(const Terrain *terrain, const Walk *walk, Record record) {
+    if (walk->block < record.end)
+        record.positions[walk->block] = terrain->origin + walk->reader.position;
 }
 
-/* Stores the position of each block below `recorded_end`, and minds bad codes only in those. */
-SPECIALISED void walk_to(const Terrain *terrain, uint32_t stop, Walk *walk, uint32_t *positions,
-                         uint32_t recorded_end) {
-    uint32_t cursor = walk->cursor;
-    BitReader reader = reader_at(terrain->words, cursor / CURSOR_BIT);
-    const StrideTable *table = terrain->tables + walk->pairs % 4 * 2 + (cursor % CURSOR_BIT > 0);
-    const StrideTable *ac_table = terrain->tables + walk->pairs % 4 * 2 + 1;
-    while (cursor < stop * CURSOR_BIT) {
-        bool is_recorded = walk->block < recorded_end, is_bad = false;
-        if (is_recorded && cursor % CURSOR_BIT == 0)
-            positions[walk->block] = terrain->origin + cursor / CURSOR_BIT;
-        uint32_t window = funnel(reader.high, reader.low, cursor / CURSOR_BIT);
-        uint32_t moved = cursor + next_stride(table, window, cursor, &is_bad);
-        walk->met_bad_code |= is_bad && is_recorded;
-        if ((moved ^ cursor) & 32 * CURSOR_BIT)
-            reader_next_word(&reader);
-        cursor = moved;
-        table = ac_table;
-        if (cursor % CURSOR_BIT >= BLOCK_END) {
-            cursor -= cursor % CURSOR_BIT;
-            walk->block++;
-            walk->pairs = walk->pairs < 8 ? terrain->pair_cycle : walk->pairs / 4;
-            table = terrain->tables + walk->pairs % 4 * 2;
-            ac_table = table + 1;
-        }
+PORTABLE const Stride *table_for(const Terrain *terrain, const Walk *walk, bool starts_block) {
+    const uint32_t place = starts_block ? FIRST : walk->zigzag < LATE_IN_BLOCK ? EARLY : LATE;
+    return terrain->tables[walk->pairs % 4].strides + place;
+}
+
+/* Returns the table for the stride after this one. */
+SPECIALISED const Stride *take_stride(const Terrain *terrain, Walk *walk, uint32_t stride,
+                                      uint32_t after_window, Record record) {
+    const uint32_t turned = walk->pairs / 4 + walk->pairs % 4 * terrain->cycle_top;
+    reader_skip(&walk->reader, stride, after_window);
+    walk->zigzag += stride >> 8;
+    const bool ends_block = walk->zigzag >= BLOCK_END;
+    walk->pairs = ends_block ? turned : walk->pairs;
+    const Stride *table = table_for(terrain, walk, ends_block);
+    if (ends_block) {
+        walk->zigzag = 0;
+        walk->block++;
     }
-    walk->cursor = cursor;
+    if (ends_block)
+        record_block(terrain, walk, record);
+    return table;
+}
+
+SPECIALISED const Stride *search_stride(const Decoder *decoder, const Terrain *terrain, Walk *walk,
+                                        Record record) {
+    const JpegCodePair *pair = &decoder->tables.code_pairs[walk->pairs % 4];
+    const bool is_dc = walk->zigzag == 0;
+    Symbol symbol = search_codes(is_dc ? &pair->dc : &pair->ac, is_dc, walk->reader.window, 16);
+    walk->met_bad_code |= !symbol && walk->block < record.end;
+    /* The padding before a restart is a bad code too, and this passes all of it. */
+    const uint32_t past_bad_code = 1 << 8 | 16;
+    return take_stride(terrain, walk, symbol ? symbol_stride(symbol) : past_bad_code,
+                       bits_after_window(&walk->reader), record);
+}
+
+/* Each stride waits for the one before, and a branch would double that wait. So a thread that has
+ * arrived, or needs a search, marks time until the end of a burst. */
+SPECIALISED void walk_to(const Decoder *decoder, const Terrain *terrain, uint32_t stop, Walk *walk,
+                         Record record) {
+    enum { BURST_STRIDES = 4 };
+    const Stride *table = table_for(terrain, walk, walk->zigzag == 0);
+    while (walk->reader.position < stop) {
+        uint32_t stride = 1;
+        UNROLLED
+        for (int32_t count = 0; count < BURST_STRIDES; count++) {
+            const bool goes_on = stride != 0 && walk->reader.position < stop;
+            const uint32_t after_window = bits_after_window(&walk->reader);
+            const uint32_t found = table[lookup_entry(walk->reader.window)];
+            stride = goes_on ? found : 0;
+            table = take_stride(terrain, walk, stride, after_window, record);
+        }
+        if (stride == 0 && walk->reader.position < stop)
+            table = search_stride(decoder, terrain, walk, record);
+    }
 }
 
 /* The first that ends after `position`, or their count. */
@@ -109,24 +133,29 @@ SPECIALISED JpegIrregularity walk_span(const Decoder *decoder, const Terrain *te
                                        uint32_t first_block) {
     const uint32_t start = index * terrain->span_bits - terrain->origin;
     const uint32_t end = start + terrain->span_bits;
-    Walk walk = {start * CURSOR_BIT + span->entry % STATE_PAIRS, span->entry / STATE_PAIRS,
-                 first_block, false};
+    Walk walk = {reader_at(terrain->words, start + span->entry % STATE_ZIGZAG),
+                 span->entry % STATE_PAIRS / STATE_ZIGZAG, span->entry / STATE_PAIRS, first_block,
+                 false};
     bool is_whole = true;
-    int32_t interval = find_interval(decoder, terrain->origin + walk.cursor / CURSOR_BIT);
-    for (; interval < decoder->interval_count && walk.cursor < end * CURSOR_BIT; interval++) {
-        uint32_t limit = decoder->interval_ends[interval] - terrain->origin;
-        walk_to(terrain, least(limit, end), &walk, decoder->block_positions,
-                records ? blocks_through(decoder, interval) : 0);
-        if (walk.cursor / CURSOR_BIT < limit)
+    int32_t interval = find_interval(decoder, terrain->origin + walk.reader.position);
+    for (; interval < decoder->interval_count && walk.reader.position < end; interval++) {
+        const uint32_t limit = decoder->interval_ends[interval] - terrain->origin;
+        const Record record = {decoder->block_positions,
+                               records ? blocks_through(decoder, interval) : 0};
+        if (walk.zigzag == 0)
+            record_block(terrain, &walk, record);
+        walk_to(decoder, terrain, least(limit, end), &walk, record);
+        if (walk.reader.position < limit)
             break;
         /* A block cannot end on bits from beyond its interval. */
-        walk.block -= walk.cursor / CURSOR_BIT > limit && walk.cursor % CURSOR_BIT == 0;
+        walk.block -= walk.reader.position > limit && walk.zigzag == 0;
         is_whole &= !records || interval_is_whole(decoder, interval, walk.block);
-        walk.cursor = limit * CURSOR_BIT;
-        walk.pairs = terrain->pair_cycle;
+        walk.reader = reader_at(terrain->words, limit);
+        walk.zigzag = 0;
+        walk.pairs = decoder->pair_cycle;
     }
-    uint32_t overshoot = walk.cursor - least(walk.cursor, end * CURSOR_BIT);
-    span->exit = walk.pairs * STATE_PAIRS + overshoot;
+    const uint32_t overshoot = walk.reader.position - least(walk.reader.position, end);
+    span->exit = walk.pairs * STATE_PAIRS + walk.zigzag * STATE_ZIGZAG + overshoot;
     span->blocks = (uint16_t)(walk.block - first_block);
     return walk.met_bad_code ? JPEG_BAD_CODE : is_whole ? JPEG_REGULAR : JPEG_WRONG_BLOCK_COUNT;
 }
@@ -148,8 +177,8 @@ PORTABLE bool span_repeats(const Decoder *decoder, const Terrain *terrain, uint3
 /* Before its first walk: it has no entry, and the next span will guess that an MCU starts. */
 PORTABLE Span unwalked_span(const Decoder *decoder, bool flat) {
     uint32_t mcus = flat ? 32 * decoder->span_words / decoder->flat_bits : 0;
-    Span span = {0, state_at_mcu(decoder->pair_cycle),
-                 (uint16_t)(mcus * (uint32_t)decoder->mcu_blocks), flat};
+    Span span = {NO_STATE, state_at_mcu(decoder), (uint16_t)(mcus * (uint32_t)decoder->mcu_blocks),
+                 flat};
     return span;
 }
 
@@ -177,7 +206,7 @@ PORTABLE WalkState group_entry(const Decoder *decoder, uint32_t group) {
     while (group > farthest && decoder->groups[group - 1].flat)
         group--;
     return group > 0 ? decoder->spans[group * decoder->group_spans - 1].exit
-                     : state_at_mcu(decoder->pair_cycle);
+                     : state_at_mcu(decoder);
 }
 
 /* Stores the positions of a span's blocks, and proves what synchronising only guessed: if every
@@ -191,8 +220,7 @@ PORTABLE JpegIrregularity record_span(const Decoder *decoder, const Terrain *ter
         return JPEG_WRONG_BLOCK_COUNT;
     const Span claimed = decoder->spans[index];
     Span walked = claimed;
-    if (claimed.entry !=
-        (index > 0 ? decoder->spans[index - 1].exit : state_at_mcu(terrain->pair_cycle)))
+    if (claimed.entry != (index > 0 ? decoder->spans[index - 1].exit : state_at_mcu(decoder)))
         return JPEG_UNSYNCHRONISED;
     JpegIrregularity verdict = walk_span(decoder, terrain, index, &walked, true, first_block);
     return walked.exit == claimed.exit && walked.blocks == claimed.blocks ? verdict

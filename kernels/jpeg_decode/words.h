@@ -10,9 +10,11 @@
 #ifdef __CUDA_ARCH__
 #define SPECIALISED PORTABLE __attribute__((always_inline))
 #define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 #else
 #define SPECIALISED PORTABLE
 #define UNROLLED
+#define ROLLED
 #endif
 
 typedef struct __attribute__((aligned(16), may_alias)) {
@@ -73,6 +75,23 @@ PORTABLE uint32_t dot_bytes(uint32_t one, uint32_t other, uint32_t sum) {
     for (int shift = 0; shift < 32; shift += 8)
         sum += (one >> shift & 0xff) * (other >> shift & 0xff);
     return sum;
+#endif
+}
+
+/* `sum` plus one byte of `word` times a weight of 16 bits, signed or not. */
+SPECIALISED int32_t add_weighted_byte(int32_t sum, uint32_t word, int32_t index, int32_t weight) {
+#ifdef __CUDA_ARCH__
+    const uint32_t weights = (uint32_t)(uint16_t)weight << index % 2 * 16;
+    if (weight >= 0)
+        return (int32_t)(index < 2 ? __dp2a_lo(weights, word, (uint32_t)sum)
+                                   : __dp2a_hi(weights, word, (uint32_t)sum));
+    if (index < 2)
+        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(word));
+    else
+        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(word));
+    return sum;
+#else
+    return sum + byte_of(word, index) * weight;
 #endif
 }
 

@@ -31,9 +31,16 @@ static JpegIrregularity unstuff(const Decoder *decoder, const uint8_t *scan, uin
 }
 
 static Terrain copy_terrain(const Decoder *decoder, const Group *group) {
-    return (Terrain){decoder->stride_tables,
-                     g_memdup2(decoder->words + group->first_word, 4 * group->word_count),
-                     32 * group->first_word, 32 * decoder->span_words, decoder->pair_cycle};
+    StrideTables *tables = g_new(StrideTables, (size_t)decoder->pair_count);
+    for (int32_t pair = 0; pair < decoder->pair_count; pair++)
+        tables[pair] = decoder->pair_tables[pair].walking;
+    return (Terrain){tables, g_memdup2(decoder->words + group->first_word, 4 * group->word_count),
+                     32 * group->first_word, 32 * decoder->span_words, decoder->cycle_top};
+}
+
+static void free_terrain(Terrain terrain) {
+    g_free((void *)terrain.tables);
+    g_free((void *)terrain.words);
 }
 
 static bool settle(const Decoder *decoder, const Terrain *terrain, const Group *group,
@@ -68,7 +75,7 @@ static void synchronise(const Decoder *decoder, uint32_t index, bool is_first) {
         spans[slot] = is_first ? unwalked_span(decoder, repeats && repeated) : stored[slot];
         repeated = repeats;
     }
-    WalkState start = is_first ? state_at_mcu(decoder->pair_cycle) : group_entry(decoder, index);
+    WalkState start = is_first ? state_at_mcu(decoder) : group_entry(decoder, index);
     GroupSummary summary = {0, settle(decoder, &terrain, &group, start, spans), true};
     for (uint32_t slot = group.lead_in; slot < group.span_count; slot++) {
         stored[slot] = spans[slot];
@@ -76,12 +83,12 @@ static void synchronise(const Decoder *decoder, uint32_t index, bool is_first) {
         summary.flat &= spans[slot].flat;
     }
     decoder->groups[index] = summary;
-    g_free((void *)terrain.words);
+    free_terrain(terrain);
 }
 
 static JpegIrregularity find_blocks(const Decoder *decoder) {
     /* Backwards, so that no group gains from what another found in the same pass. */
-    for (int pass = 0; pass < SYNCHRONISING_PASSES; pass++) {
+    for (int pass = 0; pass <= REPAIRING_PASSES; pass++) {
         for (uint32_t index = decoder->group_count; index-- > 0;)
             synchronise(decoder, index, pass == 0);
     }
@@ -94,7 +101,7 @@ static JpegIrregularity find_blocks(const Decoder *decoder) {
             verdict = verdict ? verdict : found;
             block += decoder->spans[span].blocks;
         }
-        g_free((void *)terrain.words);
+        free_terrain(terrain);
     }
     return verdict;
 }
@@ -107,34 +114,39 @@ static void sum_dc(const Decoder *decoder) {
             decoder->stretch_sums[mcu / STRETCH_MCUS] = before_stretch;
             in_stretch = 0;
         }
-        McuDifferences differences = read_dc_differences(decoder, mcu);
-        write_dc_sums(decoder, mcu, &differences, in_stretch);
-        in_stretch = add_dc_sums(in_stretch, differences.sums);
+        uint16_t *sums = decoder->dc_sums + mcu * decoder->mcu_blocks;
+        uint32_t *position = decoder->block_positions + mcu * decoder->mcu_blocks;
+        for (int32_t block = 0; block < decoder->mcu_blocks; block++, position++)
+            sums[block] =
+                read_dc_difference(decoder, block, window_at(decoder->words, *position), position);
+        in_stretch = add_mcu(decoder, sums, in_stretch, true);
     }
 }
 
 static JpegIrregularity decode_component(const Decoder *decoder, int32_t index,
                                          const Image *planes) {
     const Component *component = &decoder->components[index];
-    StripTables tables = {.ac = decoder->symbol_tables[2 * component->code_pair + 1]};
-    for (int32_t natural = 0; natural < BLOCK_END; natural++)
-        make_destination(decoder, index, natural, &tables);
+    StripTables tables = {decoder->pair_tables[component->code_pair].ac,
+                          decoder->destinations[index]};
     StripCoefficients coefficients;
     JpegIrregularity verdict = JPEG_REGULAR;
     uint32_t count = (uint32_t)(component->blocks_across * component->blocks_down);
-    for (uint32_t block = 0; !verdict && block < count; block++)
-        verdict = decode_block(decoder, &tables, index > 0 ? &decoder->chroma : planes,
-                               locate_block(decoder, index, block),
-                               &coefficients.rows[0][block % STRIP_BLOCKS],
-                               index == 0 && decoder->component_count > 1);
+    for (uint32_t number = 0; !verdict && number < count; number++) {
+        if (number % STRIP_BLOCKS == 0)
+            memset(&coefficients, 0, sizeof coefficients);
+        Block block = find_block(decoder, locate_block(decoder, index, number));
+        verdict =
+            decode_block(decoder, &tables, index > 0 ? &decoder->chroma : planes, &block,
+                         coefficients.pairs[0][number % STRIP_BLOCKS], component->block_size == 8,
+                         index == 0 && decoder->component_count > 1);
+    }
     return verdict;
 }
 
 static JpegIrregularity run_passes(const Decoder *decoder, const uint8_t *scan, uint32_t size,
                                    const Image *planes) {
-    for (uint32_t entry = 0; entry < (uint32_t)decoder->table_count * LOOKUP_ENTRIES; entry++)
-        make_table_entry(decoder->tables.code_pairs, entry / LOOKUP_ENTRIES, entry % LOOKUP_ENTRIES,
-                         decoder->symbol_tables, decoder->stride_tables);
+    for (uint32_t share = 0; share < table_shares(decoder); share++)
+        make_tables(decoder, share);
     JpegIrregularity verdict = unstuff(decoder, scan, size);
     if (verdict || (verdict = find_blocks(decoder)))
         return verdict;
