@@ -7,3 +7,4 @@ libprismd_a_SOURCES += src/base/service.c src/base/service.h
 libprismd_a_SOURCES += src/base/settings.c src/base/settings.h
 libprismd_a_SOURCES += src/base/settings_file.c src/base/settings_load.c
 libprismd_a_SOURCES += src/base/uncached_copy.c src/base/uncached_copy.h
+libprismd_a_SOURCES += src/base/interruption.c src/base/interruption.h
