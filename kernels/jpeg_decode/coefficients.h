@@ -69,20 +69,27 @@ PORTABLE BlockPlace locate_block(const Decoder *decoder, int32_t index, uint32_t
     return place;
 }
 
-PORTABLE uint32_t dc_sum_through(const Decoder *decoder, int32_t component, int32_t mcu,
-                                 int32_t in_mcu) {
-    return (uint32_t)decoder->dc_sums[mcu * decoder->mcu_blocks + in_mcu] +
-           dc_sum_of(decoder->stretch_sums[(uint32_t)mcu / STRETCH_MCUS], component);
+/* The two parts of the sum of a component's DC differences through a block. */
+typedef struct {
+    uint32_t in_stretch;
+    uint64_t before_stretch;
+} DcSum;
+
+PORTABLE DcSum load_dc_sum(const Decoder *decoder, int32_t mcu, int32_t in_mcu) {
+    DcSum sum = {decoder->dc_sums[mcu * decoder->mcu_blocks + in_mcu],
+                 decoder->stretch_sums[(uint32_t)mcu / STRETCH_MCUS]};
+    return sum;
 }
 
 /* The sums run on through restarts, so what came before the interval is taken off again. */
-PORTABLE int32_t dequantised_dc(const Decoder *decoder, BlockPlace place) {
+PORTABLE int32_t dequantised_dc(const Decoder *decoder, BlockPlace place, DcSum through) {
     const Component *component = &decoder->components[place.component];
-    uint32_t sum = dc_sum_through(decoder, place.component, place.mcu, place.in_mcu);
-    if (place.mcu >= decoder->interval_mcus)
-        sum -= dc_sum_through(decoder, place.component,
-                              place.mcu - place.mcu % decoder->interval_mcus - 1,
-                              component->first_in_mcu + component_blocks(component) - 1);
+    uint32_t sum = through.in_stretch + dc_sum_of(through.before_stretch, place.component);
+    if (place.mcu >= decoder->interval_mcus) {
+        DcSum before = load_dc_sum(decoder, place.mcu - place.mcu % decoder->interval_mcus - 1,
+                                   component->first_in_mcu + component_blocks(component) - 1);
+        sum -= before.in_stretch + dc_sum_of(before.before_stretch, place.component);
+    }
     return (int16_t)sum * decoder->tables.quantisers[place.component][0];
 }
 
@@ -154,17 +161,17 @@ PORTABLE float read_ac(const StripTables *tables, const JpegCodeList *codes, con
     return energy;
 }
 
-/* What the earlier passes found. It is garbage, though safe to load, if they met an irregularity.
+/* What the earlier passes found.
  */
 typedef struct {
     BlockPlace place;
     uint32_t position;
-    int32_t dc;
+    DcSum dc_sum;
 } Block;
 
 PORTABLE Block find_block(const Decoder *decoder, BlockPlace place) {
     Block block = {place, decoder->block_positions[place.mcu * decoder->mcu_blocks + place.in_mcu],
-                   dequantised_dc(decoder, place)};
+                   load_dc_sum(decoder, place.mcu, place.in_mcu)};
     return block;
 }
 
@@ -176,6 +183,7 @@ PORTABLE bool read_block(const Decoder *decoder, const StripTables *tables, cons
     if (component->block_size > 1)
         energy = read_ac(tables, &decoder->tables.code_pairs[component->code_pair].ac,
                          decoder->words, block->position, coefficients);
-    *coefficients = (int16_t)block->dc;
-    return energy + (float)block->dc * (float)block->dc <= LARGEST_ENERGY;
+    const int32_t dc = dequantised_dc(decoder, block->place, block->dc_sum);
+    *coefficients = (int16_t)dc;
+    return energy + (float)dc * (float)dc <= LARGEST_ENERGY;
 }

@@ -83,10 +83,21 @@ static void plan_spans(Decoder *decoder) {
         decoder->flat_bits = 0;
         flat_words = 1;
     }
-    decoder->span_words = (USUAL_SPAN_WORDS / flat_words | 1) * flat_words;
+    uint32_t multiple =
+        flat_words > USUAL_SPAN_WORDS ? 1 : (USUAL_SPAN_WORDS + flat_words / 2) / flat_words;
+    decoder->span_words = (multiple > 2 ? multiple | 1 : multiple) * flat_words;
     size_t table_bytes = (size_t)decoder->pair_count * sizeof(StrideTables);
     uint32_t words = (uint32_t)(GROUP_SHARED_BYTES - table_bytes) / 4 - GROUP_MARGIN_WORDS;
     decoder->group_spans = least(words / decoder->span_words, GROUP_SLOTS) - LEAD_IN_SLOTS;
+}
+
+/* The fuller the blocks, the longer a walk takes to fall into step: above all with optimised
+ * tables, which then differ little between luma and chroma. A pass with nothing to do costs a
+ * launch. */
+static int32_t repairing_passes(const Decoder *decoder, int32_t bytes) {
+    enum { FEWEST = 2, MOST = 10, BLOCK_BYTES_PER_PASS = 5 };
+    int32_t block_bytes = bytes / (decoder->mcu_count * decoder->mcu_blocks);
+    return clamp32(block_bytes / BLOCK_BYTES_PER_PASS, FEWEST, MOST);
 }
 
 static void *reserve(const Step *step, Decoder *decoder, size_t count, size_t bytes) {
@@ -124,6 +135,7 @@ void decoder_plan(const Step *step, Decoder *decoder) {
     decoder->chunk_count = (uint32_t)(bytes / CHUNK_BYTES + 1);
     decoder->group_count = (uint32_t)bytes / (4 * decoder->span_words * decoder->group_spans) + 1;
     decoder->stretch_count = (uint32_t)divide_up(decoder->mcu_count, STRETCH_MCUS);
+    decoder->repairing_passes = repairing_passes(decoder, bytes);
     plan_scratch(step, decoder);
 }
 

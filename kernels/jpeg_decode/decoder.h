@@ -16,8 +16,7 @@ enum {
     LEAD_IN_SLOTS = 12,
     GROUP_SHARED_BYTES = 42080, /* for its tables and bits; five groups then fit a multiprocessor */
     GROUP_MARGIN_WORDS = 24,    /* for alignment, readers and the test for flatness */
-    REPAIRING_PASSES = 2,
-    ROUNDS_PER_PASS = 40, /* of walking again the spans whose entry has changed */
+    ROUNDS_PER_PASS = 40,       /* of walking again the spans whose entry has changed */
     /* A thread sums the DC differences of an MCU, and a unit those of a stretch. */
     STRETCH_MCUS = 256,
     /* A thread transforms a block, and a unit a strip. */
@@ -79,6 +78,7 @@ typedef struct {
     uint32_t cycle_top;  /* 1 in the place of the last */
     uint32_t flat_bits;  /* of an MCU with no detail and no change; 0 if spans are no multiple */
     uint32_t span_words, group_spans;
+    int32_t repairing_passes;
     uint32_t chunk_count, group_count, stretch_count;
 
     Status *status;

@@ -35,7 +35,7 @@ void describe(const Step *step, StepWork *work) {
              PER_CHUNK);
     add_pass(work, UNSTUFFING, decoder.chunk_count, 2 * PER_CHUNK);
     add_pass(work, SYNCHRONISING, decoder.group_count, PER_GROUP);
-    for (int pass = 0; pass < REPAIRING_PASSES; pass++)
+    for (int pass = 0; pass < decoder.repairing_passes; pass++)
         add_pass(work, REPAIRING, decoder.group_count, PER_GROUP / 8);
     add_pass(work, RECORDING, decoder.group_count, PER_GROUP / 4);
     add_pass(work, SUMMING_DC, decoder.stretch_count, PER_STRETCH);

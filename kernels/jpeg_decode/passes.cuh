@@ -15,7 +15,7 @@ extern const Kernel PLANES, COLOUR, REDUCED_PLANES, REDUCED_COLOUR;
 
 __device__ inline const Decoder *decoder_of(const Unit &unit) {
     auto decoder = static_cast<const Decoder *>(unit.step.table);
-    __builtin_assume(__isGlobal(decoder));
+    assume_global(decoder);
     return decoder;
 }
 
@@ -32,6 +32,7 @@ __device__ inline bool is_abandoned(const Decoder *decoder) {
 // To shared memory. Both are aligned to, and `bytes` is a multiple of, sixteen.
 template <int Threads>
 __device__ void start_copy(void *target, const void *source, uint32_t bytes) {
+#pragma unroll 1
     for (uint32_t index = threadIdx.x; index < bytes / sizeof(uint4); index += Threads) {
 #if __CUDA_ARCH__ >= 800
         __pipeline_memcpy_async(static_cast<uint4 *>(target) + index,

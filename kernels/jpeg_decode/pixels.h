@@ -30,9 +30,12 @@ SPECIALISED int32_t fetched_samples(Side side) {
     return side.halved ? side.size / 2 + 2 : side.size;
 }
 
-/* A full row is two words; a halved one has samples -1 to 2, and 1 to 4. */
+/* A full row is two words; a halved one has samples -1 to 2, and 1 to 4. These are plain loads,
+ * which the compiler must start before the first store; with load_word it would wait for each row
+ * in turn. */
 SPECIALISED void fetch_chroma(const Image *chroma, int32_t left, int32_t top, Side across,
                               Side down, SampleRow rows[2][8]) {
+    assume_global(chroma->data);
     const Fetch fetches[2] = {plan_fetch(left - 1, chroma->width),
                               plan_fetch(left + 1, chroma->width)};
     UNROLLED
@@ -46,9 +49,8 @@ SPECIALISED void fetch_chroma(const Image *chroma, int32_t left, int32_t top, Si
                 const uint32_t *word =
                     words + (across.halved ? fetches[half].word : (left >> 2) + half);
                 rows[plane][y].words[half] =
-                    across.halved
-                        ? pick_bytes(load_word(word), load_word(word + 1), fetches[half].selector)
-                        : load_word(word) >> (across.size < 4 ? (left & 3) * 8 : 0);
+                    across.halved ? pick_bytes(word[0], word[1], fetches[half].selector)
+                                  : word[0] >> (across.size < 4 ? (left & 3) * 8 : 0);
             }
         }
     }

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t pairs; /* the pair cycle, turned to start at the present block */
     uint32_t block;
     bool met_bad_code;
+    FourWords recent; /* positions of blocks */
 } Walk;
 
 /* A WalkState holds these. No stride overshoots a span by 32 bits. */
@@ -32,15 +33,33 @@ PORTABLE uint32_t scan_bits(const Decoder *decoder) {
     return decoder->interval_ends[decoder->interval_count - 1];
 }
 
-/* Where a walk stores the positions of the blocks below `end`. It minds bad codes only in those. */
+/* Where a walk stores the positions of the blocks below `end`. It minds bad codes only in those.
+ * Scattered stores are dear whatever their size, so from `in_fours` on it makes one for four. */
 typedef struct {
     uint32_t *positions;
-    uint32_t end;
+    uint32_t in_fours, end;
 } Record;
 
-SPECIALISED void record_block(const Terrain *terrain, const Walk *walk, Record record) {
-    if (walk->block < record.end)
-        record.positions[walk->block] = terrain->origin + walk->reader.position;
+SPECIALISED void record_block(const Terrain *terrain, Walk *walk, Record record, bool starts) {
+    const uint32_t *recent = walk->recent.words, block = walk->block;
+    const FourWords shifted = {
+        {recent[1], recent[2], recent[3], terrain->origin + walk->reader.position}};
+    const bool records = starts && block < record.end;
+    if (records)
+        walk->recent = shifted;
+    if (records && block < record.in_fours)
+        record.positions[block] = shifted.words[3];
+    if (records && block >= record.in_fours && block % 4 == 3)
+        *(FourWords *)(record.positions + block - 3) = shifted;
+}
+
+SPECIALISED void finish_record(const Walk *walk, Record record) {
+    const uint32_t end = least(walk->block + 1, record.end);
+    UNROLLED
+    for (uint32_t back = 1; back < 4; back++) {
+        if (end > record.in_fours && back <= end % 4)
+            record.positions[end - back] = walk->recent.words[4 - back];
+    }
 }
 
 PORTABLE const Stride *table_for(const Terrain *terrain, const Walk *walk, bool starts_block) {
@@ -61,8 +80,7 @@ SPECIALISED const Stride *take_stride(const Terrain *terrain, Walk *walk, uint32
         walk->zigzag = 0;
         walk->block++;
     }
-    if (ends_block)
-        record_block(terrain, walk, record);
+    record_block(terrain, walk, record, ends_block);
     return table;
 }
 
@@ -84,6 +102,7 @@ SPECIALISED void walk_to(const Decoder *decoder, const Terrain *terrain, uint32_
                          Record record) {
     enum { BURST_STRIDES = 4 };
     const Stride *table = table_for(terrain, walk, walk->zigzag == 0);
+    record_block(terrain, walk, record, walk->zigzag == 0);
     while (walk->reader.position < stop) {
         uint32_t stride = 1;
         UNROLLED
@@ -97,6 +116,7 @@ SPECIALISED void walk_to(const Decoder *decoder, const Terrain *terrain, uint32_
         if (stride == 0 && walk->reader.position < stop)
             table = search_stride(decoder, terrain, walk, record);
     }
+    finish_record(walk, record);
 }
 
 /* The first that ends after `position`, or their count. */
@@ -134,16 +154,17 @@ SPECIALISED JpegIrregularity walk_span(const Decoder *decoder, const Terrain *te
     const uint32_t start = index * terrain->span_bits - terrain->origin;
     const uint32_t end = start + terrain->span_bits;
     Walk walk = {reader_at(terrain->words, start + span->entry % STATE_ZIGZAG),
-                 span->entry % STATE_PAIRS / STATE_ZIGZAG, span->entry / STATE_PAIRS, first_block,
-                 false};
+                 span->entry % STATE_PAIRS / STATE_ZIGZAG,
+                 span->entry / STATE_PAIRS,
+                 first_block,
+                 false,
+                 {{0}}};
     bool is_whole = true;
     int32_t interval = find_interval(decoder, terrain->origin + walk.reader.position);
     for (; interval < decoder->interval_count && walk.reader.position < end; interval++) {
         const uint32_t limit = decoder->interval_ends[interval] - terrain->origin;
-        const Record record = {decoder->block_positions,
+        const Record record = {decoder->block_positions, (walk.block + (walk.zigzag > 0) + 3) & ~3u,
                                records ? blocks_through(decoder, interval) : 0};
-        if (walk.zigzag == 0)
-            record_block(terrain, &walk, record);
         walk_to(decoder, terrain, least(limit, end), &walk, record);
         if (walk.reader.position < limit)
             break;

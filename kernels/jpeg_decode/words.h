@@ -105,6 +105,13 @@ PORTABLE uint32_t push_clamped(int32_t low, int32_t high, uint32_t rest) {
 #endif
 }
 
+/* Spares a pointer that was itself loaded the slower, generic instructions. */
+PORTABLE void assume_global(const void *pointer __attribute__((unused))) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(pointer));
+#endif
+}
+
 /* From device memory that the running pass does not write. */
 PORTABLE uint32_t load_word(const uint32_t *word) {
 #ifdef __CUDA_ARCH__
@@ -127,9 +134,7 @@ SPECIALISED SampleRow clamp_row(const int32_t *values, int32_t count) {
 
 /* `target` is aligned to `count`. */
 SPECIALISED void store_row(uint8_t *target, SampleRow row, int32_t count) {
-#ifdef __CUDA_ARCH__
-    __builtin_assume(__isGlobal(target));
-#endif
+    assume_global(target);
     if (count == 8)
         *(SampleRow *)target = row;
     else if (count == 4)

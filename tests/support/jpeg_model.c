@@ -88,7 +88,7 @@ static void synchronise(const Decoder *decoder, uint32_t index, bool is_first) {
 
 static JpegIrregularity find_blocks(const Decoder *decoder) {
     /* Backwards, so that no group gains from what another found in the same pass. */
-    for (int pass = 0; pass <= REPAIRING_PASSES; pass++) {
+    for (int pass = 0; pass <= decoder->repairing_passes; pass++) {
         for (uint32_t index = decoder->group_count; index-- > 0;)
             synchronise(decoder, index, pass == 0);
     }
