@@ -15,7 +15,7 @@ void admission_clear(Admission *admission) {
 }
 
 static bool is_large(const Admission *admission, const Claim *claim) {
-    return claim->host_bytes > admission->host_limit / LARGE_SHARE ||
+    return claim->is_slow || claim->host_bytes > admission->host_limit / LARGE_SHARE ||
            (claim->arena && claim->device_bytes > arena_capacity(claim->arena) / LARGE_SHARE);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     size_t host_bytes;
     Arena *arena; /* where the device bytes come from; NULL if there are none */
     size_t device_bytes;
+    bool is_slow;           /* the job needs more than one launch budget */
     uint8_t *device_memory; /* set while held */
     bool held;
 } Claim;
@@ -33,7 +34,7 @@ typedef struct {
     GQueue waiting;
     size_t host_used;
     uint32_t jobs;       /* entered and not yet left */
-    uint32_t large_held; /* claims that take a large share of a limit */
+    uint32_t large_held; /* claims that are slow, or take a large share of a limit */
     bool closed;
 } Admission;
 

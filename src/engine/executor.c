@@ -8,6 +8,10 @@ static const double DISPLAY_BUDGET_MS = 4;
 static const double BATCH_MS = 2;
 enum { BATCH_MAX_TASKS = 64 };
 
+/* Long jobs run one after another, since taking turns under overload would make them all late. Each
+ * lets shorter ones pass for up to this many times its own length. */
+enum { PATIENCE = 16 };
+
 typedef struct {
     Executor *executor;
     TaskQueue *tasks;
@@ -17,7 +21,6 @@ typedef struct {
 } Lane;
 
 static void record_launch(Executor *executor, const Launch *launch) {
-    cost_model_observe(executor->costs, launch);
     if (executor->backend->variants[launch->variant].is_transfer)
         return;
     executor->launches++;
@@ -40,23 +43,34 @@ static const GError *run_round(Lane *lane, Task *const *tasks, int32_t count) {
     Round *round = &lane->round;
     pack_round(round, cursors, count, executor->costs, executor->budget_ms);
 
+    /* A low-priority launch may wait behind quick rounds without end, and then its time says
+     * nothing. */
+    bool is_quick = lane->tasks == &executor->quick_tasks;
+    uint64_t ended_before = executor->quick_rounds_ended;
+    executor->quick_rounds_started += is_quick;
     GError *error = NULL;
-    if (!executor->backend->run(lane->queue, round->launches, round->launch_count, &error)) {
+    bool ran = executor->backend->run(lane->queue, round->launches, round->launch_count, &error);
+    executor->quick_rounds_ended += is_quick;
+    bool telling = is_quick || executor->quick_rounds_started == ended_before;
+    if (!ran) {
         GError *none = NULL;
         if (!atomic_compare_exchange_strong(&executor->failure, &none, error))
             g_error_free(error);
         return executor->failure;
     }
-    for (int32_t index = 0; index < round->launch_count; index++)
+    for (int32_t index = 0; index < round->launch_count; index++) {
         record_launch(executor, &round->launches[index]);
+        if (telling)
+            cost_model_observe(executor->costs, &round->launches[index]);
+    }
     round_credit_times(round);
     return NULL;
 }
 
-static int32_t drop_overdue(const ExecutorHooks *hooks, Task **tasks, int32_t count) {
+static int32_t drop_unwanted(const ExecutorHooks *hooks, Task **tasks, int32_t count) {
     int32_t kept = 0;
     for (int32_t index = 0; index < count; index++) {
-        if (hooks->is_overdue(tasks[index]))
+        if (hooks->should_stop(tasks[index]))
             hooks->ended(tasks[index], NULL);
         else
             tasks[kept++] = tasks[index];
@@ -66,13 +80,13 @@ static int32_t drop_overdue(const ExecutorHooks *hooks, Task **tasks, int32_t co
 
 static void serve_batch(Lane *lane, Task **tasks, int32_t count) {
     Executor *executor = lane->executor;
-    count = drop_overdue(&executor->hooks, tasks, count);
+    count = drop_unwanted(&executor->hooks, tasks, count);
     const GError *failure = count > 0 ? run_round(lane, tasks, count) : NULL;
     for (int32_t index = 0; index < count; index++) {
         if (failure || cursor_finished(&tasks[index]->cursor))
             executor->hooks.ended(tasks[index], failure);
         else if (lane->tasks == &executor->long_tasks)
-            task_queue_push(lane->tasks, tasks[index]); /* long graphs take turns */
+            task_queue_push_ranked(lane->tasks, tasks[index]);
         else
             task_queue_push_first(lane->tasks, tasks[index]);
     }
@@ -152,6 +166,13 @@ void executor_free(Executor *executor) {
 void executor_submit(Executor *executor, Task *task, const Graph *graph) {
     task->cursor = cursor_start(graph);
     task->predicted_ms = cost_model_predict_ms(executor->costs, graph);
-    bool is_long = task->predicted_ms > executor->budget_ms;
-    task_queue_push(is_long ? &executor->long_tasks : &executor->quick_tasks, task);
+    task->rank = g_get_monotonic_time() + (int64_t)(task->predicted_ms * 1000 * PATIENCE);
+    if (task->predicted_ms > executor->budget_ms)
+        task_queue_push_ranked(&executor->long_tasks, task);
+    else
+        task_queue_push(&executor->quick_tasks, task);
+}
+
+bool executor_takes_long(const Executor *executor, const Graph *graph) {
+    return cost_model_predict_ms(executor->costs, graph) > executor->budget_ms;
 }

@@ -9,8 +9,8 @@
 
 typedef struct {
     /* Asked between rounds. */
-    bool (*is_overdue)(const Task *task);
-    /* The task's cursor is finished unless it was overdue or the device failed with `error`. */
+    bool (*should_stop)(const Task *task);
+    /* The task's cursor is finished unless it was stopped or the device failed with `error`. */
     void (*ended)(Task *task, const GError *error);
 } ExecutorHooks;
 
@@ -25,6 +25,7 @@ typedef struct {
 
     ExecutorHooks hooks;
     TaskQueue quick_tasks, long_tasks;
+    _Atomic uint64_t quick_rounds_started, quick_rounds_ended;
     GPtrArray *lanes;
 } Executor;
 
@@ -33,5 +34,7 @@ Executor *executor_new(Backend *backend, double budget_ms, ExecutorHooks hooks, 
 /* Every task must have ended. */
 void executor_free(Executor *executor);
 
+/* Whether the graph would go to the low-priority lane. */
+bool executor_takes_long(const Executor *executor, const Graph *graph);
 /* `graph` is bound, and stays so until the task has ended. */
 void executor_submit(Executor *executor, Task *task, const Graph *graph);

@@ -32,3 +32,22 @@ struct Job {
 /* Plans for the GPU if it can take the job and for the CPU otherwise, in place of any earlier plan,
  * and says what memory that needs. */
 bool job_plan(Job *job, Claim *claim, GError **error);
+
+bool job_is_overdue(const Job *job, GError **error);
+bool job_bind_memory(Job *job);
+void job_give_back_host_memory(Job *job);
+/* Over several attempts, a stage has all their time and the place of the last. */
+void job_record_stage(Job *job, Stage stage, double milliseconds, const char *place);
+
+/* Each of these hands the job on. */
+
+/* Starts again from the input, with what the last attempt has shown. */
+void job_retry(Job *job);
+void job_succeed(Job *job, GBytes *body, size_t held_bytes);
+/* With the error in its outcome. */
+void job_fail(Job *job);
+void job_fail_overdue(Job *job);
+
+static inline double milliseconds_since(int64_t start) {
+    return (double)(g_get_monotonic_time() - start) / 1000;
+}

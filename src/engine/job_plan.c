@@ -48,6 +48,7 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
         graph_space_bytes(job->plan->graph, SPACE_HOST) + (arena ? 0 : workspace_bytes(job));
     *claim = (Claim){.link.data = job,
                      .host_bytes = job->host_bytes + cpu_codec_bytes(job->plan),
+                     .is_slow = executor_takes_long(job->executor, job->plan->graph),
                      .arena = arena,
                      .device_bytes = workspace_bytes(job)};
 

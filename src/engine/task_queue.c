@@ -28,6 +28,17 @@ void task_queue_push_first(TaskQueue *queue, Task *task) {
     insert(queue, task, g_queue_push_head_link);
 }
 
+static void push_link_ranked(GQueue *tasks, GList *link) {
+    GList *later = tasks->head;
+    while (later && ((const Task *)later->data)->rank <= ((const Task *)link->data)->rank)
+        later = later->next;
+    g_queue_insert_before_link(tasks, later, link);
+}
+
+void task_queue_push_ranked(TaskQueue *queue, Task *task) {
+    insert(queue, task, push_link_ranked);
+}
+
 int32_t task_queue_take(TaskQueue *queue, Task **tasks, int32_t max_count, double max_ms) {
     pthread_mutex_lock(&queue->lock);
     while (g_queue_is_empty(&queue->tasks) && !queue->closed)

@@ -10,6 +10,7 @@ typedef struct {
     GList link; /* in at most one queue at a time; `data` is the task */
     Cursor cursor;
     double predicted_ms;
+    int64_t rank; /* for task_queue_push_ranked */
 } Task;
 
 typedef struct {
@@ -24,6 +25,8 @@ void task_queue_clear(TaskQueue *queue);
 
 void task_queue_push(TaskQueue *queue, Task *task);
 void task_queue_push_first(TaskQueue *queue, Task *task);
+/* Before the first task of a higher rank. */
+void task_queue_push_ranked(TaskQueue *queue, Task *task);
 
 /* Waits for one task, then takes those that are already waiting, up to a count and a predicted
  * time. Returns 0 once the queue is closed and empty. */

@@ -143,6 +143,20 @@ static void a_long_job_is_sliced_under_the_budget_at_low_priority(void **state G
     stop(&fixture);
 }
 
+static void a_ranked_task_that_is_put_back_keeps_its_place(void **state G_GNUC_UNUSED) {
+    Task tasks[] = {{.rank = 20}, {.rank = 30}, {.rank = 10}}, *taken[3];
+    TaskQueue queue;
+    task_queue_init(&queue);
+    task_queue_push_ranked(&queue, &tasks[0]);
+    task_queue_push_ranked(&queue, &tasks[1]);
+    assert_int_equal(task_queue_take(&queue, taken, 1, 0), 1);
+    task_queue_push_ranked(&queue, &tasks[2]);
+    task_queue_push_ranked(&queue, taken[0]);
+    assert_int_equal(task_queue_take(&queue, taken, 3, 0), 3);
+    assert_true(taken[0] == &tasks[2] && taken[1] == &tasks[0] && taken[2] == &tasks[1]);
+    task_queue_clear(&queue);
+}
+
 static void a_job_too_large_for_the_device_runs_on_the_cpu(void **state G_GNUC_UNUSED) {
     Fixture fixture;
     start(&fixture, 2 * MIB, (EngineOptions){0});
@@ -247,6 +261,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waiting_jobs_share_launches_and_keep_their_own_results),
         cmocka_unit_test(a_long_job_is_sliced_under_the_budget_at_low_priority),
+        cmocka_unit_test(a_ranked_task_that_is_put_back_keeps_its_place),
         cmocka_unit_test(a_job_too_large_for_the_device_runs_on_the_cpu),
         cmocka_unit_test(jobs_wait_for_memory_while_small_ones_pass),
         cmocka_unit_test(a_job_that_can_never_fit_is_refused_at_once),

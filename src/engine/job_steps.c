@@ -1,0 +1,87 @@
+/* What becomes of a job when a lane is done with it. */
+#include "engine/job.h"
+
+#include "image/stream.h"
+
+static void record_steps(Job *job) {
+    const char *place = job->executor->backend->place;
+    const double *times = job->task.cursor.primitive_ms;
+    double all = 0, decoding = 0, encoding = 0;
+    for (Primitive primitive = 0; primitive < PRIMITIVE_COUNT; primitive++)
+        all += times[primitive];
+    if (job->plan->decodes) {
+        decoding = times[PRIMITIVE_UPLOAD] + times[PRIMITIVE_JPEG_DECODE];
+        job_record_stage(job, STAGE_DECODE, decoding, place);
+    }
+    if (job->plan->results[0].encoded) {
+        encoding = times[PRIMITIVE_JPEG_ENCODE] + times[PRIMITIVE_DELIVER];
+        job_record_stage(job, STAGE_ENCODE, encoding, place);
+    }
+    job_record_stage(job, STAGE_FILTER, MAX(all - decoding - encoding, 0), place);
+}
+
+static void redo_on_cpu(Job *job, const GError *cause) {
+    Engine *engine = job->engine;
+    if (!atomic_exchange(&engine->device_lost, true)) {
+        g_warning("the GPU is lost, and accepted work goes to the CPU: %s", cause->message);
+        if (engine->options.on_device_lost)
+            engine->options.on_device_lost(engine->options.context);
+    }
+    /* A hung device may still write to this memory, so it is never reused. */
+    job->host_memory = NULL;
+    job_retry(job);
+}
+
+/* The reply is sent from where the device wrote it. */
+static void finish_with_stream(Job *job) {
+    Image stream = graph_image(job->plan->graph, job->plan->results[0].output);
+    size_t bytes = ((const StreamHeader *)stream.data)->bytes;
+    if (bytes > stream_capacity(&stream)) {
+        job->engine->encoder_retries++;
+        job->stream_capacity = bytes;
+        job_retry(job);
+        return;
+    }
+    const uint8_t *file = stream.data + sizeof(StreamHeader);
+    job->host_bytes = host_pool_shrink(job->engine->pool, job->host_memory, job->host_bytes,
+                                       (size_t)(file + bytes - job->host_memory));
+    job_succeed(job, g_bytes_new_static(file, bytes), job->host_bytes);
+}
+
+static void steps_finished(Job *job) {
+    record_steps(job);
+    uint32_t irregularity = graph_irregularity(job->plan->graph);
+    if (irregularity != 0) {
+        g_debug("the GPU's decoder hands a file to the CPU, for reason %u", irregularity);
+        job->engine->decoder_fallbacks++;
+        job->needs_cpu_decoder = true;
+        job_retry(job);
+    } else if (job->plan->results[0].encoded) {
+        finish_with_stream(job);
+    } else {
+        /* Encoding goes before decoding, because it frees memory. */
+        job->next_codec_stage = STAGE_ENCODE;
+        task_queue_push_first(&job->engine->codec_tasks, &job->task);
+    }
+}
+
+static bool task_should_stop(const Task *task) {
+    const Job *job = (const Job *)task;
+    return graph_irregularity(job->plan->graph) != 0 || job_is_overdue(job, NULL);
+}
+
+static void task_ended(Task *task, const GError *error) {
+    Job *job = (Job *)task;
+    if (error && job->executor == job->engine->gpu) {
+        redo_on_cpu(job, error);
+    } else if (error) {
+        job->outcome.error = g_error_copy(error);
+        job_fail(job);
+    } else if (!cursor_finished(&task->cursor) && graph_irregularity(job->plan->graph) == 0) {
+        job_fail_overdue(job);
+    } else {
+        steps_finished(job);
+    }
+}
+
+const ExecutorHooks JOB_EXECUTOR_HOOKS = {task_should_stop, task_ended};
