@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-/* A photograph with a Content-Length gets its whole buffer with its first byte. Beyond that size a
- * sender must earn its memory, since a header costs nothing to send. */
-enum { TRUSTED_BYTES = 8 << 20, FIRST_CHUNKED_BYTES = 512 << 10, GROWTH_FACTOR = 4 };
+/* A photograph with a Content-Length gets its whole buffer with its first byte, on credit. Past
+ * that size, or when slow senders have used the credit up, a sender must earn its memory. */
+enum { TRUSTED_BYTES = 8 << 20, FIRST_EARNED_BYTES = 64 << 10, GROWTH_FACTOR = 4 };
 
 static bool check_length(const Body *body, uint64_t length, GError **error) {
     if (length > body->max_body)
@@ -27,12 +27,21 @@ bool body_expect(Body *body, uint64_t length, GError **error) {
     return check_length(body, length, error);
 }
 
-static bool grow(Body *body, size_t needed) {
-    size_t first = body->expected ? TRUSTED_BYTES : FIRST_CHUNKED_BYTES;
-    size_t ceiling = body->expected ? body->expected : MIN(body->max_body, body->budget->limit);
-    size_t wanted = MAX(first, body->capacity * GROWTH_FACTOR);
-    size_t capacity = MAX(needed, MIN(wanted, ceiling));
+static void settle_credit(Body *body) {
+    budget_refund(body->credit, body->credited);
+    body->credited = 0;
+}
 
+static size_t next_capacity(Body *body, size_t needed) {
+    size_t trusted = MIN(body->expected, TRUSTED_BYTES);
+    if (!body->data && needed < trusted && budget_try_charge(body->credit, trusted))
+        return body->credited = trusted;
+    size_t ceiling = body->expected ? body->expected : MIN(body->max_body, body->budget->limit);
+    return MAX(needed, MIN(MAX(FIRST_EARNED_BYTES, needed * GROWTH_FACTOR), ceiling));
+}
+
+static bool grow(Body *body, size_t needed) {
+    size_t capacity = next_capacity(body, needed);
     uint8_t *data = host_pool_take(body->pool, capacity);
     if (!data)
         return false;
@@ -54,10 +63,13 @@ bool body_append(Body *body, const void *data, size_t size, GError **error) {
                     "host-memory");
     copy_uncached(body->data + body->size, data, size);
     body->size = needed;
+    if (body->credited > 0 && needed >= body->credited)
+        settle_credit(body);
     return true;
 }
 
 void body_release(Body *body) {
+    settle_credit(body);
     if (!body->data)
         return;
     host_pool_give(body->pool, body->data, body->capacity);

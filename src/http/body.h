@@ -7,10 +7,12 @@
 typedef struct {
     HostPool *pool;
     Budget *budget;
+    Budget *credit; /* for room that is held for bytes which have not arrived */
     size_t max_body;
     size_t expected; /* 0 when the length is not known */
     uint8_t *data;
     size_t size, capacity;
+    size_t credited;
 } Body;
 
 /* Refuses a length that could never be held. Takes no memory. */

@@ -136,6 +136,7 @@ void *request_new(void *closure, const char *target, struct MHD_Connection *conn
     request->connection = connection;
     request->body = (Body){.pool = engine_host_pool(service->engine),
                            .budget = engine_body_budget(service->engine),
+                           .credit = &service->upload_credit,
                            .max_body = service->max_body};
     memcpy(request->target, target, target_bytes);
     const char *mark = strchr(request->target, '?');

@@ -14,6 +14,7 @@ typedef struct {
     Engine *engine;
     const Presets *presets;
     size_t max_body;
+    Budget upload_credit;
     uint32_t id_prefix; /* random, so that ids differ between runs */
     _Atomic uint64_t next_id;
     atomic_bool stopping;

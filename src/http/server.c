@@ -20,6 +20,7 @@ enum {
     /* Holds the headers and one read of the body. The library clears it after every request, so
      * more is slower. */
     CONNECTION_BYTES = 128 << 10,
+    POOL_SHARE_ON_CREDIT = 4, /* so that slow uploads cannot fill the pinned pool */
     MAX_CONNECTIONS = 8192,
     SPARE_DESCRIPTORS = 256, /* for the GPU driver and the threads' event loops */
     IDLE_SECONDS = 60,
@@ -136,6 +137,8 @@ Server *server_new(const ServerOptions *options, GError **error) {
     server->service.engine = options->engine;
     server->service.presets = options->presets;
     server->service.max_body = options->max_body;
+    server->service.upload_credit.limit =
+        host_pool_status(engine_host_pool(options->engine)).capacity / POOL_SHARE_ON_CREDIT;
     server->service.id_prefix = g_random_int();
     pthread_mutex_init(&server->connections.lock, NULL);
     server->listener = options->listener;

@@ -25,7 +25,10 @@ static int close_pool(void **state) {
 
 static void a_declared_body_is_charged_as_it_arrives_and_never_moves(void **state) {
     Budget budget = {.limit = SIZE_MAX};
-    Body body = {.pool = *state, .budget = &budget, .max_body = SIZE_MAX};
+    Body body = {.pool = *state,
+                 .budget = &budget,
+                 .credit = &(Budget){.limit = SIZE_MAX},
+                 .max_body = SIZE_MAX};
     assert_true(body_expect(&body, 3 * sizeof zeros, NULL));
     assert_int_equal(host_pool_status(body.pool).used, 0);
     assert_true(body_append(&body, zeros, sizeof zeros, NULL));
@@ -39,9 +42,30 @@ static void a_declared_body_is_charged_as_it_arrives_and_never_moves(void **stat
     assert_int_equal(host_pool_status(body.pool).used, 0);
 }
 
+static void slow_uploads_hold_no_more_than_their_credit(void **state) {
+    enum { SENDERS = 8, LENGTH = 1 << 20 };
+    Budget budget = {.limit = SIZE_MAX}, credit = {.limit = LENGTH};
+    Body bodies[SENDERS];
+    for (Body *body = bodies; body < bodies + SENDERS; body++) {
+        *body = (Body){.pool = *state, .budget = &budget, .credit = &credit, .max_body = SIZE_MAX};
+        assert_true(body_expect(body, LENGTH, NULL) && body_append(body, zeros, 100, NULL));
+        assert_in_range(body->capacity, 100, body == bodies ? LENGTH : LENGTH / 16);
+    }
+    while (bodies[0].size < LENGTH)
+        assert_true(
+            body_append(&bodies[0], zeros, MIN(sizeof zeros, LENGTH - bodies[0].size), NULL));
+    assert_int_equal(credit.used, 0);
+    for (Body *body = bodies; body < bodies + SENDERS; body++)
+        body_release(body);
+    assert_int_equal(credit.used + budget.used, 0);
+}
+
 static void a_chunked_body_keeps_its_bytes_as_it_grows(void **state) {
     Budget budget = {.limit = SIZE_MAX};
-    Body body = {.pool = *state, .budget = &budget, .max_body = SIZE_MAX};
+    Body body = {.pool = *state,
+                 .budget = &budget,
+                 .credit = &(Budget){.limit = SIZE_MAX},
+                 .max_body = SIZE_MAX};
     for (uint32_t word = 0; word < MEBIBYTE; word++)
         assert_true(body_append(&body, &word, sizeof word, NULL));
     for (uint32_t word = 0; word < MEBIBYTE; word++)
@@ -52,7 +76,10 @@ static void a_chunked_body_keeps_its_bytes_as_it_grows(void **state) {
 
 static void a_full_budget_differs_from_one_that_is_too_small(void **state) {
     Budget budget = {.limit = 100, .used = 50};
-    Body body = {.pool = *state, .budget = &budget, .max_body = SIZE_MAX};
+    Body body = {.pool = *state,
+                 .budget = &budget,
+                 .credit = &(Budget){.limit = SIZE_MAX},
+                 .max_body = SIZE_MAX};
     g_autoptr(GError) full = NULL;
     g_autoptr(GError) too_small = NULL;
     assert_false(body_append(&body, zeros, 100, &full));
@@ -93,6 +120,7 @@ static void addresses_beyond_loopback_need_consent(void **state G_GNUC_UNUSED) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_declared_body_is_charged_as_it_arrives_and_never_moves),
+        cmocka_unit_test(slow_uploads_hold_no_more_than_their_credit),
         cmocka_unit_test(a_chunked_body_keeps_its_bytes_as_it_grows),
         cmocka_unit_test(a_full_budget_differs_from_one_that_is_too_small),
         cmocka_unit_test(every_error_of_a_request_is_valid_json_and_no_500),
