@@ -13,7 +13,7 @@ constexpr int PIECE_STEPS = 5, PIECE_ROWS = 32;
 constexpr int TILE_STRIDE = TILE_WIDTH - STRIP + WINDOW_STEP * PIECE_STEPS;
 constexpr int TILE_BYTES = TileLayout{TILE_STRIDE, SWEEP_SKEW}.offset(SWEEP_ROWS + PIECE_ROWS);
 
-struct Filter {
+struct Convolution {
     Image source;
     int sample_digits;
     Border border;
@@ -26,19 +26,20 @@ struct Filter {
 using Totals = Squares<int64_t>;
 
 // `piece` is in window steps across and kernel rows down.
-__device__ void add_piece(Totals &totals, const Filter &filter, const Tile &tile, Area piece,
-                          int sample_digit) {
-    const Weights &weights = filter.weights;
+__device__ void add_piece(Totals &totals, const Convolution &convolution, const Tile &tile,
+                          Area piece, int sample_digit) {
+    const Weights &weights = convolution.weights;
     const int row_bytes = Band(weights).row_bytes();
     for (int digit = 0; digit < weights.digits; digit++) {
-        const uint8_t *packed =
-            filter.packed + (digit * weights.height + piece.y) * row_bytes + WINDOW_STEP * piece.x;
+        const uint8_t *packed = convolution.packed +
+                                (digit * weights.height + piece.y) * row_bytes +
+                                WINDOW_STEP * piece.x;
         Squares<int> squares[1] = {};
         for (int step = 0; step < piece.width; step++)
             sweep(squares, {tile, 0, tile.x + STRIP * warp_index() + WINDOW_STEP * step},
                   {packed + WINDOW_STEP * step, row_bytes, 0, piece.height});
-        const uint64_t place =
-            uint64_t(1) << (8 * sample_digit + filter.digit_bits * (weights.digits - 1 - digit));
+        const uint64_t place = uint64_t(1) << (8 * sample_digit + convolution.digit_bits *
+                                                                      (weights.digits - 1 - digit));
 #pragma unroll
         for (int index = 0; index < 32; index++) {
             int64_t &total = totals.at(index / 16, index / 4 % 4, index % 4);
@@ -47,12 +48,12 @@ __device__ void add_piece(Totals &totals, const Filter &filter, const Tile &tile
     }
 }
 
-__device__ void filter_tile(Totals &totals, const Filter &filter, TilePosition position) {
+__device__ void filter_tile(Totals &totals, const Convolution &convolution, TilePosition position) {
     __shared__ uint4 shared[TILE_BYTES / sizeof(uint4)];
-    const Weights &weights = filter.weights;
+    const Weights &weights = convolution.weights;
     const Band band(weights);
     const Area whole =
-        area_under(position, TILE_WIDTH, SWEEP_ROWS, filter.source,
+        area_under(position, TILE_WIDTH, SWEEP_ROWS, convolution.source,
                    {weights.anchor_x, weights.anchor_y, weights.width, weights.height});
     for (int row = 0; row < weights.height; row += PIECE_ROWS) {
         for (int step = 0; step < band.steps; step += PIECE_STEPS) {
@@ -64,10 +65,10 @@ __device__ void filter_tile(Totals &totals, const Filter &filter, TilePosition p
             const Area area = {tile.x, whole.y + row,
                                min(TILE_STRIDE, whole.x + whole.width - tile.x),
                                whole.height - weights.height + piece.height};
-            for (int digit = 0; digit < filter.sample_digits; digit++) {
-                load_digit_tile(tile, filter.source, position.plane, filter.border, filter.constant,
-                                digit, area);
-                add_piece(totals, filter, tile, piece, digit);
+            for (int digit = 0; digit < convolution.sample_digits; digit++) {
+                load_digit_tile(tile, convolution.source, position.plane, convolution.border,
+                                convolution.constant, digit, area);
+                add_piece(totals, convolution, tile, piece, digit);
                 __syncthreads();
             }
         }
@@ -86,20 +87,21 @@ __global__ void __launch_bounds__(TILE_THREADS, 3) convolve_wide(Batch batch) {
     const Unit unit = find_unit(batch);
     const Step &step = unit.step;
     const Finish finish = step.convolve.finish;
-    Filter filter = {step.source,
-                     step.source.sample_bytes,
-                     step.convolve.border,
-                     0,
-                     step.convolve.weights,
-                     static_cast<const uint8_t *>(step.table),
-                     8};
+    Convolution convolution = {step.source,
+                               step.source.sample_bytes,
+                               step.convolve.border,
+                               0,
+                               step.convolve.weights,
+                               static_cast<const uint8_t *>(step.table),
+                               8};
     if (finish == FINISH_MAGNITUDE) {
-        filter.weights.digits = 2;
-        filter.digit_bits = 32;
+        convolution.weights.digits = 2;
+        convolution.digit_bits = 32;
     }
-    const TilePosition position = locate_tile(unit.index, filter.source, TILE_WIDTH, SWEEP_ROWS);
+    const TilePosition position =
+        locate_tile(unit.index, convolution.source, TILE_WIDTH, SWEEP_ROWS);
     Totals totals = {};
-    filter_tile(totals, filter, position);
+    filter_tile(totals, convolution, position);
 
     const Image target = step.target;
     const int x = position.x + STRIP * warp_index() + Totals::left();
@@ -108,8 +110,8 @@ __global__ void __launch_bounds__(TILE_THREADS, 3) convolve_wide(Batch batch) {
         const int square = index / 4, row = index % 4;
         const int y = position.y + Totals::top(square) + row;
         auto sample = [&](int column) {
-            return finish_2d(totals.at(square, row, column) + filter.weights.bias, finish,
-                             filter.weights.shift, image_max_sample(&target));
+            return finish_2d(totals.at(square, row, column) + convolution.weights.bias, finish,
+                             convolution.weights.shift, image_max_sample(&target));
         };
         if (x < target.width && y < target.height)
             store_four(image_row(&target, position.plane, y), x, target.sample_bytes,
@@ -125,7 +127,7 @@ __host__ __device__ Image middle_image(const Step &step) {
     return middle;
 }
 
-__device__ Filter line_filter(const Step &step, int pass) {
+__device__ Convolution line_convolution(const Step &step, int pass) {
     const Separable &separable = step.separable;
     const uint8_t *packed = static_cast<const uint8_t *>(step.table);
     if (pass == 0)
@@ -166,10 +168,11 @@ __device__ __noinline__ uint4 finish_line(const Step &step, int plane, int x, in
 
 __global__ void __launch_bounds__(TILE_THREADS, 3) separable_lines(Batch batch) {
     const Unit unit = find_unit(batch);
-    const Filter filter = line_filter(unit.step, unit.pass);
-    const TilePosition position = locate_tile(unit.index, filter.source, TILE_WIDTH, SWEEP_ROWS);
+    const Convolution convolution = line_convolution(unit.step, unit.pass);
+    const TilePosition position =
+        locate_tile(unit.index, convolution.source, TILE_WIDTH, SWEEP_ROWS);
     Totals totals = {};
-    filter_tile(totals, filter, position);
+    filter_tile(totals, convolution, position);
 
     const Image target = unit.pass == 0 ? middle_image(unit.step) : unit.step.target;
 #pragma unroll
@@ -179,8 +182,10 @@ __global__ void __launch_bounds__(TILE_THREADS, 3) separable_lines(Batch batch) 
         const int y = position.x + STRIP * warp_index() + Totals::left() + column;
         if (x >= target.width || y >= target.height)
             continue;
-        auto sum = [&](int row) { return totals.at(square, row, column) + filter.weights.bias; };
-        auto middle = [&](int row) { return uint32_t(sum(row) >> filter.weights.shift); };
+        auto sum = [&](int row) {
+            return totals.at(square, row, column) + convolution.weights.bias;
+        };
+        auto middle = [&](int row) { return uint32_t(sum(row) >> convolution.weights.shift); };
         store_four(image_row(&target, position.plane, y), x, target.sample_bytes,
                    unit.pass == 0 ? uint4{middle(0), middle(1), middle(2), middle(3)}
                                   : finish_line(unit.step, position.plane, x, y, {sum(0), sum(1)},

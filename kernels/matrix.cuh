@@ -1,9 +1,11 @@
 // The 16x32 by 32x8 product of bytes that a warp computes on integer tensor cores, on any card.
 //
-// Lane 4g + t holds four bytes of the inner dimension in each word:
-//   left:  words 0 and 2 are row g, and 1 and 3 are row g + 8; 0 and 1 start at 4t, 2 and 3 at
-//   16+4t right: column g; word 0 starts at 4t, and word 1 at 16 + 4t sums:  0 and 1 are row g, and
-//   2 and 3 are row g + 8; columns 2t and 2t + 1
+// Lane 4g + t holds these parts. A word is four bytes of the inner dimension, from the index shown.
+//
+//   left   (row g, 4t)   (row g + 8, 4t)   (row g, 16 + 4t)   (row g + 8, 16 + 4t)
+//   right  (column g, 4t)   (column g, 16 + 4t)
+//   sums   (g, 2t)   (g, 2t + 1)   (g + 8, 2t)   (g + 8, 2t + 1)
+//
 // Sums wrap modulo 2^32.
 #pragma once
 
