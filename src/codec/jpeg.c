@@ -39,6 +39,13 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
     return true;
 }
 
+uint32_t jpeg_batch_rows(const Image *image, uint32_t first, uint8_t *rows[JPEG_BATCH_ROWS]) {
+    uint32_t count = MIN(JPEG_BATCH_ROWS, (uint32_t)image->height - first);
+    for (uint32_t row = 0; row < count; row++)
+        rows[row] = image_row(image, 0, (int32_t)(first + row));
+    return count;
+}
+
 const Codec jpeg_codec = {
     .name = "jpeg",
     .media_type = "image/jpeg",

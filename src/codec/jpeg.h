@@ -18,3 +18,6 @@ bool jpeg_lower_encode(Graph *graph, View planes, const EncodeOptions *options, 
 static inline size_t jpeg_streaming_bytes(int32_t width, int32_t components) {
     return 64 * 1024 + align_up((size_t)width, 64) * (size_t)components * 2 * JPEG_BATCH_ROWS;
 }
+
+/* Points `rows` at the batch that starts at row `first`, and returns its length. */
+uint32_t jpeg_batch_rows(const Image *image, uint32_t first, uint8_t *rows[JPEG_BATCH_ROWS]);

@@ -44,12 +44,9 @@ static bool has_every_scan(const JpegReader *reader) {
 
 static void read_rows(j_decompress_ptr library, const Image *target) {
     while (library->output_scanline < library->output_height) {
-        int32_t first = (int32_t)library->output_scanline;
-        int32_t count = MIN(JPEG_BATCH_ROWS, target->height - first);
         JSAMPROW rows[JPEG_BATCH_ROWS];
-        for (int32_t row = 0; row < count; row++)
-            rows[row] = image_row(target, 0, first + row);
-        jpeg_read_scanlines(library, rows, (JDIMENSION)count);
+        uint32_t count = jpeg_batch_rows(target, library->output_scanline, rows);
+        jpeg_read_scanlines(library, rows, count);
     }
 }
 
@@ -96,5 +93,6 @@ bool jpeg_decode(Encoded input, int32_t reduction, const Image *target, GError *
     if (!jpeg_reader_open(&reader, input, error))
         return false;
     reader.library.scale_denom = (unsigned)reduction;
+    reader.library.progress = &reader.errors.progress;
     return read_picture(&reader, target, error);
 }

@@ -63,12 +63,9 @@ static void configure(j_compress_ptr library, const Image *source, const EncodeO
 
 static void write_rows(j_compress_ptr library, const Image *source) {
     while (library->next_scanline < library->image_height) {
-        int32_t first = (int32_t)library->next_scanline;
-        int32_t count = MIN(JPEG_BATCH_ROWS, source->height - first);
         JSAMPROW rows[JPEG_BATCH_ROWS];
-        for (int32_t row = 0; row < count; row++)
-            rows[row] = image_row(source, 0, first + row);
-        jpeg_write_scanlines(library, rows, (JDIMENSION)count);
+        uint32_t count = jpeg_batch_rows(source, library->next_scanline, rows);
+        jpeg_write_scanlines(library, rows, count);
     }
 }
 
@@ -78,6 +75,7 @@ static bool write_picture(JpegWriter *writer, const Image *source, const EncodeO
         return false;
     jpeg_create_compress(library);
     library->dest = &writer->destination;
+    library->progress = &writer->errors.progress;
     configure(library, source, options);
     jpeg_start_compress(library, TRUE);
     write_rows(library, source);

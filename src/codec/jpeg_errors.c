@@ -1,5 +1,7 @@
 #include "codec/jpeg_errors.h"
 
+#include "base/interruption.h"
+
 #include <jerror.h>
 
 bool jpeg_fail_cut_off(GError **error) {
@@ -77,10 +79,18 @@ static void judge_message(j_common_ptr library, int level) {
     }
 }
 
+/* libjpeg calls this every few rows of every pass, those over buffered coefficients too. */
+static void escape_if_interrupted(j_common_ptr library) {
+    JpegErrors *errors = (JpegErrors *)library->err;
+    if (interrupted(errors->error))
+        longjmp(errors->escape, 1);
+}
+
 struct jpeg_error_mgr *jpeg_errors_init(JpegErrors *errors, GError **error) {
     jpeg_std_error(&errors->manager);
     errors->manager.error_exit = escape;
     errors->manager.emit_message = judge_message;
+    errors->progress = (struct jpeg_progress_mgr){.progress_monitor = escape_if_interrupted};
     errors->error = error;
     errors->input_ended = false;
     return &errors->manager;

@@ -10,6 +10,7 @@
 
 typedef struct {
     struct jpeg_error_mgr manager;
+    struct jpeg_progress_mgr progress; /* as an object's `progress`, escapes once interrupted */
     jmp_buf escape; /* whoever calls libjpeg sets this first; `error` is set before the jump */
     GError **error;
     bool input_ended; /* libjpeg wanted more bytes and was given an EOI marker instead */

@@ -110,8 +110,10 @@ static void read_rows(const PngReader *reader, const Image *target) {
     if (png_get_channels(reader->library, reader->info) != target->channels)
         png_error(reader->library, "its transparency does not fit its colour type");
     for (int pass = 0; pass < passes; pass++) {
-        for (int32_t y = 0; y < target->height; y++)
+        for (int32_t y = 0; y < target->height; y++) {
+            png_format_escape_if_interrupted(reader->library);
             png_read_row(reader->library, image_row(target, 0, y), NULL);
+        }
     }
 }
 

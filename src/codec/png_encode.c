@@ -40,8 +40,10 @@ static void write_rows(png_structp library, const Image *source) {
         png_set_swap(library);
     int passes = png_set_interlace_handling(library);
     for (int pass = 0; pass < passes; pass++) {
-        for (int32_t y = 0; y < source->height; y++)
+        for (int32_t y = 0; y < source->height; y++) {
+            png_format_escape_if_interrupted(library);
             png_write_row(library, image_row(source, 0, y));
+        }
     }
 }
 

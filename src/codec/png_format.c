@@ -1,5 +1,6 @@
 #include "codec/png_format.h"
 
+#include "base/interruption.h"
 #include "codec/formats.h"
 
 enum { ZLIB_BYTES = 512 * 1024, HELD_ROWS = 4, MAX_PIXEL_BYTES = 8 };
@@ -11,6 +12,11 @@ static bool recognise(Encoded input) {
 
 void png_format_ignore_warning(png_structp library G_GNUC_UNUSED,
                                png_const_charp message G_GNUC_UNUSED) {}
+
+void png_format_escape_if_interrupted(png_structp library) {
+    if (interrupted(png_get_error_ptr(library)))
+        png_longjmp(library, 1);
+}
 
 size_t png_format_streaming_bytes(int32_t width) {
     return ZLIB_BYTES + (size_t)width * MAX_PIXEL_BYTES * HELD_ROWS;

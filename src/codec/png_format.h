@@ -12,5 +12,7 @@ size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options
 
 /* libpng warns only of flaws that lose no picture data. */
 void png_format_ignore_warning(png_structp library, png_const_charp message);
+/* Leaves by libpng's jump, with the error set, once the work is interrupted. */
+void png_format_escape_if_interrupted(png_structp library);
 /* What libpng and zlib hold while they stream rows, in either direction. */
 size_t png_format_streaming_bytes(int32_t width);

@@ -7,7 +7,7 @@ import pytest
 
 import png_file
 from harness import PATIENCE_SECONDS, Daemon, Reply, wait_for
-from images import assert_same, noise
+from images import assert_same, encode, noise
 
 pytestmark = pytest.mark.concurrency
 
@@ -100,3 +100,27 @@ def test_sigterm_refuses_new_work_and_does_not_wait_for_idle_clients():
         uploading.close()
         daemon.child.wait(PATIENCE_SECONDS)
         assert idle.sock.recv(1) == b""
+
+
+@pytest.fixture(scope="module")
+def slow_to_compress():
+    """Quick to read, and seconds of work at effort 9, since matches abound and are short."""
+    return encode(noise(1500, 1500, 1) & 3, "PNG", compress_level=0)
+
+
+def test_deadline_interrupts_a_codec(slow_to_compress):
+    with Daemon("--timeout", "0.3") as daemon:
+        daemon.process(slow_to_compress, "effort=9").assert_problem(504, "deadline", "timeout")
+        wait_for(lambda: daemon.status()["memory"]["jobs"]["used"] == 0)
+
+
+def test_second_signal_interrupts_a_codec(slow_to_compress):
+    with Daemon() as daemon:
+        connection = daemon.connect()
+        connection.request("POST", "/v1/process?effort=9", slow_to_compress)
+        wait_for(lambda: daemon.status()["queue"]["running"] == 1)
+        daemon.child.terminate()
+        wait_for(lambda: "stopping" in daemon.log())
+        daemon.child.terminate()
+        Reply.read(connection.getresponse()).assert_problem(503, "stopping")
+        daemon.child.wait(PATIENCE_SECONDS)

@@ -1,4 +1,5 @@
 /* The codecs on generated images, and on the public corpus where TEST_CORPUS names it. */
+#include "base/interruption.h"
 #include "codec/codec.h"
 
 #include <setjmp.h>
@@ -227,6 +228,47 @@ static void jpeg_suite_is_told_apart(void **state G_GNUC_UNUSED) {
     check_corpus("jpeg/suite", jpeg_suite_outcome);
 }
 
+static int32_t checks_left;
+
+static bool count_down(const void *context G_GNUC_UNUSED, GError **error) {
+    if (--checks_left >= 0)
+        return false;
+    g_set_error_literal(error, PRISMD_ERROR, ERROR_DEADLINE, "too late");
+    return true;
+}
+
+static int encoding_outcome(const Image *image, const EncodeOptions *options) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = codec_for(options->format)->encode(image, options, &error);
+    return bytes ? DECODED : error->code;
+}
+
+static void every_pass_can_be_interrupted(void **state G_GNUC_UNUSED) {
+    enum { HEIGHT = 320, ROWS_PER_CHECK = 32 };
+    const struct {
+        EncodeOptions options;
+        int32_t encoding_passes, decoding_passes;
+    } cases[] = {
+        {baseline, 1, 1},
+        {{FORMAT_JPEG, 85, .optimize = true}, 2, 1},
+        {progressive, 10, 10},
+        {png, 1, 1},
+        {{FORMAT_PNG, .progressive = true, .effort = 9}, 7, 7},
+    };
+    g_auto(Image) image = noise(24, HEIGHT, 3, 1);
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
+        g_autoptr(GByteArray) file = encode(&image, &cases[index].options);
+        interruption_watch(count_down, NULL);
+        checks_left = cases[index].encoding_passes * HEIGHT / ROWS_PER_CHECK - 1;
+        int encoded = encoding_outcome(&image, &cases[index].options);
+        checks_left = cases[index].decoding_passes * HEIGHT / ROWS_PER_CHECK - 1;
+        int decoded = outcome(whole(file));
+        interruption_watch(NULL, NULL);
+        assert_int_equal(encoded, ERROR_DEADLINE);
+        assert_int_equal(decoded, ERROR_DEADLINE);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(png_keeps_every_sample),
@@ -237,6 +279,7 @@ int main(void) {
         cmocka_unit_test(too_many_scans_are_refused),
         cmocka_unit_test(orientation_comes_from_exif),
         cmocka_unit_test(refusals_name_the_format),
+        cmocka_unit_test(every_pass_can_be_interrupted),
         cmocka_unit_test(png_suite_is_told_apart),
         cmocka_unit_test(jpeg_suite_is_told_apart),
     };
