@@ -24,8 +24,10 @@ static void report_size(const char *topic, uint64_t bytes) {
 
 static bool check_settings(const Settings *settings, GError **error) {
     g_autoptr(Presets) presets = startup_presets(settings, error);
-    if (!presets || !listener_check(settings->listen, settings->allow_anonymous, error))
+    if (!presets)
         return false;
+    if (!listener_check(settings->listen, settings->allow_anonymous, error))
+        return settings_blame_listen(settings, error);
     report("settings", "valid; %s", settings->config ? settings->config : "no file");
     report("presets", "%u", settings->presets->len);
     report("listen", "%s", settings->listen);

@@ -25,6 +25,13 @@ static bool run(Command command, Settings *settings, GError **error) {
     return command == COMMAND_CHECK ? check_installation(settings, error) : serve(settings, error);
 }
 
+/* systemd does not restart after EXIT_USAGE. The only pipelines read so far are presets. */
+static bool is_mistake_in_settings(const GError *error) {
+    return g_error_matches(error, PRISMD_ERROR, ERROR_BAD_SETTING) ||
+           g_error_matches(error, PRISMD_ERROR, ERROR_BAD_PIPELINE) ||
+           g_error_matches(error, PRISMD_ERROR, ERROR_NOT_IMPLEMENTED);
+}
+
 int main(int count G_GNUC_UNUSED, char **arguments) {
     g_set_prgname("prismd");
     json_object_seed(0); /* jansson's seeding is best done before there are threads */
@@ -37,6 +44,5 @@ int main(int count G_GNUC_UNUSED, char **arguments) {
     if (settings && run(command, settings, &error))
         return EXIT_SUCCESS;
     log_line(LOG_LEVEL_ERROR, "%s", error->message);
-    bool bad_preset = g_error_matches(error, PRISMD_ERROR, ERROR_BAD_PIPELINE);
-    return settings && !bad_preset ? EXIT_FAILURE : EXIT_USAGE;
+    return !settings || is_mistake_in_settings(error) ? EXIT_USAGE : EXIT_FAILURE;
 }

@@ -44,7 +44,7 @@ static void wait_for_stop(const sigset_t *signals) {
         sigwait(signals, &received);
 }
 
-/* A further request to stop ends the wait. */
+/* A further request to stop ends the wait, and the engine then interrupts what is left. */
 static void wait_until_idle(const Server *server, const sigset_t *signals, double seconds) {
     const struct timespec pause = {.tv_nsec = DRAIN_POLL_NANOSECONDS};
     int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
@@ -94,7 +94,7 @@ bool serve(const Settings *settings, GError **error) {
     g_autoptr(Presets) presets = startup_presets(settings, error);
     if (!presets)
         return false;
-    g_autoptr(Listener) listener = listener_new(settings->listen, settings->allow_anonymous, error);
+    g_autoptr(Listener) listener = listener_new(settings, error);
     if (!listener)
         return false;
     g_autofree char *why_cpu = NULL;

@@ -81,6 +81,16 @@ static double read_number(const char *text, const Unit *units) {
     return NAN;
 }
 
+/* As a user would write it. */
+static char *format_bound(const Setting *setting, double bound) {
+    static const char *const suffixes[] = {"", "K", "M", "G"};
+    size_t step = 0;
+    for (; setting->kind == SETTING_SIZE && bound >= KIBI && step + 1 < G_N_ELEMENTS(suffixes);
+         step++)
+        bound /= KIBI;
+    return g_strdup_printf("%.15g%s", bound, suffixes[step]);
+}
+
 static bool parse_number(const Setting *setting, const char *value, double *number,
                          GError **error) {
     bool takes_auto = g_str_equal(setting->initial, "auto");
@@ -93,10 +103,12 @@ static bool parse_number(const Setting *setting, const char *value, double *numb
     if (isnan(*number) || (setting->kind == SETTING_COUNT && *number > floor(*number)))
         return fail(error, ERROR_BAD_SETTING, "%s takes %s%s, not \"%s\"", setting->name,
                     number_kinds[setting->kind].description, or_auto, value);
-    if (*number < setting->minimum || *number > setting->maximum)
-        return fail(error, ERROR_BAD_SETTING, "%s must be from %.15g to %.15g%s, not \"%s\"",
-                    setting->name, setting->minimum, setting->maximum, or_auto, value);
-    return true;
+    if (*number >= setting->minimum && *number <= setting->maximum)
+        return true;
+    g_autofree char *minimum = format_bound(setting, setting->minimum);
+    g_autofree char *maximum = format_bound(setting, setting->maximum);
+    return fail(error, ERROR_BAD_SETTING, "%s must be from %s to %s%s, not \"%s\"", setting->name,
+                minimum, maximum, or_auto, value);
 }
 
 static int32_t find_word(const char *const *words, const char *value) {

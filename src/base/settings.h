@@ -17,7 +17,8 @@ typedef struct {
 /* A number is 0 for "auto". A choice is its index among the setting's `choices`. */
 typedef struct {
     char *listen;
-    char *config; /* the file that was read; NULL if none was */
+    int32_t listen_line; /* in the file; 0 if the address came from elsewhere */
+    char *config;        /* the file that was read; NULL if none was */
     int32_t backend;
     double max_launch_ms;
     uint64_t max_body;
@@ -68,6 +69,10 @@ bool setting_assign(const Setting *setting, Settings *settings, const char *valu
 
 /* Applies the text of a settings file. An error starts with "line N: ". */
 bool settings_parse_file(Settings *settings, const char *text, size_t length, GError **error);
+
+/* `listen` is judged only when it is used. Puts its file and line, if it has any, before the error,
+ * and returns false. */
+bool settings_blame_listen(const Settings *settings, GError **error);
 
 typedef enum { COMMAND_SERVE, COMMAND_CHECK, COMMAND_HELP, COMMAND_VERSION } Command;
 

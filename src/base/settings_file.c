@@ -81,6 +81,8 @@ static bool parse_setting(Parser *parser, const char *name, const char *value, G
         return fail(error, ERROR_BAD_SETTING, "%s is already set on line %d; keep one",
                     setting->name, *earlier);
     *earlier = parser->line;
+    if (setting->offset == offsetof(Settings, listen))
+        parser->settings->listen_line = parser->line;
     return setting_assign(setting, parser->settings, value, error);
 }
 

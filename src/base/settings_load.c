@@ -175,5 +175,13 @@ Settings *settings_load(char **arguments, char **environment, const char *defaul
     if ((path && !read_file(settings, path, error)) ||
         !apply_overrides(settings, &invocation, error))
         return NULL;
+    if (override_for(&invocation, setting_find("listen", NULL))->value)
+        settings->listen_line = 0;
     return g_steal_pointer(&settings);
+}
+
+bool settings_blame_listen(const Settings *settings, GError **error) {
+    if (settings->listen_line)
+        g_prefix_error(error, "%s, line %d: ", settings->config, settings->listen_line);
+    return false;
 }

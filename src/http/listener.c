@@ -113,11 +113,10 @@ static void remove_stale_socket(const Address *address) {
     close(probe);
 }
 
-static bool open_socket(Listener *listener, const char *text, bool allow_anonymous,
-                        GError **error) {
+static bool open_socket(Listener *listener, const Settings *settings, GError **error) {
     Address address = {0};
-    if (!parse_address(text, allow_anonymous, &address, error))
-        return false;
+    if (!parse_address(settings->listen, settings->allow_anonymous, &address, error))
+        return settings_blame_listen(settings, error);
     bool is_unix = address.any.sa_family == AF_UNIX;
     if (is_unix)
         remove_stale_socket(&address);
@@ -126,26 +125,29 @@ static bool open_socket(Listener *listener, const char *text, bool allow_anonymo
     listener->descriptor = descriptor;
     if (descriptor < 0 ||
         setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
-        bind(descriptor, &address.any, address.length) != 0 || listen(descriptor, SOMAXCONN) != 0)
-        return fail(error, ERROR_BAD_SETTING,
-                    "cannot listen on %s: %s; choose another address with --listen", text,
-                    g_strerror(errno));
+        bind(descriptor, &address.any, address.length) != 0 || listen(descriptor, SOMAXCONN) != 0) {
+        int cause = errno;
+        g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(cause),
+                    "cannot listen on %s: %s; choose another address with --listen",
+                    settings->listen, g_strerror(cause));
+        return false;
+    }
     if (is_unix)
         listener->unix_path = g_strdup(address.local.sun_path);
     return true;
 }
 
-Listener *listener_new(const char *address, bool allow_anonymous, GError **error) {
+Listener *listener_new(const Settings *settings, GError **error) {
     g_autoptr(Listener) listener = g_new0(Listener, 1);
     if (!service_inherit_socket(&listener->descriptor, error))
         return NULL;
     listener->inherited = listener->descriptor >= 0;
-    if (!listener->inherited && !open_socket(listener, address, allow_anonymous, error))
+    if (!listener->inherited && !open_socket(listener, settings, error))
         return NULL;
 
     Address bound = {.length = sizeof bound.storage};
     getsockname(listener->descriptor, &bound.any, &bound.length);
-    if (!check_exposure(&bound, allow_anonymous, error) ||
+    if (!check_exposure(&bound, settings->allow_anonymous, error) ||
         !g_unix_set_fd_nonblocking(listener->descriptor, true, error))
         return NULL;
     listener->is_tcp = bound.any.sa_family != AF_UNIX;

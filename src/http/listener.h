@@ -1,7 +1,7 @@
 /* The listening socket: our own, or one inherited from systemd. */
 #pragma once
 
-#include "base/error.h"
+#include "base/settings.h"
 
 typedef struct {
     int descriptor; /* non-blocking */
@@ -11,8 +11,9 @@ typedef struct {
     char *unix_path; /* removed by listener_free; NULL unless we made it */
 } Listener;
 
-/* `address` is the `listen` setting. An inherited socket takes its place. */
-Listener *listener_new(const char *address, bool allow_anonymous, GError **error);
+/* An inherited socket takes the place of the `listen` setting. The error is ERROR_BAD_SETTING only
+ * if trying again cannot help. */
+Listener *listener_new(const Settings *settings, GError **error);
 void listener_free(Listener *listener);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
 

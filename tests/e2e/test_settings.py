@@ -9,6 +9,7 @@ import pytest
 from harness import BACKEND, Daemon, Reply, run
 
 SHIPPED_CONFIG = Path(__file__).parents[2] / "conf/prismd.conf"
+FAILURE, MISTAKE = 1, 2
 SETTINGS = ["listen", "backend", "max-launch-ms", "max-body", "max-pixels", "host-memory",
             "device-memory", "timeout", "max-queue", "threads", "http-threads", "allow-anonymous"]
 
@@ -23,8 +24,8 @@ def config(tmp_path):
     return write
 
 
-def assert_refused(result, *causes):
-    assert result.returncode != 0
+def assert_refused(result, *causes, status=MISTAKE):
+    assert result.returncode == status, result
     for cause in causes:
         assert re.search(cause, result.stdout + result.stderr), result
 
@@ -54,9 +55,19 @@ def test_file_as_people_save_it(config):
     ("timeout\n", [r"(:|line )1\b"]),
     ("[preset]\n", [r"(:|line )1\b", "presets"]),
     ("[presets]\nsoft = op=blurr:3\n", ["soft", "blurr"]),
+    ("[presets]\nsoft = op=rotate:45\n", ["line 2", "soft"]),
+    ("\nlisten = 8080\n", ["line 2", "127.0.0.1:8080"]),
+    ("\nlisten = 0.0.0.0:0\n", ["line 2", "allow-anonymous"]),
 ])
-def test_bad_file_is_refused_with_its_line(config, text, causes):
-    assert_refused(run("--check", "--config", config(text)), *causes)
+@pytest.mark.parametrize("command", [["--check"], []])
+def test_bad_file_is_refused_with_its_line(config, command, text, causes):
+    assert_refused(run(*command, "--config", config(text)), *causes)
+
+
+def test_bad_address_in_a_flag_is_not_blamed_on_the_file(config):
+    result = run("--listen=8080", "--config", config("listen = 127.0.0.1:0\n"))
+    assert_refused(result, "8080")
+    assert "line 1" not in result.stderr
 
 
 def test_missing_file_is_refused(tmp_path):
@@ -92,7 +103,8 @@ def test_address_beyond_loopback_needs_consent():
 
 
 def test_address_in_use_is_refused(daemon):
-    assert_refused(run("--backend=cpu", "--listen", daemon.address), daemon.address, "in use")
+    result = run("--backend=cpu", "--listen", daemon.address)
+    assert_refused(result, daemon.address, "in use", status=FAILURE)
 
 
 def test_unix_socket(tmp_path):
@@ -105,7 +117,8 @@ def test_unix_socket(tmp_path):
 
 def test_without_a_gpu_cuda_refuses_and_auto_says_why():
     hidden = {"CUDA_VISIBLE_DEVICES": ""}
-    assert_refused(run("--backend=cuda", "--listen=127.0.0.1:0", variables=hidden), "CUDA|NVIDIA")
+    result = run("--backend=cuda", "--listen=127.0.0.1:0", variables=hidden)
+    assert_refused(result, "CUDA|NVIDIA", status=FAILURE)
     with Daemon(backend="auto", variables=hidden) as daemon:
         assert daemon.status()["backend"] == "cpu"
         assert re.search("CUDA|NVIDIA", daemon.log())

@@ -65,6 +65,7 @@ static void mistakes_name_their_line_and_cause(void **state G_GNUC_UNUSED) {
         {"threads =", "line 1", "no value"},
         {"threads = 1.5", "line 1", "whole number"},
         {"threads = 0", "line 1", "from 1 to 1024"},
+        {"host-memory = 512", "line 1", "from 1M to 65536G"},
         {"timeout = 1,5", "line 1", "\"1,5\""},
         {"timeout = nan", "line 1", "\"nan\""},
         {"max-body = auto", "line 1", "a size"},
