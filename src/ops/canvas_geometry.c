@@ -42,11 +42,13 @@ static int32_t channels_to_show(const Canvas *canvas, const uint8_t colour[4]) {
 
 void canvas_pad(Canvas *canvas, Interval x, Interval y, const uint8_t *colour) {
     static const uint8_t TRANSPARENT[4] = {0};
-    if (x.size == canvas->width && y.size == canvas->height)
-        return;
     if (!colour)
         colour = canvas_has_alpha(canvas) ? TRANSPARENT : canvas->background;
-    canvas->channels = channels_to_show(canvas, colour);
+    /* Even without a margin, so that the result's channels do not depend on the image's shape. */
+    const int32_t channels = channels_to_show(canvas, colour);
+    if (x.size == canvas->width && y.size == canvas->height && channels == canvas->channels)
+        return;
+    canvas->channels = channels;
     canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
     for (int32_t plane = 0; plane < canvas->channels; plane++) {
         const bool is_alpha = canvas_has_alpha(canvas) && plane == canvas->channels - 1;

@@ -110,6 +110,8 @@ def test_margins_bring_the_channels_that_they_need(daemon, depth, picture, keys,
     result = daemon.process(png_file.write(pixels), f"op=resize:8:8:contain{keys}").pixels()
     assert_within(result[:2] / level, np.tile(margin, (2, 8, 1)), 0.5)
     assert_within(result[2:6] / level, np.tile(inside, (4, 8, 1)), 0.5)
+    unpadded = daemon.process(png_file.write(pixels), f"op=resize:8:4:contain{keys}").pixels()
+    assert_same(unpadded, result[2:6])
 
 
 @pytest.mark.parametrize("image_format", ["JPEG", "PNG"])
