@@ -2,6 +2,9 @@
 
 #include "http/multipart.h"
 
+#include <limits.h>
+#include <string.h>
+
 static bool looks_like_image(Encoded bytes) {
     for (Format format = 0; format < FORMAT_COUNT; format++) {
         if (codec_for(format)->recognise(bytes))
@@ -12,6 +15,13 @@ static bool looks_like_image(Encoded bytes) {
 
 static bool is_named(const Part *part, const char *name) {
     return g_ascii_strcasecmp(part->name, name) == 0;
+}
+
+/* What curl sends for -F image=photo.jpg. */
+static bool holds_a_path(const Part *part) {
+    return !part->has_filename && part->size > 0 && part->size < PATH_MAX &&
+           g_utf8_validate_len(part->data, part->size, NULL) &&
+           !memchr(part->data, '\n', part->size);
 }
 
 static bool take_part(Form *form, const Part *part, GError **error) {
@@ -26,10 +36,16 @@ static bool take_part(Form *form, const Part *part, GError **error) {
     Encoded bytes = {(const uint8_t *)part->data, part->size};
     if (!part->has_filename && !is_named(part, "image") && !is_named(part, "file") &&
         !looks_like_image(bytes))
-        return fail(error, ERROR_BAD_REQUEST,
-                    "the form has an unknown field \"%s\"; send one file, and put options in the "
-                    "query or in a part named \"pipeline\"",
-                    part->name);
+        return fail(
+            error, ERROR_BAD_REQUEST,
+            "the form has an unknown field \"%s\"; send one file, as with curl -F "
+            "image=@photo.jpg, and put options in the query or in a part named \"pipeline\"",
+            part->name);
+    if (holds_a_path(part))
+        return fail(error, ERROR_UNKNOWN_FORMAT,
+                    "the field \"%s\" holds text, not an image; curl needs an @ before the file's "
+                    "name, as in -F %s=@photo.jpg",
+                    part->name, part->name);
     if (form->image.data)
         return fail(error, ERROR_BAD_REQUEST,
                     "the form has a second file, \"%s\"; send one image in each request",

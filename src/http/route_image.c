@@ -3,8 +3,30 @@
 #include "http/reply.h"
 #include "http/routes.h"
 
+static bool check_encoding(const Request *request, GError **error) {
+    const char *encoding = request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    return !encoding || !*encoding || g_ascii_strcasecmp(encoding, "identity") == 0 ||
+           fail(error, ERROR_UNSUPPORTED_FORMAT,
+                "Content-Encoding is \"%.40s\", but encoded bodies are not accepted; send the file "
+                "as it is, without that header",
+                encoding);
+}
+
+/* curl -d drops bytes. It declares a form, but so does --data-binary, so this is only a hint. */
+static enum MHD_Result reply_refusal(Request *request, const GError *error) {
+    const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    if (!g_error_matches(error, PRISMD_ERROR, ERROR_DAMAGED_IMAGE) ||
+        g_strcmp0(type, MHD_HTTP_POST_ENCODING_FORM_URLENCODED) != 0)
+        return reply_problem(request, error);
+    g_autoptr(GError) hinted = NULL;
+    fail(&hinted, ERROR_DAMAGED_IMAGE,
+         "%s (with curl, use --data-binary, since -d alters the bytes)", error->message);
+    return reply_problem(request, hinted);
+}
+
 static bool read_form(const Request *request, Form *form, GError **error) {
-    return form_read(request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
+    return check_encoding(request, error) &&
+           form_read(request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                      (Encoded){request->body.data, request->body.size}, form, error);
 }
 
@@ -23,13 +45,13 @@ static void resume(void *connection) {
 
 static enum MHD_Result send_outcome(Request *request) {
     const JobOutcome *outcome = job_outcome(request->job);
-    return outcome->error ? reply_problem(request, outcome->error) : reply_image(request, outcome);
+    return outcome->error ? reply_refusal(request, outcome->error) : reply_image(request, outcome);
 }
 
 enum MHD_Result route_process(Request *request) {
     request->job = plan_job(request, &request->refusal);
     if (!request->job)
-        return reply_problem(request, request->refusal);
+        return reply_refusal(request, request->refusal);
     /* The job may finish at once, and only a suspended connection may be resumed. */
     request->next_step = send_outcome;
     MHD_suspend_connection(request->connection);
@@ -71,7 +93,7 @@ static bool read_info(const Request *request, ImageHeader *header, GError **erro
 enum MHD_Result route_info(Request *request) {
     ImageHeader header = {0};
     if (!read_info(request, &header, &request->refusal))
-        return reply_problem(request, request->refusal);
+        return reply_refusal(request, request->refusal);
     bool on_its_side = header.orientation >= 5;
     /* clang-format off */
     return reply_json(request, json_pack("{s:s, s:i, s:i, s:i, s:i, s:b, s:i, s:b, s:i}",

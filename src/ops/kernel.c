@@ -2,6 +2,8 @@
 
 #include "image/convolution.h"
 
+#include <string.h>
+
 /* Keeps every sum of weights finite. */
 static const double LARGEST_NUMBER = 1e30;
 
@@ -29,11 +31,12 @@ static Kernel *new_within_limits(size_t width, size_t height, GError **error) {
     return NULL;
 }
 
-static bool check_row_length(const Kernel *kernel, int32_t row, size_t length, GError **error) {
+static bool check_row_length(const Kernel *kernel, int32_t row, size_t length, const char *advice,
+                             GError **error) {
     return length == (size_t)kernel->width ||
            fail(error, ERROR_BAD_PIPELINE,
-                "must have rows of equal length, but row 1 has %d weights and row %d has %zu",
-                kernel->width, row + 1, length);
+                "must have rows of equal length, but row 1 has %d weight%s and row %d has %zu%s",
+                kernel->width, kernel->width == 1 ? "" : "s", row + 1, length, advice);
 }
 
 static bool set_weight(Kernel *kernel, int32_t row, int32_t column, double weight, GError **error) {
@@ -64,10 +67,17 @@ static double take_weight(const char **cursor) {
 }
 
 Kernel *kernel_from_text(const char *text, GError **error) {
+    static const char FRACTIONS[] =
+        "; '/' parts rows, so for fractions use divisor, as in 1,1,1:divisor=3";
+    if (strpbrk(text, "[](){};")) {
+        fail(error, ERROR_BAD_PIPELINE,
+             "takes ',' between columns and '/' between rows, with no brackets, as in 1,2/3,4");
+        return NULL;
+    }
     g_autoptr(Kernel) kernel =
         new_within_limits(count_pieces(text, ',', '/'), count_pieces(text, '/', '\0'), error);
     for (int32_t row = 0; kernel && row < kernel->height; row++) {
-        if (!check_row_length(kernel, row, count_pieces(text, ',', '/'), error))
+        if (!check_row_length(kernel, row, count_pieces(text, ',', '/'), FRACTIONS, error))
             return NULL;
         for (int32_t column = 0; column < kernel->width; column++) {
             if (!set_weight(kernel, row, column, take_weight(&text), error))
@@ -84,7 +94,7 @@ Kernel *kernel_from_json(const json_t *array, GError **error) {
                                                  flat ? 1 : json_array_size(array), error);
     for (int32_t row = 0; kernel && row < kernel->height; row++) {
         const json_t *weights = flat ? array : json_array_get(array, (size_t)row);
-        if (!check_row_length(kernel, row, json_array_size(weights), error))
+        if (!check_row_length(kernel, row, json_array_size(weights), "", error))
             return NULL;
         for (int32_t column = 0; column < kernel->width; column++) {
             const json_t *cell = json_array_get(weights, (size_t)column);

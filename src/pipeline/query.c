@@ -1,6 +1,7 @@
 /* The query form: op=blur:2&op=sharpen:amount=0.8&format=png */
 #include "pipeline/parsed.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Ends the text at its first `separator`, and returns what follows, or NULL if there is none. */
@@ -53,6 +54,18 @@ static bool read_positional(Call *call, int32_t position, const char *text, GErr
     return argument_read_text(&arguments.items[position], text, &call->values[position], error);
 }
 
+/* Other tools write a size as 800x600. */
+static bool check_sides_are_apart(const Call *call, int32_t position, const char *text,
+                                  GError **error) {
+    char width[8], height[8];
+    if (position != arguments_find(call->operation->arguments, "width") ||
+        sscanf(text, "%7[0-9]%*1[xX,]%7[0-9]", width, height) != 2)
+        return true;
+    return fail(error, ERROR_BAD_PIPELINE,
+                "width and height are two arguments; write %s:%s, not '%.60s'", width, height,
+                text);
+}
+
 static bool read_named(Call *call, const char *name, const char *text, GError **error) {
     int32_t position = call_find_argument(call, name, error);
     return position >= 0 && read_positional(call, position, text, error);
@@ -73,7 +86,8 @@ static bool read_arguments(Call *call, char *rest, GError **error) {
             return fail(error, ERROR_BAD_PIPELINE,
                         "'%.60s' follows a named argument, so it needs a name too, as in key=value",
                         piece);
-        } else if (*piece && !read_positional(call, position, piece, error)) {
+        } else if (*piece && (!check_sides_are_apart(call, position, piece, error) ||
+                              !read_positional(call, position, piece, error))) {
             return false;
         }
     }
@@ -91,9 +105,27 @@ bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error) {
            call_blame(call, error);
 }
 
+/* Other services take operations and sizes as keys of their own. */
+static bool fail_unknown_key(const char *key, const char *value, GError **error) {
+    static const char *const OWN_KEYS[] = {"op", "preset", "pipeline", NULL};
+    const Operation *operation = operation_find(key, NULL);
+    g_autofree char *call = NULL;
+    if (operation && *value && operation->arguments.count > 0)
+        call = g_strdup_printf("%s:%.60s", operation->name, value);
+    else if (operation)
+        call = g_strdup(operation->name);
+    else if (g_ascii_strcasecmp(key, "width") == 0)
+        call = g_strdup_printf("resize:%.60s", value);
+    else if (g_ascii_strcasecmp(key, "height") == 0)
+        call = g_strdup_printf("resize:height=%.60s", value);
+    else
+        return fail_unknown_argument(error, "key", key, OUTPUT_KEYS, OWN_KEYS);
+    return fail(error, ERROR_BAD_PIPELINE, "unknown key '%s'. Operations follow op=, as in op=%s",
+                key, call);
+}
+
 static bool read_key(Pipeline *pipeline, const char *key, char *value, const Presets *presets,
                      const char **json, GError **error) {
-    static const char *const OWN_KEYS[] = {"op", "preset", "pipeline", NULL};
     if (g_ascii_strcasecmp(key, "op") == 0)
         return pipeline_read_call(pipeline, value, error);
     if (g_ascii_strcasecmp(key, "preset") == 0)
@@ -106,7 +138,7 @@ static bool read_key(Pipeline *pipeline, const char *key, char *value, const Pre
     }
     int32_t index = arguments_find(OUTPUT_KEYS, key);
     if (index < 0)
-        return fail_unknown_argument(error, "key", key, OUTPUT_KEYS, OWN_KEYS);
+        return fail_unknown_key(key, value, error);
     return argument_read_text(&OUTPUT_KEYS.items[index], value, &pipeline->output[index], error);
 }
 

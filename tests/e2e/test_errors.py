@@ -1,5 +1,7 @@
 """Each refusal has its status, its code, and a detail that names the cause."""
 
+import gzip
+
 import pytest
 
 import png_file
@@ -99,6 +101,30 @@ def test_bad_forms(daemon):
     post(body, {"Content-Type": "multipart/form-data"}).assert_problem(400, "bad_request", "bound")
     post(*form(image_part(IMAGE), image_part(IMAGE))).assert_problem(400, "bad_request")
     assert post(*form(pipeline_part({}))).status == 400
+
+
+@pytest.mark.parametrize("route, kept", [("/v1/info", 30), ("/v1/process", 30),
+                                         ("/v1/process", -200)])
+def test_damage_hints_at_curl_only_under_its_content_type(daemon, route, kept):
+    def post(content_type):
+        return daemon.request("POST", route, cut, {"Content-Type": content_type})
+
+    cut = encode(noise(64, 64))[:kept]
+    post("application/x-www-form-urlencoded").assert_problem(422, "damaged_image", "--data-binary")
+    post("image/jpeg").assert_problem(422, "damaged_image", "^(?!.*curl)")
+
+
+def test_file_name_in_place_of_a_file(daemon):
+    reply = daemon.request("POST", "/v1/process", *form(('name="image"', b"photos/in.jpg")))
+    reply.assert_problem(415, "unknown_format", "-F image=@")
+
+
+def test_content_encoding(daemon):
+    def post(body, encoding):
+        return daemon.request("POST", "/v1/process", body, {"Content-Encoding": encoding})
+
+    post(gzip.compress(IMAGE), "gzip").assert_problem(415, "unsupported_format", "Encoding.*gzip")
+    assert post(IMAGE, "identity").status == 200
 
 
 def test_unknown_route(daemon):

@@ -113,6 +113,17 @@ static void refusals_name_the_cause_and_the_mend(void **state) {
         {"op=blur:1%00", "bad escape"},
         {"quality=50%", "%25"},
         {"op=convolve:1,2/3", "row 1 has 2 weights and row 2 has 1"},
+        {"op=convolve:1/9,1/9,1/9", "1 weight and row 2 has 2; '/' parts rows"},
+        {"op=convolve:1/9,1/9,1/9", "use divisor"},
+        {"op=convolve:[[1,2],[3,4]]", "as in 1,2/3,4"},
+        {"op=resize:800x600", "write 800:600"},
+        {"op=crop:80X60", "write 80:60"},
+        {"blur=2", "op=blur:2"},
+        {"grayscale=true", "op=grayscale"},
+        {"width=100", "op=resize:100"},
+        {"height=100", "op=resize:height=100"},
+        {"colorspace=keep", "Use op, preset, pipeline, format"},
+        {"op=median:3", "Use blur, box"},
         {"op=convolve:1,inf", "row 1, column 2"},
         {"op=convolve:1,,1", "row 1, column 2"},
         {"op=convolve:1/2x", "row 2, column 1"},
@@ -181,7 +192,8 @@ static void only_near_names_are_suggested(void **state G_GNUC_UNUSED) {
     assert_null(suggest_nearest("", NAMES, 3));
 }
 
-static void append_table(GString *text, Arguments arguments) {
+/* Leaves out the rows that `known` holds. */
+static void append_table(GString *text, Arguments arguments, const char *known) {
     assert_true(arguments.count <= ARGUMENTS_MAX);
     if (arguments.count)
         g_string_append(text, "| Name | Takes | Default | Meaning |\n|---|---|---|---|\n");
@@ -189,8 +201,11 @@ static void append_table(GString *text, Arguments arguments) {
         const Argument *argument = &arguments.items[i];
         g_autofree char *range = argument_range(argument);
         const char *absent = argument->optional ? "none" : "required";
-        g_string_append_printf(text, "| `%s` | %s | %s | %s |\n", argument->name, range,
-                               argument->fallback ? argument->fallback : absent, argument->summary);
+        g_autofree char *row =
+            g_strdup_printf("| `%s` | %s | %s | %s |\n", argument->name, range,
+                            argument->fallback ? argument->fallback : absent, argument->summary);
+        if (!strstr(known, row))
+            g_string_append(text, row);
     }
 }
 
@@ -199,12 +214,15 @@ static void the_reference_page_matches_the_tables(void **state G_GNUC_UNUSED) {
     if (!g_file_get_contents("docs/operations.md", &page, NULL, NULL))
         fail_msg("docs/operations.md is missing; run this from the top of the source tree");
     g_autoptr(GString) text = g_string_new(NULL);
-    append_table(text, OUTPUT_KEYS);
+    g_autoptr(GString) resize = g_string_new(NULL);
+    append_table(resize, OPERATION_RESIZE.arguments, "");
+    append_table(text, OUTPUT_KEYS, "");
     for (size_t i = 0; strstr(page, text->str); i++) {
         if (!OPERATIONS[i])
             return;
         g_string_printf(text, "### %s\n\n%s.\n\n", OPERATIONS[i]->name, OPERATIONS[i]->summary);
-        append_table(text, OPERATIONS[i]->arguments);
+        append_table(text, OPERATIONS[i]->arguments,
+                     OPERATIONS[i] == &OPERATION_THUMBNAIL ? resize->str : "");
     }
     fputs(text->str, stderr);
     fail_msg("docs/operations.md lacks the text above");
