@@ -18,7 +18,7 @@ struct HostPool {
 HostPool *host_pool_new(size_t bytes, GError **error) {
     void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) {
-        fail(error, ERROR_BAD_SETTING, "cannot map a pool of %zu bytes: %s; lower host-memory",
+        fail(error, ERROR_OVERLOADED, "cannot map a pool of %zu bytes: %s; lower host-memory",
              bytes, g_strerror(errno));
         return NULL;
     }

@@ -19,9 +19,8 @@ static bool start_codec_threads(Engine *engine, GError **error) {
         pthread_t thread;
         int status = pthread_create(&thread, NULL, codec_thread_main, engine);
         if (status != 0)
-            return fail(error, ERROR_BAD_SETTING,
-                        "cannot start %d codec threads: %s; lower threads", engine->options.threads,
-                        g_strerror(status));
+            return fail(error, ERROR_OVERLOADED, "cannot start %d codec threads: %s; lower threads",
+                        engine->options.threads, g_strerror(status));
         pthread_setname_np(thread, "prismd-codec");
         g_array_append_val(engine->codec_threads, thread);
     }

@@ -113,7 +113,7 @@ static bool start_lane(Executor *executor, TaskQueue *tasks, GError **error) {
     int status = pthread_create(&lane->thread, NULL, lane_main, lane);
     if (status != 0) {
         backend->close_queue(lane->queue);
-        return fail(error, ERROR_BAD_SETTING, "cannot start a lane: %s", g_strerror(status));
+        return fail(error, ERROR_OVERLOADED, "cannot start a lane: %s", g_strerror(status));
     }
     pthread_setname_np(lane->thread, "prismd-lane");
     g_ptr_array_add(executor->lanes, g_steal_pointer(&lane));

@@ -122,7 +122,7 @@ static bool start_threads(Server *server, int32_t threads, GError **error) {
     for (int32_t index = 0; index < threads; index++) {
         struct MHD_Daemon *daemon = server->quit_event >= 0 ? start_daemon(server) : NULL;
         if (!daemon)
-            return fail(error, ERROR_BAD_SETTING,
+            return fail(error, ERROR_OVERLOADED,
                         "cannot start an HTTP thread: %s; lower http-threads, or raise the limits "
                         "on open files and tasks",
                         g_strerror(errno));
