@@ -100,7 +100,7 @@ PORTABLE uint8_t *file_start(const Step *step) {
 PORTABLE uint8_t header_byte(const Step *step, const EncodingTables *tables, uint32_t position) {
     const uint32_t size = (uint32_t)step->source.height << 16 | (uint32_t)step->source.width;
     const uint32_t in_size = position - tables->size_position;
-    return in_size < 4 ? (uint8_t)(size >> (24 - 8 * in_size)) : tables->header[position];
+    return (uint8_t)(in_size < 4 ? size >> (24 - 8 * in_size) : tables->header[position]);
 }
 
 /* `end` is that of the last segment in the file, and `longest` the most bits of any. */
