@@ -13,6 +13,16 @@ namespace jpeg_decode {
 extern const Kernel SURVEY, UNSTUFF, SYNCHRONISE, REPAIR, RECORD, SUM_DC;
 extern const Kernel PLANES, COLOUR, REDUCED_PLANES, REDUCED_COLOUR;
 
+// For __launch_bounds__, which must not ask for more threads than a multiprocessor holds.
+constexpr int resident_blocks(int threads, int wanted) {
+#if __CUDA_ARCH__ == 750
+    constexpr int MOST_THREADS = 1024;
+#else
+    constexpr int MOST_THREADS = 1536;
+#endif
+    return wanted * threads <= MOST_THREADS ? wanted : MOST_THREADS / threads;
+}
+
 __device__ inline const Decoder *decoder_of(const Unit &unit) {
     auto decoder = static_cast<const Decoder *>(unit.step.table);
     assume_global(decoder);

@@ -7,7 +7,7 @@
 namespace jpeg_decode {
 namespace {
 
-constexpr int THREADS = GROUP_SLOTS;
+constexpr int THREADS = GROUP_SLOTS, RESIDENT = resident_blocks(THREADS, 5);
 
 __device__ Terrain load_terrain(const Decoder *decoder, const Group &group) {
     extern __shared__ StrideTables tables[];
@@ -91,7 +91,7 @@ __device__ bool needs_repair(const Decoder *decoder, uint32_t index, WalkState &
 }
 
 template <bool Repairs>
-__global__ void __launch_bounds__(THREADS, 5) synchronise(Batch batch) {
+__global__ void __launch_bounds__(THREADS, RESIDENT) synchronise(Batch batch) {
     __shared__ Span spans[THREADS];
     const Unit unit = find_unit(batch);
     const Decoder *decoder = decoder_of(unit);
@@ -119,7 +119,7 @@ __global__ void __launch_bounds__(THREADS, 5) synchronise(Batch batch) {
         decoder->groups[unit.index] = {blocks, settled, flat};
 }
 
-__global__ void __launch_bounds__(THREADS, 5) record(Batch batch) {
+__global__ void __launch_bounds__(THREADS, RESIDENT) record(Batch batch) {
     const Unit unit = find_unit(batch);
     const Decoder *decoder = decoder_of(unit);
     if (is_abandoned(decoder))

@@ -16,7 +16,8 @@ __device__ void clear(StripCoefficients &coefficients) {
 
 // `InColour` takes the luma of a colour image. The other takes its chroma first, or a grey image.
 template <bool Whole, bool InColour>
-__global__ void __launch_bounds__(THREADS, Whole ? 6 : 10) decode_strip(Batch batch) {
+__global__ void __launch_bounds__(THREADS, resident_blocks(THREADS, Whole ? 6 : 10))
+    decode_strip(Batch batch) {
     __shared__ StripTables tables;
     __shared__ StripCoefficients coefficients;
     const Unit unit = find_unit(batch);

@@ -132,6 +132,13 @@ PORTABLE int32_t find_interval(const Decoder *decoder, uint32_t position) {
     return low;
 }
 
+/* A damaged file may have any number of empty ones in a row. */
+PORTABLE int32_t next_interval(const Decoder *decoder, int32_t interval) {
+    const uint32_t *end = decoder->interval_ends + interval;
+    const bool is_empty = interval + 1 < decoder->interval_count && end[1] == end[0];
+    return is_empty ? find_interval(decoder, end[0]) : interval + 1;
+}
+
 PORTABLE uint32_t blocks_through(const Decoder *decoder, int32_t interval) {
     uint32_t mcus = (uint32_t)((interval + 1) * decoder->interval_mcus);
     return least(mcus, (uint32_t)decoder->mcu_count) * (uint32_t)decoder->mcu_blocks;
@@ -161,7 +168,7 @@ SPECIALISED JpegIrregularity walk_span(const Decoder *decoder, const Terrain *te
                  {{0}}};
     bool is_whole = true;
     int32_t interval = find_interval(decoder, terrain->origin + walk.reader.position);
-    for (; interval < decoder->interval_count && walk.reader.position < end; interval++) {
+    while (interval < decoder->interval_count && walk.reader.position < end) {
         const uint32_t limit = decoder->interval_ends[interval] - terrain->origin;
         const Record record = {decoder->block_positions, (walk.block + (walk.zigzag > 0) + 3) & ~3u,
                                records ? blocks_through(decoder, interval) : 0};
@@ -174,6 +181,7 @@ SPECIALISED JpegIrregularity walk_span(const Decoder *decoder, const Terrain *te
         walk.reader = reader_at(terrain->words, limit);
         walk.zigzag = 0;
         walk.pairs = decoder->pair_cycle;
+        interval = next_interval(decoder, interval);
     }
     const uint32_t overshoot = walk.reader.position - least(walk.reader.position, end);
     span->exit = walk.pairs * STATE_PAIRS + walk.zigzag * STATE_ZIGZAG + overshoot;

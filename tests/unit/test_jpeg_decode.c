@@ -162,6 +162,19 @@ static void only_the_picture_has_to_be_whole(void **state G_GNUC_UNUSED) {
     finish_batch();
 }
 
+static void empty_restart_intervals_are_handed_back(void **state G_GNUC_UNUSED) {
+    JpegRecipe recipe = usual_recipe(160, 160);
+    recipe.restart_interval = 1;
+    g_autoptr(GByteArray) file = jpeg_sample(&recipe);
+    const uint8_t *first = memmem(file->data, file->len, "\xff\xd0", 2);
+    assert_non_null(first);
+    g_byte_array_set_size(file, (guint)(first - file->data));
+    for (int32_t index = 0; index < 1000; index++)
+        g_byte_array_append(file, (uint8_t[]){0xff, (uint8_t)(0xd0 + index % 8)}, 2);
+    check("one MCU, and then only restarts", file, 1, MUST_HAND_BACK);
+    finish_batch();
+}
+
 static void other_kinds_are_left_to_libjpeg(void **state G_GNUC_UNUSED) {
     JpegRecipe recipe = usual_recipe(64, 64);
     recipe.progressive = true;
@@ -222,6 +235,7 @@ int main(void) {
         cmocka_unit_test(chroma_is_right_at_the_edges_of_tiny_images),
         cmocka_unit_test(flat_areas_and_quality_100_stay_on_the_gpu),
         cmocka_unit_test(only_the_picture_has_to_be_whole),
+        cmocka_unit_test(empty_restart_intervals_are_handed_back),
         cmocka_unit_test(other_kinds_are_left_to_libjpeg),
         cmocka_unit_test(damaged_files_are_handed_back_or_decode_as_in_libjpeg),
         cmocka_unit_test(the_corpus_decodes_as_in_libjpeg),
