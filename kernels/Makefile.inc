@@ -52,3 +52,4 @@ libprismd_a_SOURCES += kernels/jpeg_decode/synchronise.cu
 libprismd_a_SOURCES += kernels/jpeg_decode/transform.cu
 libprismd_a_SOURCES += kernels/jpeg_decode/unstuff.cu
 endif
+libprismd_a_SOURCES += kernels/words.h

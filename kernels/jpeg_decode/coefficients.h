@@ -145,7 +145,7 @@ PORTABLE float read_ac(const StripTables *tables, const JpegCodeList *codes, con
     uint32_t high = load_word(words + position / 32), low = load_word(words + position / 32 + 1);
     float energy = 0;
     for (uint32_t zigzag = 0; zigzag < BLOCK_END - 1;) {
-        const uint32_t window = funnel(high, low, position), end_of_word = position | 31;
+        const uint32_t window = funnel_left(high, low, position), end_of_word = position | 31;
         const Symbol symbol = find_symbol(&tables->ac, codes, false, window);
         zigzag += symbol_advance(symbol);
         position += symbol_bits(symbol);

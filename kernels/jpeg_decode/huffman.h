@@ -49,7 +49,7 @@ PORTABLE int32_t symbol_number(Symbol symbol, uint32_t window) {
     uint32_t size = symbol_size(symbol);
     uint32_t extra = window << (symbol_bits(symbol) - size);
     uint32_t negative = (uint32_t)((int32_t)~extra >> 31);
-    return (int32_t)(funnel(negative, extra, size) - negative);
+    return (int32_t)(funnel_left(negative, extra, size) - negative);
 }
 
 PORTABLE int32_t lookup_entry(uint32_t window) {
@@ -136,7 +136,7 @@ PORTABLE void make_table_entry(const JpegCodePair *pair, bool is_dc, uint32_t en
 /* Of words whose first bit is the highest. */
 PORTABLE uint32_t window_at(const uint32_t *words, uint32_t position) {
     const uint32_t *first = words + position / 32;
-    return funnel(first[0], first[1], position);
+    return funnel_left(first[0], first[1], position);
 }
 
 typedef struct {
@@ -156,6 +156,6 @@ PORTABLE uint32_t bits_after_window(const BitReader *reader) {
 
 /* By the bits of a symbol or a stride, which both have them lowest. */
 PORTABLE void reader_skip(BitReader *reader, uint32_t symbol, uint32_t after_window) {
-    reader->window = funnel(reader->window, after_window, symbol);
+    reader->window = funnel_left(reader->window, after_window, symbol);
     reader->position += symbol_bits(symbol);
 }

@@ -23,7 +23,8 @@ PORTABLE uint32_t find_ff_bytes(const Piece *piece) {
     for (int32_t index = PIECE_BYTES / 4 - 1; index >= 0; index--) {
         uint32_t word = piece_word(piece, index);
         uint32_t high_bits = ((word & 0x7f7f7f7f) + 0x01010101) & word & 0x80808080;
-        mask = funnel(mask, high_bits * 0x00204081, 4); /* the product gathers them at the top */
+        mask =
+            funnel_left(mask, high_bits * 0x00204081, 4); /* the product gathers them at the top */
     }
     return mask;
 }

@@ -45,16 +45,16 @@ PORTABLE Patch load_patch(const Image *image, const JpegEncoding *encoding, Enco
                           uint32_t segment, PatchPlace place) {
     /* MCUs outside the image are never used, so any will do. */
     const uint32_t mcu =
-        lesser(segment * shape.segment_mcus + place.mcu - 1, encoding->mcu_count - 1);
+        least(segment * shape.segment_mcus + place.mcu - 1, encoding->mcu_count - 1);
     const uint32_t mcu_row = encoding_mcu_row(encoding, mcu);
     const uint32_t x = ((mcu - mcu_row * encoding->mcus_across) * shape.across + place.column) * 8;
     const uint32_t y = mcu_row * shape.down * 8 + place.row_pair * 2;
     const uint32_t last_x = (uint32_t)image->width - 1, last_y = (uint32_t)image->height - 1;
     /* Below the image, it is the last downsampled row that repeats. */
-    const uint32_t top = lesser(y, shape.down == 2 ? last_y & ~1u : last_y);
+    const uint32_t top = least(y, shape.down == 2 ? last_y & ~1u : last_y);
     /* A plane is smaller than 4 GiB. */
     const uint32_t row_bytes = (uint32_t)image->row_bytes;
-    const uint32_t upper = top * row_bytes + lesser(x, last_x & ~7u);
+    const uint32_t upper = top * row_bytes + least(x, last_x & ~7u);
     const uint32_t lower = top < last_y ? upper + row_bytes : upper;
 
     Patch patch = {{{{{0}}}}, image->width - (int32_t)x, y > last_y};

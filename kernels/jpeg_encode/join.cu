@@ -62,7 +62,7 @@ __device__ void write_segment(const SegmentReader &reader, uint8_t *file, uint32
         const uint32_t own = count_stuffing(sixteen), so_far = running_sum(own);
         const uint32_t start = position % 16;
         const uint32_t bytes =
-            lesser(PIECE_BYTES, reader.bytes - first) + __shfl_sync(WHOLE_WARP, so_far, WARP - 1);
+            least(PIECE_BYTES, reader.bytes - first) + __shfl_sync(WHOLE_WARP, so_far, WARP - 1);
 #pragma unroll 1
         for (uint32_t vector = lane_index(); 16 * vector < start + bytes; vector += WARP)
             piece.vectors[vector] = {};

@@ -1,26 +1,10 @@
-/* Operations on 32-bit words that are one instruction on a GPU, and plain C elsewhere. */
+/* The word operations that only the encoder uses. */
 #pragma once
 
-#include "base/numbers.h"
+#include "kernels/words.h"
 
 #include <math.h>
 #include <string.h>
-
-#ifdef __CUDA_ARCH__
-#define UNROLLED _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
-#else
-#define UNROLLED
-#define ROLLED
-#endif
-
-typedef struct __attribute__((aligned(8), may_alias)) {
-    uint32_t words[2];
-} TwoWords;
-
-typedef struct __attribute__((aligned(16), may_alias)) {
-    uint32_t words[4];
-} FourWords;
 
 typedef struct __attribute__((aligned(16), may_alias)) {
     float values[4];
@@ -29,10 +13,6 @@ typedef struct __attribute__((aligned(16), may_alias)) {
 /* For a constant divisor, and a product of the two below 2^16. The compiler's own way is longer. */
 PORTABLE uint32_t small_quotient(uint32_t value, uint32_t divisor) {
     return value * (0xffff / divisor + 1) >> 16;
-}
-
-PORTABLE uint32_t lesser(uint32_t one, uint32_t other) {
-    return one < other ? one : other;
 }
 
 /* `address` is in device memory that no thread of the launch writes. */
@@ -45,37 +25,6 @@ PORTABLE TwoWords load_two_words(const uint8_t *address) {
 #endif
 }
 
-/* Each of the four low nibbles of `selector` picks one of the eight bytes. */
-PORTABLE uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t selector) {
-#ifdef __CUDA_ARCH__
-    return __byte_perm(low, high, selector);
-#else
-    uint64_t bytes = (uint64_t)high << 32 | low;
-    uint32_t picked = 0;
-    for (int index = 0; index < 4; index++)
-        picked |= (uint32_t)(bytes >> 8 * (selector >> 4 * index & 7) & 255) << 8 * index;
-    return picked;
-#endif
-}
-
-/* The high word of the two, shifted left by `count` modulo 32. */
-PORTABLE uint32_t funnel_left(uint32_t high, uint32_t low, uint32_t count) {
-#ifdef __CUDA_ARCH__
-    return __funnelshift_l(low, high, count);
-#else
-    return (uint32_t)(((uint64_t)high << 32 | low) << count % 32 >> 32);
-#endif
-}
-
-/* The low word of the two, shifted right by `count` modulo 32. */
-PORTABLE uint32_t funnel_right(uint32_t high, uint32_t low, uint32_t count) {
-#ifdef __CUDA_ARCH__
-    return __funnelshift_r(low, high, count);
-#else
-    return (uint32_t)(((uint64_t)high << 32 | low) >> count % 32);
-#endif
-}
-
 /* How many bits are left without the leading copies of the sign. */
 PORTABLE uint32_t significant_bits(int32_t value) {
 #ifdef __CUDA_ARCH__
@@ -84,14 +33,6 @@ PORTABLE uint32_t significant_bits(int32_t value) {
     return highest + 1;
 #else
     return 31 - (uint32_t)__builtin_clrsb(value);
-#endif
-}
-
-PORTABLE uint32_t count_ones(uint32_t value) {
-#ifdef __CUDA_ARCH__
-    return __popc(value);
-#else
-    return (uint32_t)__builtin_popcount(value);
 #endif
 }
 
