@@ -43,8 +43,15 @@ typedef struct {
 #define MATRIX_PRODUCTS_PER_CYCLE 0.5f
 
 static inline void add_pass(StepWork *work, int32_t kernel, size_t units, float unit_work) {
-    Pass pass = {kernel, (uint32_t)units, unit_work};
+    Pass pass = {kernel, (uint32_t)units, unit_work, 0};
     work->passes[work->pass_count++] = pass;
+}
+
+/* For a pass that unusual data can make far slower than the cost model has seen it. */
+static inline void add_bounded_pass(StepWork *work, int32_t kernel, size_t units, float unit_work,
+                                    float worst_unit_work) {
+    add_pass(work, kernel, units, unit_work);
+    work->passes[work->pass_count - 1].worst_unit_work = worst_unit_work;
 }
 
 /* For a step that crosses the bus, whether by kernel or by copy engine. */

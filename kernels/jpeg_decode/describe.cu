@@ -27,6 +27,7 @@ float strip_work(const Step *step, const Decoder &decoder, int32_t block_size, f
 
 void describe(const Step *step, StepWork *work) {
     constexpr float PER_CHUNK = 1000, PER_GROUP = 20000, PER_STRETCH = 1500;
+    constexpr float PER_UNSETTLED_GROUP = 200000; // every round, with four others beside it
     constexpr float PER_SAMPLE = 0.1f, PER_PIXEL = 0.2f;
     Decoder decoder;
     decoder_plan(step, &decoder);
@@ -34,9 +35,9 @@ void describe(const Step *step, StepWork *work) {
     add_pass(work, SURVEYING, decoder.chunk_count + table_shares(&decoder) / CHUNK_PIECES,
              PER_CHUNK);
     add_pass(work, UNSTUFFING, decoder.chunk_count, 2 * PER_CHUNK);
-    add_pass(work, SYNCHRONISING, decoder.group_count, PER_GROUP);
+    add_bounded_pass(work, SYNCHRONISING, decoder.group_count, PER_GROUP, PER_UNSETTLED_GROUP);
     for (int pass = 0; pass < decoder.repairing_passes; pass++)
-        add_pass(work, REPAIRING, decoder.group_count, PER_GROUP / 8);
+        add_bounded_pass(work, REPAIRING, decoder.group_count, PER_GROUP / 8, PER_UNSETTLED_GROUP);
     add_pass(work, RECORDING, decoder.group_count, PER_GROUP / 4);
     add_pass(work, SUMMING_DC, decoder.stretch_count, PER_STRETCH);
 

@@ -31,8 +31,9 @@ static inline Pass tiled_pass(const Image *image, Tiling tiling, int32_t variant
     int32_t across = divide_up(image->width, tiling.width);
     int32_t down = divide_up(image->height, tiling.height);
     float row_work = row_overhead + position_work * (float)image->width / (float)across;
-    return (Pass){variant, (uint32_t)across * (uint32_t)down * (uint32_t)tiling.planes,
-                  unit_overhead + row_work * (float)image->height / (float)down};
+    return (Pass){.variant = variant,
+                  .units = (uint32_t)across * (uint32_t)down * (uint32_t)tiling.planes,
+                  .unit_work = unit_overhead + row_work * (float)image->height / (float)down};
 }
 
 /* How many rows of `width` positions make a unit. */

@@ -7,8 +7,8 @@ enum { LANES = 4 };
 /* Holds the largest allowed image with alpha, and leaves a big card mostly to others. */
 static const size_t DEFAULT_MEMORY_LIMIT = (size_t)12 << 30;
 
-/* As if each multiprocessor ran at 100 MHz, which is slower than any card. */
-static const double CAUTIOUS_CYCLES_PER_MS = 1e5;
+/* No card runs below 1 GHz under load. Until it is measured, work may be ten times its estimate. */
+static const double SLOW_CYCLES_PER_MS = 1e6, CAUTION = 10;
 
 static size_t default_memory(const DeviceInfo *device, size_t free_memory) {
     size_t share = MIN(free_memory / 2, DEFAULT_MEMORY_LIMIT);
@@ -70,7 +70,8 @@ Backend *cuda_backend_new(size_t memory_bytes, GError **error) {
     size_t free_memory = 0;
     if (!cuda_open_device(&backend->device, &free_memory, error))
         return NULL;
-    backend->work_per_ms = backend->device.processors * CAUTIOUS_CYCLES_PER_MS;
+    backend->cycles_per_ms = backend->device.processors * SLOW_CYCLES_PER_MS;
+    backend->work_per_ms = backend->cycles_per_ms / CAUTION;
     if (memory_bytes == 0)
         memory_bytes = default_memory(&backend->device, free_memory);
     if (!take_memory(backend, memory_bytes, free_memory, error))

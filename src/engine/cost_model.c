@@ -20,6 +20,7 @@ typedef struct {
 struct CostModel {
     pthread_mutex_t lock;
     double telling_ms;
+    double cycles_per_ms;
     VariantCost *variants;
 };
 
@@ -27,6 +28,7 @@ CostModel *cost_model_new(const Backend *backend, double budget_ms) {
     CostModel *model = g_new0(CostModel, 1);
     pthread_mutex_init(&model->lock, NULL);
     model->telling_ms = MIN(TELLING_LAUNCH_MS, budget_ms / 2);
+    model->cycles_per_ms = backend->cycles_per_ms;
     model->variants = g_new0(VariantCost, (size_t)backend->variant_count);
     for (int32_t variant = 0; variant < backend->variant_count; variant++)
         model->variants[variant].ms_per_work = 1 / backend->work_per_ms;
@@ -41,6 +43,10 @@ void cost_model_free(CostModel *model) {
 
 double cost_model_ms_per_work(const CostModel *model, int32_t variant) {
     return atomic_load_explicit(&model->variants[variant].ms_per_work, memory_order_relaxed);
+}
+
+double cost_model_worst_unit_ms(const CostModel *model, const Pass *pass) {
+    return pass->worst_unit_work > 0 ? pass->worst_unit_work / model->cycles_per_ms : 0;
 }
 
 double cost_model_predict_ms(const CostModel *model, const Graph *graph) {

@@ -9,6 +9,8 @@ CostModel *cost_model_new(const Backend *backend, double budget_ms);
 void cost_model_free(CostModel *model);
 
 double cost_model_ms_per_work(const CostModel *model, int32_t variant);
+/* The longest that a unit can take whatever its data, or 0 if the data makes little difference. */
+double cost_model_worst_unit_ms(const CostModel *model, const Pass *pass);
 double cost_model_predict_ms(const CostModel *model, const Graph *graph);
 
 /* Learns from a launch that had the device to itself. */

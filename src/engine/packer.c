@@ -6,7 +6,9 @@ static const double BUDGET_SHARE = 0.7;
 typedef struct {
     Round *round;
     const CostModel *model;
-    double left_ms;
+    double budget_ms;
+    double left_ms;       /* for the round, as predicted */
+    double worst_left_ms; /* for the current launch, on the worst data */
     bool full;
 } Packing;
 
@@ -53,6 +55,10 @@ static void add_slice(Packing *packing, Launch *launch, Cursor *cursor) {
         units = (uint32_t)affordable;
         packing->full = true;
     }
+    double worst_ms = cost_model_worst_unit_ms(packing->model, pass);
+    if (units * worst_ms > packing->worst_left_ms && worst_ms > 0)
+        units =
+            MIN(units, (uint32_t)MAX(packing->worst_left_ms / worst_ms, launch->slice_count == 0));
     if (units == 0)
         return;
 
@@ -62,6 +68,7 @@ static void add_slice(Packing *packing, Launch *launch, Cursor *cursor) {
     launch->slice_count++;
     launch->work += (double)units * pass->unit_work;
     packing->left_ms -= units * unit_ms;
+    packing->worst_left_ms -= units * worst_ms;
     packing->full |= round->slice_count == ROUND_MAX_SLICES;
     advance(cursor, units);
 }
@@ -69,6 +76,7 @@ static void add_slice(Packing *packing, Launch *launch, Cursor *cursor) {
 static void add_launch(Packing *packing, int32_t variant, Cursor *const *cursors, int32_t count) {
     Round *round = packing->round;
     Launch launch = {.variant = variant, .slices = round->slices + round->slice_count};
+    packing->worst_left_ms = packing->budget_ms;
     for (int32_t index = 0; index < count; index++) {
         if (packing->full || launch.slice_count == LAUNCH_MAX_SLICES)
             break;
@@ -84,7 +92,10 @@ void pack_round(Round *round, Cursor *const *cursors, int32_t cursor_count, cons
                 double budget_ms) {
     round->launch_count = 0;
     round->slice_count = 0;
-    Packing packing = {.round = round, .model = model, .left_ms = budget_ms * BUDGET_SHARE};
+    Packing packing = {.round = round,
+                       .model = model,
+                       .budget_ms = budget_ms,
+                       .left_ms = budget_ms * BUDGET_SHARE};
     while (cursor_count > 0 && !packing.full) {
         const Cursor *leader = furthest_behind(cursors, cursor_count);
         if (cursor_finished(leader))

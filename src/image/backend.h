@@ -42,9 +42,10 @@ struct Backend {
     DeviceInfo device;
     const Variant *variants;
     int32_t variant_count;
-    bool runs_codecs;   /* has the JPEG primitives */
-    int32_t lanes;      /* how many queues keep the device busy */
-    double work_per_ms; /* a cautious guess for the whole device, used until calibration */
+    bool runs_codecs;     /* has the JPEG primitives */
+    int32_t lanes;        /* how many queues keep the device busy */
+    double work_per_ms;   /* a cautious guess for the whole device, used until calibration */
+    double cycles_per_ms; /* of all processors at a slow clock; only for Pass.worst_unit_work */
 
     /* The device's memory for steps. NULL if steps run in host memory and need no transfers. */
     uint8_t *memory;

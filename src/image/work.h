@@ -11,6 +11,7 @@ typedef struct {
     uint32_t units;  /* at least 1 */
     float unit_work; /* about the cycles that a unit takes of one core or multiprocessor; the cost
                         model finds each variant's real scale */
+    float worst_unit_work; /* where the data decides, the most that a unit can take; otherwise 0 */
 } Pass;
 
 typedef struct {

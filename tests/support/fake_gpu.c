@@ -21,7 +21,8 @@ static Variant variants[MAX_VARIANTS];
 
 static void describe(const Step *step, StepWork *work) {
     if (step->primitive == PRIMITIVE_UPLOAD || step->primitive == PRIMITIVE_DOWNLOAD)
-        *work = (StepWork){.pass_count = 1, .passes = {{TRANSFER_VARIANT, 1, 1}}};
+        *work = (StepWork){.pass_count = 1,
+                           .passes = {{.variant = TRANSFER_VARIANT, .units = 1, .unit_work = 1}}};
     else
         describe_on_cpu(step, work);
 }

@@ -16,3 +16,4 @@ check_PROGRAMS += tests/unit/test_jpeg_decode
 tests_unit_test_jpeg_decode_SOURCES = tests/unit/test_jpeg_decode.c tests/support/rig.c \
 	tests/support/jpeg_model.c tests/support/jpeg_model.h tests/support/jpeg_rig.h \
 	tests/support/jpeg_samples.c tests/support/jpeg_samples.h
+check_PROGRAMS += tests/unit/test_packer

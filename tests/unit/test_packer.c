@@ -1,0 +1,94 @@
+#include "engine/packer.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum { GRAPHS = 20, VARIANTS = 4, BUDGET_MS = 10 };
+
+/* Work is in milliseconds. The second pass is cheap unless its data is bad. */
+static void describe(const Step *step, StepWork *work) {
+    uint32_t units = (uint32_t)step->source.width;
+    *work = (StepWork){.pass_count = 2,
+                       .passes = {{step->source.height % (VARIANTS - 1), units, 0.25f, 0},
+                                  {VARIANTS - 1, units, 0.001f, 1}}};
+}
+
+static const Backend BACKEND = {
+    .variant_count = VARIANTS, .work_per_ms = 1, .cycles_per_ms = 1, .describe = describe};
+
+static Graph *graph_of(int32_t units, int32_t variant) {
+    Graph *graph = graph_new();
+    Image shape = image_planar(units, variant + VARIANTS - 1, 1, 1);
+    View source = graph_add_image(graph, SPACE_WORKSPACE, shape);
+    graph_add_step(graph, &(Step){.primitive = PRIMITIVE_MAP}, source,
+                   graph_add_image(graph, SPACE_WORKSPACE, shape), NULL);
+    graph_lay_out(graph, &BACKEND);
+    return graph;
+}
+
+/* `done` counts each graph's units through both passes. */
+static void check_round(const Round *round, const Cursor *cursors, uint32_t *done) {
+    double predicted_ms = 0;
+    for (const Launch *launch = round->launches; launch < round->launches + round->launch_count;
+         launch++) {
+        uint32_t units = 0;
+        for (const Slice *slice = launch->slices; slice < launch->slices + launch->slice_count;
+             slice++) {
+            uint32_t *count = &done[round->owners[slice - round->slices] - cursors];
+            assert_int_equal(*count, (uint32_t)(slice->pass * slice->step->source.width) +
+                                         slice->first_unit);
+            *count += slice->unit_count;
+            units += slice->unit_count;
+        }
+        if (launch->variant == VARIANTS - 1)
+            assert_in_range(units, 1, BUDGET_MS);
+        predicted_ms += launch->work;
+    }
+    assert_true(predicted_ms <= BUDGET_MS);
+}
+
+static void every_unit_runs_once_in_order_and_within_the_budget(void **state G_GNUC_UNUSED) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    CostModel *model = cost_model_new(&BACKEND, BUDGET_MS);
+    Graph *graphs[GRAPHS];
+    Cursor cursors[GRAPHS], *pointers[GRAPHS];
+    uint32_t done[GRAPHS] = {0};
+    for (int index = 0; index < GRAPHS; index++) {
+        graphs[index] = graph_of(g_rand_int_range(random, 1, index % 4 ? 5 : 300), index);
+        cursors[index] = cursor_start(graphs[index]);
+        pointers[index] = &cursors[index];
+    }
+    g_autofree Round *round = g_new(Round, 1);
+    do {
+        pack_round(round, pointers, GRAPHS, model, BUDGET_MS);
+        check_round(round, cursors, done);
+    } while (round->launch_count > 0);
+    for (int index = 0; index < GRAPHS; index++) {
+        assert_int_equal(done[index], 2 * graph_step(graphs[index], 0)->source.width);
+        graph_free(graphs[index]);
+    }
+    cost_model_free(model);
+}
+
+static void a_budget_below_one_unit_still_makes_progress(void **state G_GNUC_UNUSED) {
+    CostModel *model = cost_model_new(&BACKEND, 1e-6);
+    g_autoptr(Graph) graph = graph_of(3, 0);
+    Cursor cursor = cursor_start(graph);
+    g_autofree Round *round = g_new(Round, 1);
+    for (int unit = 0; unit < 6; unit++) {
+        pack_round(round, (Cursor *[]){&cursor}, 1, model, 1e-6);
+        assert_int_equal(round->slice_count, 1);
+    }
+    assert_true(cursor_finished(&cursor));
+    cost_model_free(model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_unit_runs_once_in_order_and_within_the_budget),
+        cmocka_unit_test(a_budget_below_one_unit_still_makes_progress),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
