@@ -6,7 +6,8 @@ AM_CPPFLAGS = -I$(srcdir)/src -I$(srcdir) -D_GNU_SOURCE -DSYSCONFDIR='"$(sysconf
 # Without contraction every processor computes the same weights, and so the same pixels.
 AM_CFLAGS = -std=gnu17 -pthread -fno-math-errno -ffp-contract=off $(SANITIZER_FLAGS) \
 	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
-AM_NVCCFLAGS = -std=c++17 -O3 -lineinfo -Xfatbin -compress-all -Xcompiler -Wall,-Wextra \
+# No -lineinfo, which crashes the assembler of CUDA 12.0. For profiling, put it in NVCCFLAGS.
+AM_NVCCFLAGS = -std=c++17 -O3 -Xfatbin -compress-all -Xcompiler -Wall,-Wextra \
 	$(NVCC_HOST_FLAGS) $(NVCC_ARCH_FLAGS)
 if WERROR
 AM_CFLAGS += -Werror
