@@ -11,7 +11,7 @@ tests_unit_test_engine_SOURCES = tests/unit/test_engine.c tests/support/fake_gpu
 check_PROGRAMS += tests/unit/test_resample
 check_PROGRAMS += tests/unit/test_jpeg_encode
 tests_unit_test_jpeg_encode_SOURCES = tests/unit/test_jpeg_encode.c tests/support/rig.c \
-	tests/unit/test_jpeg_encode_model.c tests/unit/test_jpeg_encode_model.h
+	tests/support/jpeg_encoder_model.c tests/support/jpeg_encoder_model.h
 check_PROGRAMS += tests/unit/test_jpeg_decode
 tests_unit_test_jpeg_decode_SOURCES = tests/unit/test_jpeg_decode.c tests/support/rig.c \
 	tests/support/jpeg_model.c tests/support/jpeg_model.h tests/support/jpeg_rig.h \

@@ -2,8 +2,8 @@
  * and sliced; otherwise their per-thread functions run on the CPU. TEST_SEED and TEST_BATCHES
  * choose other cases, or more of them. */
 #include "kernels/jpeg_encode/transform.h"
+#include "tests/support/jpeg_encoder_model.h"
 #include "tests/support/rig.h"
-#include "tests/unit/test_jpeg_encode_model.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "tests/unit/test_jpeg_encode_model.h"
+#include "tests/support/jpeg_encoder_model.h"
 
 #include "kernels/jpeg_encode/entropy.h"
 #include "kernels/jpeg_encode/fitting.h"
