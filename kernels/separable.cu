@@ -20,8 +20,10 @@ __host__ __device__ constexpr int steps_of(int window) {
     return (window + WINDOW_STEP - 1) / WINDOW_STEP;
 }
 
+// The shortest window has little halo to spread, and gains more from a finer last wave of blocks.
+// The longest must stay within 48 KiB.
 __host__ __device__ constexpr int tile_height(int window) {
-    return window > 64 ? 112 : 128; // within 48 KiB
+    return window == 32 ? 96 : window > 64 ? 112 : 128;
 }
 
 // An odd number of 16-byte chunks to a row, and this skew, keep the loads free of bank conflicts.

@@ -28,7 +28,7 @@ static double mostly_small(GRand *random, double low, double high) {
 }
 
 static int32_t awkward_side(GRand *random) {
-    static const int32_t EDGES[] = {2, 16, 32, 64, 112, 128, 224, 256};
+    static const int32_t EDGES[] = {2, 16, 32, 64, 96, 112, 128, 224, 256};
     if (between(random, 0, 2) == 0)
         return between(random, 1, 70);
     return EDGES[between(random, 0, G_N_ELEMENTS(EDGES) - 1)] + between(random, -1, 1);
