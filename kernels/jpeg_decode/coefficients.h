@@ -161,8 +161,7 @@ PORTABLE float read_ac(const StripTables *tables, const JpegCodeList *codes, con
     return energy;
 }
 
-/* What the earlier passes found.
- */
+/* What the earlier passes found. */
 typedef struct {
     BlockPlace place;
     uint32_t position;
@@ -186,4 +185,21 @@ PORTABLE bool read_block(const Decoder *decoder, const StripTables *tables, cons
     const int32_t dc = dequantised_dc(decoder, block->place, block->dc_sum);
     *coefficients = (int16_t)dc;
     return energy + (float)dc * (float)dc <= LARGEST_ENERGY;
+}
+
+/* Likewise, from the coefficients that libjpeg stored. */
+PORTABLE bool copy_block(const Decoder *decoder, BlockPlace place, int16_t *coefficients) {
+    const Component *component = &decoder->components[place.component];
+    const size_t number =
+        (size_t)place.row * jpeg_stored_blocks(component->blocks_across) + (size_t)place.column;
+    const int16_t *stored = component->stored + number * BLOCK_END;
+    const uint16_t *quantisers = decoder->stored->quantisers[place.component];
+    float energy = 0;
+    ROLLED
+    for (int32_t index = 0; index < (component->block_size > 1 ? BLOCK_END : 1); index++) {
+        const int32_t value = stored[index] * quantisers[index];
+        coefficients[coefficient_offset(index / 8, index % 8)] = (int16_t)value;
+        energy += (float)value * (float)value;
+    }
+    return energy <= LARGEST_ENERGY;
 }

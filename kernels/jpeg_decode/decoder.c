@@ -126,17 +126,36 @@ static void plan_scratch(const Step *step, Decoder *decoder) {
 #undef RESERVE
 }
 
+/* No survey pass clears the status then, so it lies in the header, which the host cleared. */
+static void plan_stored(const Step *step, Decoder *decoder) {
+    JpegStoredHeader *header = (JpegStoredHeader *)step->source.data;
+    _Static_assert(sizeof(Status) <= sizeof header->zeros, "the status fits the header");
+    decoder->stored = header;
+    decoder->status = (Status *)header->zeros;
+    const int16_t *blocks = (const int16_t *)(header + 1);
+    for (int32_t index = 0; index < decoder->component_count; index++) {
+        Component *component = &decoder->components[index];
+        component->stored = blocks;
+        blocks += jpeg_stored_blocks(component->blocks_across) *
+                  jpeg_stored_blocks(component->blocks_down) * BLOCK_END;
+    }
+}
+
 void decoder_plan(const Step *step, Decoder *decoder) {
     memset(decoder, 0, offsetof(Decoder, tables));
     plan_geometry(&step->jpeg_decoding, decoder);
     plan_codes(step, decoder);
     plan_spans(decoder);
-    int32_t bytes = step->source.width; /* the end itself needs a chunk and a span to lie in */
+    const bool is_stored = step->jpeg_decoding.is_stored;
+    int32_t bytes = is_stored ? 0 : step->source.width;
+    /* The end itself needs a chunk and a span to lie in. */
     decoder->chunk_count = (uint32_t)(bytes / CHUNK_BYTES + 1);
     decoder->group_count = (uint32_t)bytes / (4 * decoder->span_words * decoder->group_spans) + 1;
     decoder->stretch_count = (uint32_t)divide_up(decoder->mcu_count, STRETCH_MCUS);
     decoder->repairing_passes = repairing_passes(decoder, bytes);
     plan_scratch(step, decoder);
+    if (is_stored && step->source.data)
+        plan_stored(step, decoder);
 }
 
 uint32_t decoder_group_words(const Step *step) {

@@ -64,6 +64,7 @@ typedef struct {
     int32_t block_size;                 /* in samples, once transformed */
     int32_t code_pair;
     int32_t strips;
+    const int16_t *stored; /* its coefficients, if the decoder has a `stored` header */
 } Component;
 
 typedef struct {
@@ -81,6 +82,7 @@ typedef struct {
     int32_t repairing_passes;
     uint32_t chunk_count, group_count, stretch_count;
 
+    const JpegStoredHeader *stored; /* NULL unless the source is coefficients */
     Status *status;
     ChunkSummary *chunks;
     uint32_t *words;         /* the unstuffed bits */

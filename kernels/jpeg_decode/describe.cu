@@ -25,13 +25,9 @@ float strip_work(const Step *step, const Decoder &decoder, int32_t block_size, f
                                        per_sample * block_size * block_size);
 }
 
-void describe(const Step *step, StepWork *work) {
+void describe_entropy(const Decoder &decoder, StepWork *work) {
     constexpr float PER_CHUNK = 1000, PER_GROUP = 20000, PER_STRETCH = 1500;
     constexpr float PER_UNSETTLED_GROUP = 200000; // every round, with four others beside it
-    constexpr float PER_SAMPLE = 0.1f, PER_PIXEL = 0.2f;
-    Decoder decoder;
-    decoder_plan(step, &decoder);
-    work->scratch_bytes = decoder.scratch_bytes;
     add_pass(work, SURVEYING, decoder.chunk_count + table_shares(&decoder) / CHUNK_PIECES,
              PER_CHUNK);
     add_pass(work, UNSTUFFING, decoder.chunk_count, 2 * PER_CHUNK);
@@ -40,6 +36,15 @@ void describe(const Step *step, StepWork *work) {
         add_bounded_pass(work, REPAIRING, decoder.group_count, PER_GROUP / 8, PER_UNSETTLED_GROUP);
     add_pass(work, RECORDING, decoder.group_count, PER_GROUP / 4);
     add_pass(work, SUMMING_DC, decoder.stretch_count, PER_STRETCH);
+}
+
+void describe(const Step *step, StepWork *work) {
+    constexpr float PER_SAMPLE = 0.1f, PER_PIXEL = 0.2f;
+    Decoder decoder;
+    decoder_plan(step, &decoder);
+    work->scratch_bytes = decoder.scratch_bytes;
+    if (!step->jpeg_decoding.is_stored)
+        describe_entropy(decoder, work);
 
     const bool in_colour = decoder.component_count > 1;
     const Component &luma = decoder.components[0], &plain = decoder.components[in_colour];

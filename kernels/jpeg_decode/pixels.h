@@ -166,7 +166,10 @@ SPECIALISED bool write_block(const Decoder *decoder, const Image *target, BlockP
 SPECIALISED JpegIrregularity decode_block(const Decoder *decoder, const StripTables *tables,
                                           const Image *target, const Block *block,
                                           int16_t *coefficients, bool whole, bool in_colour) {
-    bool in_range = read_block(decoder, tables, block, coefficients);
+    if (decoder->stored && decoder->stored->is_unfinished)
+        return JPEG_UNFINISHED;
+    bool in_range = decoder->stored ? copy_block(decoder, block->place, coefficients)
+                                    : read_block(decoder, tables, block, coefficients);
     const int32_t size = decoder->components[block->place.component].block_size;
     if (whole)
         in_range &= write_block(decoder, target, block->place, coefficients, 8, in_colour);

@@ -27,6 +27,7 @@ __global__ void __launch_bounds__(THREADS, resident_blocks(THREADS, Whole ? 6 : 
     const int32_t index = is_chroma + (unit.index >= strips);
     const Component &component = decoder->components[index];
 
+    // For stored coefficients these tables and positions are never set, and never used.
     start_copy<THREADS>(&tables.ac, &decoder->pair_tables[component.code_pair].ac,
                         sizeof tables.ac);
     start_copy<THREADS>(&tables.destinations, &decoder->destinations[index], sizeof(Destinations));

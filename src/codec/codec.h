@@ -63,6 +63,11 @@ typedef struct {
     /* From `input`, which the graph borrows, to planes in the workspace. */
     bool (*lower_decode)(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
                          View *planes);
+    /* For a file that `lower_decode` leaves: from `coefficients` in host memory, which
+     * `decode_entropy` fills, to planes. */
+    bool (*lower_transform)(Graph *graph, Encoded input, const ImageHeader *header,
+                            int32_t reduction, View *coefficients, View *planes);
+    bool (*decode_entropy)(Encoded input, const Image *coefficients, GError **error);
     /* From planes to a whole file, as a stream in the workspace. A `capacity` of 0 is estimated. */
     bool (*lower_encode)(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                          View *stream);

@@ -7,6 +7,9 @@
 enum { JPEG_BATCH_ROWS = 32 };
 
 bool jpeg_decode(Encoded input, int32_t reduction, const Image *target, GError **error);
+bool jpeg_lower_transform(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
+                          View *coefficients, View *planes);
+bool jpeg_decode_entropy(Encoded input, const Image *coefficients, GError **error);
 bool jpeg_lower_decode(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
                        View *planes);
 GBytes *jpeg_encode(const Image *source, const EncodeOptions *options, GError **error);

@@ -95,13 +95,23 @@ static bool describe_scan(const struct jpeg_decompress_struct *library, JpegDeco
     return true;
 }
 
-static View upload_tail(Graph *graph, Encoded input, size_t bytes) {
+static View file_tail(Graph *graph, Encoded input, size_t bytes) {
     View tail = graph_add_file(graph, input.data, input.size);
     tail.offset = input.size - bytes;
     tail.image = image_of_bytes(bytes);
-    View uploaded = graph_add_image(graph, SPACE_WORKSPACE, tail.image);
-    graph_add_step(graph, &(Step){.primitive = PRIMITIVE_UPLOAD}, tail, uploaded, NULL);
-    return uploaded;
+    return tail;
+}
+
+/* Uploads `source`, and returns the planes that `step` decodes it to. */
+static View add_decoding(Graph *graph, const Step *step, View source, const ImageHeader *header,
+                         GBytes *table) {
+    View uploaded = graph_add_image(graph, SPACE_WORKSPACE, source.image);
+    graph_add_step(graph, &(Step){.primitive = PRIMITIVE_UPLOAD}, source, uploaded, NULL);
+    Image shape = header_shape(header, step->jpeg_decoding.reduction);
+    View planes = graph_add_image(graph, SPACE_WORKSPACE,
+                                  image_planar(shape.width, shape.height, shape.channels, 1));
+    graph_add_step(graph, step, uploaded, planes, table);
+    return planes;
 }
 
 bool jpeg_lower_decode(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
@@ -119,11 +129,36 @@ bool jpeg_lower_decode(Graph *graph, Encoded input, const ImageHeader *header, i
     if (scan_bytes <= luma_blocks / 4 || scan_bytes > JPEG_DECODING_MAX_BYTES)
         return false;
 
-    View scan = upload_tail(graph, input, scan_bytes);
-    Image shape = header_shape(header, reduction);
-    *planes = graph_add_image(graph, SPACE_WORKSPACE,
-                              image_planar(shape.width, shape.height, shape.channels, 1));
     g_autoptr(GBytes) table = g_bytes_new(&tables, sizeof tables);
-    graph_add_step(graph, &step, scan, *planes, table);
+    *planes = add_decoding(graph, &step, file_tail(graph, input, scan_bytes), header, table);
+    return true;
+}
+
+static size_t stored_bytes(const struct jpeg_decompress_struct *library) {
+    size_t bytes = sizeof(JpegStoredHeader);
+    for (int index = 0; index < library->num_components; index++) {
+        const jpeg_component_info *component = &library->comp_info[index];
+        bytes += jpeg_stored_blocks((int32_t)component->width_in_blocks) *
+                 jpeg_stored_blocks((int32_t)component->height_in_blocks) * sizeof(JBLOCK);
+    }
+    return bytes;
+}
+
+bool jpeg_lower_transform(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
+                          View *coefficients, View *planes) {
+    static const JpegDecodingTables NO_TABLES;
+    g_auto(JpegReader) reader = {0};
+    Step step = {.primitive = PRIMITIVE_JPEG_DECODE,
+                 .jpeg_decoding = {header->width, header->height, .reduction = reduction,
+                                   .code_pair_count = 1, .is_stored = true}};
+    if (!jpeg_reader_open(&reader, input, NULL) || reader.library.arith_code ||
+        !jpeg_has_multiple_scans(&reader.library) ||
+        !describe_sampling(&reader.library, &step.jpeg_decoding) ||
+        stored_bytes(&reader.library) > INT32_MAX)
+        return false;
+    *coefficients =
+        graph_add_image(graph, SPACE_HOST, image_of_bytes(stored_bytes(&reader.library)));
+    g_autoptr(GBytes) table = g_bytes_new_static(&NO_TABLES, sizeof NO_TABLES);
+    *planes = add_decoding(graph, &step, *coefficients, header, table);
     return true;
 }

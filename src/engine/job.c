@@ -136,7 +136,7 @@ static void claim_decided(void *owner) {
     Job *job = owner;
     if (!job->claim.held) {
         job_fail_overdue(job);
-    } else if (!job->plan->decodes) {
+    } else if (job->plan->decoding != DECODING_ON_DEVICE) {
         job->next_codec_stage = STAGE_DECODE;
         task_queue_push(&job->engine->codec_tasks, &job->task);
     } else if (job_bind_memory(job)) {

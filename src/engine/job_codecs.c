@@ -5,10 +5,7 @@
 
 static bool decode(Job *job) {
     int64_t started = g_get_monotonic_time();
-    const Plan *plan = job->plan;
-    Image target = graph_image(plan->graph, plan->decoded);
-    bool decoded = codec_for(job->header.format)
-                       ->decode(job->input, plan->reduction, &target, &job->outcome.error);
+    bool decoded = plan_decode_on_cpu(job->plan, job->input, &job->outcome.error);
     job_record_stage(job, STAGE_DECODE, milliseconds_since(started), "cpu");
     return decoded;
 }

@@ -34,7 +34,7 @@ static bool choose_plan(Job *job, GError **error) {
 static size_t cpu_codec_bytes(const Plan *plan) {
     const PlanResult *result = &plan->results[0];
     const Codec *encoder = codec_for(result->encoding.format);
-    size_t decoding = plan->decodes ? 0 : plan->header.decoder_bytes;
+    size_t decoding = plan->decoding == DECODING_ON_CPU ? plan->header.decoder_bytes : 0;
     size_t encoding =
         result->encoded ? 0 : encoder->encoder_bytes(&result->output.image, &result->encoding);
     return MAX(decoding, encoding);

@@ -9,9 +9,10 @@ static void record_steps(Job *job) {
     double all = 0, decoding = 0, encoding = 0;
     for (Primitive primitive = 0; primitive < PRIMITIVE_COUNT; primitive++)
         all += times[primitive];
-    if (job->plan->decodes) {
+    if (job->plan->decoding != DECODING_ON_CPU) {
         decoding = times[PRIMITIVE_UPLOAD] + times[PRIMITIVE_JPEG_DECODE];
-        job_record_stage(job, STAGE_DECODE, decoding, place);
+        job_record_stage(job, STAGE_DECODE, decoding,
+                         job->plan->decoding == DECODING_SHARED ? "cpu" : place);
     }
     if (job->plan->results[0].encoded) {
         encoding = times[PRIMITIVE_JPEG_ENCODE] + times[PRIMITIVE_DELIVER];

@@ -31,7 +31,7 @@ typedef struct {
 } Rehearsal;
 
 /* `rehearsal` has only its executor and pool set. `file` may be NULL if the pixels do not matter.
- * Unless the plan decodes, Plan.decoded is left for the caller to fill. */
+ * Any decoding on the CPU is left to the caller. */
 bool rehearsal_prepare(Rehearsal *rehearsal, const Sample *sample, int32_t side, GBytes *file,
                        GError **error);
 /* Calibrates the executor's cost model as it goes. */

@@ -5,12 +5,6 @@
 enum { SIDE = 157 };
 static const double SLICING_BUDGET_MS = 0.02;
 
-static bool decode_on_cpu(const Plan *plan, GBytes *file, GError **error) {
-    Image target = graph_image(plan->graph, plan->decoded);
-    return codec_for(plan->header.format)
-        ->decode(encoded_of(file), plan->reduction, &target, error);
-}
-
 static GBytes *encoded_result(const Plan *plan, GError **error) {
     const PlanResult *result = &plan->results[0];
     Image output = graph_image(plan->graph, result->output);
@@ -24,7 +18,8 @@ static GBytes *process(Engine *engine, Executor *executor, const Sample *sample,
                        double budget_ms, GError **error) {
     g_auto(Rehearsal) rehearsal = {.executor = executor, .pool = engine->pool};
     bool succeeded = rehearsal_prepare(&rehearsal, sample, SIDE, file, error) &&
-                     (rehearsal.plan->decodes || decode_on_cpu(rehearsal.plan, file, error)) &&
+                     (rehearsal.plan->decoding == DECODING_ON_DEVICE ||
+                      plan_decode_on_cpu(rehearsal.plan, encoded_of(file), error)) &&
                      rehearsal_run(&rehearsal, budget_ms, error);
     return succeeded ? encoded_result(rehearsal.plan, error) : NULL;
 }

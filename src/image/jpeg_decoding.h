@@ -1,5 +1,6 @@
 /* One sequential Huffman scan to planes of grey or RGB, with the pixels of libjpeg-turbo. The
- * step's source runs from the scan's first byte to the end of the file. */
+ * step's source runs from the scan's first byte to the end of the file. Or, for a file of
+ * several scans, the source is a JpegStoredHeader and the coefficients that follow it. */
 #pragma once
 
 #include "base/numbers.h"
@@ -18,7 +19,20 @@ typedef struct {
     JpegSampling luma, chroma; /* chroma is no finer than luma, and zero for grey */
     int32_t code_pair_count;   /* no two pairs are equal */
     int32_t code_pairs[3];     /* which of them each component uses */
+    bool is_stored; /* the source is coefficients; the codes and the table mean nothing */
 } JpegDecoding;
+
+/* Each component's blocks follow, row by row, as 64 int16_t in natural order. */
+typedef struct {
+    uint32_t zeros[3];      /* for the decoder's own use */
+    uint32_t is_unfinished; /* a progression that leaves bits out, which libjpeg would smooth */
+    uint16_t quantisers[3][64];
+} JpegStoredHeader;
+
+/* Along either side, with the block that may only fill an MCU. */
+PORTABLE size_t jpeg_stored_blocks(int32_t blocks) {
+    return align_up((size_t)blocks, 2);
+}
 
 /* As in a DHT segment, and known to be a prefix code in which no code is all ones. */
 typedef struct {
@@ -44,4 +58,5 @@ typedef enum {
     JPEG_WRONG_BLOCK_COUNT,
     JPEG_UNSYNCHRONISED,
     JPEG_OUT_OF_RANGE,
+    JPEG_UNFINISHED,
 } JpegIrregularity;

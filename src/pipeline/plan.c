@@ -35,11 +35,17 @@ static int32_t choose_reduction(const Pipeline *pipeline, const ImageHeader *hea
 static View lower_input(Plan *plan, const PlanOptions *options) {
     const Codec *codec = codec_for(plan->header.format);
     View planes;
-    plan->decodes =
-        options->file.size > 0 && codec->lower_decode &&
-        codec->lower_decode(plan->graph, options->file, &plan->header, plan->reduction, &planes);
-    if (plan->decodes)
+    if (options->file.size > 0 && codec->lower_decode &&
+        codec->lower_decode(plan->graph, options->file, &plan->header, plan->reduction, &planes)) {
+        plan->decoding = DECODING_ON_DEVICE;
         return planes;
+    }
+    if (options->file.size > 0 && codec->lower_transform &&
+        codec->lower_transform(plan->graph, options->file, &plan->header, plan->reduction,
+                               &plan->decoded, &planes)) {
+        plan->decoding = DECODING_SHARED;
+        return planes;
+    }
     plan->decoded =
         graph_add_image(plan->graph, SPACE_HOST, header_shape(&plan->header, plan->reduction));
     return plan->decoded;
@@ -49,7 +55,7 @@ static Canvas upright_canvas(Plan *plan, const Pipeline *pipeline, const PlanOpt
     const uint8_t *background = pipeline->output[OUTPUT_BACKGROUND].colour;
     const View decoded = lower_input(plan, options);
     Canvas canvas = {.graph = plan->graph,
-                     .on_device = plan->decodes || options->backend->memory,
+                     .on_device = plan->decoding != DECODING_ON_CPU || options->backend->memory,
                      .max_pixels = options->max_pixels,
                      .background = {background[0], background[1], background[2], UINT8_MAX},
                      .width = plan->header.width,
@@ -108,6 +114,14 @@ Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOp
     lower_result(&canvas, options, result);
     graph_lay_out(plan->graph, options->backend);
     return g_steal_pointer(&plan);
+}
+
+bool plan_decode_on_cpu(const Plan *plan, Encoded input, GError **error) {
+    const Codec *codec = codec_for(plan->header.format);
+    Image target = graph_image(plan->graph, plan->decoded);
+    return plan->decoding == DECODING_SHARED
+               ? codec->decode_entropy(input, &target, error)
+               : codec->decode(input, plan->reduction, &target, error);
 }
 
 void plan_free(Plan *plan) {

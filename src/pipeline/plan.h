@@ -12,12 +12,18 @@ typedef struct {
     EncodeOptions encoding;
 } PlanResult;
 
+typedef enum {
+    DECODING_ON_CPU,
+    DECODING_SHARED,    /* the CPU undoes the entropy coding, and steps do the rest */
+    DECODING_ON_DEVICE, /* the graph starts from the file */
+} Decoding;
+
 typedef struct {
     ImageHeader header;
     Graph *graph; /* laid out, not yet bound; it may have no steps */
     int32_t reduction;
-    bool decodes; /* the graph starts from the file; otherwise the CPU's decoder fills `decoded` */
-    View decoded; /* interleaved, in host memory */
+    Decoding decoding;
+    View decoded; /* in host memory: interleaved pixels, or coefficients */
     PlanResult *results;
     int32_t result_count;
 } Plan;
@@ -37,5 +43,7 @@ bool plan_check_size(int64_t width, int64_t height, uint64_t max_pixels, GError 
 /* Pure. Makes every refusal that the header allows. */
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error);
+/* Fills `decoded`, once the graph is bound. Not for DECODING_ON_DEVICE. */
+bool plan_decode_on_cpu(const Plan *plan, Encoded input, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)

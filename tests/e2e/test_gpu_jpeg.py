@@ -111,6 +111,16 @@ def test_geometry_between_the_codecs(compare, orientation):
     together(compare, [(file, f"op={operation}") for operation in operations])
 
 
+@pytest.mark.parametrize("subsampling", ["420", "422", "444"])
+def test_progressive_files_need_no_second_attempt(daemon, cpu_daemon, compare, subsampling):
+    plain = jpeg_file.write(scene(1201, 803), SAMPLINGS[1])
+    file = cpu_daemon.process(plain, f"progressive=true&subsampling={subsampling}").content()
+    before = daemon.status()["decoder_fallbacks"]
+    for query in ["op=blur:1", "op=thumbnail:290", "op=thumbnail:140", "op=thumbnail:60"]:
+        compare(file, query, decoding=("cpu",))
+    assert daemon.status()["decoder_fallbacks"] == before
+
+
 @pytest.mark.parametrize("query", [*OUTPUTS, "progressive=true"])
 def test_output_keys_at_every_small_size(compare, query):
     sizes = [(side, side) for side in (1, 2, 7, 8, 9, 15, 16, 17, 33)]

@@ -175,7 +175,7 @@ static void empty_restart_intervals_are_handed_back(void **state G_GNUC_UNUSED) 
     finish_batch();
 }
 
-static void other_kinds_are_left_to_libjpeg(void **state G_GNUC_UNUSED) {
+static void other_kinds_need_libjpeg(void **state G_GNUC_UNUSED) {
     JpegRecipe recipe = usual_recipe(64, 64);
     recipe.progressive = true;
     check_recipe(recipe, 1, MUST_HAND_BACK);
@@ -236,7 +236,7 @@ int main(void) {
         cmocka_unit_test(flat_areas_and_quality_100_stay_on_the_gpu),
         cmocka_unit_test(only_the_picture_has_to_be_whole),
         cmocka_unit_test(empty_restart_intervals_are_handed_back),
-        cmocka_unit_test(other_kinds_are_left_to_libjpeg),
+        cmocka_unit_test(other_kinds_need_libjpeg),
         cmocka_unit_test(damaged_files_are_handed_back_or_decode_as_in_libjpeg),
         cmocka_unit_test(the_corpus_decodes_as_in_libjpeg),
     };

@@ -1,0 +1,133 @@
+/* Files of several scans, which libjpeg takes as far as coefficients and the GPU's decoder from
+ * there. Its per-thread code runs on the CPU; with TEST_BACKEND=cuda the kernels run instead. */
+#include "kernels/jpeg_decode/pixels.h"
+#include "tests/support/jpeg_rig.h"
+#include "tests/support/jpeg_samples.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum { TRANSFORMING_STEP = 1 };
+
+typedef enum { NOT_TAKEN, REFUSED, HANDED_BACK, DECODED } Verdict;
+
+static Queue *gpu_queue;
+
+static uint32_t transform_on_cpu(Step step, const Image *planes) {
+    Decoder decoder;
+    decoder_plan(&step, &decoder);
+    g_autofree uint8_t *scratch = g_malloc(decoder.scratch_bytes);
+    step.scratch = scratch;
+    decoder_plan(&step, &decoder);
+    JpegIrregularity verdict = JPEG_REGULAR;
+    for (int32_t index = decoder.component_count - 1; !verdict && index >= 0; index--) {
+        const Component *component = &decoder.components[index];
+        uint32_t count = (uint32_t)(component->blocks_across * component->blocks_down);
+        static StripCoefficients coefficients;
+        for (uint32_t number = 0; !verdict && number < count; number++) {
+            Block block = {.place = locate_block(&decoder, index, number)};
+            verdict = decode_block(&decoder, NULL, index > 0 ? &decoder.chroma : planes, &block,
+                                   coefficients.pairs[0][0], component->block_size == 8,
+                                   index == 0 && decoder.component_count > 1);
+        }
+    }
+    return verdict;
+}
+
+static Verdict judge(Encoded file, int32_t reduction, uint32_t irregularity, const Image *planes) {
+    assert_true(irregularity || jpeg_model_agrees(file, reduction, planes));
+    return irregularity ? HANDED_BACK : DECODED;
+}
+
+/* A refusal must be the one that the library's whole decoding gives. */
+static bool read_entropy(Encoded file, const ImageHeader *header, const Image *coefficients) {
+    const Codec *codec = codec_for(FORMAT_JPEG);
+    g_autoptr(GError) error = NULL, expected = NULL;
+    if (codec->decode_entropy(file, coefficients, &error))
+        return true;
+    Image whole = header_shape(header, 1);
+    g_autofree uint8_t *pixels = whole.data = g_malloc(image_bytes(&whole));
+    assert_false(codec->decode(file, 1, &whole, &expected));
+    assert_string_equal(error->message, expected->message);
+    return false;
+}
+
+static Verdict decode(const GByteArray *bytes, int32_t reduction) {
+    Encoded file = {bytes->data, bytes->len};
+    ImageHeader header;
+    View stored;
+    g_autoptr(Graph) graph = graph_new();
+    JpegLowering lowering = {.graph = graph};
+    if (!codec_read_header(file, &header, NULL) ||
+        !codec_for(FORMAT_JPEG)
+             ->lower_transform(graph, file, &header, reduction, &stored, &lowering.planes))
+        return NOT_TAKEN;
+    if (gpu_queue) {
+        g_autoptr(Rig) rig = jpeg_rig_new(gpu_queue->backend, lowering);
+        const Graph *bound = g_steal_pointer(&graph);
+        Image coefficients = graph_image(bound, stored), planes = rig_result(rig);
+        if (!read_entropy(file, &header, &coefficients))
+            return REFUSED;
+        rig_run(gpu_queue, &rig, 1, reduction);
+        return judge(file, reduction, graph_irregularity(bound), &planes);
+    }
+    Step step = *graph_step(graph, TRANSFORMING_STEP);
+    g_autofree uint8_t *coefficients = step.source.data = g_malloc(image_bytes(&step.source));
+    g_autofree uint8_t *pixels = step.target.data = g_malloc(image_bytes(&step.target));
+    if (!read_entropy(file, &header, &step.source))
+        return REFUSED;
+    return judge(file, reduction, transform_on_cpu(step, &step.target), &step.target);
+}
+
+static GByteArray *random_progressive(GRand *random) {
+    JpegRecipe recipe = jpeg_random_recipe(random, 130);
+    recipe.progressive = true;
+    recipe.codes = CODES_OPTIMISED;
+    return jpeg_sample(&recipe);
+}
+
+static void progressive_files_decode_as_in_libjpeg(void **state G_GNUC_UNUSED) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int index = 0; index < 300; index++) {
+        g_autoptr(GByteArray) file = random_progressive(random);
+        assert_int_equal(decode(file, 1 << index % 4), DECODED);
+    }
+}
+
+/* libjpeg smooths the blocks of such a file. */
+static void a_progression_that_stops_early_is_handed_back(void **state G_GNUC_UNUSED) {
+    JpegRecipe recipe = {64, 64, 90, .luma = {2, 2}, .chroma = {1, 1}, .progressive = true};
+    g_autoptr(GByteArray) file = jpeg_sample(&recipe);
+    guint last_scan = file->len - 2;
+    while (memcmp(file->data + last_scan, "\xff\xda", 2) != 0)
+        last_scan--;
+    file->data[last_scan + 1] = 0xd9;
+    assert_int_equal(decode(file, 1), HANDED_BACK);
+}
+
+static void damaged_files_get_the_librarys_answer(void **state G_GNUC_UNUSED) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    int counts[DECODED + 1] = {0};
+    for (int index = 0; index < 1000; index++) {
+        g_autoptr(GByteArray) file = random_progressive(random);
+        jpeg_damage(file, random);
+        counts[decode(file, 1 << index % 4)]++;
+    }
+    assert_true(counts[REFUSED] > 50 && counts[DECODED] > 50);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(progressive_files_decode_as_in_libjpeg),
+        cmocka_unit_test(a_progression_that_stops_early_is_handed_back),
+        cmocka_unit_test(damaged_files_get_the_librarys_answer),
+    };
+    g_autoptr(Backend) gpu = rig_open_gpu();
+    gpu_queue = gpu ? gpu->open_queue(gpu, false, NULL) : NULL;
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    if (gpu)
+        gpu->close_queue(gpu_queue);
+    return failures;
+}
