@@ -8,6 +8,7 @@
 #include "http/request.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -49,6 +50,9 @@ static unsigned claim_descriptors(void) {
     if (files.rlim_cur < wanted &&
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, files.rlim_max}) != 0)
         wanted = files.rlim_cur;
+    /* Growing the kernel's table of descriptors stalls a threaded process for tens of milliseconds,
+     * so it is done now and not under some request. */
+    close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)wanted - 1));
     return (unsigned)(wanted - MIN(wanted / 2, SPARE_DESCRIPTORS));
 }
 
