@@ -1,5 +1,4 @@
 check_PROGRAMS += tests/unit/test_http tests/unit/test_multipart tests/unit/test_settings
-tests_unit_test_settings_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_ROOT='"$(abs_srcdir)"'
 check_PROGRAMS += tests/unit/test_cpu
 check_PROGRAMS += tests/unit/test_quantise tests/unit/test_pipeline
 check_PROGRAMS += tests/unit/test_plan tests/unit/test_lowering

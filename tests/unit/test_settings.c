@@ -21,10 +21,10 @@ static Settings *parse(const char *text, GError **error) {
                                                                     : NULL;
 }
 
+/* tests/run starts every test in the source root. */
 static char *read_source(const char *path) {
-    g_autofree char *full = g_build_filename(SOURCE_ROOT, path, NULL);
     char *text = NULL;
-    assert_true(g_file_get_contents(full, &text, NULL, NULL));
+    assert_true(g_file_get_contents(path, &text, NULL, NULL));
     return text;
 }
 
