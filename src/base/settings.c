@@ -111,14 +111,6 @@ static bool parse_number(const Setting *setting, const char *value, double *numb
                 minimum, maximum, or_auto, value);
 }
 
-static int32_t find_word(const char *const *words, const char *value) {
-    for (int32_t index = 0; words[index]; index++) {
-        if (g_ascii_strcasecmp(value, words[index]) == 0)
-            return index;
-    }
-    return -1;
-}
-
 static bool assign_switch(const Setting *setting, bool *field, const char *value, GError **error) {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
     int32_t index = find_word(words, value);

@@ -52,3 +52,11 @@ const char *suggest_nearest(const char *word, const char *const *names, size_t c
     }
     return nearest;
 }
+
+int32_t find_word(const char *const *words, const char *word) {
+    for (int32_t index = 0; words && words[index]; index++) {
+        if (g_ascii_strcasecmp(words[index], word) == 0)
+            return index;
+    }
+    return -1;
+}

@@ -11,10 +11,8 @@ const Codec *codec_for(Format format) {
 
 bool codec_read_header(Encoded input, ImageHeader *header, GError **error) {
     for (Format format = 0; format < FORMAT_COUNT; format++) {
-        if (codecs[format]->recognise(input)) {
-            *header = (ImageHeader){.format = format, .orientation = 1, .frames = 1};
+        if (codecs[format]->recognise(input))
             return codecs[format]->read_header(input, header, error);
-        }
     }
     return refuse_foreign(input, error);
 }

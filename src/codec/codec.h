@@ -22,6 +22,15 @@ typedef struct {
     size_t decoder_bytes; /* what the library allocates beside the pixels, at most */
 } ImageHeader;
 
+/* Orientations from 5 up lay the image on its side. */
+static inline int32_t header_upright_width(const ImageHeader *header) {
+    return header->orientation >= 5 ? header->height : header->width;
+}
+
+static inline int32_t header_upright_height(const ImageHeader *header) {
+    return header->orientation >= 5 ? header->width : header->height;
+}
+
 /* Of the decoded image, with its sides divided by `reduction` and rounded up. */
 static inline Image header_shape(const ImageHeader *header, int32_t reduction) {
     return image_interleaved(divide_up(header->width, reduction),

@@ -94,12 +94,11 @@ enum MHD_Result route_info(Request *request) {
     ImageHeader header = {0};
     if (!read_info(request, &header, &request->refusal))
         return reply_refusal(request, request->refusal);
-    bool on_its_side = header.orientation >= 5;
     /* clang-format off */
     return reply_json(request, json_pack("{s:s, s:i, s:i, s:i, s:i, s:b, s:i, s:b, s:i}",
         "format", codec_for(header.format)->name,
-        "width", on_its_side ? header.height : header.width,
-        "height", on_its_side ? header.width : header.height,
+        "width", header_upright_width(&header),
+        "height", header_upright_height(&header),
         "channels", header.channels,
         "depth", header.sample_bytes * 8,
         "alpha", image_has_alpha(&(Image){.channels = header.channels}),

@@ -12,14 +12,6 @@ static size_t count_words(const char *const *words) {
     return count;
 }
 
-static int32_t find_word(const char *const *words, const char *text) {
-    for (int32_t i = 0; words && words[i]; i++) {
-        if (g_ascii_strcasecmp(words[i], text) == 0)
-            return i;
-    }
-    return NO_KEYWORD;
-}
-
 static void append_choices(GString *text, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(text, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);

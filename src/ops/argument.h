@@ -34,7 +34,7 @@ typedef struct {
 #define ARGUMENTS(table)                                                                           \
     { table, G_N_ELEMENTS(table) }
 
-enum { NO_KEYWORD = -1 };
+enum { NO_KEYWORD = -1 }; /* as find_word gives */
 
 /* Starts zeroed. */
 typedef struct {

@@ -67,8 +67,12 @@ void canvas_filter(Canvas *canvas, const Filter *colour, const Filter *alpha);
 /* Runs a step that changes the stored size, on all planes alike. */
 void canvas_reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t height);
 
-/* Refuses to make an image past the limits. `what` starts the message. */
-bool canvas_check_size(const Canvas *canvas, const char *what, int64_t width, int64_t height,
+/* Refuses an image past `max_pixels` or IMAGE_MAX_SIDE. `subject`, such as "the image is", starts
+ * the message. */
+bool check_size_limits(const char *subject, const char *mend, int64_t width, int64_t height,
+                       uint64_t max_pixels, GError **error);
+/* Likewise for an image that an operation would make. */
+bool canvas_check_size(const Canvas *canvas, const char *subject, int64_t width, int64_t height,
                        GError **error);
 /* As place_orient. */
 void canvas_orient(Canvas *canvas, int32_t orientation);

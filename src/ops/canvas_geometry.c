@@ -3,19 +3,24 @@
 
 #include <inttypes.h>
 
-bool canvas_check_size(const Canvas *canvas, const char *what, int64_t width, int64_t height,
-                       GError **error) {
+bool check_size_limits(const char *subject, const char *mend, int64_t width, int64_t height,
+                       uint64_t max_pixels, GError **error) {
     if (width > IMAGE_MAX_SIDE || height > IMAGE_MAX_SIDE)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "%s would be %" PRId64 "x%" PRId64
-                    ", but a side may have at most %d pixels; ask for a smaller size",
-                    what, width, height, IMAGE_MAX_SIDE);
-    if ((uint64_t)(width * height) > canvas->max_pixels)
+                    "%s %" PRId64 "x%" PRId64 ", but a side may have at most %d pixels; %s",
+                    subject, width, height, IMAGE_MAX_SIDE, mend);
+    if ((uint64_t)(width * height) > max_pixels)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "%s would be %" PRId64 "x%" PRId64 ", more than the limit of %" PRIu64
-                    " pixels; ask for a smaller size, or raise max-pixels",
-                    what, width, height, canvas->max_pixels);
+                    "%s %" PRId64 "x%" PRId64 ", more than the limit of %" PRIu64
+                    " pixels; %s, or raise max-pixels",
+                    subject, width, height, max_pixels, mend);
     return true;
+}
+
+bool canvas_check_size(const Canvas *canvas, const char *subject, int64_t width, int64_t height,
+                       GError **error) {
+    return check_size_limits(subject, "ask for a smaller size", width, height, canvas->max_pixels,
+                             error);
 }
 
 void canvas_orient(Canvas *canvas, int32_t orientation) {

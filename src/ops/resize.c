@@ -106,7 +106,7 @@ static Interval window_around(int32_t side, int64_t frame, Alignment alignment) 
 }
 
 static bool pad_to(Canvas *canvas, Size frame, const Value *values, GError **error) {
-    if (!canvas_check_size(canvas, "the result", frame.width, frame.height, error))
+    if (!canvas_check_size(canvas, "the result would be", frame.width, frame.height, error))
         return false;
     const Gravity gravity = gravity_of(&values[GRAVITY]);
     canvas_pad(canvas, window_around(canvas->width, frame.width, gravity.x),
@@ -117,8 +117,8 @@ static bool pad_to(Canvas *canvas, Size frame, const Value *values, GError **err
 
 /* Rows are scaled first, so they wait at their new width for the columns. */
 static bool check_sizes(const Canvas *canvas, Size scaled, Size kept, GError **error) {
-    const char *const halfway = "the image halfway through scaling";
-    if (!canvas_check_size(canvas, "the result", kept.width, kept.height, error))
+    const char *const halfway = "the image halfway through scaling would be";
+    if (!canvas_check_size(canvas, "the result would be", kept.width, kept.height, error))
         return false;
     if (MAX(scaled.width, scaled.height) > INT32_MAX)
         return canvas_check_size(canvas, halfway, scaled.width, scaled.height, error);

@@ -2,30 +2,12 @@
 
 #include "pipeline/parsed.h"
 
-#include <inttypes.h>
-
-bool plan_check_size(int64_t width, int64_t height, uint64_t max_pixels, GError **error) {
-    if (width > IMAGE_MAX_SIDE || height > IMAGE_MAX_SIDE)
-        return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "the image is %" PRId64 "x%" PRId64
-                    ", but a side may have at most %d pixels; send a smaller one",
-                    width, height, IMAGE_MAX_SIDE);
-    if ((uint64_t)(width * height) > max_pixels)
-        return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "the image is %" PRId64 "x%" PRId64 ", more than the limit of %" PRIu64
-                    " pixels; send a smaller one, or raise max-pixels",
-                    width, height, max_pixels);
-    return true;
-}
-
 static int32_t choose_reduction(const Pipeline *pipeline, const ImageHeader *header) {
     const Call *first = &pipeline->calls[0];
     if (pipeline->call_count == 0 || !first->operation->most_reduction)
         return 1;
-    const bool on_its_side = header->orientation >= 5;
     const int32_t most = first->operation->most_reduction(
-        first->values, on_its_side ? header->height : header->width,
-        on_its_side ? header->width : header->height);
+        first->values, header_upright_width(header), header_upright_height(header));
     int32_t reduction = 1;
     while (2 * reduction <= MIN(most, codec_for(header->format)->max_reduction))
         reduction *= 2;
@@ -96,7 +78,8 @@ static void lower_result(Canvas *canvas, const PlanOptions *options, PlanResult 
 
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error) {
-    if (!plan_check_size(header->width, header->height, options->max_pixels, error))
+    if (!check_size_limits("the image is", "send a smaller one", header->width, header->height,
+                           options->max_pixels, error))
         return NULL;
     g_autoptr(Plan) plan = g_new(Plan, 1);
     *plan = (Plan){.header = *header,

@@ -37,9 +37,6 @@ typedef struct {
     size_t stream_capacity; /* for an encoded result; 0 to estimate it */
 } PlanOptions;
 
-/* Refuses an image past `max_pixels` or IMAGE_MAX_SIDE. */
-bool plan_check_size(int64_t width, int64_t height, uint64_t max_pixels, GError **error);
-
 /* Pure. Makes every refusal that the header allows. */
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error);
