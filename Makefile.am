@@ -45,6 +45,13 @@ include tests/unit/Makefile.inc
 include tests/e2e/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/fuzz/Makefile.inc
+include families/median.inc
+include families/morph.inc
+include families/colour.inc
+include families/tone.inc
+include families/geometry.inc
+include families/site.inc
+include families/lead.inc
 
 # CUDA, for which Automake has no rules of its own.
 

@@ -1,6 +1,8 @@
 /* 2D convolution. A unit reads its tile and halo into cells, a row ahead of the sums. */
 #include "cpu/lines.h"
 
+typedef enum { LOOP_CONVOLVE_PAIRED, LOOP_CONVOLVE_WIDE, LOOP_MAGNITUDE } Loop;
+
 enum { MAX_TILE_WIDTH = 256, MAX_TILE_HEIGHT = 128, MIN_WIDE_TILE_HEIGHT = 16 };
 
 _Static_assert((MAX_TILE_WIDTH + KERNEL_MAX_SIDE + LINE_STEP) *
@@ -32,9 +34,9 @@ static Tiling tiling_for(const Step *step, float work) {
 }
 
 static void describe(const Step *step, StepWork *work) {
-    CpuVariant variant = step->convolve.finish == FINISH_MAGNITUDE ? VARIANT_MAGNITUDE
-                         : is_paired(step)                         ? VARIANT_CONVOLVE_PAIRED
-                                                                   : VARIANT_CONVOLVE_WIDE;
+    Loop variant = step->convolve.finish == FINISH_MAGNITUDE ? LOOP_MAGNITUDE
+                   : is_paired(step)                         ? LOOP_CONVOLVE_PAIRED
+                                                             : LOOP_CONVOLVE_WIDE;
     float cycles = sample_work(step);
     Pass pass = blocked_pass(&step->target, tiling_for(step, cycles), variant, cycles);
     *work = (StepWork){.pass_count = 1, .passes = {pass}};
@@ -96,4 +98,4 @@ static void run(const Slice *slice, Bench *bench) {
         filter_tile(&filter, tile_at(&step->target, tiling, slice->first_unit + unit), bench);
 }
 
-CPU_PRIMITIVE(cpu_convolve, describe, run);
+CPU_PRIMITIVE(cpu_convolve, describe, run, "convolve_paired", "convolve_wide", "magnitude");

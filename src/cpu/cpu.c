@@ -8,8 +8,13 @@
  */
 enum { THREAD_WORK_PER_MS = 500 * 1000, PLAIN_SLOWDOWN = 8 };
 
+/* Box filters are separable steps with code of their own. */
+enum { ENTRY_MEAN = PRIMITIVE_COUNT, ENTRY_COUNT };
+enum { VARIANT_COUNT = ENTRY_COUNT * PRIMITIVE_MAX_VARIANTS };
+
 typedef struct {
     Backend backend;
+    Variant variants[VARIANT_COUNT];
     Instructions instructions;
     Crew *crew;
 } CpuBackend;
@@ -20,45 +25,47 @@ typedef struct {
     Bench *bench;
 } CpuQueue;
 
-static const Variant variants[VARIANT_COUNT] = {
-    [VARIANT_INTERLEAVE] = {.name = "interleave"},
-    [VARIANT_DEINTERLEAVE] = {.name = "deinterleave"},
-    [VARIANT_MAP] = {.name = "map"},
-    [VARIANT_CONVOLVE_PAIRED] = {.name = "convolve_paired"},
-    [VARIANT_CONVOLVE_WIDE] = {.name = "convolve_wide"},
-    [VARIANT_MAGNITUDE] = {.name = "magnitude"},
-    [VARIANT_SEPARABLE_PAIRED] = {.name = "separable_paired"},
-    [VARIANT_SEPARABLE_WIDE] = {.name = "separable_wide"},
-    [VARIANT_HORIZONTAL_PAIRED] = {.name = "horizontal_paired"},
-    [VARIANT_HORIZONTAL_WIDE] = {.name = "horizontal_wide"},
-    [VARIANT_VERTICAL_PAIRED] = {.name = "vertical_paired"},
-    [VARIANT_VERTICAL_WIDE] = {.name = "vertical_wide"},
-    [VARIANT_MEAN_VERTICAL] = {.name = "mean_vertical"},
-    [VARIANT_MEAN_HORIZONTAL] = {.name = "mean_horizontal"},
-    [VARIANT_MEAN_HORIZONTAL_WIDE] = {.name = "mean_horizontal_wide"},
-    [VARIANT_RESAMPLE_ROWS] = {.name = "resample_rows"},
-    [VARIANT_RESAMPLE_COLUMNS] = {.name = "resample_columns"},
-    [VARIANT_PLACE] = {.name = "place"},
-    [VARIANT_TRANSPOSE] = {.name = "transpose"},
+static const CpuPrimitive *const PRIMITIVES[ENTRY_COUNT] = {
+    [PRIMITIVE_INTERLEAVE] = &cpu_interleave,
+    [PRIMITIVE_MAP] = &cpu_map,
+    [PRIMITIVE_CONVOLVE] = &cpu_convolve,
+    [PRIMITIVE_SEPARABLE] = &cpu_separable,
+    [PRIMITIVE_RESAMPLE] = &cpu_resample,
+    [PRIMITIVE_PLACE] = &cpu_place,
+    [PRIMITIVE_WARP] = &cpu_warp,
+    [PRIMITIVE_BLEND] = &cpu_blend,
+    [PRIMITIVE_MEDIAN] = &cpu_median,
+    [PRIMITIVE_EXTREME] = &cpu_extreme,
+    [PRIMITIVE_BILATERAL] = &cpu_bilateral,
+    [PRIMITIVE_HISTOGRAM] = &cpu_histogram,
+    [PRIMITIVE_CLAHE] = &cpu_clahe,
+    [PRIMITIVE_STATISTICS] = &cpu_statistics,
+    [PRIMITIVE_BOUNDS] = &cpu_bounds,
+    [ENTRY_MEAN] = &cpu_mean,
 };
 
-static const CpuPrimitive *primitive_for(const Step *step) {
-    static const CpuPrimitive *const primitives[PRIMITIVE_COUNT] = {
-        [PRIMITIVE_INTERLEAVE] = &cpu_interleave, [PRIMITIVE_MAP] = &cpu_map,
-        [PRIMITIVE_CONVOLVE] = &cpu_convolve,     [PRIMITIVE_SEPARABLE] = &cpu_separable,
-        [PRIMITIVE_RESAMPLE] = &cpu_resample,     [PRIMITIVE_PLACE] = &cpu_place,
-    };
-    if (step->primitive == PRIMITIVE_SEPARABLE && step->separable.finish == FINISH_MEAN)
-        return &cpu_mean;
-    return primitives[step->primitive];
+static int32_t entry_for(const Step *step) {
+    bool is_mean = step->primitive == PRIMITIVE_SEPARABLE && step->separable.finish == FINISH_MEAN;
+    return is_mean ? ENTRY_MEAN : (int32_t)step->primitive;
 }
 
 static void describe(const Step *step, StepWork *work) {
-    primitive_for(step)->describe(step, work);
+    const int32_t entry = entry_for(step);
+    PRIMITIVES[entry]->describe(step, work);
+    for (int32_t pass = 0; pass < work->pass_count; pass++)
+        work->passes[pass].variant += entry * PRIMITIVE_MAX_VARIANTS;
+}
+
+static void name_variants(Variant *variants) {
+    for (int32_t variant = 0; variant < VARIANT_COUNT; variant++) {
+        const CpuPrimitive *primitive = PRIMITIVES[variant / PRIMITIVE_MAX_VARIANTS];
+        variants[variant] = (Variant){
+            .name = primitive ? primitive->variants[variant % PRIMITIVE_MAX_VARIANTS] : NULL};
+    }
 }
 
 static void run_slice(const Slice *slice, Bench *bench) {
-    primitive_for(slice->step)->run[bench->instructions](slice, bench);
+    PRIMITIVES[entry_for(slice->step)]->run[bench->instructions](slice, bench);
 }
 
 static Queue *open_queue(Backend *backend, bool low_priority, GError **error G_GNUC_UNUSED) {
@@ -100,11 +107,12 @@ Backend *cpu_backend_new_with(int32_t threads, Instructions instructions) {
     CpuBackend *cpu = g_new(CpuBackend, 1);
     cpu->instructions = instructions;
     cpu->crew = crew_new(threads - 1, instructions, run_slice);
+    name_variants(cpu->variants);
     cpu->backend = (Backend){
         .name = "cpu",
         .place = "cpu",
         .device = {.name = "CPU", .processors = threads},
-        .variants = variants,
+        .variants = cpu->variants,
         .variant_count = VARIANT_COUNT,
         .lanes = MAX(2, threads / 4),
         .work_per_ms = (double)threads * THREAD_WORK_PER_MS /

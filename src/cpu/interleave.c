@@ -1,6 +1,8 @@
 /* Planes to whole pixels and back. */
 #include "cpu/lines.h"
 
+typedef enum { LOOP_INTERLEAVE, LOOP_DEINTERLEAVE } Loop;
+
 enum { BAND_WIDTH = 8192, BAND_PIXELS = 64 * 1024 };
 
 static Tiling tiling_for(const Image *image) {
@@ -10,7 +12,7 @@ static Tiling tiling_for(const Image *image) {
 static void describe(const Step *step, StepWork *work) {
     const Image *image = &step->target;
     Pass pass = tiled_pass(image, tiling_for(image),
-                           image->interleaved ? VARIANT_INTERLEAVE : VARIANT_DEINTERLEAVE,
+                           image->interleaved ? LOOP_INTERLEAVE : LOOP_DEINTERLEAVE,
                            0.5f * (float)(image->channels * image->sample_bytes));
     *work = (StepWork){.pass_count = 1, .passes = {pass}};
 }
@@ -78,4 +80,4 @@ static void run(const Slice *slice, Bench *bench G_GNUC_UNUSED) {
         copy_tile(slice->step, tile_at(image, tiling_for(image), slice->first_unit + unit));
 }
 
-CPU_PRIMITIVE(cpu_interleave, describe, run);
+CPU_PRIMITIVE(cpu_interleave, describe, run, "interleave", "deinterleave");

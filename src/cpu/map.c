@@ -2,6 +2,8 @@
  */
 #include "cpu/lines.h"
 
+typedef enum { LOOP_MAP } Loop;
+
 enum { RUN_LENGTH = 512, BAND_WIDTH = 4096, BAND_PIXELS = 16 * 1024, COLOURS = 3, ALPHA = 3 };
 
 typedef uint32_t Run[IMAGE_MAX_CHANNELS][RUN_LENGTH];
@@ -13,7 +15,7 @@ static Tiling tiling_for(const Image *image) {
 static void describe(const Step *step, StepWork *work) {
     const Map *map = &step->map;
     int32_t cycles = 3 + 8 * map->unpremultiply + 2 * map->flatten + 2 * map->premultiply;
-    Pass pass = tiled_pass(&step->target, tiling_for(&step->target), VARIANT_MAP, (float)cycles);
+    Pass pass = tiled_pass(&step->target, tiling_for(&step->target), LOOP_MAP, (float)cycles);
     *work = (StepWork){.pass_count = 1, .passes = {pass}};
 }
 
@@ -124,4 +126,4 @@ static void run_slice(const Slice *slice, Bench *bench G_GNUC_UNUSED) {
         map_tile(slice->step, tile_at(image, tiling_for(image), slice->first_unit + unit));
 }
 
-CPU_PRIMITIVE(cpu_map, describe, run_slice);
+CPU_PRIMITIVE(cpu_map, describe, run_slice, "map");

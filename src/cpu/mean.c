@@ -3,6 +3,8 @@
  * where it vectorises, and the horizontal one divides. */
 #include "cpu/lines.h"
 
+typedef enum { LOOP_MEAN_VERTICAL, LOOP_MEAN_HORIZONTAL, LOOP_MEAN_HORIZONTAL_WIDE } Loop;
+
 enum { PASS_VERTICAL, PASS_HORIZONTAL };
 enum { STRIP_SAMPLES = 128 * 1024, MIN_STRIP_HEIGHT = 128, BAND_WIDTH = 4096, BAND_HEIGHT = 16 };
 
@@ -30,11 +32,10 @@ static void describe(const Step *step, StepWork *work) {
         (float)step->separable.vertical.width / (float)MIN(strips.height, image->height);
     float columns_started =
         (float)step->separable.horizontal.width / (float)MIN(BAND_WIDTH, image->width);
-    CpuVariant across =
-        step->separable.vertical.wide ? VARIANT_MEAN_HORIZONTAL_WIDE : VARIANT_MEAN_HORIZONTAL;
+    Loop across = step->separable.vertical.wide ? LOOP_MEAN_HORIZONTAL_WIDE : LOOP_MEAN_HORIZONTAL;
     *work = (StepWork){
         .pass_count = 2,
-        .passes = {tiled_pass(image, strips, VARIANT_MEAN_VERTICAL, 1.5f + 0.5f * rows_started),
+        .passes = {tiled_pass(image, strips, LOOP_MEAN_VERTICAL, 1.5f + 0.5f * rows_started),
                    tiled_pass(image, tiling_for(step, PASS_HORIZONTAL), across,
                               3 + 0.5f * columns_started)},
         .scratch_bytes = image_bytes(&sums),
@@ -126,4 +127,4 @@ static void run(const Slice *slice, Bench *bench) {
     }
 }
 
-CPU_PRIMITIVE(cpu_mean, describe, run);
+CPU_PRIMITIVE(cpu_mean, describe, run, "mean_vertical", "mean_horizontal", "mean_horizontal_wide");

@@ -2,6 +2,8 @@
 #include "cpu/lines.h"
 #include "cpu/transpose.h"
 
+typedef enum { LOOP_PLACE, LOOP_TRANSPOSE } Loop;
+
 enum { BAND_WIDTH = 8192, BAND_PIXELS = 128 * 1024, TURNED_WIDTH = 256, TURNED_HEIGHT = 128 };
 
 static Tiling tiling_for(const Step *step) {
@@ -15,7 +17,7 @@ static Tiling tiling_for(const Step *step) {
 static void describe(const Step *step, StepWork *work) {
     const bool transposes = step->place.transposes;
     Pass pass =
-        tiled_pass(&step->target, tiling_for(step), transposes ? VARIANT_TRANSPOSE : VARIANT_PLACE,
+        tiled_pass(&step->target, tiling_for(step), transposes ? LOOP_TRANSPOSE : LOOP_PLACE,
                    (transposes ? 1 : 0.3f) * (float)step->target.sample_bytes);
     *work = (StepWork){.pass_count = 1, .passes = {pass}};
 }
@@ -114,4 +116,4 @@ static void run(const Slice *slice, Bench *bench G_GNUC_UNUSED) {
     }
 }
 
-CPU_PRIMITIVE(cpu_place, describe, run);
+CPU_PRIMITIVE(cpu_place, describe, run, "place", "transpose");

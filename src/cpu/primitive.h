@@ -4,29 +4,7 @@
 #include "cpu/taps.h"
 #include "cpu/tiles.h"
 
-/* One for each inner loop, since the cost model scales each on its own. */
-typedef enum {
-    VARIANT_INTERLEAVE,
-    VARIANT_DEINTERLEAVE,
-    VARIANT_MAP,
-    VARIANT_CONVOLVE_PAIRED,
-    VARIANT_CONVOLVE_WIDE,
-    VARIANT_MAGNITUDE,
-    VARIANT_SEPARABLE_PAIRED,
-    VARIANT_SEPARABLE_WIDE,
-    VARIANT_HORIZONTAL_PAIRED,
-    VARIANT_HORIZONTAL_WIDE,
-    VARIANT_VERTICAL_PAIRED,
-    VARIANT_VERTICAL_WIDE,
-    VARIANT_MEAN_VERTICAL,
-    VARIANT_MEAN_HORIZONTAL,
-    VARIANT_MEAN_HORIZONTAL_WIDE,
-    VARIANT_RESAMPLE_ROWS,
-    VARIANT_RESAMPLE_COLUMNS,
-    VARIANT_PLACE,
-    VARIANT_TRANSPOSE,
-    VARIANT_COUNT,
-} CpuVariant;
+enum { PRIMITIVE_MAX_VARIANTS = 8 };
 
 enum {
     LINE_LENGTH = 6144,
@@ -48,18 +26,22 @@ typedef struct {
 typedef void SliceRunner(const Slice *slice, Bench *bench);
 
 typedef struct {
+    /* A pass's `variant` is an index into `variants`; the back end makes it unique. */
     void (*describe)(const Step *step, StepWork *work);
     SliceRunner *run[INSTRUCTIONS_COUNT];
+    /* A name for each inner loop, since the cost model scales each on its own. */
+    const char *variants[PRIMITIVE_MAX_VARIANTS];
 } CpuPrimitive;
 
 extern const CpuPrimitive cpu_interleave, cpu_map, cpu_convolve, cpu_separable, cpu_mean;
-extern const CpuPrimitive cpu_resample, cpu_place;
+extern const CpuPrimitive cpu_resample, cpu_place, cpu_warp, cpu_blend, cpu_median, cpu_extreme;
+extern const CpuPrimitive cpu_bilateral, cpu_histogram, cpu_clahe, cpu_statistics, cpu_bounds;
 
-/* Defines a CpuPrimitive. `run` and all that it calls in its file are compiled, and so vectorised,
- * once for each instruction set. target_clones would do that through an ifunc, which crashes under
- * ThreadSanitizer. */
+/* Defines a CpuPrimitive; the names of its variants come last. `run` and all that it calls in its
+ * file are compiled, and so vectorised, once for each instruction set. target_clones would do that
+ * through an ifunc, which crashes under ThreadSanitizer. */
 #ifdef __x86_64__
-#define CPU_PRIMITIVE(name, describe, run)                                                         \
+#define CPU_PRIMITIVE(name, describe, run, ...)                                                    \
     TARGET_AVX2                                                                                    \
     __attribute__((flatten)) static void run##_avx2(const Slice *slice, Bench *bench) {            \
         run(slice, bench);                                                                         \
@@ -68,7 +50,8 @@ extern const CpuPrimitive cpu_resample, cpu_place;
     __attribute__((flatten)) static void run##_avx512(const Slice *slice, Bench *bench) {          \
         run(slice, bench);                                                                         \
     }                                                                                              \
-    const CpuPrimitive name = {describe, {run, run##_avx2, run##_avx512}}
+    const CpuPrimitive name = {describe, {run, run##_avx2, run##_avx512}, {__VA_ARGS__}}
 #else
-#define CPU_PRIMITIVE(name, describe, run) const CpuPrimitive name = {describe, {run}}
+#define CPU_PRIMITIVE(name, describe, run, ...)                                                    \
+    const CpuPrimitive name = {describe, {run}, {__VA_ARGS__}}
 #endif

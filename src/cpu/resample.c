@@ -4,6 +4,8 @@
 #include "cpu/lines.h"
 #include "cpu/transpose.h"
 
+typedef enum { LOOP_RESAMPLE_ROWS, LOOP_RESAMPLE_COLUMNS } Loop;
+
 enum {
     LANES = TAPS_BLOCK,
     STRIP_COLUMNS = 384, /* transposed at a time; they fit the first-level cache */
@@ -46,10 +48,10 @@ static void describe(const Step *step, StepWork *work) {
     const Image middle = middle_of(step);
     *work = (StepWork){
         .pass_count = 2,
-        .passes = {tiled_pass(&middle, tiling_for(step, PASS_HORIZONTAL), VARIANT_RESAMPLE_ROWS,
+        .passes = {tiled_pass(&middle, tiling_for(step, PASS_HORIZONTAL), LOOP_RESAMPLE_ROWS,
                               sample_work(step, PASS_HORIZONTAL)),
                    blocked_pass(&step->target, tiling_for(step, PASS_VERTICAL),
-                                VARIANT_RESAMPLE_COLUMNS, sample_work(step, PASS_VERTICAL))},
+                                LOOP_RESAMPLE_COLUMNS, sample_work(step, PASS_VERTICAL))},
         .scratch_bytes = image_bytes(&middle)};
 }
 
@@ -191,4 +193,4 @@ static void run(const Slice *slice, Bench *bench) {
         run_at_depth(slice, bench, 2);
 }
 
-CPU_PRIMITIVE(cpu_resample, describe, run);
+CPU_PRIMITIVE(cpu_resample, describe, run, "resample_rows", "resample_columns");

@@ -3,6 +3,15 @@
  * so a first pass leaves the middle values in the step's scratch. */
 #include "cpu/lines.h"
 
+typedef enum {
+    LOOP_SEPARABLE_PAIRED,
+    LOOP_SEPARABLE_WIDE,
+    LOOP_HORIZONTAL_PAIRED,
+    LOOP_HORIZONTAL_WIDE,
+    LOOP_VERTICAL_PAIRED,
+    LOOP_VERTICAL_WIDE
+} Loop;
+
 enum { MAX_FUSED_TAPS = 65, TILE_WIDTH = 256, MAX_TILE_HEIGHT = 256, BAND_WIDTH = 2048 };
 
 _Static_assert(TILE_CELLS >= (MAX_TILE_HEIGHT + MAX_FUSED_TAPS) * TILE_WIDTH &&
@@ -59,7 +68,7 @@ static Tiling tiling_for(const Step *step, Stage stage) {
     return (Tiling){width, rows_for_unit(width, work, MAX_TILE_HEIGHT), step->source.channels};
 }
 
-static Pass describe_stage(const Step *step, Stage stage, CpuVariant variant) {
+static Pass describe_stage(const Step *step, Stage stage, Loop variant) {
     Tiling tiling = tiling_for(step, stage);
     Pass pass = blocked_pass(&step->target, tiling, variant, sample_work(step, stage));
     if (stage != STAGE_HORIZONTAL) {
@@ -73,16 +82,16 @@ static Pass describe_stage(const Step *step, Stage stage, CpuVariant variant) {
 static void describe(const Step *step, StepWork *work) {
     bool across = pairs_horizontally(step), down = pairs_vertically(step);
     if (is_fused(step)) {
-        CpuVariant variant = across && down ? VARIANT_SEPARABLE_PAIRED : VARIANT_SEPARABLE_WIDE;
+        Loop variant = across && down ? LOOP_SEPARABLE_PAIRED : LOOP_SEPARABLE_WIDE;
         *work = (StepWork){.pass_count = 1, .passes = {describe_stage(step, STAGE_FUSED, variant)}};
         return;
     }
     Image middle = middle_shape(step);
     *work = (StepWork){.pass_count = 2, .scratch_bytes = image_bytes(&middle)};
     work->passes[STAGE_HORIZONTAL] = describe_stage(
-        step, STAGE_HORIZONTAL, across ? VARIANT_HORIZONTAL_PAIRED : VARIANT_HORIZONTAL_WIDE);
-    work->passes[STAGE_VERTICAL] = describe_stage(
-        step, STAGE_VERTICAL, down ? VARIANT_VERTICAL_PAIRED : VARIANT_VERTICAL_WIDE);
+        step, STAGE_HORIZONTAL, across ? LOOP_HORIZONTAL_PAIRED : LOOP_HORIZONTAL_WIDE);
+    work->passes[STAGE_VERTICAL] =
+        describe_stage(step, STAGE_VERTICAL, down ? LOOP_VERTICAL_PAIRED : LOOP_VERTICAL_WIDE);
 }
 
 static Filter filter_new(const Step *step, Stage stage, Bench *bench) {
@@ -179,4 +188,5 @@ static void run(const Slice *slice, Bench *bench) {
     }
 }
 
-CPU_PRIMITIVE(cpu_separable, describe, run);
+CPU_PRIMITIVE(cpu_separable, describe, run, "separable_paired", "separable_wide",
+              "horizontal_paired", "horizontal_wide", "vertical_paired", "vertical_wide");

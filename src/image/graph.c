@@ -10,12 +10,13 @@ typedef struct {
     size_t bytes;
     size_t offset;
     int32_t first_step, last_step; /* live through both */
+    uint8_t *data;                 /* once bound or borrowed */
 } Buffer;
 
 typedef struct {
     Step step;
     StepWork work;
-    View source, target;
+    View source, operand, target;
     int32_t scratch_buffer;
     GBytes *table;
 } Node;
@@ -24,7 +25,6 @@ struct Graph {
     GArray *buffers;
     GArray *nodes;
     size_t space_bytes[SPACE_COUNT];
-    uint8_t *space_memory[SPACE_COUNT];
     uint32_t irregularity;
 };
 
@@ -54,7 +54,7 @@ void graph_free(Graph *graph) {
 }
 
 static int32_t add_buffer(Graph *graph, Space space, size_t bytes, int32_t live_step) {
-    Buffer buffer = {space, align_up(bytes, ARENA_ALIGNMENT), 0, live_step, live_step};
+    Buffer buffer = {space, align_up(bytes, ARENA_ALIGNMENT), 0, live_step, live_step, NULL};
     g_array_append_val(graph->buffers, buffer);
     return (int32_t)graph->buffers->len - 1;
 }
@@ -64,9 +64,16 @@ View graph_add_image(Graph *graph, Space space, Image shape) {
     return (View){add_buffer(graph, space, image_bytes(&shape), BEFORE_FIRST_STEP), 0, shape};
 }
 
+View graph_borrow(Graph *graph, Image image) {
+    View view = graph_add_image(graph, SPACE_BORROWED, image);
+    buffer_at(graph, view.buffer)->data = image.data;
+    return view;
+}
+
 View graph_add_file(Graph *graph, const uint8_t *data, size_t bytes) {
-    graph->space_memory[SPACE_FILE] = (uint8_t *)data;
-    return graph_add_image(graph, SPACE_FILE, image_of_bytes(bytes));
+    Image file = image_of_bytes(bytes);
+    file.data = (uint8_t *)data;
+    return graph_borrow(graph, file);
 }
 
 void graph_keep(Graph *graph, View view) {
@@ -81,7 +88,11 @@ View view_planes(View view, int32_t first, int32_t count) {
 
 void graph_add_step(Graph *graph, const Step *step, View source, View target, GBytes *table) {
     int32_t index = graph_step_count(graph);
-    Node node = {.step = *step, .source = source, .target = target, .scratch_buffer = NO_BUFFER};
+    Node node = {.step = *step,
+                 .source = source,
+                 .operand.buffer = NO_BUFFER,
+                 .target = target,
+                 .scratch_buffer = NO_BUFFER};
     node.step.source = source.image;
     node.step.target = target.image;
     if (step->primitive == PRIMITIVE_JPEG_DECODE)
@@ -98,6 +109,15 @@ void graph_add_step(Graph *graph, const Step *step, View source, View target, GB
     written->last_step = MAX(written->last_step, index);
     if (written->first_step == BEFORE_FIRST_STEP)
         written->first_step = index;
+}
+
+void graph_add_operand(Graph *graph, View operand) {
+    int32_t index = graph_step_count(graph) - 1;
+    Node *node = node_at(graph, index);
+    node->operand = operand;
+    node->step.operand = operand.image;
+    Buffer *read = buffer_at(graph, operand.buffer);
+    read->last_step = MAX(read->last_step, index);
 }
 
 static bool collide(const Buffer *one, const Buffer *other) {
@@ -139,25 +159,25 @@ size_t graph_space_bytes(const Graph *graph, Space space) {
     return graph->space_bytes[space];
 }
 
-static uint8_t *buffer_address(const Graph *graph, int32_t index) {
-    const Buffer *buffer = buffer_at(graph, index);
-    return graph->space_memory[buffer->space] + buffer->offset;
-}
-
 Image graph_image(const Graph *graph, View view) {
-    view.image.data = buffer_address(graph, view.buffer) + view.offset;
+    view.image.data = buffer_at(graph, view.buffer)->data + view.offset;
     return view.image;
 }
 
 void graph_bind(Graph *graph, uint8_t *host, uint8_t *workspace) {
-    graph->space_memory[SPACE_HOST] = host;
-    graph->space_memory[SPACE_WORKSPACE] = workspace;
+    for (int32_t index = 0; index < (int32_t)graph->buffers->len; index++) {
+        Buffer *buffer = buffer_at(graph, index);
+        if (buffer->space != SPACE_BORROWED)
+            buffer->data = (buffer->space == SPACE_HOST ? host : workspace) + buffer->offset;
+    }
     for (int32_t index = 0; index < graph_step_count(graph); index++) {
         Node *node = node_at(graph, index);
         node->step.source = graph_image(graph, node->source);
         node->step.target = graph_image(graph, node->target);
+        if (node->operand.buffer != NO_BUFFER)
+            node->step.operand = graph_image(graph, node->operand);
         if (node->scratch_buffer != NO_BUFFER)
-            node->step.scratch = buffer_address(graph, node->scratch_buffer);
+            node->step.scratch = buffer_at(graph, node->scratch_buffer)->data;
     }
 }
 

@@ -7,7 +7,7 @@
 typedef enum {
     SPACE_HOST,      /* where CPU codecs read and write */
     SPACE_WORKSPACE, /* the back end's memory */
-    SPACE_FILE,      /* the request's own bytes */
+    SPACE_BORROWED,  /* host memory that outlives the graph, and is only read */
     SPACE_COUNT,
 } Space;
 
@@ -26,7 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
 
 /* A new buffer. If no step writes it, it is an input: the caller fills it before the first step. */
 View graph_add_image(Graph *graph, Space space, Image shape);
-/* The graph's one buffer in SPACE_FILE. Borrows the bytes, which may have any alignment. */
+/* A buffer in SPACE_BORROWED, at `image.data`. */
+View graph_borrow(Graph *graph, Image image);
+/* Likewise for a file's bytes, which may have any alignment. */
 View graph_add_file(Graph *graph, const uint8_t *data, size_t bytes);
 /* Keeps the view's buffer intact after the last step. */
 void graph_keep(Graph *graph, View view);
@@ -34,6 +36,8 @@ View view_planes(View view, int32_t first, int32_t count);
 
 /* `step` gives the primitive and its parameters. Takes a reference to `table`, if not NULL. */
 void graph_add_step(Graph *graph, const Step *step, View source, View target, GBytes *table);
+/* Gives the last step its second source. */
+void graph_add_operand(Graph *graph, View operand);
 
 /* Asks the back end for each step's work, and places buffers and scratch so that those which are
  * never live together share memory. */

@@ -2,13 +2,22 @@
  * descriptor. */
 #pragma once
 
+#include "image/bilateral.h"
+#include "image/blend.h"
+#include "image/bounds.h"
+#include "image/clahe.h"
 #include "image/convolution.h"
+#include "image/extreme.h"
+#include "image/histogram.h"
 #include "image/image.h"
 #include "image/jpeg_decoding.h"
 #include "image/jpeg_encoding.h"
 #include "image/map.h"
+#include "image/median.h"
 #include "image/place.h"
 #include "image/resample.h"
+#include "image/site_filter.h"
+#include "image/warp.h"
 
 typedef enum {
     PRIMITIVE_UPLOAD,     /* host to device, same shape; only where the two differ */
@@ -20,6 +29,16 @@ typedef enum {
     PRIMITIVE_SEPARABLE,
     PRIMITIVE_RESAMPLE,
     PRIMITIVE_PLACE,
+    PRIMITIVE_WARP,
+    PRIMITIVE_BLEND,
+    PRIMITIVE_MEDIAN,
+    PRIMITIVE_EXTREME,
+    PRIMITIVE_BILATERAL,
+    PRIMITIVE_HISTOGRAM, /* planes to tone tables, for a later step's operand */
+    PRIMITIVE_CLAHE,
+    PRIMITIVE_STATISTICS,  /* planes to an answer for the host */
+    PRIMITIVE_BOUNDS,      /* likewise */
+    PRIMITIVE_SITE_FILTER, /* only on a GPU */
     PRIMITIVE_JPEG_DECODE, /* bytes to planes; only where Backend.runs_codecs */
     PRIMITIVE_JPEG_ENCODE, /* planes to a stream; likewise */
     PRIMITIVE_COUNT,
@@ -28,6 +47,7 @@ typedef enum {
 typedef struct {
     Primitive primitive;
     Image source;
+    Image operand; /* a second source, such as tables or an overlay; zeroed if there is none */
     Image target;
     uint8_t *scratch;  /* as much as the back end asked for; lasts through the step's passes */
     const void *table; /* weights and the like, in host memory; NULL if there are none */
@@ -42,6 +62,15 @@ typedef struct {
         Separable separable;
         Resample resample;
         Place place;
+        Warp warp;
+        Blend blend;
+        Median median;
+        Extreme extreme;
+        Bilateral bilateral;
+        Histogram histogram;
+        Clahe clahe;
+        Bounds bounds;
+        SiteFilter site_filter;
         JpegDecoding jpeg_decoding;
         JpegEncoding jpeg_encoding;
     };

@@ -78,6 +78,12 @@ void canvas_reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t
     canvas->place = place_whole(width, height);
 }
 
+View canvas_measure(Canvas *canvas, const Filter *filter, size_t bytes) {
+    View target = graph_add_image(canvas->graph, SPACE_WORKSPACE, image_of_bytes(bytes));
+    graph_add_step(canvas->graph, &filter->step, canvas->view, target, filter->table);
+    return target;
+}
+
 static bool keeps_axis(const PlaceAxis *axis, int32_t side) {
     return axis->size == side && axis->first == 0 && axis->end == side && axis->direction > 0;
 }
@@ -131,11 +137,23 @@ static Filter identity_filter(void) {
                     g_bytes_new_static(&ONE, sizeof ONE)};
 }
 
+static Border *border_of(Step *step) {
+    switch (step->primitive) {
+    case PRIMITIVE_SEPARABLE:
+        return &step->separable.border;
+    case PRIMITIVE_MEDIAN:
+        return &step->median.border;
+    case PRIMITIVE_EXTREME:
+        return &step->extreme.border;
+    default:
+        return &step->convolve.border;
+    }
+}
+
 /* The constant border is black, not transparent: alpha continues from the edge, so that an opaque
  * image stays opaque. Returns whether that changed the step. */
 static bool continue_alpha(Step *step) {
-    Border *border =
-        step->primitive == PRIMITIVE_SEPARABLE ? &step->separable.border : &step->convolve.border;
+    Border *border = border_of(step);
     if (*border != BORDER_CONSTANT)
         return false;
     *border = BORDER_NEAREST;

@@ -67,6 +67,9 @@ void canvas_filter(Canvas *canvas, const Filter *colour, const Filter *alpha);
 /* Runs a step that changes the stored size, on all planes alike. */
 void canvas_reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t height);
 
+/* Runs a step that reads the stored image and writes this many bytes, and changes nothing. */
+View canvas_measure(Canvas *canvas, const Filter *filter, size_t bytes);
+
 /* Refuses an image past `max_pixels` or IMAGE_MAX_SIDE. `subject`, such as "the image is", starts
  * the message. */
 bool check_size_limits(const char *subject, const char *mend, int64_t width, int64_t height,
@@ -83,6 +86,12 @@ void canvas_pad(Canvas *canvas, Interval x, Interval y, const uint8_t *colour);
 void canvas_resample(Canvas *canvas, ResampleFilter filter, Scaling x, Scaling y);
 
 void canvas_to_grey(Canvas *canvas);
+/* Sends each colour sample through a table that an earlier step wrote: one plane for each colour
+ * channel, of one row with a sample for every level at the canvas's depth. */
+void canvas_look_up(Canvas *canvas, View tables);
+/* Between these two, which go round one canvas_resample, colour is in linear light. */
+void canvas_to_linear(Canvas *canvas);
+void canvas_from_linear(Canvas *canvas);
 /* A grey image becomes RGB on a coloured background. */
 void canvas_flatten(Canvas *canvas, const uint8_t background[3]);
 

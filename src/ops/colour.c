@@ -12,3 +12,11 @@ const Operation OPERATION_GRAYSCALE = {
     .summary = "Turns colour into one channel of BT.601 luma, and keeps alpha",
     .lower = lower_grayscale,
 };
+
+const Operation OPERATION_ADJUST = {.name = "adjust", .summary = ""};
+
+const Operation OPERATION_MATRIX = {.name = "matrix", .summary = ""};
+
+const Operation OPERATION_INVERT = {.name = "invert", .summary = ""};
+
+const Operation OPERATION_FLATTEN = {.name = "flatten", .summary = ""};

@@ -8,6 +8,8 @@
 typedef struct {
     const char *name;
     const char *summary;
+    const char *details; /* Markdown for the manual: what the summary and the table leave out */
+    const char *example; /* as a request would write it, such as "blur:4" */
     Arguments arguments;
     /* Refuses values that are wrong together, whatever the image. May be NULL. */
     bool (*check)(const Value *values, GError **error);
@@ -20,9 +22,15 @@ typedef struct {
 extern const Operation OPERATION_BLUR, OPERATION_BOX, OPERATION_SHARPEN;
 extern const Operation OPERATION_CONVOLVE, OPERATION_EMBOSS, OPERATION_MOTION;
 extern const Operation OPERATION_EDGES;
-extern const Operation OPERATION_GRAYSCALE;
+extern const Operation OPERATION_MEDIAN, OPERATION_BILATERAL;
+extern const Operation OPERATION_ERODE, OPERATION_DILATE, OPERATION_OPEN, OPERATION_CLOSE;
+extern const Operation OPERATION_GRAYSCALE, OPERATION_ADJUST, OPERATION_MATRIX, OPERATION_INVERT;
+extern const Operation OPERATION_FLATTEN;
+extern const Operation OPERATION_EQUALIZE, OPERATION_AUTOCONTRAST, OPERATION_CLAHE;
+extern const Operation OPERATION_THRESHOLD;
 extern const Operation OPERATION_RESIZE, OPERATION_THUMBNAIL;
-extern const Operation OPERATION_CROP, OPERATION_FLIP, OPERATION_ROTATE;
+extern const Operation OPERATION_CROP, OPERATION_PAD, OPERATION_FLIP, OPERATION_ROTATE;
+extern const Operation OPERATION_TRIM, OPERATION_PIXELATE;
 
 /* Ends with NULL. */
 extern const Operation *const OPERATIONS[];

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_VARIANTS = 64, TRANSFER_VARIANT = MAX_VARIANTS - 1 };
+enum { MAX_VARIANTS = 256, TRANSFER_VARIANT = MAX_VARIANTS - 1 };
 
 /* Every launch claims to have taken this long, so that slicing does not depend on the machine. */
 static const double MS_PER_WORK = 1e-6;

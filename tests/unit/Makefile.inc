@@ -1,9 +1,11 @@
+family_sources = tests/support/family.c tests/support/family.h tests/support/rig.c tests/support/rig.h
+
 check_PROGRAMS += tests/unit/test_http tests/unit/test_multipart tests/unit/test_settings
 check_PROGRAMS += tests/unit/test_cpu
 check_PROGRAMS += tests/unit/test_quantise tests/unit/test_pipeline
 check_PROGRAMS += tests/unit/test_plan tests/unit/test_lowering
 check_PROGRAMS += tests/unit/test_backends
-tests_unit_test_backends_SOURCES = tests/unit/test_backends.c tests/support/rig.c tests/support/rig.h
+tests_unit_test_backends_SOURCES = tests/unit/test_backends.c $(family_sources)
 check_PROGRAMS += tests/unit/test_codec
 check_PROGRAMS += tests/unit/test_engine tests/unit/test_memory tests/unit/test_cost_model tests/unit/test_diagnosis
 tests_unit_test_engine_SOURCES = tests/unit/test_engine.c tests/support/fake_gpu.c tests/support/fake_gpu.h

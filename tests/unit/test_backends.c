@@ -1,43 +1,5 @@
-/* Seeded pipelines over awkward sizes: batched and sliced work equals the CPU's whole result.
- * TEST_SEED and TEST_BATCHES choose other cases, or more of them. */
-#include "cpu/cpu.h"
-#include "tests/support/rig.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <string.h>
-
-#include <cmocka.h>
-
-enum { BATCH = 6, CPU_BATCHES = 12, GPU_BATCHES = 150 };
-
-typedef struct {
-    void (*write)(GString *query, GRand *random);
-    bool strips; /* the images are thin, and up to IMAGE_MAX_SIDE long */
-} Family;
-
-static Backend *cpu, *gpu;
-
-static int32_t between(GRand *random, int32_t low, int32_t high) {
-    return g_rand_int_range(random, low, high + 1);
-}
-
-/* Mostly small, since those are the sizes with special paths, and sometimes up to `high`. */
-static double mostly_small(GRand *random, double low, double high) {
-    return low * pow(high / low, pow(g_rand_double(random), 1.5));
-}
-
-static int32_t awkward_side(GRand *random) {
-    static const int32_t EDGES[] = {2, 16, 32, 64, 96, 112, 128, 224, 256};
-    if (between(random, 0, 2) == 0)
-        return between(random, 1, 70);
-    return EDGES[between(random, 0, G_N_ELEMENTS(EDGES) - 1)] + between(random, -1, 1);
-}
-
-static void write_border(GString *query, GRand *random) {
-    static const char *const BORDERS[] = {"nearest", "reflect", "mirror", "wrap", "constant"};
-    g_string_append_printf(query, ":border=%s", BORDERS[between(random, 0, 4)]);
-}
+/* The convolutions, resizing and moves give the same pixels however and wherever they run. */
+#include "tests/support/family.h"
 
 static void write_separable(GString *query, GRand *random) {
     int32_t kind = between(random, 0, 3);
@@ -89,13 +51,6 @@ static void write_named_kernel(GString *query, GRand *random) {
     write_border(query, random);
 }
 
-static void write_map(GString *query, GRand *random) {
-    static const char *const MAPS[] = {"grayscale", "grayscale&channels=rgba",
-                                       "box:1&format=jpeg&background=20c0f0", "box:1&channels=gray",
-                                       "grayscale&op=blur:1&channels=rgb"};
-    g_string_append(query, MAPS[between(random, 0, G_N_ELEMENTS(MAPS) - 1)]);
-}
-
 static const char *any_gravity(GRand *random) {
     static const char *const GRAVITIES[] = {"center", "northwest", "east", "south"};
     return GRAVITIES[between(random, 0, G_N_ELEMENTS(GRAVITIES) - 1)];
@@ -114,13 +69,6 @@ static void write_resize(GString *query, GRand *random) {
     static const char *const FITS[] = {"inside", "cover", "contain", "fill"};
     int32_t width = awkward_side(random), height = awkward_side(random);
     write_scaling(query, random, width, height, FITS[between(random, 0, G_N_ELEMENTS(FITS) - 1)]);
-}
-
-/* A strip's length: half of them the longest or a few pixels, for the most extreme ratios. */
-static int32_t long_side(GRand *random) {
-    if (g_rand_boolean(random))
-        return (int32_t)mostly_small(random, 10, IMAGE_MAX_SIDE);
-    return g_rand_boolean(random) ? IMAGE_MAX_SIDE : between(random, 1, 3);
 }
 
 static void write_strip_resize(GString *query, GRand *random) {
@@ -149,102 +97,14 @@ static void write_placing(GString *query, GRand *random) {
     }
 }
 
-static void assert_same_pixels(const Rig *actual_rig, const Rig *expected_rig, const char *query) {
-    Image actual = rig_result(actual_rig), expected = rig_result(expected_rig);
-    const ImageHeader *input = &actual_rig->plan->header;
-    int32_t pixel_bytes = expected.channels * expected.sample_bytes;
-    for (int32_t y = 0; y < expected.height; y++) {
-        const uint8_t *got = image_row(&actual, 0, y), *wanted = image_row(&expected, 0, y);
-        for (int32_t byte = 0; byte < expected.width * pixel_bytes; byte++) {
-            if (got[byte] != wanted[byte])
-                fail_msg("%dx%d, %d channels of %d bits, %.100s...%s: (%d, %d) has %d, not %d",
-                         input->width, input->height, input->channels, 8 * input->sample_bytes,
-                         query, query + MAX(strlen(query), 60) - 60, byte / pixel_bytes, y,
-                         got[byte], wanted[byte]);
-        }
-    }
-}
-
-static Rig *filled_rig(const Backend *backend, const char *query, Image shape, uint32_t seed) {
-    Rig *rig = rig_new(backend, query, shape);
-    Image input = rig_input(rig);
-    rig_fill(&input, seed);
-    return rig;
-}
-
-static void check_batch(Queue *tested, Queue *reference, const Family *family, GRand *random) {
-    Rig *actual[BATCH], *expected[BATCH];
-    char *queries[BATCH];
-    for (int index = 0; index < BATCH; index++) {
-        GString *query = g_string_new("op=");
-        family->write(query, random);
-        queries[index] = g_string_free(query, false);
-        int32_t width = family->strips ? long_side(random) : awkward_side(random);
-        int32_t height = family->strips ? between(random, 1, 5) : awkward_side(random);
-        int32_t channels = between(random, 0, 1) ? between(random, 1, 4) : 1;
-        Image shape = image_interleaved(width, height, channels, between(random, 0, 3) ? 1 : 2);
-        uint32_t seed = g_rand_int(random);
-        actual[index] = filled_rig(tested->backend, queries[index], shape, seed);
-        expected[index] = filled_rig(cpu, queries[index], shape, seed);
-        rig_run(reference, &expected[index], 1, 1);
-    }
-    rig_run(tested, actual, BATCH, mostly_small(random, 1, 40));
-    for (int index = 0; index < BATCH; index++) {
-        assert_same_pixels(actual[index], expected[index], queries[index]);
-        rig_free(actual[index]);
-        rig_free(expected[index]);
-        g_free(queries[index]);
-    }
-}
-
-static uint32_t number_from_environment(const char *name, uint32_t otherwise) {
-    return g_getenv(name) ? (uint32_t)g_ascii_strtoull(g_getenv(name), NULL, 10) : otherwise;
-}
-
-static void check_family(Backend *backend, const Family *family, uint32_t batches) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(number_from_environment("TEST_SEED", 1));
-    Queue *tested = backend->open_queue(backend, false, NULL);
-    Queue *reference = cpu->open_queue(cpu, false, NULL);
-    assert_non_null(tested);
-    for (uint32_t left = number_from_environment("TEST_BATCHES", batches); left > 0; left--)
-        check_batch(tested, reference, family, random);
-    backend->close_queue(tested);
-    cpu->close_queue(reference);
-}
-
-static void sliced_equals_whole(void **state) {
-    check_family(cpu, *state, CPU_BATCHES);
-}
-
-static void gpu_equals_cpu(void **state) {
-    if (!gpu)
-        skip();
-    check_family(gpu, *state, GPU_BATCHES);
-}
-
-#define FAMILY(name, ...)                                                                          \
-    {name ": sliced equals whole", sliced_equals_whole, NULL, NULL,                                \
-     &(Family){.write = __VA_ARGS__}},                                                             \
-    {                                                                                              \
-        name ": GPU equals CPU", gpu_equals_cpu, NULL, NULL, &(Family) {                           \
-            .write = __VA_ARGS__                                                                   \
-        }                                                                                          \
-    }
-
 int main(void) {
-    gpu = rig_open_gpu();
-    cpu = cpu_backend_new((int32_t)g_get_num_processors());
     const struct CMUnitTest tests[] = {
         FAMILY("separable filters", write_separable),
         FAMILY("custom kernels", write_kernel),
         FAMILY("named kernels", write_named_kernel),
-        FAMILY("maps", write_map),
         FAMILY("resizing", write_resize),
         FAMILY("resizing by extreme ratios", write_strip_resize, .strips = true),
         FAMILY("crops, flips and turns", write_placing),
     };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    backend_free(gpu);
-    backend_free(cpu);
-    return failures;
+    return cmocka_run_group_tests(tests, family_open_backends, family_close_backends);
 }

@@ -1,0 +1,9 @@
+libprismd_a_SOURCES += src/image/warp.h src/cpu/warp.c
+libprismd_a_SOURCES += src/image/blend.h src/cpu/blend.c
+libprismd_a_SOURCES += src/ops/pad.c
+libprismd_a_SOURCES += src/ops/pixelate.c
+libprismd_a_SOURCES += src/ops/rotate.c
+if HAVE_CUDA
+libprismd_a_SOURCES += kernels/warp.cu
+libprismd_a_SOURCES += kernels/blend.cu
+endif

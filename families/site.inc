@@ -1,0 +1,3 @@
+libprismd_a_SOURCES += src/image/site_filter.h
+if HAVE_CUDA
+endif

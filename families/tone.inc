@@ -1,0 +1,9 @@
+libprismd_a_SOURCES += src/image/histogram.h src/cpu/histogram.c
+libprismd_a_SOURCES += src/image/clahe.h src/cpu/clahe.c
+libprismd_a_SOURCES += src/image/statistics.h src/cpu/statistics.c
+libprismd_a_SOURCES += src/ops/tone.c
+if HAVE_CUDA
+libprismd_a_SOURCES += kernels/histogram.cu
+libprismd_a_SOURCES += kernels/clahe.cu
+libprismd_a_SOURCES += kernels/statistics.cu
+endif

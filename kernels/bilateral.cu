@@ -1,0 +1,3 @@
+#include "kernels/primitives.h"
+
+const CudaPrimitive CUDA_BILATERAL = {};

@@ -1,0 +1,3 @@
+#include "cpu/primitive.h"
+
+const CpuPrimitive cpu_clahe = {0};

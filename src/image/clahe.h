@@ -1,0 +1,7 @@
+#pragma once
+
+#include "image/border.h"
+
+typedef struct {
+    int32_t unused;
+} Clahe;

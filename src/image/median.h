@@ -1,0 +1,8 @@
+#pragma once
+
+#include "image/border.h"
+
+typedef struct {
+    int32_t radius;
+    Border border;
+} Median;

@@ -1,0 +1,3 @@
+#include "ops/operation.h"
+
+const Operation OPERATION_PAD = {.name = "pad", .summary = ""};

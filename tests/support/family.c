@@ -1,0 +1,120 @@
+#include "tests/support/family.h"
+
+#include "cpu/cpu.h"
+
+#include <string.h>
+
+enum { BATCH = 6, CPU_BATCHES = 12, GPU_BATCHES = 150 };
+
+static Backend *cpu, *gpu;
+
+int32_t between(GRand *random, int32_t low, int32_t high) {
+    return g_rand_int_range(random, low, high + 1);
+}
+
+double mostly_small(GRand *random, double low, double high) {
+    return low * pow(high / low, pow(g_rand_double(random), 1.5));
+}
+
+int32_t awkward_side(GRand *random) {
+    static const int32_t EDGES[] = {2, 16, 32, 64, 96, 112, 128, 224, 256};
+    if (between(random, 0, 2) == 0)
+        return between(random, 1, 70);
+    return EDGES[between(random, 0, G_N_ELEMENTS(EDGES) - 1)] + between(random, -1, 1);
+}
+
+void write_border(GString *query, GRand *random) {
+    static const char *const BORDERS[] = {"nearest", "reflect", "mirror", "wrap", "constant"};
+    g_string_append_printf(query, ":border=%s", BORDERS[between(random, 0, 4)]);
+}
+
+int32_t long_side(GRand *random) {
+    if (g_rand_boolean(random))
+        return (int32_t)mostly_small(random, 10, IMAGE_MAX_SIDE);
+    return g_rand_boolean(random) ? IMAGE_MAX_SIDE : between(random, 1, 3);
+}
+
+static void assert_same_pixels(const Rig *actual_rig, const Rig *expected_rig, const char *query) {
+    Image actual = rig_result(actual_rig), expected = rig_result(expected_rig);
+    const ImageHeader *input = &actual_rig->plan->header;
+    int32_t pixel_bytes = expected.channels * expected.sample_bytes;
+    for (int32_t y = 0; y < expected.height; y++) {
+        const uint8_t *got = image_row(&actual, 0, y), *wanted = image_row(&expected, 0, y);
+        for (int32_t byte = 0; byte < expected.width * pixel_bytes; byte++) {
+            if (got[byte] != wanted[byte])
+                fail_msg("%dx%d, %d channels of %d bits, %.100s...%s: (%d, %d) has %d, not %d",
+                         input->width, input->height, input->channels, 8 * input->sample_bytes,
+                         query, query + MAX(strlen(query), 60) - 60, byte / pixel_bytes, y,
+                         got[byte], wanted[byte]);
+        }
+    }
+}
+
+static Rig *filled_rig(const Backend *backend, const char *query, Image shape, uint32_t seed) {
+    Rig *rig = rig_new(backend, query, shape);
+    Image input = rig_input(rig);
+    rig_fill(&input, seed);
+    return rig;
+}
+
+static void check_batch(Queue *tested, Queue *reference, const Family *family, GRand *random) {
+    Rig *actual[BATCH], *expected[BATCH];
+    char *queries[BATCH];
+    for (int index = 0; index < BATCH; index++) {
+        GString *query = g_string_new("op=");
+        family->write(query, random);
+        queries[index] = g_string_free(query, false);
+        int32_t width = family->strips ? long_side(random) : awkward_side(random);
+        int32_t height = family->strips ? between(random, 1, 5) : awkward_side(random);
+        int32_t channels = between(random, 0, 1) ? between(random, 1, 4) : 1;
+        Image shape = image_interleaved(width, height, channels, between(random, 0, 3) ? 1 : 2);
+        uint32_t seed = g_rand_int(random);
+        actual[index] = filled_rig(tested->backend, queries[index], shape, seed);
+        expected[index] = filled_rig(cpu, queries[index], shape, seed);
+        rig_run(reference, &expected[index], 1, 1);
+    }
+    rig_run(tested, actual, BATCH, mostly_small(random, 1, 40));
+    for (int index = 0; index < BATCH; index++) {
+        assert_same_pixels(actual[index], expected[index], queries[index]);
+        rig_free(actual[index]);
+        rig_free(expected[index]);
+        g_free(queries[index]);
+    }
+}
+
+static uint32_t number_from_environment(const char *name, uint32_t otherwise) {
+    return g_getenv(name) ? (uint32_t)g_ascii_strtoull(g_getenv(name), NULL, 10) : otherwise;
+}
+
+static void check_family(Backend *backend, const Family *family, uint32_t batches) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(number_from_environment("TEST_SEED", 1));
+    Queue *tested = backend->open_queue(backend, false, NULL);
+    Queue *reference = cpu->open_queue(cpu, false, NULL);
+    assert_non_null(tested);
+    for (uint32_t left = number_from_environment("TEST_BATCHES", batches); left > 0; left--)
+        check_batch(tested, reference, family, random);
+    backend->close_queue(tested);
+    cpu->close_queue(reference);
+}
+
+void sliced_equals_whole(void **state) {
+    check_family(cpu, *state, CPU_BATCHES);
+}
+
+void gpu_equals_cpu(void **state) {
+    if (!gpu)
+        skip();
+    check_family(gpu, *state, GPU_BATCHES);
+}
+
+int family_open_backends(void **state G_GNUC_UNUSED) {
+    gpu = rig_open_gpu();
+    cpu = cpu_backend_new((int32_t)g_get_num_processors());
+    return 0;
+}
+
+int family_close_backends(void **state G_GNUC_UNUSED) {
+    backend_free(gpu);
+    backend_free(cpu);
+    return 0;
+}
