@@ -162,7 +162,7 @@ static inline void halo_read(const Span *span, int32_t y, bool paired, int32_t *
 }
 
 /* tiled_pass for loops that work in whole blocks, however narrow the image is. */
-static inline Pass blocked_pass(const Image *image, Tiling tiling, CpuVariant variant,
+static inline Pass blocked_pass(const Image *image, Tiling tiling, int32_t variant,
                                 float position_work) {
     Image padded = *image;
     padded.width = round_up(image->width, TAPS_BLOCK);
