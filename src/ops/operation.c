@@ -50,3 +50,9 @@ const Operation *operation_find(const char *name, GError **error) {
     fail_unknown(error, "operation", name, names, count);
     return NULL;
 }
+
+bool operation_lower(const Operation *operation, Canvas *canvas, const Value *values,
+                     GError **error) {
+    return operation->lower ? operation->lower(canvas, values, error)
+                            : operation->lower_own(operation, canvas, values, error);
+}

@@ -5,7 +5,8 @@
 #include "ops/argument.h"
 #include "ops/canvas.h"
 
-typedef struct {
+typedef struct Operation Operation;
+struct Operation {
     const char *name;
     const char *summary;
     const char *details; /* Markdown for the manual: what the summary and the table leave out */
@@ -17,7 +18,11 @@ typedef struct {
      * divide the sides. May be NULL. */
     int32_t (*most_reduction)(const Value *values, int32_t width, int32_t height);
     bool (*lower)(Canvas *canvas, const Value *values, GError **error);
-} Operation;
+    /* An operation made at run time is the first member of a larger struct, and has these two in
+     * place of `lower`. */
+    bool (*lower_own)(const Operation *self, Canvas *canvas, const Value *values, GError **error);
+    void (*free)(Operation *self);
+};
 
 extern const Operation OPERATION_BLUR, OPERATION_BOX, OPERATION_SHARPEN;
 extern const Operation OPERATION_CONVOLVE, OPERATION_EMBOSS, OPERATION_MOTION;
@@ -37,6 +42,9 @@ extern const Operation *const OPERATIONS[];
 
 /* Ignores case. */
 const Operation *operation_find(const char *name, GError **error);
+
+bool operation_lower(const Operation *operation, Canvas *canvas, const Value *values,
+                     GError **error);
 
 /* In the order of Border. */
 extern const char *const BORDER_NAMES[];

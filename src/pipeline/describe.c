@@ -27,9 +27,10 @@ static json_t *describe_keywords(const Argument *argument) {
 
 static json_t *describe_argument(const Argument *argument) {
     bool numeric = argument->type == ARGUMENT_NUMBER || argument->type == ARGUMENT_INTEGER;
-    json_t *description =
-        json_pack("{ss ss ss sb}", "name", argument->name, "type", TYPE_NAMES[argument->type],
-                  "summary", argument->summary, "required", argument_is_required(argument));
+    g_autofree char *range = argument_range(argument);
+    json_t *description = json_pack("{ss ss ss ss sb}", "name", argument->name, "type",
+                                    TYPE_NAMES[argument->type], "summary", argument->summary,
+                                    "takes", range, "required", argument_is_required(argument));
     if (argument->fallback)
         json_object_set_new(description, "default", describe_default(argument));
     if (numeric) {
@@ -48,13 +49,15 @@ static json_t *describe_arguments(Arguments arguments) {
     return list;
 }
 
+static json_t *describe_operation(const Operation *operation) {
+    return json_pack("{ss ss ss* ss* so}", "name", operation->name, "summary", operation->summary,
+                     "details", operation->details, "example", operation->example, "args",
+                     describe_arguments(operation->arguments));
+}
+
 json_t *pipeline_describe_operations(void) {
     json_t *list = json_array();
-    for (size_t i = 0; OPERATIONS[i]; i++) {
-        const Operation *operation = OPERATIONS[i];
-        json_array_append_new(list, json_pack("{ss ss so}", "name", operation->name, "summary",
-                                              operation->summary, "args",
-                                              describe_arguments(operation->arguments)));
-    }
+    for (size_t i = 0; OPERATIONS[i]; i++)
+        json_array_append_new(list, describe_operation(OPERATIONS[i]));
     return json_pack("{so so}", "ops", list, "output", describe_arguments(OUTPUT_KEYS));
 }
