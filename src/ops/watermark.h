@@ -1,0 +1,13 @@
+/* watermark is made at run time, since the settings name its marks. */
+#pragma once
+
+#include "ops/operation.h"
+
+/* Its `image` argument is a keyword: the names added so far. Its own `free` releases it, and it
+ * must outlive every graph that it has lowered to, since they borrow the marks' pixels. */
+Operation *watermark_operation_new(void);
+
+/* Only before the operation is in use. Copies `name`. Takes `pixels`, which have the shape that
+ * image_interleaved gives and come from g_aligned_alloc, aligned to IMAGE_ROW_ALIGNMENT.
+ * `orientation` is EXIF's, from 1 to 8. */
+void watermark_add(Operation *operation, const char *name, Image pixels, int32_t orientation);
