@@ -50,8 +50,10 @@ typedef struct {
 } JobOutcome;
 
 /* Reads the header and plans, which makes every refusal that needs no pixels. Takes the pipeline,
- * even if it fails, and borrows `input` until job_free. The deadline counts from here. */
+ * even if it fails, and borrows `input` until job_free. The deadline counts from here.
+ * With no pipeline, the outcome's body is the Statistics of the upright image. */
 Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error);
+const ImageHeader *job_header(const Job *job);
 /* Calls `done` exactly once, on any thread, possibly this one before returning. */
 void job_submit(Job *job, void (*done)(void *context), void *context);
 /* Valid from `done` until job_free. */

@@ -32,6 +32,10 @@ Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error) 
     return g_steal_pointer(&job);
 }
 
+const ImageHeader *job_header(const Job *job) {
+    return &job->header;
+}
+
 /* Ending */
 
 void job_give_back_host_memory(Job *job) {
@@ -88,6 +92,7 @@ void job_free(Job *job) {
     budget_refund(&job->engine->body_budget, job->reply_bytes);
     g_clear_error(&job->outcome.error);
     plan_free(job->plan);
+    g_slist_free_full(job->answers, (GDestroyNotify)g_bytes_unref);
     pipeline_free(job->pipeline);
     g_free(job);
 }

@@ -7,7 +7,7 @@
 struct Job {
     Task task; /* first, so that a task is its job */
     Engine *engine;
-    Pipeline *pipeline;
+    Pipeline *pipeline; /* NULL for statistics */
     Encoded input;
     ImageHeader header;
     int64_t created, deadline;
@@ -17,6 +17,7 @@ struct Job {
     /* What earlier attempts have shown. */
     bool needs_cpu_decoder;
     size_t stream_capacity;
+    GSList *answers;
 
     Executor *executor;
     Plan *plan;

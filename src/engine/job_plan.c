@@ -6,11 +6,13 @@ static bool plan_for(Job *job, Executor *executor, GError **error) {
     PlanOptions options = {.backend = backend,
                            .max_pixels = job->engine->options.max_pixels,
                            .encode = backend->runs_codecs,
-                           .stream_capacity = job->stream_capacity};
+                           .stream_capacity = job->stream_capacity,
+                           .answers = job->answers};
     if (backend->runs_codecs && !job->needs_cpu_decoder)
         options.file = job->input;
     plan_free(job->plan);
-    job->plan = plan_new(job->pipeline, &job->header, &options, error);
+    job->plan = job->pipeline ? plan_new(job->pipeline, &job->header, &options, error)
+                              : plan_statistics(&job->header, &options, error);
     job->executor = executor;
     return job->plan != NULL;
 }
@@ -35,8 +37,9 @@ static size_t cpu_codec_bytes(const Plan *plan) {
     const PlanResult *result = &plan->results[0];
     const Codec *encoder = codec_for(result->encoding.format);
     size_t decoding = plan->decoding == DECODING_ON_CPU ? plan->header.decoder_bytes : 0;
-    size_t encoding =
-        result->encoded ? 0 : encoder->encoder_bytes(&result->output.image, &result->encoding);
+    size_t encoding = result->encoded || plan->asks
+                          ? 0
+                          : encoder->encoder_bytes(&result->output.image, &result->encoding);
     return MAX(decoding, encoding);
 }
 

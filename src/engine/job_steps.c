@@ -49,6 +49,17 @@ static void finish_with_stream(Job *job) {
     job_succeed(job, g_bytes_new_static(file, bytes), job->host_bytes);
 }
 
+static void take_answer(Job *job) {
+    GBytes *answer = plan_answer(job->plan);
+    if (job->pipeline) {
+        job->answers = g_slist_append(job->answers, answer);
+        job_retry(job);
+    } else {
+        job_give_back_host_memory(job);
+        job_succeed(job, answer, g_bytes_get_size(answer));
+    }
+}
+
 static void steps_finished(Job *job) {
     record_steps(job);
     uint32_t irregularity = graph_irregularity(job->plan->graph);
@@ -57,6 +68,8 @@ static void steps_finished(Job *job) {
         job->engine->decoder_fallbacks++;
         job->needs_cpu_decoder = true;
         job_retry(job);
+    } else if (job->plan->asks) {
+        take_answer(job);
     } else if (job->plan->results[0].encoded) {
         finish_with_stream(job);
     } else {

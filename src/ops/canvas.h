@@ -10,6 +10,8 @@ typedef struct {
     bool on_device;        /* steps run in the back end's own memory */
     uint64_t max_pixels;   /* of any image that a step makes */
     uint8_t background[4]; /* opaque; for margins that name no colour */
+    const GSList *answers; /* see ops/question.h */
+    bool asks;
 
     /* What operations see. */
     int32_t width, height;

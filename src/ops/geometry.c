@@ -1,6 +1,7 @@
 /* crop and flip: the operations that move pixels without changing them. */
 #include "ops/gravity.h"
 #include "ops/operation.h"
+#include "ops/smart.h"
 
 enum { CROP_WIDTH, CROP_HEIGHT, CROP_X, CROP_Y, CROP_GRAVITY };
 
@@ -21,7 +22,11 @@ static bool check_crop(const Value *values, GError **error) {
     if (!values[CROP_WIDTH].given && !values[CROP_HEIGHT].given)
         return fail(error, ERROR_BAD_PIPELINE,
                     "width and height are missing; give one or both, as in crop:400:300");
-    return gravity_check(&values[CROP_GRAVITY], error);
+    if (gravity_is_smart(&values[CROP_GRAVITY]) &&
+        (values[CROP_X].integer || values[CROP_Y].integer))
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "gravity smart chooses the position; leave out x and y");
+    return true;
 }
 
 static Gravity crop_gravity(const Value *values) {
@@ -48,7 +53,9 @@ static bool lower_crop(Canvas *canvas, const Value *values, GError **error) {
         return fail(error, ERROR_BAD_PIPELINE,
                     "the window lies outside the image, which is %dx%d; lower %s", canvas->width,
                     canvas->height, x.size <= 0 ? "x" : "y");
-    canvas_crop(canvas, x, y);
+    Scaling across = {canvas->width, x}, down = {canvas->height, y};
+    if (!gravity_is_smart(&values[CROP_GRAVITY]) || smart_place_window(canvas, &across, &down))
+        canvas_crop(canvas, across.window, down.window);
     return true;
 }
 

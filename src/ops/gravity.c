@@ -3,16 +3,19 @@
 enum { COMPASS_SIDE = 3, GRAVITY_SMART = COMPASS_SIDE * COMPASS_SIDE };
 
 /* Row by row, as on a map. */
-const char *const GRAVITY_NAMES[] = {"northwest", "north", "northeast", "west",  "center", "east",
-                                     "southwest", "south", "southeast", "smart", NULL};
+#define COMPASS_POINTS                                                                             \
+    "northwest", "north", "northeast", "west", "center", "east", "southwest", "south", "southeast"
 
-bool gravity_check(const Value *value, GError **error) {
-    return value->keyword != GRAVITY_SMART ||
-           fail(error, ERROR_NOT_IMPLEMENTED,
-                "gravity smart is not in this version; use center or a compass point");
+const char *const COMPASS_NAMES[] = {COMPASS_POINTS, NULL};
+const char *const GRAVITY_NAMES[] = {COMPASS_POINTS, "smart", NULL};
+
+bool gravity_is_smart(const Value *value) {
+    return value->keyword == GRAVITY_SMART;
 }
 
 Gravity gravity_of(const Value *value) {
+    if (gravity_is_smart(value))
+        return (Gravity){ALIGN_CENTRE, ALIGN_CENTRE};
     return (Gravity){(Alignment)(value->keyword % COMPASS_SIDE),
                      (Alignment)(value->keyword / COMPASS_SIDE)};
 }

@@ -9,11 +9,18 @@ typedef struct {
     Alignment x, y;
 } Gravity;
 
-extern const char *const GRAVITY_NAMES[];
+/* The second is the first and "smart". */
+extern const char *const COMPASS_NAMES[], *const GRAVITY_NAMES[];
 
-/* Each takes the value of an argument whose keywords are GRAVITY_NAMES. */
-bool gravity_check(const Value *value, GError **error);
+/* Each takes the value of an argument with one of those lists. Where there is nothing to choose
+ * between, smart is the centre. */
+bool gravity_is_smart(const Value *value);
 Gravity gravity_of(const Value *value);
 
 /* Where `inner` positions start among `outer`. An odd one left over goes after them. */
 int32_t align_start(Alignment alignment, int32_t outer, int32_t inner);
+
+/* side * to / from, rounded to nearest, and at least 1. */
+static inline int64_t scale_side(int64_t side, int64_t to, int64_t from) {
+    return MAX((2 * side * to + from) / (2 * from), 1);
+}

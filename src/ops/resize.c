@@ -1,6 +1,7 @@
 /* resize and thumbnail. Each scales the picture, and then may crop or pad it to a frame. */
 #include "ops/gravity.h"
 #include "ops/operation.h"
+#include "ops/smart.h"
 
 enum { FIT_INSIDE, FIT_OUTSIDE, FIT_COVER, FIT_CONTAIN, FIT_FILL };
 
@@ -32,7 +33,7 @@ enum { WIDTH, HEIGHT, FIT, FILTER, GRAVITY, ENLARGE, LINEAR, BACKGROUND };
     [ENLARGE] = {"enlarge", ARGUMENT_BOOLEAN, .fallback = (enlarge_fallback),                      \
                  .summary = "Whether a small image may grow"},                                     \
     [LINEAR] = {"linear", ARGUMENT_BOOLEAN, .fallback = "false",                                   \
-                .summary = "Averages in linear light; not in this version"},                       \
+                .summary = "Averages in linear light, which keeps fine bright detail bright"},                       \
     [BACKGROUND] = {"background", ARGUMENT_COLOUR, .optional = true,                               \
                     .summary = "Fills the margins of contain"},                                    \
 }
@@ -56,18 +57,9 @@ static Size thumbnail_frame(const Value *values) {
 }
 
 static bool check_scaling(const Value *values, GError **error) {
-    if (!values[WIDTH].given && !values[HEIGHT].given)
-        return fail(error, ERROR_BAD_PIPELINE,
-                    "width and height are missing; give one or both, as in width=800");
-    if (values[LINEAR].boolean)
-        return fail(error, ERROR_NOT_IMPLEMENTED,
-                    "linear=true is not in this version; leave it out");
-    return gravity_check(&values[GRAVITY], error);
-}
-
-/* side * to / from, rounded to nearest, and at least 1. */
-static int64_t follow(int64_t side, int64_t to, int64_t from) {
-    return MAX((2 * side * to + from) / (2 * from), 1);
+    return values[WIDTH].given || values[HEIGHT].given ||
+           fail(error, ERROR_BAD_PIPELINE,
+                "width and height are missing; give one or both, as in width=800");
 }
 
 static bool has_both_sides(Size frame) {
@@ -87,9 +79,9 @@ static Size scaled_size(Size source, Size frame, const Value *values) {
     Size scaled = frame;
     if (fit != FIT_FILL || !has_both_sides(frame)) {
         if (width_leads(source, frame, fit))
-            scaled.height = follow(source.height, frame.width, source.width);
+            scaled.height = scale_side(source.height, frame.width, source.width);
         else
-            scaled.width = follow(source.width, frame.height, source.height);
+            scaled.width = scale_side(source.width, frame.height, source.height);
     }
     if (values[ENLARGE].boolean)
         return scaled;
@@ -122,7 +114,7 @@ static bool check_sizes(const Canvas *canvas, Size scaled, Size kept, GError **e
         return false;
     if (MAX(scaled.width, scaled.height) > INT32_MAX)
         return canvas_check_size(canvas, halfway, scaled.width, scaled.height, error);
-    const int64_t rows = follow(canvas->height, kept.height, scaled.height);
+    const int64_t rows = scale_side(canvas->height, kept.height, scaled.height);
     return canvas_check_size(canvas, halfway, kept.width, rows, error);
 }
 
@@ -135,9 +127,11 @@ static bool lower_scaling(Canvas *canvas, Size frame, const Value *values, GErro
     if (!check_sizes(canvas, scaled, kept, error))
         return false;
     const Gravity gravity = gravity_of(&values[GRAVITY]);
-    canvas_resample(canvas, (ResampleFilter)values[FILTER].keyword,
-                    scaling_to(scaled.width, kept.width, gravity.x),
-                    scaling_to(scaled.height, kept.height, gravity.y));
+    Scaling x = scaling_to(scaled.width, kept.width, gravity.x);
+    Scaling y = scaling_to(scaled.height, kept.height, gravity.y);
+    if (gravity_is_smart(&values[GRAVITY]) && !smart_place_window(canvas, &x, &y))
+        return true;
+    canvas_resample(canvas, (ResampleFilter)values[FILTER].keyword, x, y);
     return fit != FIT_CONTAIN || pad_to(canvas, frame, values, error);
 }
 

@@ -1,3 +1,52 @@
+/* trim: crops to whatever differs from the top left pixel. */
 #include "ops/operation.h"
+#include "ops/question.h"
 
-const Operation OPERATION_TRIM = {.name = "trim", .summary = ""};
+static const Argument TRIM_ARGUMENTS[] = {
+    {"threshold", ARGUMENT_NUMBER, 0, UINT8_MAX, .fallback = "10",
+     .summary = "The most that a channel of the margin may vary, in levels"},
+};
+
+/* Premultiplied, so that the colour of a nearly transparent pixel counts for little. */
+static void ask_for_bounds(Canvas *canvas, double levels) {
+    const int32_t threshold = (int32_t)(levels * canvas_premultiply(canvas) / UINT8_MAX);
+    const Filter bounding = {{.primitive = PRIMITIVE_BOUNDS, .bounds = {threshold}}, NULL};
+    canvas_ask(canvas,
+               canvas_measure(canvas, &bounding, (size_t)canvas->height * sizeof(RowBounds)));
+}
+
+static void crop_to_bounds(Canvas *canvas, const RowBounds *rows) {
+    int32_t left = canvas->width, right = 0, top = canvas->height, bottom = 0;
+    for (int32_t y = 0; y < canvas->height; y++) {
+        if (rows[y].end == 0)
+            continue;
+        left = MIN(left, rows[y].first);
+        right = MAX(right, rows[y].end);
+        top = MIN(top, y);
+        bottom = y + 1;
+    }
+    if (bottom > 0)
+        canvas_crop(canvas, (Interval){left, right - left}, (Interval){top, bottom - top});
+}
+
+static bool lower_trim(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
+    const RowBounds *rows = canvas_take_answer(canvas);
+    if (rows)
+        crop_to_bounds(canvas, rows);
+    else
+        ask_for_bounds(canvas, values[0].number);
+    return true;
+}
+
+const Operation OPERATION_TRIM = {
+    .name = "trim",
+    .summary = "Cuts off a uniform margin",
+    .details =
+        "The margin has the colour of the top left pixel, and may be transparent. What stays is "
+        "the smallest rectangle that holds every pixel with a channel more than `threshold` "
+        "from it. An image that is all margin is left whole. The image is decoded, and "
+        "earlier operations are run, once more to find the margin.",
+    .example = "trim",
+    .arguments = ARGUMENTS(TRIM_ARGUMENTS),
+    .lower = lower_trim,
+};

@@ -1,6 +1,10 @@
 #include "pipeline/plan.h"
 
+#include "image/statistics.h"
+#include "ops/question.h"
 #include "pipeline/parsed.h"
+
+#include <string.h>
 
 static int32_t choose_reduction(const Pipeline *pipeline, const ImageHeader *header) {
     const Call *first = &pipeline->calls[0];
@@ -33,13 +37,12 @@ static View lower_input(Plan *plan, const PlanOptions *options) {
     return plan->decoded;
 }
 
-static Canvas upright_canvas(Plan *plan, const Pipeline *pipeline, const PlanOptions *options) {
-    const uint8_t *background = pipeline->output[OUTPUT_BACKGROUND].colour;
+static Canvas upright_canvas(Plan *plan, const PlanOptions *options) {
     const View decoded = lower_input(plan, options);
     Canvas canvas = {.graph = plan->graph,
                      .on_device = plan->decoding != DECODING_ON_CPU || options->backend->memory,
                      .max_pixels = options->max_pixels,
-                     .background = {background[0], background[1], background[2], UINT8_MAX},
+                     .answers = options->answers,
                      .width = plan->header.width,
                      .height = plan->header.height,
                      .reduction = plan->reduction};
@@ -49,7 +52,7 @@ static Canvas upright_canvas(Plan *plan, const Pipeline *pipeline, const PlanOpt
 }
 
 static bool lower_calls(const Pipeline *pipeline, Canvas *canvas, GError **error) {
-    for (int32_t i = 0; i < pipeline->call_count; i++) {
+    for (int32_t i = 0; i < pipeline->call_count && !canvas->asks; i++) {
         const Call *call = &pipeline->calls[i];
         if (!call->operation->lower(canvas, call->values, error))
             return call_blame(call, error);
@@ -73,30 +76,67 @@ static void lower_result(Canvas *canvas, const PlanOptions *options, PlanResult 
     } else {
         result->output = canvas_host_pixels(canvas);
     }
-    graph_keep(graph, result->output);
+}
+
+static Plan *start_plan(const ImageHeader *header, const PlanOptions *options, GError **error) {
+    if (!check_size_limits("the image is", "send a smaller one", header->width, header->height,
+                           options->max_pixels, error))
+        return NULL;
+    Plan *plan = g_new(Plan, 1);
+    *plan = (Plan){.header = *header,
+                   .graph = graph_new(),
+                   .reduction = 1,
+                   .results = g_new0(PlanResult, 1),
+                   .result_count = 1};
+    return plan;
+}
+
+static Plan *finish_plan(Plan *plan, const Canvas *canvas, const Backend *backend) {
+    plan->asks = canvas->asks;
+    if (plan->asks)
+        plan->results[0].output = canvas->view;
+    graph_keep(plan->graph, plan->results[0].output);
+    graph_lay_out(plan->graph, backend);
+    return plan;
 }
 
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error) {
-    if (!check_size_limits("the image is", "send a smaller one", header->width, header->height,
-                           options->max_pixels, error))
+    g_autoptr(Plan) plan = start_plan(header, options, error);
+    if (!plan)
         return NULL;
-    g_autoptr(Plan) plan = g_new(Plan, 1);
-    *plan = (Plan){.header = *header,
-                   .graph = graph_new(),
-                   .reduction = choose_reduction(pipeline, header),
-                   .results = g_new0(PlanResult, 1),
-                   .result_count = 1};
+    plan->reduction = choose_reduction(pipeline, header);
     PlanResult *result = &plan->results[0];
     result->encoding = output_encoding(pipeline->output, header->format);
 
-    Canvas canvas = upright_canvas(plan, pipeline, options);
-    if (!lower_calls(pipeline, &canvas, error) ||
-        !output_lower(&canvas, pipeline->output, codec_for(result->encoding.format), error))
+    Canvas canvas = upright_canvas(plan, options);
+    memcpy(canvas.background, pipeline->output[OUTPUT_BACKGROUND].colour, sizeof canvas.background);
+    canvas.background[3] = UINT8_MAX;
+    if (!lower_calls(pipeline, &canvas, error))
         return NULL;
-    lower_result(&canvas, options, result);
-    graph_lay_out(plan->graph, options->backend);
-    return g_steal_pointer(&plan);
+    if (!canvas.asks) {
+        if (!output_lower(&canvas, pipeline->output, codec_for(result->encoding.format), error))
+            return NULL;
+        lower_result(&canvas, options, result);
+    }
+    return finish_plan(g_steal_pointer(&plan), &canvas, options->backend);
+}
+
+Plan *plan_statistics(const ImageHeader *header, const PlanOptions *options, GError **error) {
+    Plan *plan = start_plan(header, options, error);
+    if (!plan)
+        return NULL;
+    Canvas canvas = upright_canvas(plan, options);
+    canvas_finish(&canvas, canvas.channels, canvas.sample_bytes);
+    canvas_planes(&canvas);
+    const Filter counting = {{.primitive = PRIMITIVE_STATISTICS}, NULL};
+    canvas_ask(&canvas, canvas_measure(&canvas, &counting, sizeof(Statistics)));
+    return finish_plan(plan, &canvas, options->backend);
+}
+
+GBytes *plan_answer(const Plan *plan) {
+    const Image answer = graph_image(plan->graph, plan->results[0].output);
+    return g_bytes_new(answer.data, image_bytes(&answer));
 }
 
 bool plan_decode_on_cpu(const Plan *plan, Encoded input, GError **error) {

@@ -24,6 +24,7 @@ typedef struct {
     int32_t reduction;
     Decoding decoding;
     View decoded; /* in host memory: interleaved pixels, or coefficients */
+    bool asks;    /* the one result is no picture but an answer (ops/question.h) */
     PlanResult *results;
     int32_t result_count;
 } Plan;
@@ -35,11 +36,16 @@ typedef struct {
     Encoded file; /* empty to decode on the CPU; otherwise the plan borrows it */
     bool encode;
     size_t stream_capacity; /* for an encoded result; 0 to estimate it */
+    const GSList *answers;  /* of the earlier plans for this pipeline and image, in order */
 } PlanOptions;
 
 /* Pure. Makes every refusal that the header allows. */
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error);
+/* Its answer is the Statistics of the upright image. */
+Plan *plan_statistics(const ImageHeader *header, const PlanOptions *options, GError **error);
+/* A copy of the result of a plan that asks, once it has run. */
+GBytes *plan_answer(const Plan *plan);
 /* Fills `decoded`, once the graph is bound. Not for DECODING_ON_DEVICE. */
 bool plan_decode_on_cpu(const Plan *plan, Encoded input, GError **error);
 void plan_free(Plan *plan);

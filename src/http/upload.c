@@ -1,0 +1,44 @@
+#include "http/upload.h"
+
+#include "http/reply.h"
+
+static bool check_encoding(const Request *request, GError **error) {
+    const char *encoding = request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    return !encoding || !*encoding || g_ascii_strcasecmp(encoding, "identity") == 0 ||
+           fail(error, ERROR_UNSUPPORTED_FORMAT,
+                "Content-Encoding is \"%.40s\", but encoded bodies are not accepted; send the file "
+                "as it is, without that header",
+                encoding);
+}
+
+/* curl -d drops bytes. It declares a form, but so does --data-binary, so this is only a hint. */
+enum MHD_Result upload_refuse(Request *request, const GError *error) {
+    const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    if (!g_error_matches(error, PRISMD_ERROR, ERROR_DAMAGED_IMAGE) ||
+        g_strcmp0(type, MHD_HTTP_POST_ENCODING_FORM_URLENCODED) != 0)
+        return reply_problem(request, error);
+    g_autoptr(GError) hinted = NULL;
+    fail(&hinted, ERROR_DAMAGED_IMAGE,
+         "%s (with curl, use --data-binary, since -d alters the bytes)", error->message);
+    return reply_problem(request, hinted);
+}
+
+bool upload_read(const Request *request, Form *form, GError **error) {
+    return check_encoding(request, error) &&
+           form_read(request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
+                     (Encoded){request->body.data, request->body.size}, form, error);
+}
+
+static void resume(void *connection) {
+    MHD_resume_connection(connection);
+}
+
+enum MHD_Result upload_submit(Request *request, Handler *finish) {
+    if (!request->job)
+        return upload_refuse(request, request->refusal);
+    /* The job may finish at once, and only a suspended connection may be resumed. */
+    request->next_step = finish;
+    MHD_suspend_connection(request->connection);
+    job_submit(request->job, resume, request->connection);
+    return MHD_YES;
+}

@@ -1,0 +1,10 @@
+/* What the routes that take an image share. */
+#pragma once
+
+#include "http/form.h"
+#include "http/request.h"
+
+bool upload_read(const Request *request, Form *form, GError **error);
+enum MHD_Result upload_refuse(Request *request, const GError *error);
+/* Runs the request's job and then `finish`. With no job, answers with the request's refusal. */
+enum MHD_Result upload_submit(Request *request, Handler *finish);
