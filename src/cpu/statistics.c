@@ -1,3 +1,49 @@
-#include "cpu/primitive.h"
+/* The statistics primitive. A band is tallied straight after it is counted, while it is in cache.
+ */
+#include "cpu/census.h"
 
-const CpuPrimitive cpu_statistics = {0};
+static void describe(const Step *step, StepWork *work) {
+    const Census census = statistics_census(&step->source);
+    census_describe(&census, statistics_scratch_bytes(&census), 0.7F, work);
+    work->passes[work->pass_count++] = (Pass){PASS_CONCLUDE, (uint32_t)census.planes, 500, 0};
+}
+
+static void tally_band(const Step *step, const Census *census, CensusBand band) {
+    const int32_t sample_bytes = step->source.sample_bytes;
+    BandTally found = {0};
+    for (int32_t row = 0; row < band.height; row++) {
+        const uint8_t *samples = image_row(&step->source, band.plane, band.y + row);
+        for (int32_t x = 0; x < band.width; x++)
+            found = tally_sample(found, (uint32_t)sample_at(samples, sample_bytes, x),
+                                 (uint32_t)(row * band.width + x));
+    }
+    PlaneTally *tally = statistics_tally(census, step->scratch, band.plane);
+    census_lock();
+    tally->sum += found.sum;
+    tally->darkest = MAX(tally->darkest, tally_plane_key(found.darkest, &band));
+    tally->lightest = MAX(tally->lightest, tally_plane_key(found.lightest, &band));
+    census_unlock();
+}
+
+static void report(const Step *step, const Census *census, int32_t plane) {
+    PlaneStatistics *answer = &((Statistics *)step->target.data)->planes[plane];
+    memcpy(answer->histogram, census_counts(census, step->scratch, plane),
+           sizeof answer->histogram);
+    tally_report(statistics_tally(census, step->scratch, plane), census->width, answer);
+}
+
+static void run_slice(const Slice *slice, Bench *bench) {
+    const Step *step = slice->step;
+    const Census census = statistics_census(&step->source);
+    for (uint32_t unit = slice->first_unit; unit < slice->first_unit + slice->unit_count; unit++) {
+        if (slice->pass == PASS_CLEAR)
+            census_clear(step->scratch, unit);
+        else if (slice->pass == PASS_COUNT)
+            tally_band(step, &census, census_count(&census, step, unit, bench));
+        else
+            report(step, &census, (int32_t)unit);
+    }
+}
+
+CPU_PRIMITIVE(cpu_statistics, describe, run_slice, "statistics clear", "statistics count",
+              "statistics report");

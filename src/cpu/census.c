@@ -1,0 +1,33 @@
+#include "cpu/census.h"
+
+#include <pthread.h>
+
+enum { CLEAR_BYTES = 4096 };
+
+static pthread_mutex_t totals_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void census_describe(const Census *census, size_t scratch_bytes, float pixel_work, StepWork *work) {
+    const float unit_overhead = 500, row_overhead = 40, increment_work = 2, read_work = 0.3F;
+    const int32_t pixels = census_band_pixels(census);
+    const float row_work =
+        (float)census_reads(census) * (row_overhead + read_work * (float)census->width) +
+        (increment_work + pixel_work) * (float)census->width;
+    const float band_work =
+        unit_overhead + 2 * (float)census->bins + census_mean_rows(census, pixels) * row_work;
+    *work = (StepWork){.pass_count = 2, .scratch_bytes = align_up(scratch_bytes, CLEAR_BYTES)};
+    work->passes[PASS_CLEAR] =
+        (Pass){PASS_CLEAR, (uint32_t)(work->scratch_bytes / CLEAR_BYTES), unit_overhead, 0};
+    work->passes[PASS_COUNT] = (Pass){PASS_COUNT, census_bands(census, pixels), band_work, 0};
+}
+
+void census_clear(uint8_t *scratch, uint32_t unit) {
+    memset(scratch + (size_t)unit * CLEAR_BYTES, 0, CLEAR_BYTES);
+}
+
+void census_lock(void) {
+    pthread_mutex_lock(&totals_lock);
+}
+
+void census_unlock(void) {
+    pthread_mutex_unlock(&totals_lock);
+}
