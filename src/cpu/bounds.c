@@ -16,22 +16,21 @@ static void describe(const Step *step, StepWork *work) {
     *work = (StepWork){.pass_count = 1, .passes = {pass}};
 }
 
-static inline int32_t sample_at(const Image *image, int32_t plane, int32_t x, int32_t y) {
-    const uint8_t *row = image_row(image, plane, y);
-    return image->sample_bytes == 1 ? row[x] : ((const uint16_t *)row)[x];
+static inline int32_t level_at(const Image *image, int32_t plane, int32_t x, int32_t y) {
+    return sample_at(image_row(image, plane, y), image->sample_bytes, x);
 }
 
 /* Each plane is searched only beyond what the earlier ones have found. */
 static RowBounds bound_row(const Image *image, int32_t y, int32_t threshold) {
     int32_t first = image->width, end = 0;
     for (int32_t plane = 0; plane < image->channels; plane++) {
-        const int32_t margin = sample_at(image, plane, 0, 0);
+        const int32_t margin = level_at(image, plane, 0, 0);
         int32_t left = 0, right = image->width;
-        while (left < first && abs(sample_at(image, plane, left, y) - margin) <= threshold)
+        while (left < first && abs(level_at(image, plane, left, y) - margin) <= threshold)
             left++;
         if (left == image->width)
             continue;
-        while (right > end && abs(sample_at(image, plane, right - 1, y) - margin) <= threshold)
+        while (right > end && abs(level_at(image, plane, right - 1, y) - margin) <= threshold)
             right--;
         first = left;
         end = right;
