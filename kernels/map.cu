@@ -1,97 +1,335 @@
-// Changes each pixel alone. A thread takes four pixels through all the stages in registers.
+// Changes each pixel alone. A thread holds a run of pixels in registers and takes them through one
+// stage after another, so the cost of reading and choosing a stage is shared by the whole run.
+// Tables and curves are small enough to stay in the L1 cache.
 #include "kernels/primitives.h"
 #include "kernels/samples.cuh"
 
 namespace {
 
-constexpr int THREADS = 256;
-constexpr int PIXELS = 4, COLOURS = 3, ALPHA = 3;
+#ifndef T_THREADS
+#define T_THREADS 128
+#endif
+#ifndef T_RUN
+#define T_RUN 16
+#endif
+#ifndef T_BLOCKS
+#define T_BLOCKS 6
+#endif
+constexpr int THREADS = T_THREADS;
 
-__host__ __device__ int groups_per_row(const Image &image) {
-    return divide_up(image.width, PIXELS);
+// Each takes all that the one before it does, and needs more registers for a pixel.
+enum Form { OPAQUE_BYTES, ANY_SAMPLES, PRECISE };
+
+__host__ __device__ constexpr int run_length(Form form) {
+    return form == OPAQUE_BYTES ? T_RUN : form == ANY_SAMPLES ? 8 : 4;
 }
 
-template <uint32_t Top>
-__device__ void map_pixel(uint32_t (&pixel)[4], const Map &map) {
-    const uint32_t alpha = pixel[ALPHA];
+template <int Length>
+using Run = uint32_t[IMAGE_MAX_CHANNELS][Length];
+
+template <int Count>
+struct alignas(4 * Count) Words {
+    uint32_t words[Count];
+};
+
+template <typename Value>
+__device__ Value load_constant(const Value *address) {
+    __builtin_assume(__isGlobal(address));
+    return *address;
+}
+
+template <int Bytes, int Length>
+__device__ void load_samples(const uint8_t *row, int x, uint32_t (&samples)[Length]) {
+    const auto packed =
+        load_constant(reinterpret_cast<const Words<Length * Bytes / 4> *>(row + x * Bytes));
 #pragma unroll
-    for (int colour = 0; colour < COLOURS; colour++) {
-        if (map.unpremultiply)
-            pixel[colour] = map_unpremultiply(pixel[colour], alpha, Top);
-        if (map.clear_hidden && alpha == 0)
-            pixel[colour] = 0;
+    for (int index = 0; index < Length; index++)
+        samples[index] = Bytes == 1 ? __byte_perm(packed.words[index / 4], 0, 0x4440 + index % 4)
+                                    : packed.words[index / 2] >> index % 2 * 16 & 0xffff;
+}
+
+template <int Bytes, int Length>
+__device__ void store_samples(uint8_t *row, int x, const uint32_t (&samples)[Length]) {
+    Words<Length * Bytes / 4> packed;
+#pragma unroll
+    for (int word = 0; word < Length * Bytes / 4; word++) {
+        const uint32_t *first = samples + word * 4 / Bytes;
+        packed.words[word] = Bytes == 1 ? pack_clipped_bytes(first[0], first[1], first[2], first[3])
+                                        : __byte_perm(first[0], first[1], 0x5410);
     }
-    if (map.to_luma)
-        pixel[0] = pixel[1] = pixel[2] = map_luma(pixel[0], pixel[1], pixel[2]);
-    if (map.flatten)
-        pixel[ALPHA] = Top;
+    __builtin_assume(__isGlobal(row));
+    *reinterpret_cast<decltype(packed) *>(row + x * Bytes) = packed;
+}
+
+// A missing alpha is loaded all the same and then replaced: a branch would make each plane's load
+// wait for the one before.
+template <int Channels, int Bytes, int Length>
+__device__ void load_run(const Image &source, int x, int y, Run<Length> &run) {
 #pragma unroll
-    for (int colour = 0; colour < COLOURS; colour++) {
-        if (map.flatten)
-            pixel[colour] =
-                map_flatten(pixel[colour], alpha, map.background[colour] * (Top / 255), Top);
-        if (map.premultiply)
-            pixel[colour] = map_premultiply(pixel[colour], pixel[ALPHA], Top);
+    for (int channel = 0; channel < Channels; channel++) {
+        int plane = channel == MAP_ALPHA ? source.channels - 1 : source.channels < 3 ? 0 : channel;
+        load_samples<Bytes>(image_row(&source, plane, y), x, run[channel]);
+    }
+    if (Channels > MAP_COLOURS && !image_has_alpha(&source)) {
+#pragma unroll
+        for (uint32_t &alpha : run[MAP_ALPHA])
+            alpha = image_max_sample(&source);
     }
 }
 
-template <uint32_t Top>
-__device__ void map_group(const Image &source, const Image &target, const Map &map, int x, int y) {
-    uint32_t pixels[PIXELS][4];
+template <int Channels, int Bytes, int Length>
+__device__ void store_run(const Image &target, int x, int y, const Run<Length> &run) {
 #pragma unroll
-    for (int channel = 0; channel < 4; channel++) {
-        uint4 four = {Top, Top, Top, Top};
-        if (channel < COLOURS || image_has_alpha(&source)) {
-            int plane = channel == ALPHA ? source.channels - 1 : source.channels < 3 ? 0 : channel;
-            four = load_four(image_row(&source, plane, y), x, source.sample_bytes);
-            if (Top > 255 && source.sample_bytes == 1)
-                four = {map_widen(four.x), map_widen(four.y), map_widen(four.z), map_widen(four.w)};
+    for (int channel = 0; channel < Channels; channel++) {
+        if (channel == MAP_ALPHA ? image_has_alpha(&target) : channel == 0 || target.channels >= 3)
+            store_samples<Bytes>(
+                image_row(&target, channel == MAP_ALPHA ? target.channels - 1 : channel, y), x,
+                run[channel]);
+    }
+}
+
+// Calls `visit` with each channel and position.
+template <int Channels, int Length, typename Visit>
+__device__ void for_each(Visit visit) {
+#pragma unroll
+    for (int channel = 0; channel < Channels; channel++) {
+#pragma unroll
+        for (int x = 0; x < Length; x++)
+            visit(channel, x);
+    }
+}
+
+template <typename Real>
+struct alignas(16) Matrix {
+    Real rows[MAP_COLOURS][4];
+};
+
+template <typename Real, int Length, typename Mix>
+__device__ void multiply(const Real (&rows)[MAP_COLOURS][4], Real (&reals)[MAP_COLOURS][Length],
+                         Mix mix) {
+    const auto matrix = load_constant(reinterpret_cast<const Matrix<Real> *>(rows));
+#pragma unroll
+    for (int x = 0; x < Length; x++) {
+        const Real red = reals[0][x], green = reals[1][x], blue = reals[2][x];
+#pragma unroll
+        for (int colour = 0; colour < MAP_COLOURS; colour++)
+            reals[colour][x] = mix(matrix.rows[colour], red, green, blue);
+    }
+}
+
+template <int Length>
+__device__ void mix(const MapFormula &formula, const Run<Length> &run,
+                    float (&reals)[MAP_COLOURS][Length]) {
+    const int count = formula.matrix_count, uniform = formula.uniform;
+    for_each<MAP_COLOURS, Length>([&](int colour, int x) { reals[colour][x] = run[colour][x]; });
+#pragma unroll 1
+    for (int index = 0; index < count; index++) {
+        if (uniform >> index & 1) {
+            const float4 row = __ldg(reinterpret_cast<const float4 *>(formula.floats[index]));
+            for_each<MAP_COLOURS, Length>([&](int colour, int x) {
+                reals[colour][x] = map_clamp(fmaf(row.x, reals[colour][x], row.w));
+            });
+        } else {
+            multiply(formula.floats[index], reals, map_mix);
         }
-        pixels[0][channel] = four.x;
-        pixels[1][channel] = four.y;
-        pixels[2][channel] = four.z;
-        pixels[3][channel] = four.w;
-    }
-#pragma unroll
-    for (auto &pixel : pixels)
-        map_pixel<Top>(pixel, map);
-#pragma unroll
-    for (int channel = 0; channel < 4; channel++) {
-        if (channel == ALPHA ? !image_has_alpha(&target) : channel > 0 && target.channels < 3)
-            continue;
-        uint4 four = {pixels[0][channel], pixels[1][channel], pixels[2][channel],
-                      pixels[3][channel]};
-        if (Top > 255 && target.sample_bytes == 1)
-            four = {map_narrow(four.x), map_narrow(four.y), map_narrow(four.z), map_narrow(four.w)};
-        store_four(image_row(&target, channel == ALPHA ? target.channels - 1 : channel, y), x,
-                   target.sample_bytes, four);
     }
 }
 
-__global__ void __launch_bounds__(THREADS) map_pixels(Batch batch) {
+template <int Length>
+__device__ void mix_precisely(const MapFormula &formula, const Run<Length> &run,
+                              float (&reals)[MAP_COLOURS][Length]) {
+    double wide[MAP_COLOURS][Length];
+    for_each<MAP_COLOURS, Length>([&](int colour, int x) { wide[colour][x] = run[colour][x]; });
+#pragma unroll 1
+    for (int index = 0; index < formula.matrix_count; index++)
+        multiply(formula.doubles[index], wide, map_mix_precisely);
+    for_each<MAP_COLOURS, Length>([&](int colour, int x) { reals[colour][x] = wide[colour][x]; });
+}
+
+template <Form Chosen, int Length>
+__device__ void apply_formula(const void *table, const MapStage &stage, Run<Length> &run) {
+    const MapFormula &formula = *map_formula(table, &stage);
+    __builtin_assume(__isGlobal(&formula));
+    const MapCurve curve = formula.curve;
+    float reals[MAP_COLOURS][Length];
+    if (Chosen == PRECISE && formula.precise)
+        mix_precisely(formula, run, reals);
+    else
+        mix(formula, run, reals);
+    if (curve.offset) {
+        const auto *segments = reinterpret_cast<const float2 *>(map_segments(table, curve));
+        for_each<MAP_COLOURS, Length>([&](int colour, int x) {
+            float &real = reals[colour][x];
+            const float2 segment = __ldg(segments + uint32_t(map_segment_index(curve, real)));
+            real = map_follow({segment.x, segment.y}, real);
+        });
+    }
+    for_each<MAP_COLOURS, Length>(
+        [&](int colour, int x) { run[colour][x] = map_round(reals[colour][x], stage.top); });
+}
+
+template <typename Sample, int Length>
+__device__ void look_up(const Image &tables, Run<Length> &run) {
+    const Image image = tables;
+    for_each<MAP_COLOURS, Length>([&](int colour, int x) {
+        const uint8_t *table = image_row(&image, min(colour, image.channels - 1), 0);
+        run[colour][x] = __ldg(reinterpret_cast<const Sample *>(table) + run[colour][x]);
+    });
+}
+
+template <uint32_t Top, int Length>
+__device__ void flatten(const MapStage &stage, Run<Length> &run) {
+    for_each<MAP_COLOURS, Length>([&](int colour, int x) {
+        run[colour][x] =
+            map_flatten(run[colour][x], run[MAP_ALPHA][x], stage.background[colour], Top);
+    });
+    for_each<1, Length>([&](int, int x) { run[MAP_ALPHA][x] = Top; });
+}
+
+// The stages that involve alpha or the depth.
+template <int Length>
+__device__ void convert(const MapStage &stage, Run<Length> &run) {
+    const auto change_all = [&](auto change) {
+        for_each<IMAGE_MAX_CHANNELS, Length>(
+            [&](int channel, int x) { run[channel][x] = change(run[channel][x]); });
+    };
+    const auto change_colours = [&](auto change) {
+        for_each<MAP_COLOURS, Length>([&](int colour, int x) {
+            run[colour][x] = change(run[colour][x], run[MAP_ALPHA][x], UINT16_MAX);
+        });
+    };
+    if (stage.kind == MAP_WIDEN)
+        change_all(map_widen);
+    else if (stage.kind == MAP_NARROW)
+        change_all(map_narrow);
+    else if (stage.kind == MAP_PREMULTIPLY)
+        change_colours(map_premultiply);
+    else if (stage.kind == MAP_UNPREMULTIPLY)
+        change_colours(map_unpremultiply);
+    else if (stage.kind == MAP_CLEAR_HIDDEN)
+        change_colours([](uint32_t colour, uint32_t alpha, int) { return alpha ? colour : 0; });
+    else if (stage.top == UINT8_MAX)
+        flatten<UINT8_MAX>(stage, run);
+    else
+        flatten<UINT16_MAX>(stage, run);
+}
+
+template <Form Chosen, int Length>
+__device__ void apply_stage(const Step &step, const void *table, const MapStage &stage,
+                            Run<Length> &run) {
+    if (stage.kind == MAP_FORMULA) {
+        apply_formula<Chosen>(table, stage, run);
+    } else if (stage.kind == MAP_INVERT) {
+        for_each<MAP_COLOURS, Length>(
+            [&](int colour, int x) { run[colour][x] = stage.top - run[colour][x]; });
+    } else if (stage.kind == MAP_THRESHOLD) {
+        for_each<MAP_COLOURS, Length>([&](int colour, int x) {
+            run[colour][x] = run[colour][x] >= stage.level ? stage.top : 0;
+        });
+    } else if (stage.kind == MAP_LUMA) {
+        for_each<1, Length>([&](int, int x) {
+            run[0][x] = run[1][x] = run[2][x] = map_luma(run[0][x], run[1][x], run[2][x]);
+        });
+    } else if (Chosen == OPAQUE_BYTES || (stage.kind == MAP_LOOK_UP && stage.top == UINT8_MAX)) {
+        look_up<uint8_t>(step.operand, run);
+    } else if (stage.kind == MAP_LOOK_UP) {
+        look_up<uint16_t>(step.operand, run);
+    } else {
+        convert(stage, run);
+    }
+}
+
+template <Form Chosen>
+__global__ void __launch_bounds__(THREADS, T_BLOCKS) map_pixels(Batch batch) {
+    constexpr int LENGTH = run_length(Chosen);
+    constexpr int CHANNELS = Chosen == OPAQUE_BYTES ? MAP_COLOURS : IMAGE_MAX_CHANNELS;
+    constexpr int MOST_BYTES = Chosen == OPAQUE_BYTES ? 1 : 2;
     const Unit unit = find_unit(batch);
-    const Image source = unit.step.source, target = unit.step.target;
-    const Map map = unit.step.map;
-    const uint32_t group = unit.index * THREADS + threadIdx.x;
-    const int x = group % groups_per_row(source) * PIXELS, y = group / groups_per_row(source);
+    const Step &step = unit.step;
+    const Image source = step.source;
+    const uint32_t position = unit.index * THREADS + threadIdx.x;
+    const uint32_t across = divide_up(source.width, LENGTH);
+    const int x = position % across * LENGTH, y = position / across;
     if (y >= source.height)
         return;
-    if (source.sample_bytes == 1 && target.sample_bytes == 1)
-        map_group<255>(source, target, map, x, y);
+
+    Run<LENGTH> run;
+    if (source.sample_bytes == 1)
+        load_run<CHANNELS, 1>(source, x, y, run);
     else
-        map_group<65535>(source, target, map, x, y);
+        load_run<CHANNELS, MOST_BYTES>(source, x, y, run);
+    const auto *stages = static_cast<const MapStage *>(step.table);
+    const int stage_count = step.map.stage_count;
+#pragma unroll 1
+    for (int index = 0; index < stage_count; index++)
+        apply_stage<Chosen>(step, stages, load_constant(stages + index), run);
+    const Image target = step.target;
+    if (target.sample_bytes == 1)
+        store_run<CHANNELS, 1>(target, x, y, run);
+    else
+        store_run<CHANNELS, MOST_BYTES>(target, x, y, run);
+}
+
+bool is_opaque_bytes(const Image &image) {
+    return image.sample_bytes == 1 && !image_has_alpha(&image);
+}
+
+Form form_for(const Step *step) {
+    const auto *stages = static_cast<const MapStage *>(step->table);
+    bool plain = is_opaque_bytes(step->source) && is_opaque_bytes(step->target);
+    for (const MapStage *stage = stages; stage < stages + step->map.stage_count; stage++) {
+        if (stage->kind == MAP_FORMULA && map_formula(stages, stage)->precise)
+            return PRECISE;
+        plain = plain && stage->kind >= MAP_LUMA;
+    }
+    return plain ? OPAQUE_BYTES : ANY_SAMPLES;
+}
+
+// For one pixel. A table for 16 bits spans many cache lines, so noise makes it slower to read.
+struct Instructions {
+    float usual, worst;
+};
+
+Instructions count_instructions(const void *table, const MapStage &stage) {
+    const float scattered = stage.top == UINT8_MAX ? 0 : 400;
+    if (stage.kind == MAP_LOOK_UP)
+        return {12, 12 + scattered};
+    if (stage.kind != MAP_FORMULA) {
+        const float count = stage.kind == MAP_UNPREMULTIPLY ? 60 : 12;
+        return {count, count};
+    }
+    const MapFormula &formula = *map_formula(table, &stage);
+    const float count = (1 + formula.matrix_count) * (formula.precise ? 60 : 9);
+    return formula.curve.offset ? Instructions{count + 20, count + 20 + scattered}
+                                : Instructions{count, count};
 }
 
 void describe(const Step *step, StepWork *work) {
-    constexpr float CYCLES_FOR_ARITHMETIC = 400;
+    constexpr float INSTRUCTIONS_PER_CYCLE = 100;
     const Image &source = step->source, &target = step->target;
-    int pixel_bytes = source.channels * source.sample_bytes + target.channels * target.sample_bytes;
-    add_pass(work, 0, divide_up(groups_per_row(source) * source.height, THREADS),
-             THREADS * PIXELS * pixel_bytes / BYTES_PER_CYCLE + CYCLES_FOR_ARITHMETIC);
+    const Form form = form_for(step);
+    const int bytes = source.channels * source.sample_bytes + target.channels * target.sample_bytes;
+    float usual = bytes / BYTES_PER_CYCLE, worst = usual;
+    for (int index = 0; index < step->map.stage_count; index++) {
+        const Instructions count =
+            count_instructions(step->table, static_cast<const MapStage *>(step->table)[index]);
+        usual += count.usual / INSTRUCTIONS_PER_CYCLE;
+        worst += count.worst / INSTRUCTIONS_PER_CYCLE;
+    }
+    const int length = run_length(form), pixels = THREADS * length;
+    add_bounded_pass(work, form,
+                     divide_up(divide_up(source.width, length) * source.height, THREADS),
+                     pixels * usual, worst > usual ? pixels * worst : 0);
 }
 
-const Kernel KERNEL = {"map", reinterpret_cast<const void *>(map_pixels), THREADS, nullptr};
+template <Form Chosen>
+Kernel kernel_for(const char *name) {
+    return {name, reinterpret_cast<const void *>(map_pixels<Chosen>), THREADS, nullptr};
+}
+
+const Kernel KERNELS[] = {kernel_for<OPAQUE_BYTES>("map bytes"), kernel_for<ANY_SAMPLES>("map"),
+                          kernel_for<PRECISE>("map precisely")};
 
 } // namespace
 
-const CudaPrimitive CUDA_MAP = {describe, nullptr, {&KERNEL}};
+const CudaPrimitive CUDA_MAP = {describe, nullptr, {&KERNELS[0], &KERNELS[1], &KERNELS[2]}};

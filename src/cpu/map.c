@@ -2,128 +2,250 @@
  */
 #include "cpu/lines.h"
 
-typedef enum { LOOP_MAP } Loop;
+typedef enum { LOOP_WHOLE_NUMBERS, LOOP_FORMULAS } Loop;
 
-enum { RUN_LENGTH = 512, BAND_WIDTH = 4096, BAND_PIXELS = 16 * 1024, COLOURS = 3, ALPHA = 3 };
+enum { RUN_LENGTH = 256, BAND_WIDTH = 4096, BAND_PIXELS = 16 * 1024 };
 
-typedef uint32_t Run[IMAGE_MAX_CHANNELS][RUN_LENGTH];
+typedef struct {
+    _Alignas(CACHE_LINE) uint32_t samples[IMAGE_MAX_CHANNELS][RUN_LENGTH];
+    float reals[MAP_COLOURS][RUN_LENGTH];
+    int32_t count;
+} Run;
 
-static Tiling tiling_for(const Image *image) {
-    return (Tiling){BAND_WIDTH, BAND_PIXELS / CLAMP(image->width, TAPS_BLOCK, BAND_WIDTH), 1};
+static float stage_cycles(const Step *step, const MapStage *stage) {
+    static const float CYCLES[MAP_KIND_COUNT] = {
+        [MAP_PREMULTIPLY] = 2, [MAP_UNPREMULTIPLY] = 8, [MAP_FLATTEN] = 2, [MAP_LOOK_UP] = 4};
+    if (stage->kind != MAP_FORMULA)
+        return 0.5f + CYCLES[stage->kind];
+    const MapFormula *formula = map_formula(step->table, stage);
+    return (float)((1 + formula->matrix_count) * (formula->precise ? 4 : 1) +
+                   (formula->curve.offset ? 8 : 0));
+}
+
+static float pixel_cycles(const Step *step) {
+    const MapStage *stages = step->table;
+    float cycles = 2;
+    for (int32_t index = 0; index < step->map.stage_count; index++)
+        cycles += stage_cycles(step, &stages[index]);
+    return cycles;
+}
+
+static Tiling tiling_for(const Step *step) {
+    int32_t pixels = clamp32((int32_t)(UNIT_WORK / pixel_cycles(step)), RUN_LENGTH, BAND_PIXELS);
+    int32_t width = MIN(pixels / RUN_LENGTH * RUN_LENGTH, BAND_WIDTH);
+    return (Tiling){width, pixels / clamp32(step->target.width, TAPS_BLOCK, width), 1};
 }
 
 static void describe(const Step *step, StepWork *work) {
-    const Map *map = &step->map;
-    int32_t cycles = 3 + 8 * map->unpremultiply + 2 * map->flatten + 2 * map->premultiply;
-    Pass pass = tiled_pass(&step->target, tiling_for(&step->target), LOOP_MAP, (float)cycles);
+    const MapStage *stages = step->table;
+    Loop loop = LOOP_WHOLE_NUMBERS;
+    for (int32_t index = 0; index < step->map.stage_count; index++) {
+        if (stages[index].kind == MAP_FORMULA)
+            loop = LOOP_FORMULAS;
+    }
+    Pass pass = tiled_pass(&step->target, tiling_for(step), loop, pixel_cycles(step));
     *work = (StepWork){.pass_count = 1, .passes = {pass}};
 }
 
-static void load_run(const Image *source, int32_t x, int32_t y, int32_t count, uint32_t top,
-                     Run run) {
-    for (int32_t channel = 0; channel < IMAGE_MAX_CHANNELS; channel++) {
-        uint32_t *values = run[channel];
-        if (channel == ALPHA && !image_has_alpha(source)) {
-            line_fill((int32_t *)values, count, (int32_t)top);
-            continue;
-        }
-        int32_t plane = channel == ALPHA             ? source->channels - 1
-                        : source->channels < COLOURS ? 0
-                                                     : channel;
-        line_load(sample_address(source, plane, x, y), source->sample_bytes, (int32_t *)values,
-                  count);
-        if ((uint32_t)image_max_sample(source) < top) {
-            for (int32_t index = 0; index < count; index++)
-                values[index] = map_widen(values[index]);
+static void load_run(const Image *source, int32_t x, int32_t y, Run *run) {
+    for (int32_t colour = 0; colour < MAP_COLOURS; colour++)
+        line_load(sample_address(source, source->channels < MAP_COLOURS ? 0 : colour, x, y),
+                  source->sample_bytes, (int32_t *)run->samples[colour], run->count);
+    int32_t *alpha = (int32_t *)run->samples[MAP_ALPHA];
+    if (image_has_alpha(source))
+        line_load(sample_address(source, source->channels - 1, x, y), source->sample_bytes, alpha,
+                  run->count);
+    else
+        line_fill(alpha, run->count, image_max_sample(source));
+}
+
+static void store_run(const Image *target, int32_t x, int32_t y, const Run *run) {
+    for (int32_t plane = 0; plane < target->channels; plane++) {
+        bool is_alpha = image_has_alpha(target) && plane == target->channels - 1;
+        line_store((const int32_t *)run->samples[is_alpha ? MAP_ALPHA : plane],
+                   sample_address(target, plane, x, y), target->sample_bytes, run->count);
+    }
+}
+
+static inline void mix(const MapFormula *formula, Run *run, int32_t count) {
+    for (int32_t colour = 0; colour < MAP_COLOURS; colour++) {
+        for (int32_t x = 0; x < count; x++)
+            run->reals[colour][x] = (float)(int32_t)run->samples[colour][x];
+    }
+    for (int32_t index = 0; index < formula->matrix_count; index++) {
+        float rows[MAP_COLOURS][4];
+        memcpy(rows, formula->floats[index], sizeof rows);
+        for (int32_t x = 0; x < count; x++) {
+            float red = run->reals[0][x], green = run->reals[1][x], blue = run->reals[2][x];
+            for (int32_t colour = 0; colour < MAP_COLOURS; colour++)
+                run->reals[colour][x] = map_mix(rows[colour], red, green, blue);
         }
     }
 }
 
-static void store_run(const Image *target, int32_t x, int32_t y, int32_t count, uint32_t top,
-                      Run run) {
-    for (int32_t plane = 0; plane < target->channels; plane++) {
-        bool is_alpha = image_has_alpha(target) && plane == target->channels - 1;
-        uint32_t *values = run[is_alpha ? ALPHA : plane];
-        if ((uint32_t)image_max_sample(target) < top) {
-            for (int32_t index = 0; index < count; index++)
-                values[index] = map_narrow(values[index]);
+static inline void mix_precisely(const MapFormula *formula, Run *run, int32_t count) {
+    _Alignas(CACHE_LINE) double reals[MAP_COLOURS][RUN_LENGTH];
+    for (int32_t colour = 0; colour < MAP_COLOURS; colour++) {
+        for (int32_t x = 0; x < count; x++)
+            reals[colour][x] = (int32_t)run->samples[colour][x];
+    }
+    for (int32_t index = 0; index < formula->matrix_count; index++) {
+        for (int32_t x = 0; x < count; x++) {
+            double red = reals[0][x], green = reals[1][x], blue = reals[2][x];
+            for (int32_t colour = 0; colour < MAP_COLOURS; colour++)
+                reals[colour][x] =
+                    map_mix_precisely(formula->doubles[index][colour], red, green, blue);
         }
-        line_store((int32_t *)values, sample_address(target, plane, x, y), target->sample_bytes,
-                   count);
+    }
+    for (int32_t colour = 0; colour < MAP_COLOURS; colour++) {
+        for (int32_t x = 0; x < count; x++)
+            run->reals[colour][x] = (float)reals[colour][x];
+    }
+}
+
+/* Fetching the segments in a loop of their own lets the other two vectorise. */
+static inline void follow_curve(const MapSegment *segments, MapCurve curve, float *reals,
+                                int32_t count) {
+    _Alignas(CACHE_LINE) int32_t indices[RUN_LENGTH];
+    _Alignas(CACHE_LINE) MapSegment chosen[RUN_LENGTH];
+    for (int32_t x = 0; x < count; x++)
+        indices[x] = map_segment_index(curve, reals[x]);
+    for (int32_t x = 0; x < count; x++)
+        chosen[x] = segments[indices[x]];
+    for (int32_t x = 0; x < count; x++)
+        reals[x] = map_follow(chosen[x], reals[x]);
+}
+
+static inline void apply_formula(const void *table, MapStage stage, Run *run, int32_t count) {
+    const MapFormula *formula = map_formula(table, &stage);
+    if (formula->precise)
+        mix_precisely(formula, run, count);
+    else
+        mix(formula, run, count);
+    for (int32_t colour = 0; colour < MAP_COLOURS; colour++) {
+        if (formula->curve.offset)
+            follow_curve(map_segments(table, formula->curve), formula->curve, run->reals[colour],
+                         count);
+        for (int32_t x = 0; x < count; x++)
+            run->samples[colour][x] = map_round(run->reals[colour][x], stage.top);
+    }
+}
+
+static inline void look_up(const Image *tables, Run *run, int32_t count) {
+    const int32_t sample_bytes = tables->sample_bytes;
+    for (int32_t colour = 0; colour < MAP_COLOURS; colour++) {
+        const uint8_t *table = image_row(tables, MIN(colour, tables->channels - 1), 0);
+        int32_t *samples = (int32_t *)run->samples[colour];
+        for (int32_t x = 0; x < count; x++)
+            samples[x] = sample_at(table, sample_bytes, samples[x]);
     }
 }
 
 /* map_unpremultiply with a division that vectorises. A double holds the dividend exactly, and its
  * quotient is far too precise to cross an integer. */
-static inline uint32_t unpremultiply(uint32_t colour, uint32_t alpha, uint32_t top) {
+static inline uint32_t unpremultiply(uint32_t colour, uint32_t alpha) {
     int32_t divisor = (int32_t)alpha + (alpha == 0), covered = (int32_t)MIN(colour, alpha);
-    return (uint32_t)(int32_t)(((double)covered * top + (divisor >> 1)) / divisor);
+    return (uint32_t)(int32_t)(((double)covered * UINT16_MAX + (divisor >> 1)) / divisor);
 }
 
-static inline void reveal_colour(const Map *map, uint32_t *restrict colour,
-                                 const uint32_t *restrict alpha, int32_t count, uint32_t top) {
-    if (map->unpremultiply) {
-        for (int32_t x = 0; x < count; x++)
-            colour[x] = unpremultiply(colour[x], alpha[x], top);
-    }
-    if (map->clear_hidden) {
-        for (int32_t x = 0; x < count; x++)
-            colour[x] = alpha[x] == 0 ? 0 : colour[x];
+/* For the stages that take each colour alone. Divisors are constants, or they do not vectorise. */
+static inline uint32_t change_sample(MapKind kind, MapStage stage, uint32_t background,
+                                     uint32_t sample, uint32_t alpha) {
+    switch (kind) {
+    case MAP_WIDEN:
+        return map_widen(sample);
+    case MAP_NARROW:
+        return map_narrow(sample);
+    case MAP_PREMULTIPLY:
+        return map_premultiply(sample, alpha, UINT16_MAX);
+    case MAP_UNPREMULTIPLY:
+        return unpremultiply(sample, alpha);
+    case MAP_CLEAR_HIDDEN:
+        return alpha == 0 ? 0 : sample;
+    case MAP_FLATTEN:
+        return stage.top == UINT8_MAX ? map_flatten(sample, alpha, background, UINT8_MAX)
+                                      : map_flatten(sample, alpha, background, UINT16_MAX);
+    case MAP_INVERT:
+        return stage.top - sample;
+    default:
+        return sample >= stage.level ? stage.top : 0;
     }
 }
 
-/* Premultiplying after flattening changes nothing, since alpha is then `top`. */
-static inline void cover_colour(const Map *map, uint32_t *restrict colour,
-                                const uint32_t *restrict alpha, uint32_t background, int32_t count,
-                                uint32_t top) {
-    if (map->flatten) {
+/* `kind` must be a constant. */
+static inline void change_planes(MapKind kind, MapStage stage, int32_t planes, Run *run) {
+    const int32_t count = run->count;
+    for (int32_t plane = 0; plane < planes; plane++) {
+        const uint32_t background = kind == MAP_FLATTEN ? stage.background[plane] : 0;
         for (int32_t x = 0; x < count; x++)
-            colour[x] = map_flatten(colour[x], alpha[x], background, top);
-    } else if (map->premultiply) {
-        for (int32_t x = 0; x < count; x++)
-            colour[x] = map_premultiply(colour[x], alpha[x], top);
+            run->samples[plane][x] = change_sample(kind, stage, background, run->samples[plane][x],
+                                                   run->samples[MAP_ALPHA][x]);
     }
 }
 
-/* `top` must be a constant, or dividing by it does not vectorise. */
-static inline void map_run(const Step *step, int32_t x, int32_t y, int32_t count, uint32_t top) {
-    const Map *map = &step->map;
-    _Alignas(CACHE_LINE) Run run;
-    load_run(&step->source, x, y, count, top, run);
-    for (int32_t colour = 0; colour < COLOURS; colour++)
-        reveal_colour(map, run[colour], run[ALPHA], count, top);
-    if (map->to_luma) {
-        for (int32_t index = 0; index < count; index++)
-            run[0][index] = run[1][index] = run[2][index] =
-                map_luma(run[0][index], run[1][index], run[2][index]);
+static inline void take_luma(Run *run, int32_t count) {
+    for (int32_t x = 0; x < count; x++)
+        run->samples[0][x] = run->samples[1][x] = run->samples[2][x] =
+            map_luma(run->samples[0][x], run->samples[1][x], run->samples[2][x]);
+}
+
+static inline void apply_stage(const Step *step, MapStage stage, Run *run) {
+    switch (stage.kind) {
+    case MAP_WIDEN:
+        change_planes(MAP_WIDEN, stage, IMAGE_MAX_CHANNELS, run);
+        break;
+    case MAP_NARROW:
+        change_planes(MAP_NARROW, stage, IMAGE_MAX_CHANNELS, run);
+        break;
+    case MAP_PREMULTIPLY:
+        change_planes(MAP_PREMULTIPLY, stage, MAP_COLOURS, run);
+        break;
+    case MAP_UNPREMULTIPLY:
+        change_planes(MAP_UNPREMULTIPLY, stage, MAP_COLOURS, run);
+        break;
+    case MAP_CLEAR_HIDDEN:
+        change_planes(MAP_CLEAR_HIDDEN, stage, MAP_COLOURS, run);
+        break;
+    case MAP_FLATTEN:
+        change_planes(MAP_FLATTEN, stage, MAP_COLOURS, run);
+        line_fill((int32_t *)run->samples[MAP_ALPHA], run->count, (int32_t)stage.top);
+        break;
+    case MAP_INVERT:
+        change_planes(MAP_INVERT, stage, MAP_COLOURS, run);
+        break;
+    case MAP_THRESHOLD:
+        change_planes(MAP_THRESHOLD, stage, MAP_COLOURS, run);
+        break;
+    case MAP_LUMA:
+        take_luma(run, run->count);
+        break;
+    case MAP_LOOK_UP:
+        look_up(&step->operand, run, run->count);
+        break;
+    default:
+        apply_formula(step->table, stage, run, run->count);
     }
-    for (int32_t colour = 0; colour < COLOURS; colour++) {
-        uint32_t level = map->background[colour];
-        cover_colour(map, run[colour], run[ALPHA], top == UINT8_MAX ? level : map_widen(level),
-                     count, top);
-    }
-    if (map->flatten)
-        line_fill((int32_t *)run[ALPHA], count, (int32_t)top);
-    store_run(&step->target, x, y, count, top, run);
 }
 
 static void map_tile(const Step *step, Tile tile) {
-    bool deep = step->source.sample_bytes == 2 || step->target.sample_bytes == 2;
+    const MapStage *stages = step->table;
+    Run run;
     for (int32_t y = tile.y; y < tile.y + tile.height; y++) {
         for (int32_t x = tile.x; x < tile.x + tile.width; x += RUN_LENGTH) {
-            int32_t count = MIN(RUN_LENGTH, tile.x + tile.width - x);
-            if (deep)
-                map_run(step, x, y, count, UINT16_MAX);
-            else
-                map_run(step, x, y, count, UINT8_MAX);
+            run.count = MIN(RUN_LENGTH, tile.x + tile.width - x);
+            load_run(&step->source, x, y, &run);
+            for (int32_t index = 0; index < step->map.stage_count; index++)
+                apply_stage(step, stages[index], &run);
+            store_run(&step->target, x, y, &run);
         }
     }
 }
 
 static void run_slice(const Slice *slice, Bench *bench G_GNUC_UNUSED) {
-    const Image *image = &slice->step->target;
+    const Step *step = slice->step;
+    const Tiling tiling = tiling_for(step);
     for (uint32_t unit = 0; unit < slice->unit_count; unit++)
-        map_tile(slice->step, tile_at(image, tiling_for(image), slice->first_unit + unit));
+        map_tile(step, tile_at(&step->target, tiling, slice->first_unit + unit));
 }
 
-CPU_PRIMITIVE(cpu_map, describe, run_slice, "map");
+CPU_PRIMITIVE(cpu_map, describe, run_slice, "map", "map formulas");

@@ -1,7 +1,5 @@
 #include "ops/canvas.h"
 
-#include <string.h>
-
 void filter_clear(Filter *filter) {
     g_bytes_unref(g_steal_pointer(&filter->table));
 }
@@ -98,21 +96,78 @@ static void move(Canvas *canvas) {
                        place->x.size, place->y.size);
 }
 
+static uint32_t pending_top(const Canvas *canvas) {
+    const Pending *pending = &canvas->pending;
+    return pending->stage_count > 0 ? pending->stages[pending->stage_count - 1].top
+                                    : (uint32_t)image_max_sample(&canvas->view.image);
+}
+
+static MapStage *append_stage(Pending *pending, MapKind kind, uint32_t top) {
+    g_assert(pending->stage_count < PENDING_MAX_STAGES);
+    MapStage *stage = &pending->stages[pending->stage_count++];
+    *stage = (MapStage){.kind = kind, .top = top};
+    return stage;
+}
+
+/* Makes the pending stages end in straight colour of this depth. */
+static void reach_depth(Canvas *canvas, int32_t sample_bytes) {
+    Pending *pending = &canvas->pending;
+    if (pending->stage_count == 0 && canvas->premultiplied)
+        append_stage(pending, MAP_UNPREMULTIPLY, UINT16_MAX);
+    const uint32_t top = sample_bytes == 1 ? UINT8_MAX : UINT16_MAX;
+    if (top != pending_top(canvas))
+        append_stage(pending, sample_bytes == 1 ? MAP_NARROW : MAP_WIDEN, top);
+}
+
+MapStage *canvas_add_stage(Canvas *canvas, MapKind kind) {
+    /* Flattening ends the work that alpha was given 16 bits for, so it keeps them. */
+    const bool stays_wide = kind == MAP_FLATTEN && pending_top(canvas) == UINT16_MAX;
+    reach_depth(canvas, stays_wide ? 2 : canvas->sample_bytes);
+    return append_stage(&canvas->pending, kind, pending_top(canvas));
+}
+
+static GBytes *write_stages(const Pending *pending) {
+    GByteArray *table = g_byte_array_new();
+    g_byte_array_append(table, (const guint8 *)pending->stages,
+                        (guint)pending->stage_count * sizeof(MapStage));
+    const Formula *formula = pending->formulas;
+    for (int32_t index = 0; index < pending->stage_count; index++) {
+        MapStage *stage = (MapStage *)table->data + index;
+        if (stage->kind == MAP_FORMULA) {
+            stage->formula_offset = table->len;
+            formula_write(formula++, stage->top, table);
+        }
+    }
+    return g_byte_array_free_to_bytes(table);
+}
+
+static void run_stages(Canvas *canvas, int32_t channels, int32_t sample_bytes) {
+    Pending *pending = &canvas->pending;
+    load(canvas);
+    g_autoptr(GBytes) table = write_stages(pending);
+    const View target = add_planes(canvas, channels, sample_bytes);
+    graph_add_step(canvas->graph,
+                   &(Step){.primitive = PRIMITIVE_MAP, .map = {pending->stage_count}}, canvas->view,
+                   target, table);
+    if (pending->looks_up)
+        graph_add_operand(canvas->graph, pending->tables);
+    canvas->view = target;
+    pending->stage_count = pending->formula_count = 0;
+    pending->looks_up = false;
+}
+
 /* Runs the pending moves, and then the pending stages and the change of form in one step, or in
  * none. */
 static void convert(Canvas *canvas, int32_t channels, int32_t sample_bytes, bool premultiplied) {
     move(canvas);
-    Map map = canvas->pending;
     const Image *image = &canvas->view.image;
-    if (!map.clear_hidden && !map.to_luma && !map.flatten && image->channels == channels &&
+    if (canvas->pending.stage_count == 0 && image->channels == channels &&
         image->sample_bytes == sample_bytes && canvas->premultiplied == premultiplied)
         return;
-    map.unpremultiply = canvas->premultiplied;
-    map.premultiply = premultiplied;
-    load(canvas);
-    advance(canvas, &(Step){.primitive = PRIMITIVE_MAP, .map = map},
-            add_planes(canvas, channels, sample_bytes));
-    canvas->pending = (Map){0};
+    reach_depth(canvas, sample_bytes);
+    if (premultiplied)
+        append_stage(&canvas->pending, MAP_PREMULTIPLY, UINT16_MAX);
+    run_stages(canvas, channels, sample_bytes);
     canvas->premultiplied = premultiplied;
 }
 
@@ -124,7 +179,8 @@ int32_t canvas_premultiply(Canvas *canvas) {
 }
 
 int32_t canvas_straighten(Canvas *canvas) {
-    canvas->pending.clear_hidden = canvas_has_alpha(canvas);
+    if (canvas_has_alpha(canvas))
+        canvas_add_stage(canvas, MAP_CLEAR_HIDDEN);
     load(canvas);
     convert(canvas, canvas->channels, canvas->sample_bytes, false);
     return image_max_sample(&canvas->view.image);
@@ -186,27 +242,6 @@ void canvas_filter(Canvas *canvas, const Filter *colour, const Filter *alpha) {
         filter_with_alpha(canvas, colour, &identity, target);
     }
     canvas->view = target;
-}
-
-static void make_grey(uint8_t colour[3]) {
-    memset(colour, (int)map_luma(colour[0], colour[1], colour[2]), 3);
-}
-
-void canvas_to_grey(Canvas *canvas) {
-    if (canvas->channels < 3)
-        return;
-    canvas->channels -= 2;
-    canvas->pending.to_luma = true;
-    /* A map flattens after it takes luma; on a grey background the order makes no difference. */
-    make_grey(canvas->pending.background);
-}
-
-void canvas_flatten(Canvas *canvas, const uint8_t background[3]) {
-    if (!canvas_has_alpha(canvas))
-        return;
-    canvas->channels = colour_is_grey(background) ? canvas->channels - 1 : 3;
-    canvas->pending.flatten = true;
-    memcpy(canvas->pending.background, background, sizeof canvas->pending.background);
 }
 
 void canvas_finish(Canvas *canvas, int32_t channels, int32_t sample_bytes) {

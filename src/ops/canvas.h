@@ -1,9 +1,22 @@
-/* The image while a pipeline is lowered. Conversions wait until a step needs the pixels, so that
- * neighbouring ones share a map step and opposite ones never run. Moves wait likewise, and share a
- * place step. */
+/* The image while a pipeline is lowered. Conversions and changes of colour wait until a step needs
+ * the pixels, so that neighbouring ones share a map step and opposite conversions never run. Moves
+ * wait likewise, and share a place step. */
 #pragma once
 
 #include "image/graph.h"
+#include "ops/formula.h"
+
+/* Room for the longest pipeline, with the conversions around it. */
+enum { PENDING_MAX_STAGES = 128, PENDING_MAX_FORMULAS = 36 };
+
+/* The next map step, so far. If there are any stages, they leave straight colour. */
+typedef struct {
+    int32_t stage_count, formula_count;
+    MapStage stages[PENDING_MAX_STAGES];
+    Formula formulas[PENDING_MAX_FORMULAS]; /* one for each MAP_FORMULA, in order */
+    bool looks_up;
+    View tables;
+} Pending;
 
 typedef struct {
     Graph *graph;
@@ -24,7 +37,10 @@ typedef struct {
     bool premultiplied;
     int32_t reduction; /* by which the decoder divided the sides; only resampling may follow */
     Place place;       /* comes before `pending` */
-    Map pending;
+    Pending pending;
+    struct {
+        int32_t sample_bytes, stage_count;
+    } before_linear;
 } Canvas;
 
 /* A step with its table. */
@@ -87,7 +103,15 @@ void canvas_crop(Canvas *canvas, Interval x, Interval y);
 void canvas_pad(Canvas *canvas, Interval x, Interval y, const uint8_t *colour);
 void canvas_resample(Canvas *canvas, ResampleFilter filter, Scaling x, Scaling y);
 
+/* Adds a pending stage that acts on straight colour, for the caller to complete. */
+MapStage *canvas_add_stage(Canvas *canvas, MapKind kind);
+
+/* These change straight colour, round it to the canvas's depth, and leave alpha alone. */
 void canvas_to_grey(Canvas *canvas);
+/* On a grey canvas the formula must keep the three colours equal, or `channels` must then grow. */
+void canvas_apply_formula(Canvas *canvas, const Formula *formula);
+/* Samples of at least `level`, on the scale of 0 to 255, become the largest, and others 0. */
+void canvas_threshold(Canvas *canvas, double level);
 /* Sends each colour sample through a table that an earlier step wrote: one plane for each colour
  * channel, of one row with a sample for every level at the canvas's depth. */
 void canvas_look_up(Canvas *canvas, View tables);

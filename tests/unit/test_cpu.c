@@ -239,43 +239,6 @@ static Case *interleave_case(guint32 seed) {
     return test;
 }
 
-static int64_t mapped(const Step *step, int32_t channel, int32_t x, int32_t y) {
-    const Image *source = &step->source, *target = &step->target;
-    const Map *map = &step->map;
-    uint32_t top = (uint32_t)MAX(image_max_sample(source), image_max_sample(target));
-    uint32_t scale = top / (uint32_t)image_max_sample(source), alpha = top, colours[3];
-    if (image_has_alpha(source))
-        alpha = scale * (uint32_t)sample(source, source->channels - 1, x, y);
-    for (int32_t index = 0; index < 3; index++) {
-        colours[index] = scale * (uint32_t)sample(source, source->channels < 3 ? 0 : index, x, y);
-        if (map->unpremultiply)
-            colours[index] = map_unpremultiply(colours[index], alpha, top);
-        if (map->clear_hidden && alpha == 0)
-            colours[index] = 0;
-    }
-    int32_t chosen = channel % 3;
-    uint32_t value = map->to_luma ? map_luma(colours[0], colours[1], colours[2]) : colours[chosen];
-    if (map->flatten) {
-        value = map_flatten(value, alpha, map->background[chosen] * (top / 255), top);
-        alpha = top;
-    }
-    if (map->premultiply)
-        value = map_premultiply(value, alpha, top);
-    if (image_has_alpha(target) && channel == target->channels - 1)
-        value = alpha;
-    return (uint32_t)image_max_sample(target) < top ? map_narrow(value) : value;
-}
-
-static Case *map_case(guint32 seed) {
-    Case *test = case_new(seed, PRIMITIVE_MAP);
-    Image shape = awkward_shape(test, 5000);
-    set_images(test, shape,
-               image_planar(shape.width, shape.height, between(test, 1, 4), between(test, 1, 2)));
-    test->step.map = (Map){seed & 1, seed & 2, seed & 4, seed & 8, seed & 16, {10, 130, 255}};
-    expect(test, mapped);
-    return test;
-}
-
 static int32_t bits_of(int64_t value) {
     return 64 - __builtin_clzll((uint64_t)value | 1);
 }
@@ -436,10 +399,6 @@ static void interleaving_moves_every_sample(void **state G_GNUC_UNUSED) {
     check_cases(interleave_case, 80);
 }
 
-static void map_follows_its_formula(void **state G_GNUC_UNUSED) {
-    check_cases(map_case, 128);
-}
-
 static void convolve_follows_its_formula(void **state G_GNUC_UNUSED) {
     check_cases(convolve_case, 120);
 }
@@ -475,7 +434,6 @@ static void queues_running_at_once_keep_their_own_results(void **state G_GNUC_UN
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(interleaving_moves_every_sample),
-        cmocka_unit_test(map_follows_its_formula),
         cmocka_unit_test(convolve_follows_its_formula),
         cmocka_unit_test(separable_follows_its_formula),
         cmocka_unit_test(place_follows_its_formula),

@@ -1,0 +1,61 @@
+/* The changes to a canvas's colour. Each is a pending stage. */
+#include "ops/canvas.h"
+
+void canvas_to_grey(Canvas *canvas) {
+    if (canvas->channels < 3)
+        return;
+    canvas_add_stage(canvas, MAP_LUMA);
+    canvas->channels -= 2;
+}
+
+void canvas_apply_formula(Canvas *canvas, const Formula *formula) {
+    Pending *pending = &canvas->pending;
+    if (formula->matrix_count == 0 && formula->curve.shape == CURVE_NONE)
+        return;
+    g_assert(pending->formula_count < PENDING_MAX_FORMULAS);
+    canvas_add_stage(canvas, MAP_FORMULA);
+    pending->formulas[pending->formula_count++] = *formula;
+}
+
+void canvas_threshold(Canvas *canvas, double level) {
+    MapStage *stage = canvas_add_stage(canvas, MAP_THRESHOLD);
+    const uint32_t scale = stage->top / UINT8_MAX;
+    stage->level = (uint32_t)ceil(MAX(level, 0) * scale);
+}
+
+void canvas_look_up(Canvas *canvas, View tables) {
+    /* A step has only one operand. */
+    if (canvas->pending.looks_up)
+        canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+    canvas_add_stage(canvas, MAP_LOOK_UP);
+    canvas->pending.looks_up = true;
+    canvas->pending.tables = tables;
+}
+
+void canvas_to_linear(Canvas *canvas) {
+    canvas->before_linear.sample_bytes = canvas->sample_bytes;
+    canvas->before_linear.stage_count = canvas->pending.stage_count;
+    canvas->sample_bytes = 2;
+    canvas_apply_formula(canvas, &(Formula){.curve.shape = CURVE_SRGB_TO_LINEAR});
+}
+
+void canvas_from_linear(Canvas *canvas) {
+    Pending *pending = &canvas->pending;
+    if (pending->stage_count == 0) {
+        canvas_apply_formula(canvas, &(Formula){.curve.shape = CURVE_LINEAR_TO_SRGB});
+    } else {
+        /* No step has needed linear light, so the way there is taken back. */
+        pending->stage_count = canvas->before_linear.stage_count;
+        pending->formula_count--;
+    }
+    canvas->sample_bytes = canvas->before_linear.sample_bytes;
+}
+
+void canvas_flatten(Canvas *canvas, const uint8_t background[3]) {
+    if (!canvas_has_alpha(canvas))
+        return;
+    MapStage *stage = canvas_add_stage(canvas, MAP_FLATTEN);
+    for (int32_t colour = 0; colour < MAP_COLOURS; colour++)
+        stage->background[colour] = (uint16_t)(background[colour] * (stage->top / UINT8_MAX));
+    canvas->channels = colour_is_grey(background) ? canvas->channels - 1 : 3;
+}

@@ -1,0 +1,98 @@
+#include "ops/curve.h"
+
+#include <float.h>
+
+enum { FRACTION_BITS = FLT_MANT_DIG - 1 };
+
+/* The segments cover 2^-octaves to 1, with 2^bits of them to an octave. One more, through the
+ * origin, serves all below. */
+typedef struct {
+    int32_t octaves, bits;
+    double first_slope;
+} Spacing;
+
+static const double SRGB_SLOPE = 12.92, SRGB_OFFSET = 0.055, SRGB_EXPONENT = 2.4;
+
+static double value_at(Curve curve, double x) {
+    switch (curve.shape) {
+    case CURVE_SRGB_TO_LINEAR:
+        return x <= 0.04045 ? x / SRGB_SLOPE
+                            : pow((x + SRGB_OFFSET) / (1 + SRGB_OFFSET), SRGB_EXPONENT);
+    case CURVE_LINEAR_TO_SRGB:
+        return x <= 0.0031308 ? x * SRGB_SLOPE
+                              : (1 + SRGB_OFFSET) * pow(x, 1 / SRGB_EXPONENT) - SRGB_OFFSET;
+    default:
+        return pow(x, curve.exponent);
+    }
+}
+
+static Spacing power_spacing(double exponent, uint32_t top) {
+    const double tolerance = (top == UINT8_MAX ? 1.0 / 16 : 1.0 / 4) / top;
+    /* Smaller inputs are rounding errors of the matrices, which a steep curve would make visible.
+     */
+    const double most_octaves = top == UINT8_MAX ? 22 : 40;
+    /* A chord of width w strays by w^2 / 8 times the second derivative. */
+    const double segments = sqrt(exponent * fabs(exponent - 1) / 8 / tolerance);
+    return (Spacing){(int32_t)MIN(ceil(-log2(tolerance) / exponent), most_octaves),
+                     (int32_t)ceil(log2(MAX(segments, 1))), 0};
+}
+
+static float start_of(MapCurve layout, int32_t segment) {
+    const int32_t bits = (layout.first + segment) << layout.shift;
+    float start;
+    memcpy(&start, &bits, sizeof start);
+    return start;
+}
+
+static MapCurve layout_for(Spacing spacing) {
+    const int32_t shift = FRACTION_BITS - spacing.bits;
+    return (MapCurve){0, shift, (map_bits(ldexpf(1, -spacing.octaves)) >> shift) - 1};
+}
+
+static GBytes *make_segments(Curve curve, Spacing spacing) {
+    const MapCurve layout = layout_for(spacing);
+    const int32_t last = map_segment_index(layout, 1);
+    const size_t count = align_up((size_t)last + 1, 2);
+    MapSegment *segments = g_new0(MapSegment, count);
+    segments[0].slope = (float)spacing.first_slope;
+    double x = start_of(layout, 1), y = value_at(curve, x);
+    for (int32_t index = 1; index < last; index++) {
+        const double next_x = start_of(layout, index + 1), next_y = value_at(curve, next_x);
+        const double slope = (next_y - y) / (next_x - x);
+        segments[index] = (MapSegment){(float)slope, (float)(y - slope * x)};
+        x = next_x;
+        y = next_y;
+    }
+    segments[last].intercept = (float)y;
+    return g_bytes_new_take(segments, count * sizeof *segments);
+}
+
+static Spacing spacing_for(Curve curve, uint32_t top) {
+    switch (curve.shape) {
+    case CURVE_SRGB_TO_LINEAR:
+        return (Spacing){5, 8, 1 / SRGB_SLOPE};
+    case CURVE_LINEAR_TO_SRGB:
+        return (Spacing){9, 7, SRGB_SLOPE};
+    default:
+        return power_spacing(curve.exponent, top);
+    }
+}
+
+/* The sRGB curves never vary, so they are made once. */
+static GBytes *segments_for(Curve curve, Spacing spacing) {
+    static GBytes *made[CURVE_LINEAR_TO_SRGB + 1];
+    if (curve.shape == CURVE_POWER)
+        return make_segments(curve, spacing);
+    if (g_once_init_enter(&made[curve.shape]))
+        g_once_init_leave(&made[curve.shape], make_segments(curve, spacing));
+    return g_bytes_ref(made[curve.shape]);
+}
+
+MapCurve curve_write(Curve curve, uint32_t top, GByteArray *table) {
+    const Spacing spacing = spacing_for(curve, top);
+    g_autoptr(GBytes) segments = segments_for(curve, spacing);
+    MapCurve written = layout_for(spacing);
+    written.offset = table->len;
+    g_byte_array_append(table, g_bytes_get_data(segments, NULL), (guint)g_bytes_get_size(segments));
+    return written;
+}

@@ -1,0 +1,17 @@
+/* Tone curves, as the straight segments that a map step follows. */
+#pragma once
+
+#include "image/map.h"
+
+#include <glib.h>
+
+typedef enum { CURVE_NONE, CURVE_POWER, CURVE_SRGB_TO_LINEAR, CURVE_LINEAR_TO_SRGB } CurveShape;
+
+typedef struct {
+    CurveShape shape;
+    double exponent; /* of CURVE_POWER, from 0.1 to 10 */
+} Curve;
+
+/* Appends a multiple of 16 bytes: enough segments to stay within a third of a level, for samples
+ * up to `top`. */
+MapCurve curve_write(Curve curve, uint32_t top, GByteArray *table);
