@@ -88,8 +88,8 @@ static bool check_matrix(const Value *values, GError **error) {
     if (kernel->height != MAP_COLOURS || kernel->width < 3 || kernel->width > 4)
         return fail(error, ERROR_BAD_PIPELINE,
                     "matrix must have 3 rows of 3 or 4 numbers, as in 1,0,0/0,1,0/0,0,1, but has "
-                    "%d of %d",
-                    kernel->height, kernel->width);
+                    "%d %s of %d",
+                    kernel->height, kernel->height == 1 ? "row" : "rows", kernel->width);
     for (int32_t index = 0; index < kernel->width * kernel->height; index++) {
         const bool is_offset = index % kernel->width == MAP_OFFSET;
         const int32_t most = is_offset ? MATRIX_MAX_OFFSET : MATRIX_MAX_WEIGHT;
