@@ -53,10 +53,10 @@ PORTABLE const int32_t *resample_weights(const ResampleAxis *axis, const void *t
 
 /* Along one axis: the stretch from box_start to box_end of the source is scaled to `scaled_size`
  * samples, of which the target holds `window_size` from `window_start` on. Samples outside the box
- * still count as neighbours. */
+ * still count as neighbours. The box may overhang the source's end by less than one output. */
 typedef struct {
     int32_t source_size;
-    float box_start; /* 0 <= box_start < box_end <= source_size; single precision, as in Pillow */
+    float box_start; /* 0 <= box_start < box_end; single precision, as in Pillow */
     float box_end;
     int32_t scaled_size; /* may exceed IMAGE_MAX_SIDE; only the window is ever computed */
     int32_t window_start;

@@ -1,34 +1,50 @@
+#include "ops/canvas_geometry.h"
 #include "ops/operation.h"
 
-enum { ROTATE_DEGREES, ROTATE_BACKGROUND };
+enum { DEGREES, BACKGROUND };
 enum { QUARTER_TURN = 90, FULL_TURN = 360 };
 
 static const Argument ROTATE_ARGUMENTS[] = {
-    [ROTATE_DEGREES] = {"degrees", ARGUMENT_NUMBER, -FULL_TURN, FULL_TURN,
-                        .summary = "Clockwise; a multiple of 90"},
-    [ROTATE_BACKGROUND] = {"background", ARGUMENT_COLOUR, .optional = true,
-                           .summary = "For uncovered corners, which quarter turns do not leave"},
+    [DEGREES] = {"degrees", ARGUMENT_NUMBER, -FULL_TURN, FULL_TURN, .summary = "Clockwise"},
+    [BACKGROUND] = {"background", ARGUMENT_COLOUR, .optional = true,
+                    .summary = "For uncovered corners, which quarter turns do not leave"},
 };
 
-static bool check_rotate(const Value *values, GError **error) {
-    const double degrees = values[ROTATE_DEGREES].number;
-    return fmod(degrees, QUARTER_TURN) == 0 ||
-           fail(error, ERROR_NOT_IMPLEMENTED,
-                "this version turns only by quarters, not by %.9g degrees; use a multiple of 90",
-                degrees);
+static void turn_by_quarters(Canvas *canvas, int32_t degrees) {
+    static const int32_t ORIENTATIONS[] = {1, 6, 3, 8};
+    canvas_orient(canvas, ORIENTATIONS[(degrees + FULL_TURN) % FULL_TURN / QUARTER_TURN]);
 }
 
-static bool lower_rotate(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
-    static const int32_t ORIENTATIONS[] = {1, 6, 3, 8};
-    const int32_t degrees = ((int32_t)values[ROTATE_DEGREES].number + FULL_TURN) % FULL_TURN;
-    canvas_orient(canvas, ORIENTATIONS[degrees / QUARTER_TURN]);
+/* A side grows or shrinks by the same whole number of pixels at either end, as in Pillow. */
+static int32_t turned_side(int32_t side, int32_t other_side, double radians) {
+    const double extent = side * fabs(cos(radians)) + other_side * fabs(sin(radians));
+    return side + 2 * (int32_t)ceil((extent - side) / 2);
+}
+
+static bool lower_rotate(Canvas *canvas, const Value *values, GError **error) {
+    const double degrees = values[DEGREES].number, radians = degrees * (G_PI / 180);
+    if (fmod(degrees, QUARTER_TURN) == 0) {
+        turn_by_quarters(canvas, (int32_t)degrees);
+        return true;
+    }
+    const int32_t width = turned_side(canvas->width, canvas->height, radians);
+    const int32_t height = turned_side(canvas->height, canvas->width, radians);
+    if (!canvas_check_size(canvas, "the result would be", width, height, error))
+        return false;
+    canvas_turn(canvas, radians, width, height,
+                values[BACKGROUND].given ? values[BACKGROUND].colour : NULL);
     return true;
 }
 
 const Operation OPERATION_ROTATE = {
     .name = "rotate",
-    .summary = "Turns the image by quarters, exactly",
+    .summary = "Turns the image by any angle, and exactly by quarters",
+    .details = "The frame grows to hold the whole picture, to the size that Pillow's "
+               "`rotate(expand=True)` gives. Between quarter turns, pixels are interpolated "
+               "bilinearly with colour weighed by alpha, and the edges fade into the background "
+               "over one pixel. The background's default, and the channels that it adds, are those "
+               "of `pad`.",
+    .example = "rotate:20:204080",
     .arguments = ARGUMENTS(ROTATE_ARGUMENTS),
-    .check = check_rotate,
     .lower = lower_rotate,
 };

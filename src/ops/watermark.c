@@ -1,0 +1,152 @@
+#include "ops/watermark.h"
+
+#include "ops/gravity.h"
+
+#include <string.h>
+
+enum { IMAGE, GRAVITY, OPACITY, SCALE, X, Y, TILE, ARGUMENT_COUNT };
+
+static const Argument WATERMARK_ARGUMENTS[ARGUMENT_COUNT] = {
+    [IMAGE] = {"image", ARGUMENT_KEYWORD,
+               .summary = "A name from `[watermarks]` in the settings, as in `logo = logo.png`"},
+    [GRAVITY] = {"gravity", ARGUMENT_KEYWORD, .keywords = COMPASS_NAMES, .fallback = "southeast",
+                 .summary = "Where the mark goes"},
+    [OPACITY] = {"opacity", ARGUMENT_NUMBER, 0, 1, .fallback = "1",
+                 .summary = "Multiplies the mark's alpha"},
+    [SCALE] = {"scale", ARGUMENT_NUMBER, 0.001, 10, .optional = true,
+               .summary = "The mark's width as a share of the image's; its own if left out"},
+    [X] = {"x", ARGUMENT_INTEGER, -IMAGE_MAX_SIDE, IMAGE_MAX_SIDE, .fallback = "0",
+           .summary = "Moves the mark right, or left from an eastern gravity"},
+    [Y] = {"y", ARGUMENT_INTEGER, -IMAGE_MAX_SIDE, IMAGE_MAX_SIDE, .fallback = "0",
+           .summary = "Moves the mark down, or up from a southern gravity"},
+    [TILE] = {"tile", ARGUMENT_BOOLEAN, .fallback = "false",
+              .summary = "Repeats the mark all over the image, with x and y as the gaps"},
+};
+
+typedef struct {
+    Image pixels;
+    int32_t orientation;
+} Mark;
+
+typedef struct {
+    Operation operation;
+    Argument arguments[ARGUMENT_COUNT];
+    GArray *names; /* ends with NULL */
+    GArray *marks; /* in the same order */
+} Watermark;
+
+static bool check_watermark(const Value *values, GError **error) {
+    if (values[TILE].boolean && MIN(values[X].integer, values[Y].integer) < 0)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "with tile, x and y are the gaps between copies; give them from 0 to %d",
+                    IMAGE_MAX_SIDE);
+    return true;
+}
+
+static void start_mark(Canvas *canvas, const Mark *mark, const Canvas *picture) {
+    *canvas = (Canvas){.graph = picture->graph,
+                       .on_device = picture->on_device,
+                       .max_pixels = picture->max_pixels,
+                       .width = mark->pixels.width,
+                       .height = mark->pixels.height,
+                       .reduction = 1};
+    canvas_start(canvas, graph_borrow(canvas->graph, mark->pixels));
+    canvas_orient(canvas, mark->orientation);
+}
+
+/* Along one axis. The window is the part of the mark that shows, which may be empty. */
+typedef struct {
+    Scaling scaling;
+    BlendAxis axis;
+} Layout;
+
+static Layout lay_out(int32_t side, int32_t size, Alignment alignment, int32_t offset, bool tiles) {
+    const int32_t shift = tiles ? 0 : alignment == ALIGN_END ? -offset : offset;
+    const int32_t start = align_start(alignment, side, size) + shift;
+    const int32_t first = MAX(start, 0), end = MIN(start + size, side);
+    const int32_t period = tiles && size < side ? size + offset : side;
+    return (Layout){{size, {first - start, end - first}}, {period - first % period, period}};
+}
+
+static void blend(Canvas *canvas, Canvas *mark, Blend parameters) {
+    canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+    canvas_finish(mark, mark->channels, mark->sample_bytes);
+    const View planes = canvas_planes(mark);
+    canvas_reshape(canvas, &(Filter){{.primitive = PRIMITIVE_BLEND, .blend = parameters}, NULL},
+                   canvas->width, canvas->height);
+    graph_add_operand(canvas->graph, planes);
+}
+
+static bool lower_watermark(const Operation *self, Canvas *canvas, const Value *values,
+                            GError **error) {
+    const GArray *marks = ((const Watermark *)self)->marks;
+    Canvas mark;
+    start_mark(&mark, &g_array_index(marks, Mark, values[IMAGE].keyword), canvas);
+    const int32_t width = values[SCALE].given
+                              ? MAX((int32_t)lround(values[SCALE].number * canvas->width), 1)
+                              : mark.width;
+    /* Only what shows is computed, so a side need only leave room for the sums in lay_out. */
+    const int64_t height = scale_side(mark.height, width, mark.width);
+    if (height > INT32_MAX / 2)
+        return canvas_check_size(canvas, "the mark would be", width, height, error);
+
+    /* Even if nothing shows, so that the result's channels do not depend on the image's shape. */
+    if (canvas->channels < 3 && mark.channels >= 3) {
+        canvas->channels += 2;
+        canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+    }
+    const Gravity gravity = gravity_of(&values[GRAVITY]);
+    const bool tiles = values[TILE].boolean;
+    const Layout x = lay_out(canvas->width, width, gravity.x, values[X].integer, tiles);
+    const Layout y = lay_out(canvas->height, (int32_t)height, gravity.y, values[Y].integer, tiles);
+    if (x.scaling.window.size > 0 && y.scaling.window.size > 0) {
+        canvas_resample(&mark, RESAMPLE_LANCZOS3, x.scaling, y.scaling);
+        blend(canvas, &mark, (Blend){x.axis, y.axis, blend_strength(values[OPACITY].number)});
+    }
+    return true;
+}
+
+static void free_watermark(Operation *self) {
+    Watermark *watermark = (Watermark *)self;
+    for (guint index = 0; index < watermark->marks->len; index++) {
+        g_free(g_array_index(watermark->names, char *, index));
+        g_aligned_free(g_array_index(watermark->marks, Mark, index).pixels.data);
+    }
+    g_array_unref(watermark->names);
+    g_array_unref(watermark->marks);
+    g_free(watermark);
+}
+
+/* The list moves as it grows. */
+static void point_at_names(Watermark *watermark) {
+    watermark->arguments[IMAGE].keywords = &g_array_index(watermark->names, const char *, 0);
+}
+
+Operation *watermark_operation_new(void) {
+    Watermark *watermark = g_new(Watermark, 1);
+    watermark->operation = (Operation){
+        .name = "watermark",
+        .summary = "Lays a picture from the settings over the image",
+        .details = "The mark is composited with \"over\", scaled as `resize` would scale it, and "
+                   "clipped at the image's edges. With `tile`, one copy sits where `gravity` says "
+                   "and the rest spread from it. The image keeps its depth, and gains no alpha. A "
+                   "grey one becomes RGB under an RGB mark.",
+        .example = "watermark:logo:southeast:0.8:0.4:8:8",
+        .arguments = ARGUMENTS(watermark->arguments),
+        .check = check_watermark,
+        .lower_own = lower_watermark,
+        .free = free_watermark,
+    };
+    memcpy(watermark->arguments, WATERMARK_ARGUMENTS, sizeof WATERMARK_ARGUMENTS);
+    watermark->names = g_array_new(true, false, sizeof(char *));
+    watermark->marks = g_array_new(false, false, sizeof(Mark));
+    point_at_names(watermark);
+    return &watermark->operation;
+}
+
+void watermark_add(Operation *operation, const char *name, Image pixels, int32_t orientation) {
+    Watermark *watermark = (Watermark *)operation;
+    g_array_append_vals(watermark->names, &(char *){g_strdup(name)}, 1);
+    g_array_append_vals(watermark->marks, &(Mark){pixels, orientation}, 1);
+    point_at_names(watermark);
+}
