@@ -9,9 +9,9 @@ EXTRA_DIST += tests/bench/check.py tests/bench/inputs.py tests/bench/operations.
 if HAVE_NPP
 noinst_PROGRAMS += tests/bench/kernels
 tests_bench_kernels_SOURCES = tests/bench/kernels.c tests/bench/kernels.h tests/bench/kernels_npp.c \
-	tests/support/rig.c
+	tests/bench/npp_routes.c tests/bench/npp_routes.h tests/support/rig.c
 tests_bench_kernels_CPPFLAGS = $(AM_CPPFLAGS) $(NPP_CPPFLAGS)
-tests_bench_kernels_LDADD = $(prismd_LDADD) $(NPP_LIBS)
+tests_bench_kernels_LDADD = $(prismd_LDADD) $(NPP_LIBS) -lnppim
 noinst_PROGRAMS += tests/bench/nvjpeg
 tests_bench_nvjpeg_SOURCES = tests/bench/nvjpeg.c tests/bench/nvjpeg_decoder.c \
 	tests/bench/nvjpeg_decoder.h

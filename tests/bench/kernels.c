@@ -150,18 +150,61 @@ static void compare_with_npp(Queue *queue, double copy) {
     }
 }
 
-static void compare_geometry(Queue *queue, double copy) {
-    static const char *const MOVES[] = {"op=flip", "op=flip:vertical", "op=rotate:90",
-                                        "op=rotate:270"};
+static void compare_resize(Queue *queue, double copy) {
     g_autofree char *resize = g_strdup_printf("op=resize:%d:%d", RESIZED_WIDTH, RESIZED_HEIGHT);
     double ours = time_query(queue, resize, false);
     PeerTime peer = time_npp(&(Filter){.kind = FILTER_RESIZE});
     double floor = copy / 2 * (1 + (double)RESIZED_WIDTH * RESIZED_HEIGHT / (WIDTH * HEIGHT));
     print_row(resize + strlen("op="), ours, peer, floor);
-    for (size_t index = 0; index < G_N_ELEMENTS(MOVES); index++) {
-        ours = time_query(queue, MOVES[index], false);
-        printf("%-16s %9.1f %9s %8s %9.1f %8.2fx\n", MOVES[index] + strlen("op="), ours, "-", "-",
-               copy, ours / copy);
+}
+
+static void compare_nonlinear(Queue *queue, double copy) {
+    static const struct {
+        const char *query;
+        Filter filter;
+    } ROWS[] = {
+        {"op=median:1", {FILTER_MEDIAN, 3, NULL}},       {"op=median:2", {FILTER_MEDIAN, 5, NULL}},
+        {"op=median:3", {FILTER_MEDIAN, 7, NULL}},       {"op=median:7", {FILTER_MEDIAN, 15, NULL}},
+        {"op=dilate:1", {FILTER_DILATE, 3, NULL}},       {"op=dilate:7", {FILTER_DILATE, 15, NULL}},
+        {"op=bilateral:2", {FILTER_BILATERAL, 9, NULL}},
+    };
+    for (size_t index = 0; index < G_N_ELEMENTS(ROWS); index++) {
+        double ours = time_query(queue, ROWS[index].query, false);
+        print_row(ROWS[index].query + strlen("op="), ours, time_npp(&ROWS[index].filter), copy);
+    }
+}
+
+static void compare_with_copy(Queue *queue, double copy) {
+    static const char *const QUERIES[] = {
+        "op=flip",
+        "op=flip:vertical",
+        "op=rotate:90",
+        "op=rotate:270",
+        "op=rotate:30",
+        "op=invert",
+        "op=adjust:1.1:1.2&op=invert&op=matrix:.393,.769,.189/.349,.686,.168/.272,.534,.131",
+        "op=adjust:1.1:1.2:1.3:20:1.2&op=invert&op=matrix:.393,.769,.189/.349,.686,.168/"
+        ".272,.534,.131",
+        "op=equalize",
+        "op=clahe",
+        "op=pixelate:16",
+        "op=dilate:15",
+        "op=dilate:50",
+        "op=dilate:500",
+        "op=median:15",
+        "op=median:50",
+    };
+    for (size_t index = 0; index < G_N_ELEMENTS(QUERIES); index++) {
+        const char *name = QUERIES[index] + strlen("op=");
+        double ours = time_query(queue, QUERIES[index], false);
+        printf("%-16.16s %9.1f %9s %8s %9.1f %8.2fx  %s
+               ", name, ours, " -
+                           ", " -
+                           ", copy, ours / copy,
+                           strlen(name) >
+                       16
+                   ? name
+                   : "");
     }
 }
 
@@ -178,7 +221,9 @@ int main(int argument_count, char **arguments) {
            CHANNELS, copy);
     if (argument_count == 1) {
         compare_with_npp(queue, copy);
-        compare_geometry(queue, copy);
+        compare_resize(queue, copy);
+        compare_nonlinear(queue, copy);
+        compare_with_copy(queue, copy);
     }
     for (int index = 1; index < argument_count; index++) {
         printf("%.80s\n", arguments[index]);

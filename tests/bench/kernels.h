@@ -6,10 +6,17 @@
 /* Inputs take turns, so that the L2 cache never holds the next one. */
 enum { WIDTH = 3840, HEIGHT = 2160, CHANNELS = 3, ROTATION = 8, REPEATS = 5 * ROTATION };
 
-enum { RESIZED_WIDTH = 960, RESIZED_HEIGHT = 540 };
+enum { RESIZED_WIDTH = 960, RESIZED_HEIGHT = 540, SIGMA_COLOUR = 25 };
 
-/* The last is a Lanczos resize, and has no taps or weights. */
-typedef enum { FILTER_GAUSSIAN, FILTER_CONVOLUTION, FILTER_RESIZE } FilterKind;
+/* Only the first two have weights. The resize is by Lanczos, and has no taps. */
+typedef enum {
+    FILTER_GAUSSIAN,
+    FILTER_CONVOLUTION,
+    FILTER_RESIZE,
+    FILTER_MEDIAN,
+    FILTER_DILATE,
+    FILTER_BILATERAL
+} FilterKind;
 
 typedef struct {
     FilterKind kind;

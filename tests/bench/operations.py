@@ -14,13 +14,17 @@ Size = tuple[int, int]
 Box = tuple[int, int, int, int]
 
 
-def filter_patch(source: Image.Image, box: Box, kernel: NDArray[np.float64]) -> Image.Image:
-    """Correlates only the part of `source` inside `box`, with the nearest-pixel border."""
+def patch_with_halo(source: Image.Image, box: Box, halo: int) -> NDArray[np.uint8]:
+    """With the nearest-pixel border."""
     left, top, right, bottom = box
-    halo = len(kernel) // 2
     rows = np.arange(top - halo, bottom + halo).clip(0, source.height - 1)
     columns = np.arange(left - halo, right + halo).clip(0, source.width - 1)
-    patch = np.asarray(source)[np.ix_(rows, columns)].astype(np.float64)
+    return np.asarray(source)[np.ix_(rows, columns)]
+
+
+def filter_patch(source: Image.Image, box: Box, kernel: NDArray[np.float64]) -> Image.Image:
+    halo = len(kernel) // 2
+    patch = patch_with_halo(source, box, halo).astype(np.float64)
     exact = ndimage.correlate(patch, kernel[:, :, None])[halo:-halo, halo:-halo]
     return Image.fromarray(exact.round().clip(0, 255).astype(np.uint8))
 
@@ -72,6 +76,27 @@ class Convolve:
 
 
 @dataclass(frozen=True)
+class Median:
+    radius: int
+
+    @property
+    def side(self) -> int:
+        return 2 * self.radius + 1
+
+    def query(self) -> str:
+        return f"op=median:{self.radius}"
+
+    def result_size(self, source: Size) -> Size:
+        return source
+
+    def references(self, source: Image.Image, boxes: list[Box]) -> list[Image.Image]:
+        inner = slice(self.radius, -self.radius)
+        patches = (patch_with_halo(source, box, self.radius) for box in boxes)
+        medians = (ndimage.median_filter(patch, (self.side, self.side, 1)) for patch in patches)
+        return [Image.fromarray(median[inner, inner]) for median in medians]
+
+
+@dataclass(frozen=True)
 class Thumbnail:
     """Fits inside a square."""
 
@@ -116,4 +141,4 @@ class Cover:
         return [result.crop(box) for box in boxes]
 
 
-Operation = Blur | Convolve | Thumbnail | Cover
+Operation = Blur | Convolve | Median | Thumbnail | Cover

@@ -5,7 +5,7 @@ import math
 import os
 from ctypes import byref, c_char_p, c_double, c_size_t, c_void_p
 
-from operations import QUALITY, Blur, Convolve, Cover, Operation, Size, Thumbnail
+from operations import QUALITY, Blur, Convolve, Cover, Median, Operation, Size, Thumbnail
 
 ACCESS_SEQUENTIAL = 1
 PRECISION_INTEGER = 0
@@ -41,7 +41,7 @@ class Peer:
             self.matrices[operation] = matrix
         return self.matrices[operation]
 
-    def filter(self, jpeg: bytes, operation: Blur | Convolve) -> c_void_p:
+    def filter(self, jpeg: bytes, operation: Blur | Convolve | Median) -> c_void_p:
         source, result = c_void_p(), c_void_p()
         self.call("jpegload_buffer", jpeg, c_size_t(len(jpeg)), byref(source),
                   access=ACCESS_SEQUENTIAL)
@@ -50,6 +50,8 @@ class Peer:
             amplitude = math.exp(-0.5 * ((operation.radius + 0.5) / operation.sigma) ** 2)
             self.call("gaussblur", source, byref(result), c_double(operation.sigma),
                       min_ampl=c_double(amplitude), precision=PRECISION_INTEGER)
+        elif isinstance(operation, Median):
+            self.call("median", source, byref(result), operation.side)
         else:
             self.call("conv", source, byref(result), self.matrix(operation),
                       precision=PRECISION_INTEGER)
@@ -64,7 +66,7 @@ class Peer:
         return result
 
     def process(self, jpeg: bytes, size: Size, operation: Operation) -> bytes:
-        if isinstance(operation, (Blur, Convolve)):
+        if isinstance(operation, (Blur, Convolve, Median)):
             image = self.filter(jpeg, operation)
         else:
             image = self.shrink(jpeg, operation)

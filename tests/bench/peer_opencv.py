@@ -5,7 +5,7 @@ import functools
 import cv2
 import numpy as np
 
-from operations import QUALITY, Blur, Convolve, Cover, Operation, Size, Thumbnail
+from operations import QUALITY, Blur, Convolve, Cover, Median, Operation, Size, Thumbnail
 
 REDUCED_DECODES = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
@@ -46,6 +46,8 @@ def apply(jpeg: bytes, size: Size, operation: Operation) -> np.ndarray:
             return cv2.GaussianBlur(decode(jpeg), (taps, taps), sigma, borderType=border)
         case Convolve():
             return cv2.filter2D(decode(jpeg), -1, kernel_of(operation), borderType=border)
+        case Median():
+            return cv2.medianBlur(decode(jpeg), operation.side)
         case Thumbnail(side):
             image = decode(jpeg, max(size) / side)
         case Cover(side):

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from operations import Blur, Convolve, Cover, Operation, Thumbnail
+from operations import Blur, Convolve, Cover, Median, Operation, Thumbnail
 
 CORES = len(os.sched_getaffinity(0))
 
@@ -34,6 +34,7 @@ DISTINCT_CUTS = [Cut(width, height) for width in range(480, 520) for height in r
 WORKLOADS = {
     "blur": Workload([(FULL_HD, Blur(3))], against_nvjpeg=True),
     "conv": Workload([(Cut(3840, 2160), Convolve(15))], connections=3 * CORES),
+    "median": Workload([(Cut(3840, 2160), Median(3))], connections=3 * CORES),
     "thumb": Workload([(Cut(4032, 3024), Thumbnail(512))], connections=4 * CORES,
                       against_nvjpeg=True),
     "small": Workload([(Cut(500, 375), Cover(224))], connections=16 * CORES),
@@ -44,4 +45,4 @@ WORKLOADS = {
     "small-sizes": Workload([(cut, Cover(224)) for cut in DISTINCT_CUTS], connections=16 * CORES,
                             baseline="small"),
 }
-DEFAULT_WORKLOADS = ["blur", "thumb", "small", "conv"]
+DEFAULT_WORKLOADS = ["blur", "thumb", "small", "conv", "median"]
