@@ -42,6 +42,7 @@ static bool lower_blur(Canvas *canvas, const Value *values, GError **error) {
 const Operation OPERATION_BLUR = {
     .name = "blur",
     .summary = "Gaussian blur, over a radius of three times sigma, rounded up",
+    .example = "blur:3",
     .arguments = ARGUMENTS(BLUR_ARGUMENTS),
     .lower = lower_blur,
 };
@@ -64,6 +65,7 @@ static bool lower_box(Canvas *canvas, const Value *values, GError **error G_GNUC
 const Operation OPERATION_BOX = {
     .name = "box",
     .summary = "The mean of a square around each pixel",
+    .example = "box:4",
     .arguments = ARGUMENTS(BOX_ARGUMENTS),
     .lower = lower_box,
 };
@@ -113,6 +115,10 @@ static bool lower_sharpen(Canvas *canvas, const Value *values, GError **error) {
 const Operation OPERATION_SHARPEN = {
     .name = "sharpen",
     .summary = "Unsharp mask: adds the difference between the image and its Gaussian blur",
+    .details =
+        "The result is `x + amount * (x - blur)` wherever `|x - blur|` reaches `threshold`, and "
+        "`x` elsewhere. A difference within 1/16 level of the threshold may fall either way.",
+    .example = "sharpen:2:2",
     .arguments = ARGUMENTS(SHARPEN_ARGUMENTS),
     .lower = lower_sharpen,
 };

@@ -57,6 +57,13 @@ static bool lower_convolve(Canvas *canvas, const Value *values, GError **error) 
 const Operation OPERATION_CONVOLVE = {
     .name = "convolve",
     .summary = "Applies your own kernel, as scipy.ndimage.correlate does",
+    .details = "The weight at index `size / 2`, rounded down, lies on the pixel. With `flip=true` "
+               "the result is that of `scipy.ndimage.convolve`, for even sizes too. Results are "
+               "clipped, so use `bias=128` to see negative ones. A kernel of about 5x5 or more "
+               "that is a row times a column runs as two passes, which is faster.\n\n`divisor` "
+               "cannot be 0, and no weight may pass 1e9 after it. Fractional weights so large that "
+               "32 bits cannot keep the result within one level are refused with a 400.",
+    .example = "convolve:-1,0,1/-2,0,2/-1,0,1:2:128",
     .arguments = ARGUMENTS(CONVOLVE_ARGUMENTS),
     .check = check_convolve,
     .lower = lower_convolve,
@@ -80,6 +87,7 @@ static bool lower_emboss(Canvas *canvas, const Value *values, GError **error) {
 const Operation OPERATION_EMBOSS = {
     .name = "emboss",
     .summary = "A relief, by the kernel -2,-1,0/-1,1,1/0,1,2",
+    .example = "emboss",
     .arguments = ARGUMENTS(EMBOSS_ARGUMENTS),
     .lower = lower_emboss,
 };
@@ -131,6 +139,9 @@ static bool lower_motion(Canvas *canvas, const Value *values, GError **error) {
 const Operation OPERATION_MOTION = {
     .name = "motion",
     .summary = "Blurs along a line through each pixel",
+    .details = "The line is centred on the pixel and antialiased. At angle 0, length 5 is "
+               "`1,1,1,1,1` over 5, and length 4 is `0.5,1,1,1,0.5` over 4.",
+    .example = "motion:15:20",
     .arguments = ARGUMENTS(MOTION_ARGUMENTS),
     .lower = lower_motion,
 };

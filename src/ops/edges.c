@@ -37,6 +37,10 @@ static bool lower_edges(Canvas *canvas, const Value *values, GError **error G_GN
 const Operation OPERATION_EDGES = {
     .name = "edges",
     .summary = "The gradient's magnitude in each colour channel, or the Laplacian's; not scaled",
+    .details = "`sobel`, `scharr` and `prewitt` give `sqrt(across^2 + down^2)`, and smooth by "
+               "`1,2,1`, `3,10,3` and `1,1,1`. `laplacian` gives the absolute value under "
+               "`0,1,0/1,-4,1/0,1,0`. Results are clipped.",
+    .example = "edges",
     .arguments = ARGUMENTS(EDGES_ARGUMENTS),
     .lower = lower_edges,
 };

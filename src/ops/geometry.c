@@ -62,6 +62,14 @@ static bool lower_crop(Canvas *canvas, const Value *values, GError **error) {
 const Operation OPERATION_CROP = {
     .name = "crop",
     .summary = "Keeps a window of the image",
+    .details = "`crop:400:300` keeps the centre, `crop:400:300:10:20` starts 10 pixels from the "
+               "left and 20 from the top, and `crop:400:300:10:20:southeast` ends that far from "
+               "the right and the bottom. Centring rounds towards the top left. A window that "
+               "passes an edge is cut there, and one that misses the image is a "
+               "400.\n\n`gravity=smart` puts the window where a miniature of the image has the "
+               "most detail, unusual colour and skin tones; it does not recognise faces. The image "
+               "is decoded, and earlier operations are run, once more to make the miniature.",
+    .example = "crop:110:110:gravity=smart",
     .arguments = ARGUMENTS(CROP_ARGUMENTS),
     .check = check_crop,
     .lower = lower_crop,
@@ -83,6 +91,7 @@ static bool lower_flip(Canvas *canvas, const Value *values, GError **error G_GNU
 const Operation OPERATION_FLIP = {
     .name = "flip",
     .summary = "Mirrors the image",
+    .example = "flip",
     .arguments = ARGUMENTS(FLIP_ARGUMENTS),
     .lower = lower_flip,
 };

@@ -118,6 +118,18 @@ static bool check_sizes(const Canvas *canvas, Size scaled, Size kept, GError **e
     return canvas_check_size(canvas, halfway, kept.width, rows, error);
 }
 
+static void resample(Canvas *canvas, const Value *values, Scaling x, Scaling y) {
+    const ResampleFilter filter = (ResampleFilter)values[FILTER].keyword;
+    const bool averages =
+        filter != RESAMPLE_NEAREST && (x.size != canvas->width || y.size != canvas->height);
+    const bool linear = averages && values[LINEAR].boolean;
+    if (linear)
+        canvas_to_linear(canvas);
+    canvas_resample(canvas, filter, x, y);
+    if (linear)
+        canvas_from_linear(canvas);
+}
+
 static bool lower_scaling(Canvas *canvas, Size frame, const Value *values, GError **error) {
     const int32_t fit = has_both_sides(frame) ? values[FIT].keyword : FIT_INSIDE;
     const Size scaled = scaled_size((Size){canvas->width, canvas->height}, frame, values);
@@ -131,7 +143,7 @@ static bool lower_scaling(Canvas *canvas, Size frame, const Value *values, GErro
     Scaling y = scaling_to(scaled.height, kept.height, gravity.y);
     if (gravity_is_smart(&values[GRAVITY]) && !smart_place_window(canvas, &x, &y))
         return true;
-    canvas_resample(canvas, (ResampleFilter)values[FILTER].keyword, x, y);
+    resample(canvas, values, x, y);
     return fit != FIT_CONTAIN || pad_to(canvas, frame, values, error);
 }
 
@@ -142,6 +154,19 @@ static bool lower_resize(Canvas *canvas, const Value *values, GError **error) {
 const Operation OPERATION_RESIZE = {
     .name = "resize",
     .summary = "Scales the image, antialiased, as Pillow's Image.resize does",
+    .details =
+        "Give `width`, `height` or both. A side that follows the other is rounded to the nearest "
+        "pixel, and is at least 1. With both, `inside` gives the largest size within the frame, "
+        "and `contain` pads that to the frame; `outside` gives the smallest size that covers the "
+        "frame, and `cover` crops that to the frame; `fill` stretches. With `enlarge=false` no "
+        "side is scaled up, so only `contain` is sure to fill the frame.\n\nWithout a "
+        "`background`, the margins of `contain` are transparent if the image has alpha, and "
+        "otherwise take the output key `background`. A coloured background makes a grey image RGB, "
+        "and a translucent one adds alpha, even when the image fills the frame. `gravity=smart` "
+        "chooses what `cover` keeps as it does for `crop`.\n\nOpaque 8-bit results equal Pillow's. "
+        "`linear=true` takes the samples as sRGB and works in 16 bits of linear light, which can "
+        "move the darkest samples of a 16-bit image by up to 20 levels of 65,535.",
+    .example = "resize:120:160:contain:background=404040",
     .arguments = ARGUMENTS(RESIZE_ARGUMENTS),
     .check = check_scaling,
     .lower = lower_resize,
@@ -152,9 +177,10 @@ static bool lower_thumbnail(Canvas *canvas, const Value *values, GError **error)
 }
 
 /* A decoder's reduction aliases, so the resampler keeps a factor of two in which to remove that.
- * Nearest promises the source's own pixels, which a reduction would average. */
+ * Nearest promises the source's own pixels, which a reduction would average, and not in
+ * linear light. */
 static int32_t thumbnail_reduction(const Value *values, int32_t width, int32_t height) {
-    if (values[FILTER].keyword == RESAMPLE_NEAREST)
+    if (values[FILTER].keyword == RESAMPLE_NEAREST || values[LINEAR].boolean)
         return 1;
     const Size scaled = scaled_size((Size){width, height}, thumbnail_frame(values), values);
     return (int32_t)MIN(width / (2 * scaled.width), height / (2 * scaled.height));
@@ -163,6 +189,13 @@ static int32_t thumbnail_reduction(const Value *values, int32_t width, int32_t h
 const Operation OPERATION_THUMBNAIL = {
     .name = "thumbnail",
     .summary = "Shrinks the image into a square; as a first step, faster than resize on JPEG",
+    .details =
+        "This is `resize` with other defaults for `height` and `enlarge`. As the first operation "
+        "on a JPEG, it decodes at 1/2, 1/4 or 1/8 size where that still leaves the filter a factor "
+        "of 2 on both axes; `filter=nearest` and `linear=true` decode in full. On photographs the "
+        "mean difference from `resize` is about a level. Stripes that repeat about every two "
+        "pixels can leave a faint beat, so use `resize` for screenshots and line art.",
+    .example = "thumbnail:100:100:cover",
     .arguments = ARGUMENTS(THUMBNAIL_ARGUMENTS),
     .check = check_scaling,
     .most_reduction = thumbnail_reduction,

@@ -28,4 +28,4 @@ noinst_PROGRAMS += tests/bench/jpeg_decode
 tests_bench_jpeg_decode_SOURCES = tests/bench/jpeg_decode.c tests/support/jpeg_model.c \
 	tests/support/rig.c
 endif
-EXTRA_DIST += tests/bench/chart.py
+EXTRA_DIST += tests/bench/chart.py tests/bench/heaviest.py

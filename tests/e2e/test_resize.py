@@ -217,3 +217,39 @@ def test_oversized_results_are_refused(daemon, source, query, cause):
 def test_cover_computes_only_its_window(daemon):
     flat = np.full((2, 2000, 1), 99, np.uint8)
     assert_same(daemon.filter(flat, "resize:600:600:cover"), np.full((600, 600, 1), 99, np.uint8))
+
+
+def resized_in_linear_light(pixels, size):
+    """Bilinear, whose weights are positive, so that nothing is clipped between the passes."""
+    top = np.iinfo(pixels.dtype).max
+    coded = pixels / top
+    light = np.where(coded <= 0.04045, coded / 12.92, ((coded + 0.055) / 1.055) ** 2.4)
+    light = resized(light.astype(np.float32), size, "bilinear").astype(np.float64)
+    return top * np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("depth, levels", [(8, 1), (16, 20)])
+@pytest.mark.parametrize("darkness", [1, 30])
+def test_linear_light_matches_the_formula(daemon, channels, depth, levels, darkness):
+    pixels = noise(90, 60, channels, depth) // darkness
+    result = daemon.filter(pixels, "resize:37:23:fill:bilinear:linear=true")
+    assert_within(result, resized_in_linear_light(pixels, (37, 23)).round(), levels)
+
+
+@pytest.mark.parametrize("operation", ["resize", "thumbnail"])
+def test_linear_light_keeps_fine_stripes_bright(daemon, operation):
+    pixels = np.zeros((128, 128, 1), np.uint8)
+    pixels[:, ::2] = 255
+    query = f"op={operation}:8:filter=box:linear=true&format=png"
+    assert_within(daemon.process(encode(pixels, quality=100), query).pixels(),
+                  np.full((8, 8, 1), 188), 1)
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+def test_linear_light_keeps_hidden_colour_hidden(daemon, channels):
+    pixels = np.zeros((40, 40, channels), np.uint8)
+    pixels[9:30, 9:30] = 255
+    result = daemon.filter(pixels, "resize:13:filter=bilinear:linear=true")
+    assert 0 < (result[..., -1] > 0).mean() < 1
+    assert (result[result[..., -1] > 0][:, :-1] == 255).all()

@@ -97,6 +97,11 @@ static void write_placing(GString *query, GRand *random) {
     }
 }
 
+/* The plan ends with the bounds of each row. Few samples of noise pass a high threshold. */
+static void write_trim(GString *query, GRand *random) {
+    g_string_append_printf(query, "trim:%d", between(random, 100, 255));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FAMILY("separable filters", write_separable),
@@ -105,6 +110,8 @@ int main(void) {
         FAMILY("resizing", write_resize),
         FAMILY("resizing by extreme ratios", write_strip_resize, .strips = true),
         FAMILY("crops, flips and turns", write_placing),
+        FAMILY("margins", write_trim),
+        FAMILY("margins of strips", write_trim, .strips = true),
     };
     return cmocka_run_group_tests(tests, family_open_backends, family_close_backends);
 }

@@ -1,0 +1,111 @@
+#!/usr/bin/python3
+"""Checks that every operation keeps to the launch budget at its most costly arguments."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from server import BenchmarkError, Server, serve
+from traffic import stages_of
+
+SETTINGS = Path(__file__).parents[2] / "docs/generator/prismd.conf"
+FILTERS = Path(__file__).parents[2] / "conf/filters.d"
+
+# Small files, enlarged by prismd, keep the time in the kernels rather than in libpng.
+FILE_SIDE = 1024
+DENSE_KERNEL = "/".join(",".join(map(str, row))
+                        for row in np.random.default_rng(0).integers(1, 10, (127, 127)))
+HEAVIEST = [
+    "blur:300", "box:500", "sharpen:300:100", f"convolve:{DENSE_KERNEL}:sum", "edges", "emboss",
+    "motion:127:45", "median:3", "median:7", "median:20", "median:50", "erode:500", "dilate:500",
+    "open:500", "close:500", "bilateral:16:1", "bilateral:16:255", "resize:1:1:fill",
+    "resize:65535:1000:fill:linear=true", "thumbnail:1", "crop:100:100:gravity=smart", "pad:2000",
+    "trim", "rotate:45", "flip", "pixelate:2", "pixelate:1000", "grayscale",
+    "&op=".join(["adjust:1.1:1.2:1.3:20:1.2"] * 31), "matrix:1,2,-2,9/2,-2,1,9/-2,1,2,9", "invert",
+    "equalize", "autocontrast", "clahe:1", "clahe:64", "threshold:otsu", "flatten",
+    "watermark:logo:scale=1", "watermark:logo:tile=true",
+]
+SITE_FILTERS = ["kuwahara", "vignette"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("budget", nargs="?", type=float, default=2, help="max-launch-ms (default: 2)")
+    parser.add_argument("--backend", default="cuda", help="default: %(default)s")
+    parser.add_argument("--side", type=int, default=4096, help="of the image (default: %(default)s)")
+    return parser.parse_args()
+
+
+def make_files() -> dict[str, bytes]:
+    random = np.random.default_rng(0)
+    images = {
+        "8-bit noise": random.integers(0, 1 << 8, (FILE_SIDE, FILE_SIDE, 3), np.uint8),
+        "8-bit flat": np.full((FILE_SIDE, FILE_SIDE, 3), 200, np.uint8),
+        "16-bit RGBA noise": random.integers(0, 1 << 16, (FILE_SIDE, FILE_SIDE, 4), np.uint16),
+        "16-bit RGBA flat": np.full((FILE_SIDE, FILE_SIDE, 4), 50_000, np.uint16),
+    }
+    stored = [cv2.IMWRITE_PNG_COMPRESSION, 0]
+    return {name: cv2.imencode(".png", image, stored)[1].tobytes() for name, image in images.items()}
+
+
+def name_of(call: str) -> str:
+    return call.partition(":")[0]
+
+
+def calls_for(server: Server) -> list[str]:
+    calls = HEAVIEST + (SITE_FILTERS if server.status()["backend"] == "cuda" else [])
+    connection = server.connect()
+    connection.request("GET", "/v1/ops", headers={"Connection": "close"})
+    listed = {operation["name"] for operation in json.load(connection.getresponse())["ops"]}
+    if missing := listed - set(map(name_of, HEAVIEST + SITE_FILTERS)):
+        raise BenchmarkError(f"add {', '.join(sorted(missing))} to HEAVIEST")
+    return calls
+
+
+def filter_ms(server: Server, file: bytes, call: str, side: int) -> float:
+    connection = server.connect()
+    connection.request("POST", f"/v1/process?op=resize:{side}&op={call}&format=jpeg&quality=5", file,
+                       {"Connection": "close"})
+    reply = connection.getresponse()
+    body = reply.read()
+    if reply.status != 200:
+        raise BenchmarkError(f"{call:.40} failed: {body.decode()}")
+    stages = stages_of(reply.headers["Server-Timing"])
+    return stages.get("filter gpu", 0) + stages.get("filter cpu", 0)
+
+
+def longest_launch_ms(arguments: argparse.Namespace) -> float:
+    files = make_files()
+    with serve([f"--backend={arguments.backend}", f"--max-launch-ms={arguments.budget:g}",
+                f"--config={SETTINGS}", f"--filters-dir={FILTERS}"]) as server:
+        print(f"{server.device_name()}; milliseconds of filtering on {', '.join(files)}; "
+              "and the longest launch so far")
+        for call in calls_for(server):
+            times = [filter_ms(server, file, call, arguments.side) for file in files.values()]
+            status = server.status()
+            print(f"{call:34.32}", *(f"{time:9.2f}" for time in times),
+                  f"{status['longest_launch_ms']:9.2f}", flush=True)
+    if status["cpu_fallbacks"]:
+        raise BenchmarkError("a job fell back to the CPU: lower --side")
+    return float(status["longest_launch_ms"])
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    try:
+        longest = longest_launch_ms(arguments)
+    except (BenchmarkError, OSError) as error:
+        print(f"FAILED: {error}")
+        return 1
+    passed = longest <= arguments.budget
+    print(f"{'PASS' if passed else 'FAIL'}: longest launch {longest:.2f} ms, "
+          f"budget {arguments.budget:g} ms")
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
