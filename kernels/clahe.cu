@@ -1,3 +1,149 @@
+// CLAHE. Tiles are counted in bands, and a block makes each tile's curve with a thread for each
+// bin. A pixel then takes its four curves' levels with one load, which mostly hits the L1 cache.
+#include "kernels/census.cuh"
 #include "kernels/primitives.h"
+#include "kernels/sums.cuh"
 
-const CudaPrimitive CUDA_CLAHE = {};
+namespace {
+
+enum { CLEAR, COUNT, CURVES, APPLY };
+
+constexpr int BAND_PIXELS = 24 * 1024;
+
+// In applying, a thread takes a few pixels from each of a few rows.
+constexpr int THREADS = 256, PIXELS = 4, ROWS = 4, COLOURS = 3;
+constexpr int UNIT_WIDTH = WARP * PIXELS, UNIT_HEIGHT = THREADS / WARP * ROWS;
+
+template <typename Sample>
+__device__ void count_band(const Unit &unit) {
+    const Census census = unit.step.clahe.census;
+    const CensusBand band = census_band(&census, BAND_PIXELS, unit.index);
+    if (census.of_luma)
+        count_coarsely<Sample, true>(unit.step, census, band);
+    else
+        count_coarsely<Sample, false>(unit.step, census, band);
+}
+
+__global__ void __launch_bounds__(COUNT_THREADS) count(Batch batch) {
+    const Unit unit = find_unit(batch);
+    if (unit.step.source.sample_bytes == 1)
+        count_band<uint8_t>(unit);
+    else
+        count_band<uint16_t>(unit);
+}
+
+__global__ void __launch_bounds__(COARSE_BINS) make_curves(Batch batch) {
+    const Unit unit = find_unit(batch);
+    const Clahe clahe = unit.step.clahe;
+    const Census *census = &clahe.census;
+    const uint32_t bin = threadIdx.x, top = image_max_sample(&unit.step.source);
+    const uint32_t count = census_counts(census, unit.step.scratch, unit.index)[bin];
+    const uint32_t population = clahe_population(census, sum_over_block<COARSE_BINS>(count).total);
+    const uint32_t clipped = clahe_clipped(&clahe, count, population);
+    const auto kept = sum_over_block<COARSE_BINS>(clipped);
+    clahe_store_level(census, clahe_knots(census, unit.step.scratch), unit.index, bin,
+                      clahe_knot_level(bin, kept.before + clipped, kept.total, population, top));
+}
+
+template <int SampleBytes>
+__device__ void store_changed(uint8_t *row, int x, uint4 four, const int (&changes)[PIXELS]) {
+    const int first = four.x + changes[0], second = four.y + changes[1];
+    const int third = four.z + changes[2], fourth = four.w + changes[3];
+    const auto clip = [](int level) { return uint32_t(clamp32(level, 0, UINT16_MAX)); };
+    if (SampleBytes == 1)
+        *reinterpret_cast<uint32_t *>(row + x) = pack_clipped_bytes(first, second, third, fourth);
+    else
+        store_four(row, x, SampleBytes, {clip(first), clip(second), clip(third), clip(fourth)});
+}
+
+template <int Colours>
+__device__ uint4 luma_of(const uint4 (&four)[Colours]) {
+    if constexpr (Colours == 1)
+        return four[0];
+    else
+        return {
+            map_luma(four[0].x, four[1].x, four[2].x), map_luma(four[0].y, four[1].y, four[2].y),
+            map_luma(four[0].z, four[1].z, four[2].z), map_luma(four[0].w, four[1].w, four[2].w)};
+}
+
+template <int SampleBytes, int Colours>
+__device__ void apply_to_rows(const Step &step, int x, int first_y) {
+    const Image source = step.source, target = step.target;
+    const Census census = step.clahe.census;
+    const Knot *knots = clahe_knots(&census, step.scratch);
+    const ClaheAxis across = clahe_axis(census.width, census.across);
+    const ClaheAxis down = clahe_axis(census.height, census.down);
+    // Rows past the end repeat the last. A branch would keep the loads from starting together.
+    const auto y_of = [&](int row) { return min(first_y + row, source.height - 1); };
+    uint4 colours[ROWS][Colours];
+#pragma unroll
+    for (int row = 0; row < ROWS; row++) {
+#pragma unroll
+        for (int plane = 0; plane < Colours; plane++)
+            colours[row][plane] = load_four(image_row(&source, plane, y_of(row)), x, SampleBytes);
+    }
+#pragma unroll
+    for (int row = 0; row < ROWS; row++) {
+        const ClahePlace place = clahe_place(down, y_of(row));
+        const uint4 four = luma_of(colours[row]);
+        const uint32_t luma[PIXELS] = {four.x, four.y, four.z, four.w};
+        int changes[PIXELS];
+#pragma unroll
+        for (int pixel = 0; pixel < PIXELS; pixel++)
+            changes[pixel] =
+                clahe_change(knots + place.tile * census.across * CLAHE_KNOTS,
+                             clahe_place(across, x + pixel), place, luma[pixel], SampleBytes == 2);
+#pragma unroll
+        for (int plane = 0; plane < Colours; plane++)
+            store_changed<SampleBytes>(image_row(&target, plane, y_of(row)), x, colours[row][plane],
+                                       changes);
+    }
+}
+
+__device__ void copy_alpha(const Image source, const Image target, int x, int first_y) {
+    const int plane = source.channels - 1;
+    for (int y = first_y; y < min(first_y + ROWS, source.height); y++)
+        store_four(image_row(&target, plane, y), x, source.sample_bytes,
+                   load_four(image_row(&source, plane, y), x, source.sample_bytes));
+}
+
+__global__ void __launch_bounds__(THREADS) apply(Batch batch) {
+    const Unit unit = find_unit(batch);
+    const Step &step = unit.step;
+    const TilePosition corner = locate_tile(unit.index, step.source, UNIT_WIDTH, UNIT_HEIGHT);
+    const int x = corner.x + lane_index() * PIXELS, y = corner.y + warp_index() * ROWS;
+    if (x >= step.source.width || y >= step.source.height)
+        return;
+    const bool grey = step.source.channels < COLOURS;
+    if (step.source.sample_bytes == 1)
+        grey ? apply_to_rows<1, 1>(step, x, y) : apply_to_rows<1, COLOURS>(step, x, y);
+    else
+        grey ? apply_to_rows<2, 1>(step, x, y) : apply_to_rows<2, COLOURS>(step, x, y);
+    if (image_has_alpha(&step.source))
+        copy_alpha(step.source, step.target, x, y);
+}
+
+void describe(const Step *step, StepWork *work) {
+    constexpr float CYCLES_FOR_CURVE = 1000, CYCLES_FOR_BLEND = 0.3f;
+    const Census &census = step->clahe.census;
+    const Image &image = step->source;
+    const float sample_work = CYCLES_FOR_BLEND + 2 * image.channels / BYTES_PER_CYCLE;
+    describe_clearing(clahe_scratch_bytes(&census), work);
+    add_pass(work, COUNT, census_bands(&census, BAND_PIXELS),
+             coarse_band_work(census, image, BAND_PIXELS));
+    add_pass(work, CURVES, census_histograms(&census), CYCLES_FOR_CURVE);
+    add_pass(work, APPLY, count_tiles(image, UNIT_WIDTH, UNIT_HEIGHT) / image.channels,
+             UNIT_WIDTH * UNIT_HEIGHT * image.sample_bytes * sample_work);
+}
+
+const Kernel COUNT_KERNEL = {"clahe count", reinterpret_cast<const void *>(count), COUNT_THREADS,
+                             nullptr};
+const Kernel CURVES_KERNEL = {"clahe curves", reinterpret_cast<const void *>(make_curves),
+                              COARSE_BINS, nullptr};
+const Kernel APPLY_KERNEL = {"clahe apply", reinterpret_cast<const void *>(apply), THREADS,
+                             nullptr};
+
+} // namespace
+
+const CudaPrimitive CUDA_CLAHE = {
+    describe, nullptr, {&CLEAR_SCRATCH, &COUNT_KERNEL, &CURVES_KERNEL, &APPLY_KERNEL}};

@@ -1,3 +1,122 @@
+// Counts planes and makes their tone tables. 65,536 counts do not fit in shared memory, so at 16
+// bits a block reads its band once for each eighth of the levels. One block then makes each table,
+// with a run of levels for each thread.
+#include "kernels/census.cuh"
 #include "kernels/primitives.h"
+#include "kernels/sums.cuh"
 
-const CudaPrimitive CUDA_HISTOGRAM = {};
+namespace {
+
+enum { CLEAR, COUNT, COUNT_FINE, TABLES };
+
+constexpr int BAND_PIXELS = 64 * 1024;
+constexpr int FINE_THREADS = 1024, SWEEP_BINS = 8192;
+constexpr int TABLE_THREADS = COARSE_BINS;
+
+__global__ void __launch_bounds__(COUNT_THREADS) count(Batch batch) {
+    const Unit unit = find_unit(batch);
+    const Census census = histogram_census(&unit.step.source);
+    count_coarsely<uint8_t>(unit.step, census, census_band(&census, BAND_PIXELS, unit.index));
+}
+
+__global__ void __launch_bounds__(FINE_THREADS) count_finely(Batch batch) {
+    __shared__ uint32_t counts[SWEEP_BINS];
+    const Unit unit = find_unit(batch);
+    const Image image = unit.step.source;
+    const Census census = histogram_census(&image);
+    const CensusBand band = census_band(&census, BAND_PIXELS, unit.index);
+    uint32_t *totals = census_counts(&census, unit.step.scratch, band.histogram);
+#pragma unroll 1
+    for (uint32_t first = 0; first < FINE_BINS; first += SWEEP_BINS) {
+        for (int bin = threadIdx.x; bin < SWEEP_BINS; bin += FINE_THREADS)
+            counts[bin] = 0;
+        __syncthreads();
+        visit_band<uint16_t, false>(image, band, census.skips_hidden,
+                                    [&](uint32_t level, uint32_t) {
+                                        if (level - first < SWEEP_BINS)
+                                            atomicAdd(&counts[level - first], 1);
+                                    });
+        __syncthreads();
+        for (int bin = threadIdx.x; bin < SWEEP_BINS; bin += FINE_THREADS) {
+            if (counts[bin] > 0)
+                atomicAdd(&totals[first + bin], counts[bin]);
+        }
+    }
+}
+
+struct Larger {
+    template <typename Number>
+    __device__ Number operator()(Number one, Number other) const {
+        return max(one, other);
+    }
+};
+
+// Of numbers that are not negative.
+template <typename Number>
+__device__ Number largest_in_block(Number value) {
+    return sum_over_block<TABLE_THREADS>(value, Larger{}).total;
+}
+
+// Also finds what comes before the thread's share.
+__device__ ToneSurvey survey_all(LevelRange &share) {
+    const ToneSurvey own = tone_survey(&share);
+    const auto counts = sum_over_block<TABLE_THREADS>(uint32_t(own.all.count));
+    const auto sums = sum_over_block<TABLE_THREADS>(own.all.sum);
+    share.darker = {counts.before, sums.before};
+    return {{counts.total, sums.total},
+            share.top - largest_in_block(share.top - own.darkest),
+            largest_in_block(own.lightest),
+            0};
+}
+
+__device__ uint32_t find_last_black(const LevelRange &share, Population all) {
+    const OtsuSplit own = otsu_split(&share, all);
+    const bool best = own.merit == largest_in_block(own.merit);
+    return share.top - largest_in_block(best ? share.top - own.last_black : 0);
+}
+
+__global__ void __launch_bounds__(TABLE_THREADS) make_tables(Batch batch) {
+    const Unit unit = find_unit(batch);
+    const ToneMethod method = unit.step.histogram.method;
+    const Census census = histogram_census(&unit.step.source);
+    const uint32_t levels = census.bins / TABLE_THREADS, first = threadIdx.x * levels;
+    LevelRange share = {census_counts(&census, unit.step.scratch, unit.index),
+                        uint32_t(census.bins - 1),
+                        first,
+                        first + levels,
+                        {}};
+    ToneSurvey survey = survey_all(share);
+    if (method == TONE_OTSU)
+        survey.last_black = find_last_black(share, survey.all);
+    tone_fill_table(method, &survey, &share, image_row(&unit.step.target, unit.index, 0));
+}
+
+void describe(const Step *step, StepWork *work) {
+    constexpr float CYCLES_FOR_SCANS = 3000, CYCLES_FOR_LEVEL = 4, CYCLES_FOR_COLLISION = 2;
+    const Census census = histogram_census(&step->source);
+    const size_t bands = census_bands(&census, BAND_PIXELS);
+    const float read_work = coarse_band_work(census, step->source, BAND_PIXELS);
+    describe_clearing(census_bytes(&census), work);
+    if (census.bins == COARSE_BINS) {
+        add_pass(work, COUNT, bands, read_work);
+    } else {
+        // Unlike the coarse counts, these can all fall in one bank.
+        const float band_work = read_work * (FINE_BINS / SWEEP_BINS) / 2;
+        const float pixels = census.width * census_band_rows(&census, BAND_PIXELS);
+        add_bounded_pass(work, COUNT_FINE, bands, band_work,
+                         band_work + CYCLES_FOR_COLLISION * pixels);
+    }
+    add_pass(work, TABLES, census.planes, CYCLES_FOR_SCANS + CYCLES_FOR_LEVEL * census.bins);
+}
+
+const Kernel COUNT_KERNEL = {"histogram count", reinterpret_cast<const void *>(count),
+                             COUNT_THREADS, nullptr};
+const Kernel COUNT_FINE_KERNEL = {
+    "histogram count 16", reinterpret_cast<const void *>(count_finely), FINE_THREADS, nullptr};
+const Kernel TABLES_KERNEL = {"histogram tables", reinterpret_cast<const void *>(make_tables),
+                              TABLE_THREADS, nullptr};
+
+} // namespace
+
+const CudaPrimitive CUDA_HISTOGRAM = {
+    describe, nullptr, {&CLEAR_SCRATCH, &COUNT_KERNEL, &COUNT_FINE_KERNEL, &TABLES_KERNEL}};

@@ -1,7 +1,129 @@
+/* The exact arithmetic of the histogram primitive, which counts each colour plane's visible samples
+ * and writes a tone table for it: a row with a sample for every level. */
 #pragma once
 
-#include "image/border.h"
+#include "image/census.h"
+
+typedef enum { TONE_EQUALIZE, TONE_STRETCH, TONE_OTSU } ToneMethod;
 
 typedef struct {
-    int32_t unused;
+    ToneMethod method;
 } Histogram;
+
+/* Some of a plane's samples. */
+typedef struct {
+    uint64_t count, sum;
+} Population;
+
+/* The levels from `first` to `end` of a plane's histogram: all of them on the CPU, and one thread's
+ * share on the GPU. */
+typedef struct {
+    const uint32_t *counts;
+    uint32_t top, first, end;
+    Population darker; /* the samples below `first` */
+} LevelRange;
+
+typedef struct {
+    Population all;
+    uint32_t darkest, lightest; /* with no samples, `top` and 0 */
+    uint32_t last_black;        /* only for TONE_OTSU */
+} ToneSurvey;
+
+typedef struct {
+    double merit;
+    uint32_t last_black;
+} OtsuSplit;
+
+PORTABLE Census histogram_census(const Image *image) {
+    const bool alpha = image_has_alpha(image);
+    Census census = {
+        image->width, image->height, 1, 1, image->channels - alpha, image_max_sample(image) + 1,
+        false,        alpha};
+    return census;
+}
+
+PORTABLE Population population_with(Population population, uint32_t level, uint32_t count) {
+    Population more = {population.count + count, population.sum + (uint64_t)level * count};
+    return more;
+}
+
+PORTABLE ToneSurvey tone_survey(const LevelRange *range) {
+    ToneSurvey survey = {{0, 0}, range->top, 0, 0};
+    for (uint32_t level = range->first; level < range->end; level++) {
+        const uint32_t count = range->counts[level];
+        survey.darkest = count > 0 && level < survey.darkest ? level : survey.darkest;
+        survey.lightest = count > 0 ? level : survey.lightest;
+        survey.all = population_with(survey.all, level, count);
+    }
+    return survey;
+}
+
+/* Rounded before any sum takes it, as on the host, where contraction is off. */
+PORTABLE double unfused_product(double one, double other) {
+#ifdef __CUDA_ARCH__
+    return __dmul_rn(one, other);
+#else
+    return one * other;
+#endif
+}
+
+/* In proportion to the variance between the dark samples and the rest. */
+PORTABLE double otsu_merit(Population dark, Population all) {
+    const double dark_count = (double)dark.count, light_count = (double)(all.count - dark.count);
+    if (dark.count == 0 || dark.count == all.count)
+        return 0;
+    const double gap = unfused_product((double)(all.sum - dark.sum), dark_count) -
+                       unfused_product((double)dark.sum, light_count);
+    return gap * gap / (dark_count * light_count);
+}
+
+/* The first of the range's best splits. */
+PORTABLE OtsuSplit otsu_split(const LevelRange *range, Population all) {
+    OtsuSplit best = {0, range->first};
+    Population dark = range->darker;
+    for (uint32_t level = range->first; level < range->end; level++) {
+        dark = population_with(dark, level, range->counts[level]);
+        const OtsuSplit split = {otsu_merit(dark, all), level};
+        if (split.merit > best.merit)
+            best = split;
+    }
+    return best;
+}
+
+/* `darker` counts the samples below `level`, and `spread` those below the lightest. Pillow divides
+ * by a whole number of samples for each level. At 16 bits that number would be 0 or far off for
+ * most images, so there the quotient is exact. */
+PORTABLE uint32_t equalized_level(uint32_t level, uint64_t darker, uint64_t spread, uint32_t top) {
+    const uint64_t step = top == UINT8_MAX ? spread / UINT8_MAX : spread;
+    const uint64_t rank = top == UINT8_MAX ? darker : darker * top;
+    return step == 0 ? level : (uint32_t)clamp64((int64_t)((rank + step / 2) / step), 0, top);
+}
+
+/* Pillow's doubles, whose rounding decides some levels. */
+PORTABLE uint32_t stretched_level(const ToneSurvey *survey, uint32_t level, uint32_t top) {
+    if (survey->lightest <= survey->darkest)
+        return level;
+    const double scale = (double)top / (survey->lightest - survey->darkest);
+    const double stretched =
+        unfused_product(level, scale) - unfused_product(survey->darkest, scale);
+    return (uint32_t)clamp64((int64_t)stretched, 0, top);
+}
+
+/* `survey` is of the whole histogram. */
+PORTABLE void tone_fill_table(ToneMethod method, const ToneSurvey *survey, const LevelRange *range,
+                              uint8_t *table) {
+    const uint32_t top = range->top;
+    const uint64_t spread = survey->all.count - range->counts[survey->lightest];
+    uint64_t darker = range->darker.count;
+    for (uint32_t level = range->first; level < range->end; level++) {
+        const uint32_t entry = method == TONE_EQUALIZE ? equalized_level(level, darker, spread, top)
+                               : method == TONE_STRETCH     ? stretched_level(survey, level, top)
+                               : level > survey->last_black ? top
+                                                            : 0;
+        darker += range->counts[level];
+        if (top == UINT8_MAX)
+            table[level] = (uint8_t)entry;
+        else
+            ((uint16_t *)table)[level] = (uint16_t)entry;
+    }
+}
