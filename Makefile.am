@@ -70,7 +70,9 @@ CLEANFILES += $(nvcc_dependencies)
 
 # Installation
 
-dist_doc_DATA = LICENSE docs/systemd.md
+dist_doc_DATA = LICENSE docs/site-filters.md docs/systemd.md
+examplefiltersdir = $(docdir)/examples/filters.d
+dist_examplefilters_DATA = conf/filters.d/kuwahara.cu conf/filters.d/vignette.cu
 if HAVE_SYSTEMD
 nodist_systemdsystemunit_DATA = systemd/prismd.service
 dist_systemdsystemunit_DATA = systemd/prismd.socket

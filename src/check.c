@@ -4,6 +4,7 @@
 
 #include "cuda/cuda.h"
 #include "http/listener.h"
+#include "site_load.h"
 #include "startup.h"
 
 #include <stdio.h>
@@ -23,13 +24,9 @@ static void report_size(const char *topic, uint64_t bytes) {
 }
 
 static bool check_settings(const Settings *settings, GError **error) {
-    g_autoptr(Presets) presets = startup_presets(settings, error);
-    if (!presets)
-        return false;
     if (!listener_check(settings->listen, settings->allow_anonymous, error))
         return settings_blame_listen(settings, error);
-    report("settings", "valid; %s", settings->config ? settings->config : "no file");
-    report("presets", "%u", settings->presets->len);
+    report("settings", "%s", settings->config ? settings->config : "no file");
     report("listen", "%s", settings->listen);
     report("threads", "%d for images, %d for HTTP", settings->threads, settings->http_threads);
     report_size("host memory", settings->host_memory);
@@ -56,6 +53,9 @@ static void report_cuda(void) {
     report("architectures", "%s", cuda.architectures ? cuda.architectures : "none compiled in");
     report_cuda_version("driver", cuda.driver_version,
                         cuda.runtime_version ? "none found" : "not looked for");
+    g_autoptr(GError) absence = NULL;
+    report("compiler", "%s",
+           cuda_find_compiler(&absence) ? "NVRTC, for site filters" : absence->message);
 }
 
 static void report_engine(Engine *engine, const Settings *settings, const char *why_cpu) {
@@ -76,6 +76,25 @@ static void report_engine(Engine *engine, const Settings *settings, const char *
                status.body_bytes_limit);
 }
 
+static bool check_site(const Settings *settings, Engine *engine, GError **error) {
+    g_autoptr(Site) site = site_load(settings, engine, NULL, error);
+    if (!site)
+        return false;
+    report("watermarks", "%u", settings->watermarks->len);
+    report("presets", "%u", settings->presets->len);
+    int faults = 0;
+    for (const FilterEntry *entry = site_filters(site); entry->name; entry++) {
+        const char *state = entry->fault                ? "did not load"
+                            : entry->operation->backend ? "ready"
+                                                        : "listed, but needs a GPU";
+        report("filter", "%s: %s", entry->name, state);
+        faults += entry->fault != NULL;
+    }
+    return faults == 0 ||
+           fail(error, ERROR_BROKEN_FILTER, "%d filter%s did not load, as told above", faults,
+                faults == 1 ? "" : "s");
+}
+
 bool check_installation(const Settings *settings, GError **error) {
     report("version", "%s", PACKAGE_VERSION);
     if (!check_settings(settings, error))
@@ -93,5 +112,5 @@ bool check_installation(const Settings *settings, GError **error) {
         return false;
     }
     report("self-test", "passed");
-    return true;
+    return check_site(settings, engine, error);
 }

@@ -10,7 +10,8 @@
 
 enum { EXIT_USAGE = 2 };
 
-static bool run(Command command, Settings *settings, GError **error) {
+static bool run(Command command, Settings *settings, const SettingsSources *sources,
+                GError **error) {
     if (command == COMMAND_HELP) {
         g_autofree char *help = settings_help();
         printf("%s", help);
@@ -20,9 +21,10 @@ static bool run(Command command, Settings *settings, GError **error) {
         printf("prismd %s\n", PACKAGE_VERSION);
         return true;
     }
-    log_set_level((LogLevel)(LOG_LEVEL_ERROR + settings->log_level));
+    startup_set_log_level(settings);
     startup_fit_to_machine(settings);
-    return command == COMMAND_CHECK ? check_installation(settings, error) : serve(settings, error);
+    return command == COMMAND_CHECK ? check_installation(settings, error)
+                                    : serve(settings, sources, error);
 }
 
 /* systemd does not restart after EXIT_USAGE. The only pipelines read so far are presets. */
@@ -39,9 +41,9 @@ int main(int count G_GNUC_UNUSED, char **arguments) {
     g_auto(GStrv) environment = g_get_environ();
     g_autoptr(GError) error = NULL;
     Command command = COMMAND_SERVE;
-    g_autoptr(Settings) settings =
-        settings_load(arguments, environment, SYSCONFDIR "/prismd.conf", &command, &error);
-    if (settings && run(command, settings, &error))
+    const SettingsSources sources = {arguments, environment, SYSCONFDIR "/prismd.conf"};
+    g_autoptr(Settings) settings = settings_load(&sources, &command, &error);
+    if (settings && run(command, settings, &sources, &error))
         return EXIT_SUCCESS;
     log_line(LOG_LEVEL_ERROR, "%s", error->message);
     return !settings || is_mistake_in_settings(error) ? EXIT_USAGE : EXIT_FAILURE;

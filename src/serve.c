@@ -5,6 +5,8 @@
 #include "base/log.h"
 #include "base/service.h"
 #include "http/server.h"
+#include "reload.h"
+#include "site_load.h"
 #include "startup.h"
 
 #include <signal.h>
@@ -29,6 +31,7 @@ static void block_signals(sigset_t *signals) {
     sigemptyset(signals);
     sigaddset(signals, SIGTERM);
     sigaddset(signals, SIGINT);
+    sigaddset(signals, SIGHUP);
     sigaddset(signals, SIGUSR1);
     pthread_sigmask(SIG_BLOCK, signals, NULL);
     (void)signal(SIGPIPE, SIG_IGN);
@@ -36,12 +39,6 @@ static void block_signals(sigset_t *signals) {
 
 static bool asks_to_stop(int signal_number) {
     return signal_number == SIGTERM || signal_number == SIGINT;
-}
-
-static void wait_for_stop(const sigset_t *signals) {
-    int received = 0;
-    while (!device_lost && !asks_to_stop(received))
-        sigwait(signals, &received);
 }
 
 /* A further request to stop ends the wait, and the engine then interrupts what is left. */
@@ -73,27 +70,29 @@ static void log_backend(Engine *engine, const char *why_cpu) {
 }
 
 static bool run_server(const ServerOptions *options, const sigset_t *signals,
-                       double timeout_seconds, GError **error) {
+                       const Settings *settings, const SettingsSources *sources, GError **error) {
     g_autoptr(Server) server = server_new(options, error);
     if (!server)
         return false;
     log_line(LOG_LEVEL_ALWAYS, "listening on %s", options->listener->url);
     service_notify("READY=1");
 
-    wait_for_stop(signals);
+    for (int received = 0; !device_lost && !asks_to_stop(received);) {
+        sigwait(signals, &received);
+        if (received == SIGHUP)
+            reload(settings, sources, options);
+    }
     drain(server, options->engine, signals,
-          device_lost ? DEVICE_LOST_GRACE_SECONDS : timeout_seconds + TRANSFER_GRACE_SECONDS);
+          device_lost ? DEVICE_LOST_GRACE_SECONDS
+                      : settings->timeout_seconds + TRANSFER_GRACE_SECONDS);
     return !device_lost ||
            fail(error, ERROR_DEVICE, "the GPU failed, and only a new process can use it again");
 }
 
-bool serve(const Settings *settings, GError **error) {
+bool serve(const Settings *settings, const SettingsSources *sources, GError **error) {
     sigset_t signals;
     block_signals(&signals);
 
-    g_autoptr(Presets) presets = startup_presets(settings, error);
-    if (!presets)
-        return false;
     g_autoptr(Listener) listener = listener_new(settings, error);
     if (!listener)
         return false;
@@ -106,12 +105,15 @@ bool serve(const Settings *settings, GError **error) {
         device_lost = false;
     log_backend(engine, why_cpu);
 
+    CurrentSite site = {PTHREAD_MUTEX_INITIALIZER, site_load(settings, engine, NULL, error)};
     ServerOptions options = {
         .listener = listener,
         .engine = engine,
-        .presets = presets,
+        .site = &site,
         .max_body = settings->max_body,
         .threads = settings->http_threads,
     };
-    return run_server(&options, &signals, settings->timeout_seconds, error);
+    bool served = site.site && run_server(&options, &signals, settings, sources, error);
+    current_site_set(&site, NULL);
+    return served;
 }

@@ -1,5 +1,6 @@
 #include "startup.h"
 
+#include "base/log.h"
 #include "base/machine.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
@@ -16,16 +17,8 @@ void startup_fit_to_machine(Settings *settings) {
         settings->http_threads = clamp32(processors * 3 / 4, 1, MAX_AUTOMATIC_HTTP_THREADS);
 }
 
-Presets *startup_presets(const Settings *settings, GError **error) {
-    g_autoptr(Presets) presets = presets_new();
-    for (guint index = 0; index < settings->presets->len; index++) {
-        const PresetSetting *preset = &g_array_index(settings->presets, PresetSetting, index);
-        if (!presets_add(presets, preset->name, preset->text, error)) {
-            g_prefix_error(error, "%s, line %d: ", settings->config, preset->line);
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&presets);
+void startup_set_log_level(const Settings *settings) {
+    log_set_level((LogLevel)(LOG_LEVEL_ERROR + settings->log_level));
 }
 
 static Engine *start_engine(const Settings *settings, Backend *gpu,

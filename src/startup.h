@@ -7,7 +7,7 @@
 /* Replaces each "auto" that depends on the machine alone. */
 void startup_fit_to_machine(Settings *settings);
 
-Presets *startup_presets(const Settings *settings, GError **error);
+void startup_set_log_level(const Settings *settings);
 
 /* Sets `why_cpu` to a new string when `backend = auto` finds no usable GPU. Call before any thread
  * starts. `on_device_lost` may be NULL. */

@@ -8,3 +8,4 @@ libprismd_a_SOURCES += src/base/settings.c src/base/settings.h
 libprismd_a_SOURCES += src/base/settings_file.c src/base/settings_load.c
 libprismd_a_SOURCES += src/base/uncached_copy.c src/base/uncached_copy.h
 libprismd_a_SOURCES += src/base/interruption.c src/base/interruption.h
+libprismd_a_SOURCES += src/base/file.c src/base/file.h

@@ -15,7 +15,7 @@ const Setting settings_table[] = {
     {"listen", SETTING_TEXT, FIELD(listen), "127.0.0.1:8080", .placeholder = "ADDRESS",
      .help = "HOST:PORT, [IPV6]:PORT or unix:PATH; port 0 picks one"},
     {"config", SETTING_TEXT, FIELD(config), NULL, .placeholder = "FILE",
-     .help = "The settings file, in place of the installed prismd.conf"},
+     .help = "The settings file, in place of the installed prismd.conf", .reloads = true},
     {"backend", SETTING_CHOICE, FIELD(backend), "auto",
      .choices = (const char *const[]){"auto", "cuda", "cpu", NULL}, .placeholder = "NAME",
      .help = "Where filters run: auto, cuda or cpu"},
@@ -39,9 +39,11 @@ const Setting settings_table[] = {
      .help = "Threads that receive requests and send replies"},
     {"allow-anonymous", SETTING_SWITCH, FIELD(allow_anonymous), "false",
      .help = "Serve anyone on a TCP address beyond loopback"},
+    {"filters-dir", SETTING_TEXT, FIELD(filters_dir), NULL, .placeholder = "FOLDER",
+     .help = "The site's filters, in place of filters.d beside the settings file", .reloads = true},
     {"log-level", SETTING_CHOICE, FIELD(log_level), "info",
      .choices = (const char *const[]){"error", "warning", "info", "debug", NULL},
-     .placeholder = "LEVEL", .help = "error, warning, info or debug"},
+     .placeholder = "LEVEL", .help = "error, warning, info or debug", .reloads = true},
 };
 
 typedef struct {
@@ -165,6 +167,19 @@ bool setting_assign(const Setting *setting, Settings *settings, const char *valu
     }
 }
 
+bool setting_differs(const Setting *setting, const Settings *one, const Settings *other) {
+    static const size_t field_bytes[] = {
+        [SETTING_SWITCH] = sizeof(bool),    [SETTING_CHOICE] = sizeof(int32_t),
+        [SETTING_COUNT] = sizeof(int32_t),  [SETTING_SIZE] = sizeof(uint64_t),
+        [SETTING_SECONDS] = sizeof(double), [SETTING_MILLISECONDS] = sizeof(double),
+    };
+    const void *left = (const char *)one + setting->offset;
+    const void *right = (const char *)other + setting->offset;
+    if (setting->kind == SETTING_TEXT)
+        return g_strcmp0(*(char *const *)left, *(char *const *)right) != 0;
+    return memcmp(left, right, field_bytes[setting->kind]) != 0;
+}
+
 const Setting *setting_find(const char *name, GError **error) {
     g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), "_", '-');
     const char *names[SETTINGS_TABLE_LENGTH];
@@ -182,16 +197,22 @@ const Setting *setting_find(const char *name, GError **error) {
     return NULL;
 }
 
-static void clear_preset(void *element) {
-    PresetSetting *preset = element;
-    g_free(preset->name);
-    g_free(preset->text);
+static void clear_definition(void *element) {
+    Definition *definition = element;
+    g_free(definition->name);
+    g_free(definition->text);
+}
+
+static GArray *section_new(void) {
+    GArray *section = g_array_new(false, false, sizeof(Definition));
+    g_array_set_clear_func(section, clear_definition);
+    return section;
 }
 
 Settings *settings_new(void) {
     Settings *settings = g_new0(Settings, 1);
-    settings->presets = g_array_new(false, false, sizeof(PresetSetting));
-    g_array_set_clear_func(settings->presets, clear_preset);
+    settings->presets = section_new();
+    settings->watermarks = section_new();
     for (size_t index = 0; index < SETTINGS_TABLE_LENGTH; index++) {
         const Setting *setting = &settings_table[index];
         if (setting->initial)
@@ -205,6 +226,8 @@ void settings_free(Settings *settings) {
         return;
     g_free(settings->listen);
     g_free(settings->config);
+    g_free(settings->filters_dir);
     g_array_unref(settings->presets);
+    g_array_unref(settings->watermarks);
     g_free(settings);
 }

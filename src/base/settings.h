@@ -8,11 +8,12 @@
 
 typedef enum { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU } BackendChoice;
 
+/* A line of a section, still unchecked. */
 typedef struct {
     char *name;
     char *text;
     int32_t line;
-} PresetSetting;
+} Definition;
 
 /* A number is 0 for "auto". A choice is its index among the setting's `choices`. */
 typedef struct {
@@ -30,8 +31,10 @@ typedef struct {
     int32_t threads;
     int32_t http_threads;
     bool allow_anonymous;
-    int32_t log_level; /* counts from LOG_LEVEL_ERROR */
-    GArray *presets;   /* of PresetSetting, still unchecked */
+    int32_t log_level;  /* counts from LOG_LEVEL_ERROR */
+    char *filters_dir;  /* NULL for filters.d beside the file */
+    GArray *presets;    /* of Definition */
+    GArray *watermarks; /* likewise; the texts are paths */
 } Settings;
 
 typedef enum {
@@ -53,9 +56,10 @@ typedef struct {
     const char *const *choices; /* ends with NULL */
     const char *placeholder;    /* for the value, in --help */
     const char *help;
+    bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 14 };
+enum { SETTINGS_TABLE_LENGTH = 15 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */
@@ -66,9 +70,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 /* Ignores case, and reads "_" as "-". The error suggests the nearest name. */
 const Setting *setting_find(const char *name, GError **error);
 bool setting_assign(const Setting *setting, Settings *settings, const char *value, GError **error);
+bool setting_differs(const Setting *setting, const Settings *one, const Settings *other);
 
 /* Applies the text of a settings file. An error starts with "line N: ". */
 bool settings_parse_file(Settings *settings, const char *text, size_t length, GError **error);
+
+/* A path as the settings file means it: a relative one starts from that file's folder. */
+char *settings_resolve_path(const Settings *settings, const char *path);
 
 /* `listen` is judged only when it is used. Puts its file and line, if it has any, before the error,
  * and returns false. */
@@ -76,8 +84,13 @@ bool settings_blame_listen(const Settings *settings, GError **error);
 
 typedef enum { COMMAND_SERVE, COMMAND_CHECK, COMMAND_HELP, COMMAND_VERSION } Command;
 
-/* Flags beat variables, which beat the file. `default_file` is read if it exists and no other is
- * named. Help and version need no valid settings, and get the defaults. */
-Settings *settings_load(char **arguments, char **environment, const char *default_file,
-                        Command *command, GError **error);
+typedef struct {
+    char **arguments;
+    char **environment;
+    const char *default_file; /* read if it exists and no other is named */
+} SettingsSources;
+
+/* Flags beat variables, which beat the file. Help and version need no valid settings, and get the
+ * defaults. */
+Settings *settings_load(const SettingsSources *sources, Command *command, GError **error);
 char *settings_help(void);

@@ -2,15 +2,15 @@
  * trailing comments and lets a repeated key win silently. */
 #include "base/settings.h"
 
-#include <string.h>
+#include "base/file.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define NO_BREAK_SPACE "\xC2\xA0"
+#include <string.h>
 
 typedef struct {
     Settings *settings;
     int32_t line;
-    bool in_presets;
+    GArray *section;                                /* NULL above the first heading */
+    const char *kind;                               /* of what the section defines */
     int32_t line_of_setting[SETTINGS_TABLE_LENGTH]; /* 0 until it is seen */
 } Parser;
 
@@ -44,28 +44,35 @@ static char *unquote(char *value, GError **error) {
 }
 
 static bool parse_section(Parser *parser, const char *line, GError **error) {
-    if (!g_regex_match_simple("^\\[\\s*presets\\s*\\]$", line, G_REGEX_CASELESS, 0))
+    if (g_regex_match_simple("^\\[\\s*presets\\s*\\]$", line, G_REGEX_CASELESS, 0)) {
+        parser->section = parser->settings->presets;
+        parser->kind = "preset";
+    } else if (g_regex_match_simple("^\\[\\s*watermarks\\s*\\]$", line, G_REGEX_CASELESS, 0)) {
+        parser->section = parser->settings->watermarks;
+        parser->kind = "watermark";
+    } else {
         return fail(error, ERROR_BAD_SETTING,
-                    "unknown section %.80s; settings come first, under no heading, and the only "
-                    "section is [presets]",
+                    "unknown section %.80s; settings come first, under no heading, and the "
+                    "sections are [presets] and [watermarks]",
                     line);
-    parser->in_presets = true;
+    }
     return true;
 }
 
-static bool parse_preset(Parser *parser, const char *name, const char *value, GError **error) {
+static bool parse_definition(Parser *parser, const char *name, const char *value, GError **error) {
     if (setting_find(name, NULL))
-        return fail(error, ERROR_BAD_SETTING, "%s is a setting; move it above [presets]", name);
-    GArray *presets = parser->settings->presets;
-    for (guint index = 0; index < presets->len; index++) {
-        const PresetSetting *earlier = &g_array_index(presets, PresetSetting, index);
+        return fail(error, ERROR_BAD_SETTING,
+                    "%s is a setting; move it above [%ss] and any other section", name,
+                    parser->kind);
+    for (guint index = 0; index < parser->section->len; index++) {
+        const Definition *earlier = &g_array_index(parser->section, Definition, index);
         if (g_ascii_strcasecmp(earlier->name, name) == 0)
             return fail(error, ERROR_BAD_SETTING,
-                        "the preset %s is already defined on line %d; keep one", name,
+                        "the %s %s is already defined on line %d; keep one", parser->kind, name,
                         earlier->line);
     }
-    PresetSetting preset = {g_strdup(name), g_strdup(value), parser->line};
-    g_array_append_val(presets, preset);
+    Definition definition = {g_strdup(name), g_strdup(value), parser->line};
+    g_array_append_val(parser->section, definition);
     return true;
 }
 
@@ -102,20 +109,14 @@ static bool parse_line(Parser *parser, char *line, GError **error) {
     const char *value = unquote(g_strchug(equals + 1), error);
     if (!value)
         return false;
-    return parser->in_presets ? parse_preset(parser, name, value, error)
-                              : parse_setting(parser, name, value, error);
+    return parser->section ? parse_definition(parser, name, value, error)
+                           : parse_setting(parser, name, value, error);
 }
 
 bool settings_parse_file(Settings *settings, const char *text, size_t length, GError **error) {
-    if (memchr(text, '\0', length))
-        return fail(error, ERROR_BAD_SETTING,
-                    "line 1: the file holds zero bytes, as UTF-16 does; save it as UTF-8");
-    g_autoptr(GString) plain = g_string_new_len(text, (gssize)length);
-    g_string_replace(plain, BYTE_ORDER_MARK, "", 0);
-    g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
-    g_string_replace(plain, "\r\n", "\n", 0);
-    g_auto(GStrv) lines = g_strsplit_set(plain->str, "\r\n", -1);
-
+    g_auto(GStrv) lines = text_split_lines(text, length, error);
+    if (!lines)
+        return false;
     Parser parser = {.settings = settings};
     for (char **line = lines; *line; line++) {
         parser.line++;

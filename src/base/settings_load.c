@@ -129,6 +129,11 @@ static void read_environment(Invocation *invocation, char **environment) {
     }
 }
 
+char *settings_resolve_path(const Settings *settings, const char *path) {
+    g_autofree char *folder = g_path_get_dirname(settings->config);
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
+}
+
 static bool read_file(Settings *settings, const char *path, GError **error) {
     g_autofree char *text = NULL;
     size_t length = 0;
@@ -141,6 +146,8 @@ static bool read_file(Settings *settings, const char *path, GError **error) {
         return false;
     }
     settings->config = g_strdup(path);
+    g_autofree char *filters_dir = settings->filters_dir;
+    settings->filters_dir = filters_dir ? settings_resolve_path(settings, filters_dir) : NULL;
     return true;
 }
 
@@ -156,21 +163,20 @@ static bool apply_overrides(Settings *settings, const Invocation *invocation, GE
     return true;
 }
 
-Settings *settings_load(char **arguments, char **environment, const char *default_file,
-                        Command *command, GError **error) {
+Settings *settings_load(const SettingsSources *sources, Command *command, GError **error) {
     g_auto(Invocation) invocation = {0};
-    if (!read_flags(&invocation, arguments, error))
+    if (!read_flags(&invocation, sources->arguments, error))
         return NULL;
     if (invocation.help || invocation.version) {
         *command = invocation.help ? COMMAND_HELP : COMMAND_VERSION;
         return settings_new();
     }
     *command = invocation.check ? COMMAND_CHECK : COMMAND_SERVE;
-    read_environment(&invocation, environment);
+    read_environment(&invocation, sources->environment);
 
     const char *path = override_for(&invocation, setting_find("config", NULL))->value;
-    if (!path && g_file_test(default_file, G_FILE_TEST_EXISTS))
-        path = default_file;
+    if (!path && g_file_test(sources->default_file, G_FILE_TEST_EXISTS))
+        path = sources->default_file;
     g_autoptr(Settings) settings = settings_new();
     if ((path && !read_file(settings, path, error)) ||
         !apply_overrides(settings, &invocation, error))

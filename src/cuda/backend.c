@@ -17,13 +17,16 @@ static size_t default_memory(const DeviceInfo *device, size_t free_memory) {
 
 static bool take_memory(Backend *backend, size_t bytes, size_t free_memory, GError **error) {
     void *memory = NULL;
-    cudaError_t status = cudaMalloc(&memory, bytes);
+    cudaError_t status = cudaMalloc(&memory, TRIAL_MEMORY_BYTES + bytes);
     if (status == cudaErrorMemoryAllocation)
         return fail(error, ERROR_DEVICE, "%s has %zu MiB free, not %zu MiB; lower device-memory",
                     backend->device.name, free_memory >> 20, bytes >> 20);
-    backend->memory = memory;
+    if (!cuda_check(status, "allocate device memory", error))
+        return false;
+    backend->trial_memory = memory;
+    backend->memory = backend->trial_memory + TRIAL_MEMORY_BYTES;
     backend->memory_bytes = bytes;
-    return cuda_check(status, "allocate device memory", error);
+    return true;
 }
 
 static bool pin(Backend *backend, uint8_t *host, size_t bytes, GError **error) {
@@ -42,10 +45,13 @@ static bool pin(Backend *backend, uint8_t *host, size_t bytes, GError **error) {
 
 static void free_backend(Backend *backend) {
     CudaBackend *cuda = (CudaBackend *)backend;
-    if (cuda->pinned && !cuda->lost)
-        cudaHostUnregister(cuda->pinned);
-    if (backend->memory && !cuda->lost)
-        cudaFree(backend->memory);
+    if (!cuda->lost) {
+        cuda_unload_unused_filters(cuda);
+        if (cuda->pinned)
+            cudaHostUnregister(cuda->pinned);
+        if (backend->trial_memory)
+            cudaFree(backend->trial_memory);
+    }
     g_free(cuda);
 }
 
@@ -56,7 +62,7 @@ Backend *cuda_backend_new(size_t memory_bytes, GError **error) {
     cuda->backend = (Backend){.name = "cuda",
                               .place = "gpu",
                               .variants = cuda->variants,
-                              .variant_count = VARIANT_COUNT,
+                              .variant_count = VARIANT_COUNT + FILTER_SLOTS,
                               .runs_codecs = true,
                               .lanes = LANES,
                               .describe = cuda_describe,
@@ -64,7 +70,9 @@ Backend *cuda_backend_new(size_t memory_bytes, GError **error) {
                               .open_queue = cuda_open_queue,
                               .run = cuda_run,
                               .close_queue = cuda_close_queue,
-                              .free = free_backend};
+                              .free = free_backend,
+                              .load_filter = cuda_load_filter,
+                              .unload_filter = cuda_unload_filter};
     g_autoptr(Backend) backend = &cuda->backend;
 
     size_t free_memory = 0;

@@ -46,6 +46,10 @@ Variant cuda_variant(int32_t variant) {
 void cuda_describe(const Step *step, StepWork *work) {
     work->pass_count = 0;
     work->scratch_bytes = 0;
+    if (step->primitive == PRIMITIVE_SITE_FILTER) {
+        cuda_describe_filter(step, work);
+        return;
+    }
     PRIMITIVES[step->primitive]->describe(step, work);
     for (int32_t pass = 0; pass < work->pass_count; pass++)
         work->passes[pass].variant += (int32_t)step->primitive * PRIMITIVE_MAX_KERNELS;

@@ -14,3 +14,11 @@ CudaVersions cuda_versions(void);
 /* Opens the first GPU and takes `memory_bytes` of it, or a default share if that is 0. The error
  * says why no GPU is usable and how to mend that. Call before any thread starts. */
 Backend *cuda_backend_new(size_t memory_bytes, GError **error);
+
+/* Loads NVRTC, which only site filters need. The error says how to get it. One thread at a time may
+ * call this and the next. */
+bool cuda_find_compiler(GError **error);
+/* A module for Backend.load_filter. With a NULL `device`, it is good only for having compiled. An
+ * error starts with `path`, and the line of SITE_FILE_NAME where the compiler gives one. */
+GBytes *cuda_compile_filter(const char *path, const char *code, const DeviceInfo *device,
+                            GError **error);

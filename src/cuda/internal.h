@@ -4,14 +4,23 @@
 #include "cuda/cuda.h"
 #include "kernels/kernel.h"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <stdatomic.h>
 
-enum { VARIANT_COUNT = PRIMITIVE_COUNT * PRIMITIVE_MAX_KERNELS };
+/* The variants of site filters follow the built-in ones. */
+enum { VARIANT_COUNT = PRIMITIVE_COUNT * PRIMITIVE_MAX_KERNELS, FILTER_SLOTS = 256 };
+
+typedef struct {
+    CUmodule module; /* NULL if the slot is free */
+    Kernel kernel;
+    atomic_bool in_use;
+} FilterSlot;
 
 typedef struct {
     Backend backend;
-    Variant variants[VARIANT_COUNT];
+    Variant variants[VARIANT_COUNT + FILTER_SLOTS];
+    FilterSlot filters[FILTER_SLOTS];
     uint8_t *pinned; /* the engine's pool, once registered */
     size_t pinned_bytes;
     bool kernels_reach_pinned; /* at the host's own addresses, which is not so under WSL */
@@ -39,3 +48,12 @@ bool cuda_open_device(DeviceInfo *device, size_t *free_memory, GError **error);
 Queue *cuda_open_queue(Backend *backend, bool low_priority, GError **error);
 bool cuda_run(Queue *queue, Launch *launches, int32_t launch_count, GError **error);
 void cuda_close_queue(Queue *queue);
+
+/* site_filters.c */
+
+bool cuda_load_filter(Backend *backend, GBytes *module, int32_t *variant, GError **error);
+void cuda_unload_filter(Backend *backend, int32_t variant);
+void cuda_unload_unused_filters(CudaBackend *cuda);
+void cuda_describe_filter(const Step *step, StepWork *work);
+cudaError_t cuda_launch_filter(const Kernel *kernel, uint32_t blocks, size_t shared,
+                               void **arguments, cudaStream_t stream);

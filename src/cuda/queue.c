@@ -84,6 +84,8 @@ static cudaError_t start_kernel(const CudaQueue *queue, Command *command) {
         grid.x += slice->unit_count;
     }
     void *arguments[] = {&command->batch};
+    if (command->slices->step->primitive == PRIMITIVE_SITE_FILTER)
+        return cuda_launch_filter(kernel, grid.x, shared_bytes, arguments, queue->stream);
     return cudaLaunchKernel(kernel->function, grid, block, arguments, shared_bytes, queue->stream);
 }
 
@@ -136,6 +138,8 @@ static bool flush(CudaQueue *queue, GError **error) {
 static const Kernel *kernel_for(const CudaQueue *queue, const Launch *launch, const Slice *slice) {
     const CudaBackend *cuda = (const CudaBackend *)queue->queue.backend;
     const Step *step = slice->step;
+    if (step->primitive == PRIMITIVE_SITE_FILTER)
+        return &cuda->filters[launch->variant - VARIANT_COUNT].kernel;
     bool reachable = cuda->kernels_reach_pinned &&
                      (uintptr_t)step->target.data - (uintptr_t)cuda->pinned < cuda->pinned_bytes;
     return step->primitive != PRIMITIVE_DELIVER || reachable ? cuda_kernel(launch->variant) : NULL;

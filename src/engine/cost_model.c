@@ -74,6 +74,14 @@ void cost_model_calibrate(CostModel *model, const Launch *launch) {
     pthread_mutex_unlock(&model->lock);
 }
 
+void cost_model_start_over(CostModel *model, const Launch *launch) {
+    VariantCost *cost = &model->variants[launch->variant];
+    pthread_mutex_lock(&model->lock);
+    cost->ms_per_work = measured_ms_per_work(launch);
+    cost->sample_count = 0;
+    pthread_mutex_unlock(&model->lock);
+}
+
 static int compare_doubles(const void *left, const void *right) {
     double difference = *(const double *)left - *(const double *)right;
     return (difference > 0) - (difference < 0);

@@ -83,6 +83,14 @@ Budget *engine_body_budget(Engine *engine) {
     return &engine->body_budget;
 }
 
+void engine_lose_device(Engine *engine, const GError *cause) {
+    if (atomic_exchange(&engine->device_lost, true))
+        return;
+    g_warning("the GPU is lost, and accepted work goes to the CPU: %s", cause->message);
+    if (engine->options.on_device_lost)
+        engine->options.on_device_lost(engine->options.context);
+}
+
 void engine_drain(Engine *engine, double grace_seconds) {
     engine->cutoff = g_get_monotonic_time() + (int64_t)(grace_seconds * G_USEC_PER_SEC);
     admission_close(&engine->admission);

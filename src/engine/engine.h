@@ -9,6 +9,7 @@
 
 typedef struct Engine Engine;
 typedef struct Job Job;
+typedef struct SiteOperation SiteOperation;
 
 typedef struct {
     Backend *gpu; /* NULL to run everything on the CPU */
@@ -90,3 +91,7 @@ EngineStatus engine_status(Engine *engine);
 /* Runs each primitive in slices on the back end in use, and compares with the CPU's whole result.
  */
 bool engine_self_test(Engine *engine, GError **error);
+
+/* Loads a compiled site filter on the GPU and times it, while jobs go on. ERROR_DEVICE means that
+ * the GPU was lost meanwhile. One thread at a time may call this. */
+bool engine_load_filter(Engine *engine, SiteOperation *operation, GBytes *module, GError **error);

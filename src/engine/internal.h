@@ -28,3 +28,6 @@ void job_run_codec(Task *task);
 
 /* Measures every variant on sample work, which also warms the device. */
 bool calibrate(Executor *executor, HostPool *pool, GError **error);
+
+/* Sends later jobs to the CPU and tells the engine's owner, the first time. */
+void engine_lose_device(Engine *engine, const GError *cause);

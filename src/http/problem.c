@@ -13,6 +13,7 @@ static const Problem problems[] = {
     [ERROR_DAMAGED_IMAGE] = {422, "damaged_image", "Damaged image"},
     [ERROR_UNENCODABLE] = {422, "unencodable", "The format cannot hold the result"},
     [ERROR_NOT_IMPLEMENTED] = {501, "not_implemented", "Not implemented"},
+    [ERROR_BROKEN_FILTER] = {501, "broken_filter", "A site filter did not load"},
     [ERROR_OVERLOADED] = {503, "overloaded", "Overloaded"},
     [ERROR_STOPPING] = {503, "stopping", "Stopping"},
     [ERROR_DEADLINE] = {504, "deadline", "Deadline passed"},

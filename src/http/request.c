@@ -167,6 +167,7 @@ void request_free(void *closure, struct MHD_Connection *connection G_GNUC_UNUSED
     if (!request)
         return;
     job_free(request->job);
+    site_unref(request->site);
     body_release(&request->body);
     g_clear_error(&request->refusal);
     if (request->accepted)

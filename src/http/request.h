@@ -4,6 +4,7 @@
 
 #include "engine/engine.h"
 #include "http/body.h"
+#include "pipeline/site.h"
 
 #include <microhttpd.h>
 
@@ -12,7 +13,7 @@ enum { REQUEST_ID_MAX_LENGTH = 64 };
 /* What all requests share. */
 typedef struct {
     Engine *engine;
-    const Presets *presets;
+    CurrentSite *site;
     size_t max_body;
     Budget upload_credit;
     uint32_t id_prefix; /* random, so that ids differ between runs */
@@ -44,7 +45,8 @@ struct Request {
     int64_t began_at;
     uint64_t received_bytes;
     Body body;
-    Job *job; /* kept until the reply is sent, so that the reply stays charged to the budget */
+    Site *site; /* which the job borrows from */
+    Job *job;   /* kept until the reply is sent, so that the reply stays charged to the budget */
     const char *query; /* after "?" in the target, still encoded; NULL if there is no "?" */
     char target[];
 };

@@ -3,12 +3,13 @@
 #include "http/routes.h"
 #include "http/upload.h"
 
-static Job *plan_job(const Request *request, GError **error) {
+static Job *plan_job(Request *request, GError **error) {
     Form form;
     if (!upload_read(request, &form, error))
         return NULL;
-    Pipeline *pipeline = pipeline_parse(request->query, form.pipeline, form.pipeline_length,
-                                        request->service->presets, error);
+    request->site = current_site_get(request->service->site);
+    Pipeline *pipeline =
+        pipeline_parse(request->query, form.pipeline, form.pipeline_length, request->site, error);
     return pipeline ? job_new(request->service->engine, pipeline, form.image, error) : NULL;
 }
 

@@ -11,6 +11,14 @@ static json_t *describe_formats(void) {
     return formats;
 }
 
+static json_t *describe_filters(const Site *site) {
+    json_t *filters = json_array();
+    for (const FilterEntry *entry = site_filters(site); entry->name; entry++)
+        json_array_append_new(filters, json_pack("{s:s, s:b, s:s*}", "name", entry->name, "loaded",
+                                                 entry->operation != NULL, "error", entry->fault));
+    return filters;
+}
+
 /* clang-format off */
 static json_t *describe_devices(const EngineStatus *status) {
     const DeviceInfo *device = &status->backend->device;
@@ -47,12 +55,14 @@ static json_t *describe_queue(const EngineStatus *status) {
 
 enum MHD_Result route_status(Request *request) {
     EngineStatus status = engine_status(request->service->engine);
-    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:f, s:f}",
+    g_autoptr(Site) site = current_site_get(request->service->site);
+    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:f, s:f}",
         "version", PACKAGE_VERSION,
         "backend", status.backend->name,
         "ready", service_is_open(request->service, NULL),
         "devices", describe_devices(&status),
         "formats", describe_formats(),
+        "filters", describe_filters(site),
         "queue", describe_queue(&status),
         "memory", describe_memory(&status),
         "cpu_fallbacks", (json_int_t)status.cpu_fallbacks,
@@ -65,7 +75,8 @@ enum MHD_Result route_status(Request *request) {
 /* clang-format on */
 
 enum MHD_Result route_operations(Request *request) {
-    return reply_json(request, pipeline_describe_operations());
+    g_autoptr(Site) site = current_site_get(request->service->site);
+    return reply_json(request, pipeline_describe_operations(site));
 }
 
 enum MHD_Result route_health(Request *request) {

@@ -139,7 +139,7 @@ static bool start_threads(Server *server, int32_t threads, GError **error) {
 Server *server_new(const ServerOptions *options, GError **error) {
     g_autoptr(Server) server = g_new0(Server, 1);
     server->service.engine = options->engine;
-    server->service.presets = options->presets;
+    server->service.site = options->site;
     server->service.max_body = options->max_body;
     server->service.upload_credit.limit =
         host_pool_status(engine_host_pool(options->engine)).capacity / POOL_SHARE_ON_CREDIT;

@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "http/listener.h"
+#include "pipeline/site.h"
 
 typedef struct Server Server;
 
@@ -10,7 +11,7 @@ typedef struct Server Server;
 typedef struct {
     const Listener *listener;
     Engine *engine;
-    const Presets *presets;
+    CurrentSite *site;
     size_t max_body;
     int32_t threads;
 } ServerOptions;

@@ -8,6 +8,8 @@
 /* The most that one call of `run` carries. */
 enum { ROUND_MAX_LAUNCHES = 128, ROUND_MAX_SLICES = 2048, LAUNCH_MAX_SLICES = 128 };
 
+enum { TRIAL_MEMORY_BYTES = 96 << 10 };
+
 typedef struct {
     int32_t variant;
     int32_t slice_count;
@@ -60,6 +62,14 @@ struct Backend {
     bool (*run)(Queue *queue, Launch *launches, int32_t launch_count, GError **error);
     void (*close_queue)(Queue *queue);
     void (*free)(Backend *backend);
+
+    /* Site filters. All are NULL on a back end that cannot run them. */
+
+    /* Gives a compiled filter a variant of its own. One thread at a time may call this. */
+    bool (*load_filter)(Backend *backend, GBytes *module, int32_t *variant, GError **error);
+    /* Once no step has the variant. Any thread may call this, and it does not wait. */
+    void (*unload_filter)(Backend *backend, int32_t variant);
+    uint8_t *trial_memory; /* TRIAL_MEMORY_BYTES beside `memory`, for timing a new filter */
 };
 
 static inline void backend_free(Backend *backend) {

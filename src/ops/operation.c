@@ -39,14 +39,16 @@ const char *const BORDER_NAMES[] = {
     [BORDER_WRAP] = "wrap",       [BORDER_CONSTANT] = "constant", NULL,
 };
 
-const Operation *operation_find(const char *name, GError **error) {
-    const char *names[G_N_ELEMENTS(OPERATIONS)];
+const Operation *operation_find(const Operation *const *operations, const char *name,
+                                GError **error) {
     size_t count = 0;
-    for (; OPERATIONS[count]; count++) {
-        names[count] = OPERATIONS[count]->name;
-        if (g_ascii_strcasecmp(names[count], name) == 0)
-            return OPERATIONS[count];
+    for (; operations[count]; count++) {
+        if (g_ascii_strcasecmp(operations[count]->name, name) == 0)
+            return operations[count];
     }
+    g_autofree const char **names = g_new(const char *, count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = operations[i]->name;
     fail_unknown(error, "operation", name, names, count);
     return NULL;
 }

@@ -18,10 +18,10 @@ struct Operation {
      * divide the sides. May be NULL. */
     int32_t (*most_reduction)(const Value *values, int32_t width, int32_t height);
     bool (*lower)(Canvas *canvas, const Value *values, GError **error);
-    /* An operation made at run time is the first member of a larger struct, and has these two in
-     * place of `lower`. */
+    /* An operation made at run time is the first member of a larger struct, and has this in place
+     * of `lower`. */
     bool (*lower_own)(const Operation *self, Canvas *canvas, const Value *values, GError **error);
-    void (*free)(Operation *self);
+    void (*free)(Operation *self); /* for one whose struct is private */
 };
 
 extern const Operation OPERATION_BLUR, OPERATION_BOX, OPERATION_SHARPEN;
@@ -40,8 +40,9 @@ extern const Operation OPERATION_TRIM, OPERATION_PIXELATE;
 /* Ends with NULL. */
 extern const Operation *const OPERATIONS[];
 
-/* Ignores case. */
-const Operation *operation_find(const char *name, GError **error);
+/* `operations` ends with NULL. Ignores case. */
+const Operation *operation_find(const Operation *const *operations, const char *name,
+                                GError **error);
 
 bool operation_lower(const Operation *operation, Canvas *canvas, const Value *values,
                      GError **error);

@@ -4,5 +4,5 @@ libprismd_a_SOURCES += src/pipeline/output.c src/pipeline/output.h
 libprismd_a_SOURCES += src/pipeline/parsed.h
 libprismd_a_SOURCES += src/pipeline/pipeline.c src/pipeline/pipeline.h
 libprismd_a_SOURCES += src/pipeline/plan.c src/pipeline/plan.h
-libprismd_a_SOURCES += src/pipeline/presets.c
+libprismd_a_SOURCES += src/pipeline/site.c src/pipeline/site.h
 libprismd_a_SOURCES += src/pipeline/query.c

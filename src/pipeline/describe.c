@@ -55,9 +55,9 @@ static json_t *describe_operation(const Operation *operation) {
                      describe_arguments(operation->arguments));
 }
 
-json_t *pipeline_describe_operations(void) {
+json_t *pipeline_describe_operations(const Site *site) {
     json_t *list = json_array();
-    for (size_t i = 0; OPERATIONS[i]; i++)
-        json_array_append_new(list, describe_operation(OPERATIONS[i]));
+    for (const Operation *const *operation = site_operations(site); *operation; operation++)
+        json_array_append_new(list, describe_operation(*operation));
     return json_pack("{so so}", "ops", list, "output", describe_arguments(OUTPUT_KEYS));
 }

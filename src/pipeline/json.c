@@ -63,8 +63,7 @@ static bool read_operations(Pipeline *pipeline, const json_t *list, GError **err
     return true;
 }
 
-static bool read_member(Pipeline *pipeline, const char *key, const json_t *value,
-                        const Presets *presets, GError **error) {
+static bool read_member(Pipeline *pipeline, const char *key, const json_t *value, GError **error) {
     static const char *const OWN_KEYS[] = {"ops", "preset", NULL};
     if (is_key(key, "ops"))
         return read_operations(pipeline, value, error);
@@ -73,7 +72,7 @@ static bool read_member(Pipeline *pipeline, const char *key, const json_t *value
     if (is_key(key, "preset")) {
         if (!json_is_string(value))
             return fail(error, ERROR_BAD_PIPELINE, "preset must be a string that names a preset");
-        return pipeline_name_preset(pipeline, presets, json_string_value(value), error);
+        return pipeline_name_preset(pipeline, json_string_value(value), error);
     }
     int32_t index = arguments_find(OUTPUT_KEYS, key);
     if (index < 0)
@@ -90,8 +89,7 @@ static bool is_utf16(const char *text, size_t length) {
     return length >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0);
 }
 
-bool pipeline_read_json(Pipeline *pipeline, const char *text, size_t length, const Presets *presets,
-                        GError **error) {
+bool pipeline_read_json(Pipeline *pipeline, const char *text, size_t length, GError **error) {
     if (is_utf16(text, length))
         return fail(error, ERROR_BAD_PIPELINE, "pipeline is in UTF-16; save it as UTF-8");
     const size_t start = byte_order_mark_length(text, length);
@@ -109,7 +107,7 @@ bool pipeline_read_json(Pipeline *pipeline, const char *text, size_t length, con
     const char *key;
     json_t *value;
     json_object_foreach(root, key, value) {
-        if (!read_member(pipeline, key, value, presets, error))
+        if (!read_member(pipeline, key, value, error))
             return false;
     }
     return true;

@@ -3,7 +3,7 @@
 
 #include "ops/operation.h"
 #include "pipeline/output.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/site.h"
 
 typedef struct {
     const Operation *operation;
@@ -11,6 +11,7 @@ typedef struct {
 } Call;
 
 struct Pipeline {
+    const Site *site;
     const Pipeline *preset; /* named by the text; borrowed only while parsing */
     Value output[OUTPUT_KEY_COUNT];
     int32_t call_count;
@@ -26,19 +27,15 @@ int32_t call_find_argument(const Call *call, const char *name, GError **error);
 bool call_complete(Call *call, GError **error);
 /* Puts the operation's name before the message, and returns false. */
 bool call_blame(const Call *call, GError **error);
-bool pipeline_name_preset(Pipeline *pipeline, const Presets *presets, const char *name,
-                          GError **error);
-const Pipeline *presets_find(const Presets *presets, const char *name, GError **error);
+bool pipeline_name_preset(Pipeline *pipeline, const char *name, GError **error);
 
 /* The readers. */
 
 /* Cuts up `query` in place. `*json` becomes the value of its pipeline key, if it has one. */
-bool pipeline_read_query(Pipeline *pipeline, char *query, const Presets *presets, const char **json,
-                         GError **error);
+bool pipeline_read_query(Pipeline *pipeline, char *query, const char **json, GError **error);
 /* Reads one operation in the query's notation, such as "blur:2". Cuts up `text` in place. */
 bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error);
-bool pipeline_read_json(Pipeline *pipeline, const char *text, size_t length, const Presets *presets,
-                        GError **error);
+bool pipeline_read_json(Pipeline *pipeline, const char *text, size_t length, GError **error);
 
 /* How many bytes of a byte order mark the text starts with. */
 size_t byte_order_mark_length(const char *text, size_t length);

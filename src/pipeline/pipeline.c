@@ -4,10 +4,11 @@
 
 #include <string.h>
 
-static Pipeline *pipeline_new(void) {
+static Pipeline *pipeline_new(const Site *site) {
     /* Most of the calls are never used, so each is cleared only when it is added. */
     Pipeline *pipeline = g_new(Pipeline, 1);
     memset(pipeline, 0, offsetof(Pipeline, calls));
+    pipeline->site = site;
     return pipeline;
 }
 
@@ -27,7 +28,7 @@ static bool check_room(const Pipeline *pipeline, int32_t more, GError **error) {
 }
 
 Call *pipeline_add_call(Pipeline *pipeline, const char *name, GError **error) {
-    const Operation *operation = operation_find(name, error);
+    const Operation *operation = site_find_operation(pipeline->site, name, error);
     if (!operation || !check_room(pipeline, 1, error))
         return NULL;
     Call *call = &pipeline->calls[pipeline->call_count++];
@@ -57,11 +58,10 @@ static bool fail_second_preset(GError **error) {
     return fail(error, ERROR_BAD_PIPELINE, "preset is given twice; keep one");
 }
 
-bool pipeline_name_preset(Pipeline *pipeline, const Presets *presets, const char *name,
-                          GError **error) {
+bool pipeline_name_preset(Pipeline *pipeline, const char *name, GError **error) {
     if (pipeline->preset)
         return fail_second_preset(error);
-    pipeline->preset = presets_find(presets, name, error);
+    pipeline->preset = site_find_preset(pipeline->site, name, error);
     return pipeline->preset != NULL;
 }
 
@@ -82,10 +82,9 @@ static bool put_under(Pipeline *pipeline, const Pipeline *base, GError **error) 
     return true;
 }
 
-static bool put_json_under(Pipeline *pipeline, const char *json, size_t length,
-                           const Presets *presets, GError **error) {
-    g_autoptr(Pipeline) base = pipeline_new();
-    if (!pipeline_read_json(base, json, length, presets, error))
+static bool put_json_under(Pipeline *pipeline, const char *json, size_t length, GError **error) {
+    g_autoptr(Pipeline) base = pipeline_new(pipeline->site);
+    if (!pipeline_read_json(base, json, length, error))
         return false;
     if (base->preset && pipeline->preset)
         return fail_second_preset(error);
@@ -95,10 +94,10 @@ static bool put_json_under(Pipeline *pipeline, const char *json, size_t length,
 }
 
 static bool read_layers(Pipeline *pipeline, const char *query, const char *json, size_t json_length,
-                        const Presets *presets, GError **error) {
+                        GError **error) {
     g_autofree char *pieces = g_strdup(query);
     const char *json_in_query = NULL;
-    if (pieces && !pipeline_read_query(pipeline, pieces, presets, &json_in_query, error))
+    if (pieces && !pipeline_read_query(pipeline, pieces, &json_in_query, error))
         return false;
     if (json && json_in_query)
         return fail(error, ERROR_BAD_PIPELINE,
@@ -107,7 +106,7 @@ static bool read_layers(Pipeline *pipeline, const char *query, const char *json,
         json = json_in_query;
         json_length = strlen(json);
     }
-    if (json && !put_json_under(pipeline, json, json_length, presets, error))
+    if (json && !put_json_under(pipeline, json, json_length, error))
         return false;
     const Pipeline *preset = g_steal_pointer(&pipeline->preset);
     return !preset || put_under(pipeline, preset, error);
@@ -119,10 +118,10 @@ static void make_message_valid(GError *error) {
     error->message = g_utf8_make_valid(raw, -1);
 }
 
-Pipeline *pipeline_parse(const char *query, const char *json, size_t json_length,
-                         const Presets *presets, GError **error) {
-    g_autoptr(Pipeline) pipeline = pipeline_new();
-    if (read_layers(pipeline, query, json, json_length, presets, error) &&
+Pipeline *pipeline_parse(const char *query, const char *json, size_t json_length, const Site *site,
+                         GError **error) {
+    g_autoptr(Pipeline) pipeline = pipeline_new(site);
+    if (read_layers(pipeline, query, json, json_length, error) &&
         arguments_complete(OUTPUT_KEYS, pipeline->output, error))
         return g_steal_pointer(&pipeline);
     if (error)

@@ -106,9 +106,9 @@ bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error) {
 }
 
 /* Other services take operations and sizes as keys of their own. */
-static bool fail_unknown_key(const char *key, const char *value, GError **error) {
+static bool fail_unknown_key(const Site *site, const char *key, const char *value, GError **error) {
     static const char *const OWN_KEYS[] = {"op", "preset", "pipeline", NULL};
-    const Operation *operation = operation_find(key, NULL);
+    const Operation *operation = site_find_operation(site, key, NULL);
     g_autofree char *call = NULL;
     if (operation && *value && operation->arguments.count > 0)
         call = g_strdup_printf("%s:%.60s", operation->name, value);
@@ -124,12 +124,12 @@ static bool fail_unknown_key(const char *key, const char *value, GError **error)
                 key, call);
 }
 
-static bool read_key(Pipeline *pipeline, const char *key, char *value, const Presets *presets,
-                     const char **json, GError **error) {
+static bool read_key(Pipeline *pipeline, const char *key, char *value, const char **json,
+                     GError **error) {
     if (g_ascii_strcasecmp(key, "op") == 0)
         return pipeline_read_call(pipeline, value, error);
     if (g_ascii_strcasecmp(key, "preset") == 0)
-        return pipeline_name_preset(pipeline, presets, value, error);
+        return pipeline_name_preset(pipeline, value, error);
     if (g_ascii_strcasecmp(key, "pipeline") == 0) {
         if (*json)
             return fail(error, ERROR_BAD_PIPELINE, "pipeline is given twice; keep one");
@@ -138,12 +138,11 @@ static bool read_key(Pipeline *pipeline, const char *key, char *value, const Pre
     }
     int32_t index = arguments_find(OUTPUT_KEYS, key);
     if (index < 0)
-        return fail_unknown_key(key, value, error);
+        return fail_unknown_key(pipeline->site, key, value, error);
     return argument_read_text(&OUTPUT_KEYS.items[index], value, &pipeline->output[index], error);
 }
 
-bool pipeline_read_query(Pipeline *pipeline, char *query, const Presets *presets, const char **json,
-                         GError **error) {
+bool pipeline_read_query(Pipeline *pipeline, char *query, const char **json, GError **error) {
     while (query) {
         char *key = query;
         query = cut(key, '&');
@@ -152,7 +151,7 @@ bool pipeline_read_query(Pipeline *pipeline, char *query, const Presets *presets
             return false;
         if (!value && *key == '\0')
             continue;
-        if (!read_key(pipeline, key, value ? value : key + strlen(key), presets, json, error))
+        if (!read_key(pipeline, key, value ? value : key + strlen(key), json, error))
             return false;
     }
     return true;

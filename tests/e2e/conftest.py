@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("harness", "images")
 
 from harness import BACKEND, PROGRAM, Daemon  # noqa: E402
+from site_files import SiteFiles  # noqa: E402
 
 PRESETS = """\
 [presets]
@@ -44,3 +45,8 @@ def cpu_daemon():
 def slicing_daemon():
     with Daemon("--max-launch-ms", "0.01") as running:
         yield running
+
+
+@pytest.fixture
+def site(tmp_path):
+    return SiteFiles(tmp_path)

@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import tempfile
@@ -151,6 +152,13 @@ class Daemon:
         assert self.child.poll() is None, self.log()
         found = re.search(r"listening on (?:http://)?(\S+)\s", self.log())
         return found and found[1]
+
+    def reload(self):
+        """Returns what the daemon logged while it reloaded."""
+        start = len(self.log())
+        self.child.send_signal(signal.SIGHUP)
+        wait_for(lambda: re.search(r"^(error: not )?reloaded.*\n", self.log()[start:], re.M))
+        return self.log()[start:]
 
     def connect(self):
         return http.client.HTTPConnection(self.address, timeout=PATIENCE_SECONDS)

@@ -10,8 +10,10 @@ from harness import BACKEND, Daemon, Reply, run
 
 SHIPPED_CONFIG = Path(__file__).parents[2] / "conf/prismd.conf"
 FAILURE, MISTAKE = 1, 2
+ANY_PORT = "listen = 127.0.0.1:0\n"
 SETTINGS = ["listen", "backend", "max-launch-ms", "max-body", "max-pixels", "host-memory",
-            "device-memory", "timeout", "max-queue", "threads", "http-threads", "allow-anonymous"]
+            "device-memory", "timeout", "max-queue", "threads", "http-threads", "allow-anonymous",
+            "filters-dir"]
 
 
 @pytest.fixture
@@ -54,8 +56,9 @@ def test_file_as_people_save_it(config):
     ("timeout = 5\nmax-body = lots\n", [r"(:|line )2\b", "max-body", "lots"]),
     ("timeout\n", [r"(:|line )1\b"]),
     ("[preset]\n", [r"(:|line )1\b", "presets"]),
-    ("[presets]\nsoft = op=blurr:3\n", ["soft", "blurr"]),
-    ("[presets]\nsoft = op=rotate:45\n", ["line 2", "soft"]),
+    (ANY_PORT + "[presets]\nsoft = op=blurr:3\n", ["line 3", "soft", "blurr"]),
+    (ANY_PORT + "[presets]\nsoft = op=watermark:logo\n", ["line 3", "soft", "watermark"]),
+    (ANY_PORT + "filters-dir = absent\n", ["filters-dir", "absent"]),
     ("\nlisten = 8080\n", ["line 2", "127.0.0.1:8080"]),
     ("\nlisten = 0.0.0.0:0\n", ["line 2", "allow-anonymous"]),
 ])

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-enum { MAX_VARIANTS = 256, TRANSFER_VARIANT = MAX_VARIANTS - 1 };
+enum { MAX_VARIANTS = 256, TRANSFER_VARIANT = MAX_VARIANTS - 1, FILTER_VARIANT = MAX_VARIANTS - 2 };
+enum { PROCESSORS = 32 };
 
 /* Every launch claims to have taken this long, so that slicing does not depend on the machine. */
 static const double MS_PER_WORK = 1e-6;
@@ -19,10 +20,19 @@ typedef struct {
 static void (*describe_on_cpu)(const Step *step, StepWork *work);
 static Variant variants[MAX_VARIANTS];
 
+static void describe_filter(const Step *step, StepWork *work) {
+    const int32_t tiles = divide_up(step->target.width, SITE_FILTER_TILE_WIDTH) *
+                          divide_up(step->target.height, SITE_FILTER_TILE_HEIGHT);
+    const Pass pass = {FILTER_VARIANT, (uint32_t)tiles, 1, step->site_filter.worst_unit_work};
+    *work = (StepWork){.pass_count = 1, .passes = {pass}};
+}
+
 static void describe(const Step *step, StepWork *work) {
     if (step->primitive == PRIMITIVE_UPLOAD || step->primitive == PRIMITIVE_DOWNLOAD)
         *work = (StepWork){.pass_count = 1,
                            .passes = {{.variant = TRANSFER_VARIANT, .units = 1, .unit_work = 1}}};
+    else if (step->primitive == PRIMITIVE_SITE_FILTER)
+        describe_filter(step, work);
     else
         describe_on_cpu(step, work);
 }
@@ -40,7 +50,14 @@ static void close_queue(Queue *base) {
     g_free(queue);
 }
 
+static double filter_ms(const FakeGpu *gpu, const Launch *launch) {
+    return divide_up((int32_t)launch->work, PROCESSORS) *
+           gpu->filter_block_ms(launch->slices->step);
+}
+
 static bool run_launch(FakeQueue *queue, Launch *launch, GError **error) {
+    if (launch->variant == FILTER_VARIANT)
+        return true;
     if (launch->variant != TRANSFER_VARIANT)
         return queue->cpu_queue->backend->run(queue->cpu_queue, launch, 1, error);
     for (int32_t index = 0; index < launch->slice_count; index++) {
@@ -63,16 +80,29 @@ static bool run(Queue *base, Launch *launches, int32_t launch_count, GError **er
     for (Launch *launch = launches; launch < launches + launch_count; launch++) {
         if (!run_launch(queue, launch, error))
             return false;
-        launch->elapsed_ms = launch->work * MS_PER_WORK;
+        launch->elapsed_ms =
+            launch->variant == FILTER_VARIANT ? filter_ms(gpu, launch) : launch->work * MS_PER_WORK;
         if (launch->slice_count > gpu->largest_batch)
             gpu->largest_batch = launch->slice_count;
     }
     return true;
 }
 
+static bool load_filter(Backend *backend, GBytes *module G_GNUC_UNUSED, int32_t *variant,
+                        GError **error G_GNUC_UNUSED) {
+    ((FakeGpu *)backend)->loaded_filters++;
+    *variant = FILTER_VARIANT;
+    return true;
+}
+
+static void unload_filter(Backend *backend, int32_t variant G_GNUC_UNUSED) {
+    ((FakeGpu *)backend)->loaded_filters--;
+}
+
 static void free_backend(Backend *backend) {
     backend_free(((FakeGpu *)backend)->cpu);
     g_aligned_free(backend->memory);
+    g_free(backend->trial_memory);
     g_free(backend);
 }
 
@@ -84,16 +114,21 @@ FakeGpu *fake_gpu_new(size_t memory_bytes) {
     variants[TRANSFER_VARIANT] = (Variant){"transfer", .is_transfer = true};
     gpu->backend = (Backend){.name = "fake",
                              .place = "gpu",
+                             .device.processors = PROCESSORS,
                              .variants = variants,
                              .variant_count = MAX_VARIANTS,
                              .lanes = 1,
                              .work_per_ms = 1 / MS_PER_WORK,
+                             .cycles_per_ms = 1 / MS_PER_WORK,
                              .memory = g_aligned_alloc(1, memory_bytes, ARENA_ALIGNMENT),
                              .memory_bytes = memory_bytes,
                              .describe = describe,
                              .open_queue = open_queue,
                              .run = run,
                              .close_queue = close_queue,
-                             .free = free_backend};
+                             .free = free_backend,
+                             .load_filter = load_filter,
+                             .unload_filter = unload_filter,
+                             .trial_memory = g_malloc(TRIAL_MEMORY_BYTES)};
     return gpu;
 }

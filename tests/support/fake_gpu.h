@@ -13,6 +13,11 @@ typedef struct {
     atomic_bool paused; /* rounds wait while this is set */
     atomic_bool dead;   /* rounds fail while this is set */
     atomic_int rounds_started, rounds_after_death, low_priority_rounds, largest_batch;
+
+    /* A site filter leaves its target alone, and claims that each wave of blocks takes this long.
+     */
+    double (*filter_block_ms)(const Step *step);
+    atomic_int loaded_filters;
 } FakeGpu;
 
 FakeGpu *fake_gpu_new(size_t memory_bytes);

@@ -2,6 +2,7 @@
 #include "cpu/cpu.h"
 #include "engine/engine.h"
 #include "engine/rehearsal.h"
+#include "pipeline/site.h"
 #include "tests/support/fake_gpu.h"
 
 #include <setjmp.h>
@@ -14,6 +15,7 @@ enum { MIB = 1 << 20, SMALL = 40, LARGE = 700, SUCCEEDED = -1 };
 typedef struct {
     Engine *engine;
     FakeGpu *gpu;
+    Site *site;
     atomic_int losses;
 } Fixture;
 
@@ -55,6 +57,8 @@ static void stop(Fixture *fixture) {
     assert_int_equal(status.jobs_waiting + status.jobs_running, 0);
     if (!status.device_lost)
         assert_int_equal(status.pool.used, 0);
+    site_unref(fixture->site);
+    assert_int_equal(fixture->gpu->loaded_filters, 0);
     engine_free(fixture->engine);
 }
 
@@ -65,7 +69,7 @@ static void mark_done(void *context) {
 static bool prepare(Fixture *fixture, Request *request, const char *query, int32_t side,
                     GError **error) {
     *request = (Request){.file = sample_file(&(Sample){NULL, FORMAT_JPEG, 3, 1}, side, NULL)};
-    request->job = job_new(fixture->engine, pipeline_parse(query, NULL, 0, NULL, NULL),
+    request->job = job_new(fixture->engine, pipeline_parse(query, NULL, 0, fixture->site, NULL),
                            encoded_of(request->file), error);
     return request->job != NULL;
 }
@@ -250,6 +254,81 @@ static void accepted_work_survives_a_dead_device(void **state G_GNUC_UNUSED) {
     stop(&fixture);
 }
 
+/* Slow on white, in proportion to the first argument and to how low the second is. */
+static double spin_ms(const Step *step) {
+    const float *arguments = step->site_filter.arguments;
+    const bool white = step->source.data[0] == UINT8_MAX && step->source.data[1] == UINT8_MAX;
+    const double block_ms = 0.001 + white * 1e-4 * arguments[0] / arguments[1];
+    assert_true(block_ms < 1000); /* a display's watchdog would fire */
+    return block_ms;
+}
+
+static bool load_spin(Fixture *fixture, int most_turns, GError **error) {
+    g_autofree char *text = g_strdup_printf("// @summary Spins\n// @radius 0\n"
+                                            "// @integer turns 0 to %d, default 1: Slower\n"
+                                            "// @number haste 0.1 to 2, default 1: Faster\n",
+                                            most_turns);
+    g_autoptr(GBytes) file = g_bytes_new(text, strlen(text));
+    SiteOperation *operation = site_operation_new("spin", "spin.cu", file, NULL);
+    fixture->gpu->filter_block_ms = spin_ms;
+    fixture->site = site_new();
+    bool loaded = engine_load_filter(fixture->engine, operation, file, error);
+    site_add_filter(fixture->site, (FilterEntry){g_strdup("spin"), operation, NULL});
+    return loaded;
+}
+
+static void a_site_filter_keeps_to_the_budget_at_its_slowest(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){.max_launch_ms = 4});
+    assert_true(load_spin(&fixture, 1000, NULL));
+    /* Quick runs first, which teach the cost model to expect too little. */
+    for (int index = 0; index < 3; index++) {
+        Request request;
+        submit(&fixture, &request,
+               index < 2 ? "op=spin" : "op=convolve:0:bias=255&op=spin:1000:0.1", LARGE);
+        assert_int_equal(collect(&request), SUCCEEDED);
+    }
+    const double longest_ms = engine_status(fixture.engine).longest_launch_ms;
+    assert_true(longest_ms > 1 && longest_ms <= 4);
+    stop(&fixture);
+}
+
+static void a_site_filter_whose_block_passes_the_budget_is_refused(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    g_autoptr(GError) error = NULL;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    assert_false(load_spin(&fixture, 16000000, &error));
+    assert_true(g_str_has_prefix(error->message, "spin.cu: spin:turns=1"));
+    assert_int_equal(fixture.losses, 0);
+    stop(&fixture);
+}
+
+static void a_device_lost_in_a_trial_is_reported(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    g_autoptr(GError) error = NULL;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    fixture.gpu->dead = true;
+    assert_false(load_spin(&fixture, 1, &error));
+    assert_int_equal(error->code, ERROR_DEVICE);
+    assert_int_equal(fixture.losses, 1);
+    stop(&fixture);
+}
+
+static void a_site_filter_has_no_fallback_and_says_why(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    Request request;
+    g_autoptr(GError) error = NULL;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    assert_true(load_spin(&fixture, 1, NULL));
+    assert_false(prepare(&fixture, &request, "op=resize:4000&op=spin", SMALL, &error));
+    g_bytes_unref(request.file);
+    assert_int_equal(error->code, ERROR_IMAGE_TOO_LARGE);
+    fixture.gpu->dead = true;
+    submit(&fixture, &request, "op=spin", SMALL);
+    assert_int_equal(collect(&request), ERROR_DEVICE);
+    stop(&fixture);
+}
+
 static void the_self_test_passes(void **state G_GNUC_UNUSED) {
     Fixture fixture;
     start(&fixture, 16 * MIB, (EngineOptions){0});
@@ -268,6 +347,10 @@ int main(void) {
         cmocka_unit_test(a_full_queue_and_a_drained_engine_refuse),
         cmocka_unit_test(a_deadline_stops_a_job_between_rounds),
         cmocka_unit_test(accepted_work_survives_a_dead_device),
+        cmocka_unit_test(a_site_filter_keeps_to_the_budget_at_its_slowest),
+        cmocka_unit_test(a_site_filter_whose_block_passes_the_budget_is_refused),
+        cmocka_unit_test(a_device_lost_in_a_trial_is_reported),
+        cmocka_unit_test(a_site_filter_has_no_fallback_and_says_why),
         cmocka_unit_test(the_self_test_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

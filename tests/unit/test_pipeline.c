@@ -10,21 +10,21 @@
 #include <cmocka.h>
 
 static int add_presets(void **state) {
-    Presets *presets = *state = presets_new();
-    return !presets_add(presets, "soft", " op=convolve:1,2,1:sum&format=png&quality=50\r\n",
-                        NULL) ||
-           !presets_add(presets, "grey", "\xef\xbb\xbf {\"ops\":[{\"op\":\"grayscale\"}]}", NULL);
+    Site *site = *state = site_new();
+    return !site_add_preset(site, "soft", " op=convolve:1,2,1:sum&format=png&quality=50\r\n",
+                            NULL) ||
+           !site_add_preset(site, "grey", "\xef\xbb\xbf {\"ops\":[{\"op\":\"grayscale\"}]}", NULL);
 }
 
 static int free_presets(void **state) {
-    presets_free(*state);
+    site_unref(*state);
     return 0;
 }
 
-static Pipeline *parse(const char *text, const Presets *presets, GError **error) {
+static Pipeline *parse(const char *text, const Site *site, GError **error) {
     bool is_json = strchr("{[\xef", *text) && *text;
-    return is_json ? pipeline_parse(NULL, text, strlen(text), presets, error)
-                   : pipeline_parse(text, NULL, 0, presets, error);
+    return is_json ? pipeline_parse(NULL, text, strlen(text), site, error)
+                   : pipeline_parse(text, NULL, 0, site, error);
 }
 
 static void spell_values(GString *text, Arguments arguments, const Value *values) {
@@ -41,9 +41,9 @@ static void spell_values(GString *text, Arguments arguments, const Value *values
 }
 
 /* Everything that the text comes to, in one string. */
-static char *meaning(const char *source, const Presets *presets) {
+static char *meaning(const char *source, const Site *site) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Pipeline) pipeline = parse(source, presets, &error);
+    g_autoptr(Pipeline) pipeline = parse(source, site, &error);
     if (!pipeline) {
         fail_msg("%s: %s", source, error->message);
         return NULL;
@@ -84,9 +84,9 @@ static void spellings_of_one_pipeline_agree(void **state) {
     }
 }
 
-static void assert_refused(const char *text, const Presets *presets, const char *expected) {
+static void assert_refused(const char *text, const Site *site, const char *expected) {
     g_autoptr(GError) error = NULL;
-    assert_null(parse(text, presets, &error));
+    assert_null(parse(text, site, &error));
     assert_true(g_error_matches(error, PRISMD_ERROR, ERROR_BAD_PIPELINE));
     assert_true(g_utf8_validate(error->message, -1, NULL));
     if (!strstr(error->message, expected))
@@ -123,7 +123,7 @@ static void refusals_name_the_cause_and_the_mend(void **state) {
         {"width=100", "op=resize:100"},
         {"height=100", "op=resize:height=100"},
         {"colorspace=keep", "Use op, preset, pipeline, format"},
-        {"op=median:3", "Use blur, box"},
+        {"op=swirl:3", "Use blur, box"},
         {"op=convolve:1,inf", "row 1, column 2"},
         {"op=convolve:1,,1", "row 1, column 2"},
         {"op=convolve:1/2x", "row 2, column 1"},
@@ -179,9 +179,9 @@ static void limits_hold_exactly(void **state) {
 
 static void a_bad_preset_is_refused_when_it_is_added(void **state) {
     g_autoptr(GError) error = NULL;
-    assert_false(presets_add(*state, "bad", "op=blur:0", &error));
+    assert_false(site_add_preset(*state, "bad", "op=blur:0", &error));
     assert_true(g_str_has_prefix(error->message, "preset 'bad': blur: sigma"));
-    assert_false(presets_add(*state, "SOFT", "op=blur:1", NULL));
+    assert_false(site_add_preset(*state, "SOFT", "op=blur:1", NULL));
 }
 
 static void only_near_names_are_suggested(void **state G_GNUC_UNUSED) {
@@ -229,7 +229,7 @@ static void the_reference_page_matches_the_tables(void **state G_GNUC_UNUSED) {
 }
 
 static void operations_are_described_with_typed_defaults(void **state G_GNUC_UNUSED) {
-    json_auto_t *description = pipeline_describe_operations();
+    json_auto_t *description = pipeline_describe_operations(NULL);
     const char *name, *argument;
     double fallback, maximum;
     assert_int_equal(json_unpack(json_array_get(json_object_get(description, "ops"), 2),

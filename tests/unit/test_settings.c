@@ -76,6 +76,8 @@ static void mistakes_name_their_line_and_cause(void **state G_GNUC_UNUSED) {
         {"[server]", "line 1", "[presets]"},
         {"[presets]\ntimeout = 5", "line 2", "above [presets]"},
         {"[presets]\na = op=blur:1\nA = op=blur:2", "line 3", "line 2"},
+        {"[watermarks]\na = a.png\n[presets]\na = op=flip\n[watermarks]\nA = b.png", "line 6",
+         "watermark A is already defined on line 2"},
     };
     for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
         g_autoptr(GError) error = NULL;
@@ -96,7 +98,7 @@ static void presets_keep_their_text_and_line(void **state G_GNUC_UNUSED) {
     g_autoptr(Settings) settings =
         parse("[presets]\na = op=blur:1&background=#fff # note\nb = {\"format\": \" #\"}\n", NULL);
     assert_int_equal(settings->presets->len, 2);
-    const PresetSetting *presets = &g_array_index(settings->presets, PresetSetting, 0);
+    const Definition *presets = &g_array_index(settings->presets, Definition, 0);
     assert_string_equal(presets[0].text, "op=blur:1&background=#fff");
     assert_string_equal(presets[1].text, "{\"format\": \" #\"}");
     assert_int_equal(presets[1].line, 3);
@@ -107,10 +109,11 @@ static void flags_beat_variables_which_beat_the_file(void **state G_GNUC_UNUSED)
     close(g_file_open_tmp(NULL, &path, NULL));
     assert_true(g_file_set_contents(path, "threads=1\nmax-queue=1\ntimeout=500ms", -1, NULL));
     Command command = COMMAND_SERVE;
-    g_autoptr(Settings) settings = settings_load(
+    const SettingsSources sources = {
         WORDS("prismd", "--allow-anonymous", "--threads", "3", "--check"),
         WORDS("PRISMD_THREADS=2", "PRISMD_MAX_QUEUE=2", "PRISMD_TIMEOUT=", "PRISMD_TOKEN=secret"),
-        path, &command, NULL);
+        path};
+    g_autoptr(Settings) settings = settings_load(&sources, &command, NULL);
     assert_int_equal(g_unlink(path), 0);
     assert_non_null(settings);
     assert_int_equal(command, COMMAND_CHECK);
@@ -131,8 +134,9 @@ static void bad_flags_and_variables_are_named(void **state G_GNUC_UNUSED) {
     };
     for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
         g_autoptr(GError) error = NULL;
-        assert_null(settings_load(WORDS("prismd", cases[index][0]), WORDS(cases[index][1]),
-                                  "/absent/default.conf", &(Command){0}, &error));
+        const SettingsSources sources = {WORDS("prismd", cases[index][0]), WORDS(cases[index][1]),
+                                         "/absent/default.conf"};
+        assert_null(settings_load(&sources, &(Command){0}, &error));
         assert_mentions(error->message, cases[index][2]);
     }
 }

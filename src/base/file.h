@@ -1,0 +1,11 @@
+/* The files that an operator writes. */
+#pragma once
+
+#include "base/error.h"
+
+/* Refuses what is not a regular file, or is larger than the limit. Errors start with the path. */
+GBytes *file_read_within(const char *path, size_t most_mebibytes, GError **error);
+
+/* The same lines however the text was saved: without byte order marks and line endings, and with
+ * plain spaces for no-break ones. An error starts with "line 1: ". */
+char **text_split_lines(const char *text, size_t length, GError **error);

@@ -1,0 +1,51 @@
+#include "reload.h"
+
+#include "base/log.h"
+#include "base/service.h"
+#include "site_load.h"
+#include "startup.h"
+
+static Settings *read_again(const Settings *started, const SettingsSources *sources,
+                            GError **error) {
+    g_autoptr(Settings) settings = settings_load(sources, &(Command){0}, error);
+    if (!settings)
+        return NULL;
+    if (started->config && !settings->config) {
+        fail(error, ERROR_BAD_SETTING, "%s is gone; put it back", started->config);
+        return NULL;
+    }
+    startup_fit_to_machine(settings);
+    return g_steal_pointer(&settings);
+}
+
+static void report_what_needs_restart(const Settings *started, const Settings *settings) {
+    for (size_t index = 0; index < SETTINGS_TABLE_LENGTH; index++) {
+        const Setting *setting = &settings_table[index];
+        if (!setting->reloads && setting_differs(setting, started, settings))
+            log_line(LOG_LEVEL_WARNING, "%s has changed, which takes effect only after a restart",
+                     setting->name);
+    }
+}
+
+static bool apply(const Settings *started, const SettingsSources *sources,
+                  const ServerOptions *running, GError **error) {
+    g_autoptr(Settings) settings = read_again(started, sources, error);
+    g_autoptr(Site) previous = current_site_get(running->site);
+    Site *site = settings ? site_load(settings, running->engine, previous, error) : NULL;
+    if (!site)
+        return false;
+    current_site_set(running->site, site);
+    startup_set_log_level(settings);
+    report_what_needs_restart(started, settings);
+    return true;
+}
+
+void reload(const Settings *started, const SettingsSources *sources, const ServerOptions *running) {
+    service_notify("RELOADING=1");
+    g_autoptr(GError) error = NULL;
+    if (apply(started, sources, running, &error))
+        log_line(LOG_LEVEL_INFO, "reloaded");
+    else
+        log_line(LOG_LEVEL_ERROR, "not reloaded, and the old settings stay: %s", error->message);
+    service_notify("READY=1");
+}

@@ -1,0 +1,85 @@
+#include "site_load.h"
+
+#include "base/file.h"
+#include "site_folder.h"
+
+enum { WATERMARK_MAX_MEBIBYTES = 64, WATERMARK_MAX_PIXELS = 4096 * 4096 };
+
+typedef bool Adder(Site *site, const Settings *settings, const Definition *definition,
+                   GError **error);
+
+static bool decode_watermark(Site *site, const char *name, GBytes *file, GError **error) {
+    const Encoded input = {g_bytes_get_data(file, NULL), g_bytes_get_size(file)};
+    ImageHeader header;
+    if (input.size == 0)
+        return fail(error, ERROR_BAD_SETTING, "the file is empty");
+    if (!codec_read_header(input, &header, error))
+        return false;
+    if ((int64_t)header.width * header.height > WATERMARK_MAX_PIXELS ||
+        MAX(header.width, header.height) > IMAGE_MAX_SIDE)
+        return fail(
+            error, ERROR_BAD_SETTING,
+            "it is %dx%d, and a watermark has at most %d pixels, and %d a side; scale it down",
+            header.width, header.height, WATERMARK_MAX_PIXELS, IMAGE_MAX_SIDE);
+    Image pixels = header_shape(&header, 1);
+    pixels.data = g_aligned_alloc0(1, image_bytes(&pixels), IMAGE_ROW_ALIGNMENT);
+    if (!codec_for(header.format)->decode(input, 1, &pixels, error)) {
+        g_aligned_free(pixels.data);
+        return false;
+    }
+    site_add_watermark(site, name, pixels, header.orientation);
+    return true;
+}
+
+static bool add_watermark(Site *site, const Settings *settings, const Definition *definition,
+                          GError **error) {
+    if (!site_check_name(definition->name, error))
+        return false;
+    if (!*definition->text)
+        return fail(error, ERROR_BAD_SETTING,
+                    "the watermark %s has no file; give a path, such as logo.png",
+                    definition->name);
+    g_autofree char *path = settings_resolve_path(settings, definition->text);
+    g_autoptr(GBytes) file = file_read_within(path, WATERMARK_MAX_MEBIBYTES, error);
+    if (!file)
+        return false;
+    if (decode_watermark(site, definition->name, file, error))
+        return true;
+    g_prefix_error(error, "%s: ", path);
+    return false;
+}
+
+static bool add_preset(Site *site, const Settings *settings G_GNUC_UNUSED,
+                       const Definition *definition, GError **error) {
+    return site_add_preset(site, definition->name, definition->text, error);
+}
+
+static bool add_section(Site *site, const Settings *settings, const GArray *section, Adder *add,
+                        GError **error) {
+    for (guint index = 0; index < section->len; index++) {
+        const Definition *definition = &g_array_index(section, Definition, index);
+        g_autoptr(GError) cause = NULL;
+        if (!add(site, settings, definition, &cause))
+            return fail(error, ERROR_BAD_SETTING, "%s, line %d: %s", settings->config,
+                        definition->line, cause->message);
+    }
+    return true;
+}
+
+/* Only the default folder may be missing. */
+static char *filters_folder(const Settings *settings) {
+    if (settings->filters_dir || !settings->config)
+        return g_strdup(settings->filters_dir);
+    g_autofree char *folder = settings_resolve_path(settings, "filters.d");
+    return g_file_test(folder, G_FILE_TEST_EXISTS) ? g_steal_pointer(&folder) : NULL;
+}
+
+Site *site_load(const Settings *settings, Engine *engine, const Site *previous, GError **error) {
+    g_autoptr(Site) site = site_new();
+    g_autofree char *folder = filters_folder(settings);
+    if (add_section(site, settings, settings->watermarks, add_watermark, error) &&
+        (!folder || site_add_folder(site, folder, engine, previous, error)) &&
+        add_section(site, settings, settings->presets, add_preset, error))
+        return g_steal_pointer(&site);
+    return NULL;
+}

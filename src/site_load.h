@@ -1,0 +1,10 @@
+/* Builds a site from the settings, at start, on reload and for --check. */
+#pragma once
+
+#include "base/settings.h"
+#include "engine/engine.h"
+#include "pipeline/site.h"
+
+/* A filter that does not load is logged and recorded in the site; any other mistake is an error.
+ * `previous` may be NULL. The engine must outlive the site. */
+Site *site_load(const Settings *settings, Engine *engine, const Site *previous, GError **error);
