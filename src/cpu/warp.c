@@ -14,10 +14,13 @@ static Tiling tiling_for(const Image *image) {
 
 static void describe(const Step *step, StepWork *work) {
     const Image *target = &step->target;
-    const float filling = 0.5f, mixing = 4 + 2 * (float)target->sample_bytes;
-    const float usual = filling + mixing * warp_busy_share(&step->source, target);
-    Pass pass = blocked_pass(target, tiling_for(target), LOOP_WARP, usual);
-    pass.worst_unit_work = pass.unit_work * (filling + mixing) / usual;
+    const float window_work = 5000; /* however few rows the tile has */
+    const float position_work = 3.5f + 1.5f * (float)target->sample_bytes;
+    Pass pass = blocked_pass(target, tiling_for(target), LOOP_WARP, 0.5f);
+    const float mixing =
+        window_work + position_work * WARP_TILE_SIDE * (float)MIN(target->height, WARP_TILE_SIDE);
+    pass.worst_unit_work = pass.unit_work + mixing;
+    pass.unit_work += mixing * warp_busy_share(&step->source, target);
     *work = (StepWork){.pass_count = 1, .passes = {pass}};
 }
 

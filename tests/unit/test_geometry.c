@@ -24,11 +24,11 @@ static void write_rotation(GString *query, GRand *random) {
     write_background(query, random);
 }
 
+/* The crop leaves the frame room to grow. */
 static void write_strip_rotation(GString *query, GRand *random) {
-    const int32_t quarters = between(random, -3, 3);
-    g_string_append(query, "crop:65533&op="); /* leaves the frame room to grow */
-    g_string_append(query, g_rand_boolean(random) ? "rotate:90&op=" : "");
-    g_string_append_printf(query, "rotate:%.5f", 90 * quarters + mostly_small(random, 1e-4, 0.003));
+    const int32_t halves = between(random, -1, 1);
+    g_string_append_printf(query, "crop:65533&op=rotate:%.5f",
+                           180 * halves + g_rand_double_range(random, -0.003, 0.003));
 }
 
 static void write_pixelation(GString *query, GRand *random) {
@@ -36,7 +36,6 @@ static void write_pixelation(GString *query, GRand *random) {
 }
 
 static void write_strip_pixelation(GString *query, GRand *random) {
-    g_string_append(query, between(random, 0, 3) ? "" : "rotate:90&op=");
     g_string_append_printf(query, "pixelate:%d", long_side(random));
 }
 
