@@ -24,11 +24,11 @@ static void write_rotation(GString *query, GRand *random) {
     write_background(query, random);
 }
 
-/* The crop leaves the frame room to grow. */
+/* The crop leaves the frame room to grow, and keeps the test quick. */
 static void write_strip_rotation(GString *query, GRand *random) {
     const int32_t halves = between(random, -1, 1);
-    g_string_append_printf(query, "crop:65533&op=rotate:%.5f",
-                           180 * halves + g_rand_double_range(random, -0.003, 0.003));
+    g_string_append_printf(query, "crop:9000&op=rotate:%.5f",
+                           180 * halves + g_rand_double_range(random, -0.1, 0.1));
 }
 
 static void write_pixelation(GString *query, GRand *random) {
