@@ -15,7 +15,7 @@ static void describe(const Step *step, StepWork *work) {
     work->passes[work->pass_count++] =
         (Pass){PASS_CONCLUDE, (uint32_t)census_histograms(census), curve_work, 0};
     work->passes[work->pass_count++] = blocked_pass(
-        image, tiling_for(image), PASS_APPLY, (float)(6 * image->sample_bytes + image->channels));
+        image, tiling_for(image), PASS_APPLY, (float)(13 * image->sample_bytes + image->channels));
 }
 
 static void make_curve(const Step *step, int32_t tile) {
