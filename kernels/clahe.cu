@@ -6,7 +6,7 @@
 
 namespace {
 
-enum { CLEAR, COUNT, CURVES, APPLY };
+enum { CLEAR, COUNT, CURVES, APPLY, APPLY_DEEP };
 
 constexpr int BAND_PIXELS = 24 * 1024;
 
@@ -71,8 +71,8 @@ __device__ void apply_to_rows(const Step &step, int x, int first_y) {
     const Image source = step.source, target = step.target;
     const Census census = step.clahe.census;
     const Knot *knots = clahe_knots(&census, step.scratch);
-    const ClaheAxis across = clahe_axis(census.width, census.across);
-    const ClaheAxis down = clahe_axis(census.height, census.down);
+    __builtin_assume(__isGlobal(knots));
+    const ClaheAxis across = step.clahe.x, down = step.clahe.y;
     // Rows past the end repeat the last. A branch would keep the loads from starting together.
     const auto y_of = [&](int row) { return min(first_y + row, source.height - 1); };
     uint4 colours[ROWS][Colours];
@@ -107,6 +107,7 @@ __device__ void copy_alpha(const Image source, const Image target, int x, int fi
                    load_four(image_row(&source, plane, y), x, source.sample_bytes));
 }
 
+template <int SampleBytes>
 __global__ void __launch_bounds__(THREADS) apply(Batch batch) {
     const Unit unit = find_unit(batch);
     const Step &step = unit.step;
@@ -114,11 +115,10 @@ __global__ void __launch_bounds__(THREADS) apply(Batch batch) {
     const int x = corner.x + lane_index() * PIXELS, y = corner.y + warp_index() * ROWS;
     if (x >= step.source.width || y >= step.source.height)
         return;
-    const bool grey = step.source.channels < COLOURS;
-    if (step.source.sample_bytes == 1)
-        grey ? apply_to_rows<1, 1>(step, x, y) : apply_to_rows<1, COLOURS>(step, x, y);
+    if (step.source.channels < COLOURS)
+        apply_to_rows<SampleBytes, 1>(step, x, y);
     else
-        grey ? apply_to_rows<2, 1>(step, x, y) : apply_to_rows<2, COLOURS>(step, x, y);
+        apply_to_rows<SampleBytes, COLOURS>(step, x, y);
     if (image_has_alpha(&step.source))
         copy_alpha(step.source, step.target, x, y);
 }
@@ -132,7 +132,8 @@ void describe(const Step *step, StepWork *work) {
     add_pass(work, COUNT, census_bands(&census, BAND_PIXELS),
              coarse_band_work(census, image, BAND_PIXELS));
     add_pass(work, CURVES, census_histograms(&census), CYCLES_FOR_CURVE);
-    add_pass(work, APPLY, count_tiles(image, UNIT_WIDTH, UNIT_HEIGHT) / image.channels,
+    add_pass(work, image.sample_bytes == 1 ? APPLY : APPLY_DEEP,
+             count_tiles(image, UNIT_WIDTH, UNIT_HEIGHT) / image.channels,
              UNIT_WIDTH * UNIT_HEIGHT * image.sample_bytes * sample_work);
 }
 
@@ -140,10 +141,14 @@ const Kernel COUNT_KERNEL = {"clahe count", reinterpret_cast<const void *>(count
                              nullptr};
 const Kernel CURVES_KERNEL = {"clahe curves", reinterpret_cast<const void *>(make_curves),
                               COARSE_BINS, nullptr};
-const Kernel APPLY_KERNEL = {"clahe apply", reinterpret_cast<const void *>(apply), THREADS,
+const Kernel APPLY_KERNEL = {"clahe apply", reinterpret_cast<const void *>(apply<1>), THREADS,
                              nullptr};
+const Kernel APPLY_DEEP_KERNEL = {"clahe apply 16", reinterpret_cast<const void *>(apply<2>),
+                                  THREADS, nullptr};
 
 } // namespace
 
 const CudaPrimitive CUDA_CLAHE = {
-    describe, nullptr, {&CLEAR_SCRATCH, &COUNT_KERNEL, &CURVES_KERNEL, &APPLY_KERNEL}};
+    describe,
+    nullptr,
+    {&CLEAR_SCRATCH, &COUNT_KERNEL, &CURVES_KERNEL, &APPLY_KERNEL, &APPLY_DEEP_KERNEL}};

@@ -37,8 +37,8 @@ static void make_curve(const Step *step, int32_t tile) {
 static inline void find_changes(const Step *step, Tile tile, int32_t y, bool deep,
                                 int32_t *restrict values) {
     const Census *census = &step->clahe.census;
-    const ClaheAxis across = clahe_axis(census->width, census->across);
-    const ClahePlace row = clahe_place(clahe_axis(census->height, census->down), y);
+    const ClaheAxis across = step->clahe.x;
+    const ClahePlace row = clahe_place(step->clahe.y, y);
     const Knot *knots =
         clahe_knots(census, step->scratch) + (ptrdiff_t)row.tile * census->across * CLAHE_KNOTS;
     for (int32_t x = 0; x < tile.width; x++)

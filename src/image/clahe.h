@@ -8,9 +8,18 @@
 
 enum { CLAHE_MAX_TILES = 32, CLAHE_KNOTS = COARSE_BINS + 1, CLAHE_WEIGHT_BITS = 12 };
 
+/* Leaves room for 64 tiles: the image's, and a few pixels of padding. */
+enum { CLAHE_AXIS_BITS = 26 };
+
+typedef struct {
+    uint32_t tiles_per_pixel; /* with CLAHE_AXIS_BITS of fraction */
+    int32_t last_tile;
+} ClaheAxis;
+
 typedef struct {
     Census census; /* its regions are the tiles */
     double clip;   /* the most that a bin may hold, as a multiple of the mean */
+    ClaheAxis x, y;
 } Clahe;
 
 /* One knot of the curves of a tile, and of those to its right, below it, and both: all that a pixel
@@ -69,14 +78,6 @@ PORTABLE void clahe_store_level(const Census *census, Knot *knots, int32_t tile,
 }
 
 /* Applying them */
-
-typedef struct {
-    uint32_t tiles_per_pixel; /* with CLAHE_AXIS_BITS of fraction */
-    int32_t last_tile;
-} ClaheAxis;
-
-/* Leaves room for 64 tiles: the image's, and a few pixels of padding. */
-enum { CLAHE_AXIS_BITS = 26 };
 
 /* The tile whose centre comes before a pixel, and the weight of the next. */
 typedef struct {

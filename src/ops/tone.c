@@ -79,8 +79,9 @@ static Census clahe_census(const Image *image, int32_t tiles) {
 
 static bool lower_clahe(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
     const Image image = straight_planes(canvas).image;
-    const Clahe clahe = {clahe_census(&image, values[CLAHE_TILES].integer),
-                         values[CLAHE_CLIP].number};
+    const Census census = clahe_census(&image, values[CLAHE_TILES].integer);
+    const Clahe clahe = {census, values[CLAHE_CLIP].number, clahe_axis(census.width, census.across),
+                         clahe_axis(census.height, census.down)};
     canvas_reshape(canvas, &(Filter){{.primitive = PRIMITIVE_CLAHE, .clahe = clahe}, NULL},
                    image.width, image.height);
     return true;

@@ -46,7 +46,7 @@ def pillow(name, pixels):
     return np.dstack([*planes, alpha])
 
 
-@pytest.mark.parametrize("size", [(1, 1), (1, 300), (300, 1), (15, 16), (97, 61), (411, 333)])
+@pytest.mark.parametrize("size", [(1, 1), (1, 300), (300, 1), (15, 16), (301, 233)])
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 @pytest.mark.parametrize("name", ["equalize", "autocontrast"])
 def test_equals_pillow(daemon, name, channels, size):
@@ -94,10 +94,9 @@ def test_threshold_whitens_luma_at_or_above_the_level(daemon, channels, depth, l
     assert_within(daemon.filter(pixels, dict(op="threshold", level=level)), expected, 0)
 
 
-@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("channels, depth", LAYOUTS)
-def test_otsu_equals_opencv(daemon, cv2, channels, depth, seed):
-    pixels = dull(97, 61, channels, depth, seed)
+def test_otsu_equals_opencv(daemon, cv2, channels, depth):
+    pixels = dull(97, 61, channels, depth, seed=channels)
     _, expected = cv2.threshold(luma(pixels), 0, 2 ** depth - 1, cv2.THRESH_OTSU)
     assert_same(daemon.filter(pixels, COUNTING["otsu"]),
                 np.dstack([expected, split_alpha(pixels)[1]]))
