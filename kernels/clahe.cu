@@ -73,19 +73,14 @@ __device__ void apply_to_rows(const Step &step, int x, int first_y) {
     const Knot *knots = clahe_knots(&census, step.scratch);
     __builtin_assume(__isGlobal(knots));
     const ClaheAxis across = step.clahe.x, down = step.clahe.y;
-    // Rows past the end repeat the last. A branch would keep the loads from starting together.
-    const auto y_of = [&](int row) { return min(first_y + row, source.height - 1); };
-    uint4 colours[ROWS][Colours];
-#pragma unroll
-    for (int row = 0; row < ROWS; row++) {
+#pragma unroll 1
+    for (int y = first_y; y < min(first_y + ROWS, source.height); y++) {
+        uint4 colours[Colours];
 #pragma unroll
         for (int plane = 0; plane < Colours; plane++)
-            colours[row][plane] = load_four(image_row(&source, plane, y_of(row)), x, SampleBytes);
-    }
-#pragma unroll
-    for (int row = 0; row < ROWS; row++) {
-        const ClahePlace place = clahe_place(down, y_of(row));
-        const uint4 four = luma_of(colours[row]);
+            colours[plane] = load_four(image_row(&source, plane, y), x, SampleBytes);
+        const ClahePlace place = clahe_place(down, y);
+        const uint4 four = luma_of(colours);
         const uint32_t luma[PIXELS] = {four.x, four.y, four.z, four.w};
         int changes[PIXELS];
 #pragma unroll
@@ -95,16 +90,11 @@ __device__ void apply_to_rows(const Step &step, int x, int first_y) {
                              clahe_place(across, x + pixel), place, luma[pixel], SampleBytes == 2);
 #pragma unroll
         for (int plane = 0; plane < Colours; plane++)
-            store_changed<SampleBytes>(image_row(&target, plane, y_of(row)), x, colours[row][plane],
-                                       changes);
+            store_changed<SampleBytes>(image_row(&target, plane, y), x, colours[plane], changes);
+        if (source.channels > Colours)
+            store_four(image_row(&target, Colours, y), x, SampleBytes,
+                       load_four(image_row(&source, Colours, y), x, SampleBytes));
     }
-}
-
-__device__ void copy_alpha(const Image source, const Image target, int x, int first_y) {
-    const int plane = source.channels - 1;
-    for (int y = first_y; y < min(first_y + ROWS, source.height); y++)
-        store_four(image_row(&target, plane, y), x, source.sample_bytes,
-                   load_four(image_row(&source, plane, y), x, source.sample_bytes));
 }
 
 template <int SampleBytes>
@@ -113,14 +103,12 @@ __global__ void __launch_bounds__(THREADS) apply(Batch batch) {
     const Step &step = unit.step;
     const TilePosition corner = locate_tile(unit.index, step.source, UNIT_WIDTH, UNIT_HEIGHT);
     const int x = corner.x + lane_index() * PIXELS, y = corner.y + warp_index() * ROWS;
-    if (x >= step.source.width || y >= step.source.height)
+    if (x >= step.source.width)
         return;
     if (step.source.channels < COLOURS)
         apply_to_rows<SampleBytes, 1>(step, x, y);
     else
         apply_to_rows<SampleBytes, COLOURS>(step, x, y);
-    if (image_has_alpha(&step.source))
-        copy_alpha(step.source, step.target, x, y);
 }
 
 void describe(const Step *step, StepWork *work) {
