@@ -1,3 +1,0 @@
-#include "kernels/primitives.h"
-
-const CudaPrimitive CUDA_MEDIAN = {};

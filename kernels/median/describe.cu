@@ -1,0 +1,26 @@
+// Chooses the median's method.
+#include "kernels/median/methods.cuh"
+#include "kernels/primitives.h"
+
+namespace {
+
+constexpr int VOTING = 0, SLIDING = VOTING + 2 * VOTING_MAX_RADIUS, SORTING = SLIDING + 1;
+
+void describe(const Step *step, StepWork *work) {
+    if (step->median.radius <= VOTING_MAX_RADIUS)
+        add_voting_pass(*step, VOTING, work);
+    else if (step->source.sample_bytes == 1)
+        add_sliding_pass(*step, SLIDING, work);
+    else
+        add_sorting_pass(*step, SORTING, work);
+}
+
+} // namespace
+
+const CudaPrimitive CUDA_MEDIAN = {
+    describe,
+    nullptr,
+    {&MEDIAN_VOTING_KERNELS[0], &MEDIAN_VOTING_KERNELS[1], &MEDIAN_VOTING_KERNELS[2],
+     &MEDIAN_VOTING_KERNELS[3], &MEDIAN_VOTING_KERNELS[4], &MEDIAN_VOTING_KERNELS[5],
+     &MEDIAN_VOTING_KERNELS[6], &MEDIAN_VOTING_KERNELS[7], &MEDIAN_SLIDING_KERNEL,
+     &MEDIAN_SORTING_KERNELS[0], &MEDIAN_SORTING_KERNELS[1], &MEDIAN_SORTING_KERNELS[2]}};
