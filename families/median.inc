@@ -5,6 +5,7 @@ libprismd_a_SOURCES += kernels/median/bits.h
 if HAVE_CUDA
 libprismd_a_SOURCES += kernels/median/describe.cu
 libprismd_a_SOURCES += kernels/median/methods.cuh
+libprismd_a_SOURCES += kernels/median/nine.cu
 libprismd_a_SOURCES += kernels/median/sliding.cu
 libprismd_a_SOURCES += kernels/median/sorting.cu
 libprismd_a_SOURCES += kernels/median/voting.cu

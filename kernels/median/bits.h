@@ -9,6 +9,15 @@ PORTABLE uint32_t choose_bits(uint32_t mask, uint32_t where_set, uint32_t where_
     return (mask & where_set) | (~mask & where_clear);
 }
 
+/* The lowest `count` bits, or all, or none. */
+PORTABLE uint32_t bits_below(int count) {
+#ifdef __CUDA_ARCH__
+    return __funnelshift_lc(UINT32_MAX, 0, max(count, 0));
+#else
+    return (uint32_t)((UINT64_C(1) << clamp32(count, 0, WORD_BITS)) - 1);
+#endif
+}
+
 /* The bits whose number has no `distance` in it, which is a power of two: 0x55555555 for 1. */
 PORTABLE uint32_t lower_bits(int distance) {
     return UINT32_MAX / ((1u << distance) + 1);

@@ -4,10 +4,12 @@
 
 namespace {
 
-constexpr int VOTING = 0, SLIDING = VOTING + 2 * VOTING_MAX_RADIUS, SORTING = SLIDING + 1;
+constexpr int NINE = 0, VOTING = NINE + 2, SLIDING = VOTING + VOTING_KERNELS, SORTING = SLIDING + 1;
 
 void describe(const Step *step, StepWork *work) {
-    if (step->median.radius <= VOTING_MAX_RADIUS)
+    if (step->median.radius == 1)
+        add_nine_pass(*step, NINE, work);
+    else if (step->median.radius <= VOTING_MAX_RADIUS)
         add_voting_pass(*step, VOTING, work);
     else if (step->source.sample_bytes == 1)
         add_sliding_pass(*step, SLIDING, work);
@@ -20,7 +22,7 @@ void describe(const Step *step, StepWork *work) {
 const CudaPrimitive CUDA_MEDIAN = {
     describe,
     nullptr,
-    {&MEDIAN_VOTING_KERNELS[0], &MEDIAN_VOTING_KERNELS[1], &MEDIAN_VOTING_KERNELS[2],
-     &MEDIAN_VOTING_KERNELS[3], &MEDIAN_VOTING_KERNELS[4], &MEDIAN_VOTING_KERNELS[5],
-     &MEDIAN_VOTING_KERNELS[6], &MEDIAN_VOTING_KERNELS[7], &MEDIAN_SLIDING_KERNEL,
+    {&MEDIAN_NINE_KERNELS[0], &MEDIAN_NINE_KERNELS[1], &MEDIAN_VOTING_KERNELS[0],
+     &MEDIAN_VOTING_KERNELS[1], &MEDIAN_VOTING_KERNELS[2], &MEDIAN_VOTING_KERNELS[3],
+     &MEDIAN_VOTING_KERNELS[4], &MEDIAN_VOTING_KERNELS[5], &MEDIAN_SLIDING_KERNEL,
      &MEDIAN_SORTING_KERNELS[0], &MEDIAN_SORTING_KERNELS[1], &MEDIAN_SORTING_KERNELS[2]}};

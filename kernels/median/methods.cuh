@@ -1,11 +1,16 @@
-// The median's three methods. Each adds its pass, given where its kernels start in CUDA_MEDIAN.
+// The median's four methods. Each adds its pass, given where its kernels start in CUDA_MEDIAN.
 #pragma once
 
 #include "kernels/batch.cuh"
 
-// For small windows. Kernels are by depth, then by radius.
-constexpr int VOTING_MAX_RADIUS = 4;
-extern const Kernel MEDIAN_VOTING_KERNELS[2 * VOTING_MAX_RADIUS];
+// For 3x3. Kernels are by depth.
+extern const Kernel MEDIAN_NINE_KERNELS[2];
+void add_nine_pass(const Step &step, int first_kernel, StepWork *work);
+
+// For small windows. Kernels are by radius, then by depth.
+constexpr int VOTING_MIN_RADIUS = 2, VOTING_MAX_RADIUS = 4;
+constexpr int VOTING_KERNELS = 2 * (VOTING_MAX_RADIUS - VOTING_MIN_RADIUS + 1);
+extern const Kernel MEDIAN_VOTING_KERNELS[VOTING_KERNELS];
 void add_voting_pass(const Step &step, int first_kernel, StepWork *work);
 
 // For larger windows of 8-bit samples.

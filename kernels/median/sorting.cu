@@ -76,10 +76,6 @@ struct SortedPositions {
     }
 };
 
-__device__ uint32_t bits_below(int count) {
-    return __funnelshift_lc(UINT32_MAX, 0, max(count, 0));
-}
-
 // Along one axis. Each lane gives a sample's coordinate, and gets the lanes whose samples are in
 // reach of the output with its own number.
 __device__ uint32_t lanes_in_reach(int coordinate, int radius) {

@@ -139,7 +139,7 @@ __device__ void elect_median(Patches<SampleBytes, Radius> &patches, int row, int
     for (int index = 0; index < COUNT; index++)
         votes[index] = sample(TOP_BIT, index);
     uint32_t winner = patches.bits[TOP_BIT][row][column] = count_votes(votes);
-#pragma unroll(Radius == 1 ? TOP_BIT : 1)
+#pragma unroll 1
     for (int bit = TOP_BIT - 1; bit >= 0; bit--) {
 #pragma unroll
         for (int index = 0; index < COUNT; index++) {
@@ -173,7 +173,7 @@ __device__ void store_patches(Patches<SampleBytes, Radius> &patches, const Image
 
 // A thread needs two registers for each sample of the window.
 constexpr int resident_blocks(int radius) {
-    return radius <= 2 ? 6 : radius == 3 ? 4 : 2;
+    return radius == 2 ? 6 : radius == 3 ? 4 : 2;
 }
 
 template <int SampleBytes, int Radius>
@@ -202,16 +202,15 @@ Kernel kernel(const char *name) {
 } // namespace
 
 const Kernel MEDIAN_VOTING_KERNELS[] = {
-    kernel<1, 1>("median 3x3 8"),  kernel<1, 2>("median 5x5 8"),  kernel<1, 3>("median 7x7 8"),
-    kernel<1, 4>("median 9x9 8"),  kernel<2, 1>("median 3x3 16"), kernel<2, 2>("median 5x5 16"),
-    kernel<2, 3>("median 7x7 16"), kernel<2, 4>("median 9x9 16"),
+    kernel<1, 2>("median 5x5 8"),  kernel<2, 2>("median 5x5 16"), kernel<1, 3>("median 7x7 8"),
+    kernel<2, 3>("median 7x7 16"), kernel<1, 4>("median 9x9 8"),  kernel<2, 4>("median 9x9 16"),
 };
 
 void add_voting_pass(const Step &step, int first_kernel, StepWork *work) {
-    const float transposing_work = 1500, sample_work = 240;
+    const float transposing_work = 4000, sample_work = 240;
     const int sample_bytes = step.target.sample_bytes, radius = step.median.radius;
     const int side = 2 * radius + 1;
-    add_pass(work, first_kernel + (sample_bytes - 1) * VOTING_MAX_RADIUS + radius - 1,
+    add_pass(work, first_kernel + 2 * (radius - VOTING_MIN_RADIUS) + sample_bytes - 1,
              count_tiles(step.target, TILE_BYTES / sample_bytes, TILE_HEIGHT),
              transposing_work + sample_work * float(side * side));
 }

@@ -5,9 +5,6 @@
 /* Each loop for 8 bits is followed by its like for 16. */
 typedef enum { LOOP_NINE = 0, LOOP_GUESSING = 2, LOOP_HISTOGRAMS = 4 } Loop;
 
-/* Beyond these radii, for 8 and 16 bits, histograms are faster. */
-static const int32_t MAX_SMALL_RADIUS[] = {4, 5};
-
 enum { SMALL_TILE_BYTES = 2048, SMALL_TILE_HEIGHT = 32 };
 
 typedef struct {
@@ -19,7 +16,7 @@ typedef struct {
 _Static_assert(sizeof(Workspace) <= TILE_CELLS * sizeof(int32_t), "the workspace fits the bench");
 
 static Loop loop_for(const Step *step) {
-    if (step->median.radius > MAX_SMALL_RADIUS[step->source.sample_bytes - 1])
+    if (step->median.radius > SMALL_MAX_RADIUS)
         return LOOP_HISTOGRAMS;
     return step->median.radius == 1 ? LOOP_NINE : LOOP_GUESSING;
 }
@@ -31,7 +28,7 @@ static float small_position_work(const Step *step) {
     return 0.25f * (float)(side * side * bytes * bytes);
 }
 
-/* Near the edges of a tile, the halo costs as much as the pixels inside. */
+/* Each row starts a window afresh, and columns and buckets take in the halo too. */
 static float large_position_work(const Step *step) {
     const bool wide = step->source.sample_bytes == 2;
     const float halo = 2 * (float)step->median.radius;

@@ -76,7 +76,7 @@ static inline void slide_window(Histograms *histograms, int32_t x, int32_t radiu
 static inline int32_t level_of_rank(const Histograms *histograms, int16_t rank) {
     uint16_t level = 0;
     for (int32_t index = 0; index < LEVELS; index++)
-        level += (uint16_t)((int16_t)histograms->window[index] <= rank);
+        level = (uint16_t)(level + ((int16_t)histograms->window[index] <= rank));
     return level;
 }
 

@@ -7,6 +7,9 @@
 /* A row is filtered in runs of this many bytes. The excess falls in the row's padding. */
 enum { RUN_BYTES = IMAGE_ROW_ALIGNMENT };
 
+/* Beyond this radius, histograms are faster. */
+enum { SMALL_MAX_RADIUS = 5, SMALL_MAX_SIDE = 2 * SMALL_MAX_RADIUS + 1 };
+
 typedef union {
     uint8_t narrow[RUN_BYTES];
     uint16_t wide[RUN_BYTES / 2];
@@ -57,7 +60,7 @@ static inline void count_reached(const uint8_t *restrict samples, const Run *res
 }
 
 /* Finds the median from its top bit down: a bit stays if most samples still reach the guess. */
-static inline void median_by_guessing(const uint8_t *corner, size_t row_bytes, int32_t bytes,
+static inline void median_by_guessing(const uint8_t *corner, const size_t *offsets, int32_t bytes,
                                       int32_t radius, uint8_t *medians) {
     const int32_t rank = (uint8_t)median_rank(radius);
     Run guesses = {0};
@@ -65,11 +68,8 @@ static inline void median_by_guessing(const uint8_t *corner, size_t row_bytes, i
         Run counts = {0};
         for (int32_t x = 0; x < RUN_BYTES / bytes; x++)
             set_sample(&guesses, bytes, x, sample_at(&guesses, bytes, x) | bit);
-        for (int32_t down = 0; down <= 2 * radius; down++) {
-            const uint8_t *samples = corner + (size_t)down * row_bytes;
-            for (int32_t across = 0; across <= 2 * radius; across++, samples += bytes)
-                count_reached(samples, &guesses, bytes, &counts);
-        }
+        for (int32_t index = 0; index <= 2 * rank; index++)
+            count_reached(corner + offsets[index], &guesses, bytes, &counts);
         for (int32_t x = 0; x < RUN_BYTES / bytes; x++) {
             int32_t excess = sample_at(&counts, bytes, x) > rank ? 0 : bit;
             set_sample(&guesses, bytes, x, sample_at(&guesses, bytes, x) ^ excess);
@@ -81,6 +81,10 @@ static inline void median_by_guessing(const uint8_t *corner, size_t row_bytes, i
 /* `region` is the samples under `target`, with their halo. */
 static inline void filter_small(const Image *region, const Image *target, int32_t bytes,
                                 int32_t radius) {
+    const size_t side = 2 * (size_t)radius + 1;
+    size_t offsets[SMALL_MAX_SIDE * SMALL_MAX_SIDE]; /* of a window's samples from its corner */
+    for (size_t index = 0; index < side * side; index++)
+        offsets[index] = index / side * region->row_bytes + index % side * (size_t)bytes;
     for (int32_t y = 0; y < target->height; y++) {
         const uint8_t *corner = image_row(region, 0, y);
         uint8_t *medians = image_row(target, 0, y);
@@ -88,8 +92,7 @@ static inline void filter_small(const Image *region, const Image *target, int32_
             if (radius == 1)
                 median_of_nine(corner + offset, region->row_bytes, bytes, medians + offset);
             else
-                median_by_guessing(corner + offset, region->row_bytes, bytes, radius,
-                                   medians + offset);
+                median_by_guessing(corner + offset, offsets, bytes, radius, medians + offset);
         }
     }
 }

@@ -62,33 +62,44 @@ static void transposing_swaps_words_and_bits(void **state G_GNUC_UNUSED) {
     }
 }
 
-static void run_on_cpu(Rig *rig, Backend *cpu) {
-    Queue *queue = cpu->open_queue(cpu, false, NULL);
+static void run_on(Rig *rig, Backend *backend) {
+    Queue *queue = backend->open_queue(backend, false, NULL);
     rig_run(queue, &rig, 1, 1);
-    cpu->close_queue(queue);
+    backend->close_queue(queue);
 }
 
 /* A network of minima and maxima that is right for these is right for all values. */
-static void three_by_three_is_right_for_all_zeros_and_ones(void **state G_GNUC_UNUSED) {
+static void assert_right_for_all_zeros_and_ones(Backend *backend) {
     enum { PATTERNS = 512 };
-    g_autoptr(Backend) cpu = cpu_backend_new(1);
-    g_autoptr(Rig) rig = rig_new(cpu, "op=median:1", image_interleaved(3 * PATTERNS, 3, 1, 1));
+    g_autoptr(Rig) rig = rig_new(backend, "op=median:1", image_interleaved(3 * PATTERNS, 3, 1, 1));
     Image input = rig_input(rig);
     for (int32_t y = 0; y < 3; y++) {
         for (int32_t x = 0; x < input.width; x++)
             image_row(&input, 0, y)[x] = (x / 3) >> (3 * y + x % 3) & 1;
     }
-    run_on_cpu(rig, cpu);
+    run_on(rig, backend);
     Image result = rig_result(rig);
     for (uint32_t pattern = 0; pattern < PATTERNS; pattern++)
         assert_int_equal(image_row(&result, 0, 1)[3 * pattern + 1], count_ones(pattern) > 4);
+}
+
+static void three_by_three_is_right_on_the_cpu(void **state G_GNUC_UNUSED) {
+    g_autoptr(Backend) cpu = cpu_backend_new(1);
+    assert_right_for_all_zeros_and_ones(cpu);
+}
+
+static void three_by_three_is_right_on_the_gpu(void **state G_GNUC_UNUSED) {
+    g_autoptr(Backend) gpu = rig_open_gpu();
+    if (!gpu)
+        skip();
+    assert_right_for_all_zeros_and_ones(gpu);
 }
 
 static Rig *filtered_with(Backend *cpu, const char *query, Image shape) {
     Rig *rig = rig_new(cpu, query, shape);
     Image input = rig_input(rig);
     rig_fill(&input, 1);
-    run_on_cpu(rig, cpu);
+    run_on(rig, cpu);
     return rig;
 }
 
@@ -136,7 +147,8 @@ int main(void) {
         cmocka_unit_test(majority_is_right_for_every_input_up_to_25_votes),
         cmocka_unit_test(majority_is_right_for_more_votes),
         cmocka_unit_test(transposing_swaps_words_and_bits),
-        cmocka_unit_test(three_by_three_is_right_for_all_zeros_and_ones),
+        cmocka_unit_test(three_by_three_is_right_on_the_cpu),
+        cmocka_unit_test(three_by_three_is_right_on_the_gpu),
         cmocka_unit_test(instruction_sets_agree),
         FAMILY("small medians", write_small),
         FAMILY("small medians of strips", write_small, .strips = true),
