@@ -52,8 +52,13 @@ static inline void start_columns(Histograms *histograms, const Image *levels, in
     memset(histograms->step, 0, LEVELS);
     memset(histograms->step + LEVELS, 1, LEVELS);
     memset(histograms->columns, 0, (size_t)levels->width * LEVELS);
-    for (int32_t y = 0; y < 2 * radius; y++)
-        change_columns(histograms, levels, y, 1);
+    for (int32_t x = 0; x < levels->width; x++) {
+        uint8_t *column = histograms->columns[x], total = 0;
+        for (int32_t y = 0; y < 2 * radius; y++)
+            column[image_row(levels, 0, y)[x]]++;
+        for (int32_t level = 0; level < LEVELS; level++)
+            column[level] = total += column[level];
+    }
 }
 
 static inline void start_window(Histograms *histograms, int32_t radius) {

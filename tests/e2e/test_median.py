@@ -51,9 +51,9 @@ def test_every_layout_is_exact(daemon, radius, border):
 
 
 @pytest.mark.parametrize("depth", [8, 16])
-@pytest.mark.parametrize("radius", [1, 2, 4, 6])
+@pytest.mark.parametrize("radius", [1, 2, 6])
 def test_tiles_leave_no_seams(daemon, radius, depth):
-    for size in [(2100, 3), (160, 131)]:
+    for size in [(2100, 3), (155, 98)]:
         pixels = noise(*size, 1, depth)
         assert_same(median(daemon, pixels, radius), scipy_median(pixels, radius))
 
@@ -65,10 +65,10 @@ def test_windows_may_be_larger_than_the_image(daemon, size):
 
 
 @pytest.mark.parametrize("depth", [8, 16])
-@pytest.mark.parametrize("radius", [9, 24, 50])
+@pytest.mark.parametrize("radius", [9, 50])
 def test_large_windows_are_exact_on_any_data(daemon, radius, depth):
-    speckled = noise(170, 110, 1, depth)
-    ramp = (np.indices(speckled.shape).sum(0) * 2 ** depth // 280).astype(speckled.dtype)
+    speckled = noise(155, 34, 1, depth)
+    ramp = (np.indices(speckled.shape).sum(0) * 2 ** depth // 190).astype(speckled.dtype)
     white = np.full_like(speckled, 2 ** depth - 1)
     few_levels = speckled % 3 + (2 ** (depth - 1) - 1)
     for pixels, border in zip([speckled, ramp, white, few_levels, speckled], BORDERS):

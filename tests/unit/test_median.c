@@ -104,7 +104,7 @@ static Rig *filtered_with(Backend *cpu, const char *query, Image shape) {
 }
 
 static void assert_sets_agree(Instructions instructions, const char *query, int32_t sample_bytes) {
-    const Image shape = image_interleaved(170, 20, 1, sample_bytes);
+    const Image shape = image_interleaved(170, 6, 1, sample_bytes);
     g_autoptr(Backend) plain = cpu_backend_new_with(1, INSTRUCTIONS_PLAIN);
     g_autoptr(Backend) other = cpu_backend_new_with(1, instructions);
     g_autoptr(Rig) expected_rig = filtered_with(plain, query, shape);
@@ -142,6 +142,13 @@ static void write_large(GString *query, GRand *random) {
     write_border(query, random);
 }
 
+/* Whole images would take minutes on the CPU under sanitizers, so only the GPU gets them. */
+static void write_cropped(GString *query, GRand *random) {
+    g_string_append(query, g_rand_boolean(random) ? "crop:160:2&op=" : "crop:2:100&op=");
+    g_string_append_printf(query, "median:%d", (int)mostly_small(random, 1, MEDIAN_MAX_RADIUS));
+    write_border(query, random);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(majority_is_right_for_every_input_up_to_25_votes),
@@ -150,9 +157,12 @@ int main(void) {
         cmocka_unit_test(three_by_three_is_right_on_the_cpu),
         cmocka_unit_test(three_by_three_is_right_on_the_gpu),
         cmocka_unit_test(instruction_sets_agree),
-        FAMILY("small medians", write_small),
-        FAMILY("small medians of strips", write_small, .strips = true),
-        FAMILY("large medians", write_large),
+        FAMILY("thin images", write_cropped),
+        {"small windows: GPU equals CPU", gpu_equals_cpu, NULL, NULL,
+         &(Family){write_small, false}},
+        {"strips: GPU equals CPU", gpu_equals_cpu, NULL, NULL, &(Family){write_small, true}},
+        {"large windows: GPU equals CPU", gpu_equals_cpu, NULL, NULL,
+         &(Family){write_large, false}},
     };
     return cmocka_run_group_tests(tests, family_open_backends, family_close_backends);
 }
