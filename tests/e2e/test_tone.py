@@ -62,7 +62,7 @@ def test_autocontrast_rounds_as_pillow_does(daemon):
         assert_same(daemon.filter(pixels, dict(op="autocontrast")), pillow("autocontrast", pixels))
 
 
-@pytest.mark.parametrize("size", [(20, 10), (411, 333)])
+@pytest.mark.parametrize("size", [(20, 10), (301, 233)])
 @pytest.mark.parametrize("channels", [1, 4])
 def test_16_bits_follow_the_same_formulas(daemon, channels, size):
     pixels = dull(*size, channels, 16)
