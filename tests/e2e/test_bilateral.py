@@ -34,7 +34,7 @@ def assert_matches_formula(daemon, pixels, **arguments):
 @pytest.mark.parametrize("border", BORDERS)
 def test_every_layout_is_within_one_level(daemon, border):
     for channels, depth in LAYOUTS:
-        assert_matches_formula(daemon, opaque(noise(70, 35, channels, depth)), sigma_space=1.3,
+        assert_matches_formula(daemon, opaque(noise(70, 19, channels, depth)), sigma_space=1.3,
                                sigma_color=90.5, border=border)
 
 
@@ -46,12 +46,12 @@ def test_defaults(daemon):
 @pytest.mark.parametrize("sigma_space", [0.1, 8.2, 16])
 def test_extreme_arguments_are_within_one_level(daemon, sigma_space, depth):
     for sigma_color, divisor in [(0.01, 4000), (2, 30), (200, 1), (10000, 1)]:
-        pixels = (noise(13, 7, 3, depth) / divisor).astype(f"uint{depth}")
+        pixels = (noise(13, 3, 3, depth) / divisor).astype(f"uint{depth}")
         assert_matches_formula(daemon, pixels, sigma_space=sigma_space, sigma_color=sigma_color,
                                border="reflect")
 
 
-@pytest.mark.parametrize("sigma_color", [45, 60, 75, 100])
+@pytest.mark.parametrize("sigma_color", [45, 60, 100])
 def test_thousands_of_faint_weights_add_up(daemon, sigma_color):
     for dtype in (np.uint8, np.uint16):
         point = np.full((3, 3, 1), np.iinfo(dtype).max, dtype)

@@ -1,21 +1,16 @@
 /* The bilateral filter gives the same pixels however and wherever it runs. */
 #include "tests/support/family.h"
 
-static void write_filter(GString *query, GRand *random, double sigma_space) {
-    g_string_append_printf(query, "bilateral:%.3f:%.3f", sigma_space,
-                           10000 / mostly_small(random, 1, 1000000));
+/* Cropped to a few tiles, since a large square costs thousands of taps a pixel. */
+static void write_bilateral(GString *query, GRand *random) {
+    bool large = between(random, 0, 4) == 0;
+    int32_t radius = large ? between(random, 7, BILATERAL_MAX_RADIUS) : between(random, 1, 6);
+    int32_t height = (int32_t)mostly_small(random, large ? 1 : 5, large ? 20 : 80);
+    double sigma_space = radius / 2.0 - g_rand_double_range(random, 0, 0.4);
+    double sigma_color = 10000 / mostly_small(random, 1, 1000000);
+    g_string_append_printf(query, "crop:%d:%d&op=bilateral:%.3f:%.3f", large ? 40 : 100, height,
+                           sigma_space, sigma_color);
     write_border(query, random);
-}
-
-static void write_small(GString *query, GRand *random) {
-    write_filter(query, random, mostly_small(random, 0.1, 5));
-}
-
-/* Cropped, since these cost thousands of taps a pixel. */
-static void write_large(GString *query, GRand *random) {
-    int32_t width = between(random, 1, 70), height = between(random, 1, 40);
-    g_string_append_printf(query, "crop:%d:%d&op=", width, height);
-    write_filter(query, random, between(random, 10, BILATERAL_MAX_RADIUS) / 2.0);
 }
 
 static void likeness_is_a_gaussian(void **state G_GNUC_UNUSED) {
@@ -30,8 +25,7 @@ static void likeness_is_a_gaussian(void **state G_GNUC_UNUSED) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(likeness_is_a_gaussian),
-        FAMILY("small squares", write_small),
-        FAMILY("large squares", write_large),
+        FAMILY("bilateral", write_bilateral),
     };
     return cmocka_run_group_tests(tests, family_open_backends, family_close_backends);
 }

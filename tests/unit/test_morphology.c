@@ -20,8 +20,9 @@ static void write_large(GString *query, GRand *random) {
                                           : EXTREME_MAX_RADIUS);
 }
 
+/* An upright strip is shortened, since each of its rows costs as much as a wide one. */
 static void write_strip(GString *query, GRand *random) {
-    g_string_append(query, g_rand_boolean(random) ? "rotate:90&op=" : "");
+    g_string_append(query, g_rand_boolean(random) ? "crop:2500:5&op=rotate:90&op=" : "");
     (g_rand_boolean(random) ? write_large : write_small)(query, random);
 }
 
