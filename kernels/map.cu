@@ -13,7 +13,7 @@ namespace {
 #define T_RUN 16
 #endif
 #ifndef T_BLOCKS
-#define T_BLOCKS 6
+#define T_BLOCKS 4
 #endif
 constexpr int THREADS = T_THREADS;
 
@@ -86,6 +86,13 @@ __device__ void store_run(const Image &target, int x, int y, const Run<Length> &
                 image_row(&target, channel == MAP_ALPHA ? target.channels - 1 : channel, y), x,
                 run[channel]);
     }
+}
+
+// A test of bits, which the compiler cannot turn into a switch.
+__device__ bool is(const MapStage &stage, MapKind kind) {
+    uint32_t bit;
+    asm("shl.b32 %0, 1, %1;" : "=r"(bit) : "r"(int(stage.kind)));
+    return bit & 1u << kind;
 }
 
 // Calls `visit` with each channel and position.
@@ -169,11 +176,12 @@ __device__ void apply_formula(const void *table, const MapStage &stage, Run<Leng
 }
 
 template <typename Sample, int Length>
-__device__ void look_up(const Image &tables, Run<Length> &run) {
-    const Image image = tables;
+__device__ void look_up(const Image &operand, Run<Length> &run) {
+    const Image tables = load_constant(&operand);
+    const auto *first = reinterpret_cast<const Sample *>(tables.data);
+    const uint32_t stride = tables.channels == 1 ? 0 : tables.plane_bytes / sizeof(Sample);
     for_each<MAP_COLOURS, Length>([&](int colour, int x) {
-        const uint8_t *table = image_row(&image, min(colour, image.channels - 1), 0);
-        run[colour][x] = __ldg(reinterpret_cast<const Sample *>(table) + run[colour][x]);
+        run[colour][x] = __ldg(first + (run[colour][x] + colour * stride));
     });
 }
 
@@ -186,7 +194,17 @@ __device__ void flatten(const MapStage &stage, Run<Length> &run) {
     for_each<1, Length>([&](int, int x) { run[MAP_ALPHA][x] = Top; });
 }
 
-// The stages that involve alpha or the depth.
+// map_unpremultiply with one reciprocal for all colours. The estimate, a product of subnormals as
+// in map_round, is right or one short.
+__device__ uint32_t unpremultiply(uint32_t colour, uint32_t alpha) {
+    const uint32_t covered = min(colour, alpha), divisor = max(alpha, 1);
+    const float scale = __fdividef(UINT16_MAX, divisor);
+    const uint32_t estimate = __float_as_uint(__fmul_rz(__uint_as_float(covered), scale));
+    return estimate + (covered * UINT16_MAX + divisor / 2 - estimate * divisor >= divisor);
+}
+
+// The stages that involve alpha or the depth. Here and below, an `else` would make the compiler
+// copy the run to other registers.
 template <int Length>
 __device__ void convert(const MapStage &stage, Run<Length> &run) {
     const auto change_all = [&](auto change) {
@@ -194,56 +212,58 @@ __device__ void convert(const MapStage &stage, Run<Length> &run) {
             [&](int channel, int x) { run[channel][x] = change(run[channel][x]); });
     };
     const auto change_colours = [&](auto change) {
-        for_each<MAP_COLOURS, Length>([&](int colour, int x) {
-            run[colour][x] = change(run[colour][x], run[MAP_ALPHA][x], UINT16_MAX);
-        });
+        for_each<MAP_COLOURS, Length>(
+            [&](int colour, int x) { run[colour][x] = change(run[colour][x], run[MAP_ALPHA][x]); });
     };
-    if (stage.kind == MAP_WIDEN)
+    if (is(stage, MAP_WIDEN))
         change_all(map_widen);
-    else if (stage.kind == MAP_NARROW)
+    if (is(stage, MAP_NARROW))
         change_all(map_narrow);
-    else if (stage.kind == MAP_PREMULTIPLY)
-        change_colours(map_premultiply);
-    else if (stage.kind == MAP_UNPREMULTIPLY)
-        change_colours(map_unpremultiply);
-    else if (stage.kind == MAP_CLEAR_HIDDEN)
-        change_colours([](uint32_t colour, uint32_t alpha, int) { return alpha ? colour : 0; });
-    else if (stage.top == UINT8_MAX)
+    if (is(stage, MAP_PREMULTIPLY))
+        change_colours([](uint32_t colour, uint32_t alpha) {
+            return map_premultiply(colour, alpha, UINT16_MAX);
+        });
+    if (is(stage, MAP_UNPREMULTIPLY))
+        change_colours(unpremultiply);
+    if (is(stage, MAP_CLEAR_HIDDEN))
+        change_colours([](uint32_t colour, uint32_t alpha) { return alpha ? colour : 0; });
+    if (is(stage, MAP_FLATTEN) && stage.top == UINT8_MAX)
         flatten<UINT8_MAX>(stage, run);
-    else
+    if (is(stage, MAP_FLATTEN) && stage.top == UINT16_MAX)
         flatten<UINT16_MAX>(stage, run);
 }
 
 template <Form Chosen, int Length>
 __device__ void apply_stage(const Step &step, const void *table, const MapStage &stage,
                             Run<Length> &run) {
-    if (stage.kind == MAP_FORMULA) {
+    if (Chosen != OPAQUE_BYTES && stage.kind < MAP_LUMA)
+        convert(stage, run);
+    if (is(stage, MAP_FORMULA))
         apply_formula<Chosen>(table, stage, run);
-    } else if (stage.kind == MAP_INVERT) {
+    if (is(stage, MAP_INVERT)) {
         for_each<MAP_COLOURS, Length>(
             [&](int colour, int x) { run[colour][x] = stage.top - run[colour][x]; });
-    } else if (stage.kind == MAP_THRESHOLD) {
+    }
+    if (is(stage, MAP_THRESHOLD)) {
         for_each<MAP_COLOURS, Length>([&](int colour, int x) {
             run[colour][x] = run[colour][x] >= stage.level ? stage.top : 0;
         });
-    } else if (stage.kind == MAP_LUMA) {
+    }
+    if (is(stage, MAP_LUMA)) {
         for_each<1, Length>([&](int, int x) {
             run[0][x] = run[1][x] = run[2][x] = map_luma(run[0][x], run[1][x], run[2][x]);
         });
-    } else if (Chosen == OPAQUE_BYTES || (stage.kind == MAP_LOOK_UP && stage.top == UINT8_MAX)) {
-        look_up<uint8_t>(step.operand, run);
-    } else if (stage.kind == MAP_LOOK_UP) {
-        look_up<uint16_t>(step.operand, run);
-    } else {
-        convert(stage, run);
     }
+    if (is(stage, MAP_LOOK_UP) && stage.top == UINT8_MAX)
+        look_up<uint8_t>(step.operand, run);
+    if (Chosen != OPAQUE_BYTES && is(stage, MAP_LOOK_UP) && stage.top == UINT16_MAX)
+        look_up<uint16_t>(step.operand, run);
 }
 
 template <Form Chosen>
 __global__ void __launch_bounds__(THREADS, T_BLOCKS) map_pixels(Batch batch) {
     constexpr int LENGTH = run_length(Chosen);
     constexpr int CHANNELS = Chosen == OPAQUE_BYTES ? MAP_COLOURS : IMAGE_MAX_CHANNELS;
-    constexpr int MOST_BYTES = Chosen == OPAQUE_BYTES ? 1 : 2;
     const Unit unit = find_unit(batch);
     const Step &step = unit.step;
     const Image source = step.source;
@@ -254,20 +274,20 @@ __global__ void __launch_bounds__(THREADS, T_BLOCKS) map_pixels(Batch batch) {
         return;
 
     Run<LENGTH> run;
-    if (source.sample_bytes == 1)
+    if (Chosen == OPAQUE_BYTES || source.sample_bytes == 1)
         load_run<CHANNELS, 1>(source, x, y, run);
     else
-        load_run<CHANNELS, MOST_BYTES>(source, x, y, run);
+        load_run<CHANNELS, 2>(source, x, y, run);
     const auto *stages = static_cast<const MapStage *>(step.table);
     const int stage_count = step.map.stage_count;
 #pragma unroll 1
     for (int index = 0; index < stage_count; index++)
         apply_stage<Chosen>(step, stages, load_constant(stages + index), run);
     const Image target = step.target;
-    if (target.sample_bytes == 1)
+    if (Chosen == OPAQUE_BYTES || target.sample_bytes == 1)
         store_run<CHANNELS, 1>(target, x, y, run);
     else
-        store_run<CHANNELS, MOST_BYTES>(target, x, y, run);
+        store_run<CHANNELS, 2>(target, x, y, run);
 }
 
 bool is_opaque_bytes(const Image &image) {
