@@ -103,17 +103,24 @@ static inline void mix_precisely(const MapFormula *formula, Run *run, int32_t co
     }
 }
 
-/* Fetching the segments in a loop of their own lets the other two vectorise. */
-static inline void follow_curve(const MapSegment *segments, MapCurve curve, float *reals,
+/* Fetching the segments in a loop of their own lets the others vectorise. */
+static inline void follow_curve(const void *table, MapCurve curve, uint32_t top,
+                                const float *restrict reals, uint32_t *restrict samples,
                                 int32_t count) {
-    _Alignas(CACHE_LINE) int32_t indices[RUN_LENGTH];
+    if (top == UINT8_MAX) {
+        for (int32_t x = 0; x < count; x++)
+            samples[x] = (uint32_t)map_level_offset(curve, reals[x]);
+        for (int32_t x = 0; x < count; x++)
+            samples[x] = ((const uint8_t *)table)[samples[x]];
+        return;
+    }
+    for (int32_t x = 0; x < count; x++)
+        samples[x] = (uint32_t)map_segment_index(curve, reals[x]);
     _Alignas(CACHE_LINE) MapSegment chosen[RUN_LENGTH];
     for (int32_t x = 0; x < count; x++)
-        indices[x] = map_segment_index(curve, reals[x]);
+        chosen[x] = map_segments(table, curve)[samples[x]];
     for (int32_t x = 0; x < count; x++)
-        chosen[x] = segments[indices[x]];
-    for (int32_t x = 0; x < count; x++)
-        reals[x] = map_follow(chosen[x], reals[x]);
+        samples[x] = map_follow(chosen[x], reals[x]);
 }
 
 static inline void apply_formula(const void *table, MapStage stage, Run *run, int32_t count) {
@@ -123,11 +130,13 @@ static inline void apply_formula(const void *table, MapStage stage, Run *run, in
     else
         mix(formula, run, count);
     for (int32_t colour = 0; colour < MAP_COLOURS; colour++) {
-        if (formula->curve.offset)
-            follow_curve(map_segments(table, formula->curve), formula->curve, run->reals[colour],
+        if (formula->curve.offset) {
+            follow_curve(table, formula->curve, stage.top, run->reals[colour], run->samples[colour],
                          count);
-        for (int32_t x = 0; x < count; x++)
-            run->samples[colour][x] = map_round(run->reals[colour][x], stage.top);
+        } else {
+            for (int32_t x = 0; x < count; x++)
+                run->samples[colour][x] = map_round(run->reals[colour][x], stage.top);
+        }
     }
 }
 

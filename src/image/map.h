@@ -45,8 +45,9 @@ typedef struct __attribute__((aligned(8))) {
     float slope, intercept;
 } MapSegment;
 
-/* Any function from 0..1 to 0..1, as straight segments. The upper bits of a float choose one, so
- * they get shorter towards 0, where gamma curves bend most. */
+/* Any function from 0..1 to samples, in segments. The upper bits of a float choose one, so they get
+ * shorter towards 0, where gamma curves are steepest. For 8 bits a segment is simply the resulting
+ * sample, and for 16 it is a MapSegment. */
 typedef struct {
     uint32_t offset; /* of the segments, or 0 for no curve */
     int32_t shift;
@@ -57,9 +58,9 @@ typedef struct {
  * curve. It is clamped to 0..1 after each, and rounded only at the end. */
 typedef struct __attribute__((aligned(16))) {
     MapCurve curve;
-    uint8_t matrix_count;
-    uint8_t uniform; /* a bit for each matrix that scales and offsets all colours alike */
-    bool precise;    /* the matrices are worked in doubles */
+    uint8_t matrix_count; /* at least 1 */
+    uint8_t uniform;      /* a bit for each matrix that scales and offsets all colours alike */
+    bool precise;         /* the matrices are worked in doubles */
     union {
         float floats[MAP_MAX_MATRICES][MAP_COLOURS][4];
         double doubles[MAP_MAX_MATRICES][MAP_COLOURS][4];
@@ -150,8 +151,11 @@ PORTABLE int32_t map_segment_index(MapCurve curve, float value) {
     return index > 0 ? index : 0;
 }
 
-PORTABLE float map_follow(MapSegment segment, float value) {
-    return map_clamp(fmaf(segment.slope, value, segment.intercept));
+/* The offset in the table of an 8-bit curve's segment. */
+PORTABLE int32_t map_level_offset(MapCurve curve, float value) {
+    int32_t start = (int32_t)curve.offset;
+    int32_t offset = (map_bits(value) >> curve.shift) + (start - curve.first);
+    return offset > start ? offset : start;
 }
 
 /* value * top, to the nearest whole number, and to even on a tie. */
@@ -163,4 +167,8 @@ PORTABLE uint32_t map_round(float value, uint32_t top) {
     const float no_fraction = 0x1p23f;
     return (uint32_t)(map_bits(fmaf(value, (float)top, no_fraction)) - map_bits(no_fraction));
 #endif
+}
+
+PORTABLE uint32_t map_follow(MapSegment segment, float value) {
+    return map_round(map_clamp(fmaf(segment.slope, value, segment.intercept)), UINT16_MAX);
 }

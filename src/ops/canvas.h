@@ -108,6 +108,7 @@ MapStage *canvas_add_stage(Canvas *canvas, MapKind kind);
 
 /* These change straight colour, round it to the canvas's depth, and leave alpha alone. */
 void canvas_to_grey(Canvas *canvas);
+void canvas_invert(Canvas *canvas);
 /* On a grey canvas the formula must keep the three colours equal, or `channels` must then grow. */
 void canvas_apply_formula(Canvas *canvas, const Formula *formula);
 /* Samples of at least `level`, on the scale of 0 to 255, become the largest, and others 0. */

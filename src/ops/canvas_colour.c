@@ -17,6 +17,25 @@ void canvas_apply_formula(Canvas *canvas, const Formula *formula) {
     pending->formulas[pending->formula_count++] = *formula;
 }
 
+/* The curve that ends the pending stages, if it is a table of 8-bit samples; otherwise NULL. */
+static Curve *final_levels(Pending *pending) {
+    if (pending->stage_count == 0)
+        return NULL;
+    const MapStage *last = &pending->stages[pending->stage_count - 1];
+    if (last->kind != MAP_FORMULA || last->top != UINT8_MAX)
+        return NULL;
+    Curve *curve = &pending->formulas[pending->formula_count - 1].curve;
+    return curve->shape == CURVE_NONE ? NULL : curve;
+}
+
+void canvas_invert(Canvas *canvas) {
+    Curve *curve = final_levels(&canvas->pending);
+    if (curve)
+        curve->inverted = !curve->inverted;
+    else
+        canvas_add_stage(canvas, MAP_INVERT);
+}
+
 void canvas_threshold(Canvas *canvas, double level) {
     MapStage *stage = canvas_add_stage(canvas, MAP_THRESHOLD);
     const uint32_t scale = stage->top / UINT8_MAX;

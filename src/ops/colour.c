@@ -151,7 +151,7 @@ const Operation OPERATION_MATRIX = {
 
 static bool lower_invert(Canvas *canvas, const Value *values G_GNUC_UNUSED,
                          GError **error G_GNUC_UNUSED) {
-    canvas_add_stage(canvas, MAP_INVERT);
+    canvas_invert(canvas);
     return true;
 }
 

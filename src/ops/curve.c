@@ -27,13 +27,14 @@ static double value_at(Curve curve, double x) {
 }
 
 static Spacing power_spacing(double exponent, uint32_t top) {
-    const double tolerance = (top == UINT8_MAX ? 1.0 / 16 : 1.0 / 4) / top;
-    /* Smaller inputs are rounding errors of the matrices, which a steep curve would make visible.
-     */
+    const double tolerance = 0.25 / top;
+    /* Smaller inputs are rounding errors of the matrices, which a steep curve would reveal. */
     const double most_octaves = top == UINT8_MAX ? 22 : 40;
-    /* A chord of width w strays by w^2 / 8 times the second derivative. */
-    const double segments = sqrt(exponent * fabs(exponent - 1) / 8 / tolerance);
-    return (Spacing){(int32_t)MIN(ceil(-log2(tolerance) / exponent), most_octaves),
+    /* Over a width w, a level strays by w / 2 times the slope, and a chord by w^2 / 8 times the
+     * second derivative. */
+    const double segments = top == UINT8_MAX ? exponent / 2 / tolerance
+                                             : sqrt(exponent * fabs(exponent - 1) / 8 / tolerance);
+    return (Spacing){(int32_t)MIN(ceil(-log2(2 * tolerance) / exponent), most_octaves),
                      (int32_t)ceil(log2(MAX(segments, 1))), 0};
 }
 
@@ -47,6 +48,23 @@ static float start_of(MapCurve layout, int32_t segment) {
 static MapCurve layout_for(Spacing spacing) {
     const int32_t shift = FRACTION_BITS - spacing.bits;
     return (MapCurve){0, shift, (map_bits(ldexpf(1, -spacing.octaves)) >> shift) - 1};
+}
+
+/* Finds where each level of a power curve ends, which is far less work than a power for each
+ * segment. */
+static GBytes *make_levels(Curve curve, Spacing spacing) {
+    const MapCurve layout = layout_for(spacing);
+    const size_t count = align_up((size_t)map_segment_index(layout, 1) + 1, sizeof(MapStage));
+    uint8_t *levels = g_malloc(count);
+    size_t start = 0;
+    for (int32_t level = 0; level <= UINT8_MAX; level++) {
+        const float limit = (float)pow((level + 0.5) / UINT8_MAX, 1 / curve.exponent);
+        const int32_t nearest = (map_bits(limit) + (1 << layout.shift) / 2) >> layout.shift;
+        const size_t end = level == UINT8_MAX ? count : (size_t)MAX(nearest - layout.first, 1);
+        memset(levels + start, curve.inverted ? UINT8_MAX - level : level, end - start);
+        start = end;
+    }
+    return g_bytes_new_take(levels, count);
 }
 
 static GBytes *make_segments(Curve curve, Spacing spacing) {
@@ -90,7 +108,8 @@ static GBytes *segments_for(Curve curve, Spacing spacing) {
 
 MapCurve curve_write(Curve curve, uint32_t top, GByteArray *table) {
     const Spacing spacing = spacing_for(curve, top);
-    g_autoptr(GBytes) segments = segments_for(curve, spacing);
+    g_autoptr(GBytes) segments =
+        top == UINT8_MAX ? make_levels(curve, spacing) : segments_for(curve, spacing);
     MapCurve written = layout_for(spacing);
     written.offset = table->len;
     g_byte_array_append(table, g_bytes_get_data(segments, NULL), (guint)g_bytes_get_size(segments));

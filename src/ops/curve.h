@@ -1,4 +1,4 @@
-/* Tone curves, as the straight segments that a map step follows. */
+/* Tone curves, as the segments that a map step follows. */
 #pragma once
 
 #include "image/map.h"
@@ -10,8 +10,9 @@ typedef enum { CURVE_NONE, CURVE_POWER, CURVE_SRGB_TO_LINEAR, CURVE_LINEAR_TO_SR
 typedef struct {
     CurveShape shape;
     double exponent; /* of CURVE_POWER, from 0.1 to 10 */
+    bool inverted;   /* the rounded result is subtracted from 255; only for 8 bits */
 } Curve;
 
 /* Appends a multiple of 16 bytes: enough segments to stay within a third of a level, for samples
- * up to `top`. */
+ * up to `top`. The sRGB curves are only for 16 bits. */
 MapCurve curve_write(Curve curve, uint32_t top, GByteArray *table);

@@ -70,7 +70,7 @@ def test_adjust_follows_css_and_then_gamma(daemon, channels, depth, arguments):
 def test_gamma_is_right_at_every_level(daemon, depth, gamma):
     pixels = every_level(1, depth)
     result = daemon.filter(pixels, dict(op="adjust", gamma=gamma))
-    assert_colour(result, pixels, split(pixels)[0] ** (1 / gamma), 0.6 if depth == 8 else 0.8)
+    assert_colour(result, pixels, split(pixels)[0] ** (1 / gamma), 0.8)
 
 
 @pytest.mark.parametrize("matrix", [
@@ -143,7 +143,15 @@ def test_a_chain_equals_separate_requests(daemon, channels, depth, length):
     assert_same(daemon.filter(pixels, *operations), expected)
 
 
-def test_a_chain_between_blurs_equals_separate_requests_when_opaque(daemon):
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_negative_after_gamma_is_exact(daemon, times):
+    pixels, gamma = every_level(3, 8), dict(op="adjust", gamma=2.2)
+    alone = daemon.filter(pixels, gamma)
+    result = daemon.filter(pixels, gamma, *[dict(op="invert")] * times)
+    assert_same(result, 255 - alone if times == 1 else alone)
+
+
+def test_a_chain_after_a_blur_equals_separate_requests_when_opaque(daemon):
     operations = [dict(op="box", radius=1), dict(op="adjust", contrast=3), dict(op="grayscale")]
     expected = pixels = opaque(noise(37, 11, 4))
     for operation in operations:

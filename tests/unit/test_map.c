@@ -27,10 +27,10 @@ static void write_matrix(GString *query, GRand *random) {
 }
 
 static void write_operation(GString *query, GRand *random) {
-    /* The filters bring in the conversions of alpha. */
+    /* The filters bring in the conversions of alpha and of linear light. */
     static const char *const PLAIN[] = {"invert",         "grayscale", "flatten",
                                         "flatten:20c0f0", "box:1",     "edges"};
-    const int32_t choice = between(random, -4, G_N_ELEMENTS(PLAIN) - 1);
+    const int32_t choice = between(random, -5, G_N_ELEMENTS(PLAIN) - 1);
     if (choice >= 0)
         g_string_append(query, PLAIN[choice]);
     else if (choice == -1)
@@ -67,6 +67,14 @@ static Rig *run_query(const Backend *backend, const char *query, Image shape) {
     return rig;
 }
 
+static void assert_same_result(const Rig *reference, const Backend *backend, const char *query) {
+    g_autoptr(Rig) rig = run_query(backend, query, rig_input(reference));
+    const Image actual = rig_result(rig), expected = rig_result(reference);
+    for (int32_t y = 0; y < actual.height; y++)
+        assert_memory_equal(image_row(&actual, 0, y), image_row(&expected, 0, y),
+                            (size_t)(actual.width * actual.channels * actual.sample_bytes));
+}
+
 static void instruction_sets_agree(void **state G_GNUC_UNUSED) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int32_t index = 0; index < 96; index++) {
@@ -74,14 +82,23 @@ static void instruction_sets_agree(void **state G_GNUC_UNUSED) {
         write_chain(query, random);
         const Image shape = image_interleaved(301, 3, 1 + index % 4, 1 + index / 4 % 2);
         g_autoptr(Rig) plain = run_query(backends[0], query->str, shape);
-        const Image expected = rig_result(plain);
-        for (int32_t other = 1; other < backend_count; other++) {
-            g_autoptr(Rig) rig = run_query(backends[other], query->str, shape);
-            const Image actual = rig_result(rig);
-            for (int32_t y = 0; y < shape.height; y++)
-                assert_memory_equal(image_row(&actual, 0, y), image_row(&expected, 0, y),
-                                    (size_t)(shape.width * actual.channels * actual.sample_bytes));
-        }
+        for (int32_t other = 1; other < backend_count; other++)
+            assert_same_result(plain, backends[other], query->str);
+    }
+}
+
+/* On large images a GPU's thread takes several rows. */
+static void large_images_agree(void **state G_GNUC_UNUSED) {
+    const Backend *last = backends[backend_count - 1];
+    if (!last->memory)
+        skip();
+    const char *query = "op=adjust:1.1:1.2:1.3:20:1.2&op=invert";
+    const Image shapes[] = {image_interleaved(2051, 1531, 3, 1),
+                            image_interleaved(2051, 1031, 4, 1),
+                            image_interleaved(2051, 1031, 1, 2)};
+    for (size_t index = 0; index < G_N_ELEMENTS(shapes); index++) {
+        g_autoptr(Rig) reference = run_query(backends[instructions_best()], query, shapes[index]);
+        assert_same_result(reference, last, query);
     }
 }
 
@@ -159,7 +176,7 @@ static void look_up_twice(Canvas *canvas) {
     const View tables = view_planes(canvas_planes(canvas), 0, canvas->channels < 3 ? 1 : 3);
     canvas_look_up(canvas, tables);
     canvas_look_up(canvas, tables);
-    canvas_add_stage(canvas, MAP_INVERT);
+    canvas_invert(canvas);
 }
 
 static double looked_up_twice(const Image *input, int32_t channel, int32_t position) {
@@ -243,6 +260,7 @@ int main(void) {
         FAMILY("chains", write_chain),
         FAMILY("strips", write_operation, .strips = true),
         cmocka_unit_test(instruction_sets_agree),
+        cmocka_unit_test(large_images_agree),
         cmocka_unit_test(the_longest_chain_is_one_step_with_a_small_table),
         CHANGE("tables come from an earlier step", look_up_twice, looked_up_twice, 0),
         CHANGE("a threshold includes its level", threshold, thresholded, 0),
