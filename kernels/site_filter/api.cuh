@@ -30,6 +30,10 @@ PRISMD_OPERATOR(*)
 PRISMD_OPERATOR(/)
 #undef PRISMD_OPERATOR
 
+inline Pixel operator-(Pixel p) {
+    return 0 - p;
+}
+
 inline Pixel min(Pixel p, Pixel q) {
     return {fminf(p.r, q.r), fminf(p.g, q.g), fminf(p.b, q.b), fminf(p.a, q.a)};
 }
@@ -39,7 +43,7 @@ inline Pixel max(Pixel p, Pixel q) {
 }
 
 inline Pixel abs(Pixel p) {
-    return max(p, 0 - p);
+    return max(p, -p);
 }
 
 // The neighbourhood of one pixel.

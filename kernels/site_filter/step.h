@@ -5,17 +5,11 @@
 #include "image/image.h"
 #include "image/site_filter.h"
 
-union Step {
-    struct {
-        char before_source[STEP_SOURCE_OFFSET];
-        Image source;
-    };
-    struct {
-        char before_target[STEP_TARGET_OFFSET];
-        Image target;
-    };
-    struct {
-        char before_filter[STEP_FILTER_OFFSET];
-        SiteFilter site_filter;
-    };
+struct Step {
+    char before_source[STEP_SOURCE_OFFSET];
+    Image source;
+    char before_target[STEP_TARGET_OFFSET - STEP_SOURCE_OFFSET - sizeof(Image)];
+    Image target;
+    char before_filter[STEP_FILTER_OFFSET - STEP_TARGET_OFFSET - sizeof(Image)];
+    SiteFilter site_filter;
 };

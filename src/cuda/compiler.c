@@ -129,10 +129,11 @@ GBytes *cuda_compile_filter(const char *path, const char *code, const DeviceInfo
         g_prefix_error(error, "%s: ", path);
         return NULL;
     }
-    const int capability = device ? (int)strtol(device->architecture + strlen("sm_"), NULL, 10) : 0;
+    const int capability =
+        device ? (int)strtol(device->architecture + strlen("sm_"), NULL, 10) : INT_MAX;
     const int architecture = choose_architecture(capability);
     /* For a card that is newer than NVRTC, the driver finishes the work. */
-    const bool portable = architecture < capability;
+    const bool portable = device && architecture < capability;
     Program *program = create_program(code);
     const bool compiled = compile(program, portable ? "compute" : "sm", architecture);
     g_autoptr(GBytes) output = read_output(program, !compiled  ? &nvrtc.log

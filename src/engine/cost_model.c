@@ -12,6 +12,7 @@ static const double TELLING_LAUNCH_MS = 0.25;
 
 typedef struct {
     _Atomic double ms_per_work;
+    double least_ms_per_work;
     bool calibrated;
     int32_t sample_count;
     double samples[SAMPLE_COUNT];
@@ -77,7 +78,7 @@ void cost_model_calibrate(CostModel *model, const Launch *launch) {
 void cost_model_start_over(CostModel *model, const Launch *launch) {
     VariantCost *cost = &model->variants[launch->variant];
     pthread_mutex_lock(&model->lock);
-    cost->ms_per_work = measured_ms_per_work(launch);
+    cost->ms_per_work = cost->least_ms_per_work = measured_ms_per_work(launch);
     cost->sample_count = 0;
     pthread_mutex_unlock(&model->lock);
 }
@@ -95,7 +96,7 @@ void cost_model_observe(CostModel *model, const Launch *launch) {
     cost->samples[cost->sample_count++] = measured_ms_per_work(launch);
     if (cost->sample_count == SAMPLE_COUNT) {
         qsort(cost->samples, SAMPLE_COUNT, sizeof *cost->samples, compare_doubles);
-        cost->ms_per_work = cost->samples[QUANTILE_INDEX];
+        cost->ms_per_work = MAX(cost->samples[QUANTILE_INDEX], cost->least_ms_per_work);
         cost->sample_count = 0;
     }
     pthread_mutex_unlock(&model->lock);

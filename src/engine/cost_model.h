@@ -15,7 +15,8 @@ double cost_model_predict_ms(const CostModel *model, const Graph *graph);
 
 /* Learns from a launch that had the device to itself. */
 void cost_model_calibrate(CostModel *model, const Launch *launch);
-/* Likewise, having forgotten the kernel that had its variant before. */
+/* For a site filter at its slowest, whose variant may have been another's. Cheap requests say
+ * nothing of the next one's cost, so later launches can only raise the estimate. */
 void cost_model_start_over(CostModel *model, const Launch *launch);
 /* Learns from a launch that may have waited behind others. */
 void cost_model_observe(CostModel *model, const Launch *launch);

@@ -31,6 +31,12 @@ static void record_launch(Executor *executor, const Launch *launch) {
     }
 }
 
+void executor_fail(Executor *executor, const GError *cause) {
+    GError *none = NULL, *copy = g_error_copy(cause);
+    if (!atomic_compare_exchange_strong(&executor->failure, &none, copy))
+        g_error_free(copy);
+}
+
 /* Returns the device's failure, whichever lane met it. */
 static const GError *run_round(Lane *lane, Task *const *tasks, int32_t count) {
     Executor *executor = lane->executor;
@@ -48,14 +54,12 @@ static const GError *run_round(Lane *lane, Task *const *tasks, int32_t count) {
     bool is_quick = lane->tasks == &executor->quick_tasks;
     uint64_t ended_before = executor->quick_rounds_ended;
     executor->quick_rounds_started += is_quick;
-    GError *error = NULL;
+    g_autoptr(GError) error = NULL;
     bool ran = executor->backend->run(lane->queue, round->launches, round->launch_count, &error);
     executor->quick_rounds_ended += is_quick;
     bool telling = is_quick || executor->quick_rounds_started == ended_before;
     if (!ran) {
-        GError *none = NULL;
-        if (!atomic_compare_exchange_strong(&executor->failure, &none, error))
-            g_error_free(error);
+        executor_fail(executor, error);
         return executor->failure;
     }
     for (int32_t index = 0; index < round->launch_count; index++) {

@@ -34,6 +34,9 @@ Executor *executor_new(Backend *backend, double budget_ms, ExecutorHooks hooks, 
 /* Every task must have ended. */
 void executor_free(Executor *executor);
 
+/* Keeps the lanes off a device that has failed. The first cause stands. */
+void executor_fail(Executor *executor, const GError *cause);
+
 /* Whether the graph would go to the low-priority lane. */
 bool executor_takes_long(const Executor *executor, const Graph *graph);
 /* `graph` is bound, and stays so until the task has ended. */

@@ -174,6 +174,7 @@ static bool calibrate_filter(Engine *engine, SiteOperation *operation, GError **
                  fill_device(&trial, &cause);
     backend->close_queue(trial.queue);
     if (!timed && cause->code == ERROR_DEVICE) {
+        executor_fail(engine->gpu, cause);
         engine_lose_device(engine, cause);
         return fail(error, ERROR_DEVICE,
                     "the GPU failed while the filter was tried (%s); look for an index out of "

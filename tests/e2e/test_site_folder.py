@@ -90,6 +90,26 @@ def test_the_compiler_names_the_file_and_line(site):
             assert states[name]["error"] in daemon.log()
 
 
+def test_the_manuals_example_and_habits_from_elsewhere_compile(site):
+    need_compiler()
+    manual = (EXAMPLES.parents[1] / "docs/site-filters.md").read_text()
+    site.add_filters(crisp=re.search("```cuda\n(.*?)```", manual, re.DOTALL)[1], habits="""
+        #include <math.h>
+        #include <stdint.h>
+        // @summary Uses names that prismd has too
+        // @radius 2
+        struct Step { uint8_t size; };
+        __constant__ float Kernel[] = {1, 2, 1};
+        __device__ float clamp(float x) { return min(max(x, 0.0f), 1.0f); }
+        static __device__ Pixel filter(const Window &w, const Arguments &) {
+            Pixel p = max(abs(w(1, 1) - w()), min(w(), 2 * w(-1, 0))) * Kernel[w.x % 3];
+            p /= clamp(abs(sin(M_PI * p.luma()))) + Step{1}.size;
+            return -p + 1;
+        } // no final newline \\""")
+    with site.daemon() as daemon:
+        assert filter_states(daemon) == {"crisp": {"loaded": True}, "habits": {"loaded": True}}
+
+
 def test_reload_keeps_the_last_good_version_and_skips_unchanged_files(site):
     site.add_filters(edited=COPY, untouched=COPY)
     with site.daemon() as daemon:

@@ -281,14 +281,16 @@ static void a_site_filter_keeps_to_the_budget_at_its_slowest(void **state G_GNUC
     Fixture fixture;
     start(&fixture, 16 * MIB, (EngineOptions){.max_launch_ms = 4});
     assert_true(load_spin(&fixture, 1000, NULL));
-    /* Quick runs first, which teach the cost model to expect too little. */
+    /* Quick runs first, which must not teach the cost model to expect too little. */
     for (int index = 0; index < 3; index++) {
         Request request;
+        fixture.gpu->low_priority_rounds = 0;
         submit(&fixture, &request,
                index < 2 ? "op=spin" : "op=convolve:0:bias=255&op=spin:1000:0.1", LARGE);
         assert_int_equal(collect(&request), SUCCEEDED);
     }
     const double longest_ms = engine_status(fixture.engine).longest_launch_ms;
+    assert_true(fixture.gpu->low_priority_rounds > 0);
     assert_true(longest_ms > 1 && longest_ms <= 4);
     stop(&fixture);
 }
