@@ -9,6 +9,9 @@
 
 #include <stdint.h>
 
+// A kernel may run on for ever after a missing return, so that is an error where NVRTC sees it.
+#pragma nv_diag_error 940
+
 // Keeps prismd's names out of the operator's way.
 namespace prismd {
 

@@ -93,12 +93,11 @@ static Program *create_program(const char *code) {
 }
 
 static bool compile(Program *program, const char *kind, int architecture) {
-    /* 940 is a missing return, after which a kernel may run on for ever. */
-    g_autofree char *line = g_strdup_printf(
-        "-arch=%s_%d -std=c++17 -default-device -diag-error=940 -DSTEP_SOURCE_OFFSET=%zu "
-        "-DSTEP_TARGET_OFFSET=%zu -DSTEP_FILTER_OFFSET=%zu",
-        kind, architecture, offsetof(Step, source), offsetof(Step, target),
-        offsetof(Step, site_filter));
+    g_autofree char *line =
+        g_strdup_printf("-arch=%s_%d -std=c++17 -default-device -DSTEP_SOURCE_OFFSET=%zu "
+                        "-DSTEP_TARGET_OFFSET=%zu -DSTEP_FILTER_OFFSET=%zu",
+                        kind, architecture, offsetof(Step, source), offsetof(Step, target),
+                        offsetof(Step, site_filter));
     g_auto(GStrv) options = g_strsplit(line, " ", -1);
     return nvrtc.compile(program, (int)g_strv_length(options), (const char *const *)options) == 0;
 }

@@ -1,6 +1,7 @@
 """A settings file, with watermarks and filters beside it."""
 
 import functools
+import re
 from pathlib import Path
 
 import pytest
@@ -48,10 +49,12 @@ def listed(daemon):
 
 
 @functools.cache
-def has_compiler():
-    return "NVRTC, for site filters" in run("--check", "--backend=cpu").stdout
+def check_report():
+    return run("--check", "--backend=cpu").stdout
 
 
 def need_compiler():
-    if BACKEND != "cuda" and not has_compiler():
+    """Returns its major version."""
+    if BACKEND != "cuda" and "NVRTC, for site filters" not in check_report():
         pytest.skip("needs a build with CUDA, and NVRTC")
+    return int(re.search(r"runtime +CUDA (\d+)", check_report())[1])

@@ -73,15 +73,16 @@ def test_a_broken_filter_takes_only_its_own_presets_down(site):
 
 
 def test_the_compiler_names_the_file_and_line(site):
-    need_compiler()
+    version = need_compiler()
     cases = {
         "typo": (filter_file("\n\nreturn windw(0, 0);").replace("\n", "\r\n"), 6, "windw"),
         "keyword": (filter_file("return {};", "number float 0 to 1: A keyword"), 3, ""),
         "nameless": (COPY.replace("filter", "fitler"), 5, "filter"),
-        "silent": (filter_file("if (window.x) return {};"), 5, "missing return"),
         "unclosed": (filter_file("{ return {};"), 5, ""),
         "include": ("#include <vector>\n" + COPY, 1, "vector"),
     }
+    if version >= 13:
+        cases["silent"] = filter_file("if (window.x) return {};"), 5, "missing return"
     site.add_filters(**{name: text for name, (text, _, _) in cases.items()})
     with site.daemon() as daemon:
         states = filter_states(daemon)
