@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(THREADS, Chosen == OPAQUE_BYTES ? 4 : 5) map_p
     const MapStage *stages = fetch_table<Chosen>(step);
 #pragma unroll 1
     for (int y = top; y < end; y++) {
-        Run<CHANNELS, LENGTH> run;
+        uint32_t run[CHANNELS][LENGTH]; // naming it Run here crashes CUDA 12.0
         unpack_run(source, packed, run);
         if (y + 1 < end)
             fetch_run(source, x, y + 1, packed);
