@@ -32,7 +32,8 @@ def write_manual(server: str) -> None:
 def main(program: str) -> None:
     for draw in SCENES:
         draw().save(DOCS / f"pictures/before/{draw.__name__}.png", optimize=True)
-    command = [program, "--backend=cpu", "--listen=127.0.0.1:0", f"--config={GENERATOR}/prismd.conf"]
+    command = [program, "--backend=cpu", "--listen=127.0.0.1:0",
+               f"--config={GENERATOR}/prismd.conf"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
         try:
             for line in daemon.stderr or []:

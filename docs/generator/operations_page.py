@@ -11,9 +11,10 @@ INTRODUCTION = """\
 
 # Operations
 
-[Pipelines](pipelines.md) shows how to write a request, and covers borders, transparency and accuracy.
-Arguments are in positional order. `GET /v1/ops` gives this page as JSON, with any
-[site filters](site-filters.md). Each picture on the right is prismd's result for the one on its left.\
+[Pipelines](pipelines.md) shows how to write a request, and covers borders, transparency and
+accuracy. Arguments are in positional order. `GET /v1/ops` gives this page as JSON, with any
+[site filters](site-filters.md). Each picture on the right is prismd's result for the one on its
+left.\
 """
 
 # The operations that need something other than the plain scene to show their effect.

@@ -34,9 +34,10 @@ SITE_FILTERS = ["kuwahara", "vignette"]
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("budget", nargs="?", type=float, default=2, help="max-launch-ms (default: 2)")
+    parser.add_argument("budget", nargs="?", type=float, default=2,
+                        help="max-launch-ms (default: 2)")
     parser.add_argument("--backend", default="cuda", help="default: %(default)s")
-    parser.add_argument("--side", type=int, default=4096, help="of the image (default: %(default)s)")
+    parser.add_argument("--side", type=int, default=4096, help="in pixels (default: %(default)s)")
     return parser.parse_args()
 
 
@@ -49,7 +50,8 @@ def make_files() -> dict[str, bytes]:
         "16-bit RGBA flat": np.full((FILE_SIDE, FILE_SIDE, 4), 50_000, np.uint16),
     }
     stored = [cv2.IMWRITE_PNG_COMPRESSION, 0]
-    return {name: cv2.imencode(".png", image, stored)[1].tobytes() for name, image in images.items()}
+    return {name: cv2.imencode(".png", image, stored)[1].tobytes()
+            for name, image in images.items()}
 
 
 def name_of(call: str) -> str:
@@ -68,8 +70,8 @@ def calls_for(server: Server) -> list[str]:
 
 def filter_ms(server: Server, file: bytes, call: str, side: int) -> float:
     connection = server.connect()
-    connection.request("POST", f"/v1/process?op=resize:{side}&op={call}&format=jpeg&quality=5", file,
-                       {"Connection": "close"})
+    target = f"/v1/process?op=resize:{side}&op={call}&format=jpeg&quality=5"
+    connection.request("POST", target, file, {"Connection": "close"})
     reply = connection.getresponse()
     body = reply.read()
     if reply.status != 200:
