@@ -123,6 +123,7 @@ Backend *cpu_backend_new_with(int32_t threads, Instructions instructions) {
         .close_queue = close_queue,
         .free = free_backend,
     };
+    cpu->backend.cycles_per_ms = 3 * cpu->backend.work_per_ms;
     DeviceInfo *device = &cpu->backend.device;
     g_strlcpy(device->architecture, instructions_name(instructions), sizeof device->architecture);
     return &cpu->backend;
