@@ -37,6 +37,8 @@ char *argument_range(const Argument *argument) {
                         KERNEL_MAX_SIDE, KERNEL_MAX_SIDE);
         break;
     case ARGUMENT_KEYWORD:
+        if (!argument->keywords[0])
+            g_string_assign(text, argument->undefined);
         break;
     }
     append_choices(text, argument->keywords, count_words(argument->keywords));

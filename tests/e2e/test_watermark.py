@@ -153,3 +153,9 @@ def test_the_mark_goes_on_the_result_so_far(marking, before):
 def test_bad_arguments_are_explained(marking, operation, causes):
     reply = marking.process(png_file.write(LOGO), f"op={operation}")
     reply.assert_problem(400, "bad_pipeline", *causes)
+
+
+@pytest.mark.parametrize("operation", ["watermark", "watermark:logo"])
+def test_without_marks_the_refusal_says_how_to_define_one(cpu_daemon, operation):
+    reply = cpu_daemon.process(png_file.write(LOGO), f"op={operation}")
+    reply.assert_problem(400, "bad_pipeline", r"\[watermarks\]", "logo = logo.png")
