@@ -78,6 +78,7 @@ Site *site_load(const Settings *settings, Engine *engine, const Site *previous, 
     g_autoptr(Site) site = site_new();
     g_autofree char *folder = filters_folder(settings);
     if (add_section(site, settings, settings->watermarks, add_watermark, error) &&
+        site_keep_watermarks(site, engine_status(engine).backend, error) &&
         (!folder || site_add_folder(site, folder, engine, previous, error)) &&
         add_section(site, settings, settings->presets, add_preset, error))
         return g_steal_pointer(&site);

@@ -43,6 +43,36 @@ static bool pin(Backend *backend, uint8_t *host, size_t bytes, GError **error) {
     return true;
 }
 
+typedef struct {
+    const CudaBackend *cuda;
+    void *memory;
+} Kept;
+
+static void release(void *context) {
+    g_autofree Kept *kept = context;
+    if (!kept->cuda->lost)
+        cudaFree(kept->memory);
+}
+
+static GBytes *keep(const Backend *backend, const uint8_t *host, size_t bytes, GError **error) {
+    Kept kept = {(const CudaBackend *)backend, NULL};
+    if (kept.cuda->lost) {
+        fail(error, ERROR_DEVICE, "the GPU has failed");
+        return NULL;
+    }
+    if (!cuda_check(cudaMalloc(&kept.memory, bytes), "allocate device memory (lower device-memory)",
+                    error))
+        return NULL;
+    g_autoptr(GBytes) copy =
+        g_bytes_new_with_free_func(kept.memory, bytes, release, g_memdup2(&kept, sizeof kept));
+    /* A copy from pageable memory may return before it has arrived. */
+    const bool arrived =
+        cuda_check(cudaMemcpy(kept.memory, host, bytes, cudaMemcpyHostToDevice),
+                   "copy to the device", error) &&
+        cuda_check(cudaStreamSynchronize(NULL), "finish a copy to the device", error);
+    return arrived ? g_steal_pointer(&copy) : NULL;
+}
+
 static void free_backend(Backend *backend) {
     CudaBackend *cuda = (CudaBackend *)backend;
     if (!cuda->lost) {
@@ -67,6 +97,7 @@ Backend *cuda_backend_new(size_t memory_bytes, GError **error) {
                               .lanes = LANES,
                               .describe = cuda_describe,
                               .pin = pin,
+                              .keep = keep,
                               .open_queue = cuda_open_queue,
                               .run = cuda_run,
                               .close_queue = cuda_close_queue,

@@ -57,6 +57,9 @@ struct Backend {
     void (*describe)(const Step *step, StepWork *work);
     /* Makes host memory fast to transfer, until `free`. NULL if `memory` is. */
     bool (*pin)(Backend *backend, uint8_t *host, size_t bytes, GError **error);
+    /* A lasting copy of host bytes, in device memory beside `memory`. Dropping the last reference
+     * waits for the device. NULL if `memory` is. */
+    GBytes *(*keep)(const Backend *backend, const uint8_t *host, size_t bytes, GError **error);
     Queue *(*open_queue)(Backend *backend, bool low_priority, GError **error);
     /* Runs the launches in order and waits for them. After a failure the device counts as lost. */
     bool (*run)(Queue *queue, Launch *launches, int32_t launch_count, GError **error);

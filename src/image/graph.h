@@ -7,7 +7,7 @@
 typedef enum {
     SPACE_HOST,      /* where CPU codecs read and write */
     SPACE_WORKSPACE, /* the back end's memory */
-    SPACE_BORROWED,  /* host memory that outlives the graph, and is only read */
+    SPACE_BORROWED,  /* memory that outlives the graph, and is only read */
     SPACE_COUNT,
 } Space;
 

@@ -27,6 +27,7 @@ static const Argument WATERMARK_ARGUMENTS[ARGUMENT_COUNT] = {
 typedef struct {
     Image pixels;
     int32_t orientation;
+    GBytes *device_planes; /* or NULL */
 } Mark;
 
 typedef struct {
@@ -44,6 +45,13 @@ static bool check_watermark(const Value *values, GError **error) {
     return true;
 }
 
+static Image as_planes(const Image *pixels, const void *data) {
+    Image planes =
+        image_planar(pixels->width, pixels->height, pixels->channels, pixels->sample_bytes);
+    planes.data = (uint8_t *)data;
+    return planes;
+}
+
 static void start_mark(Canvas *canvas, const Mark *mark, const Canvas *picture) {
     *canvas = (Canvas){.graph = picture->graph,
                        .on_device = picture->on_device,
@@ -51,7 +59,10 @@ static void start_mark(Canvas *canvas, const Mark *mark, const Canvas *picture) 
                        .width = mark->pixels.width,
                        .height = mark->pixels.height,
                        .reduction = 1};
-    canvas_start(canvas, graph_borrow(canvas->graph, mark->pixels));
+    Image image = mark->pixels;
+    if (canvas->on_device && mark->device_planes)
+        image = as_planes(&image, g_bytes_get_data(mark->device_planes, NULL));
+    canvas_start(canvas, graph_borrow(canvas->graph, image));
     canvas_orient(canvas, mark->orientation);
 }
 
@@ -111,7 +122,9 @@ static void free_watermark(Operation *self) {
     Watermark *watermark = (Watermark *)self;
     for (guint index = 0; index < watermark->marks->len; index++) {
         g_free(g_array_index(watermark->names, char *, index));
-        g_aligned_free(g_array_index(watermark->marks, Mark, index).pixels.data);
+        const Mark *mark = &g_array_index(watermark->marks, Mark, index);
+        g_aligned_free(mark->pixels.data);
+        g_bytes_unref(mark->device_planes);
     }
     g_array_unref(watermark->names);
     g_array_unref(watermark->marks);
@@ -148,6 +161,33 @@ Operation *watermark_operation_new(void) {
 void watermark_add(Operation *operation, const char *name, Image pixels, int32_t orientation) {
     Watermark *watermark = (Watermark *)operation;
     g_array_append_vals(watermark->names, &(char *){g_strdup(name)}, 1);
-    g_array_append_vals(watermark->marks, &(Mark){pixels, orientation}, 1);
+    g_array_append_vals(watermark->marks, &(Mark){pixels, orientation, NULL}, 1);
     point_at_names(watermark);
+}
+
+static GBytes *keep_planes(const Image *pixels, const Backend *backend, GError **error) {
+    Image planes = as_planes(pixels, NULL);
+    g_autofree uint8_t *memory = planes.data = g_malloc0(image_bytes(&planes));
+    const size_t sample_bytes = (size_t)pixels->sample_bytes;
+    for (int32_t y = 0; y < pixels->height; y++) {
+        const uint8_t *sample = image_row(pixels, 0, y);
+        for (size_t x = 0; x < (size_t)pixels->width; x++) {
+            for (int32_t plane = 0; plane < pixels->channels; plane++, sample += sample_bytes)
+                memcpy(image_row(&planes, plane, y) + x * sample_bytes, sample, sample_bytes);
+        }
+    }
+    return backend->keep(backend, memory, image_bytes(&planes), error);
+}
+
+bool watermark_keep_on_device(Operation *operation, const Backend *backend, GError **error) {
+    const GArray *marks = ((Watermark *)operation)->marks;
+    for (guint index = 0; backend->keep && index < marks->len; index++) {
+        Mark *mark = &g_array_index(marks, Mark, index);
+        mark->device_planes = keep_planes(&mark->pixels, backend, error);
+        if (!mark->device_planes) {
+            g_prefix_error(error, "watermarks: ");
+            return false;
+        }
+    }
+    return true;
 }

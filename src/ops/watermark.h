@@ -11,3 +11,7 @@ Operation *watermark_operation_new(void);
  * image_interleaved gives and come from g_aligned_alloc, aligned to IMAGE_ROW_ALIGNMENT.
  * `orientation` is EXIF's, from 1 to 8. */
 void watermark_add(Operation *operation, const char *name, Image pixels, int32_t orientation);
+
+/* After the last mark is added. Leaves a copy of each on the back end's device, if it has one, so
+ * that jobs there need not upload them. The back end must outlive the operation. */
+bool watermark_keep_on_device(Operation *operation, const Backend *backend, GError **error);

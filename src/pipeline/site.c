@@ -69,6 +69,10 @@ void site_add_watermark(Site *site, const char *name, Image pixels, int32_t orie
     watermark_add(site->watermark, name, pixels, orientation);
 }
 
+bool site_keep_watermarks(Site *site, const Backend *backend, GError **error) {
+    return watermark_keep_on_device(site->watermark, backend, error);
+}
+
 void site_add_filter(Site *site, FilterEntry entry) {
     g_array_append_val(site->filters, entry);
     if (entry.operation)

@@ -21,6 +21,8 @@ typedef struct {
 
 /* As watermark_add. */
 void site_add_watermark(Site *site, const char *name, Image pixels, int32_t orientation);
+/* As watermark_keep_on_device. */
+bool site_keep_watermarks(Site *site, const Backend *backend, GError **error);
 /* Takes the entry's fields. */
 void site_add_filter(Site *site, FilterEntry entry);
 /* `text` is in the query form or the JSON form, and is checked now. If it names a filter that did
