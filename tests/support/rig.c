@@ -15,6 +15,8 @@
 
 enum { POISON = 0xa5 };
 
+const Site *rig_site;
+
 static void require(bool succeeded, GError *const *error) {
     if (!succeeded)
         g_error("%s", *error ? (*error)->message : "out of memory");
@@ -61,7 +63,7 @@ Rig *rig_new(const Backend *backend, const char *query, Image shape) {
 
 Rig *rig_new_with(const char *query, const ImageHeader *header, PlanOptions options) {
     GError *error = NULL;
-    g_autoptr(Pipeline) pipeline = pipeline_parse(query, NULL, 0, NULL, &error);
+    g_autoptr(Pipeline) pipeline = pipeline_parse(query, NULL, 0, rig_site, &error);
     require(pipeline, &error);
     options.max_pixels = UINT64_MAX;
     Plan *plan = plan_new(pipeline, header, &options, &error);

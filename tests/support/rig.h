@@ -13,6 +13,9 @@ typedef struct {
     uint8_t *workspace;
 } Rig;
 
+/* What queries may name beside the built-in operations. NULL unless a test sets it. */
+extern const Site *rig_site;
+
 /* The GPU if TEST_BACKEND is "cuda", where a missing one is fatal; otherwise NULL. */
 Backend *rig_open_gpu(void);
 

@@ -1,5 +1,10 @@
-/* Margins, turns and blocks give the same pixels however and wherever they run. */
+/* Margins, turns, blocks and watermarks give the same pixels however and wherever they run. */
+#include "ops/gravity.h"
+#include "pipeline/site.h"
 #include "tests/support/family.h"
+
+/* One for each layout of samples, and for each orientation. */
+enum { MARKS = 8 };
 
 static void write_background(GString *query, GRand *random) {
     static const char *const COLOURS[] = {"", "", ":background=777", ":background=f02010",
@@ -39,13 +44,43 @@ static void write_strip_pixelation(GString *query, GRand *random) {
     g_string_append_printf(query, "pixelate:%d", long_side(random));
 }
 
+static Site *site_with_marks(void) {
+    Site *site = site_new();
+    for (int32_t index = 0; index < MARKS; index++) {
+        Image pixels = image_interleaved(1 + index * 37 % 150, 1 + index * 53 % 90, 1 + index % 4,
+                                         1 + index / 4);
+        pixels.data = g_aligned_alloc(1, image_bytes(&pixels), IMAGE_ROW_ALIGNMENT);
+        rig_fill(&pixels, (uint32_t)index);
+        g_autofree char *name = g_strdup_printf("mark%d", index);
+        site_add_watermark(site, name, pixels, 1 + index);
+    }
+    return site;
+}
+
+static void write_watermark(GString *query, GRand *random) {
+    const bool tiles = g_rand_boolean(random);
+    g_string_append_printf(query, "watermark:mark%d:tile=%d", between(random, 0, MARKS - 1), tiles);
+    g_string_append_printf(query, ":gravity=%s", COMPASS_NAMES[between(random, 0, 8)]);
+    if (g_rand_boolean(random))
+        g_string_append_printf(query, ":opacity=%.3f", g_rand_double(random));
+    if (g_rand_boolean(random))
+        g_string_append_printf(query, ":scale=%.3f", mostly_small(random, 0.05, 2));
+    for (const char *axis = "xy"; *axis; axis++)
+        g_string_append_printf(query, ":%c=%d", *axis,
+                               (int)mostly_small(random, 1, 200) - (tiles ? 1 : 10));
+}
+
 int main(void) {
+    g_autoptr(Site) site = site_with_marks();
+    rig_site = site;
     const struct CMUnitTest tests[] = {
         FAMILY("padding", write_padding),
         FAMILY("rotation", write_rotation),
         FAMILY("rotation of strips", write_strip_rotation, .strips = true),
         FAMILY("pixelation", write_pixelation),
         FAMILY("pixelation of strips", write_strip_pixelation, .strips = true),
+        FAMILY("watermarks", write_watermark),
+        FAMILY("watermarks on strips", write_watermark, .strips = true),
     };
     return cmocka_run_group_tests(tests, family_open_backends, family_close_backends);
 }
