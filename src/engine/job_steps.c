@@ -22,12 +22,7 @@ static void record_steps(Job *job) {
 }
 
 static void redo_on_cpu(Job *job, const GError *cause) {
-    Engine *engine = job->engine;
-    if (!atomic_exchange(&engine->device_lost, true)) {
-        g_warning("the GPU is lost, and accepted work goes to the CPU: %s", cause->message);
-        if (engine->options.on_device_lost)
-            engine->options.on_device_lost(engine->options.context);
-    }
+    engine_lose_device(job->engine, cause);
     /* A hung device may still write to this memory, so it is never reused. */
     job->host_memory = NULL;
     job_retry(job);

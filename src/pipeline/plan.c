@@ -54,7 +54,7 @@ static Canvas upright_canvas(Plan *plan, const PlanOptions *options) {
 static bool lower_calls(const Pipeline *pipeline, Canvas *canvas, GError **error) {
     for (int32_t i = 0; i < pipeline->call_count && !canvas->asks; i++) {
         const Call *call = &pipeline->calls[i];
-        if (!call->operation->lower(canvas, call->values, error))
+        if (!operation_lower(call->operation, canvas, call->values, error))
             return call_blame(call, error);
     }
     return true;

@@ -197,14 +197,8 @@ static void compare_with_copy(Queue *queue, double copy) {
     for (size_t index = 0; index < G_N_ELEMENTS(QUERIES); index++) {
         const char *name = QUERIES[index] + strlen("op=");
         double ours = time_query(queue, QUERIES[index], false);
-        printf("%-16.16s %9.1f %9s %8s %9.1f %8.2fx  %s
-               ", name, ours, " -
-                           ", " -
-                           ", copy, ours / copy,
-                           strlen(name) >
-                       16
-                   ? name
-                   : "");
+        printf("%-16.16s %9.1f %9s %8s %9.1f %8.2fx  %s\n", name, ours, "-", "-", copy, ours / copy,
+               strlen(name) > 16 ? name : "");
     }
 }
 
