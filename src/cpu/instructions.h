@@ -12,8 +12,8 @@ typedef enum {
     INSTRUCTIONS_COUNT,
 } Instructions;
 
-#define TARGET_AVX2 __attribute__((target("avx2,bmi2")))
-#define TARGET_AVX512 __attribute__((target("avx2,bmi2,avx512f,avx512bw,avx512dq,avx512vl")))
+#define TARGET_AVX2 __attribute__((target("avx2,fma,bmi2")))
+#define TARGET_AVX512 __attribute__((target("avx2,fma,bmi2,avx512f,avx512bw,avx512dq,avx512vl")))
 
 /* This processor also has every set before the one returned. */
 Instructions instructions_best(void);
