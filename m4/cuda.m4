@@ -126,7 +126,7 @@ AC_ARG_WITH([npp],
 have_npp=no
 AS_IF([test "$have_cuda" = yes && test "$with_npp" != no], [
     AC_MSG_CHECKING([for NPP and nvJPEG])
-    NPP_LIBS="-lnppif -lnppig -lnppicc -lnppidei -lnppc -lnvjpeg"
+    NPP_LIBS="-lnppif -lnppig -lnppim -lnppicc -lnppidei -lnppc -lnvjpeg"
     AS_CASE([$with_npp], [yes|auto], [],
         [NPP_CPPFLAGS="-isystem $with_npp/include"
          NPP_LIBS="-L$with_npp/lib -Wl,-rpath,$with_npp/lib $NPP_LIBS"])

@@ -32,7 +32,8 @@ static bool calibrate_with(Executor *executor, HostPool *pool, const Sample *sam
 
 bool calibrate(Executor *executor, HostPool *pool, GError **error) {
     for (const Sample *sample = SAMPLES; sample->query; sample++) {
-        if (!calibrate_with(executor, pool, sample, error))
+        const bool wanted = !sample->only_for_gpu || executor->backend->runs_codecs;
+        if (wanted && !calibrate_with(executor, pool, sample, error))
             return false;
     }
     return true;

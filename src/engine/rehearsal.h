@@ -10,9 +10,11 @@ typedef struct {
     Format format;
     int32_t channels;
     int32_t sample_bytes;
+    bool only_for_gpu; /* timing it on the CPU, which has no watchdog, would delay the start */
 } Sample;
 
-/* Together they reach every primitive. Ends with a NULL query. */
+/* Together they reach every primitive but the blend and the statistics, whose launches are cut by
+ * the cautious guess until they have been seen. Ends with a NULL query. */
 extern const Sample SAMPLES[];
 
 /* A square like a photograph: smooth shapes under a little noise. */

@@ -6,6 +6,8 @@ enum { SIDE = 157 };
 static const double SLICING_BUDGET_MS = 0.02;
 
 static GBytes *encoded_result(const Plan *plan, GError **error) {
+    if (plan->asks)
+        return plan_answer(plan);
     const PlanResult *result = &plan->results[0];
     Image output = graph_image(plan->graph, result->output);
     if (!result->encoded)

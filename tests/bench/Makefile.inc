@@ -11,7 +11,7 @@ noinst_PROGRAMS += tests/bench/kernels
 tests_bench_kernels_SOURCES = tests/bench/kernels.c tests/bench/kernels.h tests/bench/kernels_npp.c \
 	tests/bench/npp_routes.c tests/bench/npp_routes.h tests/support/rig.c
 tests_bench_kernels_CPPFLAGS = $(AM_CPPFLAGS) $(NPP_CPPFLAGS)
-tests_bench_kernels_LDADD = $(prismd_LDADD) $(NPP_LIBS) -lnppim
+tests_bench_kernels_LDADD = $(prismd_LDADD) $(NPP_LIBS)
 noinst_PROGRAMS += tests/bench/nvjpeg
 tests_bench_nvjpeg_SOURCES = tests/bench/nvjpeg.c tests/bench/nvjpeg_decoder.c \
 	tests/bench/nvjpeg_decoder.h

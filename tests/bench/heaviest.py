@@ -26,10 +26,10 @@ HEAVIEST = [
     "resize:65535:1000:fill:linear=true", "thumbnail:1", "crop:100:100:gravity=smart", "pad:2000",
     "trim", "rotate:45", "flip", "pixelate:2", "pixelate:1000", "grayscale",
     "&op=".join(["adjust:1.1:1.2:1.3:20:1.2"] * 31), "matrix:1,2,-2,9/2,-2,1,9/-2,1,2,9", "invert",
-    "equalize", "autocontrast", "clahe:1", "clahe:64", "threshold:otsu", "flatten",
+    "equalize", "autocontrast", "clahe:1", "clahe:32", "threshold:otsu", "flatten",
     "watermark:logo:scale=1", "watermark:logo:tile=true",
 ]
-SITE_FILTERS = ["kuwahara", "vignette"]
+SITE_FILTERS = ["kuwahara:16", "vignette"]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -1,5 +1,6 @@
 """The operations that count a histogram, against Pillow, OpenCV and their formulas."""
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -11,11 +12,6 @@ TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5],
                      [0.5, -0.418688, -0.081312]])
 COUNTING = {"equalize": dict(op="equalize"), "autocontrast": dict(op="autocontrast"),
             "otsu": dict(op="threshold", level="otsu"), "clahe": dict(op="clahe", tiles=1)}
-
-
-@pytest.fixture(scope="module")
-def cv2():
-    return pytest.importorskip("cv2", reason="OpenCV is not installed")
 
 
 def dull(width, height, channels=1, depth=8, seed=0):
@@ -95,7 +91,7 @@ def test_threshold_whitens_luma_at_or_above_the_level(daemon, channels, depth, l
 
 
 @pytest.mark.parametrize("channels, depth", LAYOUTS)
-def test_otsu_equals_opencv(daemon, cv2, channels, depth):
+def test_otsu_equals_opencv(daemon, channels, depth):
     pixels = dull(97, 61, channels, depth, seed=channels)
     _, expected = cv2.threshold(luma(pixels), 0, 2 ** depth - 1, cv2.THRESH_OTSU)
     assert_same(daemon.filter(pixels, COUNTING["otsu"]),
@@ -111,7 +107,7 @@ def test_otsu_with_few_levels(daemon, levels, expected):
 @pytest.mark.parametrize("tiles, clip", [(8, 2), (1, 256), (3, 0.1), (5, 3.7), (32, 40)])
 @pytest.mark.parametrize("size", [(1, 1), (3, 5), (1, 90), (90, 1), (160, 96), (160, 99),
                                   (411, 333), (65535, 2)])
-def test_clahe_is_within_a_level_of_opencv(daemon, cv2, size, tiles, clip):
+def test_clahe_is_within_a_level_of_opencv(daemon, size, tiles, clip):
     pixels = dull(*size)
     expected = cv2.createCLAHE(clip, (tiles, tiles)).apply(pixels)
     result = daemon.filter(pixels, dict(op="clahe", tiles=tiles, clip=clip))

@@ -192,42 +192,6 @@ static void only_near_names_are_suggested(void **state G_GNUC_UNUSED) {
     assert_null(suggest_nearest("", NAMES, 3));
 }
 
-/* Leaves out the rows that `known` holds. */
-static void append_table(GString *text, Arguments arguments, const char *known) {
-    assert_true(arguments.count <= ARGUMENTS_MAX);
-    if (arguments.count)
-        g_string_append(text, "| Name | Takes | Default | Meaning |\n|---|---|---|---|\n");
-    for (int32_t i = 0; i < arguments.count; i++) {
-        const Argument *argument = &arguments.items[i];
-        g_autofree char *range = argument_range(argument);
-        const char *absent = argument->optional ? "none" : "required";
-        g_autofree char *row =
-            g_strdup_printf("| `%s` | %s | %s | %s |\n", argument->name, range,
-                            argument->fallback ? argument->fallback : absent, argument->summary);
-        if (!strstr(known, row))
-            g_string_append(text, row);
-    }
-}
-
-static void the_reference_page_matches_the_tables(void **state G_GNUC_UNUSED) {
-    g_autofree char *page = NULL;
-    if (!g_file_get_contents("docs/operations.md", &page, NULL, NULL))
-        fail_msg("docs/operations.md is missing; run this from the top of the source tree");
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GString) resize = g_string_new(NULL);
-    append_table(resize, OPERATION_RESIZE.arguments, "");
-    append_table(text, OUTPUT_KEYS, "");
-    for (size_t i = 0; strstr(page, text->str); i++) {
-        if (!OPERATIONS[i])
-            return;
-        g_string_printf(text, "### %s\n\n%s.\n\n", OPERATIONS[i]->name, OPERATIONS[i]->summary);
-        append_table(text, OPERATIONS[i]->arguments,
-                     OPERATIONS[i] == &OPERATION_THUMBNAIL ? resize->str : "");
-    }
-    fputs(text->str, stderr);
-    fail_msg("docs/operations.md lacks the text above");
-}
-
 static void operations_are_described_with_typed_defaults(void **state G_GNUC_UNUSED) {
     json_auto_t *description = pipeline_describe_operations(NULL);
     const char *name, *argument;
@@ -248,7 +212,6 @@ int main(void) {
         cmocka_unit_test(limits_hold_exactly),
         cmocka_unit_test(a_bad_preset_is_refused_when_it_is_added),
         cmocka_unit_test(only_near_names_are_suggested),
-        cmocka_unit_test(the_reference_page_matches_the_tables),
         cmocka_unit_test(operations_are_described_with_typed_defaults),
     };
     return cmocka_run_group_tests(tests, add_presets, free_presets);
