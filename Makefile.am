@@ -45,13 +45,6 @@ include tests/unit/Makefile.inc
 include tests/e2e/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/fuzz/Makefile.inc
-include families/median.inc
-include families/morph.inc
-include families/colour.inc
-include families/tone.inc
-include families/geometry.inc
-include families/site.inc
-include families/lead.inc
 
 # CUDA, for which Automake has no rules of its own.
 
@@ -98,6 +91,10 @@ uninstall-local:
 		rm '$(installed_settings)'; \
 	fi
 
+# Rewrites docs/operations.md and its pictures.
+manual: prismd
+	PYTHONDONTWRITEBYTECODE=1 $(srcdir)/docs/generator/make_manual.py ./prismd
+
 # Checks
 
 test-programs: prismd $(check_PROGRAMS)
@@ -113,4 +110,4 @@ $(tidy_targets): %.tidy: %
 	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) -std=gnu17 \
 		-fno-caret-diagnostics
 
-.PHONY: test-programs tidy $(tidy_targets)
+.PHONY: manual test-programs tidy $(tidy_targets)

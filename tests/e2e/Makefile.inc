@@ -1,7 +1,33 @@
-EXTRA_DIST += tests/e2e/conftest.py tests/e2e/harness.py tests/e2e/images.py \
-	tests/e2e/png_file.py tests/e2e/pytest.ini tests/e2e/reference.py tests/e2e/test_alpha.py \
-	tests/e2e/test_concurrency.py tests/e2e/test_errors.py tests/e2e/test_jpeg.py \
-	tests/e2e/test_operations.py tests/e2e/test_overload.py tests/e2e/test_png.py \
-	tests/e2e/test_requests.py tests/e2e/test_routes.py tests/e2e/test_settings.py \
-	tests/e2e/test_slicing.py tests/e2e/jpeg_file.py tests/e2e/test_geometry.py \
-	tests/e2e/test_gpu_jpeg.py tests/e2e/test_resize.py
+EXTRA_DIST += tests/e2e/conftest.py
+EXTRA_DIST += tests/e2e/harness.py
+EXTRA_DIST += tests/e2e/images.py
+EXTRA_DIST += tests/e2e/jpeg_file.py
+EXTRA_DIST += tests/e2e/png_file.py
+EXTRA_DIST += tests/e2e/pytest.ini
+EXTRA_DIST += tests/e2e/reference.py
+EXTRA_DIST += tests/e2e/site_files.py
+EXTRA_DIST += tests/e2e/test_alpha.py
+EXTRA_DIST += tests/e2e/test_bilateral.py
+EXTRA_DIST += tests/e2e/test_colour.py
+EXTRA_DIST += tests/e2e/test_concurrency.py
+EXTRA_DIST += tests/e2e/test_errors.py
+EXTRA_DIST += tests/e2e/test_geometry.py
+EXTRA_DIST += tests/e2e/test_gpu_jpeg.py
+EXTRA_DIST += tests/e2e/test_jpeg.py
+EXTRA_DIST += tests/e2e/test_manual.py
+EXTRA_DIST += tests/e2e/test_median.py
+EXTRA_DIST += tests/e2e/test_morphology.py
+EXTRA_DIST += tests/e2e/test_operations.py
+EXTRA_DIST += tests/e2e/test_overload.py
+EXTRA_DIST += tests/e2e/test_png.py
+EXTRA_DIST += tests/e2e/test_questions.py
+EXTRA_DIST += tests/e2e/test_reload.py
+EXTRA_DIST += tests/e2e/test_requests.py
+EXTRA_DIST += tests/e2e/test_resize.py
+EXTRA_DIST += tests/e2e/test_routes.py
+EXTRA_DIST += tests/e2e/test_settings.py
+EXTRA_DIST += tests/e2e/test_site_filters.py
+EXTRA_DIST += tests/e2e/test_site_folder.py
+EXTRA_DIST += tests/e2e/test_slicing.py
+EXTRA_DIST += tests/e2e/test_tone.py
+EXTRA_DIST += tests/e2e/test_watermark.py

@@ -21,3 +21,17 @@ check_PROGRAMS += tests/unit/test_packer
 check_PROGRAMS += tests/unit/test_jpeg_coefficients
 tests_unit_test_jpeg_coefficients_SOURCES = tests/unit/test_jpeg_coefficients.c tests/support/rig.c \
 	tests/support/jpeg_model.c tests/support/jpeg_samples.c
+check_PROGRAMS += tests/unit/test_map
+tests_unit_test_map_SOURCES = tests/unit/test_map.c $(family_sources)
+check_PROGRAMS += tests/unit/test_geometry
+tests_unit_test_geometry_SOURCES = tests/unit/test_geometry.c $(family_sources)
+check_PROGRAMS += tests/unit/test_median
+tests_unit_test_median_SOURCES = tests/unit/test_median.c $(family_sources)
+check_PROGRAMS += tests/unit/test_morphology tests/unit/test_bilateral
+tests_unit_test_morphology_SOURCES = tests/unit/test_morphology.c $(family_sources)
+tests_unit_test_bilateral_SOURCES = tests/unit/test_bilateral.c $(family_sources)
+check_PROGRAMS += tests/unit/test_site_declaration
+check_PROGRAMS += tests/unit/test_statistics
+tests_unit_test_statistics_SOURCES = tests/unit/test_statistics.c $(family_sources)
+check_PROGRAMS += tests/unit/test_tone
+tests_unit_test_tone_SOURCES = tests/unit/test_tone.c $(family_sources)
