@@ -20,8 +20,6 @@ left.\
 # The operations that need something other than the plain scene to show their effect.
 STARTING_PICTURES = {
     "median": "speckled",
-    "open": "speckled",
-    "close": "speckled",
     "bilateral": "grainy",
     "equalize": "faded",
     "autocontrast": "faded",

@@ -18,6 +18,8 @@ static void append_choices(GString *text, const char *const *words, size_t count
 }
 
 char *argument_range(const Argument *argument) {
+    if (argument->takes && count_words(argument->keywords) == 0)
+        return g_strdup(argument->takes);
     GString *text = g_string_new(NULL);
     switch (argument->type) {
     case ARGUMENT_NUMBER:
@@ -37,8 +39,6 @@ char *argument_range(const Argument *argument) {
                         KERNEL_MAX_SIDE, KERNEL_MAX_SIDE);
         break;
     case ARGUMENT_KEYWORD:
-        if (!argument->keywords[0])
-            g_string_assign(text, argument->undefined);
         break;
     }
     append_choices(text, argument->keywords, count_words(argument->keywords));

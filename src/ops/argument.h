@@ -23,7 +23,7 @@ typedef struct {
     const char *fallback;        /* the default, as a request would write it */
     bool optional;               /* has no default, yet may be left out */
     const char *summary;
-    const char *undefined; /* what to give, where the settings make the keywords and made none */
+    const char *takes; /* what to give, where the type says too little and there are no keywords */
 } Argument;
 
 /* Arguments in positional order. Values are kept in an array of the same order. */

@@ -82,7 +82,8 @@ enum { MATRIX_MAX_WEIGHT = 100, MATRIX_MAX_OFFSET = 100000 };
 
 static const Argument MATRIX_ARGUMENTS[] = {
     {"matrix", ARGUMENT_KERNEL,
-     .summary = "A row each for red, green and blue: three weights, and perhaps an offset"},
+     .summary = "A row each for red, green and blue: three weights, and perhaps an offset",
+     .takes = "3 rows of 3 or 4 numbers, such as 0,0,1/0,1,0/1,0,0"},
 };
 
 static bool check_matrix(const Value *values, GError **error) {

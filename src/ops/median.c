@@ -22,7 +22,7 @@ const Operation OPERATION_MEDIAN = {
     .details = "The square's side is twice the radius plus one. The result is exact, as from "
                "SciPy's `median_filter`. Each channel is filtered alone, alpha too, and the colour "
                "of a fully transparent pixel counts as black.",
-    .example = "median:5",
+    .example = "median:2",
     .arguments = ARGUMENTS(MEDIAN_ARGUMENTS),
     .lower = lower_median,
 };

@@ -52,7 +52,7 @@ const Operation OPERATION_ERODE = {
     .name = "erode",
     .summary = "The smallest value in a square around each pixel, so that dark areas grow",
     .details = "Exactly `scipy.ndimage.grey_erosion`." CHANNEL_DETAILS,
-    .example = "erode:3",
+    .example = "erode:2",
     .arguments = ARGUMENTS(MORPHOLOGY_ARGUMENTS),
     .lower = lower_erode,
 };
@@ -61,7 +61,7 @@ const Operation OPERATION_DILATE = {
     .name = "dilate",
     .summary = "The largest value in a square around each pixel, so that bright areas grow",
     .details = "Exactly `scipy.ndimage.grey_dilation`." CHANNEL_DETAILS,
-    .example = "dilate:3",
+    .example = "dilate:2",
     .arguments = ARGUMENTS(MORPHOLOGY_ARGUMENTS),
     .lower = lower_dilate,
 };
@@ -70,7 +70,7 @@ const Operation OPERATION_OPEN = {
     .name = "open",
     .summary = "Erodes and then dilates, which removes bright details smaller than the square",
     .details = "Exactly `scipy.ndimage.grey_opening`." CHANNEL_DETAILS,
-    .example = "open:5",
+    .example = "open:2",
     .arguments = ARGUMENTS(MORPHOLOGY_ARGUMENTS),
     .lower = lower_open,
 };
@@ -79,7 +79,7 @@ const Operation OPERATION_CLOSE = {
     .name = "close",
     .summary = "Dilates and then erodes, which fills dark details smaller than the square",
     .details = "Exactly `scipy.ndimage.grey_closing`." CHANNEL_DETAILS,
-    .example = "close:5",
+    .example = "close:4",
     .arguments = ARGUMENTS(MORPHOLOGY_ARGUMENTS),
     .lower = lower_close,
 };

@@ -95,7 +95,7 @@ const Operation OPERATION_CLAHE = {
                "and blue all move as far as BT.601 luma does. At 16 bits the histograms still have "
                "256 bins, and levels are interpolated within each. Alpha is kept, and pixels of "
                "alpha 0 are not counted.",
-    .example = "clahe:4:4",
+    .example = "clahe:2:16",
     .arguments = ARGUMENTS(CLAHE_ARGUMENTS),
     .lower = lower_clahe,
 };

@@ -8,8 +8,8 @@ enum { IMAGE, GRAVITY, OPACITY, SCALE, X, Y, TILE, ARGUMENT_COUNT };
 
 static const Argument WATERMARK_ARGUMENTS[ARGUMENT_COUNT] = {
     [IMAGE] = {"image", ARGUMENT_KEYWORD, .summary = "A name from `[watermarks]` in the settings",
-               .undefined = "a name from [watermarks] in prismd.conf, which has none yet (add a "
-                            "line such as logo = logo.png)"},
+               .takes = "a name from [watermarks] in prismd.conf, which has none yet (add a "
+                        "line such as logo = logo.png)"},
     [GRAVITY] = {"gravity", ARGUMENT_KEYWORD, .keywords = COMPASS_NAMES, .fallback = "southeast",
                  .summary = "Where the mark goes"},
     [OPACITY] = {"opacity", ARGUMENT_NUMBER, 0, 1, .fallback = "1",
