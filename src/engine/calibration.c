@@ -4,20 +4,10 @@
 
 /* Large enough to fill the device, and small enough not to delay the start. The first run is cut
  * by a cautious guess, and the second by what the first has shown. */
-enum { GPU_SIDE = 2048, CPU_SIDE = 256, RUNS = 2, MOST_BYTES_PER_PIXEL = 32 };
+enum { GPU_SIDE = 2048, CPU_SIDE = 256, SMALLEST_SIDE = 128, RUNS = 2 };
 
-static int32_t sample_side(const Executor *executor) {
-    if (!executor->backend->runs_codecs)
-        return CPU_SIDE;
-    size_t side = GPU_SIDE;
-    while (side > CPU_SIDE && side * side * MOST_BYTES_PER_PIXEL > arena_capacity(executor->arena))
-        side /= 2;
-    return (int32_t)side;
-}
-
-static bool calibrate_with(Executor *executor, HostPool *pool, const Sample *sample,
-                           GError **error) {
-    int32_t side = sample_side(executor);
+static bool calibrate_at(Executor *executor, HostPool *pool, const Sample *sample, int32_t side,
+                         GError **error) {
     /* Only a decoder's time depends on what the pixels are. */
     g_autoptr(GBytes) file = NULL;
     if (executor->backend->runs_codecs && codec_for(sample->format)->lower_decode &&
@@ -28,6 +18,20 @@ static bool calibrate_with(Executor *executor, HostPool *pool, const Sample *sam
     for (int run = 0; succeeded && run < RUNS; run++)
         succeeded = rehearsal_run(&rehearsal, executor->budget_ms, error);
     return succeeded;
+}
+
+/* At the largest size for which there is memory. */
+static bool calibrate_with(Executor *executor, HostPool *pool, const Sample *sample,
+                           GError **error) {
+    for (int32_t side = executor->backend->runs_codecs ? GPU_SIDE : CPU_SIDE;; side /= 2) {
+        g_autoptr(GError) failure = NULL;
+        if (calibrate_at(executor, pool, sample, side, &failure))
+            return true;
+        if (failure->code != ERROR_BAD_SETTING || side == SMALLEST_SIDE) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+    }
 }
 
 bool calibrate(Executor *executor, HostPool *pool, GError **error) {

@@ -12,7 +12,7 @@ const Sample SAMPLES[] = {
     {"op=edges&op=blur:2", FORMAT_PNG, 2, 1, false},
     {"op=motion:25:45&op=flip&op=resize:300&format=jpeg&optimize=true", FORMAT_PNG, 1, 2, false},
     {"op=invert&op=rotate:30&op=trim", FORMAT_PNG, 1, 1, false},
-    {"op=adjust:1.1:1.1:1.2&op=equalize&op=clahe:32", FORMAT_PNG, 3, 1, false},
+    {"op=adjust:1.1:1.1:1.2&op=equalize&op=clahe:16", FORMAT_PNG, 3, 1, false},
     {"op=adjust:1.1:1.1:1.2&op=equalize&op=clahe:32", FORMAT_PNG, 3, 2, true},
     {"op=dilate:1&op=erode:7&op=dilate:20&op=median:1", FORMAT_PNG, 1, 1, false},
     {"op=median:2&op=median:3&op=median:4&op=median:6&op=bilateral:2", FORMAT_PNG, 1, 1, true},

@@ -45,8 +45,10 @@ static void start(Fixture *fixture, size_t device_memory, EngineOptions options)
     options.timeout_seconds = options.timeout_seconds > 0 ? options.timeout_seconds : 600;
     options.on_device_lost = count_loss;
     options.context = fixture;
-    fixture->engine = engine_new(&options, NULL);
-    assert_non_null(fixture->engine);
+    GError *error = NULL;
+    fixture->engine = engine_new(&options, &error);
+    if (!fixture->engine)
+        fail_msg("%s", error->message);
     fixture->gpu->rounds_started = 0;
 }
 
@@ -68,7 +70,8 @@ static void mark_done(void *context) {
 
 static bool prepare(Fixture *fixture, Request *request, const char *query, int32_t side,
                     GError **error) {
-    *request = (Request){.file = sample_file(&(Sample){NULL, FORMAT_JPEG, 3, 1, false}, side, NULL)};
+    *request =
+        (Request){.file = sample_file(&(Sample){NULL, FORMAT_JPEG, 3, 1, false}, side, NULL)};
     request->job = job_new(fixture->engine, pipeline_parse(query, NULL, 0, fixture->site, NULL),
                            encoded_of(request->file), error);
     return request->job != NULL;
