@@ -34,7 +34,8 @@ __device__ void mix(const MapFormula &formula, const Run<Channels, Length> &run,
     const auto *matrices = reinterpret_cast<const Matrix<float> *>(formula.floats);
     const int count = formula.matrix_count;
     uint32_t uniform = formula.uniform;
-    for_each<MAP_COLOURS, Length>([&](int colour, int x) { reals[colour][x] = run[colour][x]; });
+    for_each<MAP_COLOURS, Length>(
+        [&](int colour, int x) { reals[colour][x] = map_real(run[colour][x]); });
     int index = 0;
 #pragma unroll 1
     do {

@@ -70,7 +70,7 @@ static void store_run(const Image *target, int32_t x, int32_t y, const Run *run)
 static inline void mix(const MapFormula *formula, Run *run, int32_t count) {
     for (int32_t colour = 0; colour < MAP_COLOURS; colour++) {
         for (int32_t x = 0; x < count; x++)
-            run->reals[colour][x] = (float)(int32_t)run->samples[colour][x];
+            run->reals[colour][x] = map_real(run->samples[colour][x]);
     }
     for (int32_t index = 0; index < formula->matrix_count; index++) {
         float rows[MAP_COLOURS][4];

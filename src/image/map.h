@@ -13,6 +13,7 @@
 #include <string.h>
 
 enum { MAP_COLOURS = 3, MAP_ALPHA = 3, MAP_OFFSET = 3, MAP_MAX_MATRICES = 4 };
+enum { MAP_REAL_SCALE = 1 << 22 };
 
 typedef enum {
     MAP_WIDEN,         /* colour and alpha */
@@ -54,8 +55,9 @@ typedef struct {
     int32_t first; /* the upper bits for the first segment, which also serves all below */
 } MapCurve;
 
-/* Colour goes through the matrices, of which the first also scales samples to 0..1, and then the
- * curve. It is clamped to 0..1 after each, and rounded only at the end. */
+/* Colour goes through the matrices, and then the curve. It is clamped to 0..1 after each, and
+ * rounded only at the end. The first matrix also scales to 0..1: from samples if it is precise, and
+ * otherwise from their map_real. */
 typedef struct __attribute__((aligned(16))) {
     MapCurve curve;
     uint8_t matrix_count; /* at least 1 */
@@ -112,6 +114,15 @@ PORTABLE int32_t map_bits(float value) {
     int32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
+}
+
+/* sample / MAP_REAL_SCALE. A GPU multiplies a subnormal faster than it converts an integer. */
+PORTABLE float map_real(uint32_t sample) {
+#ifdef __CUDA_ARCH__
+    return __fmul_rn(__uint_as_float(sample), 0x1p127f);
+#else
+    return (float)(int32_t)sample / MAP_REAL_SCALE;
+#endif
 }
 
 PORTABLE float map_clamp(float value) {
