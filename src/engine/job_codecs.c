@@ -40,7 +40,9 @@ void job_run_codec(Task *task) {
     } else if (graph_step_count(job->plan->graph) > 0) {
         executor_submit(job->executor, task, job->plan->graph);
     } else {
-        job_record_stage(job, STAGE_FILTER, 0, "cpu");
+        /* An earlier attempt may have run steps, to answer a question. */
+        if (!job->answers)
+            job_record_stage(job, STAGE_FILTER, 0, "cpu");
         encode_and_finish(job);
     }
     interruption_watch(NULL, NULL);
