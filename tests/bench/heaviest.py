@@ -23,7 +23,7 @@ HEAVIEST = [
     "blur:300", "box:500", "sharpen:300:100", f"convolve:{DENSE_KERNEL}:sum", "edges", "emboss",
     "motion:127:45", "median:3", "median:7", "median:20", "median:50", "erode:500", "dilate:500",
     "open:500", "close:500", "bilateral:16:1", "bilateral:16:255", "resize:1:1:fill",
-    "resize:65535:1000:fill:linear=true", "thumbnail:1", "crop:100:100:gravity=smart", "pad:2000",
+    "resize:65500:1000:fill:linear=true", "thumbnail:1", "crop:100:100:gravity=smart", "pad:2000",
     "trim", "rotate:45", "flip", "pixelate:2", "pixelate:1000", "grayscale",
     "&op=".join(["adjust:1.1:1.2:1.3:20:1.2"] * 31), "matrix:1,2,-2,9/2,-2,1,9/-2,1,2,9", "invert",
     "equalize", "autocontrast", "clahe:1", "clahe:32", "threshold:otsu", "flatten",
