@@ -84,9 +84,10 @@ static bool check_site(const Settings *settings, Engine *engine, GError **error)
     report("presets", "%u", settings->presets->len);
     int faults = 0;
     for (const FilterEntry *entry = site_filters(site); entry->name; entry++) {
-        const char *state = entry->fault                ? "did not load"
-                            : entry->operation->backend ? "ready"
-                                                        : "listed, but needs a GPU";
+        const char *state = entry->fault ? "did not load"
+                            : entry->operation->backend
+                                ? "ready"
+                                : "listed, but needs a GPU, which also checks its memory and speed";
         report("filter", "%s: %s", entry->name, state);
         faults += entry->fault != NULL;
     }

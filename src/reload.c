@@ -44,7 +44,7 @@ void reload(const Settings *started, const SettingsSources *sources, const Serve
     service_notify("RELOADING=1");
     g_autoptr(GError) error = NULL;
     if (apply(started, sources, running, &error))
-        log_line(LOG_LEVEL_INFO, "reloaded");
+        log_line(LOG_LEVEL_ALWAYS, "reloaded");
     else
         log_line(LOG_LEVEL_ERROR, "not reloaded, and the old settings stay: %s", error->message);
     service_notify("READY=1");

@@ -8,16 +8,7 @@
 
 #define EXTENSION ".cu"
 
-enum { FILTER_MAX_MEBIBYTES = 1, NAME_MAX_LENGTH = 40 };
-
-bool site_check_name(const char *name, GError **error) {
-    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
-    return (length > 0 && length <= NAME_MAX_LENGTH && !name[length]) ||
-           fail(error, ERROR_BAD_SETTING,
-                "a request could not write the name \"%.80s\"; use up to %d letters from a to z, "
-                "digits, - and _",
-                name, NAME_MAX_LENGTH);
-}
+enum { FILTER_MAX_MEBIBYTES = 1 };
 
 static bool check_filter_name(const Site *site, const char *name, const char *path,
                               GError **error) {

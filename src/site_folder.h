@@ -4,9 +4,6 @@
 #include "engine/engine.h"
 #include "pipeline/site.h"
 
-/* Whether a request could write the name of this filter or watermark as it stands. */
-bool site_check_name(const char *name, GError **error);
-
 /* Adds each NAME.cu. From `previous`, which may be NULL, come the filters whose files have not
  * changed, and the last good version of those that no longer load. Fails only if the folder cannot
  * be read, or if a filter takes the GPU down. */

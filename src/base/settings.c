@@ -114,13 +114,9 @@ static bool parse_number(const Setting *setting, const char *value, double *numb
 }
 
 static bool assign_switch(const Setting *setting, bool *field, const char *value, GError **error) {
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
-    int32_t index = find_word(words, value);
-    if (index < 0)
-        return fail(error, ERROR_BAD_SETTING, "%s takes true or false, not \"%s\"", setting->name,
-                    value);
-    *field = index % 2 == 1;
-    return true;
+    return read_switch(value, field) ||
+           fail(error, ERROR_BAD_SETTING, "%s takes true or false, not \"%s\"", setting->name,
+                value);
 }
 
 static bool assign_choice(const Setting *setting, int32_t *field, const char *value,

@@ -60,3 +60,10 @@ int32_t find_word(const char *const *words, const char *word) {
     }
     return -1;
 }
+
+bool read_switch(const char *word, bool *value) {
+    static const char *const PAIRS[] = {"false", "true", "0", "1", "no", "yes", "off", "on", NULL};
+    const int32_t index = find_word(PAIRS, word);
+    *value = index % 2 == 1;
+    return index >= 0;
+}

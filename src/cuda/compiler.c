@@ -104,14 +104,23 @@ static bool compile(Program *program, const char *kind, int architecture) {
 
 /* Gives the first errors that have a line in the file, or else the whole log. */
 static void fail_with_log(const char *path, const char *log, GError **error) {
-    g_autoptr(GRegex) pattern =
-        g_regex_new("^" SITE_FILE_NAME "\\((\\d+)\\): [a-z ]*error[^:]*: (.*)$",
-                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) pattern = g_regex_new("^(" SITE_FILE_NAME "|" SITE_WRAPPER_NAME
+                                            ")\\((\\d+)\\): [a-z ]*error[^:]*: (.*)$",
+                                            G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_autoptr(GString) errors = g_string_new(NULL);
     g_regex_match(pattern, log, 0, &match);
     for (int told = 0; told < MOST_ERRORS_TOLD && g_match_info_matches(match); told++) {
-        g_autofree char *text = g_match_info_expand_references(match, "line \\1: \\2", NULL);
+        g_autofree char *file = g_match_info_fetch(match, 1);
+        const bool in_wrapper = g_str_equal(file, SITE_WRAPPER_NAME);
+        if (in_wrapper && told > 0)
+            break;
+        g_autofree char *text = g_match_info_expand_references(
+            match,
+            in_wrapper ? "line \\2: the file must define Pixel filter(Window, Arguments), and "
+                         "close its braces"
+                       : "line \\2: \\3",
+            NULL);
         g_string_append_printf(errors, "%s%.300s", told ? "; " : "", text);
         g_match_info_next(match, NULL);
     }

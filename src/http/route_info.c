@@ -1,4 +1,5 @@
 /* /v1/info */
+#include "base/suggest.h"
 #include "http/reply.h"
 #include "http/routes.h"
 #include "http/upload.h"
@@ -17,8 +18,7 @@ static bool read_key(InfoQuery *query, const char *key, const char *value) {
                     "unknown key \"%.80s\"; /v1/info only describes an image, and pipelines go to "
                     "/v1/process",
                     key);
-    query->stats = g_ascii_strcasecmp(value, "true") == 0 || g_str_equal(value, "1");
-    return query->stats || g_ascii_strcasecmp(value, "false") == 0 || g_str_equal(value, "0") ||
+    return read_switch(value, &query->stats) ||
            fail(query->error, ERROR_BAD_REQUEST, "stats takes true or false, not \"%.80s\"", value);
 }
 

@@ -6,6 +6,8 @@
 
 /* What the compiler calls the file, whatever its path. */
 #define SITE_FILE_NAME "filter.cu"
+/* Likewise for the kernel that prismd puts after it, which has the file's last line. */
+#define SITE_WRAPPER_NAME "wrapper.cu"
 
 enum {
     SITE_FILTER_TILE_WIDTH = 32,

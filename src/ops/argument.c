@@ -68,13 +68,6 @@ static bool read_number(const Argument *argument, const char *text, Value *value
     return value->integer == number;
 }
 
-static bool read_boolean(const char *text, Value *value) {
-    static const char *const PAIRS[] = {"false", "true", "0", "1", "no", "yes", "off", "on", NULL};
-    int32_t index = find_word(PAIRS, text);
-    value->boolean = index % 2 == 1;
-    return index != NO_KEYWORD;
-}
-
 /* As in CSS: one or two digits for each of three or four channels. */
 static bool read_colour(const char *text, Value *value) {
     text += *text == '#';
@@ -102,7 +95,7 @@ static bool read_scalar(const Argument *argument, const char *text, Value *value
     case ARGUMENT_INTEGER:
         return read_number(argument, text, value);
     case ARGUMENT_BOOLEAN:
-        return read_boolean(text, value);
+        return read_switch(text, &value->boolean);
     case ARGUMENT_COLOUR:
         return read_colour(text, value);
     default:

@@ -202,6 +202,7 @@ static Border *border_of(Step *step) {
     case PRIMITIVE_EXTREME:
         return &step->extreme.border;
     default:
+        g_assert(step->primitive == PRIMITIVE_CONVOLVE);
         return &step->convolve.border;
     }
 }

@@ -102,6 +102,12 @@ void canvas_crop(Canvas *canvas, Interval x, Interval y);
  * margins are transparent if the image has alpha, and otherwise `background`. */
 void canvas_pad(Canvas *canvas, Interval x, Interval y, const uint8_t *colour);
 void canvas_resample(Canvas *canvas, ResampleFilter filter, Scaling x, Scaling y);
+/* Turns the image about its centre, clockwise, into a frame of this size. `colour` fills what it
+ * leaves uncovered, as in canvas_pad. */
+void canvas_turn(Canvas *canvas, double radians, int32_t width, int32_t height,
+                 const uint8_t *colour);
+/* Gives each square of this side, counted from the top left, the mean of the pixels in it. */
+void canvas_pixelate(Canvas *canvas, int32_t side);
 
 /* Adds a pending stage that acts on straight colour, for the caller to complete. */
 MapStage *canvas_add_stage(Canvas *canvas, MapKind kind);

@@ -1,5 +1,5 @@
 /* The changes to a canvas's size and orientation. */
-#include "ops/canvas_geometry.h"
+#include "ops/canvas.h"
 
 #include <inttypes.h>
 #include <math.h>

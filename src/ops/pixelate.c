@@ -1,4 +1,3 @@
-#include "ops/canvas_geometry.h"
 #include "ops/operation.h"
 
 static const Argument PIXELATE_ARGUMENTS[] = {

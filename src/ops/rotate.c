@@ -1,4 +1,3 @@
-#include "ops/canvas_geometry.h"
 #include "ops/operation.h"
 
 enum { DEGREES, BACKGROUND };

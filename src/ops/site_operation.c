@@ -75,9 +75,10 @@ static void write_code(SiteOperation *operation, char **lines, const int32_t *ar
     guint last_line = g_strv_length(lines);
     while (last_line > 1 && !*lines[last_line - 1])
         last_line--;
-    g_string_append_printf(
-        code, "};\n#line 1 \"" SITE_FILE_NAME "\"\n%s\n\n#line %u\nPRISMD_KERNEL(%s)\n", text,
-        last_line, values->str);
+    g_string_append_printf(code,
+                           "};\n#line 1 \"" SITE_FILE_NAME "\"\n%s\n\n#line %u \"" SITE_WRAPPER_NAME
+                           "\"\nPRISMD_KERNEL(%s)\n",
+                           text, last_line, values->str);
     operation->code = g_string_chunk_insert(operation->strings, code->str);
 }
 

@@ -71,6 +71,12 @@ static bool read_named(Call *call, const char *name, const char *text, GError **
     return position >= 0 && read_positional(call, position, text, error);
 }
 
+/* A URL ends at "#", so flatten:#ff0000 arrives as "flatten:". */
+static bool is_lost_colour(const Call *call, int32_t position, const char *rest) {
+    const Arguments arguments = call->operation->arguments;
+    return !rest && position < arguments.count && arguments.items[position].type == ARGUMENT_COLOUR;
+}
+
 static bool read_arguments(Call *call, char *rest, GError **error) {
     bool after_name = false;
     for (int32_t position = 0; rest; position++) {
@@ -86,8 +92,9 @@ static bool read_arguments(Call *call, char *rest, GError **error) {
             return fail(error, ERROR_BAD_PIPELINE,
                         "'%.60s' follows a named argument, so it needs a name too, as in key=value",
                         piece);
-        } else if (*piece && (!check_sides_are_apart(call, position, piece, error) ||
-                              !read_positional(call, position, piece, error))) {
+        } else if ((*piece || (!after_name && is_lost_colour(call, position, rest))) &&
+                   (!check_sides_are_apart(call, position, piece, error) ||
+                    !read_positional(call, position, piece, error))) {
             return false;
         }
     }

@@ -183,3 +183,13 @@ void current_site_set(CurrentSite *current, Site *site) {
     pthread_mutex_unlock(&current->lock);
     site_unref(last);
 }
+
+bool site_check_name(const char *name, GError **error) {
+    enum { NAME_MAX_LENGTH = 40 };
+    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
+    return (length > 0 && length <= NAME_MAX_LENGTH && !name[length]) ||
+           fail(error, ERROR_BAD_SETTING,
+                "a request could not write the name \"%.80s\"; use up to %d letters from a to z, "
+                "digits, - and _",
+                name, NAME_MAX_LENGTH);
+}

@@ -19,6 +19,9 @@ typedef struct {
     char *fault; /* why it did not load, with its path and line */
 } FilterEntry;
 
+/* Whether a request could write the name of this filter or watermark as it stands. */
+bool site_check_name(const char *name, GError **error);
+
 /* As watermark_add. */
 void site_add_watermark(Site *site, const char *name, Image pixels, int32_t orientation);
 /* As watermark_keep_on_device. */

@@ -53,6 +53,7 @@ def head(*fields):
     ("quality=", ["quality"]),
     ("format=bmp", ["bmp", "png"]),
     ("background=", ["omit.*#"]),
+    ("op=flatten:", ["flatten", "omit.*#"]),
     ("background=12345", ["background"]),
     ("preset=hard", ["hard"]),
     ("pipeline=%7B", ["JSON"]),

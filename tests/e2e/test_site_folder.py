@@ -77,8 +77,8 @@ def test_the_compiler_names_the_file_and_line(site):
     cases = {
         "typo": (filter_file("\n\nreturn windw(0, 0);").replace("\n", "\r\n"), 6, "windw"),
         "keyword": (filter_file("return {};", "number float 0 to 1: A keyword"), 3, ""),
-        "nameless": (COPY.replace("filter", "fitler"), 5, "filter"),
-        "unclosed": (filter_file("{ return {};"), 5, ""),
+        "nameless": (COPY.replace("filter", "fitler"), 5, "must define Pixel filter"),
+        "unclosed": (filter_file("{ return {};"), 5, "close its braces"),
         "include": ("#include <vector>\n" + COPY, 1, "vector"),
     }
     if version >= 13:
