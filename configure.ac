@@ -16,9 +16,19 @@ AC_PROG_SED
 AC_PROG_AWK
 AC_ARG_VAR([PYTHON], [Python that runs the HTTP tests @<:@/usr/bin/python3@:>@])
 
-PKG_CHECK_MODULES([DEPENDENCIES], [glib-2.0 >= 2.72 jansson libmicrohttpd libjpeg libpng libexif],
+PKG_CHECK_MODULES([DEPENDENCIES],
+    [glib-2.0 >= 2.72 jansson libmicrohttpd libjpeg libpng libexif lcms2 libdeflate],
     [], [AC_MSG_ERROR([$DEPENDENCIES_PKG_ERRORS
 On Debian and Ubuntu, ./bootstrap build installs what is missing.])])
+
+formats="jpeg png"
+PRISMD_PACKAGED_CODEC([webp], [WEBP], [libwebp-dev], [libwebp libwebpdemux libwebpmux])
+PRISMD_CODEC([gif], [GIF], [libgif-dev],
+    [AC_CHECK_LIB([gif], [DGifOpen], [found=yes GIF_LIBS=-lgif])])
+PRISMD_PACKAGED_CODEC([tiff], [TIFF], [libtiff-dev], [libtiff-4 >= 4.5])
+PRISMD_PACKAGED_CODEC([avif], [AVIF], [libavif-dev], [libavif >= 0.11])
+PRISMD_PACKAGED_CODEC([heic], [HEIC], [libheif-dev], [libheif >= 1.15])
+
 dnl Our warnings are not for other people's headers.
 DEPENDENCIES_CFLAGS=$(echo " $DEPENDENCIES_CFLAGS" | $SED 's/ -I/ -isystem /g')
 
@@ -74,6 +84,7 @@ $PACKAGE_STRING
   compiler        $CC $CFLAGS
   CUDA            $cuda_summary
   architectures   ${cuda_architectures:-none}
+  formats         $formats
   systemd         $have_systemd
   unit tests      $have_cmocka
   NPP benchmark   $have_npp

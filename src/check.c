@@ -35,8 +35,10 @@ static bool check_settings(const Settings *settings, GError **error) {
 
 static void report_formats(void) {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (Format format = 0; format < FORMAT_COUNT; format++)
-        g_string_append_printf(names, "%s%s", format ? ", " : "", codec_for(format)->name);
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        if (codec_for(format))
+            g_string_append_printf(names, "%s%s", format ? ", " : "", codec_for(format)->name);
+    }
     report("formats", "%s", names->str);
 }
 

@@ -23,7 +23,7 @@ static bool decode_watermark(Site *site, const char *name, GBytes *file, GError 
             header.width, header.height, WATERMARK_MAX_PIXELS, IMAGE_MAX_SIDE);
     Image pixels = header_shape(&header, 1);
     pixels.data = g_aligned_alloc0(1, image_bytes(&pixels), IMAGE_ROW_ALIGNMENT);
-    if (!codec_for(header.format)->decode(input, 1, &pixels, error)) {
+    if (!codec_for(header.format)->decode(input, &header, 1, &pixels, error)) {
         g_aligned_free(pixels.data);
         return false;
     }

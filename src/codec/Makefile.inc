@@ -14,3 +14,18 @@ libprismd_a_SOURCES += src/codec/formats.h
 libprismd_a_SOURCES += src/codec/jpeg_lower_encode.c
 libprismd_a_SOURCES += src/codec/jpeg_lower_decode.c
 libprismd_a_SOURCES += src/codec/jpeg_coefficients.c src/codec/jpeg_scans.c
+
+if HAVE_WEBP
+endif
+
+if HAVE_GIF
+endif
+
+if HAVE_TIFF
+endif
+
+if HAVE_AVIF
+endif
+
+if HAVE_HEIC
+endif

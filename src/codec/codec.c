@@ -1,8 +1,24 @@
+#include "config.h"
+
 #include "codec/formats.h"
 
 static const Codec *const codecs[FORMAT_COUNT] = {
-    [FORMAT_JPEG] = &jpeg_codec,
-    [FORMAT_PNG] = &png_codec,
+    [FORMAT_JPEG] = &jpeg_codec, [FORMAT_PNG] = &png_codec,
+#ifdef HAVE_WEBP
+    [FORMAT_WEBP] = &webp_codec,
+#endif
+#ifdef HAVE_GIF
+    [FORMAT_GIF] = &gif_codec,
+#endif
+#ifdef HAVE_TIFF
+    [FORMAT_TIFF] = &tiff_codec,
+#endif
+#ifdef HAVE_AVIF
+    [FORMAT_AVIF] = &avif_codec,
+#endif
+#ifdef HAVE_HEIC
+    [FORMAT_HEIC] = &heic_codec,
+#endif
 };
 
 const Codec *codec_for(Format format) {
@@ -11,8 +27,29 @@ const Codec *codec_for(Format format) {
 
 bool codec_read_header(Encoded input, ImageHeader *header, GError **error) {
     for (Format format = 0; format < FORMAT_COUNT; format++) {
-        if (codecs[format]->recognise(input))
+        if (codecs[format] && codecs[format]->recognise(input))
             return codecs[format]->read_header(input, header, error);
     }
     return refuse_foreign(input, error);
+}
+
+bool codec_turn_to_page(Encoded input, int32_t page, ImageHeader *header, GError **error) {
+    const Codec *codec = codecs[header->format];
+    if (page == header->page)
+        return true;
+    if (page >= header->frames)
+        return fail(error, ERROR_NO_SUCH_PAGE,
+                    "page is %d, but pages count from 0 and this file's last is %d", page,
+                    header->frames - 1);
+    if (!codec->read_page)
+        return fail(error, ERROR_UNSUPPORTED_FORMAT,
+                    "only the first frame of an animated %s can be read; leave page out",
+                    codec->name);
+    return codec->read_page(input, page, header, error);
+}
+
+void metadata_clear(Metadata *metadata) {
+    g_clear_pointer(&metadata->profile, g_bytes_unref);
+    g_clear_pointer(&metadata->exif, g_bytes_unref);
+    g_clear_pointer(&metadata->xmp, g_bytes_unref);
 }

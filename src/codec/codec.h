@@ -4,7 +4,16 @@
 #include "base/error.h"
 #include "image/graph.h"
 
-typedef enum { FORMAT_JPEG, FORMAT_PNG, FORMAT_COUNT } Format;
+typedef enum {
+    FORMAT_JPEG,
+    FORMAT_PNG,
+    FORMAT_WEBP,
+    FORMAT_GIF,
+    FORMAT_TIFF,
+    FORMAT_AVIF,
+    FORMAT_HEIC,
+    FORMAT_COUNT,
+} Format;
 
 typedef struct {
     const uint8_t *data;
@@ -20,7 +29,19 @@ typedef struct {
     int32_t frames;
     bool has_profile;
     size_t decoder_bytes; /* what the library allocates beside the pixels, at most */
+    int32_t page;         /* the frame or page that is described, from 0 */
+    bool needs_page;      /* a document: no page of it stands for the whole */
 } ImageHeader;
+
+/* What a file says beside its pixels. Each part may be NULL. */
+typedef struct {
+    GBytes *profile; /* ICC */
+    GBytes *exif;    /* from the TIFF byte order mark on, without JPEG's label */
+    GBytes *xmp;
+} Metadata;
+
+void metadata_clear(Metadata *metadata);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Metadata, metadata_clear)
 
 /* Orientations from 5 up lay the image on its side. */
 static inline int32_t header_upright_width(const ImageHeader *header) {
@@ -42,11 +63,13 @@ typedef enum { SUBSAMPLING_420, SUBSAMPLING_422, SUBSAMPLING_444 } Subsampling;
 
 typedef struct {
     Format format;
-    int32_t quality; /* JPEG: 1 to 100 */
+    int32_t quality; /* of the lossy formats: 1 to 100 */
     Subsampling subsampling;
-    bool optimize;    /* JPEG: Huffman tables fitted to the image */
-    bool progressive; /* JPEG: progressive; PNG: interlaced */
-    int32_t effort;   /* PNG: 1 (fastest) to 9 */
+    bool optimize;     /* JPEG: Huffman tables fitted to the image */
+    bool progressive;  /* JPEG: progressive; PNG: interlaced */
+    int32_t effort;    /* 1 (the fastest that is sensible) to 9; not for JPEG */
+    bool lossless;     /* WebP and AVIF */
+    Metadata metadata; /* borrowed, and written as it is */
 } EncodeOptions;
 
 typedef struct {
@@ -59,9 +82,16 @@ typedef struct {
 
     bool (*recognise)(Encoded input);
     bool (*read_header)(Encoded input, ImageHeader *header, GError **error);
-    /* `target` is interleaved, in the shape of header_shape. Missing picture data is an error. */
-    bool (*decode)(Encoded input, int32_t reduction, const Image *target, GError **error);
-    /* `source` is interleaved, and has nothing that the format does not hold. */
+    /* Makes `header` describe a later page, below `frames`. NULL if only the first can be read. */
+    bool (*read_page)(Encoded input, int32_t page, ImageHeader *header, GError **error);
+    /* `metadata` starts zeroed. Parts that are broken are left out. NULL if there never are any. */
+    void (*read_metadata)(Encoded input, const ImageHeader *header, Metadata *metadata);
+    /* `target` is interleaved, in the shape of header_shape, and its alpha is not premultiplied.
+     * Missing picture data is an error. */
+    bool (*decode)(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
+                   GError **error);
+    /* `source` is interleaved, with 1 to 4 channels, and has no alpha or depth that the format does
+     * not hold. NULL for a format that is only read. */
     GBytes *(*encode)(const Image *source, const EncodeOptions *options, GError **error);
     /* What `encode` allocates, its result included, at most. Ignores `shape->data`. */
     size_t (*encoder_bytes)(const Image *shape, const EncodeOptions *options);
@@ -82,7 +112,10 @@ typedef struct {
                          View *stream);
 } Codec;
 
+/* NULL for a format whose library this build lacks. */
 const Codec *codec_for(Format format);
 
 /* Finds the format from the bytes. Quick, and allocates nothing by the image's size. */
 bool codec_read_header(Encoded input, ImageHeader *header, GError **error);
+/* Makes `header` describe another page of the same file. */
+bool codec_turn_to_page(Encoded input, int32_t page, ImageHeader *header, GError **error);

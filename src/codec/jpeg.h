@@ -6,7 +6,8 @@
 /* Rows offered to libjpeg in one call: as many as the tallest row of blocks has. */
 enum { JPEG_BATCH_ROWS = 32 };
 
-bool jpeg_decode(Encoded input, int32_t reduction, const Image *target, GError **error);
+bool jpeg_decode(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
+                 GError **error);
 bool jpeg_lower_transform(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
                           View *coefficients, View *planes);
 bool jpeg_decode_entropy(Encoded input, const Image *coefficients, GError **error);

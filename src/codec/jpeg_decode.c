@@ -45,7 +45,8 @@ static bool read_picture(JpegReader *reader, const Image *target, GError **error
     return true;
 }
 
-bool jpeg_decode(Encoded input, int32_t reduction, const Image *target, GError **error) {
+bool jpeg_decode(Encoded input, const ImageHeader *header G_GNUC_UNUSED, int32_t reduction,
+                 const Image *target, GError **error) {
     g_auto(JpegReader) reader = {0};
     if (!jpeg_reader_open(&reader, input, error))
         return false;

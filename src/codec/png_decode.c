@@ -124,8 +124,8 @@ static bool read_picture(const PngReader *reader, const Image *target) {
     return true;
 }
 
-bool png_format_decode(Encoded input, int32_t reduction G_GNUC_UNUSED, const Image *target,
-                       GError **error) {
+bool png_format_decode(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
+                       int32_t reduction G_GNUC_UNUSED, const Image *target, GError **error) {
     g_auto(PngReader) reader = {0};
     return reader_open(&reader, input, error) && read_picture(&reader, target);
 }

@@ -6,7 +6,8 @@
 #include <png.h>
 
 bool png_format_read_header(Encoded input, ImageHeader *header, GError **error);
-bool png_format_decode(Encoded input, int32_t reduction, const Image *target, GError **error);
+bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reduction,
+                       const Image *target, GError **error);
 GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error);
 size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options);
 

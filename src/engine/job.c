@@ -27,7 +27,8 @@ Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error) 
     job->input = input;
     job->created = g_get_monotonic_time();
     job->deadline = job->created + (int64_t)(engine->options.timeout_seconds * G_USEC_PER_SEC);
-    if (!codec_read_header(input, &job->header, error) || !job_plan(job, &job->claim, error))
+    if (!plan_read_header(pipeline, input, &job->header, error) ||
+        !job_plan(job, &job->claim, error))
         return NULL;
     return g_steal_pointer(&job);
 }

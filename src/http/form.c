@@ -7,7 +7,7 @@
 
 static bool looks_like_image(Encoded bytes) {
     for (Format format = 0; format < FORMAT_COUNT; format++) {
-        if (codec_for(format)->recognise(bytes))
+        if (codec_for(format) && codec_for(format)->recognise(bytes))
             return true;
     }
     return false;

@@ -11,6 +11,7 @@ static const Problem problems[] = {
     [ERROR_UNKNOWN_FORMAT] = {415, "unknown_format", "Unknown image format"},
     [ERROR_UNSUPPORTED_FORMAT] = {415, "unsupported_format", "Unsupported image format"},
     [ERROR_DAMAGED_IMAGE] = {422, "damaged_image", "Damaged image"},
+    [ERROR_NO_SUCH_PAGE] = {422, "no-such-page", "The page is missing or was not chosen"},
     [ERROR_UNENCODABLE] = {422, "unencodable", "The format cannot hold the result"},
     [ERROR_NOT_IMPLEMENTED] = {501, "not_implemented", "Not implemented"},
     [ERROR_BROKEN_FILTER] = {501, "broken_filter", "A site filter did not load"},

@@ -6,8 +6,10 @@
 
 static json_t *describe_formats(void) {
     json_t *formats = json_array();
-    for (Format format = 0; format < FORMAT_COUNT; format++)
-        json_array_append_new(formats, json_string(codec_for(format)->name));
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        if (codec_for(format))
+            json_array_append_new(formats, json_string(codec_for(format)->name));
+    }
     return formats;
 }
 

@@ -1,7 +1,8 @@
 #include "pipeline/output.h"
 
-static const char *const FORMAT_NAMES[] = {"jpeg", "jpg", "png", NULL};
-static const Format FORMATS[] = {FORMAT_JPEG, FORMAT_JPEG, FORMAT_PNG};
+static const char *const FORMAT_NAMES[] = {"jpeg", "jpg", "png", "webp", "avif", "tiff", NULL};
+static const Format FORMATS[] = {FORMAT_JPEG, FORMAT_JPEG, FORMAT_PNG,
+                                 FORMAT_WEBP, FORMAT_AVIF, FORMAT_TIFF};
 
 static const char *const SUBSAMPLING_NAMES[] = {
     [SUBSAMPLING_420] = "420", [SUBSAMPLING_422] = "422", [SUBSAMPLING_444] = "444", NULL};
@@ -13,38 +14,60 @@ static const int32_t CHANNEL_COUNTS[] = {1, 3, 4};
 
 static const Argument KEYS[OUTPUT_KEY_COUNT] = {
     [OUTPUT_FORMAT] = {"format", ARGUMENT_KEYWORD, .keywords = FORMAT_NAMES, .optional = true,
-                       .summary = "The input's format if left out"},
+                       .summary = "If left out, the input's; JPEG for HEIC and PNG for GIF"},
     [OUTPUT_QUALITY] = {"quality", ARGUMENT_INTEGER, 1, 100, .fallback = "85",
-                        .summary = "JPEG quality"},
+                        .summary = "Of JPEG, WebP and AVIF"},
     [OUTPUT_SUBSAMPLING] = {"subsampling", ARGUMENT_KEYWORD, .keywords = SUBSAMPLING_NAMES,
                             .fallback = "420", .summary = "JPEG chroma subsampling"},
     [OUTPUT_OPTIMIZE] = {"optimize", ARGUMENT_BOOLEAN, .fallback = "false",
                          .summary = "Fits JPEG's Huffman tables to the image"},
     [OUTPUT_PROGRESSIVE] = {"progressive", ARGUMENT_BOOLEAN, .fallback = "false",
                             .summary = "Writes a progressive JPEG or an interlaced PNG"},
+    [OUTPUT_LOSSLESS] = {"lossless", ARGUMENT_BOOLEAN, .fallback = "false",
+                         .summary = "Writes a WebP or AVIF that keeps every sample"},
     [OUTPUT_EFFORT] = {"effort", ARGUMENT_INTEGER, 1, 9, .fallback = "1",
-                       .summary = "PNG compression, from fastest to smallest"},
+                       .summary = "Compression of every format but JPEG, from fastest to smallest"},
     [OUTPUT_METADATA] = {"metadata", ARGUMENT_KEYWORD, .keywords = METADATA_NAMES,
                          .fallback = "strip", .summary = "The result carries no metadata"},
     [OUTPUT_BACKGROUND] = {"background", ARGUMENT_COLOUR, .fallback = "ffffff",
                            .summary = "Goes under transparency when the result has no alpha"},
     [OUTPUT_CHANNELS] = {"channels", ARGUMENT_KEYWORD, .keywords = CHANNEL_NAMES, .optional = true,
                          .summary = "As the operations leave them if left out"},
+    [OUTPUT_PAGE] = {"page", ARGUMENT_INTEGER, 0, 65535, .optional = true,
+                     .summary = "The frame or page to read, from 0"},
 };
 
 const Arguments OUTPUT_KEYS = ARGUMENTS(KEYS);
 
+static Format default_format(Format input) {
+    return input == FORMAT_HEIC ? FORMAT_JPEG : input == FORMAT_GIF ? FORMAT_PNG : input;
+}
+
+bool output_choose_page(const Value *values, Encoded input, ImageHeader *header, GError **error) {
+    const Value *page = &values[OUTPUT_PAGE];
+    if (page->given)
+        return codec_turn_to_page(input, page->integer, header, error);
+    return !header->needs_page || fail(error, ERROR_NO_SUCH_PAGE,
+                                       "the file has %d pages; choose one with page=0 to page=%d",
+                                       header->frames, header->frames - 1);
+}
+
 EncodeOptions output_encoding(const Value *values, Format input_format) {
     const Value *format = &values[OUTPUT_FORMAT];
-    return (EncodeOptions){.format = format->given ? FORMATS[format->keyword] : input_format,
+    return (EncodeOptions){.format = format->given ? FORMATS[format->keyword]
+                                                   : default_format(input_format),
                            .quality = values[OUTPUT_QUALITY].integer,
                            .subsampling = (Subsampling)values[OUTPUT_SUBSAMPLING].keyword,
                            .optimize = values[OUTPUT_OPTIMIZE].boolean,
                            .progressive = values[OUTPUT_PROGRESSIVE].boolean,
-                           .effort = values[OUTPUT_EFFORT].integer};
+                           .effort = values[OUTPUT_EFFORT].integer,
+                           .lossless = values[OUTPUT_LOSSLESS].boolean};
 }
 
 bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, GError **error) {
+    if (!codec)
+        return fail(error, ERROR_NOT_IMPLEMENTED,
+                    "this build lacks the library for that format; use format=jpeg or format=png");
     if (MAX(canvas->width, canvas->height) > codec->max_side)
         return fail(error, ERROR_UNENCODABLE,
                     "the result is %dx%d, but %s holds at most %d pixels a side; use format=png",

@@ -11,15 +11,18 @@ enum {
     OUTPUT_SUBSAMPLING,
     OUTPUT_OPTIMIZE,
     OUTPUT_PROGRESSIVE,
+    OUTPUT_LOSSLESS,
     OUTPUT_EFFORT,
     OUTPUT_METADATA,
     OUTPUT_BACKGROUND,
     OUTPUT_CHANNELS,
+    OUTPUT_PAGE,
     OUTPUT_KEY_COUNT,
 };
 
 extern const Arguments OUTPUT_KEYS;
 
+bool output_choose_page(const Value *values, Encoded input, ImageHeader *header, GError **error);
 EncodeOptions output_encoding(const Value *values, Format input_format);
 
 /* Brings the canvas to what the keys ask for and the codec holds. */

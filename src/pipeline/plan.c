@@ -100,6 +100,12 @@ static Plan *finish_plan(Plan *plan, const Canvas *canvas, const Backend *backen
     return plan;
 }
 
+bool plan_read_header(const Pipeline *pipeline, Encoded input, ImageHeader *header,
+                      GError **error) {
+    return codec_read_header(input, header, error) &&
+           (!pipeline || output_choose_page(pipeline->output, input, header, error));
+}
+
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error) {
     g_autoptr(Plan) plan = start_plan(header, options, error);
@@ -144,7 +150,7 @@ bool plan_decode_on_cpu(const Plan *plan, Encoded input, GError **error) {
     Image target = graph_image(plan->graph, plan->decoded);
     return plan->decoding == DECODING_SHARED
                ? codec->decode_entropy(input, &target, error)
-               : codec->decode(input, plan->reduction, &target, error);
+               : codec->decode(input, &plan->header, plan->reduction, &target, error);
 }
 
 void plan_free(Plan *plan) {

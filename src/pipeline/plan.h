@@ -39,6 +39,9 @@ typedef struct {
     const GSList *answers;  /* of the earlier plans for this pipeline and image, in order */
 } PlanOptions;
 
+/* The header of the page that the pipeline asks for; of the first if there is no pipeline. */
+bool plan_read_header(const Pipeline *pipeline, Encoded input, ImageHeader *header, GError **error);
+
 /* Pure. Makes every refusal that the header allows. */
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error);

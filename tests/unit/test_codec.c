@@ -49,7 +49,8 @@ static int decode(Encoded input, Image *image) {
         return error->code;
     *image = image_interleaved(header.width, header.height, header.channels, header.sample_bytes);
     image->data = g_malloc0(image_bytes(image));
-    return codec_for(header.format)->decode(input, 1, image, &error) ? DECODED : error->code;
+    return codec_for(header.format)->decode(input, &header, 1, image, &error) ? DECODED
+                                                                              : error->code;
 }
 
 static Encoded whole(const GByteArray *file) {
