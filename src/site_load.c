@@ -1,12 +1,21 @@
 #include "site_load.h"
 
 #include "base/file.h"
+#include "codec/profile.h"
 #include "site_folder.h"
 
 enum { WATERMARK_MAX_MEBIBYTES = 64, WATERMARK_MAX_PIXELS = 4096 * 4096 };
 
 typedef bool Adder(Site *site, const Settings *settings, const Definition *definition,
                    GError **error);
+
+static bool decode_as_srgb(Encoded input, const ImageHeader *header, const Image *pixels,
+                           GError **error) {
+    g_auto(Metadata) metadata = codec_read_metadata(input, header);
+    g_autoptr(Profile) profile = profile_find(metadata.profile, colour_model(header->channels));
+    return codec_for(header->format)->decode(input, header, 1, pixels, error) &&
+           (!profile || profile->kind == PROFILE_SRGB || profile_convert(profile, pixels, error));
+}
 
 static bool decode_watermark(Site *site, const char *name, GBytes *file, GError **error) {
     const Encoded input = {g_bytes_get_data(file, NULL), g_bytes_get_size(file)};
@@ -23,7 +32,7 @@ static bool decode_watermark(Site *site, const char *name, GBytes *file, GError 
             header.width, header.height, WATERMARK_MAX_PIXELS, IMAGE_MAX_SIDE);
     Image pixels = header_shape(&header, 1);
     pixels.data = g_aligned_alloc0(1, image_bytes(&pixels), IMAGE_ROW_ALIGNMENT);
-    if (!codec_for(header.format)->decode(input, &header, 1, &pixels, error)) {
+    if (!decode_as_srgb(input, &header, &pixels, error)) {
         g_aligned_free(pixels.data);
         return false;
     }

@@ -48,6 +48,13 @@ bool codec_turn_to_page(Encoded input, int32_t page, ImageHeader *header, GError
     return codec->read_page(input, page, header, error);
 }
 
+Metadata codec_read_metadata(Encoded input, const ImageHeader *header) {
+    Metadata metadata = {0};
+    if (codecs[header->format]->read_metadata)
+        codecs[header->format]->read_metadata(input, header, &metadata);
+    return metadata;
+}
+
 void metadata_clear(Metadata *metadata) {
     g_clear_pointer(&metadata->profile, g_bytes_unref);
     g_clear_pointer(&metadata->exif, g_bytes_unref);

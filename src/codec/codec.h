@@ -117,5 +117,7 @@ const Codec *codec_for(Format format);
 
 /* Finds the format from the bytes. Quick, and allocates nothing by the image's size. */
 bool codec_read_header(Encoded input, ImageHeader *header, GError **error);
+/* For metadata_clear. It may point into `input`. */
+Metadata codec_read_metadata(Encoded input, const ImageHeader *header);
 /* Makes `header` describe another page of the same file. */
 bool codec_turn_to_page(Encoded input, int32_t page, ImageHeader *header, GError **error);

@@ -8,15 +8,27 @@ typedef struct {
     size_t offset;
     const char *bytes;
     size_t count;
+    const char *package; /* with which prismd would have recognised it */
 } Signature;
 
 static const Signature signatures[] = {
-    {"GIF", 0, "GIF87a", 6},         {"GIF", 0, "GIF89a", 6},       {"WebP", 8, "WEBPVP8", 7},
-    {"TIFF", 0, "II*\0", 4},         {"TIFF", 0, "MM\0*", 4},       {"TIFF", 0, "II+\0", 4},
-    {"TIFF", 0, "MM\0+", 4},         {"AVIF", 4, "ftypavi", 7},     {"HEIC", 4, "ftyphei", 7},
-    {"HEIC", 4, "ftyphev", 7},       {"HEIF", 4, "ftypmif1", 8},    {"HEIF", 4, "ftypmsf1", 8},
-    {"PDF", 0, "%PDF-", 5},          {"JPEG XL", 0, "\xff\x0a", 2}, {"JPEG XL", 4, "JXL \r\n", 6},
-    {"JPEG 2000", 4, "jP  \r\n", 6},
+    {"GIF", 0, "GIF87a", 6, "libgif-dev"},
+    {"GIF", 0, "GIF89a", 6, "libgif-dev"},
+    {"WebP", 8, "WEBPVP8", 7, "libwebp-dev"},
+    {"TIFF", 0, "II*\0", 4, "libtiff-dev"},
+    {"TIFF", 0, "MM\0*", 4, "libtiff-dev"},
+    {"TIFF", 0, "II+\0", 4, "libtiff-dev"},
+    {"TIFF", 0, "MM\0+", 4, "libtiff-dev"},
+    {"AVIF", 4, "ftypavi", 7, "libavif-dev"},
+    {"HEIC", 4, "ftyphei", 7, "libheif-dev"},
+    {"HEIC", 4, "ftyphev", 7, "libheif-dev"},
+    {"HEIF", 4, "ftypmif1", 8, NULL},
+    {"HEIF", 4, "ftypmsf1", 8, NULL},
+    {"PDF", 0, "%PDF-", 5, NULL},
+    {"JPEG XL", 0, "\xff\x0a", 2, NULL},
+    {"JPEG XL", 4, "JXL \r\n", 6, NULL},
+    {"JPEG 2000", 4, "jP  \r\n", 6, NULL},
+    {"Photoshop's PSD", 0, "8BPS", 4, NULL},
 };
 
 static bool starts_as_text(Encoded input) {
@@ -31,12 +43,16 @@ static bool mentions(Encoded input, const char *word) {
     return g_strstr_len((const char *)input.data, (gssize)MIN(input.size, SNIFFED_BYTES), word);
 }
 
-static const char *foreign_name(Encoded input) {
+static const Signature *find_signature(Encoded input) {
     for (size_t index = 0; index < G_N_ELEMENTS(signatures); index++) {
         const Signature *signature = &signatures[index];
         if (encoded_has(input, signature->offset, signature->bytes, signature->count))
-            return signature->name;
+            return signature;
     }
+    return NULL;
+}
+
+static const char *guess_name(Encoded input) {
     if (starts_as_text(input))
         return mentions(input, "<svg") && !mentions(input, "<html") ? "SVG" : NULL;
     /* Two letters prove little, so the zeros in the length of the second header must fit too. */
@@ -45,16 +61,23 @@ static const char *foreign_name(Encoded input) {
 
 bool refuse_foreign(Encoded input, GError **error) {
     if (input.size == 0)
-        return fail(error, ERROR_EMPTY_BODY, "the image is empty; send a JPEG or PNG file's bytes");
-    const char *name = foreign_name(input);
+        return fail(error, ERROR_EMPTY_BODY, "the image is empty; send an image file's bytes");
+    const Signature *signature = find_signature(input);
+    if (signature && signature->package)
+        return fail(error, ERROR_UNSUPPORTED_FORMAT,
+                    "this prismd was built without %s; convert the image to JPEG or PNG, or "
+                    "install %s and build again",
+                    signature->name, signature->package);
+    const char *name = signature ? signature->name : guess_name(input);
     if (name)
         return fail(error, ERROR_UNSUPPORTED_FORMAT,
                     "%s is not a supported format; convert the image to JPEG or PNG", name);
     if (starts_as_text(input))
         return fail(error, ERROR_UNKNOWN_FORMAT,
-                    "the body is text, not an image; send a JPEG or PNG file's own bytes (curl "
+                    "the body is text, not an image; send an image file's own bytes (curl "
                     "needs an @ before the name: --data-binary @photo.jpg)");
-    return fail(error, ERROR_UNKNOWN_FORMAT,
-                "the bytes are in no known image format; send a JPEG or PNG file unchanged (with "
-                "curl, use --data-binary, since -d alters the bytes)");
+    return fail(
+        error, ERROR_UNKNOWN_FORMAT,
+        "the bytes are in no known image format; send a file such as a JPEG or PNG unchanged (with "
+        "curl, use --data-binary, since -d alters the bytes)");
 }

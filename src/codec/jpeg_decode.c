@@ -1,5 +1,6 @@
 #include "codec/jpeg.h"
 #include "codec/jpeg_reader.h"
+#include "codec/profile.h"
 
 static void read_rows(j_decompress_ptr library, const Image *target) {
     while (library->output_scanline < library->output_height) {
@@ -10,22 +11,17 @@ static void read_rows(j_decompress_ptr library, const Image *target) {
 }
 
 /* Inks are stored inverted, as Adobe's programs write them: 255 is bare paper. */
-static void read_cmyk_rows(j_decompress_ptr library, const Image *target) {
+static void read_cmyk_rows(j_decompress_ptr library, Profile *profile, const Image *target) {
     JSAMPARRAY inks = library->mem->alloc_sarray((j_common_ptr)library, JPOOL_IMAGE,
                                                  library->output_width * 4, 1);
     for (int32_t y = 0; y < target->height; y++) {
         jpeg_read_scanlines(library, inks, 1);
-        const uint8_t *ink = inks[0];
-        uint8_t *pixel = image_row(target, 0, y);
-        for (int32_t x = 0; x < target->width; x++, ink += 4, pixel += 3) {
-            for (int32_t colour = 0; colour < 3; colour++)
-                pixel[colour] = (uint8_t)((ink[colour] * ink[3] + 127) / 255);
-        }
+        profile_convert_inks(profile, inks[0], image_row(target, 0, y), target->width);
     }
 }
 
 /* Never calls jpeg_finish_decompress: nothing after the last row can harm the picture. */
-static bool read_picture(JpegReader *reader, const Image *target, GError **error) {
+static bool read_picture(JpegReader *reader, Profile *inks, const Image *target, GError **error) {
     j_decompress_ptr library = &reader->library;
     if (setjmp(reader->errors.escape))
         return false;
@@ -35,7 +31,7 @@ static bool read_picture(JpegReader *reader, const Image *target, GError **error
     if (!jpeg_has_every_scan(reader))
         return jpeg_fail_cut_off(error);
     if (library->out_color_space == JCS_CMYK)
-        read_cmyk_rows(library, target);
+        read_cmyk_rows(library, inks, target);
     else
         read_rows(library, target);
     /* Arithmetic coding reads on past its data by design, so only the EOI shows that it is whole.
@@ -45,12 +41,16 @@ static bool read_picture(JpegReader *reader, const Image *target, GError **error
     return true;
 }
 
-bool jpeg_decode(Encoded input, const ImageHeader *header G_GNUC_UNUSED, int32_t reduction,
-                 const Image *target, GError **error) {
+bool jpeg_decode(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
+                 GError **error) {
     g_auto(JpegReader) reader = {0};
     if (!jpeg_reader_open(&reader, input, error))
         return false;
     reader.library.scale_denom = (unsigned)reduction;
     reader.library.progress = &reader.errors.progress;
-    return read_picture(&reader, target, error);
+    g_auto(Metadata) metadata = {0};
+    if (reader.library.out_color_space == JCS_CMYK)
+        metadata = codec_read_metadata(input, header);
+    g_autoptr(Profile) inks = profile_find(metadata.profile, MODEL_CMYK);
+    return read_picture(&reader, inks, target, error);
 }

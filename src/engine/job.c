@@ -27,7 +27,7 @@ Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error) 
     job->input = input;
     job->created = g_get_monotonic_time();
     job->deadline = job->created + (int64_t)(engine->options.timeout_seconds * G_USEC_PER_SEC);
-    if (!plan_read_header(pipeline, input, &job->header, error) ||
+    if (!source_read(pipeline, input, &job->header, &job->metadata, error) ||
         !job_plan(job, &job->claim, error))
         return NULL;
     return g_steal_pointer(&job);
@@ -94,6 +94,7 @@ void job_free(Job *job) {
     g_clear_error(&job->outcome.error);
     plan_free(job->plan);
     g_slist_free_full(job->answers, (GDestroyNotify)g_bytes_unref);
+    source_metadata_clear(&job->metadata);
     pipeline_free(job->pipeline);
     g_free(job);
 }

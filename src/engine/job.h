@@ -10,6 +10,7 @@ struct Job {
     Pipeline *pipeline; /* NULL for statistics */
     Encoded input;
     ImageHeader header;
+    SourceMetadata metadata;
     int64_t created, deadline;
     void (*done)(void *context);
     void *context;

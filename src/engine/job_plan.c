@@ -4,6 +4,7 @@
 static bool plan_for(Job *job, Executor *executor, GError **error) {
     const Backend *backend = executor->backend;
     PlanOptions options = {.backend = backend,
+                           .metadata = job->metadata,
                            .max_pixels = job->engine->options.max_pixels,
                            .encode = backend->runs_codecs,
                            .stream_capacity = job->stream_capacity,

@@ -101,6 +101,7 @@ enum MHD_Result reply_image(Request *request, const JobOutcome *outcome) {
     format_timings(outcome->timings, timings, sizeof timings);
     const Header headers[] = {
         {MHD_HTTP_HEADER_CONTENT_TYPE, codec_for(outcome->format)->media_type},
+        {MHD_HTTP_HEADER_VARY, request->varies ? MHD_HTTP_HEADER_ACCEPT : NULL},
         {"Image-Width", width},
         {"Image-Height", height},
         {"Server-Timing", timings},

@@ -45,8 +45,9 @@ struct Request {
     int64_t began_at;
     uint64_t received_bytes;
     Body body;
-    Site *site; /* which the job borrows from */
-    Job *job;   /* kept until the reply is sent, so that the reply stays charged to the budget */
+    Site *site;  /* which the job borrows from */
+    bool varies; /* the result depends on the Accept header */
+    Job *job;    /* kept until the reply is sent, so that the reply stays charged to the budget */
     const char *query; /* after "?" in the target, still encoded; NULL if there is no "?" */
     char target[];
 };

@@ -10,7 +10,12 @@ static Job *plan_job(Request *request, GError **error) {
     request->site = current_site_get(request->service->site);
     Pipeline *pipeline =
         pipeline_parse(request->query, form.pipeline, form.pipeline_length, request->site, error);
-    return pipeline ? job_new(request->service->engine, pipeline, form.image, error) : NULL;
+    if (!pipeline)
+        return NULL;
+    request->varies =
+        pipeline_accept(pipeline, MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND,
+                                                              MHD_HTTP_HEADER_ACCEPT));
+    return job_new(request->service->engine, pipeline, form.image, error);
 }
 
 static enum MHD_Result send_outcome(Request *request) {

@@ -7,7 +7,7 @@
 #include "ops/formula.h"
 
 /* Room for the longest pipeline, with the conversions around it. */
-enum { PENDING_MAX_STAGES = 128, PENDING_MAX_FORMULAS = 36 };
+enum { PENDING_MAX_STAGES = 132, PENDING_MAX_FORMULAS = 38 };
 
 /* The next map step, so far. If there are any stages, they leave straight colour. */
 typedef struct {
@@ -125,6 +125,9 @@ void canvas_look_up(Canvas *canvas, View tables);
 /* Between these two, which go round one canvas_resample, colour is in linear light. */
 void canvas_to_linear(Canvas *canvas);
 void canvas_from_linear(Canvas *canvas);
+/* Brings colour to linear light by sRGB's curve, or by a power if `exponent` is not 0, and from
+ * there through `matrix` to sRGB. */
+void canvas_to_srgb(Canvas *canvas, double exponent, const double matrix[3][3]);
 /* A grey image becomes RGB on a coloured background. */
 void canvas_flatten(Canvas *canvas, const uint8_t background[3]);
 

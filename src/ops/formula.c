@@ -73,7 +73,8 @@ static void write_matrix(const ColourMatrix *matrix, double input_top, MapFormul
 
 void formula_write(const Formula *formula, uint32_t top, GByteArray *table) {
     /* Floats would do for 16 bits, if a steep curve or a large weight did not magnify errors. */
-    MapFormula written = {.precise = top > UINT8_MAX && formula->matrix_count > 0};
+    MapFormula written = {.precise =
+                              top > UINT8_MAX && formula->matrix_count > 0 && !formula->is_mild};
     const ColourMatrix identity = colour_matrix_uniform(1, 0);
     write_matrix(formula->matrix_count > 0 ? &formula->matrices[0] : &identity,
                  written.precise ? (double)top : map_real(top), &written);

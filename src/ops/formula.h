@@ -13,6 +13,7 @@ typedef struct {
     int32_t matrix_count;
     ColourMatrix matrices[MAP_MAX_MATRICES];
     Curve curve;
+    bool is_mild; /* its weights are small and its curve is not steep */
 } Formula;
 
 /* Treats all colours alike. */

@@ -6,3 +6,5 @@ libprismd_a_SOURCES += src/pipeline/pipeline.c src/pipeline/pipeline.h
 libprismd_a_SOURCES += src/pipeline/plan.c src/pipeline/plan.h
 libprismd_a_SOURCES += src/pipeline/site.c src/pipeline/site.h
 libprismd_a_SOURCES += src/pipeline/query.c
+libprismd_a_SOURCES += src/pipeline/accept.c src/pipeline/accept.h
+libprismd_a_SOURCES += src/pipeline/source.c src/pipeline/source.h

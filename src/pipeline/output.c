@@ -1,13 +1,16 @@
 #include "pipeline/output.h"
 
-static const char *const FORMAT_NAMES[] = {"jpeg", "jpg", "png", "webp", "avif", "tiff", NULL};
+static const char *const FORMAT_NAMES[] = {"jpeg", "jpg",  "png",  "webp",
+                                           "avif", "tiff", "auto", NULL};
 static const Format FORMATS[] = {FORMAT_JPEG, FORMAT_JPEG, FORMAT_PNG,
                                  FORMAT_WEBP, FORMAT_AVIF, FORMAT_TIFF};
+enum { KEYWORD_AUTO = G_N_ELEMENTS(FORMATS) };
 
 static const char *const SUBSAMPLING_NAMES[] = {
     [SUBSAMPLING_420] = "420", [SUBSAMPLING_422] = "422", [SUBSAMPLING_444] = "444", NULL};
 
-static const char *const METADATA_NAMES[] = {"strip", NULL};
+static const char *const METADATA_NAMES[] = {"strip", [CHOICE_KEEP] = "keep", NULL};
+static const char *const COLORSPACE_NAMES[] = {"srgb", [CHOICE_KEEP] = "keep", NULL};
 
 static const char *const CHANNEL_NAMES[] = {"gray", "rgb", "rgba", NULL};
 static const int32_t CHANNEL_COUNTS[] = {1, 3, 4};
@@ -28,34 +31,48 @@ static const Argument KEYS[OUTPUT_KEY_COUNT] = {
     [OUTPUT_EFFORT] = {"effort", ARGUMENT_INTEGER, 1, 9, .fallback = "1",
                        .summary = "Compression of every format but JPEG, from fastest to smallest"},
     [OUTPUT_METADATA] = {"metadata", ARGUMENT_KEYWORD, .keywords = METADATA_NAMES,
-                         .fallback = "strip", .summary = "The result carries no metadata"},
+                         .fallback = "strip",
+                         .summary =
+                             "Whether EXIF, with any GPS position, and XMP go into the result"},
     [OUTPUT_BACKGROUND] = {"background", ARGUMENT_COLOUR, .fallback = "ffffff",
                            .summary = "Goes under transparency when the result has no alpha"},
     [OUTPUT_CHANNELS] = {"channels", ARGUMENT_KEYWORD, .keywords = CHANNEL_NAMES, .optional = true,
                          .summary = "As the operations leave them if left out"},
+    [OUTPUT_COLORSPACE] =
+        {"colorspace", ARGUMENT_KEYWORD, .keywords = COLORSPACE_NAMES, .fallback = "srgb",
+         .summary = "Converts by the input's profile, or keeps the samples and the profile"},
     [OUTPUT_PAGE] = {"page", ARGUMENT_INTEGER, 0, 65535, .optional = true,
                      .summary = "The frame or page to read, from 0"},
 };
 
 const Arguments OUTPUT_KEYS = ARGUMENTS(KEYS);
 
-static Format default_format(Format input) {
+bool output_negotiates(const Value *values) {
+    return values[OUTPUT_FORMAT].given && values[OUTPUT_FORMAT].keyword == KEYWORD_AUTO;
+}
+
+static Format negotiate(const Value *values, const Acceptance *acceptance, Format input,
+                        const Canvas *canvas) {
+    const Value *channels = &values[OUTPUT_CHANNELS];
+    const bool alpha =
+        channels->given ? CHANNEL_COUNTS[channels->keyword] == 4 : canvas_has_alpha(canvas);
+    const bool needs_png =
+        alpha || values[OUTPUT_LOSSLESS].boolean || input == FORMAT_PNG || input == FORMAT_GIF;
+    return acceptance_choose(acceptance, needs_png ? FORMAT_PNG : FORMAT_JPEG,
+                             MAX(canvas->width, canvas->height));
+}
+
+Format output_format(const Value *values, const Acceptance *acceptance, Format input,
+                     const Canvas *canvas) {
+    if (output_negotiates(values))
+        return negotiate(values, acceptance, input, canvas);
+    if (values[OUTPUT_FORMAT].given)
+        return FORMATS[values[OUTPUT_FORMAT].keyword];
     return input == FORMAT_HEIC ? FORMAT_JPEG : input == FORMAT_GIF ? FORMAT_PNG : input;
 }
 
-bool output_choose_page(const Value *values, Encoded input, ImageHeader *header, GError **error) {
-    const Value *page = &values[OUTPUT_PAGE];
-    if (page->given)
-        return codec_turn_to_page(input, page->integer, header, error);
-    return !header->needs_page || fail(error, ERROR_NO_SUCH_PAGE,
-                                       "the file has %d pages; choose one with page=0 to page=%d",
-                                       header->frames, header->frames - 1);
-}
-
-EncodeOptions output_encoding(const Value *values, Format input_format) {
-    const Value *format = &values[OUTPUT_FORMAT];
-    return (EncodeOptions){.format = format->given ? FORMATS[format->keyword]
-                                                   : default_format(input_format),
+EncodeOptions output_encoding(const Value *values, Format format) {
+    return (EncodeOptions){.format = format,
                            .quality = values[OUTPUT_QUALITY].integer,
                            .subsampling = (Subsampling)values[OUTPUT_SUBSAMPLING].keyword,
                            .optimize = values[OUTPUT_OPTIMIZE].boolean,
@@ -72,6 +89,10 @@ bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, GErro
         return fail(error, ERROR_UNENCODABLE,
                     "the result is %dx%d, but %s holds at most %d pixels a side; use format=png",
                     canvas->width, canvas->height, codec->name, codec->max_side);
+    if (values[OUTPUT_LOSSLESS].boolean && codec == codec_for(FORMAT_JPEG))
+        return fail(
+            error, ERROR_UNENCODABLE,
+            "lossless is true, but jpeg always loses detail; use format=png or format=webp");
     const Value *channels = &values[OUTPUT_CHANNELS];
     const int32_t asked = channels->given ? CHANNEL_COUNTS[channels->keyword] : 0;
     if (asked == 4 && !codec->holds_alpha)

@@ -14,6 +14,7 @@ struct Pipeline {
     const Site *site;
     const Pipeline *preset; /* named by the text; borrowed only while parsing */
     Value output[OUTPUT_KEY_COUNT];
+    Acceptance acceptance;
     int32_t call_count;
     Call calls[PIPELINE_MAX_OPERATIONS];
 };

@@ -128,3 +128,10 @@ Pipeline *pipeline_parse(const char *query, const char *json, size_t json_length
         make_message_valid(*error);
     return NULL;
 }
+
+bool pipeline_accept(Pipeline *pipeline, const char *header) {
+    if (!output_negotiates(pipeline->output))
+        return false;
+    pipeline->acceptance = acceptance_read(header);
+    return true;
+}

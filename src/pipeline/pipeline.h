@@ -19,5 +19,9 @@ Pipeline *pipeline_parse(const char *query, const char *json, size_t json_length
 void pipeline_free(Pipeline *pipeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_free)
 
+/* Gives the pipeline a request's Accept header, or NULL. Returns whether the result depends on it.
+ */
+bool pipeline_accept(Pipeline *pipeline, const char *header);
+
 /* A new reference to the body of /v1/ops. */
 json_t *pipeline_describe_operations(const Site *site);

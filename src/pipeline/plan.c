@@ -20,13 +20,16 @@ static int32_t choose_reduction(const Pipeline *pipeline, const ImageHeader *hea
 
 static View lower_input(Plan *plan, const PlanOptions *options) {
     const Codec *codec = codec_for(plan->header.format);
+    Profile *profile = options->metadata.profile;
+    plan->cpu_profile = profile && profile->kind == PROFILE_TABLES ? profile : NULL;
+    const bool as_steps = options->file.size > 0 && !plan->cpu_profile;
     View planes;
-    if (options->file.size > 0 && codec->lower_decode &&
+    if (as_steps && codec->lower_decode &&
         codec->lower_decode(plan->graph, options->file, &plan->header, plan->reduction, &planes)) {
         plan->decoding = DECODING_ON_DEVICE;
         return planes;
     }
-    if (options->file.size > 0 && codec->lower_transform &&
+    if (as_steps && codec->lower_transform &&
         codec->lower_transform(plan->graph, options->file, &plan->header, plan->reduction,
                                &plan->decoded, &planes)) {
         plan->decoding = DECODING_SHARED;
@@ -48,6 +51,9 @@ static Canvas upright_canvas(Plan *plan, const PlanOptions *options) {
                      .reduction = plan->reduction};
     canvas_start(&canvas, decoded);
     canvas_orient(&canvas, plan->header.orientation);
+    const Profile *profile = options->metadata.profile;
+    if (profile && profile->kind == PROFILE_MATRIX)
+        canvas_to_srgb(&canvas, profile->exponent, profile->matrix);
     return canvas;
 }
 
@@ -58,6 +64,16 @@ static bool lower_calls(const Pipeline *pipeline, Canvas *canvas, GError **error
             return call_blame(call, error);
     }
     return true;
+}
+
+/* A profile no longer fits once grey has become colour, or the reverse. WebP stores grey as RGB. */
+static Metadata fitting_metadata(Metadata kept, const ImageHeader *header, const Canvas *canvas,
+                                 Format format) {
+    const ColourModel written =
+        format == FORMAT_WEBP ? MODEL_RGB : colour_model(canvas->view.image.channels);
+    if (written != colour_model(header->channels))
+        kept.profile = NULL;
+    return kept;
 }
 
 static void lower_result(Canvas *canvas, const PlanOptions *options, PlanResult *result) {
@@ -100,12 +116,6 @@ static Plan *finish_plan(Plan *plan, const Canvas *canvas, const Backend *backen
     return plan;
 }
 
-bool plan_read_header(const Pipeline *pipeline, Encoded input, ImageHeader *header,
-                      GError **error) {
-    return codec_read_header(input, header, error) &&
-           (!pipeline || output_choose_page(pipeline->output, input, header, error));
-}
-
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error) {
     g_autoptr(Plan) plan = start_plan(header, options, error);
@@ -113,7 +123,6 @@ Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOp
         return NULL;
     plan->reduction = choose_reduction(pipeline, header);
     PlanResult *result = &plan->results[0];
-    result->encoding = output_encoding(pipeline->output, header->format);
 
     Canvas canvas = upright_canvas(plan, options);
     memcpy(canvas.background, pipeline->output[OUTPUT_BACKGROUND].colour, sizeof canvas.background);
@@ -121,8 +130,13 @@ Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOp
     if (!lower_calls(pipeline, &canvas, error))
         return NULL;
     if (!canvas.asks) {
-        if (!output_lower(&canvas, pipeline->output, codec_for(result->encoding.format), error))
+        const Format format =
+            output_format(pipeline->output, &pipeline->acceptance, header->format, &canvas);
+        if (!output_lower(&canvas, pipeline->output, codec_for(format), error))
             return NULL;
+        result->encoding = output_encoding(pipeline->output, format);
+        result->encoding.metadata =
+            fitting_metadata(options->metadata.kept, header, &canvas, format);
         lower_result(&canvas, options, result);
     }
     return finish_plan(g_steal_pointer(&plan), &canvas, options->backend);
@@ -148,9 +162,10 @@ GBytes *plan_answer(const Plan *plan) {
 bool plan_decode_on_cpu(const Plan *plan, Encoded input, GError **error) {
     const Codec *codec = codec_for(plan->header.format);
     Image target = graph_image(plan->graph, plan->decoded);
-    return plan->decoding == DECODING_SHARED
-               ? codec->decode_entropy(input, &target, error)
-               : codec->decode(input, &plan->header, plan->reduction, &target, error);
+    if (plan->decoding == DECODING_SHARED)
+        return codec->decode_entropy(input, &target, error);
+    return codec->decode(input, &plan->header, plan->reduction, &target, error) &&
+           (!plan->cpu_profile || profile_convert(plan->cpu_profile, &target, error));
 }
 
 void plan_free(Plan *plan) {

@@ -3,7 +3,7 @@
 
 #include "codec/codec.h"
 #include "image/graph.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/source.h"
 
 typedef struct {
     View output;  /* in host memory, kept after the last step */
@@ -23,8 +23,9 @@ typedef struct {
     Graph *graph; /* laid out, not yet bound; it may have no steps */
     int32_t reduction;
     Decoding decoding;
-    View decoded; /* in host memory: interleaved pixels, or coefficients */
-    bool asks;    /* the one result is no picture but an answer (ops/question.h) */
+    View decoded;         /* in host memory: interleaved pixels, or coefficients */
+    Profile *cpu_profile; /* applied to `decoded`, because no step can; or NULL */
+    bool asks;            /* the one result is no picture but an answer (ops/question.h) */
     PlanResult *results;
     int32_t result_count;
 } Plan;
@@ -32,15 +33,13 @@ typedef struct {
 typedef struct {
     const Backend *backend;
     uint64_t max_pixels;
+    SourceMetadata metadata; /* the plan borrows it */
     /* Codecs become steps only when asked for here, and only if they can. */
     Encoded file; /* empty to decode on the CPU; otherwise the plan borrows it */
     bool encode;
     size_t stream_capacity; /* for an encoded result; 0 to estimate it */
     const GSList *answers;  /* of the earlier plans for this pipeline and image, in order */
 } PlanOptions;
-
-/* The header of the page that the pipeline asks for; of the first if there is no pipeline. */
-bool plan_read_header(const Pipeline *pipeline, Encoded input, ImageHeader *header, GError **error);
 
 /* Pure. Makes every refusal that the header allows. */
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,

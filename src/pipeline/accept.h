@@ -1,0 +1,16 @@
+/* The choice of a format for format=auto. */
+#pragma once
+
+#include "codec/codec.h"
+
+/* How much the client wants each format, from 0 for not at all to 1. */
+typedef struct {
+    float weights[FORMAT_COUNT];
+} Acceptance;
+
+/* `header` is an Accept header's value, or NULL. */
+Acceptance acceptance_read(const char *header);
+
+/* The most wanted format that holds this many pixels a side. Of equals it takes AVIF, then WebP,
+ * then `plain`, which is JPEG or PNG and also serves a client that wants none. */
+Format acceptance_choose(const Acceptance *acceptance, Format plain, int32_t longest_side);

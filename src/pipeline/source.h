@@ -1,0 +1,17 @@
+/* What a pipeline takes from its input before any pixel is decoded. */
+#pragma once
+
+#include "codec/codec.h"
+#include "codec/profile.h"
+#include "pipeline/pipeline.h"
+
+typedef struct {
+    Profile *profile; /* brings the samples to sRGB; NULL to leave them */
+    Metadata kept;    /* for the result */
+} SourceMetadata;
+
+/* Of the page that the pipeline asks for. With no pipeline, of the first. `metadata` starts zeroed,
+ * may point into `input`, and needs source_metadata_clear whatever the result. */
+bool source_read(const Pipeline *pipeline, Encoded input, ImageHeader *header,
+                 SourceMetadata *metadata, GError **error);
+void source_metadata_clear(SourceMetadata *metadata);
