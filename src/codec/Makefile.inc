@@ -1,12 +1,16 @@
 libprismd_a_SOURCES += src/codec/codec.c src/codec/codec.h
 libprismd_a_SOURCES += src/codec/exif.c src/codec/exif.h
+libprismd_a_SOURCES += src/codec/encoded.h
 libprismd_a_SOURCES += src/codec/foreign.c
 libprismd_a_SOURCES += src/codec/jpeg.c src/codec/jpeg.h
 libprismd_a_SOURCES += src/codec/jpeg_decode.c
 libprismd_a_SOURCES += src/codec/jpeg_encode.c
 libprismd_a_SOURCES += src/codec/jpeg_errors.c src/codec/jpeg_errors.h
 libprismd_a_SOURCES += src/codec/jpeg_reader.c src/codec/jpeg_reader.h
+libprismd_a_SOURCES += src/codec/jpeg_metadata.h src/codec/jpeg_read_metadata.c
 libprismd_a_SOURCES += src/codec/output.c src/codec/output.h
+libprismd_a_SOURCES += src/codec/png_chunks.c src/codec/png_chunks.h
+libprismd_a_SOURCES += src/codec/png_read_metadata.c
 libprismd_a_SOURCES += src/codec/png_decode.c
 libprismd_a_SOURCES += src/codec/png_encode.c
 libprismd_a_SOURCES += src/codec/png_format.c src/codec/png_format.h

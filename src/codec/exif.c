@@ -1,5 +1,6 @@
 #include "codec/exif.h"
 
+#include "codec/encoded.h"
 #include "codec/formats.h"
 
 #include <libexif/exif-data.h>
@@ -12,6 +13,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ExifData, exif_data_unref)
 
 bool exif_has_label(Encoded exif) {
     return encoded_has(exif, 0, label, LABEL_BYTES);
+}
+
+GBytes *exif_copy(Encoded exif) {
+    if (exif_has_label(exif))
+        exif = encoded_after(exif, LABEL_BYTES);
+    if (!encoded_has(exif, 0, "II*\0", 4) && !encoded_has(exif, 0, "MM\0*", 4))
+        return NULL;
+    return g_bytes_new(exif.data, exif.size);
 }
 
 static int32_t labelled_orientation(const uint8_t *bytes, size_t size) {

@@ -53,6 +53,7 @@ const Codec jpeg_codec = {
     .max_reduction = DCTSIZE,
     .recognise = recognise,
     .read_header = read_header,
+    .read_metadata = jpeg_read_metadata,
     .decode = jpeg_decode,
     .lower_transform = jpeg_lower_transform,
     .decode_entropy = jpeg_decode_entropy,

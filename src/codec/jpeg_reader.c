@@ -2,6 +2,7 @@
 
 #include "codec/exif.h"
 #include "codec/formats.h"
+#include "codec/jpeg_metadata.h"
 
 #include <jerror.h>
 
@@ -20,7 +21,8 @@ static boolean note_segment(j_decompress_ptr library) {
 
     Encoded segment = {start + 2, length - 2};
     if (library->unread_marker == JPEG_APP0 + 2)
-        reader->has_profile |= encoded_has(segment, 0, "ICC_PROFILE", sizeof "ICC_PROFILE");
+        reader->has_profile |=
+            encoded_has(segment, 0, JPEG_PROFILE_LABEL, sizeof JPEG_PROFILE_LABEL);
     else if (reader->exif.size == 0 && exif_has_label(segment))
         reader->exif = segment;
     return TRUE;

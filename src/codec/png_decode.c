@@ -1,9 +1,6 @@
 #include "codec/exif.h"
-#include "codec/formats.h"
+#include "codec/png_chunks.h"
 #include "codec/png_format.h"
-
-/* A chunk is its length, its name, its data and a checksum. */
-enum { SIGNATURE_BYTES = 8, CHUNK_NAME = 4, CHUNK_DATA = 8, CHUNK_OVERHEAD = 12 };
 
 typedef struct {
     png_structp library;
@@ -52,22 +49,15 @@ static bool reader_open(PngReader *reader, Encoded input, GError **error) {
     return true;
 }
 
-/* libpng would inflate the profile, and reaches an eXIf at the end only by decoding the picture. */
-static void read_metadata(Encoded input, ImageHeader *header) {
+static void note_chunks(Encoded input, ImageHeader *header) {
     Encoded exif = {0};
-    size_t offset = SIGNATURE_BYTES;
-    while (input.size - offset >= CHUNK_OVERHEAD) {
-        Encoded chunk = {input.data + offset, input.size - offset};
-        Encoded data = {chunk.data + CHUNK_DATA, png_get_uint_32(chunk.data)};
-        if (data.size > chunk.size - CHUNK_OVERHEAD || encoded_has(chunk, CHUNK_NAME, "IEND", 4))
-            break;
-        if (encoded_has(chunk, CHUNK_NAME, "iCCP", 4))
+    for (PngChunk chunk = {0}; png_chunk_next(input, &chunk);) {
+        if (png_chunk_is(&chunk, "iCCP"))
             header->has_profile = true;
-        else if (encoded_has(chunk, CHUNK_NAME, "eXIf", 4) && exif.size == 0)
-            exif = data;
-        else if (encoded_has(chunk, CHUNK_NAME, "acTL", 4) && data.size >= 4)
-            header->frames = (int32_t)clamp64(png_get_uint_32(data.data), 1, INT32_MAX);
-        offset += CHUNK_OVERHEAD + data.size;
+        else if (png_chunk_is(&chunk, "eXIf") && exif.size == 0)
+            exif = chunk.body;
+        else if (png_chunk_is(&chunk, "acTL") && chunk.body.size >= 4)
+            header->frames = (int32_t)clamp64(png_get_uint_32(chunk.body.data), 1, INT32_MAX);
     }
     if (exif.size > 0)
         header->orientation = exif_orientation(exif);
@@ -96,7 +86,7 @@ bool png_format_read_header(Encoded input, ImageHeader *header, GError **error) 
         .frames = 1,
         .decoder_bytes = png_format_streaming_bytes((int32_t)width),
     };
-    read_metadata(input, header);
+    note_chunks(input, header);
     return true;
 }
 

@@ -31,6 +31,7 @@ const Codec png_codec = {
     .max_reduction = 1,
     .recognise = recognise,
     .read_header = png_format_read_header,
+    .read_metadata = png_format_read_metadata,
     .decode = png_format_decode,
     .encode = png_format_encode,
     .encoder_bytes = png_format_encoder_bytes,

@@ -6,6 +6,7 @@
 #include <png.h>
 
 bool png_format_read_header(Encoded input, ImageHeader *header, GError **error);
+void png_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
 bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reduction,
                        const Image *target, GError **error);
 GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error);

@@ -1,0 +1,14 @@
+/* How metadata lies in the segments of a JPEG file. */
+#pragma once
+
+/* A label includes its terminating zero. */
+#define JPEG_XMP_LABEL "http://ns.adobe.com/xap/1.0/"
+#define JPEG_PROFILE_LABEL "ICC_PROFILE"
+
+enum {
+    JPEG_MARKER_APP1 = 0xe1, /* EXIF or XMP */
+    JPEG_MARKER_APP2 = 0xe2, /* a piece of the profile */
+    /* Its label is followed by the piece's number, from 1, and the count of pieces. */
+    JPEG_PIECE_HEADER_BYTES = sizeof JPEG_PROFILE_LABEL + 2,
+    JPEG_MAX_PIECES = 255,
+};
