@@ -1,5 +1,6 @@
 #include "codec/jpeg.h"
 #include "codec/jpeg_errors.h"
+#include "codec/jpeg_metadata.h"
 #include "codec/output.h"
 
 /* Most photographs fit in two bits a pixel, so the result seldom has to move. */
@@ -10,6 +11,7 @@ typedef struct {
     struct jpeg_destination_mgr destination;
     JpegErrors errors;
     Output output;
+    size_t header_bytes;
 } JpegWriter;
 
 static const struct {
@@ -20,6 +22,10 @@ static const struct {
     [SUBSAMPLING_444] = {1, 1},
 };
 
+static size_t header_bytes(const EncodeOptions *options) {
+    return HEADER_BYTES + jpeg_metadata_bytes(&options->metadata);
+}
+
 static void offer_room(JpegWriter *writer, size_t bytes) {
     Output *output = &writer->output;
     if (!output_reserve(output, bytes, writer->errors.error))
@@ -29,8 +35,9 @@ static void offer_room(JpegWriter *writer, size_t bytes) {
 }
 
 static void start_output(j_compress_ptr library) {
+    JpegWriter *writer = (JpegWriter *)library;
     size_t pixels = (size_t)library->image_width * library->image_height;
-    offer_room((JpegWriter *)library, HEADER_BYTES + pixels / PIXELS_PER_EXPECTED_BYTE);
+    offer_room(writer, writer->header_bytes + pixels / PIXELS_PER_EXPECTED_BYTE);
 }
 
 static boolean grow_output(j_compress_ptr library) {
@@ -56,6 +63,8 @@ static void configure(j_compress_ptr library, const Image *source, const EncodeO
         library->comp_info[0].h_samp_factor = luma_sampling[options->subsampling].across;
         library->comp_info[0].v_samp_factor = luma_sampling[options->subsampling].down;
     }
+    /* JFIF and EXIF each claim the first segment. */
+    library->write_JFIF_header = !options->metadata.exif;
     library->optimize_coding = options->optimize;
     if (options->progressive)
         jpeg_simple_progression(library);
@@ -78,15 +87,19 @@ static bool write_picture(JpegWriter *writer, const Image *source, const EncodeO
     library->progress = &writer->errors.progress;
     configure(library, source, options);
     jpeg_start_compress(library, TRUE);
+    jpeg_write_metadata(library, &options->metadata);
     write_rows(library, source);
     jpeg_finish_compress(library);
     return true;
 }
 
 GBytes *jpeg_encode(const Image *source, const EncodeOptions *options, GError **error) {
+    if (!jpeg_check_metadata(&options->metadata, error))
+        return NULL;
     JpegWriter writer = {.destination = {.init_destination = start_output,
                                          .empty_output_buffer = grow_output,
-                                         .term_destination = end_output}};
+                                         .term_destination = end_output},
+                         .header_bytes = header_bytes(options)};
     writer.library.err = jpeg_errors_init(&writer.errors, error);
     GBytes *result = write_picture(&writer, source, options) ? output_steal(&writer.output) : NULL;
     jpeg_destroy_compress(&writer.library);
@@ -100,7 +113,7 @@ size_t jpeg_encoder_bytes(const Image *shape, const EncodeOptions *options) {
         luma_sampling[options->subsampling].across * luma_sampling[options->subsampling].down;
     size_t samples = pixels + pixels * (size_t)(shape->channels - 1) / (size_t)pixels_per_chroma;
     /* Black and white noise stays under these. */
-    size_t result = HEADER_BYTES + samples * (options->quality > 90 ? 2 : 1);
+    size_t result = header_bytes(options) + samples * (options->quality > 90 ? 2 : 1);
     size_t coefficients = options->optimize || options->progressive ? samples * sizeof(JCOEF) : 0;
     return jpeg_streaming_bytes(shape->width, shape->channels) + coefficients + result;
 }

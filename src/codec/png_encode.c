@@ -48,7 +48,7 @@ static void write_rows(png_structp library, const Image *source) {
 }
 
 static bool write_picture(png_structp library, png_infop info, const Image *source,
-                          const EncodeOptions *options) {
+                          const EncodeOptions *options, const Output *deflated_profile) {
     static const int colour_types[IMAGE_MAX_CHANNELS] = {
         PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
     if (setjmp(png_jmpbuf(library)))
@@ -59,13 +59,14 @@ static bool write_picture(png_structp library, png_infop info, const Image *sour
                  PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
     set_effort(library, options->effort);
     png_write_info(library, info);
+    png_format_write_metadata(library, &options->metadata, deflated_profile);
     write_rows(library, source);
     png_write_end(library, NULL);
     return true;
 }
 
 GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error) {
-    Output output = {0};
+    Output output = {0}, deflated_profile = {0};
     GBytes *result = NULL;
     png_structp library =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, error, escape, png_format_ignore_warning);
@@ -73,16 +74,19 @@ GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GEr
     png_set_write_fn(library, &output, write_bytes, flush_nothing);
     if (!info)
         fail(error, ERROR_OVERLOADED, "no memory is left for the PNG; try again later");
-    else if (write_picture(library, info, source, options))
+    else if (png_format_deflate_profile(&options->metadata, &deflated_profile, error) &&
+             write_picture(library, info, source, options, &deflated_profile))
         result = output_steal(&output);
     png_destroy_write_struct(&library, &info);
+    g_free(deflated_profile.data);
     g_free(output.data);
     return result;
 }
 
 /* Noise does not compress, and deflate and the chunks add well under a hundredth to it. */
-size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options G_GNUC_UNUSED) {
+size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options) {
     size_t row_bytes = (size_t)shape->width * (size_t)(shape->channels * shape->sample_bytes);
     size_t filtered = (row_bytes + 2) * (size_t)shape->height;
-    return png_format_streaming_bytes(shape->width) + filtered + filtered / 100;
+    return png_format_streaming_bytes(shape->width) + filtered + filtered / 100 +
+           png_format_metadata_bytes(&options->metadata);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/codec.h"
+#include "codec/output.h"
 
 #include <png.h>
 
@@ -11,6 +12,15 @@ bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reducti
                        const Image *target, GError **error);
 GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error);
 size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options);
+
+/* Apart from the writing, whose jump would leak it. `deflated` starts zeroed, and stays so if there
+ * is no profile. */
+bool png_format_deflate_profile(const Metadata *metadata, Output *deflated, GError **error);
+/* Follows png_write_info, and may leave by libpng's jump. */
+void png_format_write_metadata(png_structp library, const Metadata *metadata,
+                               const Output *deflated_profile);
+/* What those two allocate, at most. */
+size_t png_format_metadata_bytes(const Metadata *metadata);
 
 /* libpng warns only of flaws that lose no picture data. */
 void png_format_ignore_warning(png_structp library, png_const_charp message);

@@ -7,6 +7,7 @@ check_PROGRAMS += tests/unit/test_plan tests/unit/test_lowering
 check_PROGRAMS += tests/unit/test_backends
 tests_unit_test_backends_SOURCES = tests/unit/test_backends.c $(family_sources)
 check_PROGRAMS += tests/unit/test_codec
+check_PROGRAMS += tests/unit/test_metadata
 check_PROGRAMS += tests/unit/test_engine tests/unit/test_memory tests/unit/test_cost_model tests/unit/test_diagnosis
 tests_unit_test_engine_SOURCES = tests/unit/test_engine.c tests/support/fake_gpu.c tests/support/fake_gpu.h
 check_PROGRAMS += tests/unit/test_resample

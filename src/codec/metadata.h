@@ -1,0 +1,12 @@
+/* Metadata on its way from one file into another. */
+#pragma once
+
+#include "codec/codec.h"
+
+/* Of the three parts together. */
+size_t metadata_bytes(const Metadata *metadata);
+
+/* Fits EXIF and XMP to a processed, upright image: the orientation becomes 1, and previews,
+ * dimensions and descriptions of attached images go. So does a part that cannot be read. Replaces
+ * the parts, which `metadata` must own, and leaves the profile alone. */
+void metadata_drop_stale(Metadata *metadata);
