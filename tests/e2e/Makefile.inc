@@ -1,6 +1,11 @@
 EXTRA_DIST += tests/e2e/conftest.py
 EXTRA_DIST += tests/e2e/harness.py
+EXTRA_DIST += tests/e2e/icc_file.py
 EXTRA_DIST += tests/e2e/images.py
+EXTRA_DIST += tests/e2e/test_corpus.py
+EXTRA_DIST += tests/e2e/test_endurance.py
+EXTRA_DIST += tests/e2e/test_output_keys.py
+EXTRA_DIST += tests/e2e/test_profiles.py
 EXTRA_DIST += tests/e2e/jpeg_file.py
 EXTRA_DIST += tests/e2e/png_file.py
 EXTRA_DIST += tests/e2e/pytest.ini

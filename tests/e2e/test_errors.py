@@ -88,9 +88,12 @@ def test_body_that_is_no_image(daemon, route):
     daemon.request("POST", route, b"in.jpg").assert_problem(415, "unknown_format", "JPEG", "PNG")
 
 
-def test_format_that_is_not_decoded_is_named(daemon):
-    reply = daemon.process(encode(noise(8, 8), "BMP"))
-    reply.assert_problem(415, "unsupported_format", "BMP")
+@pytest.mark.parametrize("name, file", [
+    ("BMP", encode(noise(8, 8), "BMP")), ("PDF", b"%PDF-1.7\n"), ("JPEG XL", b"\xff\x0a\0\0"),
+    ("SVG", b'\xef\xbb\xbf<?xml version="1.0"?>\r\n<svg/>'),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_format_that_is_not_decoded_is_named(daemon, name, file):
+    daemon.process(file).assert_problem(415, "unsupported_format", name, "convert")
 
 
 def test_bad_forms(daemon):

@@ -51,12 +51,15 @@ CUT_OFF = {
 @pytest.mark.parametrize("path", corpus("jpeg/**/*.jpg", "photos/tulips*.jpg"))
 def test_corpus_file_decodes_as_in_pillow(daemon, path):
     file = path.read_bytes()
-    reply = daemon.process(file, "format=png")
+    reply = daemon.process(file, "format=png&colorspace=keep")
     if any(process in path.name for process in RARE_PROCESSES):
         reply.assert_problem(415, "unsupported_format", "JPEG")
+        return
+    image = Image.open(path)
+    if image.mode == "CMYK" and "icc_profile" in image.info:
+        assert reply.pixels().shape == decode(file).shape
     else:
-        is_cmyk = Image.open(path).mode == "CMYK"
-        assert_within(reply.pixels(), decode(file), 1 if is_cmyk else 0)
+        assert_within(reply.pixels(), decode(file), 1 if image.mode == "CMYK" else 0)
 
 
 @pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:2", "4:2:0"])

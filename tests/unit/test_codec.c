@@ -179,9 +179,7 @@ static void assert_refused(Encoded input, ErrorCode code, const char *word) {
 #define BYTES(text) ((Encoded){(const uint8_t *)(text), sizeof(text) - 1})
 
 static void refusals_name_the_format(void **state G_GNUC_UNUSED) {
-    assert_refused(BYTES("GIF89a\1\0"), ERROR_UNSUPPORTED_FORMAT, "GIF");
-    assert_refused(BYTES("RIFF\0\1\0\0WEBPVP8L"), ERROR_UNSUPPORTED_FORMAT, "WebP");
-    assert_refused(BYTES("\0\0\0\030ftypheic"), ERROR_UNSUPPORTED_FORMAT, "HEIC");
+    assert_refused(BYTES("%PDF-1.7"), ERROR_UNSUPPORTED_FORMAT, "PDF");
     assert_refused(BYTES("<?xml?>\r\n<svg>"), ERROR_UNSUPPORTED_FORMAT, "SVG");
     assert_refused(BYTES("BMW photo from the front.jpg"), ERROR_UNKNOWN_FORMAT, "@photo.jpg");
     assert_refused(BYTES("\1\2\3"), ERROR_UNKNOWN_FORMAT, "JPEG or PNG");
