@@ -29,3 +29,5 @@ tests_bench_jpeg_decode_SOURCES = tests/bench/jpeg_decode.c tests/support/jpeg_m
 	tests/support/rig.c
 endif
 EXTRA_DIST += tests/bench/chart.py tests/bench/heaviest.py
+EXTRA_DIST += tests/bench/by_format.py tests/bench/display_p3.py tests/bench/drawings.py \
+	tests/bench/formats.py tests/bench/peer_libpng.py tests/bench/sizes.py

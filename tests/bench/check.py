@@ -1,18 +1,21 @@
-"""Compares a JPEG result with the reference, on patches so that it is quick."""
+"""Compares a result with the reference, on patches so that it is quick."""
 
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageCms
 
 from inputs import Case
-from operations import QUALITY, Box, Size
+from operations import QUALITY, Box, Output, Size
 
 PATCH_SIDE = 128
 MCU_SIDE = 16
 
 # A pixel that is rounded the other way can tip a quantised coefficient, so equality is too strict.
 TOLERATED_ERROR = 1.5
+
+# Peers may cut corners, such as area averaging for Lanczos.
+TOLERATED_PEER_ERROR = 8
 
 
 def patches(size: Size) -> list[Box]:
@@ -33,13 +36,39 @@ def through_jpeg(image: Image.Image) -> Image.Image:
     return Image.open(file)
 
 
-def result_error(case: Case, jpeg: bytes) -> float:
-    """The mean error in levels on the worst patch; infinite if the size is wrong."""
-    source, result = Image.open(case.path), Image.open(io.BytesIO(jpeg))
-    if result.size != case.operation.result_size(source.size):
+def phone_references(case: Case, source: Image.Image, boxes: list[Box]) -> list[Image.Image]:
+    """Upright, and in sRGB."""
+    profile = ImageCms.ImageCmsProfile(io.BytesIO(source.info["icc_profile"]))
+    [whole] = case.operation.references(source, [(0, 0, *case.operation.result_size(source.size))])
+    upright = whole.transpose(Image.Transpose.ROTATE_270)
+    ImageCms.profileToProfile(upright, profile, ImageCms.createProfile("sRGB"), inPlace=True)
+    return [upright.crop(box) for box in boxes]
+
+
+def distance(first: Image.Image, second: Image.Image) -> float:
+    return float(np.abs(np.asarray(first, dtype=int) - np.asarray(second)).mean())
+
+
+def patch_error(patch: Image.Image, reference: Image.Image, output: Output) -> float:
+    if output.format == "jpeg":
+        return distance(patch, through_jpeg(reference))
+    if output.format == "webp":
+        # WebP predicts across blocks, so a patch does not code like the whole. What counts is
+        # the loss beyond that of libwebp's fastest method.
+        file = io.BytesIO()
+        reference.save(file, "WEBP", quality=output.quality, method=0)
+        return max(distance(patch, reference) - distance(Image.open(file), reference), 0)
+    return distance(patch, reference)
+
+
+def result_error(case: Case, file: bytes) -> float:
+    """The mean error in levels on the worst patch; infinite if the size or format is wrong."""
+    source, result = Image.open(case.path), Image.open(io.BytesIO(file))
+    size = case.operation.result_size(source.size[::-1] if case.cut.from_phone else source.size)
+    if result.size != size or result.format != case.output.format.upper():
         return float("inf")
-    errors, boxes = [], patches(result.size)
-    for box, reference in zip(boxes, case.operation.references(source, boxes)):
-        expected = np.asarray(through_jpeg(reference), dtype=int)
-        errors.append(float(np.abs(np.asarray(result.crop(box)) - expected).mean()))
-    return max(errors)
+    boxes = patches(size)
+    references = (phone_references(case, source, boxes) if case.cut.from_phone
+                  else case.operation.references(source, boxes))
+    return max(patch_error(result.crop(box), reference, case.output)
+               for box, reference in zip(boxes, references))

@@ -1,20 +1,31 @@
 """Makes the input files from photographs, and keeps them for the next run."""
 
 import hashlib
+import io
 import math
 import os
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from PIL import Image, ImageDraw, ImageOps
 
-from operations import Operation
+from display_p3 import display_p3_profile
+from operations import Operation, Output
 from workloads import CORES, Cut, Workload
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prismd-bench"
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp"}
+SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    "jpeg": {"quality": 90, "subsampling": "4:2:0"},
+    "png": {},
+    "webp": {"quality": 80},
+    "gif": {},
+    "tiff": {"compression": "tiff_lzw"},
+}
+ORIENTATION_TAG, TURN_CLOCKWISE = 0x0112, 6
 
 
 @dataclass(frozen=True)
@@ -24,12 +35,16 @@ class Case:
     photo: Path
     cut: Cut
     operation: Operation
+    output: Output = Output()
+
+    def query(self) -> str:
+        return f"{self.operation.query()}&{self.output.query()}"
 
     @property
     def path(self) -> Path:
         status = self.photo.stat()
         recipe = repr((self.photo.name, status.st_size, status.st_mtime_ns, self.cut))
-        return CACHE / f"{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.jpg"
+        return CACHE / f"{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.{self.cut.format}"
 
 
 def find_photos(folder: Path) -> list[Path]:
@@ -39,7 +54,7 @@ def find_photos(folder: Path) -> list[Path]:
 def cases_of(workload: Workload, photos: list[Path]) -> list[Case]:
     variants = workload.variants
     return [
-        Case(photos[index % len(photos)], *variants[index % len(variants)])
+        Case(photos[index % len(photos)], *variants[index % len(variants)], workload.output)
         for index in range(max(len(photos), len(variants)))
     ]
 
@@ -65,15 +80,33 @@ def lay_on_white(image: Image.Image) -> Image.Image:
     return Image.composite(image, Image.new("RGB", image.size, "white"), mask)
 
 
+def encode(image: Image.Image, cut: Cut) -> bytes:
+    options = SAVE_OPTIONS[cut.format]
+    if cut.from_phone:
+        exif = Image.Exif()
+        exif[ORIENTATION_TAG] = TURN_CLOCKWISE
+        options = options | {"exif": exif.tobytes(), "icc_profile": display_p3_profile()}
+    if cut.format == "gif":
+        # Pillow's default, the median cut, takes seconds.
+        image = image.quantize(method=Image.Quantize.FASTOCTREE)
+    file = io.BytesIO()
+    image.save(file, cut.format, **options)
+    return file.getvalue()
+
+
+def store(path: Path, content: bytes) -> None:
+    unfinished = path.with_suffix(f".{os.getpid()}")
+    unfinished.write_bytes(content)
+    unfinished.replace(path)
+
+
 def cut_photo(photo: Path, cases: list[Case]) -> None:
     source = Image.open(photo).convert("RGB")
     for case in cases:
         image = centre_cut(source, case.cut.width, case.cut.height)
         if case.cut.on_white:
             image = lay_on_white(image)
-        unfinished = case.path.with_suffix(f".{os.getpid()}")
-        image.save(unfinished, "JPEG", quality=90, subsampling="4:2:0")
-        unfinished.replace(case.path)
+        store(case.path, encode(image, case.cut))
 
 
 def make_inputs(cases: list[Case]) -> None:

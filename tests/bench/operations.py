@@ -14,6 +14,17 @@ Size = tuple[int, int]
 Box = tuple[int, int, int, int]
 
 
+@dataclass(frozen=True)
+class Output:
+    """The file that is asked for. Whatever is not stated is prismd's default."""
+
+    format: str = "jpeg"
+    quality: int | None = None
+
+    def query(self) -> str:
+        return f"format={self.format}" + (f"&quality={self.quality}" if self.quality else "")
+
+
 def patch_with_halo(source: Image.Image, box: Box, halo: int) -> NDArray[np.uint8]:
     """With the nearest-pixel border."""
     left, top, right, bottom = box

@@ -5,7 +5,7 @@ import math
 import os
 from ctypes import byref, c_char_p, c_double, c_size_t, c_void_p
 
-from operations import QUALITY, Blur, Convolve, Cover, Median, Operation, Size, Thumbnail
+from operations import QUALITY, Blur, Convolve, Cover, Median, Operation, Output, Size, Thumbnail
 
 ACCESS_SEQUENTIAL = 1
 PRECISION_INTEGER = 0
@@ -41,10 +41,14 @@ class Peer:
             self.matrices[operation] = matrix
         return self.matrices[operation]
 
-    def filter(self, jpeg: bytes, operation: Blur | Convolve | Median) -> c_void_p:
-        source, result = c_void_p(), c_void_p()
-        self.call("jpegload_buffer", jpeg, c_size_t(len(jpeg)), byref(source),
-                  access=ACCESS_SEQUENTIAL)
+    def load(self, file: bytes) -> c_void_p:
+        image = c_void_p()
+        loader = "pngload_buffer" if file.startswith(b"\x89PNG") else "jpegload_buffer"
+        self.call(loader, file, c_size_t(len(file)), byref(image), access=ACCESS_SEQUENTIAL)
+        return image
+
+    def filter(self, file: bytes, operation: Blur | Convolve | Median) -> c_void_p:
+        source, result = self.load(file), c_void_p()
         if isinstance(operation, Blur):
             # libvips sizes a Gaussian by the amplitude at which it is cut.
             amplitude = math.exp(-0.5 * ((operation.radius + 0.5) / operation.sigma) ** 2)
@@ -58,21 +62,31 @@ class Peer:
         self.vips.g_object_unref(source)
         return result
 
-    def shrink(self, jpeg: bytes, operation: Thumbnail | Cover) -> c_void_p:
+    def shrink(self, file: bytes, operation: Thumbnail | Cover) -> c_void_p:
         result = c_void_p()
         crop = {"crop": INTERESTING_CENTRE} if isinstance(operation, Cover) else {}
-        self.call("thumbnail_buffer", jpeg, c_size_t(len(jpeg)), byref(result), operation.side,
+        self.call("thumbnail_buffer", file, c_size_t(len(file)), byref(result), operation.side,
                   height=operation.side, **crop)
         return result
 
-    def process(self, jpeg: bytes, size: Size, operation: Operation) -> bytes:
+    def process(self, file: bytes, size: Size, operation: Operation, output: Output) -> bytes:
         if isinstance(operation, (Blur, Convolve, Median)):
-            image = self.filter(jpeg, operation)
+            image = self.filter(file, operation)
         else:
-            image = self.shrink(jpeg, operation)
+            image = self.shrink(file, operation)
+        return self.save(image, output)
+
+    def convert(self, file: bytes, output: Output) -> bytes:
+        return self.save(self.load(file), output)
+
+    def save(self, image: c_void_p, output: Output) -> bytes:
+        """Releases the image. PNG is at its fastest level, and WebP at libvips' default effort."""
+        quality = output.quality or QUALITY
+        options = {"jpeg": {"Q": quality, "subsample_mode": SUBSAMPLE_ON},
+                   "png": {"compression": 1}, "webp": {"Q": quality}}[output.format]
         buffer, length = c_void_p(), c_size_t()
-        self.call("jpegsave_buffer", image, byref(buffer), byref(length), Q=QUALITY,
-                  subsample_mode=SUBSAMPLE_ON, strip=True)
+        self.call(f"{output.format}save_buffer", image, byref(buffer), byref(length), strip=True,
+                  **options)
         result = ctypes.string_at(buffer, length.value)
         self.vips.g_free(buffer)
         self.vips.g_object_unref(image)

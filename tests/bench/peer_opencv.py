@@ -5,7 +5,7 @@ import functools
 import cv2
 import numpy as np
 
-from operations import QUALITY, Blur, Convolve, Cover, Median, Operation, Size, Thumbnail
+from operations import QUALITY, Blur, Convolve, Cover, Median, Operation, Output, Size, Thumbnail
 
 REDUCED_DECODES = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
@@ -19,10 +19,10 @@ def kernel_of(operation: Convolve) -> np.ndarray:
     return operation.kernel().astype(np.float32)
 
 
-def decode(jpeg: bytes, spare_scale: float = 1) -> np.ndarray:
+def decode(file: bytes, spare_scale: float = 1) -> np.ndarray:
     """Shrinks on load by as much of `spare_scale` as JPEG can."""
     modes = (mode for factor, mode in REDUCED_DECODES.items() if factor <= spare_scale)
-    image = cv2.imdecode(np.frombuffer(jpeg, np.uint8), next(modes, cv2.IMREAD_COLOR))
+    image = cv2.imdecode(np.frombuffer(file, np.uint8), next(modes, cv2.IMREAD_COLOR))
     assert image is not None
     return image
 
@@ -38,20 +38,20 @@ def kept_part(size: Size, operation: Cover) -> tuple[slice, slice]:
     return slice(top, bottom), slice(left, right)
 
 
-def apply(jpeg: bytes, size: Size, operation: Operation) -> np.ndarray:
+def apply(file: bytes, size: Size, operation: Operation) -> np.ndarray:
     border = cv2.BORDER_REPLICATE
     match operation:
         case Blur(sigma):
             taps = 2 * operation.radius + 1
-            return cv2.GaussianBlur(decode(jpeg), (taps, taps), sigma, borderType=border)
+            return cv2.GaussianBlur(decode(file), (taps, taps), sigma, borderType=border)
         case Convolve():
-            return cv2.filter2D(decode(jpeg), -1, kernel_of(operation), borderType=border)
+            return cv2.filter2D(decode(file), -1, kernel_of(operation), borderType=border)
         case Median():
-            return cv2.medianBlur(decode(jpeg), operation.side)
+            return cv2.medianBlur(decode(file), operation.side)
         case Thumbnail(side):
-            image = decode(jpeg, max(size) / side)
+            image = decode(file, max(size) / side)
         case Cover(side):
-            image = decode(jpeg, min(size) / side)
+            image = decode(file, min(size) / side)
             image = image[kept_part((image.shape[1], image.shape[0]), operation)]
     # OpenCV's Lanczos does not antialias. Area averaging does, and is cheaper than prismd's work;
     # it differs from the reference by a few levels on fine detail.
@@ -64,6 +64,10 @@ class Peer:
         cv2.ocl.setUseOpenCL(False)
         self.version: str = cv2.__version__
 
-    def process(self, jpeg: bytes, size: Size, operation: Operation) -> bytes:
-        settings = [cv2.IMWRITE_JPEG_QUALITY, QUALITY]
-        return cv2.imencode(".jpg", apply(jpeg, size, operation), settings)[1].tobytes()
+    def process(self, file: bytes, size: Size, operation: Operation, output: Output) -> bytes:
+        quality = output.quality or QUALITY
+        # OpenCV's default for PNG is its fastest: level 1, one filter, and runs only.
+        settings = {"jpeg": [cv2.IMWRITE_JPEG_QUALITY, quality], "png": [],
+                    "webp": [cv2.IMWRITE_WEBP_QUALITY, quality]}[output.format]
+        image = apply(file, size, operation)
+        return cv2.imencode(f".{output.format}", image, settings)[1].tobytes()

@@ -38,6 +38,10 @@ class Result:
     def megapixel_rate(self) -> float:
         return self.rate * self.mean_megapixels
 
+    @property
+    def cpu_stages(self) -> list[str]:
+        return [stage.removesuffix(" cpu") for stage in self.stage_ms if stage.endswith(" cpu")]
+
 
 def describe_cpu() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
@@ -63,6 +67,8 @@ def print_daemon(result: Result) -> None:
     print_row("peak", f"host {usage.peak_host_bytes / MIB:,.0f} MiB, "
               f"device {usage.peak_device_bytes / MIB:,.0f} MiB")
     print_row("stage ms", listed(result.stage_ms))
+    print_row("on CPU", f"expected: {', '.join(WORKLOADS[result.workload].cpu_stages) or 'nothing'}"
+              f"; found: {', '.join(result.cpu_stages) or 'nothing'}")
     print_row("cores", f"{cores:.2f} ({listed(usage.cores_by_thread)}), "
               f"load generator {counts.cores:.2f}")
     print_row("checked", f"{result.replies_checked} replies, error {result.error:.2f} levels")

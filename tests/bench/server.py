@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,9 +19,15 @@ PROGRAM = Path(os.environ.get("PRISMD", "build/prismd"))
 # The counters of work that a GPU left to the CPU.
 FALLBACKS = ("cpu_fallbacks", "decoder_fallbacks")
 
+REFUSALS = (400, 415, 501)
+
 
 class BenchmarkError(Exception):
     """Makes a measurement impossible or worthless."""
+
+
+class Refusal(BenchmarkError):
+    """The daemon does not do what was asked, as with a format that it was built without."""
 
 
 @dataclass
@@ -36,6 +42,17 @@ class Server:
         connection = self.connect()
         connection.request("GET", "/v1/status", headers={"Connection": "close"})
         return json.load(connection.getresponse())
+
+    def process(self, query: str, file: bytes) -> tuple[bytes, str]:
+        """The result and its Server-Timing."""
+        connection = self.connect()
+        connection.request("POST", f"/v1/process?{query}", file, {"Connection": "close"})
+        reply = connection.getresponse()
+        body = reply.read()
+        if reply.status != 200:
+            kind = Refusal if reply.status in REFUSALS else BenchmarkError
+            raise kind(f"{reply.status} {json.loads(body)['detail']}")
+        return body, reply.headers["Server-Timing"]
 
     def device_name(self) -> str:
         status = self.status()
@@ -94,3 +111,20 @@ def serve(flags: list[str]) -> Iterator[Server]:
             process.terminate()
     if process.returncode != 0:
         raise BenchmarkError(f"prismd ended with status {process.returncode}")
+
+
+def measure_each(flags: list[str], measurements: dict[str, Callable[[Server], bool]]) -> bool:
+    """They share a daemon, to save time, until one raises: the daemon may have died of it."""
+    waiting, passed = list(measurements.items()), True
+    while waiting:
+        name, measurement = waiting.pop(0)
+        try:
+            with serve(flags) as server:
+                passed &= measurement(server)
+                while waiting:
+                    name, measurement = waiting.pop(0)
+                    passed &= measurement(server)
+        except Exception as error:
+            print(f"{name}: FAILED: {error}", flush=True)
+            passed = False
+    return passed

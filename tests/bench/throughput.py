@@ -10,12 +10,12 @@ from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
 
-from check import TOLERATED_ERROR, result_error
+from check import TOLERATED_ERROR, TOLERATED_PEER_ERROR, result_error
 from inputs import Case, cases_of, make_inputs
 from options import common_parser, positive_count
 from peer_nvjpeg import measure_nvjpeg
 from peers import PEER_MODULES, measure_peer
-from results import Result, describe_cpu, print_daemon, print_peers, print_summary
+from results import Result, describe_cpu, print_daemon, print_peers, print_row, print_summary
 from server import FALLBACKS, BenchmarkError, serve
 from soak import watch_soak
 from traffic import Load, Sample, send_load, stages_of, watch
@@ -34,6 +34,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--plain-io", action="store_true",
                         help="send by copying, which can be faster on a sandboxed kernel")
     parser.add_argument("--skip-peers", action="store_true")
+    parser.add_argument("--alone", action="append", default=[], metavar="WORKLOAD",
+                        help="skip the peers of this workload only")
     parser.add_argument("--soak", type=positive_count, metavar="SECONDS",
                         help="hold the load this long, with no peers, and print rate and memory "
                              "as it goes")
@@ -92,11 +94,36 @@ def measure_daemon(name: str, cases: list[Case], arguments: argparse.Namespace) 
 def stayed_on_the_gpu(result: Result) -> bool:
     """True of the CPU back end too, which has no GPU to leave."""
     on_gpu = result.device.startswith("cuda")
-    strays = [stage for stage in result.stage_ms if on_gpu and stage.endswith(" cpu")]
+    expected = WORKLOADS[result.workload].cpu_stages
+    strays = [stage for stage in result.cpu_stages if on_gpu and stage not in expected]
     strays += [name for name in FALLBACKS if result.counters[name]]
     if strays:
         print(f"{result.workload}: FAILED: work left the GPU: {', '.join(strays)}", flush=True)
     return not strays
+
+
+def meets_bar(result: Result, earlier: dict[str, Result]) -> bool:
+    """Only a GPU is held to a bar, and only if what the bar refers to was measured."""
+    workload = WORKLOADS[result.workload]
+    if workload.bar is None:
+        return True
+    if workload.baseline:
+        rates = {name: each.rate for name, each in earlier.items() if name == workload.baseline}
+    else:
+        rates = {name: peer.rate for name, peer in result.peers.items()
+                 if workload.rival in (None, name)}
+    if not rates:
+        print_row("bar", f"NOT JUDGED: needs {workload.baseline or workload.rival or 'a peer'}")
+        return True
+    rival = max(rates, key=rates.__getitem__)
+    ratio = result.rate / rates[rival]
+    if not workload.baseline and result.peers[rival].error > TOLERATED_PEER_ERROR:
+        print_row("bar", f"FAILED: {rival}'s result is wrong")
+        return False
+    met, on_gpu = ratio >= workload.bar, result.device.startswith("cuda")
+    verdict = ("PASS" if met else "FAIL") if on_gpu else "NOT JUDGED without a GPU"
+    print_row("bar", f"{verdict}: {ratio:.2f}x {rival}, at least {workload.bar:g}x")
+    return met or not on_gpu
 
 
 def add_peers(result: Result, cases: list[Case], arguments: argparse.Namespace) -> None:
@@ -105,7 +132,7 @@ def add_peers(result: Result, cases: list[Case], arguments: argparse.Namespace) 
         try:
             result.peers[name] = measure_peer(
                 name, cases, processes, arguments.warm_up, arguments.seconds)
-        except (ImportError, OSError) as error:
+        except Exception as error:
             result.missing_peers[name] = str(error)
     if result.peers:
         result.ratio_to_best_peer = result.rate / max(peer.rate for peer in result.peers.values())
@@ -120,18 +147,20 @@ def main() -> int:
     cases = {name: cases_of(WORKLOADS[name], arguments.photos) for name in arguments.workloads}
     make_inputs([case for group in cases.values() for case in group])
     print(describe_cpu(), flush=True)
-    results, passed = {}, 0
+    results: dict[str, Result] = {}
+    passed, with_peers = 0, not arguments.skip_peers and not arguments.soak
     for name in cases:
         try:
             result = measure_daemon(name, cases[name], arguments)
-        except (BenchmarkError, OSError) as error:
+        except Exception as error:
             print(f"\n{name}: FAILED: {error}", flush=True)
             continue
         print_daemon(result)
-        passed += stayed_on_the_gpu(result)
-        if not arguments.skip_peers and not arguments.soak:
+        stayed = stayed_on_the_gpu(result)
+        if WORKLOADS[name].against_peers and name not in arguments.alone and with_peers:
             add_peers(result, cases[name], arguments)
             print_peers(result)
+        passed += meets_bar(result, results) and stayed
         results[name] = result
     print_summary(results)
     if arguments.json:

@@ -58,9 +58,14 @@ def stages_of(server_timing: str) -> dict[str, float]:
     return {f"{stage} {place}".strip(): float(duration) for stage, duration, place in found}
 
 
+def places_of(server_timing: str) -> dict[str, str]:
+    """Where each stage ran: "gpu" or "cpu"."""
+    return dict(re.findall(r"(\w+);dur=[\d.]+;desc=(\w+)", server_timing))
+
+
 def request_bytes(case: Case) -> bytes:
     body = case.path.read_bytes()
-    return (f"POST /v1/process?{case.operation.query()} HTTP/1.1\r\n"
+    return (f"POST /v1/process?{case.query()} HTTP/1.1\r\n"
             f"Host: localhost\r\nContent-Length: {len(body)}\r\n\r\n").encode() + body
 
 

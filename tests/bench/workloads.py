@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from operations import Blur, Convolve, Cover, Median, Operation, Thumbnail
+from operations import Blur, Convolve, Cover, Median, Operation, Output, Thumbnail
 
 CORES = len(os.sched_getaffinity(0))
 
@@ -15,6 +15,8 @@ class Cut:
     width: int
     height: int
     on_white: bool = False
+    format: str = "jpeg"
+    from_phone: bool = False  # tagged as Display P3, and as lying on its side
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,13 @@ class Workload:
 
     variants: list[tuple[Cut, Operation]]
     connections: int = 12 * CORES
+    against_peers: bool = True
     against_nvjpeg: bool = False
     baseline: str | None = None  # the workload whose pixel rate this one is compared with
+    output: Output = Output()
+    cpu_stages: tuple[str, ...] = ()  # those that are expected on the CPU
+    bar: float | None = None  # the least ratio to the baseline, or else to the rival
+    rival: str | None = None  # the peer that the bar refers to, if not the fastest
 
 
 FULL_HD = Cut(1920, 1080)
@@ -44,5 +51,11 @@ WORKLOADS = {
                          baseline="blur"),
     "small-sizes": Workload([(cut, Cover(224)) for cut in DISTINCT_CUTS], connections=16 * CORES,
                             baseline="small"),
+    "png": Workload([(Cut(1920, 1080, format="png"), Blur(3))], connections=3 * CORES,
+                    output=Output("png"), cpu_stages=("decode",), bar=5),
+    "webp": Workload([(FULL_HD, Thumbnail(512))], connections=4 * CORES,
+                     output=Output("webp", 80), cpu_stages=("encode",), bar=2, rival="libvips"),
+    "phone": Workload([(Cut(4032, 3024, from_phone=True), Thumbnail(512))], connections=4 * CORES,
+                      against_peers=False, baseline="thumb", bar=0.8),
 }
 DEFAULT_WORKLOADS = ["blur", "thumb", "small", "conv", "median"]
