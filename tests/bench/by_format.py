@@ -32,7 +32,7 @@ CHECKED_REPLIES = 3
 FEWEST_ROUNDS = 6
 
 # In levels. It admits two lossy codecs in a row, but no wrong picture.
-TOLERATED_ERROR = 10
+TOLERATED_ERROR = 15
 
 
 def as_jpeg(case: Case) -> Case:

@@ -14,6 +14,9 @@ MCU_SIDE = 16
 # A pixel that is rounded the other way can tip a quantised coefficient, so equality is too strict.
 TOLERATED_ERROR = 1.5
 
+# Colours outside sRGB clip differently before and after resampling, and either order is right.
+TOLERATED_PHONE_ERROR = 3
+
 # Peers may cut corners, such as area averaging for Lanczos.
 TOLERATED_PEER_ERROR = 8
 
