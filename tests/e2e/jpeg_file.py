@@ -97,3 +97,7 @@ def damage(file, random):
         (len(file), [b"", b"\xff\xd9"][length % 2]),
     ][kind]
     return file[:at] + added + file[at + removed:]
+
+
+def with_segment(file, marker, content):
+    return file[:2] + marker + (len(content) + 2).to_bytes(2, "big") + content + file[2:]

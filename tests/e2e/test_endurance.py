@@ -47,7 +47,7 @@ def test_resources_level_off():
 
 
 def test_small_requests_pass_the_heaviest():
-    heaviest = "op=resize:6000&" + "&".join(["op=bilateral:15"] * 31)
+    heaviest = "op=resize:4000&" + "&".join(["op=bilateral:16"] * 31)
     with Daemon("--timeout", "2") as daemon, ThreadPoolExecutor(1) as pool:
         slow = pool.submit(daemon.process, SMALL, heaviest)
         wait_for(lambda: slow.done() or daemon.status()["queue"]["running"])

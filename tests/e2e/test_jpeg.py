@@ -9,6 +9,7 @@ from PIL import Image
 import jpeg_file
 import png_file
 from images import assert_same, assert_within, corpus, decode, encode, noise, scene
+from jpeg_file import with_segment
 
 PIXELS = scene(160, 120)
 BASELINE = encode(PIXELS)
@@ -22,10 +23,6 @@ def with_zeroed_scan_header(file):
     marker = file.index(b"\xff\xda")
     end = marker + 2 + int.from_bytes(file[marker + 2:marker + 4], "big")
     return file[:end - 3] + bytes(3) + file[end:]
-
-
-def with_segment(file, marker, content):
-    return file[:2] + marker + (len(content) + 2).to_bytes(2, "big") + content + file[2:]
 
 
 HARMLESS_FLAWS = {
