@@ -22,6 +22,14 @@ if HAVE_GIF
 endif
 
 if HAVE_TIFF
+libprismd_a_SOURCES += src/codec/tiff_decode.c
+libprismd_a_SOURCES += src/codec/tiff_directory.c src/codec/tiff_directory.h
+libprismd_a_SOURCES += src/codec/tiff_encode.c
+libprismd_a_SOURCES += src/codec/tiff_file.c src/codec/tiff_file.h
+libprismd_a_SOURCES += src/codec/tiff_format.c src/codec/tiff_format.h
+libprismd_a_SOURCES += src/codec/tiff_header.c
+libprismd_a_SOURCES += src/codec/tiff_page.c src/codec/tiff_page.h
+libprismd_a_SOURCES += src/codec/tiff_pixels.c src/codec/tiff_pixels.h
 endif
 
 if HAVE_AVIF

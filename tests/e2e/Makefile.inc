@@ -29,5 +29,7 @@ EXTRA_DIST += tests/e2e/test_settings.py
 EXTRA_DIST += tests/e2e/test_site_filters.py
 EXTRA_DIST += tests/e2e/test_site_folder.py
 EXTRA_DIST += tests/e2e/test_slicing.py
+EXTRA_DIST += tests/e2e/test_tiff.py
 EXTRA_DIST += tests/e2e/test_tone.py
 EXTRA_DIST += tests/e2e/test_watermark.py
+EXTRA_DIST += tests/e2e/tiff_file.py
