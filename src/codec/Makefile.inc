@@ -19,6 +19,9 @@ if HAVE_WEBP
 endif
 
 if HAVE_GIF
+libprismd_a_SOURCES += src/codec/gif_decode.c
+libprismd_a_SOURCES += src/codec/gif_format.c src/codec/gif_format.h
+libprismd_a_SOURCES += src/codec/gif_frames.c src/codec/gif_frames.h
 endif
 
 if HAVE_TIFF
