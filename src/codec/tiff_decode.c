@@ -109,6 +109,10 @@ bool tiff_format_decode(Encoded input, const ImageHeader *header, int32_t reduct
     g_auto(TiffPage) page = {0};
     if (!tiff_page_open(&page, input, header->page, error))
         return false;
+    if (page.colours == TIFF_CMYK) {
+        g_auto(Metadata) metadata = codec_read_metadata(input, header);
+        page.inks = profile_find(metadata.profile, MODEL_CMYK);
+    }
     return page.colours == TIFF_RENDERED ? render(&page, target, error)
                                          : decode_blocks(&page, target, error);
 }

@@ -85,10 +85,6 @@ void tiff_format_read_metadata(Encoded input, const ImageHeader *header, Metadat
     g_auto(TiffPage) page = {0};
     if (!tiff_page_open(&page, input, header->page, NULL))
         return;
-    uint16_t photometric = PHOTOMETRIC_RGB;
-    TIFFGetField(page.file.library, TIFFTAG_PHOTOMETRIC, &photometric);
-    /* A profile of inks or of Lab does not describe the RGB that they are decoded to. */
-    if (photometric != PHOTOMETRIC_SEPARATED && photometric != PHOTOMETRIC_CIELAB)
-        metadata->profile = copy_tag(&page, TIFFTAG_ICCPROFILE);
+    metadata->profile = copy_tag(&page, TIFFTAG_ICCPROFILE);
     metadata->xmp = copy_tag(&page, TIFFTAG_XMLPACKET);
 }

@@ -1,6 +1,7 @@
 /* One page of a TIFF, opened, with how its samples are stored and what they mean. */
 #pragma once
 
+#include "codec/profile.h"
 #include "codec/tiff_directory.h"
 #include "codec/tiff_file.h"
 
@@ -34,6 +35,7 @@ typedef struct {
     bool premultiplied;
     const uint16_t *palette[3];
     int32_t palette_shift; /* from an entry to 8 bits */
+    Profile *inks;         /* of CMYK, while it is decoded; or NULL */
 
     TiffBlock block;
     int32_t block_width, block_height;
@@ -44,6 +46,7 @@ typedef struct {
 bool tiff_page_open(TiffPage *page, Encoded input, int32_t number, GError **error);
 
 static inline void tiff_page_clear(TiffPage *page) {
+    profile_unref(page->inks);
     tiff_file_clear(&page->file);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TiffPage, tiff_page_clear)

@@ -30,6 +30,15 @@ static uint32_t rescale(uint32_t value, uint32_t from, uint32_t to) {
     return from == to ? value : (value * to + from / 2) / from;
 }
 
+static void follow_inks(Profile *profile, uint32_t white, uint32_t *values) {
+    uint8_t inks[4], rgb[3];
+    for (int32_t ink = 0; ink < 4; ink++)
+        inks[ink] = (uint8_t)rescale(white - values[ink], white, UINT8_MAX);
+    profile_convert_inks(profile, inks, rgb, 1);
+    for (int32_t channel = 0; channel < 3; channel++)
+        values[channel] = rescale(rgb[channel], UINT8_MAX, white);
+}
+
 /* Replaces the used samples with channels that range up to `white`. */
 static void interpret(const TiffPage *page, uint32_t white, int32_t channels, uint32_t *values) {
     const uint32_t full = (1U << page->bits) - 1;
@@ -46,7 +55,9 @@ static void interpret(const TiffPage *page, uint32_t white, int32_t channels, ui
     }
     if (page->colours == TIFF_INVERTED_GREY)
         values[0] = white - values[0];
-    if (page->colours == TIFF_CMYK) {
+    if (page->inks) {
+        follow_inks(page->inks, white, values);
+    } else if (page->colours == TIFF_CMYK) {
         for (int32_t channel = 0; channel < 3; channel++)
             values[channel] = rescale(white - values[channel], white, white - values[3]);
     }

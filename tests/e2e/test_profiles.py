@@ -114,10 +114,13 @@ def test_wide_gamut_photograph_is_not_dull(daemon, path):
     assert reply.places()["decode"] == daemon.place
 
 
+@pytest.mark.parametrize("as_tiff", [False, True], ids=["jpeg", "tiff"])
 @pytest.mark.parametrize("path", corpus("jpeg/derived/tulips_cmyk_icc.jpg"))
-def test_cmyk_follows_its_profile(daemon, path):
-    image = Image.open(path)
+def test_cmyk_follows_its_profile(daemon, path, as_tiff):
+    image, file = Image.open(path), io.BytesIO()
+    if as_tiff:
+        image.save(file, "TIFF", icc_profile=image.info["icc_profile"])
     expected = icc_file.to_srgb(image, image.info["icc_profile"]).astype(int)
-    reply = daemon.process(path.read_bytes(), "format=png&colorspace=keep")
+    reply = daemon.process(file.getvalue() or path.read_bytes(), "format=png&colorspace=keep")
     assert np.abs(reply.pixels() - expected).mean() < 1
     assert not profile_of(reply)
