@@ -24,8 +24,18 @@ endif
 if HAVE_TIFF
 endif
 
+libprismd_a_SOURCES += src/codec/boxes.c src/codec/boxes.h
+libprismd_a_SOURCES += src/codec/cicp.c src/codec/cicp.h
+libprismd_a_SOURCES += src/codec/framing.c src/codec/framing.h
+
 if HAVE_AVIF
+libprismd_a_SOURCES += src/codec/avif_decode.c
+libprismd_a_SOURCES += src/codec/avif_encode.c
+libprismd_a_SOURCES += src/codec/avif_format.c src/codec/avif_format.h
 endif
 
 if HAVE_HEIC
+libprismd_a_SOURCES += src/codec/heic_decode.c
+libprismd_a_SOURCES += src/codec/heic_properties.c src/codec/heic_properties.h
+libprismd_a_SOURCES += src/codec/heic_reader.c src/codec/heic_reader.h
 endif

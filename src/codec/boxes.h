@@ -1,0 +1,24 @@
+/* The nested boxes (ISO 14496-12) that AVIF and HEIC files are made of. */
+#pragma once
+
+#include "codec/codec.h"
+
+typedef struct {
+    char name[5];
+    Encoded content;
+} Box;
+
+/* Takes a big-endian number of up to 8 bytes off the front. Past the end, it empties `unread` and
+ * gives 0. */
+uint64_t boxes_take_number(Encoded *unread, size_t bytes);
+/* Takes a box off the front. False at the end, and for a box that is cut off. */
+bool boxes_take(Encoded *unread, Box *box);
+/* The content of the first box of that name, or nothing. */
+Encoded boxes_find(Encoded boxes, const char *name);
+
+/* As the major brand or as a compatible one. */
+bool boxes_have_brand(Encoded file, const char *brand);
+bool boxes_have_avif_brand(Encoded file);
+
+/* A copy from the byte order mark on, or NULL. Writers disagree on what goes before it. */
+GBytes *boxes_copy_exif(Encoded item);

@@ -1,0 +1,93 @@
+"""Makes AVIF and HEIC files with the libraries' own tools, and rearranges HEIC's boxes."""
+
+import shutil
+import struct
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import png_file
+
+# EXIF's orientations as anticlockwise quarter turns, then the axis that is mirrored.
+FRAMINGS = {1: (0, None), 2: (0, 1), 3: (2, None), 4: (0, 0),
+            5: (1, 0), 6: (3, None), 7: (3, 0), 8: (1, None)}
+
+
+def convert(tool, flags, inputs, output):
+    """`inputs` maps names to contents."""
+    if not shutil.which(tool):
+        pytest.skip(f"{tool} is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in inputs.items():
+            Path(folder, name).write_bytes(content)
+        last = [output] if tool == "avifdec" else ["-o", output]
+        subprocess.run([tool, *flags.split(), *inputs, *last], cwd=folder, check=True)
+        return Path(folder, output).read_bytes()
+
+
+def avif(flags, *frames):
+    inputs = {f"{index}.png": png_file.write(frame) for index, frame in enumerate(frames)}
+    return convert("avifenc", f"-s 9 {flags}", inputs, "out.avif")
+
+
+def read_avif(file):
+    return png_file.read(convert("avifdec", "", {"in.avif": file}, "out.png"))
+
+
+def heic(flags, pixels):
+    return convert("heif-enc", f"-q 100 {flags}", {"in.png": png_file.write(pixels)}, "out.heic")
+
+
+def framed(pixels, turns, axis):
+    turned = np.rot90(pixels, turns)
+    return turned if axis is None else np.flip(turned, axis)
+
+
+def info(daemon, file):
+    return daemon.request("POST", "/v1/info", file).json()
+
+
+def box(name, *contents):
+    return struct.pack(">I4s", 8 + sum(map(len, contents)), name) + b"".join(contents)
+
+
+def find_box(file, name):
+    start = file.index(name) - 4
+    return file[start:start + struct.unpack_from(">I", file, start)[0]]
+
+
+def framing_boxes(turns, axis):
+    return [box(b"irot", bytes([turns]))] + ([] if axis is None else [box(b"imir", bytes([axis]))])
+
+
+def heic_grid(tile, rows, columns, size, properties=()):
+    """A grid that repeats a plain HEIC's picture, laid out as phones do it."""
+    tiles = range(2, 2 + rows * columns)
+    layout = struct.pack(">2xBBHH", rows - 1, columns - 1, *size)
+    picture = find_box(tile, b"mdat")[8:]
+    start = box(b"ftyp", b"heic\0\0\0\0mif1heic")
+    own = [box(b"ispe", struct.pack(">4xII", *size)), *properties]
+
+    def meta(offset):
+        places = [(1, offset, len(layout))]
+        places += [(item, offset + len(layout), len(picture)) for item in tiles]
+        entries = [box(b"infe", struct.pack(">B2xBH2x4sx", 2, item > 1, item,
+                                            b"hvc1" if item > 1 else b"grid"))
+                   for item, _, _ in places]
+        return box(
+            b"meta", bytes(4), box(b"hdlr", bytes(8), b"pict", bytes(13)),
+            box(b"pitm", struct.pack(">4xH", 1)),
+            box(b"iloc", struct.pack(">4xBxH", 0x44, len(places)),
+                *(struct.pack(">H2xHII", item, 1, *extent) for item, *extent in places)),
+            box(b"iinf", struct.pack(">4xH", len(entries)), *entries),
+            box(b"iref", bytes(4),
+                box(b"dimg", struct.pack(f">{2 + len(tiles)}H", 1, len(tiles), *tiles))),
+            box(b"iprp", box(b"ipco", find_box(tile, b"hvcC"), find_box(tile, b"ispe"), *own),
+                box(b"ipma", struct.pack(">4xIHB", len(places), 1, len(own)),
+                    bytes(range(3, 3 + len(own))),
+                    *(struct.pack(">H3B", item, 2, 0x81, 2) for item in tiles))))
+
+    return start + meta(len(start) + len(meta(0)) + 8) + box(b"mdat", layout, picture)

@@ -1,0 +1,109 @@
+"""HEIC in."""
+
+import struct
+
+import numpy as np
+import pytest
+
+from heif_file import FRAMINGS, box, framed, framing_boxes, heic, heic_grid, info
+from images import assert_same, assert_within, noise, scene
+
+PIXELS = scene(64, 64)
+FULL_COLOUR = "-L -p chroma=444"
+
+
+@pytest.fixture(scope="module")
+def tile():
+    return heic("", PIXELS)
+
+
+def read(daemon, file):
+    return daemon.process(file, "format=png").pixels()
+
+
+def aperture(width, height, x_offset, y_offset):
+    return box(b"clap", struct.pack(">8i", width, 1, height, 1, x_offset, 1, y_offset, 1))
+
+
+def colour(primaries, transfer):
+    return box(b"colr", b"nclx", struct.pack(">3HB", primaries, transfer, 6, 0x80))
+
+
+def test_result_is_a_jpeg_unless_asked_otherwise(daemon, tile):
+    assert daemon.process(tile).headers["Content-Type"] == "image/jpeg"
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("size", [(80, 64), (65, 67), (33, 17)])
+def test_every_layout_is_read(daemon, channels, size):
+    pixels = noise(*size, channels)
+    assert_within(read(daemon, heic(FULL_COLOUR, pixels)), pixels, 2)
+
+
+@pytest.mark.parametrize("depth", [10, 12])
+@pytest.mark.parametrize("channels", [3, 4])
+def test_deep_samples_reach_full_scale(daemon, depth, channels):
+    pixels = noise(80, 64, channels, 16)
+    result = read(daemon, heic(f"{FULL_COLOUR} -b {depth}", pixels))
+    assert_within(result, pixels, 2 ** (18 - depth))
+    assert result.max() == 65535
+
+
+def test_premultiplied_alpha_is_undone(daemon):
+    alpha = np.full((64, 64), 128, np.uint8)
+    file = heic(f"{FULL_COLOUR} --premultiplied-alpha", np.dstack([PIXELS // 2, alpha]))
+    assert_within(read(daemon, file), np.dstack([PIXELS, alpha]), 6)
+
+
+@pytest.mark.parametrize("channels, depth", [(1, 8), (3, 8), (3, 16)])
+@pytest.mark.parametrize("orientation", FRAMINGS)
+def test_grid_is_cropped_then_turned_then_mirrored(daemon, orientation, channels, depth):
+    tile = heic("", noise(64, 64, channels, depth))
+    framing = FRAMINGS[orientation]
+    file = heic_grid(tile, 2, 3, (180, 100), [aperture(160, 80, -6, 4), *framing_boxes(*framing)])
+    assert info(daemon, file)["orientation"] == orientation
+    whole = np.tile(read(daemon, tile), (2, 3, 1))
+    assert_same(read(daemon, file), framed(whole[14:94, 4:164], *framing))
+
+
+def test_framing_follows_the_order_of_the_file(daemon, tile):
+    file = heic_grid(tile, 1, 2, (128, 64), [*framing_boxes(1, None), aperture(40, 100, 0, 0)])
+    turned = np.rot90(np.tile(read(daemon, tile), (1, 2, 1)))
+    assert_within(read(daemon, file), turned[14:114, 12:52], 24)
+
+
+@pytest.mark.parametrize("primaries, has_profile", [(1, False), (9, True), (12, True)])
+def test_wide_gamut_counts_as_a_profile(daemon, tile, primaries, has_profile):
+    file = heic_grid(tile, 1, 1, (64, 64), [colour(primaries, 13)])
+    assert info(daemon, file)["profile"] == has_profile
+
+
+@pytest.mark.parametrize("transfer", [16, 18])
+def test_hdr_is_refused(daemon, tile, transfer):
+    file = heic_grid(tile, 1, 1, (64, 64), [colour(9, transfer)])
+    daemon.process(file).assert_problem(415, "unsupported_format", "HDR")
+
+
+def test_compatible_brand_is_enough(daemon, tile):
+    assert_same(read(daemon, tile[:8] + b"mif1" + tile[12:]), read(daemon, tile))
+
+
+def test_trailing_bytes_are_accepted(daemon, tile):
+    assert_same(read(daemon, tile + b"trailing bytes"), read(daemon, tile))
+
+
+def test_cut_off_file_is_refused(daemon, tile):
+    for file in tile, heic_grid(tile, 2, 2, (128, 128)):
+        for size in 12, 40, 200, len(file) // 2, len(file) - 1:
+            daemon.process(file[:size]).assert_problem(422, "damaged_image", "HEIC")
+
+
+def test_picture_smaller_than_declared_is_refused(daemon, tile):
+    enlarged = tile.replace(struct.pack(">II", 64, 64), struct.pack(">II", 64, 200))
+    for file in enlarged, heic_grid(tile, 1, 1, (64, 200)):
+        daemon.process(file).assert_problem(422, "damaged_image", "HEIC")
+
+
+def test_huge_declared_size_is_refused(daemon, tile):
+    file = tile.replace(struct.pack(">II", 64, 64), struct.pack(">II", 70000, 64))
+    daemon.process(file).assert_problem(413, "image_too_large", "HEIC")
