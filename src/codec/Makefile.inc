@@ -16,6 +16,11 @@ libprismd_a_SOURCES += src/codec/jpeg_lower_decode.c
 libprismd_a_SOURCES += src/codec/jpeg_coefficients.c src/codec/jpeg_scans.c
 
 if HAVE_WEBP
+libprismd_a_SOURCES += src/codec/webp_container.c src/codec/webp_container.h
+libprismd_a_SOURCES += src/codec/webp_decode.c
+libprismd_a_SOURCES += src/codec/webp_encode.c
+libprismd_a_SOURCES += src/codec/webp_format.c src/codec/webp_format.h
+libprismd_a_SOURCES += src/codec/webp_header.c
 endif
 
 if HAVE_GIF

@@ -31,3 +31,4 @@ EXTRA_DIST += tests/e2e/test_site_folder.py
 EXTRA_DIST += tests/e2e/test_slicing.py
 EXTRA_DIST += tests/e2e/test_tone.py
 EXTRA_DIST += tests/e2e/test_watermark.py
+EXTRA_DIST += tests/e2e/test_webp.py

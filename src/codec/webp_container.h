@@ -1,0 +1,31 @@
+/* Finds the parts of a WebP file, and allocates nothing. libwebp's demuxer would allocate for every
+ * chunk, and refuse a whole picture for a flaw in the metadata after it. */
+#pragma once
+
+#include "codec/codec.h"
+
+typedef struct {
+    int32_t width, height; /* of the canvas */
+    bool animated;
+    bool declares_alpha;
+    Encoded profile, exif, xmp; /* unchecked; empty if absent or cut off */
+    Encoded unread;             /* the chunks from the next frame on; empty after the last */
+} WebpContainer;
+
+/* It lies within the canvas. A still has one, which fills it. */
+typedef struct {
+    Encoded picture; /* for WebPDecode */
+    int32_t left, top, width, height;
+    bool has_alpha;
+    bool lossless;
+    bool blends;   /* goes over what is beneath it, instead of replacing it */
+    bool disposes; /* its rectangle is cleared before the next frame */
+} WebpFrame;
+
+/* `input` has been recognised as WebP. On success there is a frame to read. */
+bool webp_container_open(Encoded input, WebpContainer *container, GError **error);
+bool webp_container_next_frame(WebpContainer *container, WebpFrame *frame, GError **error);
+
+static inline bool webp_frame_fills(const WebpFrame *frame, const WebpContainer *container) {
+    return frame->width == container->width && frame->height == container->height;
+}
