@@ -42,3 +42,4 @@ EXTRA_DIST += tests/e2e/test_tiff.py
 EXTRA_DIST += tests/e2e/test_tone.py
 EXTRA_DIST += tests/e2e/test_watermark.py
 EXTRA_DIST += tests/e2e/tiff_file.py
+EXTRA_DIST += tests/e2e/test_webp.py
