@@ -100,9 +100,13 @@ static cmsHTRANSFORM make_transform(const Entry *entry, uint32_t sample_bytes, u
                                                         : COLORSPACE_SH(PT_RGB) | CHANNELS_SH(3));
     cmsHPROFILE icc = open_icc(entry->icc), srgb = profile_open_srgb(model);
     /* With lcms's cache of one pixel, threads could not share the transform. */
+    cmsUInt32Number flags = cmsFLAGS_NOCACHE;
+    /* For these lcms would use a coarse table, which is off by several levels in the dark. */
+    if (model == MODEL_GREY || sample_bytes == 2)
+        flags |= cmsFLAGS_NOOPTIMIZE;
     cmsHTRANSFORM transform =
         cmsCreateTransform(icc, model == MODEL_CMYK ? TYPE_CMYK_8_REV : target, srgb, target,
-                           INTENT_PERCEPTUAL, cmsFLAGS_NOCACHE);
+                           INTENT_PERCEPTUAL, flags);
     cmsCloseProfile(icc);
     cmsCloseProfile(srgb);
     return transform;

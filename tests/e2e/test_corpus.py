@@ -5,9 +5,10 @@ import subprocess
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import png_file
-from images import corpus, decode
+from images import corpus
 
 EVERY_FILE = corpus("**/*.jpg", "**/*.png", "**/*.webp", "**/*.gif", "**/*.tiff")
 
@@ -39,8 +40,11 @@ def flattened(pixels):
                                         "gif/*", "tiff/**/*.tiff"))
 def test_libvips_shows_the_same_picture(daemon, tmp_path, path):
     shown = tmp_path / "shown.png"
+    # Asked to export a file with no profile, libvips 8.14 shifts its colours.
+    tagged = Image.open(path).info.get("icc_profile")
+    colour = ["--export-profile", "srgb", "--intent", "perceptual"] if tagged else []
     subprocess.run(["vips", "thumbnail", path, f"{shown}[strip,compression=1]", "9999", "--size",
-                    "down", "--export-profile", "srgb", "--intent", "perceptual"], check=True)
+                    "down", *colour], check=True)
     file = daemon.process(path.read_bytes(), "format=png").content()
-    read = png_file.read if "16" in path.name else decode
-    assert np.abs(flattened(read(file)) - flattened(read(shown.read_bytes()))).mean() < 1
+    error = np.abs(flattened(png_file.read(file)) - flattened(png_file.read(shown.read_bytes())))
+    assert float(error.mean()) < 1
