@@ -7,6 +7,9 @@
 /* Of the iTXt chunk that holds XMP. */
 #define PNG_XMP_KEYWORD "XML:com.adobe.xmp"
 
+/* A chunk is its length and its name, then its body and a checksum of the last two. */
+enum { PNG_CHUNK_HEAD_BYTES = 8, PNG_CHUNK_OVERHEAD_BYTES = 12 };
+
 typedef struct {
     const uint8_t *name; /* four letters, inside the file */
     Encoded body;
@@ -17,3 +20,8 @@ bool png_chunk_next(Encoded file, PngChunk *chunk);
 bool png_chunk_is(const PngChunk *chunk, const char *name);
 /* Whether its checksum is right. */
 bool png_chunk_is_intact(const PngChunk *chunk);
+
+/* Completes a chunk whose body lies PNG_CHUNK_HEAD_BYTES after `start`, and returns its size. */
+size_t png_chunk_frame(uint8_t *start, const char *name, size_t body_bytes);
+/* What IHDR calls these channels. */
+int png_colour_type(const Image *shape);

@@ -1,6 +1,7 @@
 #include "codec/exif.h"
 #include "codec/png_chunks.h"
 #include "codec/png_format.h"
+#include "codec/png_inflate.h"
 
 typedef struct {
     png_structp library;
@@ -86,6 +87,8 @@ bool png_format_read_header(Encoded input, ImageHeader *header, GError **error) 
         .frames = 1,
         .decoder_bytes = png_format_streaming_bytes((int32_t)width),
     };
+    Image shape = header_shape(header, 1);
+    header->decoder_bytes += png_inflate_bytes(input, &shape);
     note_chunks(input, header);
     return true;
 }
@@ -114,8 +117,15 @@ static bool read_picture(const PngReader *reader, const Image *target) {
     return true;
 }
 
-bool png_format_decode(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
-                       int32_t reduction G_GNUC_UNUSED, const Image *target, GError **error) {
+bool png_format_decode_by_rows(Encoded input, const Image *target, GError **error) {
     g_auto(PngReader) reader = {0};
     return reader_open(&reader, input, error) && read_picture(&reader, target);
+}
+
+bool png_format_decode(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
+                       int32_t reduction G_GNUC_UNUSED, const Image *target, GError **error) {
+    PngInflation outcome = png_inflate(input, target, error);
+    if (outcome == PNG_LEFT_TO_LIBPNG)
+        return png_format_decode_by_rows(input, target, error);
+    return outcome == PNG_INFLATED;
 }

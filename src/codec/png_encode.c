@@ -1,4 +1,7 @@
 #include "codec/output.h"
+#include "codec/png_chunks.h"
+#include "codec/png_deflate.h"
+#include "codec/png_filters.h"
 #include "codec/png_format.h"
 
 #include <zlib.h>
@@ -49,17 +52,18 @@ static void write_rows(png_structp library, const Image *source) {
 
 static bool write_picture(png_structp library, png_infop info, const Image *source,
                           const EncodeOptions *options, const Output *deflated_profile) {
-    static const int colour_types[IMAGE_MAX_CHANNELS] = {
-        PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
     if (setjmp(png_jmpbuf(library)))
         return false;
     png_set_IHDR(library, info, (uint32_t)source->width, (uint32_t)source->height,
-                 8 * source->sample_bytes, colour_types[source->channels - 1],
+                 8 * source->sample_bytes, png_colour_type(source),
                  options->progressive ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
     set_effort(library, options->effort);
     png_write_info(library, info);
     png_format_write_metadata(library, &options->metadata, deflated_profile);
+    if (png_deflate_suits(source, options))
+        return png_deflate(source, options->effort, png_get_io_ptr(library),
+                           png_get_error_ptr(library));
     write_rows(library, source);
     png_write_end(library, NULL);
     return true;
@@ -83,10 +87,12 @@ GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GEr
     return result;
 }
 
-/* Noise does not compress, and deflate and the chunks add well under a hundredth to it. */
 size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options) {
-    size_t row_bytes = (size_t)shape->width * (size_t)(shape->channels * shape->sample_bytes);
-    size_t filtered = (row_bytes + 2) * (size_t)shape->height;
-    return png_format_streaming_bytes(shape->width) + filtered + filtered / 100 +
-           png_format_metadata_bytes(&options->metadata);
+    size_t bytes =
+        png_format_streaming_bytes(shape->width) + png_format_metadata_bytes(&options->metadata);
+    if (png_deflate_suits(shape, options))
+        return bytes + png_deflate_bytes(shape);
+    /* Noise does not compress, and deflate and the chunks add well under a hundredth to it. */
+    size_t filtered = (png_row_bytes(shape) + 2) * (size_t)shape->height;
+    return bytes + filtered + filtered / 100;
 }

@@ -1,4 +1,5 @@
-/* PNG through libpng: the parts of its entry in the table of formats. */
+/* The parts of PNG's entry in the table of formats. libpng has the container and the unusual
+ * pictures; png_inflate.h and png_deflate.h have the usual ones. */
 #pragma once
 
 #include "codec/codec.h"
@@ -12,6 +13,9 @@ bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reducti
                        const Image *target, GError **error);
 GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error);
 size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options);
+
+/* With libpng alone, whose verdict on a flawed file stands. */
+bool png_format_decode_by_rows(Encoded input, const Image *target, GError **error);
 
 /* Apart from the writing, whose jump would leak it. `deflated` starts zeroed, and stays so if there
  * is no profile. */

@@ -1,22 +1,37 @@
 # `make fuzz` needs clang with libFuzzer. It compiles the fuzzed sources afresh, whatever CC is.
 FUZZ_CC = clang
 FUZZ_SECONDS = 20
-fuzzed_sources = tests/fuzz/jpeg_decode.c tests/support/jpeg_model.c kernels/jpeg_decode/decoder.c \
+fuzz_flags = -std=gnu17 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+fuzzed_sources = tests/support/jpeg_model.c kernels/jpeg_decode/decoder.c \
 	$(filter src/image/graph.c src/codec/%.c,$(libprismd_a_SOURCES))
+fuzzed_objects = $(fuzzed_sources:.c=.fuzz.o)
+fuzzers = tests/fuzz/jpeg_decode tests/fuzz/png_and_metadata
+fuzzer_options = -seed=1 -verbosity=0 -print_final_stats=1 -timeout=10 \
+	-max_total_time=$(FUZZ_SECONDS)
 
-EXTRA_PROGRAMS += tests/fuzz/jpeg_seeds
+EXTRA_PROGRAMS += tests/fuzz/jpeg_seeds tests/fuzz/png_and_metadata_seeds
 tests_fuzz_jpeg_seeds_SOURCES = tests/fuzz/jpeg_seeds.c tests/support/jpeg_samples.c
 tests_fuzz_jpeg_seeds_LDADD = $(DEPENDENCIES_LIBS)
-EXTRA_DIST += tests/fuzz/jpeg_decode.c
-CLEANFILES += tests/fuzz/jpeg_decode tests/fuzz/inputs/*
+tests_fuzz_png_and_metadata_seeds_SOURCES = tests/fuzz/png_and_metadata_seeds.c
+tests_fuzz_png_and_metadata_seeds_LDADD = $(prismd_LDADD)
+EXTRA_DIST += tests/fuzz/jpeg_decode.c tests/fuzz/png_and_metadata.c
+CLEANFILES += $(fuzzers) $(fuzzed_objects) tests/fuzz/inputs/*/*
 
-fuzz: tests/fuzz/jpeg_seeds libprismd.a
-	$(FUZZ_CC) -std=gnu17 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		-I. $(AM_CPPFLAGS) $(addprefix $(srcdir)/,$(fuzzed_sources)) libprismd.a \
-		$(DEPENDENCIES_LIBS) -lm -o tests/fuzz/jpeg_decode
-	$(MKDIR_P) tests/fuzz/inputs
-	cd tests/fuzz/inputs && ../jpeg_seeds
-	tests/fuzz/jpeg_decode -seed=1 -verbosity=0 -print_final_stats=1 -timeout=10 \
-		-max_total_time=$(FUZZ_SECONDS) tests/fuzz/inputs
+# The library stands in for the headers: it is rebuilt whenever one changes.
+$(fuzzed_objects): %.fuzz.o: %.c libprismd.a
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CC)$(FUZZ_CC) $(fuzz_flags) -I. $(AM_CPPFLAGS) -c $< -o $@
+
+$(fuzzers): %: %.c $(fuzzed_objects)
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CCLD)$(FUZZ_CC) $(fuzz_flags) -I. $(AM_CPPFLAGS) $< $(fuzzed_objects) libprismd.a \
+		$(DEPENDENCIES_LIBS) -lm -o $@
+
+fuzz: $(fuzzers) tests/fuzz/jpeg_seeds tests/fuzz/png_and_metadata_seeds
+	$(MKDIR_P) tests/fuzz/inputs/jpeg tests/fuzz/inputs/png_and_metadata
+	cd tests/fuzz/inputs/jpeg && ../../jpeg_seeds
+	cd tests/fuzz/inputs/png_and_metadata && ../../png_and_metadata_seeds
+	tests/fuzz/jpeg_decode $(fuzzer_options) tests/fuzz/inputs/jpeg
+	tests/fuzz/png_and_metadata $(fuzzer_options) tests/fuzz/inputs/png_and_metadata
 
 .PHONY: fuzz

@@ -1,0 +1,56 @@
+#include "codec/png_deflate.h"
+
+#include "codec/png_chunks.h"
+#include "codec/png_filters.h"
+
+#include <libdeflate.h>
+
+enum { MAX_EFFORT = 9, DEFLATER_BYTES = 1 << 20 };
+
+/* Below this level libdeflate misses the long matches of gradients, and makes them up to three
+ * times as large. Where matches are long, the higher level costs little. */
+enum { FLAT_LEVEL = 4 };
+
+typedef struct libdeflate_compressor Deflater;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deflater, libdeflate_free_compressor)
+
+bool png_deflate_suits(const Image *shape, const EncodeOptions *options) {
+    /* What each level does in about a second, on a photograph and a slow core. */
+    static const size_t megabytes[MAX_EFFORT] = {96, 48, 40, 32, 24, 16, 8, 3, 2};
+    return !options->progressive &&
+           png_filtered_bytes(shape) <= megabytes[CLAMP(options->effort, 1, MAX_EFFORT) - 1] << 20;
+}
+
+static int choose_level(int32_t effort, uint64_t residue, size_t bytes) {
+    bool flat = residue < bytes;
+    return CLAMP(effort, flat ? FLAT_LEVEL : 1, MAX_EFFORT);
+}
+
+static size_t chunks_bound(const Image *shape) {
+    return libdeflate_zlib_compress_bound(NULL, png_filtered_bytes(shape)) +
+           2 * (size_t)PNG_CHUNK_OVERHEAD_BYTES;
+}
+
+bool png_deflate(const Image *source, int32_t effort, Output *output, GError **error) {
+    size_t size = png_filtered_bytes(source);
+    g_autofree uint8_t *filtered = g_try_malloc(size + PNG_FILTER_SLACK);
+    if (!filtered)
+        return fail(error, ERROR_OVERLOADED, "no memory is left for the PNG; try again later");
+    uint64_t residue = 0;
+    if (!png_filter(source, filtered, &residue, error) ||
+        !output_reserve(output, chunks_bound(source), error))
+        return false;
+    g_autoptr(Deflater) deflater = libdeflate_alloc_compressor(choose_level(effort, residue, size));
+    if (!deflater)
+        return fail(error, ERROR_OVERLOADED, "no memory is left for the PNG; try again later");
+    uint8_t *body = output->data + output->size + PNG_CHUNK_HEAD_BYTES;
+    size_t deflated = libdeflate_zlib_compress(deflater, filtered, size, body,
+                                               libdeflate_zlib_compress_bound(NULL, size));
+    output->size += png_chunk_frame(output->data + output->size, "IDAT", deflated);
+    output->size += png_chunk_frame(output->data + output->size, "IEND", 0);
+    return true;
+}
+
+size_t png_deflate_bytes(const Image *shape) {
+    return DEFLATER_BYTES + png_filtered_bytes(shape) + PNG_FILTER_SLACK + chunks_bound(shape);
+}
