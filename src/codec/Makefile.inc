@@ -26,6 +26,7 @@ libprismd_a_SOURCES += src/codec/formats.h
 libprismd_a_SOURCES += src/codec/profile.c src/codec/profile.h
 libprismd_a_SOURCES += src/codec/profile_shape.c src/codec/profile_shape.h
 libprismd_a_SOURCES += src/codec/jpeg_lower_encode.c
+libprismd_a_SOURCES += src/codec/png_lower_encode.c src/codec/png_lower_encode.h
 libprismd_a_SOURCES += src/codec/jpeg_lower_decode.c
 libprismd_a_SOURCES += src/codec/jpeg_coefficients.c src/codec/jpeg_scans.c
 

@@ -22,6 +22,7 @@ EXTRA_DIST += tests/e2e/test_geometry.py
 EXTRA_DIST += tests/e2e/test_gif.py
 EXTRA_DIST += tests/e2e/test_gpu_jpeg.py
 EXTRA_DIST += tests/e2e/test_heic.py
+EXTRA_DIST += tests/e2e/test_gpu_png.py
 EXTRA_DIST += tests/e2e/test_jpeg.py
 EXTRA_DIST += tests/e2e/test_manual.py
 EXTRA_DIST += tests/e2e/test_median.py

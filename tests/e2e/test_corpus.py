@@ -35,16 +35,24 @@ def flattened(pixels):
     return np.broadcast_to(255 * real, pixels.shape[:2] + (3,))
 
 
+def show_with_libvips(path, target):
+    """Its thumbnail command turns the picture upright, but converts well only from RGB profiles."""
+    image, intent = Image.open(path), ["--intent", "perceptual"]
+    if image.mode == "CMYK":
+        command = ["icc_transform", path, target, "srgb", "--embedded", *intent]
+    else:
+        command = ["thumbnail", path, target, "9999", "--size", "down"]
+        if image.info.get("icc_profile"):
+            command += ["--export-profile", "srgb", *intent]
+    subprocess.run(["vips", *command], check=True)
+
+
 @pytest.mark.skipif(not shutil.which("vips"), reason="libvips-tools is not installed")
 @pytest.mark.parametrize("path", corpus("jpeg/derived/*", "jpeg/[P1bs]*.jpg", "jpeg/rgb*", "webp/*",
                                         "gif/*", "tiff/**/*.tiff"))
 def test_libvips_shows_the_same_picture(daemon, tmp_path, path):
     shown = tmp_path / "shown.png"
-    # Asked to export a file with no profile, libvips 8.14 shifts its colours.
-    tagged = Image.open(path).info.get("icc_profile")
-    colour = ["--export-profile", "srgb", "--intent", "perceptual"] if tagged else []
-    subprocess.run(["vips", "thumbnail", path, f"{shown}[strip,compression=1]", "9999", "--size",
-                    "down", *colour], check=True)
+    show_with_libvips(path, f"{shown}[strip,compression=1]")
     file = daemon.process(path.read_bytes(), "format=png").content()
     error = np.abs(flattened(png_file.read(file)) - flattened(png_file.read(shown.read_bytes())))
     assert float(error.mean()) < 1
