@@ -11,6 +11,7 @@ extern const CudaPrimitive CUDA_DELIVER, CUDA_INTERLEAVE, CUDA_MAP, CUDA_CONVOLV
 extern const CudaPrimitive CUDA_RESAMPLE, CUDA_PLACE, CUDA_JPEG_DECODE, CUDA_JPEG_ENCODE;
 extern const CudaPrimitive CUDA_WARP, CUDA_BLEND, CUDA_MEDIAN, CUDA_EXTREME, CUDA_BILATERAL;
 extern const CudaPrimitive CUDA_HISTOGRAM, CUDA_CLAHE, CUDA_STATISTICS, CUDA_BOUNDS;
+extern const CudaPrimitive CUDA_PNG_ENCODE;
 
 #ifdef __cplusplus
 }

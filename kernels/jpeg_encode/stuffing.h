@@ -115,6 +115,6 @@ PORTABLE void finish_stream(const Step *step, uint64_t end, uint32_t longest) {
         file_start(step)[end] = 0xff;
         file_start(step)[end + 1] = 0xd9;
     }
-    StreamHeader header = {bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX, {0}};
+    StreamHeader header = {bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX, 0, {0}};
     *(StreamHeader *)step->target.data = header;
 }

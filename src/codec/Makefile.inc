@@ -12,6 +12,7 @@ libprismd_a_SOURCES += src/codec/png_encode.c
 libprismd_a_SOURCES += src/codec/png_format.c src/codec/png_format.h
 libprismd_a_SOURCES += src/codec/formats.h
 libprismd_a_SOURCES += src/codec/jpeg_lower_encode.c
+libprismd_a_SOURCES += src/codec/png_lower_encode.c src/codec/png_lower_encode.h
 libprismd_a_SOURCES += src/codec/jpeg_lower_decode.c
 libprismd_a_SOURCES += src/codec/jpeg_coefficients.c src/codec/jpeg_scans.c
 

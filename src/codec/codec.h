@@ -96,7 +96,7 @@ typedef struct {
     /* What `encode` allocates, its result included, at most. Ignores `shape->data`. */
     size_t (*encoder_bytes)(const Image *shape, const EncodeOptions *options);
 
-    /* Steps that do the same on the device, to the bit. Each may be NULL; it returns false, having
+    /* Steps that give the same pixels on the device. Each may be NULL; it returns false, having
      * added nothing, for what it leaves to the CPU. */
 
     /* From `input`, which the graph borrows, to planes in the workspace. */

@@ -2,6 +2,7 @@
 
 #include "base/interruption.h"
 #include "codec/formats.h"
+#include "codec/png_lower_encode.h"
 
 enum { ZLIB_BYTES = 512 * 1024, HELD_ROWS = 4, MAX_PIXEL_BYTES = 8 };
 
@@ -34,4 +35,5 @@ const Codec png_codec = {
     .decode = png_format_decode,
     .encode = png_format_encode,
     .encoder_bytes = png_format_encoder_bytes,
+    .lower_encode = png_lower_encode,
 };

@@ -24,6 +24,7 @@ static const CudaPrimitive *const PRIMITIVES[PRIMITIVE_COUNT] = {
     [PRIMITIVE_BOUNDS] = &CUDA_BOUNDS,
     [PRIMITIVE_JPEG_DECODE] = &CUDA_JPEG_DECODE,
     [PRIMITIVE_JPEG_ENCODE] = &CUDA_JPEG_ENCODE,
+    [PRIMITIVE_PNG_ENCODE] = &CUDA_PNG_ENCODE,
 };
 
 const CudaPrimitive *cuda_primitive(Primitive primitive) {

@@ -8,7 +8,7 @@ enum { GPU_SIDE = 2048, CPU_SIDE = 256, SMALLEST_SIDE = 128, RUNS = 2 };
 
 static bool calibrate_at(Executor *executor, HostPool *pool, const Sample *sample, int32_t side,
                          GError **error) {
-    /* Only a decoder's time depends on what the pixels are. */
+    /* Only a codec's time depends on what the pixels are, and the JPEG samples have real ones. */
     g_autoptr(GBytes) file = NULL;
     if (executor->backend->runs_codecs && codec_for(sample->format)->lower_decode &&
         !(file = sample_file(sample, side, error)))

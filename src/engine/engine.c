@@ -111,6 +111,7 @@ EngineStatus engine_status(Engine *engine) {
         .jobs_failed = engine->jobs_failed,
         .cpu_fallbacks = engine->cpu_fallbacks,
         .decoder_fallbacks = engine->decoder_fallbacks,
+        .encoder_fallbacks = engine->encoder_fallbacks,
         .encoder_retries = engine->encoder_retries,
         .job_bytes = admission.host_used,
         .job_bytes_limit = engine->admission.host_limit,

@@ -77,6 +77,7 @@ typedef struct {
     uint64_t jobs_failed;
     uint64_t cpu_fallbacks;     /* jobs that ran on the CPU although there is a GPU */
     uint64_t decoder_fallbacks; /* files that the GPU began to decode and handed to the CPU */
+    uint64_t encoder_fallbacks; /* results that the GPU could write and left to the CPU */
     uint64_t encoder_retries;   /* results that were larger than estimated, and were made again */
     size_t job_bytes, job_bytes_limit;
     size_t body_bytes, body_bytes_limit;

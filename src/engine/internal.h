@@ -18,6 +18,7 @@ struct Engine {
     _Atomic int64_t cutoff;      /* monotonic microseconds at which a drain's grace ends */
     _Atomic uint32_t unanswered; /* submitted jobs whose `done` has not returned */
     _Atomic uint64_t jobs_succeeded, jobs_failed, cpu_fallbacks, decoder_fallbacks, encoder_retries;
+    _Atomic uint64_t encoder_fallbacks;
     atomic_bool device_lost;
 };
 

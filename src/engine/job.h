@@ -15,7 +15,7 @@ struct Job {
     void *context;
 
     /* What earlier attempts have shown. */
-    bool needs_cpu_decoder;
+    bool needs_cpu_decoder, needs_cpu_encoder;
     size_t stream_capacity;
     GSList *answers;
 

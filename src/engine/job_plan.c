@@ -5,7 +5,7 @@ static bool plan_for(Job *job, Executor *executor, GError **error) {
     const Backend *backend = executor->backend;
     PlanOptions options = {.backend = backend,
                            .max_pixels = job->engine->options.max_pixels,
-                           .encode = backend->runs_codecs,
+                           .encode = backend->runs_codecs && !job->needs_cpu_encoder,
                            .stream_capacity = job->stream_capacity,
                            .answers = job->answers};
     if (backend->runs_codecs && !job->needs_cpu_decoder)
@@ -28,6 +28,16 @@ static bool choose_plan(Job *job, GError **error) {
             return false;
         if (workspace_bytes(job) <= arena_capacity(engine->gpu->arena))
             return true;
+        /* An encoder's scratch may be all that does not fit. */
+        if (job->plan->results[0].encoded) {
+            job->needs_cpu_encoder = true;
+            if (!plan_for(job, engine->gpu, error))
+                return false;
+            if (workspace_bytes(job) <= arena_capacity(engine->gpu->arena)) {
+                engine->encoder_fallbacks++;
+                return true;
+            }
+        }
     }
     engine->cpu_fallbacks += engine->gpu != NULL;
     return plan_for(job, engine->cpu, error);

@@ -15,7 +15,8 @@ static void record_steps(Job *job) {
                          job->plan->decoding == DECODING_SHARED ? "cpu" : place);
     }
     if (job->plan->results[0].encoded) {
-        encoding = times[PRIMITIVE_JPEG_ENCODE] + times[PRIMITIVE_DELIVER];
+        encoding =
+            times[PRIMITIVE_JPEG_ENCODE] + times[PRIMITIVE_PNG_ENCODE] + times[PRIMITIVE_DELIVER];
         job_record_stage(job, STAGE_ENCODE, encoding, place);
     }
     job_record_stage(job, STAGE_FILTER, MAX(all - decoding - encoding, 0), place);
@@ -31,7 +32,14 @@ static void redo_on_cpu(Job *job, const GError *cause) {
 /* The reply is sent from where the device wrote it. */
 static void finish_with_stream(Job *job) {
     Image stream = graph_image(job->plan->graph, job->plan->results[0].output);
-    size_t bytes = ((const StreamHeader *)stream.data)->bytes;
+    const StreamHeader *header = (const StreamHeader *)stream.data;
+    const size_t bytes = header->bytes;
+    if (header->suits_the_cpu) {
+        job->engine->encoder_fallbacks++;
+        job->needs_cpu_encoder = true;
+        job_retry(job);
+        return;
+    }
     if (bytes > stream_capacity(&stream)) {
         job->engine->encoder_retries++;
         job->stream_capacity = bytes;

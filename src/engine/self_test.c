@@ -5,6 +5,19 @@
 enum { SIDE = 157 };
 static const double SLICING_BUDGET_MS = 0.02;
 
+/* The back ends' PNG files differ, so the pixels are compared as the CPU writes them. */
+static GBytes *encode_again(Encoded file, const EncodeOptions *options, GError **error) {
+    const Codec *codec = codec_for(options->format);
+    ImageHeader header;
+    if (!codec_read_header(file, &header, error))
+        return NULL;
+    Image picture = header_shape(&header, 1);
+    g_autofree uint8_t *pixels = picture.data = g_malloc(image_bytes(&picture));
+    return codec->decode(file, &header, 1, &picture, error)
+               ? codec->encode(&picture, options, error)
+               : NULL;
+}
+
 static GBytes *encoded_result(const Plan *plan, GError **error) {
     if (plan->asks)
         return plan_answer(plan);
@@ -13,7 +26,9 @@ static GBytes *encoded_result(const Plan *plan, GError **error) {
     if (!result->encoded)
         return codec_for(result->encoding.format)->encode(&output, &result->encoding, error);
     size_t bytes = ((const StreamHeader *)output.data)->bytes;
-    return g_bytes_new(output.data + sizeof(StreamHeader), MIN(bytes, stream_capacity(&output)));
+    const Encoded file = {output.data + sizeof(StreamHeader), MIN(bytes, stream_capacity(&output))};
+    return result->encoding.format == FORMAT_PNG ? encode_again(file, &result->encoding, error)
+                                                 : g_bytes_new(file.data, file.size);
 }
 
 static GBytes *process(Engine *engine, Executor *executor, const Sample *sample, GBytes *file,

@@ -58,7 +58,7 @@ static json_t *describe_queue(const EngineStatus *status) {
 enum MHD_Result route_status(Request *request) {
     EngineStatus status = engine_status(request->service->engine);
     g_autoptr(Site) site = current_site_get(request->service->site);
-    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:f, s:f}",
+    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
         "version", PACKAGE_VERSION,
         "backend", status.backend->name,
         "ready", service_is_open(request->service, NULL),
@@ -69,6 +69,7 @@ enum MHD_Result route_status(Request *request) {
         "memory", describe_memory(&status),
         "cpu_fallbacks", (json_int_t)status.cpu_fallbacks,
         "decoder_fallbacks", (json_int_t)status.decoder_fallbacks,
+        "encoder_fallbacks", (json_int_t)status.encoder_fallbacks,
         "encoder_retries", (json_int_t)status.encoder_retries,
         "launches", (json_int_t)status.launches,
         "longest_launch_ms", status.longest_launch_ms,

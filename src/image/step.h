@@ -15,6 +15,7 @@
 #include "image/map.h"
 #include "image/median.h"
 #include "image/place.h"
+#include "image/png_encoding.h"
 #include "image/resample.h"
 #include "image/site_filter.h"
 #include "image/warp.h"
@@ -41,6 +42,7 @@ typedef enum {
     PRIMITIVE_SITE_FILTER, /* only on a GPU */
     PRIMITIVE_JPEG_DECODE, /* bytes to planes; only where Backend.runs_codecs */
     PRIMITIVE_JPEG_ENCODE, /* planes to a stream; likewise */
+    PRIMITIVE_PNG_ENCODE,  /* likewise */
     PRIMITIVE_COUNT,
 } Primitive;
 
@@ -73,5 +75,6 @@ typedef struct {
         SiteFilter site_filter;
         JpegDecoding jpeg_decoding;
         JpegEncoding jpeg_encoding;
+        PngEncoding png_encoding;
     };
 } Step;

@@ -5,8 +5,9 @@
 
 /* Starts a buffer that an encoder fills, since only the device knows how much it wrote. */
 typedef struct {
-    uint32_t bytes; /* that follow; if they did not fit, a capacity in which they will */
-    uint32_t padding[3];
+    uint32_t bytes;         /* that follow; if they did not fit, a capacity in which they will */
+    uint32_t suits_the_cpu; /* not 0 if the CPU's encoder is likely to write far fewer */
+    uint32_t padding[2];
 } StreamHeader;
 
 /* One row of exactly this length, below 2 GiB. */

@@ -13,6 +13,7 @@ EXTRA_DIST += tests/e2e/test_concurrency.py
 EXTRA_DIST += tests/e2e/test_errors.py
 EXTRA_DIST += tests/e2e/test_geometry.py
 EXTRA_DIST += tests/e2e/test_gpu_jpeg.py
+EXTRA_DIST += tests/e2e/test_gpu_png.py
 EXTRA_DIST += tests/e2e/test_jpeg.py
 EXTRA_DIST += tests/e2e/test_manual.py
 EXTRA_DIST += tests/e2e/test_median.py

@@ -16,7 +16,8 @@ SAMPLINGS = list(jpeg_file.MCU_SIZES)
 OUTPUTS = ["", "quality=1", "quality=100&subsampling=444", "subsampling=422", "optimize=true",
            "quality=100&optimize=true&subsampling=422", "channels=gray", "channels=rgb",
            "channels=gray&optimize=true"]
-LOSSLESS = "format=png"
+# Effort 2 is the CPU's encoder on both back ends, so the files can be compared.
+LOSSLESS = "format=png&effort=2"
 CLIENTS = 8
 DAMAGED_FILES_EACH = 400
 

@@ -13,6 +13,10 @@ check_PROGRAMS += tests/unit/test_resample
 check_PROGRAMS += tests/unit/test_jpeg_encode
 tests_unit_test_jpeg_encode_SOURCES = tests/unit/test_jpeg_encode.c tests/support/rig.c \
 	tests/support/jpeg_encoder_model.c tests/support/jpeg_encoder_model.h
+check_PROGRAMS += tests/unit/test_png_encode
+tests_unit_test_png_encode_SOURCES = tests/unit/test_png_encode.c tests/support/rig.c \
+	tests/support/png_encoder_model.c tests/support/png_encoder_model.h
+tests_unit_test_png_encode_LDADD = $(LDADD) -lz
 check_PROGRAMS += tests/unit/test_jpeg_decode
 tests_unit_test_jpeg_decode_SOURCES = tests/unit/test_jpeg_decode.c tests/support/rig.c \
 	tests/support/jpeg_model.c tests/support/jpeg_model.h tests/support/jpeg_rig.h \

@@ -1,0 +1,81 @@
+/* Row filters. A row takes the one whose residuals have the least sum of magnitudes, as in libpng.
+ */
+#pragma once
+
+#include "kernels/png_encode/scratch.h"
+
+enum { ROW_NONE, ROW_SUB, ROW_UP, ROW_AVERAGE, ROW_PAETH, ROW_FILTERS };
+enum { ROW_THREADS = 256 };
+
+typedef struct {
+    int32_t here, left, above, corner;
+} Neighbours;
+
+PORTABLE int32_t magnitude(int32_t value) {
+    return value < 0 ? -value : value;
+}
+
+/* For byte `part` of a pixel in the file, where samples are big-endian. */
+PORTABLE Neighbours neighbours_of(const Image *image, int32_t x, int32_t y, int32_t part) {
+    const int32_t size = image->sample_bytes, wide = size - 1;
+    const uint8_t *here = image_row(image, part >> wide, y) + (x * size + (~part & wide));
+    Neighbours bytes = {*here, x > 0 ? *(here - size) : 0, y > 0 ? *(here - image->row_bytes) : 0,
+                        x > 0 && y > 0 ? *(here - image->row_bytes - size) : 0};
+    return bytes;
+}
+
+PORTABLE int32_t paeth(Neighbours bytes) {
+    const int32_t from_left = magnitude(bytes.above - bytes.corner);
+    const int32_t from_above = magnitude(bytes.left - bytes.corner);
+    const int32_t from_corner = magnitude(bytes.left + bytes.above - 2 * bytes.corner);
+    if (from_left <= from_above && from_left <= from_corner)
+        return bytes.left;
+    return from_above <= from_corner ? bytes.above : bytes.corner;
+}
+
+PORTABLE int32_t prediction(Neighbours bytes, uint32_t filter) {
+    switch (filter) {
+    case ROW_SUB:
+        return bytes.left;
+    case ROW_UP:
+        return bytes.above;
+    case ROW_AVERAGE:
+        return (bytes.left + bytes.above) >> 1;
+    case ROW_PAETH:
+        return paeth(bytes);
+    default:
+        return 0;
+    }
+}
+
+/* Adds one thread's pixels to its own `scores`. */
+SPECIALISED void score_row(const Step *step, int32_t y, uint32_t thread, uint32_t *scores) {
+    const Image image = step->source;
+    for (int32_t x = (int32_t)thread; x < image.width; x += ROW_THREADS) {
+        for (int32_t part = 0; part < image.channels * image.sample_bytes; part++) {
+            const Neighbours bytes = neighbours_of(&image, x, y, part);
+            UNROLLED
+            for (uint32_t filter = 0; filter < ROW_FILTERS; filter++)
+                scores[filter] +=
+                    (uint32_t)magnitude((int8_t)(bytes.here - prediction(bytes, filter)));
+        }
+    }
+}
+
+/* `scores` are those of the whole row. */
+PORTABLE void filter_row(const Step *step, int32_t y, uint32_t thread, const uint32_t *scores) {
+    uint32_t filter = ROW_NONE;
+    for (uint32_t other = ROW_SUB; other < ROW_FILTERS; other++)
+        filter = scores[other] < scores[filter] ? other : filter;
+    const Image image = step->source;
+    const int32_t parts = image.channels * image.sample_bytes;
+    uint8_t *row = png_scratch(step).filtered + (size_t)y * step->png_encoding.row_bytes;
+    if (thread == 0)
+        row[0] = (uint8_t)filter;
+    for (int32_t x = (int32_t)thread; x < image.width; x += ROW_THREADS) {
+        for (int32_t part = 0; part < parts; part++) {
+            const Neighbours bytes = neighbours_of(&image, x, y, part);
+            row[1 + x * parts + part] = (uint8_t)(bytes.here - prediction(bytes, filter));
+        }
+    }
+}

@@ -1,0 +1,119 @@
+#include "tests/support/png_encoder_model.h"
+
+#include "kernels/png_encode/file.h"
+#include "kernels/png_encode/filters.h"
+#include "kernels/png_encode/matches.h"
+#include "kernels/png_encode/segment.h"
+
+#include <string.h>
+
+/* Not the rig's poison, so that a result which depends on it differs from the GPU's. */
+enum { GARBAGE = 0x3c };
+
+static uint8_t *allocate(size_t bytes) {
+    return memset(g_malloc(bytes), GARBAGE, bytes);
+}
+
+static void split_planes(const Image *pixels, const Image *planes) {
+    const size_t size = (size_t)pixels->sample_bytes;
+    for (int32_t y = 0; y < pixels->height; y++) {
+        const uint8_t *sample = image_row(pixels, 0, y);
+        for (size_t x = 0; x < (size_t)pixels->width; x++) {
+            for (int32_t plane = 0; plane < pixels->channels; plane++, sample += size)
+                memcpy(image_row(planes, plane, y) + x * size, sample, size);
+        }
+    }
+}
+
+static void run_row(const Step *step, int32_t y) {
+    uint32_t scores[ROW_FILTERS] = {0};
+    for (uint32_t thread = 0; thread < ROW_THREADS; thread++)
+        score_row(step, y, thread, scores);
+    for (uint32_t thread = 0; thread < ROW_THREADS; thread++)
+        filter_row(step, y, thread, scores);
+}
+
+static void run_span(const Step *step, uint32_t span) {
+    const PngEncoding *encoding = &step->png_encoding;
+    const PngScratch scratch = png_scratch(step);
+    g_autofree MatchTables *tables = g_new0(MatchTables, 1);
+    const uint32_t end = span_end(encoding, span);
+    uint32_t entered = history_start(span);
+    for (uint32_t round = span * SPAN_BYTES; round < end; round += SEARCH_THREADS) {
+        for (; entered < round; entered++)
+            enter_position(tables, keys_at(encoding, scratch.filtered, entered), entered);
+        for (uint32_t at = round; at < least(round + SEARCH_THREADS, end); at++)
+            find_match(encoding, &scratch, tables, keys_at(encoding, scratch.filtered, at), at);
+    }
+}
+
+static void run_segment(const Step *step, uint32_t segment) {
+    static void (*const PHASES[])(SegmentState *, const Strip *) = {
+        load_segment, count_bytes, price_literals, parse_strip, rank_symbols, fit_alphabets};
+    g_autofree SegmentState *state = (SegmentState *)allocate(sizeof(SegmentState));
+    Strip strips[SEGMENT_THREADS];
+    for (uint32_t thread = 0; thread < SEGMENT_THREADS; thread++)
+        strips[thread] = strip_of(step, segment, thread);
+    for (size_t phase = 0; phase < G_N_ELEMENTS(PHASES); phase++) {
+        for (uint32_t thread = 0; thread < SEGMENT_THREADS; thread++)
+            PHASES[phase](state, &strips[thread]);
+    }
+    uint32_t before[SEGMENT_THREADS + 1] = {0};
+    for (uint32_t thread = 0; thread < SEGMENT_THREADS; thread++)
+        before[thread + 1] = before[thread] + measure_strip(state, &strips[thread]);
+    for (uint32_t thread = 0; thread < SEGMENT_THREADS; thread++)
+        write_strip(state, &strips[thread], before[thread], before[SEGMENT_THREADS]);
+}
+
+static void run_layout(const Step *step) {
+    FileTotals totals = {0};
+    for (uint32_t thread = 0; thread < FILE_THREADS; thread++) {
+        const FileTotals share = total_share(step, thread);
+        place_share(step, thread, totals.bytes);
+        totals.bytes += share.bytes;
+        totals.byte_sum += share.byte_sum;
+        totals.weighted_sum += share.weighted_sum;
+    }
+    outline_file(step, totals);
+}
+
+static void run_chunk(const Step *step, uint32_t segment) {
+    uint32_t pieces = 0;
+    for (uint32_t thread = 0; thread < FILE_THREADS; thread++)
+        pieces ^= copy_chunk(step, segment, thread);
+    frame_segment(step, segment, pieces);
+}
+
+static void run_passes(const Step *step) {
+    const PngEncoding *encoding = &step->png_encoding;
+    for (int32_t y = 0; y < step->source.height; y++)
+        run_row(step, y);
+    for (uint32_t span = 0; span < span_count(encoding); span++)
+        run_span(step, span);
+    for (uint32_t segment = 0; segment < encoding->segment_count; segment++)
+        run_segment(step, segment);
+    run_layout(step);
+    for (uint32_t segment = 0; file_fits(step) && segment < encoding->segment_count; segment++)
+        run_chunk(step, segment);
+}
+
+Image png_model_encode(const Image *pixels, size_t capacity) {
+    g_autoptr(Graph) graph = graph_new();
+    const View planes = graph_add_image(
+        graph, SPACE_WORKSPACE,
+        image_planar(pixels->width, pixels->height, pixels->channels, pixels->sample_bytes));
+    const EncodeOptions options = {.format = FORMAT_PNG, .effort = 1};
+    View stream;
+    if (!codec_for(FORMAT_PNG)->lower_encode(graph, planes, &options, capacity, &stream))
+        g_error("a %dx%d image is left to the CPU", pixels->width, pixels->height);
+
+    Step step = *graph_step(graph, 0);
+    step.source = planes.image;
+    step.target = stream.image;
+    g_autofree uint8_t *source = step.source.data = allocate(image_bytes(&step.source));
+    g_autofree uint8_t *scratch = step.scratch = allocate(png_scratch_bytes(&step.png_encoding));
+    step.target.data = allocate(image_bytes(&step.target));
+    split_planes(pixels, &step.source);
+    run_passes(&step);
+    return step.target;
+}
