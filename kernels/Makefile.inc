@@ -66,6 +66,7 @@ libprismd_a_SOURCES += kernels/separable.cu
 libprismd_a_SOURCES += kernels/statistics.cu
 libprismd_a_SOURCES += kernels/sums.cuh
 libprismd_a_SOURCES += kernels/sweep.cuh
+libprismd_a_SOURCES += kernels/tensor.cu
 libprismd_a_SOURCES += kernels/tile.cuh
 libprismd_a_SOURCES += kernels/transpose.cuh
 libprismd_a_SOURCES += kernels/warp.cu

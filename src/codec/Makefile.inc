@@ -19,6 +19,7 @@ libprismd_a_SOURCES += src/codec/png_encode.c
 libprismd_a_SOURCES += src/codec/png_format.c src/codec/png_format.h
 libprismd_a_SOURCES += src/codec/xmp.c src/codec/xmp.h
 libprismd_a_SOURCES += src/codec/formats.h
+libprismd_a_SOURCES += src/codec/npy.c
 libprismd_a_SOURCES += src/codec/profile.c src/codec/profile.h
 libprismd_a_SOURCES += src/codec/profile_shape.c src/codec/profile_shape.h
 libprismd_a_SOURCES += src/codec/jpeg_lower_encode.c

@@ -3,7 +3,7 @@
 #include "codec/formats.h"
 
 static const Codec *const codecs[FORMAT_COUNT] = {
-    [FORMAT_JPEG] = &jpeg_codec, [FORMAT_PNG] = &png_codec,
+    [FORMAT_JPEG] = &jpeg_codec, [FORMAT_PNG] = &png_codec, [FORMAT_NPY] = &npy_codec,
 #ifdef HAVE_WEBP
     [FORMAT_WEBP] = &webp_codec,
 #endif
@@ -25,12 +25,17 @@ const Codec *codec_for(Format format) {
     return codecs[format];
 }
 
-bool codec_read_header(Encoded input, ImageHeader *header, GError **error) {
+const Codec *codec_recognise(Encoded input) {
     for (Format format = 0; format < FORMAT_COUNT; format++) {
-        if (codecs[format] && codecs[format]->recognise(input))
-            return codecs[format]->read_header(input, header, error);
+        if (codecs[format] && codecs[format]->recognise && codecs[format]->recognise(input))
+            return codecs[format];
     }
-    return refuse_foreign(input, error);
+    return NULL;
+}
+
+bool codec_read_header(Encoded input, ImageHeader *header, GError **error) {
+    const Codec *codec = codec_recognise(input);
+    return codec ? codec->read_header(input, header, error) : refuse_foreign(input, error);
 }
 
 bool codec_turn_to_page(Encoded input, int32_t page, ImageHeader *header, GError **error) {

@@ -12,6 +12,7 @@ typedef enum {
     FORMAT_TIFF,
     FORMAT_AVIF,
     FORMAT_HEIC,
+    FORMAT_NPY,
     FORMAT_COUNT,
 } Format;
 
@@ -69,6 +70,7 @@ typedef struct {
     bool progressive;  /* JPEG: progressive; PNG: interlaced */
     int32_t effort;    /* 1 (the fastest that is sensible) to 9; not for JPEG */
     bool lossless;     /* WebP and AVIF */
+    bool floats;       /* npy: the samples are IEEE floats */
     Metadata metadata; /* borrowed, and written as it is */
 } EncodeOptions;
 
@@ -80,6 +82,7 @@ typedef struct {
     int32_t max_side;
     int32_t max_reduction; /* `decode` can divide the sides by each power of two up to this */
 
+    /* NULL for a format that is only written, as is all that reads. */
     bool (*recognise)(Encoded input);
     bool (*read_header)(Encoded input, ImageHeader *header, GError **error);
     /* Makes `header` describe a later page, below `frames`. NULL if only the first can be read. */
@@ -91,7 +94,7 @@ typedef struct {
     bool (*decode)(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
                    GError **error);
     /* `source` is interleaved, with 1 to 4 channels, and has no alpha or depth that the format does
-     * not hold. NULL for a format that is only read. */
+     * not hold. For npy it is a tensor. NULL for a format that is only read. */
     GBytes *(*encode)(const Image *source, const EncodeOptions *options, GError **error);
     /* What `encode` allocates, its result included, at most. Ignores `shape->data`. */
     size_t (*encoder_bytes)(const Image *shape, const EncodeOptions *options);
@@ -115,6 +118,8 @@ typedef struct {
 /* NULL for a format whose library this build lacks. */
 const Codec *codec_for(Format format);
 
+/* NULL if the bytes start like no format that this build reads. */
+const Codec *codec_recognise(Encoded input);
 /* Finds the format from the bytes. Quick, and allocates nothing by the image's size. */
 bool codec_read_header(Encoded input, ImageHeader *header, GError **error);
 /* For metadata_clear. It may point into `input`. */

@@ -10,6 +10,7 @@ extern const Codec gif_codec;
 extern const Codec tiff_codec;
 extern const Codec avif_codec;
 extern const Codec heic_codec;
+extern const Codec npy_codec;
 
 static inline bool encoded_has(Encoded input, size_t offset, const char *bytes, size_t count) {
     return input.size >= offset + count && memcmp(input.data + offset, bytes, count) == 0;

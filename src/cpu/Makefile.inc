@@ -23,6 +23,7 @@ libprismd_a_SOURCES += src/cpu/separable.c
 libprismd_a_SOURCES += src/cpu/statistics.c
 libprismd_a_SOURCES += src/cpu/taps.c src/cpu/taps.h
 libprismd_a_SOURCES += src/cpu/taps_x86.c
+libprismd_a_SOURCES += src/cpu/tensor.c
 libprismd_a_SOURCES += src/cpu/tiles.h
 libprismd_a_SOURCES += src/cpu/transpose.h
 libprismd_a_SOURCES += src/cpu/warp.c

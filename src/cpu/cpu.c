@@ -39,6 +39,7 @@ static const CpuPrimitive *const PRIMITIVES[ENTRY_COUNT] = {
     [PRIMITIVE_BILATERAL] = &cpu_bilateral,
     [PRIMITIVE_HISTOGRAM] = &cpu_histogram,
     [PRIMITIVE_CLAHE] = &cpu_clahe,
+    [PRIMITIVE_TENSOR] = &cpu_tensor,
     [PRIMITIVE_STATISTICS] = &cpu_statistics,
     [PRIMITIVE_BOUNDS] = &cpu_bounds,
     [ENTRY_MEAN] = &cpu_mean,

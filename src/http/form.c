@@ -5,14 +5,6 @@
 #include <limits.h>
 #include <string.h>
 
-static bool looks_like_image(Encoded bytes) {
-    for (Format format = 0; format < FORMAT_COUNT; format++) {
-        if (codec_for(format) && codec_for(format)->recognise(bytes))
-            return true;
-    }
-    return false;
-}
-
 static bool is_named(const Part *part, const char *name) {
     return g_ascii_strcasecmp(part->name, name) == 0;
 }
@@ -35,7 +27,7 @@ static bool take_part(Form *form, const Part *part, GError **error) {
 
     Encoded bytes = {(const uint8_t *)part->data, part->size};
     if (!part->has_filename && !is_named(part, "image") && !is_named(part, "file") &&
-        !looks_like_image(bytes))
+        !codec_recognise(bytes))
         return fail(
             error, ERROR_BAD_REQUEST,
             "the form has an unknown field \"%s\"; send one file, as with curl -F "
@@ -78,7 +70,7 @@ bool form_read(const char *content_type, Encoded body, Form *form, GError **erro
     if (body.size == 0)
         return fail(error, ERROR_EMPTY_BODY,
                     "the body is empty; send the image, as with curl --data-binary @photo.jpg");
-    if (multipart_is_declared(content_type) && !looks_like_image(body))
+    if (multipart_is_declared(content_type) && !codec_recognise(body))
         return read_parts(content_type, body, form, error);
     form->image = body;
     return true;

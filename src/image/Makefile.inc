@@ -21,5 +21,6 @@ libprismd_a_SOURCES += src/image/site_filter.h
 libprismd_a_SOURCES += src/image/statistics.h
 libprismd_a_SOURCES += src/image/step.h
 libprismd_a_SOURCES += src/image/stream.h
+libprismd_a_SOURCES += src/image/tensor.h
 libprismd_a_SOURCES += src/image/warp.h
 libprismd_a_SOURCES += src/image/work.h

@@ -14,7 +14,7 @@ typedef struct {
     int32_t width;
     int32_t height;
     int32_t channels;     /* grey, grey and alpha, RGB, or RGB and alpha */
-    int32_t sample_bytes; /* 1 or 2, in native order; 4 only in a step's scratch */
+    int32_t sample_bytes; /* 1 or 2, in native order; 4 only in scratch and tensors */
     bool interleaved;     /* one plane of whole pixels, as CPU codecs want; filters want planes */
 } Image;
 

@@ -17,6 +17,7 @@
 #include "image/place.h"
 #include "image/resample.h"
 #include "image/site_filter.h"
+#include "image/tensor.h"
 #include "image/warp.h"
 
 typedef enum {
@@ -36,6 +37,7 @@ typedef enum {
     PRIMITIVE_BILATERAL,
     PRIMITIVE_HISTOGRAM, /* planes to tone tables, for a later step's operand */
     PRIMITIVE_CLAHE,
+    PRIMITIVE_TENSOR,      /* planes to a dense array */
     PRIMITIVE_STATISTICS,  /* planes to an answer for the host */
     PRIMITIVE_BOUNDS,      /* likewise */
     PRIMITIVE_SITE_FILTER, /* only on a GPU */
@@ -69,6 +71,7 @@ typedef struct {
         Bilateral bilateral;
         Histogram histogram;
         Clahe clahe;
+        Tensor tensor;
         Bounds bounds;
         SiteFilter site_filter;
         JpegDecoding jpeg_decoding;

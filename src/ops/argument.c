@@ -38,6 +38,10 @@ char *argument_range(const Argument *argument) {
         g_string_printf(text, "rows of numbers, such as 1,2,1/2,4,2/1,2,1, up to %dx%d",
                         KERNEL_MAX_SIDE, KERNEL_MAX_SIDE);
         break;
+    case ARGUMENT_NUMBERS:
+        g_string_printf(text, "up to %d numbers from %.9g to %.9g, such as 0.5,0.4,0.3",
+                        NUMBERS_MAX, argument->minimum, argument->maximum);
+        break;
     case ARGUMENT_KEYWORD:
         break;
     }
@@ -60,7 +64,7 @@ static bool read_number(const Argument *argument, const char *text, Value *value
     bool in_range = number >= argument->minimum && number <= argument->maximum;
     if (end == text || *end != '\0' || !in_range)
         return false;
-    if (argument->type == ARGUMENT_NUMBER) {
+    if (argument->type != ARGUMENT_INTEGER) {
         value->number = number;
         return true;
     }
@@ -117,7 +121,43 @@ static bool store_kernel(const Argument *argument, Kernel *kernel, Value *value,
     return kernel != NULL;
 }
 
+static bool append_numbers(const Argument *argument, const char *text, Value *value,
+                           GError **error) {
+    Numbers *numbers = &value->numbers;
+    value->given = true;
+    value->keyword = NO_KEYWORD;
+    g_auto(GStrv) pieces = g_strsplit(text, ",", NUMBERS_MAX + 1);
+    for (char **piece = pieces; *piece; piece++) {
+        Value item;
+        if (numbers->count == NUMBERS_MAX)
+            return fail(error, ERROR_BAD_PIPELINE,
+                        "%s has more than %d values; give one, or one for each channel",
+                        argument->name, NUMBERS_MAX);
+        if (!read_number(argument, g_strstrip(*piece), &item))
+            return fail_value(error, argument, text);
+        numbers->items[numbers->count++] = item.number;
+    }
+    return *text || fail_value(error, argument, text);
+}
+
+static bool append_json_numbers(const Argument *argument, const json_t *array, Value *value,
+                                GError **error) {
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *item = json_array_get(array, i);
+        if (!json_is_number(item))
+            return fail(error, ERROR_BAD_PIPELINE,
+                        "%s must hold only numbers, as in [0.5, 0.4, 0.3]", argument->name);
+        char text[G_ASCII_DTOSTR_BUF_SIZE];
+        g_ascii_dtostr(text, sizeof text, json_number_value(item));
+        if (!append_numbers(argument, text, value, error))
+            return false;
+    }
+    return json_array_size(array) > 0 || fail_value(error, argument, "");
+}
+
 bool argument_read_text(const Argument *argument, const char *text, Value *value, GError **error) {
+    if (argument->type == ARGUMENT_NUMBERS)
+        return append_numbers(argument, text, value, error);
     if (!claim(argument, value, error))
         return false;
     if (argument->type == ARGUMENT_KERNEL && *text)
@@ -143,6 +183,8 @@ bool argument_read_json(const Argument *argument, const json_t *json, Value *val
         return argument_read_text(argument, g_strstrip(text), value, error);
     }
     case JSON_ARRAY:
+        if (argument->type == ARGUMENT_NUMBERS)
+            return append_json_numbers(argument, json, value, error);
         if (argument->type != ARGUMENT_KERNEL)
             return fail_value(error, argument, "[...]");
         return claim(argument, value, error) &&

@@ -4,7 +4,7 @@
 
 #include "ops/kernel.h"
 
-enum { ARGUMENTS_MAX = 16 };
+enum { ARGUMENTS_MAX = 16, NUMBERS_MAX = 4 };
 
 typedef enum {
     ARGUMENT_NUMBER,
@@ -13,12 +13,13 @@ typedef enum {
     ARGUMENT_KEYWORD,
     ARGUMENT_COLOUR,
     ARGUMENT_KERNEL,
+    ARGUMENT_NUMBERS, /* a list, which grows if the argument is given again */
 } ArgumentType;
 
 typedef struct {
     const char *name;
     ArgumentType type;
-    double minimum, maximum;     /* of a number or an integer, inclusive */
+    double minimum, maximum;     /* of numbers and integers, inclusive */
     const char *const *keywords; /* ends with NULL; a number may have some too */
     const char *fallback;        /* the default, as a request would write it */
     bool optional;               /* has no default, yet may be left out */
@@ -37,6 +38,11 @@ typedef struct {
 
 enum { NO_KEYWORD = -1 }; /* as find_word gives */
 
+typedef struct {
+    double items[NUMBERS_MAX];
+    int32_t count;
+} Numbers;
+
 /* Starts zeroed. */
 typedef struct {
     bool given;      /* by the request, not by default */
@@ -47,6 +53,7 @@ typedef struct {
         bool boolean;
         uint8_t colour[4]; /* red, green, blue, alpha */
         Kernel *kernel;
+        Numbers numbers;
     };
 } Value;
 

@@ -1,5 +1,6 @@
 /* convolve, emboss and motion: the operations that are one kernel of real weights. */
-#include "ops/correlate.h"
+#include "ops/convolve.h"
+
 #include "ops/operation.h"
 #include "ops/quantise.h"
 
@@ -45,12 +46,16 @@ static bool check_convolve(const Value *values, GError **error) {
                 -(double)QUANTISE_MAX_WEIGHT, (double)QUANTISE_MAX_WEIGHT, largest);
 }
 
+Correlation convolve_correlation(const Value *values) {
+    return (Correlation){.kernel = values[CONVOLVE_KERNEL].kernel,
+                         .divisor = divisor_of(values),
+                         .bias = values[CONVOLVE_BIAS].number,
+                         .flip = values[CONVOLVE_FLIP].boolean,
+                         .border = (Border)values[CONVOLVE_BORDER].keyword};
+}
+
 static bool lower_convolve(Canvas *canvas, const Value *values, GError **error) {
-    Correlation correlation = {.kernel = values[CONVOLVE_KERNEL].kernel,
-                               .divisor = divisor_of(values),
-                               .bias = values[CONVOLVE_BIAS].number,
-                               .flip = values[CONVOLVE_FLIP].boolean,
-                               .border = (Border)values[CONVOLVE_BORDER].keyword};
+    const Correlation correlation = convolve_correlation(values);
     return canvas_correlate(canvas, &correlation, error);
 }
 

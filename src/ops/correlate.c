@@ -13,22 +13,8 @@ static const double SUM_SLACK = 1e-7;
 /* Two passes cost more for each tap than one does. They break even at about 5x5. */
 static const double SEPARABLE_TAP_COST = 2.5;
 
-/* A kernel as it is applied: flipped, divided and cropped. */
-typedef struct {
-    Kernel *kernel;
-    int32_t anchor_x, anchor_y;
-    double bias; /* in the samples' levels */
-    Border border;
-    int32_t max_sample;
-} Window;
-
-static void window_clear(Window *window) {
-    kernel_unref(window->kernel);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
-
 /* Drops outer rows and columns of zeros, but never the anchor's. */
-static Window window_of(const Correlation *correlation) {
+Window correlation_window(const Correlation *correlation) {
     const Kernel *whole = correlation->kernel;
     const int32_t centre_x = whole->width / 2, centre_y = whole->height / 2;
     int32_t left = centre_x, right = centre_x, top = centre_y, bottom = centre_y;
@@ -135,15 +121,20 @@ static bool is_identity(const Kernel *kernel) {
     return kernel->width == 1 && kernel->height == 1 && kernel->weights[0] == 1;
 }
 
+bool correlation_averages_alpha(const Correlation *correlation, const Canvas *canvas) {
+    const Kernel *kernel = correlation->kernel;
+    return canvas_has_alpha(canvas) && !correlation->keep_alpha && correlation->bias == 0 &&
+           kernel_sum(kernel) / correlation->divisor >
+               LEAST_AVERAGING_SUM * kernel_absolute_sum(kernel) / fabs(correlation->divisor);
+}
+
 bool canvas_correlate(Canvas *canvas, const Correlation *correlation, GError **error) {
-    g_auto(Window) window = window_of(correlation);
+    g_auto(Window) window = correlation_window(correlation);
     Kernel *kernel = window.kernel;
     if (is_identity(kernel) && correlation->bias == 0)
         return true;
     const double sum = kernel_sum(kernel);
-    const bool averages_alpha = canvas_has_alpha(canvas) && !correlation->keep_alpha &&
-                                correlation->bias == 0 &&
-                                sum > LEAST_AVERAGING_SUM * kernel_absolute_sum(kernel);
+    const bool averages_alpha = correlation_averages_alpha(correlation, canvas);
     window.max_sample = averages_alpha ? canvas_premultiply(canvas) : canvas_straighten(canvas);
     window.bias = correlation->bias * window.max_sample / 255;
 

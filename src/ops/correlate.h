@@ -13,4 +13,23 @@ typedef struct {
     Border border;
 } Correlation;
 
+/* A kernel as it is applied: flipped, divided and cropped. */
+typedef struct {
+    Kernel *kernel;
+    int32_t anchor_x, anchor_y;
+    double bias; /* in the samples' levels */
+    Border border;
+    int32_t max_sample;
+} Window;
+
+static inline void window_clear(Window *window) {
+    kernel_unref(window->kernel);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
+
+/* Leaves `bias` and `max_sample` to the caller. */
+Window correlation_window(const Correlation *correlation);
+/* If so, the kernel runs on premultiplied colour and on alpha; otherwise alpha stays as it is. */
+bool correlation_averages_alpha(const Correlation *correlation, const Canvas *canvas);
+
 bool canvas_correlate(Canvas *canvas, const Correlation *correlation, GError **error);

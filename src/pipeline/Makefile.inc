@@ -1,6 +1,7 @@
 libprismd_a_SOURCES += src/pipeline/describe.c
 libprismd_a_SOURCES += src/pipeline/json.c
 libprismd_a_SOURCES += src/pipeline/output.c src/pipeline/output.h
+libprismd_a_SOURCES += src/pipeline/output_tensor.c src/pipeline/output_tensor.h
 libprismd_a_SOURCES += src/pipeline/parsed.h
 libprismd_a_SOURCES += src/pipeline/pipeline.c src/pipeline/pipeline.h
 libprismd_a_SOURCES += src/pipeline/plan.c src/pipeline/plan.h

@@ -4,6 +4,7 @@
 static const char *const TYPE_NAMES[] = {
     [ARGUMENT_NUMBER] = "number",   [ARGUMENT_INTEGER] = "integer", [ARGUMENT_BOOLEAN] = "boolean",
     [ARGUMENT_KEYWORD] = "keyword", [ARGUMENT_COLOUR] = "color",    [ARGUMENT_KERNEL] = "kernel",
+    [ARGUMENT_NUMBERS] = "numbers",
 };
 
 /* Reals print with 17 digits, so whole numbers go as integers. */

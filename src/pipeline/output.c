@@ -1,9 +1,9 @@
 #include "pipeline/output.h"
 
-static const char *const FORMAT_NAMES[] = {"jpeg", "jpg",  "png",  "webp",
-                                           "avif", "tiff", "auto", NULL};
-static const Format FORMATS[] = {FORMAT_JPEG, FORMAT_JPEG, FORMAT_PNG,
-                                 FORMAT_WEBP, FORMAT_AVIF, FORMAT_TIFF};
+static const char *const FORMAT_NAMES[] = {"jpeg", "jpg", "png",  "webp", "avif",
+                                           "tiff", "npy", "auto", NULL};
+static const Format FORMATS[] = {FORMAT_JPEG, FORMAT_JPEG, FORMAT_PNG, FORMAT_WEBP,
+                                 FORMAT_AVIF, FORMAT_TIFF, FORMAT_NPY};
 enum { KEYWORD_AUTO = G_N_ELEMENTS(FORMATS) };
 
 static const char *const SUBSAMPLING_NAMES[] = {
@@ -14,6 +14,13 @@ static const char *const COLORSPACE_NAMES[] = {"srgb", [CHOICE_KEEP] = "keep", N
 
 static const char *const CHANNEL_NAMES[] = {"gray", "rgb", "rgba", NULL};
 static const int32_t CHANNEL_COUNTS[] = {1, 3, 4};
+
+static const char *const DTYPE_NAMES[] = {[DTYPE_UINT8] = "uint8",
+                                          [DTYPE_UINT16] = "uint16",
+                                          [DTYPE_FLOAT16] = "float16",
+                                          [DTYPE_FLOAT32] = "float32",
+                                          NULL};
+static const char *const LAYOUT_NAMES[] = {[LAYOUT_HWC] = "hwc", [LAYOUT_CHW] = "chw", NULL};
 
 static const Argument KEYS[OUTPUT_KEY_COUNT] = {
     [OUTPUT_FORMAT] = {"format", ARGUMENT_KEYWORD, .keywords = FORMAT_NAMES, .optional = true,
@@ -43,12 +50,33 @@ static const Argument KEYS[OUTPUT_KEY_COUNT] = {
          .summary = "Converts by the input's profile, or keeps the samples and the profile"},
     [OUTPUT_PAGE] = {"page", ARGUMENT_INTEGER, 0, 65535, .optional = true,
                      .summary = "The frame or page to read, from 0"},
+    [OUTPUT_DTYPE] = {"dtype", ARGUMENT_KEYWORD, .keywords = DTYPE_NAMES, .fallback = "uint8",
+                      .summary = "Of npy's samples; floats run from 0 to 1 before mean and std"},
+    [OUTPUT_LAYOUT] = {"layout", ARGUMENT_KEYWORD, .keywords = LAYOUT_NAMES, .fallback = "hwc",
+                       .summary = "The order of npy's axes: height, width and channel"},
+    [OUTPUT_MEAN] = {"mean", ARGUMENT_NUMBERS, -1e6, 1e6, .optional = true,
+                     .summary = "Subtracted from npy's floats: one value, or one for each channel"},
+    [OUTPUT_STD] = {"std", ARGUMENT_NUMBERS, -1e6, 1e6, .optional = true,
+                    .summary = "Then divides them: one value, or one for each channel"},
 };
 
 const Arguments OUTPUT_KEYS = ARGUMENTS(KEYS);
 
 bool output_negotiates(const Value *values) {
     return values[OUTPUT_FORMAT].given && values[OUTPUT_FORMAT].keyword == KEYWORD_AUTO;
+}
+
+bool output_is_tensor(const Value *values) {
+    return values[OUTPUT_FORMAT].given && !output_negotiates(values) &&
+           FORMATS[values[OUTPUT_FORMAT].keyword] == FORMAT_NPY;
+}
+
+bool output_has_floats(const Value *values) {
+    return dtype_is_float((Dtype)values[OUTPUT_DTYPE].keyword);
+}
+
+static int32_t asked_channels(const Value *values) {
+    return values[OUTPUT_CHANNELS].given ? CHANNEL_COUNTS[values[OUTPUT_CHANNELS].keyword] : 0;
 }
 
 static Format negotiate(const Value *values, const Acceptance *acceptance, Format input,
@@ -78,7 +106,17 @@ EncodeOptions output_encoding(const Value *values, Format format) {
                            .optimize = values[OUTPUT_OPTIMIZE].boolean,
                            .progressive = values[OUTPUT_PROGRESSIVE].boolean,
                            .effort = values[OUTPUT_EFFORT].integer,
-                           .lossless = values[OUTPUT_LOSSLESS].boolean};
+                           .lossless = values[OUTPUT_LOSSLESS].boolean,
+                           .floats = output_has_floats(values)};
+}
+
+int32_t output_mix_channels(Canvas *canvas, const Value *values, bool holds_alpha) {
+    const int32_t asked = asked_channels(values);
+    if (!holds_alpha || asked % 2 == 1)
+        canvas_flatten(canvas, values[OUTPUT_BACKGROUND].colour);
+    if (asked == 1)
+        canvas_to_grey(canvas);
+    return asked ? asked : canvas->channels;
 }
 
 bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, GError **error) {
@@ -93,18 +131,12 @@ bool output_lower(Canvas *canvas, const Value *values, const Codec *codec, GErro
         return fail(
             error, ERROR_UNENCODABLE,
             "lossless is true, but jpeg always loses detail; use format=png or format=webp");
-    const Value *channels = &values[OUTPUT_CHANNELS];
-    const int32_t asked = channels->given ? CHANNEL_COUNTS[channels->keyword] : 0;
-    if (asked == 4 && !codec->holds_alpha)
+    if (asked_channels(values) == 4 && !codec->holds_alpha)
         return fail(error, ERROR_UNENCODABLE,
                     "channels is rgba, but %s has no alpha; use format=png or channels=rgb",
                     codec->name);
 
-    if (!codec->holds_alpha || asked % 2 == 1)
-        canvas_flatten(canvas, values[OUTPUT_BACKGROUND].colour);
-    if (asked == 1)
-        canvas_to_grey(canvas);
-    canvas_finish(canvas, asked ? asked : canvas->channels,
-                  codec->holds_16_bits ? canvas->sample_bytes : 1);
+    const int32_t channels = output_mix_channels(canvas, values, codec->holds_alpha);
+    canvas_finish(canvas, channels, codec->holds_16_bits ? canvas->sample_bytes : 1);
     return true;
 }

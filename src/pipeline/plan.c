@@ -1,7 +1,9 @@
 #include "pipeline/plan.h"
 
 #include "image/statistics.h"
+#include "ops/convolve.h"
 #include "ops/question.h"
+#include "pipeline/output_tensor.h"
 #include "pipeline/parsed.h"
 
 #include <string.h>
@@ -57,8 +59,17 @@ static Canvas upright_canvas(Plan *plan, const PlanOptions *options) {
     return canvas;
 }
 
+/* A last convolve is left to a tensor of floats, which neither rounds nor clips it. */
+static const Call *call_left_to_tensor(const Pipeline *pipeline) {
+    if (pipeline->call_count == 0 || !output_has_floats(pipeline->output))
+        return NULL;
+    const Call *last = &pipeline->calls[pipeline->call_count - 1];
+    return last->operation == &OPERATION_CONVOLVE ? last : NULL;
+}
+
 static bool lower_calls(const Pipeline *pipeline, Canvas *canvas, GError **error) {
-    for (int32_t i = 0; i < pipeline->call_count && !canvas->asks; i++) {
+    const int32_t count = pipeline->call_count - (call_left_to_tensor(pipeline) != NULL);
+    for (int32_t i = 0; i < count && !canvas->asks; i++) {
         const Call *call = &pipeline->calls[i];
         if (!operation_lower(call->operation, canvas, call->values, error))
             return call_blame(call, error);
@@ -94,6 +105,17 @@ static void lower_result(Canvas *canvas, const PlanOptions *options, PlanResult 
     }
 }
 
+static bool lower_tensor(const Pipeline *pipeline, Canvas *canvas, PlanResult *result,
+                         GError **error) {
+    const Call *last = call_left_to_tensor(pipeline);
+    const Correlation correlation = last ? convolve_correlation(last->values) : (Correlation){0};
+    result->width = canvas->width;
+    result->height = canvas->height;
+    result->encoding = output_encoding(pipeline->output, FORMAT_NPY);
+    return output_lower_tensor(canvas, pipeline->output, last ? &correlation : NULL,
+                               &result->output, error);
+}
+
 static Plan *start_plan(const ImageHeader *header, const PlanOptions *options, GError **error) {
     if (!check_size_limits("the image is", "send a smaller one", header->width, header->height,
                            options->max_pixels, error))
@@ -118,6 +140,8 @@ static Plan *finish_plan(Plan *plan, const Canvas *canvas, const Backend *backen
 
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error) {
+    if (!output_check_tensor(pipeline->output, error))
+        return NULL;
     g_autoptr(Plan) plan = start_plan(header, options, error);
     if (!plan)
         return NULL;
@@ -129,7 +153,10 @@ Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOp
     canvas.background[3] = UINT8_MAX;
     if (!lower_calls(pipeline, &canvas, error))
         return NULL;
-    if (!canvas.asks) {
+    if (!canvas.asks && output_is_tensor(pipeline->output)) {
+        if (!lower_tensor(pipeline, &canvas, result, error))
+            return NULL;
+    } else if (!canvas.asks) {
         const Format format =
             output_format(pipeline->output, &pipeline->acceptance, header->format, &canvas);
         if (!output_lower(&canvas, pipeline->output, codec_for(format), error))

@@ -7,7 +7,7 @@
 
 typedef struct {
     View output;  /* in host memory, kept after the last step */
-    bool encoded; /* `output` is a stream; otherwise interleaved pixels for the CPU's encoder */
+    bool encoded; /* `output` is a stream; otherwise what the CPU's encoder takes */
     int32_t width, height;
     EncodeOptions encoding;
 } PlanResult;

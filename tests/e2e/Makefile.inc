@@ -17,6 +17,7 @@ EXTRA_DIST += tests/e2e/test_jpeg.py
 EXTRA_DIST += tests/e2e/test_manual.py
 EXTRA_DIST += tests/e2e/test_median.py
 EXTRA_DIST += tests/e2e/test_morphology.py
+EXTRA_DIST += tests/e2e/test_npy.py
 EXTRA_DIST += tests/e2e/test_operations.py
 EXTRA_DIST += tests/e2e/test_overload.py
 EXTRA_DIST += tests/e2e/test_png.py

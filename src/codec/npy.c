@@ -1,0 +1,49 @@
+/* NumPy's array file, version 1.0. It is only written, and the tensor step has made its data. */
+#include "codec/formats.h"
+#include "codec/output.h"
+
+#include <stdio.h>
+
+/* The format asks for a multiple of 64, and the longest description fits in this. */
+enum { HEADER_BYTES = 128 };
+
+static void write_header(const Image *tensor, bool floats, uint8_t *header) {
+    static const uint8_t START[] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_BYTES - 10, 0};
+    const int32_t sides[] = {tensor->channels, tensor->height, tensor->width, tensor->channels};
+    const int32_t *shape = tensor->interleaved ? sides + 1 : sides;
+    const char *native = G_BYTE_ORDER == G_LITTLE_ENDIAN ? "<" : ">";
+    char text[HEADER_BYTES];
+    const int length = snprintf(
+        text, sizeof text, "{'descr': '%s%c%d', 'fortran_order': False, 'shape': (%d, %d, %d), }",
+        tensor->sample_bytes == 1 ? "|" : native, floats ? 'f' : 'u', tensor->sample_bytes,
+        shape[0], shape[1], shape[2]);
+    memset(header, ' ', HEADER_BYTES);
+    memcpy(header, START, sizeof START);
+    memcpy(header + sizeof START, text, (size_t)length);
+    header[HEADER_BYTES - 1] = '\n';
+}
+
+static size_t encoder_bytes(const Image *shape, const EncodeOptions *options G_GNUC_UNUSED) {
+    return HEADER_BYTES + image_bytes(shape);
+}
+
+static GBytes *encode(const Image *tensor, const EncodeOptions *options, GError **error) {
+    Output file = {0};
+    const size_t bytes = encoder_bytes(tensor, options);
+    if (!output_reserve(&file, bytes, error))
+        return NULL;
+    write_header(tensor, options->floats, file.data);
+    memcpy(file.data + HEADER_BYTES, tensor->data, image_bytes(tensor));
+    file.size = bytes;
+    return output_steal(&file);
+}
+
+const Codec npy_codec = {
+    .name = "npy",
+    .media_type = "application/x-npy",
+    .holds_alpha = true,
+    .holds_16_bits = true,
+    .max_side = IMAGE_MAX_SIDE,
+    .encode = encode,
+    .encoder_bytes = encoder_bytes,
+};

@@ -1,0 +1,15 @@
+/* Ends a canvas as a dense array. */
+#pragma once
+
+#include "ops/correlate.h"
+
+typedef struct {
+    Dtype dtype;
+    bool interleaved;
+    /* The rest is only for floats. */
+    double mean[IMAGE_MAX_CHANNELS], deviation[IMAGE_MAX_CHANNELS];
+    const Correlation *correlation; /* applied without rounding or clipping; may be NULL */
+} TensorForm;
+
+/* The result is in host memory, and has the shape that tensor_shape gives. */
+View canvas_host_tensor(Canvas *canvas, const TensorForm *form);
