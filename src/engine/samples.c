@@ -22,5 +22,7 @@ const Sample SAMPLES[] = {
     {"op=bilateral:2", FORMAT_PNG, 3, 1, true},
     {"op=bilateral:2", FORMAT_PNG, 4, 1, true},
     {"format=png", FORMAT_JPEG, 3, 1, true},
+    {"format=npy&dtype=float16&layout=chw&mean=0.45&std=0.22", FORMAT_PNG, 3, 1, false},
+    {"op=convolve:1,2,1/2,5,2/1,2,1:sum&format=npy&dtype=float32", FORMAT_PNG, 4, 1, false},
     {NULL},
 };

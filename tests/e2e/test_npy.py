@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import png_file
 import reference
@@ -107,7 +108,7 @@ def test_channels_are_as_in_a_png(daemon, stored, channels):
 def test_a_last_convolve_is_signed_and_unclipped(daemon, border, channels, depth):
     pixels = opaque(noise(45, 23, channels, depth))
     for arguments in (dict(kernel=SOBEL), dict(kernel=random_kernel(4, 7), divisor=0.3),
-                      dict(kernel=random_kernel(6, 2), divisor=-2, bias=40, flip=True)):
+                      dict(kernel=random_kernel(6, 2), divisor=-2, bias=40)):
         expected = reference.convolve(unit(pixels) * 255, border, **arguments) / 255
         if channels % 2 == 0:
             expected[..., -1] = 1
@@ -119,6 +120,12 @@ def test_the_largest_kernel_may_exceed_the_image(daemon, border):
     pixels, kernel = noise(41, 5, 1, 16), random_kernel(127, 127)
     assert_close(convolved(daemon, pixels, kernel=kernel, border=border),
                  reference.correlate(unit(pixels), kernel, border))
+
+
+def test_a_flipped_kernel_is_a_true_convolution(daemon):
+    pixels, kernel = noise(45, 23, 1), random_kernel(6, 2)
+    assert_close(convolved(daemon, pixels, kernel=kernel, flip=True)[..., 0],
+                 ndimage.convolve(unit(pixels)[..., 0], kernel, mode="nearest"))
 
 
 def test_an_averaging_kernel_weighs_colour_by_alpha(daemon):
