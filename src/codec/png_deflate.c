@@ -7,9 +7,10 @@
 
 enum { MAX_EFFORT = 9, DEFLATER_BYTES = 1 << 20 };
 
-/* Below this level libdeflate misses the long matches of gradients, and makes them up to three
- * times as large. Where matches are long, the higher level costs little. */
-enum { FLAT_LEVEL = 4 };
+/* libdeflate's lowest levels miss long matches, which makes gradients and crisp text up to three
+ * times as large. The smaller the differences, the longer the matches and the less a search costs.
+ */
+enum { SMOOTH_LEVEL = 4, FLAT_LEVEL = 6 };
 
 typedef struct libdeflate_compressor Deflater;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deflater, libdeflate_free_compressor)
@@ -22,8 +23,9 @@ bool png_deflate_suits(const Image *shape, const EncodeOptions *options) {
 }
 
 static int choose_level(int32_t effort, uint64_t residue, size_t bytes) {
-    bool flat = residue < bytes;
-    return CLAMP(effort, flat ? FLAT_LEVEL : 1, MAX_EFFORT);
+    if (residue < bytes / 4)
+        return CLAMP(effort, FLAT_LEVEL, MAX_EFFORT);
+    return CLAMP(effort, residue < bytes ? SMOOTH_LEVEL : 1, MAX_EFFORT);
 }
 
 static size_t chunks_bound(const Image *shape) {

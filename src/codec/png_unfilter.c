@@ -123,9 +123,9 @@ static void add_rows(uint8_t *sum, const uint8_t *first, const uint8_t *second, 
 /* None and Up do not look left, so they need no diagonal. */
 static void restore_by_rows(const Band *band, size_t bytes) {
     for (int32_t row = 0; row < band->rows; row++) {
-        const uint8_t *above = row > 0 ? band->pixels[row - 1] : band->above;
-        if (above && band->filters[row] == PNG_FILTER_VALUE_UP)
-            add_rows(band->pixels[row], band->differences[row], above, bytes);
+        if (band->filters[row] == PNG_FILTER_VALUE_UP && (row > 0 || band->above))
+            add_rows(band->pixels[row], band->differences[row],
+                     row > 0 ? band->pixels[row - 1] : band->above, bytes);
         else
             memcpy(band->pixels[row], band->differences[row], bytes);
     }

@@ -43,9 +43,13 @@ def photograph():
 
 def text():
     image = Image.new("RGB", (640, 300), "white")
-    words = np.random.default_rng(0).choice("the quick brown fox jumps over a dog".split(), (20, 24))
+    words = np.random.default_rng(0).choice("the quick brown fox jumps over it".split(), (20, 24))
     ImageDraw.Draw(image).multiline_text((4, 4), "\n".join(map(" ".join, words)), fill="black")
     return np.asarray(image)
+
+
+def repeated_text():
+    return np.tile(text(), (1, 3, 1))
 
 
 def chart():
@@ -162,7 +166,8 @@ def test_zlib_accepts_every_effort(daemon, effort):
 
 
 @pytest.mark.parametrize("draw, bar", [
-    (photograph, 1.15), (text, 1.5), (chart, 1.5), (slanted_gradient, 1.5), (round_gradient, 1.5),
+    (photograph, 1.15), (text, 1.5), (repeated_text, 1.5), (chart, 1.5),
+    (slanted_gradient, 1.5), (round_gradient, 1.5),
 ])
 def test_least_effort_stays_near_the_usual_size(daemon, draw, bar):
     pixels, usual = draw(), io.BytesIO()
