@@ -10,7 +10,7 @@ enum { WORD_BYTES = LANES / PNG_BAND_ROWS };
 typedef uint32_t Words __attribute__((vector_size(LANES)));
 
 typedef struct {
-    int32_t rows;
+    int32_t top, rows;
     Words filters;
     const uint8_t *above; /* NULL at the top of the image */
     const uint8_t *differences[PNG_BAND_ROWS];
@@ -72,7 +72,7 @@ static inline void advance_at_edge(Diagonal *diagonal, const Band *band, int32_t
         differences[row] =
             load_word(band->differences[row] + (size_t)(step - row) * pixel_bytes, pixel_bytes);
     uint32_t above = 0;
-    if (band->above && step < width)
+    if (band->top > 0 && step < width)
         above = load_word(band->above + (size_t)step * pixel_bytes, pixel_bytes);
     Words pixels = diagonal_advance(diagonal, differences, above);
     for (int32_t row = first; row < end; row++)
@@ -102,7 +102,7 @@ __attribute__((always_inline)) static inline void restore_diagonally(Band band, 
                                                                      size_t pixel_bytes) {
     Diagonal diagonal = diagonal_start(band.filters);
     int32_t step = 0;
-    if (band.above && band.rows == PNG_BAND_ROWS) {
+    if (band.top > 0 && band.rows == PNG_BAND_ROWS) {
         for (; step < PNG_BAND_ROWS - 1; step++)
             advance_at_edge(&diagonal, &band, step, width, pixel_bytes);
         for (; step <= width - WORD_BYTES; step++)
@@ -123,7 +123,7 @@ static void add_rows(uint8_t *sum, const uint8_t *first, const uint8_t *second, 
 /* None and Up do not look left, so they need no diagonal. */
 static void restore_by_rows(const Band *band, size_t bytes) {
     for (int32_t row = 0; row < band->rows; row++) {
-        if (band->filters[row] == PNG_FILTER_VALUE_UP && (row > 0 || band->above))
+        if (band->filters[row] == PNG_FILTER_VALUE_UP && band->top + row > 0)
             add_rows(band->pixels[row], band->differences[row],
                      row > 0 ? band->pixels[row - 1] : band->above, bytes);
         else
@@ -133,7 +133,8 @@ static void restore_by_rows(const Band *band, size_t bytes) {
 
 bool png_unfilter_band(const uint8_t *filtered, const Image *target, int32_t top) {
     size_t bytes = png_row_bytes(target);
-    Band band = {.rows = MIN(PNG_BAND_ROWS, target->height - top),
+    Band band = {.top = top,
+                 .rows = MIN(PNG_BAND_ROWS, target->height - top),
                  .above = top > 0 ? image_row(target, 0, top - 1) : NULL};
     bool looks_left = false;
     for (int32_t row = 0; row < band.rows; row++) {
