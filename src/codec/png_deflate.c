@@ -11,6 +11,8 @@ enum { MAX_EFFORT = 9, DEFLATER_BYTES = 1 << 20 };
  * times as large. The smaller the differences, the longer the matches and the less a search costs.
  */
 enum { SMOOTH_LEVEL = 4, FLAT_LEVEL = 6 };
+/* The first that weighs each match against its literals, which are often cheaper in a picture. */
+enum { WEIGHING_LEVEL = 10, WEIGHING_DEFLATER_BYTES = 10 << 20 };
 
 typedef struct libdeflate_compressor Deflater;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deflater, libdeflate_free_compressor)
@@ -23,6 +25,8 @@ bool png_deflate_suits(const Image *shape, const EncodeOptions *options) {
 }
 
 static int choose_level(int32_t effort, uint64_t residue, size_t bytes) {
+    if (effort == MAX_EFFORT)
+        return WEIGHING_LEVEL;
     if (residue < bytes / 4)
         return CLAMP(effort, FLAT_LEVEL, MAX_EFFORT);
     return CLAMP(effort, residue < bytes ? SMOOTH_LEVEL : 1, MAX_EFFORT);
@@ -53,6 +57,7 @@ bool png_deflate(const Image *source, int32_t effort, Output *output, GError **e
     return true;
 }
 
-size_t png_deflate_bytes(const Image *shape) {
-    return DEFLATER_BYTES + png_filtered_bytes(shape) + PNG_FILTER_SLACK + chunks_bound(shape);
+size_t png_deflate_bytes(const Image *shape, int32_t effort) {
+    return (effort == MAX_EFFORT ? WEIGHING_DEFLATER_BYTES : DEFLATER_BYTES) +
+           png_filtered_bytes(shape) + PNG_FILTER_SLACK + chunks_bound(shape);
 }

@@ -9,4 +9,4 @@ bool png_deflate_suits(const Image *shape, const EncodeOptions *options);
 /* Appends the IDAT and IEND chunks. */
 bool png_deflate(const Image *source, int32_t effort, Output *output, GError **error);
 /* What that allocates beside two rows, at most. */
-size_t png_deflate_bytes(const Image *shape);
+size_t png_deflate_bytes(const Image *shape, int32_t effort);

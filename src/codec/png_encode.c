@@ -91,7 +91,7 @@ size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options
     size_t bytes =
         png_format_streaming_bytes(shape->width) + png_format_metadata_bytes(&options->metadata);
     if (png_deflate_suits(shape, options))
-        return bytes + png_deflate_bytes(shape);
+        return bytes + png_deflate_bytes(shape, options->effort);
     /* Noise does not compress, and deflate and the chunks add well under a hundredth to it. */
     size_t filtered = (png_row_bytes(shape) + 2) * (size_t)shape->height;
     return bytes + filtered + filtered / 100;

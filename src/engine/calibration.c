@@ -20,10 +20,19 @@ static bool calibrate_at(Executor *executor, HostPool *pool, const Sample *sampl
     return succeeded;
 }
 
+/* Launches too short to fill the device learn as much from a small sample, and a large one would
+ * take them by the hundred thousand. */
+static int32_t largest_side(const Executor *executor) {
+    const double filling_ms = 0.1;
+    if (!executor->backend->runs_codecs)
+        return CPU_SIDE;
+    return executor->budget_ms < filling_ms ? GPU_SIDE / 4 : GPU_SIDE;
+}
+
 /* At the largest size for which there is memory. */
 static bool calibrate_with(Executor *executor, HostPool *pool, const Sample *sample,
                            GError **error) {
-    for (int32_t side = executor->backend->runs_codecs ? GPU_SIDE : CPU_SIDE;; side /= 2) {
+    for (int32_t side = largest_side(executor);; side /= 2) {
         g_autoptr(GError) failure = NULL;
         if (calibrate_at(executor, pool, sample, side, &failure))
             return true;

@@ -14,9 +14,6 @@ MCU_SIDE = 16
 # A pixel that is rounded the other way can tip a quantised coefficient, so equality is too strict.
 TOLERATED_ERROR = 1.5
 
-# Colours outside sRGB clip differently before and after resampling, and either order is right.
-TOLERATED_PHONE_ERROR = 3
-
 # Peers may cut corners, such as area averaging for Lanczos.
 TOLERATED_PEER_ERROR = 8
 
@@ -40,12 +37,13 @@ def through_jpeg(image: Image.Image) -> Image.Image:
 
 
 def phone_references(case: Case, source: Image.Image, boxes: list[Box]) -> list[Image.Image]:
-    """Upright, and in sRGB."""
+    """Decoded small, as a thumbnail is, then made upright and sRGB, and only then resampled."""
+    width, height = case.operation.result_size(source.size)
+    source.draft(None, (2 * width, 2 * height))
+    upright = source.transpose(Image.Transpose.ROTATE_270)
     profile = ImageCms.ImageCmsProfile(io.BytesIO(source.info["icc_profile"]))
-    [whole] = case.operation.references(source, [(0, 0, *case.operation.result_size(source.size))])
-    upright = whole.transpose(Image.Transpose.ROTATE_270)
     ImageCms.profileToProfile(upright, profile, ImageCms.createProfile("sRGB"), inPlace=True)
-    return [upright.crop(box) for box in boxes]
+    return case.operation.references(upright, boxes)
 
 
 def distance(first: Image.Image, second: Image.Image) -> float:

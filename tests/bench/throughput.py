@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
 
-from check import TOLERATED_ERROR, TOLERATED_PEER_ERROR, TOLERATED_PHONE_ERROR, result_error
+from check import TOLERATED_ERROR, TOLERATED_PEER_ERROR, result_error
 from inputs import Case, cases_of, make_inputs
 from options import common_parser, positive_count
 from peer_nvjpeg import measure_nvjpeg
@@ -60,7 +60,7 @@ def check_replies(samples: list[Sample]) -> list[float]:
     with ProcessPoolExecutor(min(CORES, len(cases))) as pool:
         errors = list(pool.map(result_error, cases, bodies))
     for case, error in zip(cases, errors):
-        if error > (TOLERATED_PHONE_ERROR if case.cut.from_phone else TOLERATED_ERROR):
+        if error > TOLERATED_ERROR:
             raise BenchmarkError(f"the reply for {case.path} is wrong by {error:.2f} levels")
     return errors
 

@@ -74,8 +74,8 @@ def test_corpus_file(daemon, cpu_daemon, compare, path):
         assert outcome(daemon.process(file)) == outcome(cpu_daemon.process(file))
         return
     whole = LOSSLESS if len(file) < 100_000 else "quality=100&subsampling=444"
-    together(compare, [(file, query, jpeg_file.decoding_places(file))
-                       for query in (whole, "op=thumbnail:100")])
+    places = {"cpu"} if "prophoto" in path.name else jpeg_file.decoding_places(file)
+    together(compare, [(file, query, places) for query in (whole, "op=thumbnail:100")])
 
 
 @pytest.mark.parametrize("sampling", SAMPLINGS)

@@ -111,7 +111,8 @@ def test_wide_gamut_photograph_is_not_dull(daemon, path):
     reply = daemon.process(path.read_bytes(), "format=png")
     ignored = np.abs(decode(path.read_bytes()) - expected).mean()
     assert np.abs(reply.pixels() - expected).mean() < 0.6 * ignored
-    assert reply.places()["decode"] == daemon.place
+    # This ProPhoto curve has a straight toe, which only lcms follows.
+    assert reply.places()["decode"] == ("cpu" if "prophoto" in path.name else daemon.place)
 
 
 @pytest.mark.parametrize("as_tiff", [False, True], ids=["jpeg", "tiff"])

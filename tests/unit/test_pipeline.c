@@ -122,7 +122,7 @@ static void refusals_name_the_cause_and_the_mend(void **state) {
         {"grayscale=true", "op=grayscale"},
         {"width=100", "op=resize:100"},
         {"height=100", "op=resize:height=100"},
-        {"colorspace=keep", "Use op, preset, pipeline, format"},
+        {"watermark_url=x", "Use op, preset, pipeline, format"},
         {"op=swirl:3", "Use blur, box"},
         {"op=convolve:1,inf", "row 1, column 2"},
         {"op=convolve:1,,1", "row 1, column 2"},
