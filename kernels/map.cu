@@ -107,7 +107,8 @@ Instructions count_instructions(const void *table, const MapStage &stage) {
         return {count, count};
     }
     const MapFormula &formula = *map_formula(table, &stage);
-    const float count = (1 + formula.matrix_count) * (formula.precise ? 60 : 9);
+    const float count =
+        (1 + formula.matrix_count) * (formula.precise ? 60 : 9) + (formula.has_intake ? 20 : 0);
     return formula.curve.offset ? Instructions{count + 20, count + 20 + scattered}
                                 : Instructions{count, count};
 }

@@ -36,6 +36,9 @@ __device__ void mix(const MapFormula &formula, const Run<Channels, Length> &run,
     uint32_t uniform = formula.uniform;
     for_each<MAP_COLOURS, Length>(
         [&](int colour, int x) { reals[colour][x] = map_real(run[colour][x]); });
+    if (formula.has_intake)
+        for_each<MAP_COLOURS, Length>(
+            [&](int colour, int x) { reals[colour][x] = map_intake(&formula)[run[colour][x]]; });
     int index = 0;
 #pragma unroll 1
     do {

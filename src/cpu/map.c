@@ -19,7 +19,7 @@ static float stage_cycles(const Step *step, const MapStage *stage) {
         return 0.5f + CYCLES[stage->kind];
     const MapFormula *formula = map_formula(step->table, stage);
     return (float)((1 + formula->matrix_count) * (formula->precise ? 4 : 1) +
-                   (formula->curve.offset ? 8 : 0));
+                   (formula->has_intake ? 4 : 0) + (formula->curve.offset ? 8 : 0));
 }
 
 static float pixel_cycles(const Step *step) {
@@ -71,6 +71,8 @@ static inline void mix(const MapFormula *formula, Run *run, int32_t count) {
     for (int32_t colour = 0; colour < MAP_COLOURS; colour++) {
         for (int32_t x = 0; x < count; x++)
             run->reals[colour][x] = map_real(run->samples[colour][x]);
+        for (int32_t x = 0; formula->has_intake && x < count; x++)
+            run->reals[colour][x] = map_intake(formula)[run->samples[colour][x]];
     }
     for (int32_t index = 0; index < formula->matrix_count; index++) {
         float rows[MAP_COLOURS][4];

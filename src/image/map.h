@@ -57,12 +57,13 @@ typedef struct {
 
 /* Colour goes through the matrices, and then the curve. It is clamped to 0..1 after each, and
  * rounded only at the end. The first matrix also scales to 0..1: from samples if it is precise, and
- * otherwise from their map_real. */
+ * otherwise from their map_real or their entry in the intake. */
 typedef struct __attribute__((aligned(16))) {
     MapCurve curve;
     uint8_t matrix_count; /* at least 1 */
     uint8_t uniform;      /* a bit for each matrix that scales and offsets all colours alike */
     bool precise;         /* the matrices are worked in doubles */
+    bool has_intake;      /* a float for each 8-bit level follows the formula */
     union {
         float floats[MAP_MAX_MATRICES][MAP_COLOURS][4];
         double doubles[MAP_MAX_MATRICES][MAP_COLOURS][4];
@@ -75,6 +76,10 @@ typedef struct {
 
 PORTABLE const MapFormula *map_formula(const void *table, const MapStage *stage) {
     return (const MapFormula *)((const uint8_t *)table + stage->formula_offset);
+}
+
+PORTABLE const float *map_intake(const MapFormula *formula) {
+    return (const float *)(formula + 1);
 }
 
 PORTABLE const MapSegment *map_segments(const void *table, MapCurve curve) {

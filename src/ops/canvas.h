@@ -7,7 +7,7 @@
 #include "ops/formula.h"
 
 /* Room for the longest pipeline, with the conversions around it. */
-enum { PENDING_MAX_STAGES = 132, PENDING_MAX_FORMULAS = 38 };
+enum { PENDING_MAX_STAGES = 130, PENDING_MAX_FORMULAS = 38 };
 
 /* The next map step, so far. If there are any stages, they leave straight colour. */
 typedef struct {

@@ -71,17 +71,17 @@ void canvas_from_linear(Canvas *canvas) {
 }
 
 void canvas_to_srgb(Canvas *canvas, double exponent, const double matrix[3][3]) {
-    const int32_t sample_bytes = canvas->sample_bytes;
-    canvas->sample_bytes = 2;
     const Curve to_linear = {exponent > 0 ? CURVE_POWER : CURVE_SRGB_TO_LINEAR, exponent, false};
-    canvas_apply_formula(canvas, &(Formula){.curve = to_linear});
+    Formula formula = {.curve.shape = CURVE_LINEAR_TO_SRGB, .is_mild = true};
+    if (canvas->sample_bytes == 1)
+        formula.intake = to_linear;
+    else
+        canvas_apply_formula(canvas, &(Formula){.curve = to_linear});
     ColourMatrix mixing = {0};
     for (int32_t row = 0; row < MAP_COLOURS; row++)
         memcpy(mixing.rows[row], matrix[row], sizeof matrix[row]);
-    Formula from_linear = {.curve.shape = CURVE_LINEAR_TO_SRGB, .is_mild = true};
-    formula_add_matrix(&from_linear, mixing);
-    canvas_apply_formula(canvas, &from_linear);
-    canvas->sample_bytes = sample_bytes;
+    formula_add_matrix(&formula, mixing);
+    canvas_apply_formula(canvas, &formula);
 }
 
 void canvas_flatten(Canvas *canvas, const uint8_t background[3]) {

@@ -50,15 +50,18 @@ static MapCurve layout_for(Spacing spacing) {
     return (MapCurve){0, shift, (map_bits(ldexpf(1, -spacing.octaves)) >> shift) - 1};
 }
 
-/* Finds where each level of a power curve ends, which is far less work than a power for each
+/* Finds where each level of a curve ends, which is far less work than a power for each
  * segment. */
 static GBytes *make_levels(Curve curve, Spacing spacing) {
     const MapCurve layout = layout_for(spacing);
     const size_t count = align_up((size_t)map_segment_index(layout, 1) + 1, sizeof(MapStage));
     uint8_t *levels = g_malloc(count);
+    const Curve inverse = curve.shape == CURVE_POWER
+                              ? (Curve){CURVE_POWER, 1 / curve.exponent, false}
+                              : (Curve){.shape = CURVE_SRGB_TO_LINEAR};
     size_t start = 0;
     for (int32_t level = 0; level <= UINT8_MAX; level++) {
-        const float limit = (float)pow((level + 0.5) / UINT8_MAX, 1 / curve.exponent);
+        const float limit = (float)value_at(inverse, (level + 0.5) / UINT8_MAX);
         const int32_t nearest = (map_bits(limit) + (1 << layout.shift) / 2) >> layout.shift;
         const size_t end = level == UINT8_MAX ? count : (size_t)MAX(nearest - layout.first, 1);
         memset(levels + start, curve.inverted ? UINT8_MAX - level : level, end - start);
@@ -90,7 +93,7 @@ static Spacing spacing_for(Curve curve, uint32_t top) {
     case CURVE_SRGB_TO_LINEAR:
         return (Spacing){5, 8, 1 / SRGB_SLOPE};
     case CURVE_LINEAR_TO_SRGB:
-        return (Spacing){9, 7, SRGB_SLOPE};
+        return top == UINT8_MAX ? (Spacing){13, 8, 0} : (Spacing){9, 7, SRGB_SLOPE};
     default:
         return power_spacing(curve.exponent, top);
     }
@@ -114,4 +117,11 @@ MapCurve curve_write(Curve curve, uint32_t top, GByteArray *table) {
     written.offset = table->len;
     g_byte_array_append(table, g_bytes_get_data(segments, NULL), (guint)g_bytes_get_size(segments));
     return written;
+}
+
+void curve_write_intake(Curve curve, GByteArray *table) {
+    float values[UINT8_MAX + 1];
+    for (int32_t level = 0; level <= UINT8_MAX; level++)
+        values[level] = (float)value_at(curve, (double)level / UINT8_MAX);
+    g_byte_array_append(table, (const guint8 *)values, sizeof values);
 }

@@ -14,5 +14,7 @@ typedef struct {
 } Curve;
 
 /* Appends a multiple of 16 bytes: enough segments to stay within a third of a level, for samples
- * up to `top`. The sRGB curves are only for 16 bits. */
+ * up to `top`. CURVE_SRGB_TO_LINEAR is only for 16 bits. */
 MapCurve curve_write(Curve curve, uint32_t top, GByteArray *table);
+/* Appends the value at each 8-bit level, as floats. */
+void curve_write_intake(Curve curve, GByteArray *table);

@@ -75,14 +75,18 @@ void formula_write(const Formula *formula, uint32_t top, GByteArray *table) {
     /* Floats would do for 16 bits, if a steep curve or a large weight did not magnify errors. */
     MapFormula written = {.precise =
                               top > UINT8_MAX && formula->matrix_count > 0 && !formula->is_mild};
+    written.has_intake = formula->intake.shape != CURVE_NONE;
+    const double input_top = written.has_intake ? 1 : written.precise ? (double)top : map_real(top);
     const ColourMatrix identity = colour_matrix_uniform(1, 0);
-    write_matrix(formula->matrix_count > 0 ? &formula->matrices[0] : &identity,
-                 written.precise ? (double)top : map_real(top), &written);
+    write_matrix(formula->matrix_count > 0 ? &formula->matrices[0] : &identity, input_top,
+                 &written);
     for (int32_t index = 1; index < formula->matrix_count; index++)
         write_matrix(&formula->matrices[index], 1, &written);
 
     const guint position = table->len;
     g_byte_array_set_size(table, position + sizeof written);
+    if (written.has_intake)
+        curve_write_intake(formula->intake, table);
     if (formula->curve.shape != CURVE_NONE)
         written.curve = curve_write(formula->curve, top, table);
     memcpy(table->data + position, &written, sizeof written);

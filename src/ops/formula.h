@@ -14,6 +14,7 @@ typedef struct {
     ColourMatrix matrices[MAP_MAX_MATRICES];
     Curve curve;
     bool is_mild; /* its weights are small and its curve is not steep */
+    Curve intake; /* comes before the matrices; only for 8 bits */
 } Formula;
 
 /* Treats all colours alike. */
