@@ -93,7 +93,7 @@ static bool check_renderable(const TiffPage *page, GError **error) {
     char reason[TIFF_REASON_BYTES];
     TIFFRGBAImage renderer;
     if (!TIFFRGBAImageBegin(&renderer, page->file.library, true, reason))
-        return refuse_kind("this layout of YCbCr or Lab samples", error);
+        return refuse_kind("this layout of YCbCr samples", error);
     TIFFRGBAImageEnd(&renderer);
     return true;
 }
@@ -131,9 +131,10 @@ static bool read_colours(TiffPage *page, GError **error) {
         if (page->compression == COMPRESSION_JPEG && !page->planar &&
             TIFFSetField(page->file.library, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
             return set_colours(page, TIFF_RGB, 3, error);
-        G_GNUC_FALLTHROUGH;
-    case PHOTOMETRIC_CIELAB:
         return set_colours(page, TIFF_RENDERED, 3, error) && check_renderable(page, error);
+    case PHOTOMETRIC_CIELAB:
+        /* libtiff would render it with a yellow cast. */
+        return refuse_kind("Lab colour", error);
     default: {
         g_autofree char *kind = g_strdup_printf("photometric interpretation %d", photometric);
         return refuse_kind(kind, error);

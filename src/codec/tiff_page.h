@@ -14,7 +14,7 @@ typedef enum {
     TIFF_PALETTE,
     TIFF_RGB,
     TIFF_CMYK,
-    TIFF_RENDERED, /* YCbCr and Lab, which libtiff turns into 8-bit RGB */
+    TIFF_RENDERED, /* YCbCr, which libtiff turns into 8-bit RGB */
 } TiffColours;
 
 /* What is read at once. */

@@ -34,7 +34,8 @@ static const Argument KEYS[OUTPUT_KEY_COUNT] = {
     [OUTPUT_PROGRESSIVE] = {"progressive", ARGUMENT_BOOLEAN, .fallback = "false",
                             .summary = "Writes a progressive JPEG or an interlaced PNG"},
     [OUTPUT_LOSSLESS] = {"lossless", ARGUMENT_BOOLEAN, .fallback = "false",
-                         .summary = "Writes a WebP or AVIF that keeps every sample"},
+                         .summary =
+                             "Writes a WebP or AVIF with no loss but that of depth past 8 bits"},
     [OUTPUT_EFFORT] = {"effort", ARGUMENT_INTEGER, 1, 9, .fallback = "1",
                        .summary = "Compression of every format but JPEG, from fastest to smallest"},
     [OUTPUT_METADATA] = {"metadata", ARGUMENT_KEYWORD, .keywords = METADATA_NAMES,
@@ -84,9 +85,12 @@ static Format negotiate(const Value *values, const Acceptance *acceptance, Forma
     const Value *channels = &values[OUTPUT_CHANNELS];
     const bool alpha =
         channels->given ? CHANNEL_COUNTS[channels->keyword] == 4 : canvas_has_alpha(canvas);
-    const bool needs_png =
-        alpha || values[OUTPUT_LOSSLESS].boolean || input == FORMAT_PNG || input == FORMAT_GIF;
-    return acceptance_choose(acceptance, needs_png ? FORMAT_PNG : FORMAT_JPEG,
+    const bool lossless = values[OUTPUT_LOSSLESS].boolean;
+    Acceptance possible = *acceptance;
+    if (lossless || (alpha && channels->given))
+        possible.weights[FORMAT_JPEG] = 0;
+    const bool needs_png = alpha || lossless || input == FORMAT_PNG || input == FORMAT_GIF;
+    return acceptance_choose(&possible, needs_png ? FORMAT_PNG : FORMAT_JPEG,
                              MAX(canvas->width, canvas->height));
 }
 

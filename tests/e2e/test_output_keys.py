@@ -38,6 +38,11 @@ def test_auto_passes_over_a_format_that_cannot_hold_the_result(daemon):
     assert negotiate(daemon, PHOTO, "image/webp,*/*", "op=resize:16384:8:fill") == "jpeg"
 
 
+@pytest.mark.parametrize("query", ["lossless=true", "channels=rgba"])
+def test_auto_passes_over_jpeg_when_a_key_rules_it_out(daemon, query):
+    assert negotiate(daemon, PHOTO, "image/jpeg,*/*;q=0.8", query) == "png"
+
+
 def test_only_auto_varies(daemon):
     assert "Vary" not in daemon.request("POST", "/v1/process", PHOTO, {"Accept": BROWSER}).headers
 

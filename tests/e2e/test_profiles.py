@@ -68,8 +68,9 @@ def test_alpha_and_16_bits_survive(daemon, profile):
     assert_within(result[..., :3] / 257, convert(pixels[..., :3].copy(), profile), 1)
 
 
-@pytest.mark.parametrize("query", ["op=blur:1", "op=resize:30:linear=true", "op=pad:3:background=f00",
-                                   "op=crop:20:20&op=invert", "op=trim", "op=equalize"])
+@pytest.mark.parametrize("query", [
+    "op=blur:1", "op=resize:30:linear=true", "op=pad:3:background=f00", "op=crop:20:20&op=invert",
+    "op=trim", "op=equalize"])
 def test_operations_see_srgb(daemon, query):
     file = tagged(PIXELS, DISPLAY_P3)
     expected = daemon.process(daemon.process(file).content(), query).pixels()
@@ -95,7 +96,8 @@ def test_colorspace_keep_carries_the_profile(daemon, output):
 
 
 def test_kept_profile_goes_when_colour_does(daemon):
-    assert not profile_of(daemon.process(tagged(PIXELS, DISPLAY_P3), "colorspace=keep&op=grayscale"))
+    reply = daemon.process(tagged(PIXELS, DISPLAY_P3), "colorspace=keep&op=grayscale")
+    assert not profile_of(reply)
 
 
 def test_more_profiles_than_the_cache_holds(daemon):

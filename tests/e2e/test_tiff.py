@@ -184,6 +184,11 @@ def test_unsupported_kind_is_named(daemon, tags, cause):
     daemon.process(file).assert_problem(415, "unsupported_format", cause)
 
 
+def test_lab_is_named(daemon):
+    file = tiff.write(PIXELS, {tiff.PHOTOMETRIC: 8})
+    daemon.process(file).assert_problem(415, "unsupported_format", "Lab")
+
+
 def test_profile_is_reported(daemon):
     assert info(daemon, encode(PIXELS, "TIFF", icc_profile=bytes(200)))["profile"]
     assert not info(daemon, encode(PIXELS, "TIFF"))["profile"]
