@@ -1,0 +1,34 @@
+/* Writes small GIF, WebP, TIFF and AVIF files into the current folder, for the fuzzer to start
+ * from. */
+#include "codec/codec.h"
+
+/* A canvas of 3x2 with two colours, and on it twice a transparent frame of one pixel. */
+#define GIF_FRAME "!\xf9\4\x09\0\0\1\0,\1\0\1\0\1\0\1\0\0\2\2\x44\1\0"
+static const char GIF[] = "GIF89a\3\0\2\0\x80\0\0\x10\x20\x30\xff\xff\xff" GIF_FRAME GIF_FRAME ";";
+
+static void save(const char *kind, int index, const void *data, size_t size) {
+    g_autofree char *name = g_strdup_printf("seed-%d.%s", index, kind);
+    if (!g_file_set_contents(name, data, (gssize)size, NULL))
+        g_error("cannot write %s", name);
+}
+
+int main(void) {
+    static const Format formats[] = {FORMAT_WEBP, FORMAT_TIFF, FORMAT_AVIF};
+    save("gif", 0, GIF, sizeof GIF - 1);
+    g_autoptr(GBytes) xmp = g_bytes_new_static("<x/>", 4);
+    for (int index = 0; index < 24; index++) {
+        const Codec *codec = codec_for(formats[index % 3]);
+        if (!codec)
+            continue;
+        Image image = image_interleaved(1 + index, 5, 1 + index % 4, 1);
+        g_autofree uint8_t *pixels = image.data = g_malloc(image_bytes(&image));
+        for (size_t offset = 0; offset < image_bytes(&image); offset++)
+            pixels[offset] = (uint8_t)(offset * 7);
+        const EncodeOptions options = {formats[index % 3], .quality = 50, .effort = 1,
+                                       .lossless = index >= 12,
+                                       .metadata.xmp = index % 2 ? xmp : NULL};
+        g_autoptr(GBytes) file = codec->encode(&image, &options, NULL);
+        save(codec->name, index, g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+    }
+    return 0;
+}
