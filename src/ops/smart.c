@@ -130,7 +130,7 @@ bool smart_place_window(Canvas *canvas, Scaling *x, Scaling *y) {
         ask_for_miniature(canvas, &miniature);
         return false;
     }
-    g_autofree Scores *scores = g_new(Scores, 2);
+    g_autofree Scores *scores = g_new0(Scores, 2);
     score_pixels(&miniature, &scores[0]);
     score_runs(&scores[0], (int32_t)scale_side(x->window.size, miniature.width, x->size),
                &scores[1]);
