@@ -2,6 +2,7 @@
 #include "codec/avif_format.h"
 #include "codec/boxes.h"
 #include "codec/cicp.h"
+#include "codec/encoded.h"
 #include "codec/framing.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(avifDecoder, avifDecoderDestroy)
@@ -148,7 +149,7 @@ bool avif_format_read_header(Encoded input, ImageHeader *header, GError **error)
 }
 
 static GBytes *copy_of(avifRWData bytes) {
-    return bytes.size > 0 ? g_bytes_new(bytes.data, bytes.size) : NULL;
+    return encoded_copy((Encoded){bytes.data, bytes.size});
 }
 
 void avif_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {

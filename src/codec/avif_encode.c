@@ -1,5 +1,7 @@
 #include "base/interruption.h"
 #include "codec/avif_format.h"
+#include "codec/encoded.h"
+#include "codec/metadata.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(avifEncoder, avifEncoderDestroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(avifImage, avifImageDestroy)
@@ -75,9 +77,8 @@ static void configure(avifEncoder *encoder, const EncodeOptions *options) {
 }
 
 static avifRWData borrow(GBytes *bytes) {
-    if (!bytes)
-        return (avifRWData){0};
-    return (avifRWData){(uint8_t *)g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+    const Encoded part = encoded_part(bytes);
+    return (avifRWData){(uint8_t *)part.data, part.size};
 }
 
 /* libavif's setters would turn the picture by EXIF's orientation. */
@@ -117,17 +118,11 @@ GBytes *avif_format_encode(const Image *source, const EncodeOptions *options, GE
     return NULL;
 }
 
-static size_t size_of(GBytes *bytes) {
-    return bytes ? g_bytes_get_size(bytes) : 0;
-}
-
 size_t avif_format_encoder_bytes(const Image *shape, const EncodeOptions *options) {
     size_t pixels = ((size_t)shape->width + PADDING) * ((size_t)shape->height + PADDING);
     size_t planes = pixel_format(shape, options) == AVIF_PIXEL_FORMAT_YUV444 ? 3 : 2;
     size_t colour = FIXED_BYTES + pixels * (BYTES_PER_PIXEL + planes * BYTES_PER_SAMPLE);
     /* Alpha has an encoder of its own, and both live to the end. */
     size_t alpha = FIXED_BYTES + pixels * (BYTES_PER_PIXEL + 2 * BYTES_PER_SAMPLE);
-    const Metadata *metadata = &options->metadata;
-    size_t labels = size_of(metadata->profile) + size_of(metadata->exif) + size_of(metadata->xmp);
-    return colour + (image_has_alpha(shape) ? alpha : 0) + 4 * labels;
+    return colour + (image_has_alpha(shape) ? alpha : 0) + 4 * metadata_bytes(&options->metadata);
 }

@@ -17,13 +17,6 @@ const char *avif_format_reason(avifResult result, const avifDiagnostics *diagnos
     return *diagnostics->error ? diagnostics->error : avifResultToString(result);
 }
 
-/* The frames of a sequence are all alike. */
-static bool read_page(Encoded input G_GNUC_UNUSED, int32_t page, ImageHeader *header,
-                      GError **error G_GNUC_UNUSED) {
-    header->page = page;
-    return true;
-}
-
 const Codec avif_codec = {
     .name = "avif",
     .media_type = "image/avif",
@@ -32,7 +25,7 @@ const Codec avif_codec = {
     .max_reduction = 1,
     .recognise = boxes_have_avif_brand,
     .read_header = avif_format_read_header,
-    .read_page = read_page,
+    .read_page = read_page_like_the_first,
     .read_metadata = avif_format_read_metadata,
     .decode = avif_format_decode,
     .encode = avif_format_encode,

@@ -1,5 +1,6 @@
 #include "codec/boxes.h"
 
+#include "codec/exif.h"
 #include "codec/formats.h"
 
 enum { NAME_BYTES = 4, MAJOR_BRAND = 8, MINOR_VERSION = 12 };
@@ -64,7 +65,7 @@ bool boxes_have_avif_brand(Encoded file) {
 
 GBytes *boxes_copy_exif(Encoded item) {
     for (size_t offset = 0; offset < item.size; offset++) {
-        if (encoded_has(item, offset, "II*\0", 4) || encoded_has(item, offset, "MM\0*", 4))
+        if (exif_starts_at(item, offset))
             return g_bytes_new(item.data + offset, item.size - offset);
     }
     return NULL;

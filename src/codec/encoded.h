@@ -15,3 +15,8 @@ static inline Encoded encoded_part(GBytes *part) {
         bytes.data = g_bytes_get_data(part, &bytes.size);
     return bytes;
 }
+
+/* The reverse: NULL if there are no bytes. */
+static inline GBytes *encoded_copy(Encoded bytes) {
+    return bytes.size > 0 ? g_bytes_new(bytes.data, bytes.size) : NULL;
+}

@@ -32,12 +32,18 @@ bool exif_has_label(Encoded exif) {
     return encoded_has(exif, 0, EXIF_LABEL, LABEL_BYTES);
 }
 
-GBytes *exif_copy(Encoded exif) {
+bool exif_starts_at(Encoded bytes, size_t offset) {
+    return encoded_has(bytes, offset, "II*\0", 4) || encoded_has(bytes, offset, "MM\0*", 4);
+}
+
+Encoded exif_without_label(Encoded exif) {
     if (exif_has_label(exif))
         exif = encoded_after(exif, LABEL_BYTES);
-    if (!encoded_has(exif, 0, "II*\0", 4) && !encoded_has(exif, 0, "MM\0*", 4))
-        return NULL;
-    return g_bytes_new(exif.data, exif.size);
+    return exif_starts_at(exif, 0) ? exif : (Encoded){0};
+}
+
+GBytes *exif_copy(Encoded exif) {
+    return encoded_copy(exif_without_label(exif));
 }
 
 /* NULL if memory ran out. Broken entries and tags that libexif does not know are left out. */

@@ -8,7 +8,11 @@
 
 bool exif_has_label(Encoded exif);
 
-/* The data without its label, which is optional. NULL if it does not start as TIFF does. */
+/* Whether TIFF's byte order mark is there. */
+bool exif_starts_at(Encoded bytes, size_t offset);
+/* The label is optional. Empty if the data does not start as TIFF does. */
+Encoded exif_without_label(Encoded exif);
+/* A copy of that, or NULL. */
 GBytes *exif_copy(Encoded exif);
 
 /* 1 to 8; 1 if the data is broken or does not say. The label is optional. */

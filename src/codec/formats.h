@@ -16,5 +16,12 @@ static inline bool encoded_has(Encoded input, size_t offset, const char *bytes, 
     return input.size >= offset + count && memcmp(input.data + offset, bytes, count) == 0;
 }
 
+/* Codec.read_page for animations whose frames share one header. */
+static inline bool read_page_like_the_first(Encoded input G_GNUC_UNUSED, int32_t page,
+                                            ImageHeader *header, GError **error G_GNUC_UNUSED) {
+    header->page = page;
+    return true;
+}
+
 /* Sets an error that says what the bytes seem to be, when no codec has recognised them. */
 bool refuse_foreign(Encoded input, GError **error);

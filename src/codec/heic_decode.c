@@ -181,10 +181,9 @@ static void unpremultiply(const Image *image) {
         uint8_t *row = image_row(image, 0, y);
         for (int32_t pixel = 0; pixel < image->width * image->channels; pixel += image->channels) {
             uint32_t alpha = get_sample(row, pixel + colours, wide);
-            for (int32_t index = pixel; alpha > 0 && index < pixel + colours; index++) {
-                uint32_t level = (get_sample(row, index, wide) * top + alpha / 2) / alpha;
-                set_sample(row, index, wide, MIN(level, top));
-            }
+            for (int32_t index = pixel; alpha > 0 && index < pixel + colours; index++)
+                set_sample(row, index, wide,
+                           map_unpremultiply(get_sample(row, index, wide), alpha, top));
         }
     }
 }

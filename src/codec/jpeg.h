@@ -7,8 +7,6 @@
 enum { JPEG_BATCH_ROWS = 32 };
 
 void jpeg_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
-/* NULL if there is none, or if its pieces do not make a whole. */
-GBytes *jpeg_read_profile(Encoded input);
 bool jpeg_decode(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
                  GError **error);
 bool jpeg_lower_transform(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,

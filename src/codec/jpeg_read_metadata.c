@@ -60,7 +60,8 @@ static size_t find_pieces(Encoded input, Encoded pieces[JPEG_MAX_PIECES]) {
     return found == count ? count : 0;
 }
 
-GBytes *jpeg_read_profile(Encoded input) {
+/* NULL if there is none, or if its pieces do not make a whole. */
+static GBytes *read_profile(Encoded input) {
     Encoded pieces[JPEG_MAX_PIECES] = {0};
     size_t count = find_pieces(input, pieces), size = 0;
     for (size_t index = 0; index < count; index++)
@@ -75,7 +76,7 @@ GBytes *jpeg_read_profile(Encoded input) {
 
 void jpeg_read_metadata(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
                         Metadata *metadata) {
-    metadata->profile = jpeg_read_profile(input);
+    metadata->profile = read_profile(input);
     for (Encoded body; next_segment(&input, JPEG_MARKER_APP1, &body);) {
         if (!metadata->exif && exif_has_label(body)) {
             metadata->exif = exif_copy(body);

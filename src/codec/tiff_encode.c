@@ -1,4 +1,5 @@
 #include "base/interruption.h"
+#include "codec/encoded.h"
 #include "codec/tiff_file.h"
 #include "codec/tiff_format.h"
 
@@ -22,9 +23,8 @@ static size_t strip_bytes(const Image *shape) {
     return packed_row_bytes(shape) * (size_t)strip_rows(shape);
 }
 
-static size_t metadata_bytes(const Metadata *metadata) {
-    return (metadata->profile ? g_bytes_get_size(metadata->profile) : 0) +
-           (metadata->xmp ? g_bytes_get_size(metadata->xmp) : 0);
+static size_t carried_bytes(const Metadata *metadata) {
+    return encoded_part(metadata->profile).size + encoded_part(metadata->xmp).size;
 }
 
 /* Noise does not compress, and deflate adds well under a hundredth to it. */
@@ -32,7 +32,7 @@ static size_t largest_file(const Image *shape, const EncodeOptions *options) {
     size_t samples = packed_row_bytes(shape) * (size_t)shape->height;
     size_t strips = (size_t)divide_up(shape->height, strip_rows(shape));
     return samples + samples / 100 + strips * OVERHEAD_PER_STRIP + DIRECTORY_BYTES +
-           metadata_bytes(&options->metadata);
+           carried_bytes(&options->metadata);
 }
 
 static bool refuse(const TiffFile *file, GError **error) {
@@ -44,9 +44,8 @@ static bool refuse(const TiffFile *file, GError **error) {
 }
 
 static bool set_bytes_tag(TIFF *library, uint32_t tag, GBytes *bytes) {
-    size_t size = 0;
-    const void *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
-    return size == 0 || TIFFSetField(library, tag, (uint32_t)size, data);
+    const Encoded part = encoded_part(bytes);
+    return part.size == 0 || TIFFSetField(library, tag, (uint32_t)part.size, part.data);
 }
 
 static bool set_tags(TIFF *library, const Image *source, const EncodeOptions *options) {
@@ -103,5 +102,5 @@ GBytes *tiff_format_encode(const Image *source, const EncodeOptions *options, GE
 
 size_t tiff_format_encoder_bytes(const Image *shape, const EncodeOptions *options) {
     return largest_file(shape, options) + HELD_STRIPS * strip_bytes(shape) + DEFLATE_BYTES +
-           metadata_bytes(&options->metadata);
+           carried_bytes(&options->metadata);
 }

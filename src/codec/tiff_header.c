@@ -1,4 +1,5 @@
 /* What a page of a TIFF says about itself, without decoding it. */
+#include "codec/encoded.h"
 #include "codec/tiff_format.h"
 #include "codec/tiff_page.h"
 
@@ -76,15 +77,10 @@ bool tiff_format_read_page(Encoded input, int32_t number, ImageHeader *header, G
     return true;
 }
 
-static GBytes *copy_tag(const TiffPage *page, uint32_t tag) {
-    Encoded value = bytes_tag(page, tag);
-    return value.size > 0 ? g_bytes_new(value.data, value.size) : NULL;
-}
-
 void tiff_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {
     g_auto(TiffPage) page = {0};
     if (!tiff_page_open(&page, input, header->page, NULL))
         return;
-    metadata->profile = copy_tag(&page, TIFFTAG_ICCPROFILE);
-    metadata->xmp = copy_tag(&page, TIFFTAG_XMLPACKET);
+    metadata->profile = encoded_copy(bytes_tag(&page, TIFFTAG_ICCPROFILE));
+    metadata->xmp = encoded_copy(bytes_tag(&page, TIFFTAG_XMLPACKET));
 }

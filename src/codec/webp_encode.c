@@ -1,4 +1,6 @@
 #include "base/interruption.h"
+#include "codec/encoded.h"
+#include "codec/metadata.h"
 #include "codec/output.h"
 #include "codec/webp_format.h"
 
@@ -155,19 +157,10 @@ static bool write_picture(const Image *source, const EncodeOptions *options,
     return written || refuse(picture.error_code, error);
 }
 
-static size_t part_bytes(GBytes *part) {
-    return part ? g_bytes_get_size(part) : 0;
-}
-
-static size_t metadata_bytes(const Metadata *metadata) {
-    return part_bytes(metadata->profile) + part_bytes(metadata->exif) + part_bytes(metadata->xmp);
-}
-
 static bool attach(WebPMux *mux, const char *name, GBytes *part) {
-    if (part_bytes(part) == 0)
-        return true;
-    WebPData data = {g_bytes_get_data(part, NULL), g_bytes_get_size(part)};
-    return WebPMuxSetChunk(mux, name, &data, false) == WEBP_MUX_OK;
+    const Encoded bytes = encoded_part(part);
+    return bytes.size == 0 ||
+           WebPMuxSetChunk(mux, name, &(WebPData){bytes.data, bytes.size}, false) == WEBP_MUX_OK;
 }
 
 static GBytes *with_metadata(const Output *bare, const Metadata *metadata, GError **error) {

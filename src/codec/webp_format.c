@@ -8,13 +8,6 @@ static bool recognise(Encoded input) {
     return encoded_has(input, 0, "RIFF", 4) && encoded_has(input, 8, "WEBP", 4);
 }
 
-/* Every frame is drawn on the same canvas, so the rest of the header holds for all of them. */
-static bool read_page(Encoded input G_GNUC_UNUSED, int32_t page, ImageHeader *header,
-                      GError **error G_GNUC_UNUSED) {
-    header->page = page;
-    return true;
-}
-
 bool webp_format_refuse_damaged(const char *cause, GError **error) {
     return fail(error, ERROR_DAMAGED_IMAGE, "the WebP is damaged (%s); send a whole, intact copy",
                 cause);
@@ -32,7 +25,7 @@ const Codec webp_codec = {
     .max_reduction = 1,
     .recognise = recognise,
     .read_header = webp_format_read_header,
-    .read_page = read_page,
+    .read_page = read_page_like_the_first,
     .read_metadata = webp_format_read_metadata,
     .decode = webp_format_decode,
     .encode = webp_format_encode,

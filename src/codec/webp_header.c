@@ -1,10 +1,11 @@
 /* What a WebP file says about itself. */
+#include "codec/encoded.h"
 #include "codec/exif.h"
 #include "codec/formats.h"
 #include "codec/webp_container.h"
 #include "codec/webp_format.h"
 
-enum { EXIF_LABEL_BYTES = 6, PROFILE_SIGNATURE = 36 };
+enum { PROFILE_SIGNATURE = 36 };
 enum { FIXED_BYTES = 256 * 1024, BYTES_PER_COLUMN = 128 };
 
 /* The lossless decoder holds the whole picture at 4 bytes a pixel, the small images that steer its
@@ -31,18 +32,11 @@ static Encoded sound_profile(Encoded profile) {
     return encoded_has(profile, PROFILE_SIGNATURE, "acsp", 4) ? profile : (Encoded){0};
 }
 
-static Encoded sound_exif(Encoded exif) {
-    if (exif_has_label(exif))
-        exif = (Encoded){exif.data + EXIF_LABEL_BYTES, exif.size - EXIF_LABEL_BYTES};
-    bool is_tiff = encoded_has(exif, 0, "II*\0", 4) || encoded_has(exif, 0, "MM\0*", 4);
-    return is_tiff ? exif : (Encoded){0};
-}
-
 bool webp_format_read_header(Encoded input, ImageHeader *header, GError **error) {
     WebpContainer container;
     if (!webp_container_open(input, &container, error))
         return false;
-    Encoded exif = sound_exif(container.exif);
+    Encoded exif = exif_without_label(container.exif);
     *header = (ImageHeader){
         .format = FORMAT_WEBP,
         .width = container.width,
@@ -67,16 +61,12 @@ bool webp_format_read_header(Encoded input, ImageHeader *header, GError **error)
     return true;
 }
 
-static GBytes *copy_part(Encoded part) {
-    return part.size > 0 ? g_bytes_new(part.data, part.size) : NULL;
-}
-
 void webp_format_read_metadata(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
                                Metadata *metadata) {
     WebpContainer container;
     if (!webp_container_open(input, &container, NULL))
         return;
-    metadata->profile = copy_part(sound_profile(container.profile));
-    metadata->exif = copy_part(sound_exif(container.exif));
-    metadata->xmp = copy_part(container.xmp);
+    metadata->profile = encoded_copy(sound_profile(container.profile));
+    metadata->exif = exif_copy(container.exif);
+    metadata->xmp = encoded_copy(container.xmp);
 }

@@ -82,12 +82,11 @@ static int32_t asked_channels(const Value *values) {
 
 static Format negotiate(const Value *values, const Acceptance *acceptance, Format input,
                         const Canvas *canvas) {
-    const Value *channels = &values[OUTPUT_CHANNELS];
-    const bool alpha =
-        channels->given ? CHANNEL_COUNTS[channels->keyword] == 4 : canvas_has_alpha(canvas);
+    const int32_t asked = asked_channels(values);
+    const bool alpha = asked ? asked == 4 : canvas_has_alpha(canvas);
     const bool lossless = values[OUTPUT_LOSSLESS].boolean;
     Acceptance possible = *acceptance;
-    if (lossless || (alpha && channels->given))
+    if (lossless || asked == 4)
         possible.weights[FORMAT_JPEG] = 0;
     const bool needs_png = alpha || lossless || input == FORMAT_PNG || input == FORMAT_GIF;
     return acceptance_choose(&possible, needs_png ? FORMAT_PNG : FORMAT_JPEG,
