@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
 struct HostPool {
@@ -15,14 +14,21 @@ struct HostPool {
     _Atomic uint64_t overflows;
 };
 
+static uint8_t *map_pages(size_t bytes) {
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    madvise(pages, bytes, MADV_HUGEPAGE);
+    return pages;
+}
+
 HostPool *host_pool_new(size_t bytes, GError **error) {
-    void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) {
+    uint8_t *mapping = map_pages(bytes);
+    if (!mapping) {
         fail(error, ERROR_OVERLOADED, "cannot map a pool of %zu bytes: %s; lower host-memory",
              bytes, g_strerror(errno));
         return NULL;
     }
-    madvise(mapping, bytes, MADV_HUGEPAGE);
     HostPool *pool = g_new0(HostPool, 1);
     pool->mapping = mapping;
     pool->bytes = bytes;
@@ -43,14 +49,15 @@ uint8_t *host_pool_take(HostPool *pool, size_t bytes) {
     if (buffer)
         return buffer;
     pool->overflows++;
-    return aligned_alloc(ARENA_ALIGNMENT, align_up(MAX(bytes, 1), ARENA_ALIGNMENT));
+    /* Not from malloc, whose heaps keep freed buffers and grow far past host-memory. */
+    return map_pages(MAX(bytes, 1));
 }
 
 void host_pool_give(HostPool *pool, uint8_t *buffer, size_t bytes) {
     if (arena_contains(pool->arena, buffer))
         arena_give(pool->arena, buffer, bytes);
-    else
-        free(buffer);
+    else if (buffer)
+        munmap(buffer, MAX(bytes, 1));
 }
 
 size_t host_pool_shrink(HostPool *pool, uint8_t *buffer, size_t bytes, size_t kept) {

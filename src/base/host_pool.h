@@ -20,7 +20,7 @@ void host_pool_free(HostPool *pool);
 
 /* Uninitialised, aligned and padded to ARENA_ALIGNMENT; NULL when the machine is out of memory. */
 uint8_t *host_pool_take(HostPool *pool, size_t bytes);
-/* `bytes` is what was asked of host_pool_take. Accepts NULL. */
+/* `bytes` is what was asked of host_pool_take, or what host_pool_shrink returned. Accepts NULL. */
 void host_pool_give(HostPool *pool, uint8_t *buffer, size_t bytes);
 
 /* Gives back what it can past the first `kept` bytes, and returns the buffer's new size. */

@@ -43,7 +43,9 @@ def test_resources_level_off():
             burst()
         wait_for(lambda: all(now <= then for now, then in zip(holdings(daemon), warm)))
         wait_for(lambda: holdings(daemon)[2] == 0)
-        assert resident_bytes(daemon) - resident < 128 << 20
+        assert daemon.status()["memory"]["pool"]["overflows"] > 0
+        # A quarter of host-memory is the pool, whose pages stay once they are used.
+        assert resident_bytes(daemon) - resident < 64 << 20
 
 
 def test_small_requests_pass_the_heaviest():

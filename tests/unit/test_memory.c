@@ -4,9 +4,11 @@
 #include "base/uncached_copy.h"
 #include "image/graph.h"
 
+#include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include <cmocka.h>
 
@@ -46,6 +48,17 @@ a_full_pool_overflows_visibly_and_a_shrunk_buffer_makes_room(void **state G_GNUC
     host_pool_give(pool, pageable, 4000);
     host_pool_give(pool, whole, kept);
     assert_int_equal(host_pool_status(pool).used, 0);
+    host_pool_free(pool);
+}
+
+static void an_overflow_goes_back_to_the_system(void **state G_GNUC_UNUSED) {
+    enum { BYTES = 100000 };
+    HostPool *pool = host_pool_new(8192, NULL);
+    uint8_t *pageable = host_pool_take(pool, BYTES);
+    assert_int_equal(msync(pageable, BYTES, MS_ASYNC), 0);
+    host_pool_give(pool, pageable, BYTES);
+    assert_int_equal(msync(pageable, BYTES, MS_ASYNC), -1);
+    assert_int_equal(errno, ENOMEM);
     host_pool_free(pool);
 }
 
@@ -97,6 +110,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_never_overlap_and_merge_when_given_back),
         cmocka_unit_test(a_full_pool_overflows_visibly_and_a_shrunk_buffer_makes_room),
+        cmocka_unit_test(an_overflow_goes_back_to_the_system),
         cmocka_unit_test(an_uncached_copy_is_exact_at_any_alignment),
         cmocka_unit_test(a_chain_reuses_buffers_but_not_kept_ones),
     };
