@@ -40,8 +40,12 @@ extern const CpuPrimitive cpu_tensor;
 
 /* Defines a CpuPrimitive; the names of its variants come last. `run` and all that it calls in its
  * file are compiled, and so vectorised, once for each instruction set. target_clones would do that
- * through an ifunc, which crashes under ThreadSanitizer. */
-#ifdef __x86_64__
+ * through an ifunc, which crashes under ThreadSanitizer. Sanitizers stop vectorising, so there the
+ * copies would only repeat the plain code, at great cost in build time. */
+#if defined __x86_64__ && defined SANITIZED
+#define CPU_PRIMITIVE(name, describe, run, ...)                                                    \
+    const CpuPrimitive name = {describe, {run, run, run}, {__VA_ARGS__}}
+#elif defined __x86_64__
 #define CPU_PRIMITIVE(name, describe, run, ...)                                                    \
     TARGET_AVX2                                                                                    \
     __attribute__((flatten)) static void run##_avx2(const Slice *slice, Bench *bench) {            \

@@ -4,7 +4,12 @@
 
 /* Large enough to fill the device, and small enough not to delay the start. The first run is cut
  * by a cautious guess, and the second by what the first has shown. */
-enum { GPU_SIDE = 2048, CPU_SIDE = 256, SMALLEST_SIDE = 128, RUNS = 2 };
+enum { GPU_SIDE = 2048, SMALLEST_SIDE = 128, RUNS = 2 };
+#ifdef SANITIZED
+enum { CPU_SIDE = SMALLEST_SIDE }; /* pixel loops are over ten times slower there */
+#else
+enum { CPU_SIDE = 256 };
+#endif
 
 static bool calibrate_at(Executor *executor, HostPool *pool, const Sample *sample, int32_t side,
                          GError **error) {
@@ -45,8 +50,8 @@ static bool calibrate_with(Executor *executor, HostPool *pool, const Sample *sam
 
 bool calibrate(Executor *executor, HostPool *pool, GError **error) {
     for (const Sample *sample = SAMPLES; sample->query; sample++) {
-        const bool wanted = !sample->only_for_gpu || executor->backend->runs_codecs;
-        if (wanted && !calibrate_with(executor, pool, sample, error))
+        if (sample_suits(sample, executor->backend) &&
+            !calibrate_with(executor, pool, sample, error))
             return false;
     }
     return true;

@@ -10,12 +10,14 @@ typedef struct {
     Format format;
     int32_t channels;
     int32_t sample_bytes;
-    bool only_for_gpu; /* timing it on the CPU, which has no watchdog, would delay the start */
+    bool only_for_gpu; /* slow on the CPU, which has no watchdog to trip */
 } Sample;
 
 /* Together they reach every primitive but the blend and the statistics, whose launches are cut by
  * the cautious guess until they have been seen. Ends with a NULL query. */
 extern const Sample SAMPLES[];
+
+bool sample_suits(const Sample *sample, const Backend *backend);
 
 /* A square like a photograph: smooth shapes under a little noise. */
 GBytes *sample_file(const Sample *sample, int32_t side, GError **error);

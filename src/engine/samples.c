@@ -26,3 +26,7 @@ const Sample SAMPLES[] = {
     {"op=convolve:1,2,1/2,5,2/1,2,1:sum&format=npy&dtype=float32", FORMAT_PNG, 4, 1, false},
     {NULL},
 };
+
+bool sample_suits(const Sample *sample, const Backend *backend) {
+    return !sample->only_for_gpu || backend->runs_codecs;
+}

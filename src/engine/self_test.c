@@ -41,8 +41,7 @@ static GBytes *process(Engine *engine, Executor *executor, const Sample *sample,
     return succeeded ? encoded_result(rehearsal.plan, error) : NULL;
 }
 
-static bool check_sample(Engine *engine, const Sample *sample, GError **error) {
-    Executor *tested = engine->gpu ? engine->gpu : engine->cpu;
+static bool check_sample(Engine *engine, Executor *tested, const Sample *sample, GError **error) {
     g_autoptr(GBytes) file = sample_file(sample, SIDE, error);
     g_autoptr(GBytes) sliced =
         file ? process(engine, tested, sample, file, SLICING_BUDGET_MS, error) : NULL;
@@ -54,8 +53,9 @@ static bool check_sample(Engine *engine, const Sample *sample, GError **error) {
 }
 
 bool engine_self_test(Engine *engine, GError **error) {
+    Executor *tested = engine->gpu ? engine->gpu : engine->cpu;
     for (const Sample *sample = SAMPLES; sample->query; sample++) {
-        if (!check_sample(engine, sample, error))
+        if (sample_suits(sample, tested->backend) && !check_sample(engine, tested, sample, error))
             return false;
     }
     return true;
