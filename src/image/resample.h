@@ -77,5 +77,5 @@ PORTABLE ResampleScale resample_whole(int32_t source_size, int32_t scaled_size) 
 
 /* Fills in a step's parameters, and returns a reference to its table, a GBytes of under 6 MB.
  * Recent tables are cached, so equal requests share one. Any thread may call this. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): kernels see no GLib
+// NOLINTNEXTLINE(clang-diagnostic-reserved-identifier): kernels see no GLib
 struct _GBytes *resample_prepare(const ResampleRequest *request, Resample *resample);
