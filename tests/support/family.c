@@ -5,6 +5,11 @@
 #include <string.h>
 
 enum { BATCH = 6, CPU_BATCHES = 12, GPU_BATCHES = 150 };
+#ifdef SANITIZED
+enum { CPU_STRIP_BATCHES = 4 }; /* each takes seconds there */
+#else
+enum { CPU_STRIP_BATCHES = CPU_BATCHES };
+#endif
 
 static Backend *cpu, *gpu;
 
@@ -98,7 +103,8 @@ static void check_family(Backend *backend, const Family *family, uint32_t batche
 }
 
 void sliced_equals_whole(void **state) {
-    check_family(cpu, *state, CPU_BATCHES);
+    const Family *family = *state;
+    check_family(cpu, family, family->strips ? CPU_STRIP_BATCHES : CPU_BATCHES);
 }
 
 void gpu_equals_cpu(void **state) {
