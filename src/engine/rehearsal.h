@@ -10,7 +10,7 @@ typedef struct {
     Format format;
     int32_t channels;
     int32_t sample_bytes;
-    bool only_for_gpu; /* slow on the CPU, which has no watchdog to trip */
+    bool only_for_gpu; /* left out of the CPU's calibration and self-test, which it would delay */
 } Sample;
 
 /* Together they reach every primitive but the blend and the statistics, whose launches are cut by

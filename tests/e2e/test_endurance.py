@@ -44,7 +44,7 @@ def test_resources_level_off():
         wait_for(lambda: all(now <= then for now, then in zip(holdings(daemon), warm)))
         wait_for(lambda: holdings(daemon)[2] == 0)
         assert daemon.status()["memory"]["pool"]["overflows"] > 0
-        # A quarter of host-memory is the pool, whose pages stay once they are used.
+        # The pool's 32 MiB stay once they are used, and as much is allowed for stacks and heaps.
         assert resident_bytes(daemon) - resident < 64 << 20
 
 

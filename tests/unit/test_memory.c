@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -57,8 +58,10 @@ static void an_overflow_goes_back_to_the_system(void **state G_GNUC_UNUSED) {
     uint8_t *pageable = host_pool_take(pool, BYTES);
     assert_int_equal(msync(pageable, BYTES, MS_ASYNC), 0);
     host_pool_give(pool, pageable, BYTES);
-    assert_int_equal(msync(pageable, BYTES, MS_ASYNC), -1);
-    assert_int_equal(errno, ENOMEM);
+    for (long offset = 0; offset < BYTES; offset += sysconf(_SC_PAGESIZE)) {
+        assert_int_equal(msync(pageable + offset, 1, MS_ASYNC), -1);
+        assert_int_equal(errno, ENOMEM);
+    }
     host_pool_free(pool);
 }
 
