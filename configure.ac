@@ -61,8 +61,7 @@ AC_ARG_ENABLE([sanitizers],
     [], [enable_sanitizers=no])
 AS_IF([test "$enable_sanitizers" = yes], [enable_sanitizers=address,undefined])
 AS_IF([test "$enable_sanitizers" != no], [
-    SANITIZER_FLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"
-    AS_VAR_APPEND([SANITIZER_FLAGS], [" -DSANITIZED"])
+    SANITIZER_FLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer -DSANITIZED"
     AC_MSG_CHECKING([whether $CC links with -fsanitize=$enable_sanitizers])
     saved_CFLAGS=$CFLAGS
     CFLAGS="$CFLAGS $SANITIZER_FLAGS"

@@ -1,5 +1,6 @@
 /* JPEG encoding as a step. The header and tables come from a file that libjpeg wrote. */
 #include "codec/jpeg.h"
+#include "codec/metadata.h"
 
 #include <string.h>
 
@@ -108,7 +109,7 @@ static size_t estimate_capacity(const JpegEncoding *encoding, int32_t quality) {
 bool jpeg_lower_encode(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                        View *stream) {
     /* The header is shared between images, so it has no place for what one of them says. */
-    if (options->metadata.profile || options->metadata.exif || options->metadata.xmp)
+    if (metadata_has_parts(&options->metadata))
         return false;
     JpegEncoding encoding = divide_image(&planes.image, options);
     uint64_t samples = (uint64_t)encoding.segment_count * ENCODING_SEGMENT_BLOCKS * 64;

@@ -4,6 +4,10 @@
 #include "codec/exif.h"
 #include "codec/xmp.h"
 
+bool metadata_has_parts(const Metadata *metadata) {
+    return metadata->profile || metadata->exif || metadata->xmp;
+}
+
 size_t metadata_bytes(const Metadata *metadata) {
     return encoded_part(metadata->profile).size + encoded_part(metadata->exif).size +
            encoded_part(metadata->xmp).size;

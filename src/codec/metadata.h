@@ -3,6 +3,7 @@
 
 #include "codec/codec.h"
 
+bool metadata_has_parts(const Metadata *metadata);
 /* Of the three parts together. */
 size_t metadata_bytes(const Metadata *metadata);
 

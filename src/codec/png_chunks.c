@@ -9,12 +9,12 @@ bool png_chunk_next(Encoded file, PngChunk *chunk) {
     size_t offset = SIGNATURE_BYTES;
     if (chunk->name)
         offset = (size_t)(chunk->body.data - file.data) + chunk->body.size + CHECKSUM_BYTES;
-    if (file.size < offset + PNG_CHUNK_OVERHEAD_BYTES)
+    if (file.size < offset + PNG_CHUNK_FRAME_BYTES)
         return false;
     const uint8_t *start = file.data + offset;
     chunk->name = start + LENGTH_BYTES;
     chunk->body = (Encoded){chunk->name + NAME_BYTES, png_get_uint_32(start)};
-    return chunk->body.size <= file.size - offset - PNG_CHUNK_OVERHEAD_BYTES &&
+    return chunk->body.size <= file.size - offset - PNG_CHUNK_FRAME_BYTES &&
            !png_chunk_is(chunk, "IEND");
 }
 
@@ -33,7 +33,7 @@ size_t png_chunk_frame(uint8_t *start, const char *name, size_t body_bytes) {
     memcpy(start + LENGTH_BYTES, name, NAME_BYTES);
     png_save_uint_32(start + PNG_CHUNK_HEAD_BYTES + body_bytes,
                      libdeflate_crc32(0, start + LENGTH_BYTES, NAME_BYTES + body_bytes));
-    return body_bytes + PNG_CHUNK_OVERHEAD_BYTES;
+    return body_bytes + PNG_CHUNK_FRAME_BYTES;
 }
 
 int png_colour_type(const Image *shape) {

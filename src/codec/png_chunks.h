@@ -3,12 +3,13 @@
 #pragma once
 
 #include "codec/codec.h"
+#include "image/png_encoding.h"
 
 /* Of the iTXt chunk that holds XMP. */
 #define PNG_XMP_KEYWORD "XML:com.adobe.xmp"
 
 /* A chunk is its length and its name, then its body and a checksum of the last two. */
-enum { PNG_CHUNK_HEAD_BYTES = 8, PNG_CHUNK_OVERHEAD_BYTES = 12 };
+enum { PNG_CHUNK_HEAD_BYTES = 8 };
 
 typedef struct {
     const uint8_t *name; /* four letters, inside the file */

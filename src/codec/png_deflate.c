@@ -34,7 +34,7 @@ static int choose_level(int32_t effort, uint64_t residue, size_t bytes) {
 
 static size_t chunks_bound(const Image *shape) {
     return libdeflate_zlib_compress_bound(NULL, png_filtered_bytes(shape)) +
-           2 * (size_t)PNG_CHUNK_OVERHEAD_BYTES;
+           2 * (size_t)PNG_CHUNK_FRAME_BYTES;
 }
 
 bool png_deflate(const Image *source, int32_t effort, Output *output, GError **error) {

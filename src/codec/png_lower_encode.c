@@ -1,5 +1,7 @@
 #include "codec/png_lower_encode.h"
 
+#include "codec/metadata.h"
+#include "codec/png_filters.h"
 #include "image/stream.h"
 
 /* Less than a segment keeps one thread block busy for as long as the CPU takes. */
@@ -8,22 +10,18 @@ static const size_t MIN_FILTERED_BYTES = PNG_SEGMENT_BYTES;
 static const size_t MAX_FILTERED_BYTES = 2000000000;
 
 static bool asks_for_more(const EncodeOptions *options) {
-    const Metadata *metadata = &options->metadata;
-    return options->effort > 1 || options->progressive || metadata->profile || metadata->exif ||
-           metadata->xmp;
+    return options->effort > 1 || options->progressive || metadata_has_parts(&options->metadata);
 }
 
 bool png_lower_encode(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                       View *stream) {
     const Image *image = &planes.image;
-    const size_t pixel_bytes = (size_t)image->channels * (size_t)image->sample_bytes;
-    const size_t row_bytes = 1 + pixel_bytes * (size_t)image->width;
-    const size_t bytes = row_bytes * (size_t)image->height;
+    const size_t bytes = png_filtered_bytes(image);
     if (asks_for_more(options) || bytes < MIN_FILTERED_BYTES || bytes > MAX_FILTERED_BYTES)
         return false;
 
-    const PngEncoding encoding = {.pixel_bytes = (uint32_t)pixel_bytes,
-                                  .row_bytes = (uint32_t)row_bytes,
+    const PngEncoding encoding = {.pixel_bytes = (uint32_t)(image->channels * image->sample_bytes),
+                                  .row_bytes = (uint32_t)png_row_bytes(image) + 1,
                                   .filtered_bytes = (uint32_t)bytes,
                                   .segment_count =
                                       (uint32_t)divide_up((int32_t)bytes, PNG_SEGMENT_BYTES)};

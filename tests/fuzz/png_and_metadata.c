@@ -73,7 +73,7 @@ static void read_as_rows(Encoded input) {
 
     size_t bound = libdeflate_zlib_compress_bound(storer, input.size);
     g_autofree uint8_t *file =
-        g_malloc0(sizeof signature + IHDR_BYTES + bound + 2 * PNG_CHUNK_OVERHEAD_BYTES);
+        g_malloc0(sizeof signature + IHDR_BYTES + bound + 2 * PNG_CHUNK_FRAME_BYTES);
     uint8_t *end = mempcpy(file, signature, sizeof signature), *fields = end + PNG_CHUNK_HEAD_BYTES;
     png_save_uint_32(fields, (uint32_t)shape.width);
     png_save_uint_32(fields + 4, (uint32_t)height);

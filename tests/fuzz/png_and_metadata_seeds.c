@@ -29,7 +29,7 @@ static const char PROFILE[] = "carried along, and never looked into";
 
 static void append_chunk(GByteArray *file, const char *name, const uint8_t *body, size_t size) {
     guint start = file->len;
-    g_byte_array_set_size(file, start + (guint)size + PNG_CHUNK_OVERHEAD_BYTES);
+    g_byte_array_set_size(file, start + (guint)size + PNG_CHUNK_FRAME_BYTES);
     memcpy(file->data + start + PNG_CHUNK_HEAD_BYTES, body, size);
     png_chunk_frame(file->data + start, name, size);
 }
