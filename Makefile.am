@@ -41,6 +41,7 @@ include src/engine/Makefile.inc
 include src/http/Makefile.inc
 include src/Makefile.inc
 include kernels/Makefile.inc
+include tests/support/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/e2e/Makefile.inc
 include tests/bench/Makefile.inc

@@ -62,17 +62,22 @@ static void report_cuda(void) {
 
 static void report_engine(Engine *engine, const Settings *settings, const char *why_cpu) {
     EngineStatus status = engine_status(engine);
-    const DeviceInfo *device = &status.backend->device;
     if (why_cpu)
         report("backend", "cpu, because no GPU is usable: %s", why_cpu);
     else
         report("backend", "%s", status.backend->name);
-    report("device", "%s (%s, %d processors)", device->name, device->architecture,
-           device->processors);
-    if (status.device_bytes_limit)
-        report_size("device memory", status.device_bytes_limit);
+    const Backend *backend;
+    bool has_watchdog = false;
+    for (int32_t index = 0; (backend = engine_device(engine, index)); index++) {
+        const DeviceInfo *device = &backend->device;
+        report("device", "%s (%s, %d processors)", device->name, device->architecture,
+               device->processors);
+        if (backend->memory_bytes)
+            report_size("device memory", backend->memory_bytes);
+        has_watchdog |= device->has_watchdog;
+    }
     report("watchdog", "%s; launches are kept under %g ms",
-           device->has_watchdog ? "yes, the card drives a display" : "none", status.max_launch_ms);
+           has_watchdog ? "yes, a card drives a display" : "none", status.max_launch_ms);
     if (status.body_bytes_limit < settings->max_body)
         report("note", "bodies are limited to %zu bytes, below max-body; raise host-memory",
                status.body_bytes_limit);
@@ -87,7 +92,7 @@ static bool check_site(const Settings *settings, Engine *engine, GError **error)
     int faults = 0;
     for (const FilterEntry *entry = site_filters(site); entry->name; entry++) {
         const char *state = entry->fault ? "did not load"
-                            : entry->operation->backend
+                            : entry->operation->loaded[0].backend
                                 ? "ready"
                                 : "listed, but needs a GPU, which also checks its memory and speed";
         report("filter", "%s: %s", entry->name, state);

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "base/log.h"
+#include "base/service.h"
 #include "check.h"
 #include "serve.h"
 #include "startup.h"
@@ -36,6 +37,7 @@ static bool is_mistake_in_settings(const GError *error) {
 
 int main(int count G_GNUC_UNUSED, char **arguments) {
     g_set_prgname("prismd");
+    log_start();
     json_object_seed(0); /* jansson's seeding is best done before there are threads */
 
     g_auto(GStrv) environment = g_get_environ();
@@ -46,5 +48,9 @@ int main(int count G_GNUC_UNUSED, char **arguments) {
     if (settings && run(command, settings, &sources, &error))
         return EXIT_SUCCESS;
     log_line(LOG_LEVEL_ERROR, "%s", error->message);
+    service_report("%s", error->message);
+    /* CUDA's own exit handler would wait for a hung GPU. */
+    if (command == COMMAND_SERVE && g_error_matches(error, PRISMD_ERROR, ERROR_DEVICE))
+        _Exit(EXIT_FAILURE);
     return !settings || is_mistake_in_settings(error) ? EXIT_USAGE : EXIT_FAILURE;
 }

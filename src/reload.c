@@ -1,7 +1,6 @@
 #include "reload.h"
 
 #include "base/log.h"
-#include "base/service.h"
 #include "site_load.h"
 #include "startup.h"
 
@@ -27,8 +26,8 @@ static void report_what_needs_restart(const Settings *started, const Settings *s
     }
 }
 
-static bool apply(const Settings *started, const SettingsSources *sources,
-                  const ServerOptions *running, GError **error) {
+bool reload(const Settings *started, const SettingsSources *sources, const ServerOptions *running,
+            GError **error) {
     g_autoptr(Settings) settings = read_again(started, sources, error);
     g_autoptr(Site) previous = current_site_get(running->site);
     Site *site = settings ? site_load(settings, running->engine, previous, error) : NULL;
@@ -38,14 +37,4 @@ static bool apply(const Settings *started, const SettingsSources *sources,
     startup_set_log_level(settings);
     report_what_needs_restart(started, settings);
     return true;
-}
-
-void reload(const Settings *started, const SettingsSources *sources, const ServerOptions *running) {
-    service_notify("RELOADING=1");
-    g_autoptr(GError) error = NULL;
-    if (apply(started, sources, running, &error))
-        log_line(LOG_LEVEL_ALWAYS, "reloaded");
-    else
-        log_line(LOG_LEVEL_ERROR, "not reloaded, and the old settings stay: %s", error->message);
-    service_notify("READY=1");
 }

@@ -5,5 +5,6 @@
 #include "http/server.h"
 
 /* Reads the settings again and puts a new site in place of the current one. After a mistake nothing
- * changes, and the log says why. `started` is what the daemon started with. */
-void reload(const Settings *started, const SettingsSources *sources, const ServerOptions *running);
+ * changes. `started` is what the daemon started with. */
+bool reload(const Settings *started, const SettingsSources *sources, const ServerOptions *running,
+            GError **error);

@@ -8,6 +8,7 @@
 #include "reload.h"
 #include "site_load.h"
 #include "startup.h"
+#include "watchdog.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -55,6 +56,7 @@ static void wait_until_idle(const Server *server, const sigset_t *signals, doubl
 static void drain(Server *server, Engine *engine, const sigset_t *signals, double grace_seconds) {
     server_begin_drain(server);
     service_notify("STOPPING=1");
+    service_report("%sFinishing accepted requests", device_lost ? "The GPU failed. " : "");
     log_line(LOG_LEVEL_INFO, "stopping; accepted requests have %g s to finish", grace_seconds);
     wait_until_idle(server, signals, grace_seconds);
     engine_drain(engine, 0);
@@ -62,11 +64,34 @@ static void drain(Server *server, Engine *engine, const sigset_t *signals, doubl
 }
 
 static void log_backend(Engine *engine, const char *why_cpu) {
-    const Backend *backend = engine_status(engine).backend;
     if (why_cpu)
         log_line(LOG_LEVEL_WARNING, "using the CPU, because no GPU is usable: %s", why_cpu);
-    log_line(LOG_LEVEL_INFO, "prismd %s, backend %s: %s (%s)", PACKAGE_VERSION, backend->name,
-             backend->device.name, backend->device.architecture);
+    const Backend *backend;
+    for (int32_t index = 0; (backend = engine_device(engine, index)); index++)
+        log_line(LOG_LEVEL_INFO, "prismd %s, backend %s: %s (%s)", PACKAGE_VERSION, backend->name,
+                 backend->device.name, backend->device.architecture);
+}
+
+static void report_ready(Engine *engine, const GError *reload_failure) {
+    const EngineStatus status = engine_status(engine);
+    service_report("Serving on %s%s%s%s",
+                   status.backend->place == VENUE_GPU ? status.backend->device.name : "the CPU",
+                   status.gpu_missing ? ", because no GPU is usable" : "",
+                   reload_failure ? "; not reloaded: " : "",
+                   reload_failure ? reload_failure->message : "");
+    service_notify("READY=1");
+}
+
+static void reload_and_report(Server *server, const ServerOptions *options,
+                              const Settings *settings, const SettingsSources *sources) {
+    service_notify("RELOADING=1\nSTATUS=Reloading");
+    g_autoptr(GError) error = NULL;
+    server_note_reload(server, reload(settings, sources, options, &error));
+    if (error)
+        log_line(LOG_LEVEL_ERROR, "not reloaded, and the old settings stay: %s", error->message);
+    else
+        log_line(LOG_LEVEL_ALWAYS, "reloaded");
+    report_ready(options->engine, error);
 }
 
 static bool run_server(const ServerOptions *options, const sigset_t *signals,
@@ -75,12 +100,12 @@ static bool run_server(const ServerOptions *options, const sigset_t *signals,
     if (!server)
         return false;
     log_line(LOG_LEVEL_ALWAYS, "listening on %s", options->listener->url);
-    service_notify("READY=1");
+    report_ready(options->engine, NULL);
 
     for (int received = 0; !device_lost && !asks_to_stop(received);) {
         sigwait(signals, &received);
         if (received == SIGHUP)
-            reload(settings, sources, options);
+            reload_and_report(server, options, settings, sources);
     }
     drain(server, options->engine, signals,
           device_lost ? DEVICE_LOST_GRACE_SECONDS
@@ -96,6 +121,7 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
     g_autoptr(Listener) listener = listener_new(settings, error);
     if (!listener)
         return false;
+    service_report("Warming up");
     g_autofree char *why_cpu = NULL;
     g_autoptr(Engine) engine = startup_engine(settings, on_device_lost, &why_cpu, error);
     if (!engine)
@@ -105,6 +131,7 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
         device_lost = false;
     log_backend(engine, why_cpu);
 
+    g_autoptr(Watchdog) watchdog = watchdog_start();
     CurrentSite site = {PTHREAD_MUTEX_INITIALIZER, site_load(settings, engine, NULL, error)};
     ServerOptions options = {
         .listener = listener,

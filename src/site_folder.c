@@ -23,17 +23,22 @@ static bool check_filter_name(const Site *site, const char *name, const char *pa
 
 /* Without a GPU, compiling serves only to find mistakes. */
 static bool compile_and_load(SiteOperation *operation, Engine *engine, GError **error) {
-    const Backend *backend = engine_status(engine).backend;
+    const Backend *backend = engine_device(engine, 0);
     g_autoptr(GError) absence = NULL;
     if (!backend->load_filter && !cuda_find_compiler(&absence)) {
         log_line(LOG_LEVEL_WARNING, "%s is listed, but its code is not checked: %s",
                  operation->path, absence->message);
         return true;
     }
-    g_autoptr(GBytes) module = cuda_compile_filter(
-        operation->path, operation->code, backend->load_filter ? &backend->device : NULL, error);
-    return module &&
-           (!backend->load_filter || engine_load_filter(engine, operation, module, error));
+    for (int32_t index = 0; (backend = engine_device(engine, index)); index++) {
+        g_autoptr(GBytes) module =
+            cuda_compile_filter(operation->path, operation->code,
+                                backend->load_filter ? &backend->device : NULL, error);
+        if (!module ||
+            (backend->load_filter && !engine_load_filter(engine, index, operation, module, error)))
+            return false;
+    }
+    return true;
 }
 
 static SiteOperation *load_file(const char *name, const char *path, Engine *engine,

@@ -1,6 +1,7 @@
 #include "site_load.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "codec/profile.h"
 #include "site_folder.h"
 
@@ -83,13 +84,24 @@ static char *filters_folder(const Settings *settings) {
     return g_file_test(folder, G_FILE_TEST_EXISTS) ? g_steal_pointer(&folder) : NULL;
 }
 
+static void keep_watermarks(Site *site, const Engine *engine) {
+    const Backend *backend;
+    for (int32_t index = 0; (backend = engine_device(engine, index)); index++) {
+        g_autoptr(GError) error = NULL;
+        if (!site_keep_watermarks(site, backend, &error))
+            log_line(LOG_LEVEL_WARNING, "each job will upload its watermark, which is slower: %s",
+                     error->message);
+    }
+}
+
 Site *site_load(const Settings *settings, Engine *engine, const Site *previous, GError **error) {
     g_autoptr(Site) site = site_new();
     g_autofree char *folder = filters_folder(settings);
     if (add_section(site, settings, settings->watermarks, add_watermark, error) &&
-        site_keep_watermarks(site, engine_status(engine).backend, error) &&
         (!folder || site_add_folder(site, folder, engine, previous, error)) &&
-        add_section(site, settings, settings->presets, add_preset, error))
+        add_section(site, settings, settings->presets, add_preset, error)) {
+        keep_watermarks(site, engine);
         return g_steal_pointer(&site);
+    }
     return NULL;
 }

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/machine.h"
 #include "cpu/cpu.h"
-#include "cuda/cuda.h"
+#include "devices.h"
 
 enum { MAX_AUTOMATIC_HTTP_THREADS = 24 };
 
@@ -21,36 +21,36 @@ void startup_set_log_level(const Settings *settings) {
     log_set_level((LogLevel)(LOG_LEVEL_ERROR + settings->log_level));
 }
 
-static Engine *start_engine(const Settings *settings, Backend *gpu,
-                            void (*on_device_lost)(void *context), GError **error) {
-    EngineOptions options = {
-        .gpu = gpu,
-        .cpu = cpu_backend_new(settings->threads),
-        .threads = settings->threads,
-        .max_launch_ms = settings->max_launch_ms,
-        .max_pixels = settings->max_pixels,
-        .host_memory = settings->host_memory,
-        .max_queue = (uint32_t)settings->max_queue,
-        .timeout_seconds = settings->timeout_seconds,
-        .on_device_lost = on_device_lost,
-    };
+static Engine *start_engine(const Settings *settings, EngineOptions options, GError **error) {
+    options.cpu = cpu_backend_new(settings->threads);
+    options.threads = settings->threads;
+    options.max_launch_ms = settings->max_launch_ms;
+    options.max_pixels = settings->max_pixels;
+    options.host_memory = settings->host_memory;
+    options.max_queue = (uint32_t)settings->max_queue;
+    options.timeout_seconds = settings->timeout_seconds;
     return engine_new(&options, error);
 }
 
 Engine *startup_engine(const Settings *settings, void (*on_device_lost)(void *context),
                        char **why_cpu, GError **error) {
-    if (settings->backend != BACKEND_CPU) {
-        g_autoptr(GError) gpu_error = NULL;
-        Backend *gpu = cuda_backend_new(settings->device_memory, &gpu_error);
-        Engine *engine = gpu ? start_engine(settings, gpu, on_device_lost, &gpu_error) : NULL;
+    if (settings->backend == BACKEND_CPU)
+        return start_engine(settings, (EngineOptions){0}, error);
+
+    g_autoptr(GError) cause = NULL;
+    EngineOptions options = {.on_device_lost = on_device_lost};
+    if (devices_open(settings, &options, &cause)) {
+        Engine *engine = start_engine(settings, options, &cause);
         if (engine)
             return engine;
-        if (settings->backend == BACKEND_CUDA) {
-            fail(error, ERROR_DEVICE, "backend is cuda, but no GPU is usable: %s",
-                 gpu_error->message);
-            return NULL;
-        }
-        *why_cpu = g_strdup(gpu_error->message);
+    } else if (cause->code == ERROR_BAD_SETTING) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
     }
-    return start_engine(settings, NULL, NULL, error);
+    if (settings->backend == BACKEND_CUDA) {
+        fail(error, ERROR_DEVICE, "backend is cuda, but no GPU is usable: %s", cause->message);
+        return NULL;
+    }
+    *why_cpu = g_strdup(cause->message);
+    return start_engine(settings, (EngineOptions){.gpu_missing = true}, error);
 }

@@ -2,13 +2,25 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static _Atomic LogLevel threshold = LOG_LEVEL_INFO;
+static bool to_journal;
 
 static const char *const prefixes[] = {
     [LOG_LEVEL_ALWAYS] = "", [LOG_LEVEL_ERROR] = "error: ", [LOG_LEVEL_WARNING] = "warning: ",
     [LOG_LEVEL_INFO] = "",   [LOG_LEVEL_DEBUG] = "debug: ",
 };
+
+/* The journal takes these off the start of a line. */
+static const char *const journal_priorities[] = {
+    [LOG_LEVEL_ALWAYS] = "<5>", [LOG_LEVEL_ERROR] = "<3>", [LOG_LEVEL_WARNING] = "<4>",
+    [LOG_LEVEL_INFO] = "<6>",   [LOG_LEVEL_DEBUG] = "<7>",
+};
+
+void log_start(void) {
+    to_journal = g_log_writer_is_journald(STDERR_FILENO);
+}
 
 void log_set_level(LogLevel level) {
     threshold = level;
@@ -16,6 +28,17 @@ void log_set_level(LogLevel level) {
 
 bool log_enabled(LogLevel level) {
     return level <= threshold;
+}
+
+void log_append_harmless(GString *line, const char *raw) {
+    g_autofree char *text = g_utf8_make_valid(raw, -1);
+    for (const char *next = text; *next; next = g_utf8_next_char(next)) {
+        gunichar character = g_utf8_get_char(next);
+        if (g_unichar_iscntrl(character))
+            g_string_append_printf(line, "\\x%02x", character);
+        else
+            g_string_append_unichar(line, character);
+    }
 }
 
 void log_line(LogLevel level, const char *format, ...) {
@@ -26,15 +49,9 @@ void log_line(LogLevel level, const char *format, ...) {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *text = g_utf8_make_valid(g_strchomp(raw), -1);
-    g_autoptr(GString) line = g_string_new(prefixes[level]);
-    for (const char *next = text; *next; next = g_utf8_next_char(next)) {
-        gunichar character = g_utf8_get_char(next);
-        if (g_unichar_iscntrl(character))
-            g_string_append_printf(line, "\\x%02x", character);
-        else
-            g_string_append_unichar(line, character);
-    }
+    g_autoptr(GString) line = g_string_new(to_journal ? journal_priorities[level] : NULL);
+    g_string_append(line, prefixes[level]);
+    log_append_harmless(line, g_strchomp(raw));
     g_string_append_c(line, '\n');
     (void)fputs(line->str, stderr);
 }

@@ -12,8 +12,13 @@ typedef enum {
     LOG_LEVEL_DEBUG,
 } LogLevel;
 
+/* Call before any thread starts. */
+void log_start(void);
 void log_set_level(LogLevel level);
 bool log_enabled(LogLevel level);
 
-/* Writes exactly one line: control characters and invalid UTF-8 in the text are made harmless. */
+/* Appends any bytes as one line of UTF-8 with no control characters. */
+void log_append_harmless(GString *line, const char *raw);
+
+/* Writes exactly one line, made harmless. */
 void log_line(LogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -19,6 +19,8 @@ const Setting settings_table[] = {
     {"backend", SETTING_CHOICE, FIELD(backend), "auto",
      .choices = (const char *const[]){"auto", "cuda", "cpu", NULL}, .placeholder = "NAME",
      .help = "Where filters run: auto, cuda or cpu"},
+    {"devices", SETTING_TEXT, FIELD(devices), "all", .placeholder = "LIST",
+     .help = "The GPUs to use: all, or numbers such as 0,2"},
     {"max-launch-ms", SETTING_MILLISECONDS, FIELD(max_launch_ms), "auto", 0.01, 10000,
      .placeholder = "MS", .help = "The time budget of one GPU launch"},
     {"max-body", SETTING_SIZE, FIELD(max_body), "256M", 1, TEBI, .placeholder = "SIZE",
@@ -39,11 +41,22 @@ const Setting settings_table[] = {
      .help = "Threads that receive requests and send replies"},
     {"allow-anonymous", SETTING_SWITCH, FIELD(allow_anonymous), "false",
      .help = "Serve anyone on a TCP address beyond loopback"},
-    {"filters-dir", SETTING_TEXT, FIELD(filters_dir), NULL, .placeholder = "FOLDER",
+    {"token-file", SETTING_PATH, FIELD(token_file), NULL, .placeholder = "FILE",
+     .help = "Bearer tokens, one a line; requests must then give one", .reloads = true},
+    {"tls-cert", SETTING_PATH, FIELD(tls_cert), NULL, .placeholder = "FILE",
+     .help = "The certificate and its chain in PEM, for serving HTTPS", .reloads = true},
+    {"tls-key", SETTING_PATH, FIELD(tls_key), NULL, .placeholder = "FILE",
+     .help = "The certificate's private key in PEM", .reloads = true},
+    {"allow-origin", SETTING_TEXT, FIELD(allow_origin), NULL, .placeholder = "LIST",
+     .help = "The web origins whose pages may call prismd", .reloads = true},
+    {"filters-dir", SETTING_PATH, FIELD(filters_dir), NULL, .placeholder = "FOLDER",
      .help = "The site's filters, in place of filters.d beside the settings file", .reloads = true},
     {"log-level", SETTING_CHOICE, FIELD(log_level), "info",
      .choices = (const char *const[]){"error", "warning", "info", "debug", NULL},
      .placeholder = "LEVEL", .help = "error, warning, info or debug", .reloads = true},
+    {"access-log", SETTING_CHOICE, FIELD(access_log), "off",
+     .choices = (const char *const[]){"off", "text", "json", NULL}, .placeholder = "FORMAT",
+     .help = "A line for each request on standard output: off, text or json", .reloads = true},
 };
 
 typedef struct {
@@ -144,6 +157,10 @@ static bool assign_number(const Setting *setting, void *field, const char *value
     return true;
 }
 
+static bool setting_is_text(const Setting *setting) {
+    return setting->kind == SETTING_TEXT || setting->kind == SETTING_PATH;
+}
+
 bool setting_assign(const Setting *setting, Settings *settings, const char *value, GError **error) {
     void *field = (char *)settings + setting->offset;
     if (!*value)
@@ -151,6 +168,7 @@ bool setting_assign(const Setting *setting, Settings *settings, const char *valu
                     setting->name);
     switch (setting->kind) {
     case SETTING_TEXT:
+    case SETTING_PATH:
         g_free(*(char **)field);
         *(char **)field = g_strdup(value);
         return true;
@@ -171,7 +189,7 @@ bool setting_differs(const Setting *setting, const Settings *one, const Settings
     };
     const void *left = (const char *)one + setting->offset;
     const void *right = (const char *)other + setting->offset;
-    if (setting->kind == SETTING_TEXT)
+    if (setting_is_text(setting))
         return g_strcmp0(*(char *const *)left, *(char *const *)right) != 0;
     return memcmp(left, right, field_bytes[setting->kind]) != 0;
 }
@@ -220,9 +238,10 @@ Settings *settings_new(void) {
 void settings_free(Settings *settings) {
     if (!settings)
         return;
-    g_free(settings->listen);
-    g_free(settings->config);
-    g_free(settings->filters_dir);
+    for (size_t index = 0; index < SETTINGS_TABLE_LENGTH; index++) {
+        if (setting_is_text(&settings_table[index]))
+            g_free(G_STRUCT_MEMBER(char *, settings, settings_table[index].offset));
+    }
     g_array_unref(settings->presets);
     g_array_unref(settings->watermarks);
     g_free(settings);

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 typedef enum { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU } BackendChoice;
+typedef enum { ACCESS_LOG_OFF, ACCESS_LOG_TEXT, ACCESS_LOG_JSON } AccessLogChoice;
 
 /* A line of a section, still unchecked. */
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     int32_t listen_line; /* in the file; 0 if the address came from elsewhere */
     char *config;        /* the file that was read; NULL if none was */
     int32_t backend;
+    char *devices;
     double max_launch_ms;
     uint64_t max_body;
     uint64_t max_pixels;
@@ -31,6 +33,8 @@ typedef struct {
     int32_t threads;
     int32_t http_threads;
     bool allow_anonymous;
+    char *token_file, *tls_cert, *tls_key, *allow_origin; /* each may be NULL */
+    int32_t access_log;
     int32_t log_level;  /* counts from LOG_LEVEL_ERROR */
     char *filters_dir;  /* NULL for filters.d beside the file */
     GArray *presets;    /* of Definition */
@@ -39,6 +43,7 @@ typedef struct {
 
 typedef enum {
     SETTING_TEXT,
+    SETTING_PATH, /* text; in the file, a relative one starts from the file's folder */
     SETTING_SWITCH,
     SETTING_CHOICE,
     SETTING_COUNT,
@@ -59,7 +64,7 @@ typedef struct {
     bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 15 };
+enum { SETTINGS_TABLE_LENGTH = 21 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */

@@ -146,8 +146,13 @@ static bool read_file(Settings *settings, const char *path, GError **error) {
         return false;
     }
     settings->config = g_strdup(path);
-    g_autofree char *filters_dir = settings->filters_dir;
-    settings->filters_dir = filters_dir ? settings_resolve_path(settings, filters_dir) : NULL;
+    for (size_t index = 0; index < SETTINGS_TABLE_LENGTH; index++) {
+        char **field = G_STRUCT_MEMBER_P(settings, settings_table[index].offset);
+        if (settings_table[index].kind == SETTING_PATH && *field) {
+            g_autofree char *written = *field;
+            *field = settings_resolve_path(settings, written);
+        }
+    }
     return true;
 }
 

@@ -1,6 +1,8 @@
 /* Locks are pthread's because ThreadSanitizer cannot see GLib's. */
 #include "cpu/crew.h"
 
+#include "base/log.h"
+
 #include <pthread.h>
 
 /* The cycles of work taken at a time: enough to dwarf the lock, and to pay for waking a helper. */
@@ -103,8 +105,9 @@ Crew *crew_new(int32_t helpers, Instructions instructions, SliceRunner *runner) 
     for (; crew->thread_count < helpers; crew->thread_count++) {
         int failure = pthread_create(&crew->threads[crew->thread_count], NULL, help, crew);
         if (failure) {
-            g_warning("started only %d of %d filter threads (%s); raise the limit on tasks",
-                      crew->thread_count, helpers, g_strerror(failure));
+            log_line(LOG_LEVEL_WARNING,
+                     "started only %d of %d filter threads (%s); raise the limit on tasks",
+                     crew->thread_count, helpers, g_strerror(failure));
             break;
         }
     }

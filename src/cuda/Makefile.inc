@@ -3,7 +3,7 @@ if HAVE_CUDA
 libprismd_a_SOURCES += src/cuda/backend.c src/cuda/catalogue.c src/cuda/device.c src/cuda/internal.h
 libprismd_a_SOURCES += src/cuda/queue.c src/cuda/staging.c src/cuda/staging.h
 libprismd_a_SOURCES += src/cuda/compiler.c src/cuda/library.c src/cuda/library.h
-libprismd_a_SOURCES += src/cuda/site_filters.c
+libprismd_a_SOURCES += src/cuda/sensors.c src/cuda/site_filters.c
 else
 libprismd_a_SOURCES += src/cuda/absent.c
 endif

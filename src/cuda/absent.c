@@ -11,7 +11,13 @@ CudaVersions cuda_versions(void) {
     return (CudaVersions){0};
 }
 
-Backend *cuda_backend_new(size_t memory_bytes G_GNUC_UNUSED, GError **error) {
+bool cuda_count_devices(int32_t *count, GError **error) {
+    *count = 0;
+    return fail_absent(error);
+}
+
+Backend *cuda_backend_new(int32_t number G_GNUC_UNUSED, size_t memory_bytes G_GNUC_UNUSED,
+                          GError **error) {
     return fail_absent(error);
 }
 

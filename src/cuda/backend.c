@@ -31,8 +31,13 @@ static bool take_memory(Backend *backend, size_t bytes, size_t free_memory, GErr
 
 static bool pin(Backend *backend, uint8_t *host, size_t bytes, GError **error) {
     CudaBackend *cuda = (CudaBackend *)backend;
-    if (!cuda_check(cudaHostRegister(host, bytes, cudaHostRegisterMapped),
-                    "pin the host pool (a lower host-memory makes it smaller)", error))
+    if (!cuda_enter(cuda, error))
+        return false;
+    const cudaError_t status =
+        cudaHostRegister(host, bytes, cudaHostRegisterMapped | cudaHostRegisterPortable);
+    cuda->registered_pinned = status == cudaSuccess;
+    if (status != cudaErrorHostMemoryAlreadyRegistered &&
+        !cuda_check(status, "pin the host pool (a lower host-memory makes it smaller)", error))
         return false;
     cuda->pinned = host;
     cuda->pinned_bytes = bytes;
@@ -50,17 +55,14 @@ typedef struct {
 
 static void release(void *context) {
     g_autofree Kept *kept = context;
-    if (!kept->cuda->lost)
+    if (cuda_enter(kept->cuda, NULL))
         cudaFree(kept->memory);
 }
 
 static GBytes *keep(const Backend *backend, const uint8_t *host, size_t bytes, GError **error) {
     Kept kept = {(const CudaBackend *)backend, NULL};
-    if (kept.cuda->lost) {
-        fail(error, ERROR_DEVICE, "the GPU has failed");
-        return NULL;
-    }
-    if (!cuda_check(cudaMalloc(&kept.memory, bytes), "allocate device memory (lower device-memory)",
+    if (!cuda_enter(kept.cuda, error) ||
+        !cuda_check(cudaMalloc(&kept.memory, bytes), "allocate device memory (lower device-memory)",
                     error))
         return NULL;
     g_autoptr(GBytes) copy =
@@ -75,9 +77,9 @@ static GBytes *keep(const Backend *backend, const uint8_t *host, size_t bytes, G
 
 static void free_backend(Backend *backend) {
     CudaBackend *cuda = (CudaBackend *)backend;
-    if (!cuda->lost) {
+    if (cuda_enter(cuda, NULL)) {
         cuda_unload_unused_filters(cuda);
-        if (cuda->pinned)
+        if (cuda->registered_pinned)
             cudaHostUnregister(cuda->pinned);
         if (backend->trial_memory)
             cudaFree(backend->trial_memory);
@@ -85,12 +87,13 @@ static void free_backend(Backend *backend) {
     g_free(cuda);
 }
 
-Backend *cuda_backend_new(size_t memory_bytes, GError **error) {
+Backend *cuda_backend_new(int32_t number, size_t memory_bytes, GError **error) {
     CudaBackend *cuda = g_new0(CudaBackend, 1);
+    cuda->number = number;
     for (int32_t variant = 0; variant < VARIANT_COUNT; variant++)
         cuda->variants[variant] = cuda_variant(variant);
     cuda->backend = (Backend){.name = "cuda",
-                              .place = "gpu",
+                              .place = VENUE_GPU,
                               .variants = cuda->variants,
                               .variant_count = VARIANT_COUNT + FILTER_SLOTS,
                               .runs_codecs = true,
@@ -102,12 +105,13 @@ Backend *cuda_backend_new(size_t memory_bytes, GError **error) {
                               .run = cuda_run,
                               .close_queue = cuda_close_queue,
                               .free = free_backend,
+                              .read_sensors = cuda_read_sensors,
                               .load_filter = cuda_load_filter,
                               .unload_filter = cuda_unload_filter};
     g_autoptr(Backend) backend = &cuda->backend;
 
     size_t free_memory = 0;
-    if (!cuda_open_device(&backend->device, &free_memory, error))
+    if (!cuda_open_device(cuda, &free_memory, error))
         return NULL;
     backend->cycles_per_ms = backend->device.processors * SLOW_CYCLES_PER_MS;
     backend->work_per_ms = backend->cycles_per_ms / CAUTION;
@@ -115,5 +119,6 @@ Backend *cuda_backend_new(size_t memory_bytes, GError **error) {
         memory_bytes = default_memory(&backend->device, free_memory);
     if (!take_memory(backend, memory_bytes, free_memory, error))
         return NULL;
+    cuda_open_sensors(cuda);
     return g_steal_pointer(&backend);
 }

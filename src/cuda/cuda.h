@@ -11,9 +11,13 @@ typedef struct {
 
 CudaVersions cuda_versions(void);
 
-/* Opens the first GPU and takes `memory_bytes` of it, or a default share if that is 0. The error
- * says why no GPU is usable and how to mend that. Call before any thread starts. */
-Backend *cuda_backend_new(size_t memory_bytes, GError **error);
+/* The errors of the next two say why a GPU is not usable and how to mend that. Call them before any
+ * thread starts. */
+
+/* At least one. They are numbered from 0, as nvidia-smi does. */
+bool cuda_count_devices(int32_t *count, GError **error);
+/* Takes `memory_bytes` of the GPU, or a default share if that is 0. */
+Backend *cuda_backend_new(int32_t number, size_t memory_bytes, GError **error);
 
 /* Loads NVRTC, which only site filters need. The error says how to get it. One thread at a time may
  * call this and the next. */

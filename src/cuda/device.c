@@ -1,4 +1,4 @@
-/* Finding the GPU. */
+/* Finding the GPUs. */
 #include "config.h"
 
 #include "cuda/diagnosis.h"
@@ -9,6 +9,17 @@ bool cuda_check(cudaError_t status, const char *doing, GError **error) {
                                          doing, cudaGetErrorString(status), (int)status);
 }
 
+static atomic_bool lost;
+
+void cuda_lose(void) {
+    lost = true;
+}
+
+bool cuda_enter(const CudaBackend *cuda, GError **error) {
+    return lost ? fail(error, ERROR_DEVICE, "the GPU has failed")
+                : cuda_check(cudaSetDevice(cuda->number), "open the GPU", error);
+}
+
 CudaVersions cuda_versions(void) {
     CudaVersions versions = {.architectures = CUDA_ARCHITECTURES,
                              .runtime_version = CUDART_VERSION};
@@ -16,9 +27,10 @@ CudaVersions cuda_versions(void) {
     return versions;
 }
 
-static bool find_device(GError **error) {
-    int count = 0;
-    cudaError_t status = cudaGetDeviceCount(&count);
+bool cuda_count_devices(int32_t *count, GError **error) {
+    /* CUDA would put the fastest card first, where nvidia-smi goes by the bus. */
+    g_setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", false);
+    cudaError_t status = cudaGetDeviceCount(count);
     if (status == cudaErrorInsufficientDriver)
         return diagnose_driver(cuda_versions(), error);
     if (status == cudaErrorNoDevice)
@@ -50,18 +62,22 @@ static bool load_kernels(const struct cudaDeviceProp *card, GError **error) {
     return true;
 }
 
-bool cuda_open_device(DeviceInfo *device, size_t *free_memory, GError **error) {
+bool cuda_open_device(CudaBackend *cuda, size_t *free_memory, GError **error) {
+    DeviceInfo *device = &cuda->backend.device;
     struct cudaDeviceProp card;
     int has_watchdog = 0;
-    if (!find_device(error) ||
-        !cuda_check(cudaGetDeviceProperties(&card, 0), "describe the GPU", error) ||
-        !cuda_check(cudaDeviceGetAttribute(&has_watchdog, cudaDevAttrKernelExecTimeout, 0),
-                    "describe the GPU", error) ||
+    if (!cuda_count_devices(&(int32_t){0}, error) || !cuda_enter(cuda, error) ||
+        !cuda_check(cudaGetDeviceProperties(&card, cuda->number), "describe the GPU", error) ||
+        !cuda_check(
+            cudaDeviceGetAttribute(&has_watchdog, cudaDevAttrKernelExecTimeout, cuda->number),
+            "describe the GPU", error) ||
         !load_kernels(&card, error))
         return false;
     g_strlcpy(device->name, card.name, sizeof device->name);
     g_snprintf(device->architecture, sizeof device->architecture, "sm_%d%d", card.major,
                card.minor);
+    g_snprintf(device->bus_id, sizeof device->bus_id, "%08X:%02X:%02X.0", card.pciDomainID,
+               card.pciBusID, card.pciDeviceID);
     device->processors = card.multiProcessorCount;
     device->has_watchdog = has_watchdog;
     return cuda_check(cudaMemGetInfo(free_memory, &device->total_memory), "read the free memory",

@@ -19,12 +19,14 @@ typedef struct {
 
 typedef struct {
     Backend backend;
+    int32_t number;     /* CUDA's */
+    void *managed_card; /* NVML's; or NULL */
     Variant variants[VARIANT_COUNT + FILTER_SLOTS];
     FilterSlot filters[FILTER_SLOTS];
     uint8_t *pinned; /* the engine's pool, once registered */
     size_t pinned_bytes;
     bool kernels_reach_pinned; /* at the host's own addresses, which is not so under WSL */
-    atomic_bool lost; /* once set, no more CUDA calls are made: they could block for good */
+    bool registered_pinned;    /* only the first GPU has to */
 } CudaBackend;
 
 /* Turns a failed call into an error that says what was being done. */
@@ -40,8 +42,17 @@ void cuda_describe(const Step *step, StepWork *work);
 
 /* device.c */
 
-/* Finds the first GPU and checks that this binary runs on it. */
-bool cuda_open_device(DeviceInfo *device, size_t *free_memory, GError **error);
+/* Describes the GPU, and checks that this binary runs on it. */
+bool cuda_open_device(CudaBackend *cuda, size_t *free_memory, GError **error);
+/* Directs this thread's next calls to the GPU. Fails once any GPU is lost, since from then on a
+ * call could block for good. */
+bool cuda_enter(const CudaBackend *cuda, GError **error);
+void cuda_lose(void);
+
+/* sensors.c */
+
+void cuda_open_sensors(CudaBackend *cuda);
+GpuReadings cuda_read_sensors(const Backend *backend);
 
 /* queue.c */
 

@@ -38,7 +38,7 @@ static bool create_resources(CudaQueue *queue, bool low_priority, GError **error
 Queue *cuda_open_queue(Backend *backend, bool low_priority, GError **error) {
     CudaQueue *queue = g_new0(CudaQueue, 1);
     queue->queue.backend = backend;
-    if (create_resources(queue, low_priority, error))
+    if (cuda_enter((CudaBackend *)backend, error) && create_resources(queue, low_priority, error))
         return &queue->queue;
     cuda_close_queue(&queue->queue);
     return NULL;
@@ -46,7 +46,7 @@ Queue *cuda_open_queue(Backend *backend, bool low_priority, GError **error) {
 
 void cuda_close_queue(Queue *base) {
     CudaQueue *queue = (CudaQueue *)base;
-    bool lost = ((CudaBackend *)base->backend)->lost;
+    bool lost = !cuda_enter((CudaBackend *)base->backend, NULL);
     for (size_t index = 0; !lost && index < G_N_ELEMENTS(queue->marks) && queue->marks[index];
          index++)
         cudaEventDestroy(queue->marks[index]);
@@ -176,11 +176,11 @@ static bool add_launch(CudaQueue *queue, Launch *launch, GError **error) {
 
 bool cuda_run(Queue *base, Launch *launches, int32_t launch_count, GError **error) {
     CudaQueue *queue = (CudaQueue *)base;
-    bool succeeded = true;
+    bool succeeded = cuda_enter((CudaBackend *)base->backend, error);
     for (int32_t index = 0; succeeded && index < launch_count; index++)
         succeeded = add_launch(queue, &launches[index], error);
     if (succeeded && flush(queue, error))
         return true;
-    ((CudaBackend *)base->backend)->lost = true;
+    cuda_lose();
     return false;
 }

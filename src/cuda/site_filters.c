@@ -88,7 +88,7 @@ void cuda_unload_unused_filters(CudaBackend *cuda) {
 
 bool cuda_load_filter(Backend *backend, GBytes *module, int32_t *variant, GError **error) {
     CudaBackend *cuda = (CudaBackend *)backend;
-    if (cuda->lost)
+    if (!cuda_enter(cuda, NULL))
         return fail(error, ERROR_BROKEN_FILTER, "the GPU has failed");
     if (!open_driver(error))
         return false;

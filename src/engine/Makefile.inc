@@ -14,3 +14,5 @@ libprismd_a_SOURCES += src/engine/rehearsal.c src/engine/rehearsal.h
 libprismd_a_SOURCES += src/engine/samples.c
 libprismd_a_SOURCES += src/engine/self_test.c
 libprismd_a_SOURCES += src/engine/task_queue.c src/engine/task_queue.h
+libprismd_a_SOURCES += src/engine/backlog.c src/engine/backlog.h
+libprismd_a_SOURCES += src/engine/metrics.c

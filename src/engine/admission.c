@@ -68,15 +68,19 @@ static void decide_and_unlock(Admission *admission) {
         admission->hooks.decided(link->data);
 }
 
+bool admission_check_room(const Admission *admission, GError **error) {
+    return admission->jobs < admission->max_jobs ||
+           fail(error, ERROR_OVERLOADED, "the queue is full (max-queue is %u); try again shortly",
+                admission->max_jobs);
+}
+
 bool admission_enter(Admission *admission, Claim *claim, GError **error) {
     pthread_mutex_lock(&admission->lock);
-    bool closed = admission->closed;
-    if (closed || admission->jobs >= admission->max_jobs) {
+    if (admission->closed)
+        fail(error, ERROR_STOPPING, "the server is stopping; try again");
+    if (admission->closed || !admission_check_room(admission, error)) {
         pthread_mutex_unlock(&admission->lock);
-        if (closed)
-            return fail(error, ERROR_STOPPING, "the server is stopping; try again");
-        return fail(error, ERROR_OVERLOADED,
-                    "the queue is full (max-queue is %u); try again shortly", admission->max_jobs);
+        return false;
     }
     admission->jobs++;
     g_queue_push_tail_link(&admission->waiting, &claim->link);

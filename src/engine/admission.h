@@ -33,8 +33,8 @@ typedef struct {
     pthread_mutex_t lock;
     GQueue waiting;
     size_t host_used;
-    uint32_t jobs;       /* entered and not yet left */
-    uint32_t large_held; /* claims that are slow, or take a large share of a limit */
+    _Atomic uint32_t jobs; /* entered and not yet left */
+    uint32_t large_held;   /* claims that are slow, or take a large share of a limit */
     bool closed;
 } Admission;
 
@@ -42,6 +42,8 @@ void admission_init(Admission *admission, size_t host_limit, uint32_t max_jobs,
                     AdmissionHooks hooks);
 void admission_clear(Admission *admission);
 
+/* Fails while as many jobs as allowed have entered. Takes no lock. */
+bool admission_check_room(const Admission *admission, GError **error);
 /* Refuses when full or closed. Otherwise `decided` follows, perhaps before this returns, and the
  * owner must call admission_leave. The claim fits the limits when nothing else is held. */
 bool admission_enter(Admission *admission, Claim *claim, GError **error);

@@ -1,6 +1,11 @@
 /* The engine's parts: starting them, stopping them and reading their counters. */
 #include "engine/internal.h"
 
+#include "base/log.h"
+
+const char *const STAGE_NAMES[STAGE_COUNT] = {"queue", "decode", "filter", "encode"};
+const char *const VENUE_NAMES[VENUE_COUNT] = {"", "cpu", "gpu"};
+
 /* Pinning takes about half a second for each GiB, and buffers past the pool are only slower. */
 static const size_t MAX_POOL_BYTES = (size_t)1 << 30;
 static const size_t MIN_POOL_BYTES = (size_t)64 << 10;
@@ -28,13 +33,26 @@ static bool start_codec_threads(Engine *engine, GError **error) {
 }
 
 static bool start_executor(Engine *engine, Backend *backend, Executor **executor, GError **error) {
-    if (!backend)
-        return true;
     HostPoolStatus pool = host_pool_status(engine->pool);
     if (backend->pin && !backend->pin(backend, pool.mapping, pool.capacity, error))
         return false;
     *executor = executor_new(backend, engine->options.max_launch_ms, JOB_EXECUTOR_HOOKS, error);
     return *executor && calibrate(*executor, engine->pool, error);
+}
+
+static bool start_executors(Engine *engine, GError **error) {
+    const EngineOptions *options = &engine->options;
+    for (int32_t index = 0; index < options->gpu_count; index++) {
+        options->gpus[index]->index = index;
+        if (!start_executor(engine, options->gpus[index], &engine->devices[index], error))
+            return false;
+    }
+    if (!start_executor(engine, options->cpu, &engine->cpu, error))
+        return false;
+    if (!engine_has_gpu(engine))
+        engine->devices[0] = engine->cpu;
+    engine->device_count = MAX(options->gpu_count, 1);
+    return true;
 }
 
 Engine *engine_new(const EngineOptions *options, GError **error) {
@@ -51,9 +69,7 @@ Engine *engine_new(const EngineOptions *options, GError **error) {
                    options->max_queue, JOB_ADMISSION_HOOKS);
 
     engine->pool = host_pool_new(align_up(MAX(pool_bytes, 1), MIN_POOL_BYTES), error);
-    if (!engine->pool || !start_executor(engine, options->gpu, &engine->gpu, error) ||
-        !start_executor(engine, options->cpu, &engine->cpu, error) ||
-        !start_codec_threads(engine, error))
+    if (!engine->pool || !start_executors(engine, error) || !start_codec_threads(engine, error))
         return NULL;
     return g_steal_pointer(&engine);
 }
@@ -65,9 +81,11 @@ void engine_free(Engine *engine) {
     for (guint index = 0; index < engine->codec_threads->len; index++)
         pthread_join(g_array_index(engine->codec_threads, pthread_t, index), NULL);
     g_array_unref(engine->codec_threads);
-    executor_free(engine->gpu);
+    for (int32_t index = engine->options.gpu_count - 1; index >= 0; index--) {
+        executor_free(engine->devices[index]);
+        backend_free(engine->options.gpus[index]);
+    }
     executor_free(engine->cpu);
-    backend_free(engine->options.gpu);
     backend_free(engine->options.cpu);
     host_pool_free(engine->pool);
     task_queue_clear(&engine->codec_tasks);
@@ -86,9 +104,20 @@ Budget *engine_body_budget(Engine *engine) {
 void engine_lose_device(Engine *engine, const GError *cause) {
     if (atomic_exchange(&engine->device_lost, true))
         return;
-    g_warning("the GPU is lost, and accepted work goes to the CPU: %s", cause->message);
+    for (int32_t index = 0; index < engine->options.gpu_count; index++)
+        executor_fail(engine->devices[index], cause);
+    log_line(LOG_LEVEL_ERROR, "the GPU is lost, and accepted work goes to the CPU: %s",
+             cause->message);
     if (engine->options.on_device_lost)
         engine->options.on_device_lost(engine->options.context);
+}
+
+const Backend *engine_device(const Engine *engine, int32_t index) {
+    return index < engine->device_count ? engine->devices[index]->backend : NULL;
+}
+
+bool engine_check_room(Engine *engine, GError **error) {
+    return admission_check_room(&engine->admission, error);
 }
 
 void engine_drain(Engine *engine, double grace_seconds) {
@@ -98,29 +127,34 @@ void engine_drain(Engine *engine, double grace_seconds) {
         g_usleep(DRAIN_POLL_MICROSECONDS);
 }
 
+static void add_device(EngineStatus *status, const Executor *executor) {
+    status->max_launch_ms = MAX(status->max_launch_ms, executor->budget_ms);
+    status->device_bytes += executor->arena ? arena_used(executor->arena) : 0;
+    status->device_bytes_limit += executor->backend->memory_bytes;
+    status->launches += distribution_count(&executor->launch_times);
+    status->longest_launch_ms = MAX(status->longest_launch_ms, executor->longest_launch_ms);
+}
+
 EngineStatus engine_status(Engine *engine) {
-    const Executor *executor = engine->gpu ? engine->gpu : engine->cpu;
     AdmissionStatus admission = admission_status(&engine->admission);
-    return (EngineStatus){
-        .backend = executor->backend,
+    EngineStatus status = {
+        .backend = engine->devices[0]->backend,
         .device_lost = engine->device_lost,
-        .max_launch_ms = executor->budget_ms,
+        .gpu_missing = engine->options.gpu_missing,
         .jobs_waiting = admission.waiting,
         .jobs_running = admission.running,
         .jobs_succeeded = engine->jobs_succeeded,
         .jobs_failed = engine->jobs_failed,
-        .cpu_fallbacks = engine->cpu_fallbacks,
-        .decoder_fallbacks = engine->decoder_fallbacks,
-        .encoder_fallbacks = engine->encoder_fallbacks,
         .encoder_retries = engine->encoder_retries,
         .job_bytes = admission.host_used,
         .job_bytes_limit = engine->admission.host_limit,
         .body_bytes = engine->body_budget.used,
         .body_bytes_limit = engine->body_budget.limit,
         .pool = host_pool_status(engine->pool),
-        .device_bytes = executor->arena ? arena_used(executor->arena) : 0,
-        .device_bytes_limit = executor->backend->memory_bytes,
-        .launches = executor->launches,
-        .longest_launch_ms = executor->longest_launch_ms,
     };
+    for (Fallback reason = 0; reason < FALLBACK_COUNT; reason++)
+        status.fallbacks[reason] = engine->fallbacks[reason];
+    for (int32_t index = 0; index < engine->device_count; index++)
+        add_device(&status, engine->devices[index]);
+    return status;
 }

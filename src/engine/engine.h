@@ -3,6 +3,7 @@
 
 #include "base/budget.h"
 #include "base/host_pool.h"
+#include "base/metrics.h"
 #include "codec/codec.h"
 #include "image/backend.h"
 #include "pipeline/pipeline.h"
@@ -12,7 +13,9 @@ typedef struct Job Job;
 typedef struct SiteOperation SiteOperation;
 
 typedef struct {
-    Backend *gpu; /* NULL to run everything on the CPU */
+    Backend *gpus[MAX_DEVICES];
+    int32_t gpu_count; /* 0 to run everything on the CPU */
+    bool gpu_missing;  /* one was wanted, and none is usable */
     Backend *cpu;
     int32_t threads;      /* for CPU codecs */
     double max_launch_ms; /* 0 picks 25, or 4 on a card that drives a display */
@@ -37,9 +40,11 @@ Budget *engine_body_budget(Engine *engine);
 
 typedef enum { STAGE_QUEUE, STAGE_DECODE, STAGE_FILTER, STAGE_ENCODE, STAGE_COUNT } Stage;
 
+extern const char *const STAGE_NAMES[STAGE_COUNT], *const VENUE_NAMES[VENUE_COUNT];
+
 typedef struct {
     double milliseconds;
-    const char *place; /* "gpu" or "cpu"; NULL for the queue */
+    Venue place; /* none for the queue */
 } StageTiming;
 
 typedef struct {
@@ -57,28 +62,43 @@ Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error);
 const ImageHeader *job_header(const Job *job);
 /* Calls `done` exactly once, on any thread, possibly this one before returning. */
 void job_submit(Job *job, void (*done)(void *context), void *context);
+/* Nobody waits for the result any more. The job fails at its next launch or stage, and `done` is
+ * still called. */
+void job_abandon(Job *job);
 /* Valid from `done` until job_free. */
 const JobOutcome *job_outcome(const Job *job);
 /* Not between job_submit and `done`. */
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
+/* Fails if any job would be refused just now, so that its body need not be kept. Takes no lock. */
+bool engine_check_room(Engine *engine, GError **error);
+
 /* Later jobs are refused. Accepted ones go on for `grace_seconds`, and then fail at their next
  * launch or stage. Returns when every `done` has returned. */
 void engine_drain(Engine *engine, double grace_seconds);
 
+/* Why the CPU did what the GPU usually does. */
+typedef enum {
+    FALLBACK_DEVICE_MEMORY,  /* the whole job, which does not fit */
+    FALLBACK_DEVICE_LOST,    /* the whole job */
+    FALLBACK_IRREGULAR_JPEG, /* decoding, which the GPU had begun */
+    FALLBACK_FLAT_PNG,       /* encoding of text or flat graphics */
+    FALLBACK_ENCODER_MEMORY, /* encoding, whose scratch does not fit */
+    FALLBACK_COUNT,
+} Fallback;
+
+/* Counts and sizes are those of all devices together. */
 typedef struct {
-    const Backend *backend; /* the GPU's if there is one, lost or not */
-    bool device_lost;
-    double max_launch_ms;
+    const Backend *backend; /* the first device's */
+    bool device_lost, gpu_missing;
+    double max_launch_ms;  /* the largest */
     uint32_t jobs_waiting; /* for memory */
     uint32_t jobs_running;
     uint64_t jobs_succeeded;
     uint64_t jobs_failed;
-    uint64_t cpu_fallbacks;     /* jobs that ran on the CPU although there is a GPU */
-    uint64_t decoder_fallbacks; /* files that the GPU began to decode and handed to the CPU */
-    uint64_t encoder_fallbacks; /* results that the GPU could write and left to the CPU */
-    uint64_t encoder_retries;   /* results that were larger than estimated, and were made again */
+    uint64_t fallbacks[FALLBACK_COUNT];
+    uint64_t encoder_retries; /* results that were larger than estimated, and were made again */
     size_t job_bytes, job_bytes_limit;
     size_t body_bytes, body_bytes_limit;
     HostPoolStatus pool;
@@ -88,11 +108,15 @@ typedef struct {
 } EngineStatus;
 
 EngineStatus engine_status(Engine *engine);
+void engine_write_metrics(Engine *engine, Metrics *metrics);
 
-/* Runs each primitive in slices on the back end in use, and compares with the CPU's whole result.
- */
+/* A GPU, lost or not, or the CPU if there is none. NULL past the last. */
+const Backend *engine_device(const Engine *engine, int32_t index);
+
+/* Runs each primitive in slices on every device, and compares with the CPU's whole result. */
 bool engine_self_test(Engine *engine, GError **error);
 
-/* Loads a compiled site filter on the GPU and times it, while jobs go on. ERROR_DEVICE means that
+/* Loads a compiled site filter on one GPU and times it, while jobs go on. ERROR_DEVICE means that
  * the GPU was lost meanwhile. One thread at a time may call this. */
-bool engine_load_filter(Engine *engine, SiteOperation *operation, GBytes *module, GError **error);
+bool engine_load_filter(Engine *engine, int32_t device, SiteOperation *operation, GBytes *module,
+                        GError **error);

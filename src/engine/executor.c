@@ -1,5 +1,7 @@
 #include "engine/executor.h"
 
+#include "base/progress.h"
+
 static const double DEFAULT_BUDGET_MS = 25;
 static const double DISPLAY_BUDGET_MS = 4;
 
@@ -23,7 +25,8 @@ typedef struct {
 static void record_launch(Executor *executor, const Launch *launch) {
     if (executor->backend->variants[launch->variant].is_transfer)
         return;
-    executor->launches++;
+    distribution_add(&executor->launch_times, &MICROSECONDS_SCALE,
+                     (uint64_t)(launch->elapsed_ms * 1000));
     double longest = executor->longest_launch_ms;
     while (
         launch->elapsed_ms > longest &&
@@ -67,6 +70,7 @@ static const GError *run_round(Lane *lane, Task *const *tasks, int32_t count) {
         if (telling)
             cost_model_observe(executor->costs, &round->launches[index]);
     }
+    distribution_add(&executor->batch_sizes, &POWERS_OF_TWO_SCALE, (uint64_t)count);
     round_credit_times(round);
     return NULL;
 }
@@ -101,8 +105,12 @@ static void *lane_main(void *argument) {
     double batch_ms = MIN(BATCH_MS, lane->executor->budget_ms);
     Task *tasks[BATCH_MAX_TASKS];
     int32_t count;
-    while ((count = task_queue_take(lane->tasks, tasks, BATCH_MAX_TASKS, batch_ms)) > 0)
+    while ((count = task_queue_take(lane->tasks, tasks, BATCH_MAX_TASKS, batch_ms)) > 0) {
+        progress_promise(lane->executor->arena ? "a GPU lane" : "a CPU lane",
+                         g_get_monotonic_time());
         serve_batch(lane, tasks, count);
+        progress_rest();
+    }
     return NULL;
 }
 
@@ -171,12 +179,8 @@ void executor_submit(Executor *executor, Task *task, const Graph *graph) {
     task->cursor = cursor_start(graph);
     task->predicted_ms = cost_model_predict_ms(executor->costs, graph);
     task->rank = g_get_monotonic_time() + (int64_t)(task->predicted_ms * 1000 * PATIENCE);
-    if (task->predicted_ms > executor->budget_ms)
+    if (executor_takes_long(executor, task->predicted_ms))
         task_queue_push_ranked(&executor->long_tasks, task);
     else
         task_queue_push(&executor->quick_tasks, task);
-}
-
-bool executor_takes_long(const Executor *executor, const Graph *graph) {
-    return cost_model_predict_ms(executor->costs, graph) > executor->budget_ms;
 }

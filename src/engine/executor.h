@@ -3,6 +3,8 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/metrics.h"
+#include "engine/backlog.h"
 #include "engine/task_queue.h"
 
 #include <stdatomic.h>
@@ -19,12 +21,13 @@ typedef struct {
     Arena *arena; /* the back end's memory; NULL if it works in host memory */
     CostModel *costs;
     double budget_ms;
-    _Atomic uint64_t launches;
+    Distribution launch_times, batch_sizes;
     _Atomic double longest_launch_ms;
     _Atomic(GError *) failure; /* once set, the back end is not run again */
 
     ExecutorHooks hooks;
     TaskQueue quick_tasks, long_tasks;
+    Backlog quick_backlog, long_backlog; /* kept by the jobs, from their acceptance */
     _Atomic uint64_t quick_rounds_started, quick_rounds_ended;
     GPtrArray *lanes;
 } Executor;
@@ -37,7 +40,14 @@ void executor_free(Executor *executor);
 /* Keeps the lanes off a device that has failed. The first cause stands. */
 void executor_fail(Executor *executor, const GError *cause);
 
-/* Whether the graph would go to the low-priority lane. */
-bool executor_takes_long(const Executor *executor, const Graph *graph);
+static inline double executor_backlog_ms(const Executor *executor) {
+    return backlog_ms(&executor->quick_backlog) + backlog_ms(&executor->long_backlog);
+}
+
+/* Whether a graph with this predicted time goes to the low-priority lane. */
+static inline bool executor_takes_long(const Executor *executor, double predicted_ms) {
+    return predicted_ms > executor->budget_ms;
+}
+
 /* `graph` is bound, and stays so until the task has ended. */
 void executor_submit(Executor *executor, Task *task, const Graph *graph);

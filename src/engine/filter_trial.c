@@ -84,7 +84,7 @@ static bool upload_pictures(const Trial *trial, GError **error) {
 }
 
 static bool run_attempt(const Trial *trial, Attempt *attempt, int32_t copies, GError **error) {
-    Step step = site_operation_step(trial->operation, attempt->numbers);
+    Step step = site_operation_step(trial->operation, trial->backend->index, attempt->numbers);
     step.source = picture_in(trial->backend->trial_memory, attempt->picture);
     step.target = picture_in(trial->backend->trial_memory, PICTURE_RESULT);
     return run_step(trial, &step, copies, &attempt->timing, error);
@@ -161,20 +161,20 @@ static bool fill_device(Trial *trial, GError **error) {
     return false;
 }
 
-static bool calibrate_filter(Engine *engine, SiteOperation *operation, GError **error) {
-    Backend *backend = engine->gpu->backend;
+static bool calibrate_filter(Engine *engine, Executor *gpu, SiteOperation *operation,
+                             GError **error) {
+    Backend *backend = gpu->backend;
     g_autoptr(GError) cause = NULL;
     Trial trial = {.operation = operation,
                    .backend = backend,
                    .queue = backend->open_queue(backend, false, &cause),
-                   .limit_ms = MAX(engine->gpu->budget_ms, LEAST_LIMIT_MS)};
+                   .limit_ms = MAX(gpu->budget_ms, LEAST_LIMIT_MS)};
     if (!trial.queue)
         return fail(error, ERROR_BROKEN_FILTER, "%s", cause->message);
     bool timed = upload_pictures(&trial, &cause) && find_slowest(&trial, &cause) &&
                  fill_device(&trial, &cause);
     backend->close_queue(trial.queue);
     if (!timed && cause->code == ERROR_DEVICE) {
-        executor_fail(engine->gpu, cause);
         engine_lose_device(engine, cause);
         return fail(error, ERROR_DEVICE,
                     "the GPU failed while the filter was tried (%s); look for an index out of "
@@ -185,17 +185,20 @@ static bool calibrate_filter(Engine *engine, SiteOperation *operation, GError **
         return fail(error, ERROR_BROKEN_FILTER, "%s", cause->message);
     const Launch *timing = &trial.slowest.timing;
     const double unit_ms = timing->elapsed_ms / (timing->slice_count * TILES);
-    operation->settled.worst_unit_work = (float)(MARGIN * unit_ms * backend->cycles_per_ms);
-    cost_model_start_over(engine->gpu->costs, timing);
+    operation->loaded[backend->index].worst_unit_work =
+        (float)(MARGIN * unit_ms * backend->cycles_per_ms);
+    cost_model_start_over(gpu->costs, timing);
     return true;
 }
 
-bool engine_load_filter(Engine *engine, SiteOperation *operation, GBytes *module, GError **error) {
-    Backend *backend = engine->gpu->backend;
-    if (backend->load_filter(backend, module, &operation->settled.variant, error)) {
-        operation->backend = backend;
+bool engine_load_filter(Engine *engine, int32_t device, SiteOperation *operation, GBytes *module,
+                        GError **error) {
+    Executor *gpu = engine->devices[device];
+    LoadedFilter *loaded = &operation->loaded[device];
+    if (gpu->backend->load_filter(gpu->backend, module, &loaded->variant, error)) {
+        loaded->backend = gpu->backend;
         operation->device_lost = &engine->device_lost;
-        if (calibrate_filter(engine, operation, error))
+        if (calibrate_filter(engine, gpu, operation, error))
             return true;
     }
     g_prefix_error(error, "%s: ", operation->path);

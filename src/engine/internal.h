@@ -10,17 +10,26 @@ struct Engine {
     HostPool *pool;
     Budget body_budget;
     Admission admission;
-    Executor *gpu; /* NULL if there is none */
     Executor *cpu;
+    Executor *devices[MAX_DEVICES]; /* the GPUs, or else only `cpu` */
+    int32_t device_count;
     TaskQueue codec_tasks;
     GArray *codec_threads; /* of pthread_t */
+    Backlog codec_backlog;
+    CodecPace decoding_paces[FORMAT_COUNT], encoding_paces[FORMAT_COUNT];
 
     _Atomic int64_t cutoff;      /* monotonic microseconds at which a drain's grace ends */
     _Atomic uint32_t unanswered; /* submitted jobs whose `done` has not returned */
-    _Atomic uint64_t jobs_succeeded, jobs_failed, cpu_fallbacks, decoder_fallbacks, encoder_retries;
-    _Atomic uint64_t encoder_fallbacks;
     atomic_bool device_lost;
+
+    _Atomic uint64_t jobs_succeeded, jobs_failed, encoder_retries;
+    _Atomic uint64_t fallbacks[FALLBACK_COUNT];
+    Distribution stage_times[STAGE_COUNT][VENUE_COUNT];
 };
+
+static inline bool engine_has_gpu(const Engine *engine) {
+    return engine->options.gpu_count > 0;
+}
 
 /* How admission, the lanes and the codec threads move a job along. */
 extern const AdmissionHooks JOB_ADMISSION_HOOKS;
@@ -30,5 +39,5 @@ void job_run_codec(Task *task);
 /* Measures every variant on sample work, which also warms the device. */
 bool calibrate(Executor *executor, HostPool *pool, GError **error);
 
-/* Sends later jobs to the CPU and tells the engine's owner, the first time. */
+/* Takes the lanes off every GPU, sends later jobs to the CPU, and tells the engine's owner. */
 void engine_lose_device(Engine *engine, const GError *cause);

@@ -3,6 +3,8 @@
 #include "engine/job.h"
 
 bool job_is_overdue(const Job *job, GError **error) {
+    if (job->abandoned)
+        return !fail(error, ERROR_DEADLINE, "the client left before the job had finished");
     int64_t cutoff = job->engine->cutoff;
     if (g_get_monotonic_time() <= MIN(job->deadline, cutoff))
         return false;
@@ -15,7 +17,7 @@ bool job_is_overdue(const Job *job, GError **error) {
     return true;
 }
 
-void job_record_stage(Job *job, Stage stage, double milliseconds, const char *place) {
+void job_record_stage(Job *job, Stage stage, double milliseconds, Venue place) {
     job->outcome.timings[stage].milliseconds += milliseconds;
     job->outcome.timings[stage].place = place;
 }
@@ -37,7 +39,21 @@ const ImageHeader *job_header(const Job *job) {
     return &job->header;
 }
 
+void job_abandon(Job *job) {
+    job->abandoned = true;
+}
+
 /* Ending */
+
+static void remove_loads(const Job *job) {
+    load_remove(job->codec_load);
+    load_remove(job->steps_load);
+}
+
+static void leave(Job *job) {
+    remove_loads(job);
+    admission_leave(&job->engine->admission, &job->claim);
+}
 
 void job_give_back_host_memory(Job *job) {
     host_pool_give(job->engine->pool, g_steal_pointer(&job->host_memory), job->host_bytes);
@@ -49,7 +65,12 @@ static void answer(Job *job) {
     double waited = milliseconds_since(job->created);
     for (Stage stage = STAGE_DECODE; stage < STAGE_COUNT; stage++)
         waited -= outcome->timings[stage].milliseconds;
-    job_record_stage(job, STAGE_QUEUE, MAX(waited, 0), NULL);
+    job_record_stage(job, STAGE_QUEUE, MAX(waited, 0), VENUE_NONE);
+    for (Stage stage = 0; !outcome->error && stage < STAGE_COUNT; stage++) {
+        const StageTiming *timing = &outcome->timings[stage];
+        distribution_add(&engine->stage_times[stage][timing->place], &MICROSECONDS_SCALE,
+                         (uint64_t)(timing->milliseconds * 1000));
+    }
     atomic_fetch_add(outcome->error ? &engine->jobs_failed : &engine->jobs_succeeded, 1);
     job->done(job->context);
     engine->unanswered--;
@@ -57,7 +78,7 @@ static void answer(Job *job) {
 
 void job_fail(Job *job) {
     job_give_back_host_memory(job);
-    admission_leave(&job->engine->admission, &job->claim);
+    leave(job);
     answer(job);
 }
 
@@ -72,7 +93,7 @@ void job_succeed(Job *job, GBytes *body, size_t held_bytes) {
     outcome->height = result->height;
     job->reply_bytes = held_bytes;
     budget_charge(&job->engine->body_budget, held_bytes);
-    admission_leave(&job->engine->admission, &job->claim);
+    leave(job);
     answer(job);
 }
 
@@ -101,21 +122,42 @@ void job_free(Job *job) {
 
 /* Admission */
 
+static void add_loads(const Job *job) {
+    load_add(job->codec_load);
+    load_add(job->steps_load);
+}
+
+static bool check_wait(const Job *job, Load load, GError **error) {
+    const double wait_ms = load.backlog ? backlog_ms(load.backlog) : 0;
+    return wait_ms <= longest_wait_ms(job->engine) ||
+           fail(error, ERROR_OVERLOADED,
+                "the work ahead would take about %.2g s, which is over a quarter of timeout; try "
+                "again shortly",
+                wait_ms / 1000);
+}
+
 void job_submit(Job *job, void (*done)(void *context), void *context) {
     job->done = done;
     job->context = context;
     job->engine->unanswered++;
     GError *refusal = NULL;
-    if (!admission_enter(&job->engine->admission, &job->claim, &refusal)) {
-        job->outcome.error = refusal;
-        answer(job);
+    if (check_wait(job, job->codec_load, &refusal) && check_wait(job, job->steps_load, &refusal)) {
+        add_loads(job);
+        if (admission_enter(&job->engine->admission, &job->claim, &refusal))
+            return;
+        remove_loads(job);
     }
+    job->outcome.error = refusal;
+    answer(job);
 }
 
 void job_retry(Job *job) {
     job_give_back_host_memory(job);
+    remove_loads(job);
     Claim claim;
-    if (job_plan(job, &claim, &job->outcome.error))
+    const bool planned = job_plan(job, &claim, &job->outcome.error);
+    add_loads(job);
+    if (planned)
         admission_exchange(&job->engine->admission, &job->claim, claim);
     else
         job_fail(job);

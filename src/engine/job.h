@@ -12,6 +12,7 @@ struct Job {
     ImageHeader header;
     SourceMetadata metadata;
     int64_t created, deadline;
+    atomic_bool abandoned;
     void (*done)(void *context);
     void *context;
 
@@ -23,6 +24,7 @@ struct Job {
     Executor *executor;
     Plan *plan;
     Claim claim;
+    Load codec_load, steps_load;
     uint8_t *host_memory;
     size_t host_bytes;
     Stage next_codec_stage;
@@ -31,15 +33,20 @@ struct Job {
     size_t reply_bytes; /* charged to the body budget */
 };
 
-/* Plans for the GPU if it can take the job and for the CPU otherwise, in place of any earlier plan,
- * and says what memory that needs. */
+/* Plans for the least busy GPU that can take the job, and for the CPU otherwise, in place of any
+ * earlier plan, and says what memory that needs. Also predicts its loads. */
 bool job_plan(Job *job, Claim *claim, GError **error);
+
+/* The longest that a job may have to wait for its turn and still be accepted. */
+static inline double longest_wait_ms(const Engine *engine) {
+    return engine->options.timeout_seconds * 1000 / 4;
+}
 
 bool job_is_overdue(const Job *job, GError **error);
 bool job_bind_memory(Job *job);
 void job_give_back_host_memory(Job *job);
 /* Over several attempts, a stage has all their time and the place of the last. */
-void job_record_stage(Job *job, Stage stage, double milliseconds, const char *place);
+void job_record_stage(Job *job, Stage stage, double milliseconds, Venue place);
 
 /* Each of these hands the job on. */
 

@@ -2,11 +2,23 @@
 #include "engine/job.h"
 
 #include "base/interruption.h"
+#include "base/progress.h"
+
+/* Some libraries cannot be interrupted, and a huge image can keep them for minutes. */
+static const int64_t LONGEST_OVERRUN = 10 * G_TIME_SPAN_MINUTE;
+
+static void record_codec(Job *job, Stage stage, CodecPace *pace, double pixels, int64_t started) {
+    const double milliseconds = milliseconds_since(started);
+    job_record_stage(job, stage, milliseconds, VENUE_CPU);
+    if (!job->outcome.error)
+        codec_pace_observe(pace, pixels, milliseconds);
+}
 
 static bool decode(Job *job) {
     int64_t started = g_get_monotonic_time();
     bool decoded = plan_decode_on_cpu(job->plan, job->input, &job->outcome.error);
-    job_record_stage(job, STAGE_DECODE, milliseconds_since(started), "cpu");
+    record_codec(job, STAGE_DECODE, &job->engine->decoding_paces[job->header.format],
+                 (double)job->header.width * job->header.height, started);
     return decoded;
 }
 
@@ -16,7 +28,8 @@ static void encode_and_finish(Job *job) {
     Image pixels = graph_image(job->plan->graph, result->output);
     GBytes *body =
         codec_for(result->encoding.format)->encode(&pixels, &result->encoding, &job->outcome.error);
-    job_record_stage(job, STAGE_ENCODE, milliseconds_since(started), "cpu");
+    record_codec(job, STAGE_ENCODE, &job->engine->encoding_paces[result->encoding.format],
+                 (double)result->width * result->height, started);
     job_give_back_host_memory(job);
     if (body)
         job_succeed(job, body, g_bytes_get_size(body));
@@ -30,6 +43,7 @@ static bool interrupts(const void *job, GError **error) {
 
 void job_run_codec(Task *task) {
     Job *job = (Job *)task;
+    progress_promise("a codec", job->deadline + LONGEST_OVERRUN);
     interruption_watch(interrupts, job);
     if (interrupted(NULL)) {
         job_fail_overdue(job);
@@ -42,8 +56,9 @@ void job_run_codec(Task *task) {
     } else {
         /* An earlier attempt may have run steps, to answer a question. */
         if (!job->answers)
-            job_record_stage(job, STAGE_FILTER, 0, "cpu");
+            job_record_stage(job, STAGE_FILTER, 0, VENUE_CPU);
         encode_and_finish(job);
     }
     interruption_watch(NULL, NULL);
+    progress_rest();
 }

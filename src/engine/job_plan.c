@@ -22,26 +22,71 @@ static size_t workspace_bytes(const Job *job) {
     return graph_space_bytes(job->plan->graph, SPACE_WORKSPACE);
 }
 
+static bool fits_device(const Job *job) {
+    return workspace_bytes(job) <= arena_capacity(job->executor->arena);
+}
+
+/* Among the GPUs with at least `bytes`; NULL if there is none. */
+static Executor *least_busy_gpu(const Engine *engine, size_t bytes) {
+    Executor *best = NULL;
+    for (int32_t index = 0; index < engine->options.gpu_count; index++) {
+        Executor *gpu = engine->devices[index];
+        if (arena_capacity(gpu->arena) >= bytes &&
+            (!best || executor_backlog_ms(gpu) < executor_backlog_ms(best)))
+            best = gpu;
+    }
+    return best;
+}
+
+/* The plan may still not fit. */
+static bool plan_for_gpu(Job *job, GError **error) {
+    if (!plan_for(job, least_busy_gpu(job->engine, 0), error))
+        return false;
+    Executor *larger = fits_device(job) ? NULL : least_busy_gpu(job->engine, workspace_bytes(job));
+    return !larger || plan_for(job, larger, error);
+}
+
+static bool plan_as_fallback(Job *job, Fallback reason, GError **error) {
+    job->engine->fallbacks[reason]++;
+    return plan_for(job, job->engine->cpu, error);
+}
+
 static bool choose_plan(Job *job, GError **error) {
     Engine *engine = job->engine;
-    if (engine->gpu && !engine->device_lost) {
-        if (!plan_for(job, engine->gpu, error))
+    if (!engine_has_gpu(engine))
+        return plan_for(job, engine->cpu, error);
+    if (engine->device_lost)
+        return plan_as_fallback(job, FALLBACK_DEVICE_LOST, error);
+    if (!plan_for_gpu(job, error))
+        return false;
+    /* An encoder's scratch may be all that does not fit. */
+    if (!fits_device(job) && job->plan->results[0].encoded) {
+        job->needs_cpu_encoder = true;
+        if (!plan_for_gpu(job, error))
             return false;
-        if (workspace_bytes(job) <= arena_capacity(engine->gpu->arena))
-            return true;
-        /* An encoder's scratch may be all that does not fit. */
-        if (job->plan->results[0].encoded) {
-            job->needs_cpu_encoder = true;
-            if (!plan_for(job, engine->gpu, error))
-                return false;
-            if (workspace_bytes(job) <= arena_capacity(engine->gpu->arena)) {
-                engine->encoder_fallbacks++;
-                return true;
-            }
-        }
+        engine->fallbacks[FALLBACK_ENCODER_MEMORY] += fits_device(job);
     }
-    engine->cpu_fallbacks += engine->gpu != NULL;
-    return plan_for(job, engine->cpu, error);
+    return fits_device(job) || plan_as_fallback(job, FALLBACK_DEVICE_MEMORY, error);
+}
+
+static double predict_codecs_ms(const Job *job) {
+    const Engine *engine = job->engine;
+    const Plan *plan = job->plan;
+    const PlanResult *result = &plan->results[0];
+    double milliseconds = 0;
+    if (plan->decoding != DECODING_ON_DEVICE)
+        milliseconds += codec_pace_predict_ms(&engine->decoding_paces[job->header.format],
+                                              (double)job->header.width * job->header.height);
+    if (!result->encoded && !plan->asks)
+        milliseconds += codec_pace_predict_ms(&engine->encoding_paces[result->encoding.format],
+                                              (double)result->width * result->height);
+    return milliseconds;
+}
+
+/* One job alone, however long, leaves room for the next. */
+static Load load_on(const Job *job, Backlog *backlog, double milliseconds, int32_t servers) {
+    const double counted_ms = MIN(milliseconds, longest_wait_ms(job->engine)) / servers;
+    return (Load){milliseconds > 0 ? backlog : NULL, (int64_t)(counted_ms * 1000)};
 }
 
 static size_t cpu_codec_bytes(const Plan *plan) {
@@ -57,16 +102,25 @@ static size_t cpu_codec_bytes(const Plan *plan) {
 bool job_plan(Job *job, Claim *claim, GError **error) {
     if (!choose_plan(job, error))
         return false;
-    Arena *arena = job->executor->arena;
+    Engine *engine = job->engine;
+    Executor *executor = job->executor;
+    const double steps_ms = cost_model_predict_ms(executor->costs, job->plan->graph);
+    const bool is_slow = executor_takes_long(executor, steps_ms);
+    job->steps_load =
+        load_on(job, is_slow ? &executor->long_backlog : &executor->quick_backlog, steps_ms, 1);
+    job->codec_load =
+        load_on(job, &engine->codec_backlog, predict_codecs_ms(job), engine->options.threads);
+
+    Arena *arena = executor->arena;
     job->host_bytes =
         graph_space_bytes(job->plan->graph, SPACE_HOST) + (arena ? 0 : workspace_bytes(job));
     *claim = (Claim){.link.data = job,
                      .host_bytes = job->host_bytes + cpu_codec_bytes(job->plan),
-                     .is_slow = executor_takes_long(job->executor, job->plan->graph),
+                     .is_slow = is_slow,
                      .arena = arena,
                      .device_bytes = workspace_bytes(job)};
 
-    size_t limit = job->engine->admission.host_limit;
+    size_t limit = engine->admission.host_limit;
     if (claim->host_bytes <= limit)
         return true;
     g_autofree char *needed = g_format_size_full(claim->host_bytes, G_FORMAT_SIZE_IEC_UNITS);

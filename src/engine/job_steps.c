@@ -1,10 +1,11 @@
 /* What becomes of a job when a lane is done with it. */
 #include "engine/job.h"
 
+#include "base/log.h"
 #include "image/stream.h"
 
 static void record_steps(Job *job) {
-    const char *place = job->executor->backend->place;
+    const Venue place = job->executor->backend->place;
     const double *times = job->task.cursor.primitive_ms;
     double all = 0, decoding = 0, encoding = 0;
     for (Primitive primitive = 0; primitive < PRIMITIVE_COUNT; primitive++)
@@ -12,7 +13,7 @@ static void record_steps(Job *job) {
     if (job->plan->decoding != DECODING_ON_CPU) {
         decoding = times[PRIMITIVE_UPLOAD] + times[PRIMITIVE_JPEG_DECODE];
         job_record_stage(job, STAGE_DECODE, decoding,
-                         job->plan->decoding == DECODING_SHARED ? "cpu" : place);
+                         job->plan->decoding == DECODING_SHARED ? VENUE_CPU : place);
     }
     if (job->plan->results[0].encoded) {
         encoding =
@@ -35,7 +36,7 @@ static void finish_with_stream(Job *job) {
     const StreamHeader *header = (const StreamHeader *)stream.data;
     const size_t bytes = header->bytes;
     if (header->suits_the_cpu) {
-        job->engine->encoder_fallbacks++;
+        job->engine->fallbacks[FALLBACK_FLAT_PNG]++;
         job->needs_cpu_encoder = true;
         job_retry(job);
         return;
@@ -67,8 +68,9 @@ static void steps_finished(Job *job) {
     record_steps(job);
     uint32_t irregularity = graph_irregularity(job->plan->graph);
     if (irregularity != 0) {
-        g_debug("the GPU's decoder hands a file to the CPU, for reason %u", irregularity);
-        job->engine->decoder_fallbacks++;
+        log_line(LOG_LEVEL_DEBUG, "the GPU's decoder hands a file to the CPU, for reason %u",
+                 irregularity);
+        job->engine->fallbacks[FALLBACK_IRREGULAR_JPEG]++;
         job->needs_cpu_decoder = true;
         job_retry(job);
     } else if (job->plan->asks) {
@@ -89,7 +91,7 @@ static bool task_should_stop(const Task *task) {
 
 static void task_ended(Task *task, const GError *error) {
     Job *job = (Job *)task;
-    if (error && job->executor == job->engine->gpu) {
+    if (error && job->executor != job->engine->cpu) {
         redo_on_cpu(job, error);
     } else if (error) {
         job->outcome.error = g_error_copy(error);

@@ -53,10 +53,13 @@ static bool check_sample(Engine *engine, Executor *tested, const Sample *sample,
 }
 
 bool engine_self_test(Engine *engine, GError **error) {
-    Executor *tested = engine->gpu ? engine->gpu : engine->cpu;
-    for (const Sample *sample = SAMPLES; sample->query; sample++) {
-        if (sample_suits(sample, tested->backend) && !check_sample(engine, tested, sample, error))
-            return false;
+    for (int32_t device = 0; device < engine->device_count; device++) {
+        Executor *tested = engine->devices[device];
+        for (const Sample *sample = SAMPLES; sample->query; sample++) {
+            if (sample_suits(sample, tested->backend) &&
+                !check_sample(engine, tested, sample, error))
+                return false;
+        }
     }
     return true;
 }

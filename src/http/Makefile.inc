@@ -12,3 +12,4 @@ libprismd_a_SOURCES += src/http/route_status.c
 libprismd_a_SOURCES += src/http/routes.c src/http/routes.h
 libprismd_a_SOURCES += src/http/server.c src/http/server.h
 libprismd_a_SOURCES += src/http/upload.c src/http/upload.h
+libprismd_a_SOURCES += src/http/route_metrics.c src/http/tally.c src/http/tally.h

@@ -139,8 +139,11 @@ static bool open_socket(Listener *listener, const Settings *settings, GError **e
 
 Listener *listener_new(const Settings *settings, GError **error) {
     g_autoptr(Listener) listener = g_new0(Listener, 1);
-    if (!service_inherit_socket(&listener->descriptor, error))
+    int inherited = 0;
+    listener->descriptor = -1;
+    if (!service_inherit_sockets(&inherited, error))
         return NULL;
+    listener->descriptor = inherited ? SERVICE_FIRST_SOCKET : -1;
     listener->inherited = listener->descriptor >= 0;
     if (!listener->inherited && !open_socket(listener, settings, error))
         return NULL;

@@ -44,6 +44,8 @@ static enum MHD_Result send_bytes(Request *request, unsigned status, GBytes *bod
     add_headers(response, common);
     enum MHD_Result result = MHD_queue_response(request->connection, status, response);
     MHD_destroy_response(response);
+    request->status = status;
+    request->sent_bytes = size;
     log_line(LOG_LEVEL_DEBUG, "%s %.200s: %u, %zu bytes", request->id, request->target, status,
              size);
     return result;
@@ -59,6 +61,11 @@ static enum MHD_Result send_json(Request *request, unsigned status, json_t *docu
     text[length] = '\n'; /* in place of the terminator, for the sake of terminals */
     g_autoptr(GBytes) body = g_bytes_new_with_free_func(text, length + 1, free, text);
     return send_bytes(request, status, body, headers);
+}
+
+enum MHD_Result reply_bytes(Request *request, const char *media_type, GBytes *body) {
+    const Header headers[] = {{MHD_HTTP_HEADER_CONTENT_TYPE, media_type}, {0}};
+    return send_bytes(request, MHD_HTTP_OK, body, headers);
 }
 
 enum MHD_Result reply_json(Request *request, json_t *document) {
@@ -82,15 +89,14 @@ enum MHD_Result reply_problem(Request *request, const GError *error) {
 
 /* Prints whole microseconds, since formatting a double costs several times as much. */
 static void format_timings(const StageTiming *timings, char *text, size_t room) {
-    static const char *const names[STAGE_COUNT] = {"queue", "decode", "filter", "encode"};
     size_t length = 0;
     for (Stage stage = 0; stage < STAGE_COUNT && length < room; stage++) {
-        const char *place = timings[stage].place;
+        const char *place = VENUE_NAMES[timings[stage].place];
         int64_t microseconds = (int64_t)(MAX(timings[stage].milliseconds, 0) * 1000 + 0.5);
         length +=
             (size_t)snprintf(text + length, room - length, "%s%s;dur=%" PRId64 ".%03" PRId64 "%s%s",
-                             length ? ", " : "", names[stage], microseconds / 1000,
-                             microseconds % 1000, place ? ";desc=" : "", place ? place : "");
+                             length ? ", " : "", STAGE_NAMES[stage], microseconds / 1000,
+                             microseconds % 1000, *place ? ";desc=" : "", place);
     }
 }
 

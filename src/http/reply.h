@@ -3,6 +3,7 @@
 
 #include "http/request.h"
 
+enum MHD_Result reply_bytes(Request *request, const char *media_type, GBytes *body);
 /* Takes the document. */
 enum MHD_Result reply_json(Request *request, json_t *document);
 enum MHD_Result reply_problem(Request *request, const GError *error);

@@ -166,6 +166,12 @@ void request_free(void *closure, struct MHD_Connection *connection G_GNUC_UNUSED
     Request *request = g_steal_pointer(context);
     if (!request)
         return;
+    if (request->begun)
+        tally_add(service->tally,
+                  &(Exchange){route_index(request->route),
+                              request->status ? request->status : STATUS_CLIENT_LEFT,
+                              g_get_monotonic_time() - request->began_at, request->received_bytes,
+                              request->sent_bytes});
     job_free(request->job);
     site_unref(request->site);
     body_release(&request->body);

@@ -4,6 +4,8 @@
 
 #include "engine/engine.h"
 #include "http/body.h"
+#include "http/connections.h"
+#include "http/tally.h"
 #include "pipeline/site.h"
 
 #include <microhttpd.h>
@@ -18,7 +20,10 @@ typedef struct {
     Budget upload_credit;
     uint32_t id_prefix; /* random, so that ids differ between runs */
     _Atomic uint64_t next_id;
-    atomic_bool stopping;
+    int64_t started_at; /* in g_get_real_time's terms */
+    Connections *connections;
+    Tally *tally;
+    atomic_bool stopping, reload_failed;
     atomic_uint accepted; /* requests that a drain waits for */
 } Service;
 
@@ -43,7 +48,8 @@ struct Request {
     bool begun;
     bool accepted;
     int64_t began_at;
-    uint64_t received_bytes;
+    uint64_t received_bytes, sent_bytes;
+    unsigned status; /* 0 until a reply is queued */
     Body body;
     Site *site;  /* which the job borrows from */
     bool varies; /* the result depends on the Accept header */

@@ -22,15 +22,20 @@ static json_t *describe_filters(const Site *site) {
 }
 
 /* clang-format off */
-static json_t *describe_devices(const EngineStatus *status) {
-    const DeviceInfo *device = &status->backend->device;
-    return json_pack("[{s:s, s:s, s:i, s:I, s:b, s:b}]",
-        "name", device->name,
-        "architecture", device->architecture,
-        "processors", device->processors,
-        "memory", (json_int_t)device->total_memory,
-        "watchdog", device->has_watchdog,
-        "lost", status->device_lost);
+static json_t *describe_devices(const Engine *engine, bool lost) {
+    json_t *devices = json_array();
+    const Backend *backend;
+    for (int32_t index = 0; (backend = engine_device(engine, index)); index++) {
+        const DeviceInfo *device = &backend->device;
+        json_array_append_new(devices, json_pack("{s:s, s:s, s:i, s:I, s:b, s:b}",
+            "name", device->name,
+            "architecture", device->architecture,
+            "processors", device->processors,
+            "memory", (json_int_t)device->total_memory,
+            "watchdog", device->has_watchdog,
+            "lost", lost));
+    }
+    return devices;
 }
 
 static json_t *describe_share(size_t used, size_t limit) {
@@ -57,19 +62,20 @@ static json_t *describe_queue(const EngineStatus *status) {
 
 enum MHD_Result route_status(Request *request) {
     EngineStatus status = engine_status(request->service->engine);
+    const uint64_t *fallbacks = status.fallbacks;
     g_autoptr(Site) site = current_site_get(request->service->site);
     return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
         "version", PACKAGE_VERSION,
         "backend", status.backend->name,
         "ready", service_is_open(request->service, NULL),
-        "devices", describe_devices(&status),
+        "devices", describe_devices(request->service->engine, status.device_lost),
         "formats", describe_formats(),
         "filters", describe_filters(site),
         "queue", describe_queue(&status),
         "memory", describe_memory(&status),
-        "cpu_fallbacks", (json_int_t)status.cpu_fallbacks,
-        "decoder_fallbacks", (json_int_t)status.decoder_fallbacks,
-        "encoder_fallbacks", (json_int_t)status.encoder_fallbacks,
+        "cpu_fallbacks", (json_int_t)(fallbacks[FALLBACK_DEVICE_MEMORY] + fallbacks[FALLBACK_DEVICE_LOST]),
+        "decoder_fallbacks", (json_int_t)fallbacks[FALLBACK_IRREGULAR_JPEG],
+        "encoder_fallbacks", (json_int_t)(fallbacks[FALLBACK_FLAT_PNG] + fallbacks[FALLBACK_ENCODER_MEMORY]),
         "encoder_retries", (json_int_t)status.encoder_retries,
         "launches", (json_int_t)status.launches,
         "longest_launch_ms", status.longest_launch_ms,

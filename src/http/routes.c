@@ -5,6 +5,7 @@ static const Route routes[] = {
     {"/v1/info", .takes_image = true, .handle = route_info},
     {"/v1/ops", .handle = route_operations},
     {"/v1/status", .handle = route_status},
+    {"/metrics", .handle = route_metrics},
     {"/healthz", .handle = route_health},
     {"/readyz", .handle = route_readiness},
 };
@@ -20,6 +21,18 @@ const Route *route_find(const char *path, GError **error) {
     fail(error, ERROR_NOT_FOUND, "there is nothing at \"%.200s\"; the routes are %s", path,
          known->str);
     return NULL;
+}
+
+const char **route_names(void) {
+    const char **names = g_new0(const char *, G_N_ELEMENTS(routes) + 2);
+    for (size_t index = 0; index < G_N_ELEMENTS(routes); index++)
+        names[index] = routes[index].path;
+    names[route_index(NULL)] = "none";
+    return names;
+}
+
+size_t route_index(const Route *route) {
+    return route ? (size_t)(route - routes) : G_N_ELEMENTS(routes);
 }
 
 const char *route_methods(const Route *route) {

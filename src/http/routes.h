@@ -11,7 +11,11 @@ struct Route {
 
 const Route *route_find(const char *path, GError **error);
 bool route_check_method(const Route *route, const char *method, GError **error);
+/* For tally_new. NULL, the route of an unknown path, has a name and an index too. */
+const char **route_names(void);
+size_t route_index(const Route *route);
 /* For the Allow header. */
 const char *route_methods(const Route *route);
 
-Handler route_process, route_info, route_operations, route_status, route_health, route_readiness;
+Handler route_process, route_info, route_operations, route_status, route_health, route_readiness,
+    route_metrics;

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "http/connections.h"
-#include "http/request.h"
+#include "http/routes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -144,6 +144,9 @@ Server *server_new(const ServerOptions *options, GError **error) {
     server->service.upload_credit.limit =
         host_pool_status(engine_host_pool(options->engine)).capacity / POOL_SHARE_ON_CREDIT;
     server->service.id_prefix = g_random_int();
+    server->service.started_at = g_get_real_time();
+    server->service.connections = &server->connections;
+    server->service.tally = tally_new(route_names());
     pthread_mutex_init(&server->connections.lock, NULL);
     server->listener = options->listener;
     server->connection_limit = claim_descriptors();
@@ -151,6 +154,10 @@ Server *server_new(const ServerOptions *options, GError **error) {
     server->quit_event = eventfd(0, EFD_CLOEXEC);
     server->uploads_end_at = INT64_MAX;
     return start_threads(server, options->threads, error) ? g_steal_pointer(&server) : NULL;
+}
+
+void server_note_reload(Server *server, bool succeeded) {
+    server->service.reload_failed = !succeeded;
 }
 
 void server_begin_drain(Server *server) {
@@ -172,6 +179,7 @@ void server_free(Server *server) {
     g_ptr_array_unref(server->daemons);
     if (server->quit_event >= 0)
         close(server->quit_event);
+    tally_free(server->service.tally);
     pthread_mutex_destroy(&server->connections.lock);
     g_free(server);
 }

@@ -18,6 +18,9 @@ typedef struct {
 
 Server *server_new(const ServerOptions *options, GError **error);
 
+/* For /metrics. */
+void server_note_reload(Server *server, bool succeeded);
+
 /* Readiness drops and new images get 503. Uploads under way have a few seconds to end. */
 void server_begin_drain(Server *server);
 /* Whether every accepted request has had its whole reply, or has lost its client. */

@@ -8,7 +8,10 @@
 /* The most that one call of `run` carries. */
 enum { ROUND_MAX_LAUNCHES = 128, ROUND_MAX_SLICES = 2048, LAUNCH_MAX_SLICES = 128 };
 
-enum { TRIAL_MEMORY_BYTES = 96 << 10 };
+enum { TRIAL_MEMORY_BYTES = 96 << 10, MAX_DEVICES = 16 };
+
+/* Where a stage of a job runs. */
+typedef enum { VENUE_NONE, VENUE_CPU, VENUE_GPU, VENUE_COUNT } Venue;
 
 typedef struct {
     int32_t variant;
@@ -26,10 +29,26 @@ typedef struct {
 typedef struct {
     char name[256];
     char architecture[32]; /* "sm_90", or the CPU's instruction set in use */
+    char bus_id[32];       /* PCI; empty for the CPU */
     int32_t processors;    /* multiprocessors or threads */
     size_t total_memory;   /* 0 for the CPU */
     bool has_watchdog;     /* the card drives a display */
 } DeviceInfo;
+
+typedef enum {
+    READING_UTILISATION, /* 0 to 1 */
+    READING_MEMORY_USED,
+    READING_MEMORY_TOTAL,
+    READING_TEMPERATURE,
+    READING_THROTTLED_BY_POWER, /* from here on, 0 or 1 */
+    READING_THROTTLED_BY_HEAT,
+    READING_THROTTLED_BY_HARDWARE,
+    READING_COUNT,
+} Reading;
+
+typedef struct {
+    double values[READING_COUNT]; /* NAN where the card does not say */
+} GpuReadings;
 
 typedef struct Backend Backend;
 
@@ -39,8 +58,9 @@ typedef struct {
 } Queue;
 
 struct Backend {
-    const char *name;  /* "cuda" or "cpu" */
-    const char *place; /* "gpu" or "cpu", for Server-Timing */
+    const char *name; /* "cuda" or "cpu" */
+    Venue place;
+    int32_t index; /* among the engine's GPUs, which sets it */
     DeviceInfo device;
     const Variant *variants;
     int32_t variant_count;
@@ -65,6 +85,7 @@ struct Backend {
     bool (*run)(Queue *queue, Launch *launches, int32_t launch_count, GError **error);
     void (*close_queue)(Queue *queue);
     void (*free)(Backend *backend);
+    GpuReadings (*read_sensors)(const Backend *backend); /* may be NULL */
 
     /* Site filters. All are NULL on a back end that cannot run them. */
 

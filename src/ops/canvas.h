@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     Graph *graph;
     bool on_device;        /* steps run in the back end's own memory */
+    int32_t device;        /* that back end's index */
     uint64_t max_pixels;   /* of any image that a step makes */
     uint8_t background[4]; /* opaque; for margins that name no colour */
     const GSList *answers; /* see ops/question.h */

@@ -7,8 +7,10 @@
 
 G_STATIC_ASSERT((int)SITE_FILTER_MAX_ARGUMENTS < (int)ARGUMENTS_MAX);
 
-Step site_operation_step(const SiteOperation *operation, const float *numbers) {
+Step site_operation_step(const SiteOperation *operation, int32_t device, const float *numbers) {
     SiteFilter filter = operation->settled;
+    filter.variant = operation->loaded[device].variant;
+    filter.worst_unit_work = operation->loaded[device].worst_unit_work;
     memcpy(filter.arguments, numbers, sizeof filter.arguments);
     if (operation->radius_argument != RADIUS_IS_FIXED)
         filter.radius = (int32_t)numbers[operation->radius_argument];
@@ -17,7 +19,7 @@ Step site_operation_step(const SiteOperation *operation, const float *numbers) {
 
 /* With a GPU, a job is planned for the CPU only if the GPU is lost or too small for it. */
 static bool check_is_on_gpu(const SiteOperation *operation, const Canvas *canvas, GError **error) {
-    if (!operation->backend)
+    if (!operation->loaded[0].backend)
         return fail(error, ERROR_NOT_IMPLEMENTED,
                     "site filters run only on a GPU, and this daemon uses the CPU back end; "
                     "prismd --check says why");
@@ -40,7 +42,7 @@ static bool lower(const Operation *self, Canvas *canvas, const Value *values, GE
         bool whole = operation->arguments[i].type == ARGUMENT_INTEGER;
         numbers[i] = (float)(whole ? values[i].integer : values[i].number);
     }
-    Filter filter = {site_operation_step(operation, numbers), NULL};
+    Filter filter = {site_operation_step(operation, canvas->device, numbers), NULL};
     if (self->arguments.count > operation->argument_count)
         filter.step.site_filter.border = (Border)values[operation->argument_count].keyword;
     if (operation->settled.premultiplied)
@@ -114,8 +116,11 @@ SiteOperation *site_operation_ref(SiteOperation *operation) {
 
 static void clear(void *box) {
     SiteOperation *operation = box;
-    if (operation->backend)
-        operation->backend->unload_filter(operation->backend, operation->settled.variant);
+    for (int32_t device = 0; device < MAX_DEVICES; device++) {
+        const LoadedFilter *loaded = &operation->loaded[device];
+        if (loaded->backend)
+            loaded->backend->unload_filter(loaded->backend, loaded->variant);
+    }
     g_string_chunk_free(operation->strings);
     g_bytes_unref(operation->file);
 }

@@ -7,6 +7,13 @@
 
 enum { RADIUS_IS_FIXED = -1 };
 
+/* The filter on one GPU. The last two fields are those of a SiteFilter. */
+typedef struct {
+    Backend *backend;
+    int32_t variant;
+    float worst_unit_work;
+} LoadedFilter;
+
 /* Counted by references, so that successive sites can share it. */
 typedef struct SiteOperation {
     Operation operation;
@@ -21,7 +28,7 @@ typedef struct SiteOperation {
     SiteFilter settled;      /* the part of a step that no request changes */
 
     /* Set by engine_load_filter, before the operation is shared; NULL without a GPU. */
-    Backend *backend;
+    LoadedFilter loaded[MAX_DEVICES];
     const atomic_bool *device_lost;
 } SiteOperation;
 
@@ -33,4 +40,4 @@ void site_operation_unref(SiteOperation *operation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SiteOperation, site_operation_unref)
 
 /* `numbers` has SITE_FILTER_MAX_ARGUMENTS values, the file's own arguments first. */
-Step site_operation_step(const SiteOperation *operation, const float *numbers);
+Step site_operation_step(const SiteOperation *operation, int32_t device, const float *numbers);

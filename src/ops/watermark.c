@@ -27,7 +27,7 @@ static const Argument WATERMARK_ARGUMENTS[ARGUMENT_COUNT] = {
 typedef struct {
     Image pixels;
     int32_t orientation;
-    GBytes *device_planes; /* or NULL */
+    GBytes *device_planes[MAX_DEVICES]; /* where there is none, each job uploads the mark */
 } Mark;
 
 typedef struct {
@@ -55,13 +55,15 @@ static Image as_planes(const Image *pixels, const void *data) {
 static void start_mark(Canvas *canvas, const Mark *mark, const Canvas *picture) {
     *canvas = (Canvas){.graph = picture->graph,
                        .on_device = picture->on_device,
+                       .device = picture->device,
                        .max_pixels = picture->max_pixels,
                        .width = mark->pixels.width,
                        .height = mark->pixels.height,
                        .reduction = 1};
     Image image = mark->pixels;
-    if (canvas->on_device && mark->device_planes)
-        image = as_planes(&image, g_bytes_get_data(mark->device_planes, NULL));
+    GBytes *kept = canvas->on_device ? mark->device_planes[canvas->device] : NULL;
+    if (kept)
+        image = as_planes(&image, g_bytes_get_data(kept, NULL));
     canvas_start(canvas, graph_borrow(canvas->graph, image));
     canvas_orient(canvas, mark->orientation);
 }
@@ -124,7 +126,8 @@ static void free_watermark(Operation *self) {
         g_free(g_array_index(watermark->names, char *, index));
         const Mark *mark = &g_array_index(watermark->marks, Mark, index);
         g_aligned_free(mark->pixels.data);
-        g_bytes_unref(mark->device_planes);
+        for (int32_t device = 0; device < MAX_DEVICES; device++)
+            g_bytes_unref(mark->device_planes[device]);
     }
     g_array_unref(watermark->names);
     g_array_unref(watermark->marks);
@@ -161,7 +164,7 @@ Operation *watermark_operation_new(void) {
 void watermark_add(Operation *operation, const char *name, Image pixels, int32_t orientation) {
     Watermark *watermark = (Watermark *)operation;
     g_array_append_vals(watermark->names, &(char *){g_strdup(name)}, 1);
-    g_array_append_vals(watermark->marks, &(Mark){pixels, orientation, NULL}, 1);
+    g_array_append_vals(watermark->marks, &(Mark){pixels, orientation, {NULL}}, 1);
     point_at_names(watermark);
 }
 
@@ -183,11 +186,8 @@ bool watermark_keep_on_device(Operation *operation, const Backend *backend, GErr
     const GArray *marks = ((Watermark *)operation)->marks;
     for (guint index = 0; backend->keep && index < marks->len; index++) {
         Mark *mark = &g_array_index(marks, Mark, index);
-        mark->device_planes = keep_planes(&mark->pixels, backend, error);
-        if (!mark->device_planes) {
-            g_prefix_error(error, "watermarks: ");
+        if (!(mark->device_planes[backend->index] = keep_planes(&mark->pixels, backend, error)))
             return false;
-        }
     }
     return true;
 }

@@ -46,6 +46,7 @@ static Canvas upright_canvas(Plan *plan, const PlanOptions *options) {
     const View decoded = lower_input(plan, options);
     Canvas canvas = {.graph = plan->graph,
                      .on_device = plan->decoding != DECODING_ON_CPU || options->backend->memory,
+                     .device = options->backend->index,
                      .max_pixels = options->max_pixels,
                      .answers = options->answers,
                      .width = plan->header.width,

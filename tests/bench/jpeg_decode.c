@@ -98,7 +98,7 @@ static bool parse_options(int *count, char ***arguments, GError **error) {
 int main(int count, char **arguments) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Backend) gpu =
-        parse_options(&count, &arguments, &error) ? cuda_backend_new(1 << 20, &error) : NULL;
+        parse_options(&count, &arguments, &error) ? cuda_backend_new(0, 1 << 20, &error) : NULL;
     Queue *queue = gpu ? gpu->open_queue(gpu, false, &error) : NULL;
     if (!queue) {
         g_printerr("jpeg_decode: %s\n", error->message);

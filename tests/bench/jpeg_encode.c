@@ -100,7 +100,7 @@ int main(int argument_count, char **arguments) {
         return EXIT_FAILURE;
     }
     GError *error = NULL;
-    g_autoptr(Backend) gpu = cuda_backend_new(1 << 20, &error);
+    g_autoptr(Backend) gpu = cuda_backend_new(0, 1 << 20, &error);
     Queue *queue = gpu ? gpu->open_queue(gpu, false, &error) : NULL;
     require(queue, &error);
     printf("%s, %s\nus an image in a batch of %d, us alone, estimated work a us\n",

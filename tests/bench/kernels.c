@@ -204,7 +204,7 @@ static void compare_with_copy(Queue *queue, double copy) {
 
 int main(int argument_count, char **arguments) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Backend) gpu = cuda_backend_new(1 << 20, &error);
+    g_autoptr(Backend) gpu = cuda_backend_new(0, 1 << 20, &error);
     Queue *queue = gpu ? gpu->open_queue(gpu, false, &error) : NULL;
     if (!queue) {
         g_printerr("kernels: %s\n", error->message);

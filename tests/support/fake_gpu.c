@@ -113,7 +113,7 @@ FakeGpu *fake_gpu_new(size_t memory_bytes) {
     memcpy(variants, gpu->cpu->variants, (size_t)gpu->cpu->variant_count * sizeof *variants);
     variants[TRANSFER_VARIANT] = (Variant){"transfer", .is_transfer = true};
     gpu->backend = (Backend){.name = "fake",
-                             .place = "gpu",
+                             .place = VENUE_GPU,
                              .device.processors = PROCESSORS,
                              .variants = variants,
                              .variant_count = MAX_VARIANTS,

@@ -26,7 +26,7 @@ Backend *rig_open_gpu(void) {
     if (g_strcmp0(g_getenv("TEST_BACKEND"), "cuda") != 0)
         return NULL;
     GError *error = NULL;
-    Backend *gpu = cuda_backend_new(1 << 20, &error);
+    Backend *gpu = cuda_backend_new(0, 1 << 20, &error);
     require(gpu, &error);
     return gpu;
 }

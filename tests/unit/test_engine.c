@@ -36,7 +36,7 @@ static void count_loss(void *context) {
 /* Fields of `options` that are 0 get roomy values. */
 static void start(Fixture *fixture, size_t device_memory, EngineOptions options) {
     *fixture = (Fixture){.gpu = fake_gpu_new(device_memory)};
-    options.gpu = &fixture->gpu->backend;
+    options.gpus[options.gpu_count++] = &fixture->gpu->backend;
     options.cpu = cpu_backend_new(2);
     options.threads = 2;
     options.max_pixels = UINT32_MAX;
@@ -88,7 +88,7 @@ static const JobOutcome *outcome_of(Request *request) {
 }
 
 static const char *filter_place(Request *request) {
-    return outcome_of(request)->timings[STAGE_FILTER].place;
+    return VENUE_NAMES[outcome_of(request)->timings[STAGE_FILTER].place];
 }
 
 /* Frees the request and returns its error code, or SUCCEEDED. */
@@ -171,7 +171,7 @@ static void a_job_too_large_for_the_device_runs_on_the_cpu(void **state G_GNUC_U
     submit(&fixture, &request, "op=blur:1", LARGE);
     assert_string_equal(filter_place(&request), "cpu");
     assert_int_equal(collect(&request), SUCCEEDED);
-    assert_int_equal(engine_status(fixture.engine).cpu_fallbacks, 1);
+    assert_int_equal(engine_status(fixture.engine).fallbacks[FALLBACK_DEVICE_MEMORY], 1);
     stop(&fixture);
 }
 
@@ -275,7 +275,7 @@ static bool load_spin(Fixture *fixture, int most_turns, GError **error) {
     SiteOperation *operation = site_operation_new("spin", "spin.cu", file, NULL);
     fixture->gpu->filter_block_ms = spin_ms;
     fixture->site = site_new();
-    bool loaded = engine_load_filter(fixture->engine, operation, file, error);
+    bool loaded = engine_load_filter(fixture->engine, 0, operation, file, error);
     site_add_filter(fixture->site, (FilterEntry){g_strdup("spin"), operation, NULL});
     return loaded;
 }
