@@ -15,6 +15,8 @@ from pathlib import Path
 import png_file
 
 PROGRAM = Path(os.environ.get("PRISMD", "build/prismd")).resolve()
+# The same daemon with a GPU that fails on cue; see tests/support/faulty_gpu.c.
+FAULTY_PROGRAM = PROGRAM.parent / "tests/support/prismd-faulty"
 BACKEND = os.environ.get("TEST_BACKEND", "cpu")
 
 # Only a hang should reach this, even under a sanitizer on a busy machine.
@@ -119,12 +121,14 @@ class Reply:
 class Daemon:
     """A context manager, which on leaving demands a clean exit and a clean log."""
 
-    def __init__(self, *flags, backend=BACKEND, listen="127.0.0.1:0", variables=None):
+    def __init__(self, *flags, backend=BACKEND, listen="127.0.0.1:0", variables=None,
+                 program=PROGRAM):
+        self.exit_status = 0
         self.backend = backend
         self.place = "gpu" if backend == "cuda" else "cpu"
         self.address = listen
         self.log_file = tempfile.NamedTemporaryFile("a")
-        self.child = subprocess.Popen([PROGRAM, "--listen", listen, "--backend", backend, *flags],
+        self.child = subprocess.Popen([program, "--listen", listen, "--backend", backend, *flags],
                                       env=environment(variables), stderr=self.log_file)
 
     def __enter__(self):
@@ -143,7 +147,7 @@ class Daemon:
             finally:
                 self.child.kill()
             assert_no_sanitizer_report(self.log())
-            assert self.child.returncode == 0, self.log()
+            assert self.child.returncode == self.exit_status, self.log()
 
     def log(self):
         return Path(self.log_file.name).read_text(errors="replace")
