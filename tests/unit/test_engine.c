@@ -1,6 +1,7 @@
 /* The engine against a GPU that is slow, small, or dies. */
+#include "base/progress.h"
 #include "cpu/cpu.h"
-#include "engine/engine.h"
+#include "engine/internal.h"
 #include "engine/rehearsal.h"
 #include "pipeline/site.h"
 #include "tests/support/fake_gpu.h"
@@ -57,6 +58,8 @@ static void stop(Fixture *fixture) {
     EngineStatus status = engine_status(fixture->engine);
     assert_int_equal(status.job_bytes + status.body_bytes + status.device_bytes, 0);
     assert_int_equal(status.jobs_waiting + status.jobs_running, 0);
+    assert_int_equal(fixture->engine->codec_backlog.microseconds, 0);
+    assert_true(executor_backlog_ms(fixture->engine->devices[0]) == 0);
     if (!status.device_lost)
         assert_int_equal(status.pool.used, 0);
     site_unref(fixture->site);
@@ -234,6 +237,68 @@ static void a_deadline_stops_a_job_between_rounds(void **state G_GNUC_UNUSED) {
     stop(&fixture);
 }
 
+static void an_abandoned_job_stops_between_rounds(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){.max_launch_ms = 1});
+    fixture.gpu->paused = true;
+    Request request;
+    submit(&fixture, &request, "op=motion:31:30", LARGE);
+    WAIT_UNTIL(fixture.gpu->rounds_started > 0);
+    job_abandon(request.job);
+    fixture.gpu->paused = false;
+    assert_int_equal(collect(&request), ERROR_DEADLINE);
+    assert_int_equal(fixture.gpu->rounds_started, 1);
+    stop(&fixture);
+}
+
+static void a_backlog_refuses_only_the_jobs_that_would_wait_for_it(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){.max_launch_ms = 1});
+    Backlog *backlog = &fixture.engine->devices[0]->long_backlog;
+    const Load load = {backlog, (int64_t)200 * G_USEC_PER_SEC};
+    load_add(load);
+    Request slow, quick;
+    submit(&fixture, &slow, "op=motion:31:30", LARGE);
+    submit(&fixture, &quick, "op=blur:1", SMALL);
+    assert_true(slow.done);
+    assert_int_equal(collect(&slow), ERROR_OVERLOADED);
+    assert_int_equal(collect(&quick), SUCCEEDED);
+    load_remove(load);
+    stop(&fixture);
+}
+
+static void a_job_goes_to_the_least_busy_gpu_that_holds_it(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    FakeGpu *small_gpu = fake_gpu_new(2 * MIB);
+    start(&fixture, 16 * MIB, (EngineOptions){.gpus = {&small_gpu->backend}, .gpu_count = 1});
+    Request large, blocker, passing;
+    submit(&fixture, &large, "op=blur:1", LARGE);
+    assert_string_equal(filter_place(&large), "gpu");
+    assert_int_equal(collect(&large), SUCCEEDED);
+
+    small_gpu->paused = true;
+    submit(&fixture, &blocker, "op=blur:1", SMALL);
+    submit(&fixture, &passing, "op=blur:1", SMALL);
+    assert_int_equal(collect(&passing), SUCCEEDED);
+    assert_false(blocker.done);
+    small_gpu->paused = false;
+    assert_int_equal(collect(&blocker), SUCCEEDED);
+    stop(&fixture);
+}
+
+static void a_stuck_lane_is_found_and_an_idle_one_is_not(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    assert_null(progress_find_overdue(INT64_MAX));
+    Request blocker;
+    block_the_lane(&fixture, &blocker);
+    assert_string_equal(progress_find_overdue(g_get_monotonic_time() + 1), "a GPU lane");
+    fixture.gpu->paused = false;
+    collect(&blocker);
+    WAIT_UNTIL(!progress_find_overdue(INT64_MAX));
+    stop(&fixture);
+}
+
 static void accepted_work_survives_a_dead_device(void **state G_GNUC_UNUSED) {
     Fixture fixture;
     start(&fixture, 16 * MIB, (EngineOptions){0});
@@ -351,6 +416,10 @@ int main(void) {
         cmocka_unit_test(a_job_that_can_never_fit_is_refused_at_once),
         cmocka_unit_test(a_full_queue_and_a_drained_engine_refuse),
         cmocka_unit_test(a_deadline_stops_a_job_between_rounds),
+        cmocka_unit_test(an_abandoned_job_stops_between_rounds),
+        cmocka_unit_test(a_backlog_refuses_only_the_jobs_that_would_wait_for_it),
+        cmocka_unit_test(a_job_goes_to_the_least_busy_gpu_that_holds_it),
+        cmocka_unit_test(a_stuck_lane_is_found_and_an_idle_one_is_not),
         cmocka_unit_test(accepted_work_survives_a_dead_device),
         cmocka_unit_test(a_site_filter_keeps_to_the_budget_at_its_slowest),
         cmocka_unit_test(a_site_filter_whose_block_passes_the_budget_is_refused),
