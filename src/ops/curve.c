@@ -99,29 +99,42 @@ static Spacing spacing_for(Curve curve, uint32_t top) {
     }
 }
 
+static GBytes *make_table(Curve curve, Spacing spacing, uint32_t top) {
+    return top == UINT8_MAX ? make_levels(curve, spacing) : make_segments(curve, spacing);
+}
+
 /* The sRGB curves never vary, so they are made once. */
-static GBytes *segments_for(Curve curve, Spacing spacing) {
-    static GBytes *made[CURVE_LINEAR_TO_SRGB + 1];
-    if (curve.shape == CURVE_POWER)
-        return make_segments(curve, spacing);
-    if (g_once_init_enter(&made[curve.shape]))
-        g_once_init_leave(&made[curve.shape], make_segments(curve, spacing));
-    return g_bytes_ref(made[curve.shape]);
+static GBytes *table_for(Curve curve, Spacing spacing, uint32_t top) {
+    static GBytes *made[CURVE_LINEAR_TO_SRGB + 1][2];
+    if (curve.shape == CURVE_POWER || curve.inverted)
+        return make_table(curve, spacing, top);
+    GBytes **kept = &made[curve.shape][top == UINT8_MAX];
+    if (g_once_init_enter(kept))
+        g_once_init_leave(kept, make_table(curve, spacing, top));
+    return g_bytes_ref(*kept);
 }
 
 MapCurve curve_write(Curve curve, uint32_t top, GByteArray *table) {
     const Spacing spacing = spacing_for(curve, top);
-    g_autoptr(GBytes) segments =
-        top == UINT8_MAX ? make_levels(curve, spacing) : segments_for(curve, spacing);
+    g_autoptr(GBytes) segments = table_for(curve, spacing, top);
     MapCurve written = layout_for(spacing);
     written.offset = table->len;
     g_byte_array_append(table, g_bytes_get_data(segments, NULL), (guint)g_bytes_get_size(segments));
     return written;
 }
 
-void curve_write_intake(Curve curve, GByteArray *table) {
+static GBytes *make_intake(Curve curve) {
     float values[UINT8_MAX + 1];
     for (int32_t level = 0; level <= UINT8_MAX; level++)
         values[level] = (float)value_at(curve, (double)level / UINT8_MAX);
-    g_byte_array_append(table, (const guint8 *)values, sizeof values);
+    return g_bytes_new(values, sizeof values);
+}
+
+void curve_write_intake(Curve curve, GByteArray *table) {
+    static GBytes *srgb;
+    const bool is_srgb = curve.shape == CURVE_SRGB_TO_LINEAR;
+    if (is_srgb && g_once_init_enter(&srgb))
+        g_once_init_leave(&srgb, make_intake(curve));
+    g_autoptr(GBytes) values = is_srgb ? g_bytes_ref(srgb) : make_intake(curve);
+    g_byte_array_append(table, g_bytes_get_data(values, NULL), (guint)g_bytes_get_size(values));
 }
