@@ -17,7 +17,7 @@ AC_PROG_AWK
 AC_ARG_VAR([PYTHON], [Python that runs the HTTP tests @<:@/usr/bin/python3@:>@])
 
 PKG_CHECK_MODULES([DEPENDENCIES],
-    [glib-2.0 >= 2.72 jansson libmicrohttpd libjpeg libpng libexif lcms2 libdeflate],
+    [glib-2.0 >= 2.72 jansson libmicrohttpd gnutls libjpeg libpng libexif lcms2 libdeflate],
     [], [AC_MSG_ERROR([$DEPENDENCIES_PKG_ERRORS
 On Debian and Ubuntu, ./bootstrap build installs what is missing.])])
 

@@ -4,6 +4,7 @@
 
 #include "cuda/cuda.h"
 #include "http/listener.h"
+#include "http/policy.h"
 #include "site_load.h"
 #include "startup.h"
 
@@ -24,12 +25,23 @@ static void report_size(const char *topic, uint64_t bytes) {
 }
 
 static bool check_settings(const Settings *settings, GError **error) {
-    if (!listener_check(settings->listen, settings->allow_anonymous, error))
+    if (!listener_check(settings, error))
         return settings_blame_listen(settings, error);
     report("settings", "%s", settings->config ? settings->config : "no file");
     report("listen", "%s", settings->listen);
     report("threads", "%d for images, %d for HTTP", settings->threads, settings->http_threads);
     report_size("host memory", settings->host_memory);
+    return true;
+}
+
+static bool check_policy(const Settings *settings, GError **error) {
+    g_autoptr(Policy) policy = policy_load(settings, error);
+    if (!policy)
+        return false;
+    g_autofree char *origins = policy->origins ? g_strjoinv(", ", policy->origins) : NULL;
+    report("tokens", "%u", policy->tokens ? policy->tokens->len : 0);
+    report("certificate", "%s", policy->certificate ? settings->tls_cert : "none");
+    report("origins", "%s", origins ? origins : "none");
     return true;
 }
 
@@ -105,7 +117,7 @@ static bool check_site(const Settings *settings, Engine *engine, GError **error)
 
 bool check_installation(const Settings *settings, GError **error) {
     report("version", "%s", PACKAGE_VERSION);
-    if (!check_settings(settings, error))
+    if (!check_settings(settings, error) || !check_policy(settings, error))
         return false;
     report_formats();
     report_cuda();

@@ -26,13 +26,26 @@ static void report_what_needs_restart(const Settings *started, const Settings *s
     }
 }
 
-bool reload(const Settings *started, const SettingsSources *sources, const ServerOptions *running,
-            GError **error) {
+/* The sockets stay as they are, so a policy must suit them. */
+static bool check_policy(const Policy *policy, const Settings *started, const Listeners *listeners,
+                         GError **error) {
+    if (!policy->certificate != !started->tls_cert)
+        return fail(error, ERROR_BAD_SETTING, "turning HTTPS %s needs a restart",
+                    policy->certificate ? "on" : "off");
+    return listeners_check_exposure(listeners, policy->tokens || started->allow_anonymous, error);
+}
+
+bool reload(const Settings *started, const SettingsSources *sources, Server *server,
+            const ServerOptions *running, GError **error) {
     g_autoptr(Settings) settings = read_again(started, sources, error);
+    g_autoptr(Policy) policy = settings ? policy_load(settings, error) : NULL;
+    if (!policy || !check_policy(policy, started, running->listeners, error))
+        return false;
     g_autoptr(Site) previous = current_site_get(running->site);
-    Site *site = settings ? site_load(settings, running->engine, previous, error) : NULL;
+    Site *site = site_load(settings, running->engine, previous, error);
     if (!site)
         return false;
+    server_set_policy(server, g_steal_pointer(&policy));
     current_site_set(running->site, site);
     startup_set_log_level(settings);
     report_what_needs_restart(started, settings);

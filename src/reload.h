@@ -4,7 +4,7 @@
 #include "base/settings.h"
 #include "http/server.h"
 
-/* Reads the settings again and puts a new site in place of the current one. After a mistake nothing
+/* Reads the settings again and puts a new site and policy in place. After a mistake nothing
  * changes. `started` is what the daemon started with. */
-bool reload(const Settings *started, const SettingsSources *sources, const ServerOptions *running,
-            GError **error);
+bool reload(const Settings *started, const SettingsSources *sources, Server *server,
+            const ServerOptions *running, GError **error);

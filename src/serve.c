@@ -86,7 +86,7 @@ static void reload_and_report(Server *server, const ServerOptions *options,
                               const Settings *settings, const SettingsSources *sources) {
     service_notify("RELOADING=1\nSTATUS=Reloading");
     g_autoptr(GError) error = NULL;
-    server_note_reload(server, reload(settings, sources, options, &error));
+    server_note_reload(server, reload(settings, sources, server, options, &error));
     if (error)
         log_line(LOG_LEVEL_ERROR, "not reloaded, and the old settings stay: %s", error->message);
     else
@@ -99,7 +99,8 @@ static bool run_server(const ServerOptions *options, const sigset_t *signals,
     g_autoptr(Server) server = server_new(options, error);
     if (!server)
         return false;
-    log_line(LOG_LEVEL_ALWAYS, "listening on %s", options->listener->url);
+    for (int index = 0; index < options->listeners->count; index++)
+        log_line(LOG_LEVEL_ALWAYS, "listening on %s", options->listeners->each[index].url);
     report_ready(options->engine, NULL);
 
     for (int received = 0; !device_lost && !asks_to_stop(received);) {
@@ -118,8 +119,9 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
     sigset_t signals;
     block_signals(&signals);
 
-    g_autoptr(Listener) listener = listener_new(settings, error);
-    if (!listener)
+    g_autoptr(Policy) policy = policy_load(settings, error);
+    g_autoptr(Listeners) listeners = policy ? listeners_new(settings, error) : NULL;
+    if (!listeners)
         return false;
     service_report("Warming up");
     g_autofree char *why_cpu = NULL;
@@ -134,7 +136,8 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
     g_autoptr(Watchdog) watchdog = watchdog_start();
     CurrentSite site = {PTHREAD_MUTEX_INITIALIZER, site_load(settings, engine, NULL, error)};
     ServerOptions options = {
-        .listener = listener,
+        .listeners = listeners,
+        .policy = policy,
         .engine = engine,
         .site = &site,
         .max_body = settings->max_body,

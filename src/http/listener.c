@@ -58,14 +58,14 @@ static bool parse_tcp(const char *text, Address *address, GError **error) {
     return true;
 }
 
-static char *address_url(const Address *address) {
+static char *address_url(const Address *address, const Settings *settings) {
     if (address->any.sa_family == AF_UNIX)
         return g_strconcat(UNIX_PREFIX, address->local.sun_path, NULL);
     char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
     getnameinfo(&address->any, address->length, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    return g_strdup_printf(address->any.sa_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s",
-                           host, port);
+    return g_strdup_printf(address->any.sa_family == AF_INET6 ? "%s://[%s]:%s" : "%s://%s:%s",
+                           settings->tls_cert ? "https" : "http", host, port);
 }
 
 static bool is_private(const Address *address) {
@@ -79,25 +79,28 @@ static bool is_private(const Address *address) {
     }
 }
 
-static bool check_exposure(const Address *address, bool allow_anonymous, GError **error) {
-    if (allow_anonymous || is_private(address))
-        return true;
-    g_autofree char *url = address_url(address);
+static bool may_be_exposed(const Settings *settings) {
+    return settings->token_file || settings->allow_anonymous;
+}
+
+static bool refuse_exposure(const char *url, GError **error) {
     return fail(error, ERROR_BAD_SETTING,
-                "%s is beyond loopback, where anyone on the network could use it; listen on "
-                "127.0.0.1, or set allow-anonymous",
+                "%s is beyond loopback, where anyone on the network could use it; set token-file, "
+                "listen on 127.0.0.1, or set allow-anonymous and restart",
                 url);
 }
 
-static bool parse_address(const char *text, bool allow_anonymous, Address *address,
-                          GError **error) {
-    if (g_str_has_prefix(text, UNIX_PREFIX))
-        return parse_unix(text + strlen(UNIX_PREFIX), address, error);
-    return parse_tcp(text, address, error) && check_exposure(address, allow_anonymous, error);
+static bool parse_address(const Settings *settings, Address *address, GError **error) {
+    if (g_str_has_prefix(settings->listen, UNIX_PREFIX))
+        return parse_unix(settings->listen + strlen(UNIX_PREFIX), address, error);
+    if (!parse_tcp(settings->listen, address, error))
+        return false;
+    g_autofree char *url = address_url(address, settings);
+    return is_private(address) || may_be_exposed(settings) || refuse_exposure(url, error);
 }
 
-bool listener_check(const char *address, bool allow_anonymous, GError **error) {
-    return parse_address(address, allow_anonymous, &(Address){0}, error);
+bool listener_check(const Settings *settings, GError **error) {
+    return parse_address(settings, &(Address){0}, error);
 }
 
 /* A killed daemon leaves its socket's file behind. Any other file, or a live socket, stays. */
@@ -113,16 +116,16 @@ static void remove_stale_socket(const Address *address) {
     close(probe);
 }
 
-static bool open_socket(Listener *listener, const Settings *settings, GError **error) {
+static bool open_socket(Listeners *listeners, const Settings *settings, GError **error) {
     Address address = {0};
-    if (!parse_address(settings->listen, settings->allow_anonymous, &address, error))
+    if (!parse_address(settings, &address, error))
         return settings_blame_listen(settings, error);
     bool is_unix = address.any.sa_family == AF_UNIX;
     if (is_unix)
         remove_stale_socket(&address);
 
     int descriptor = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    listener->descriptor = descriptor;
+    listeners->each[listeners->count++].descriptor = descriptor;
     if (descriptor < 0 ||
         setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(descriptor, &address.any, address.length) != 0 || listen(descriptor, SOMAXCONN) != 0) {
@@ -133,39 +136,59 @@ static bool open_socket(Listener *listener, const Settings *settings, GError **e
         return false;
     }
     if (is_unix)
-        listener->unix_path = g_strdup(address.local.sun_path);
+        listeners->unix_path = g_strdup(address.local.sun_path);
     return true;
 }
 
-Listener *listener_new(const Settings *settings, GError **error) {
-    g_autoptr(Listener) listener = g_new0(Listener, 1);
-    int inherited = 0;
-    listener->descriptor = -1;
-    if (!service_inherit_sockets(&inherited, error))
-        return NULL;
-    listener->descriptor = inherited ? SERVICE_FIRST_SOCKET : -1;
-    listener->inherited = listener->descriptor >= 0;
-    if (!listener->inherited && !open_socket(listener, settings, error))
-        return NULL;
-
+static bool prepare(Listener *listener, const Settings *settings, GError **error) {
     Address bound = {.length = sizeof bound.storage};
     getsockname(listener->descriptor, &bound.any, &bound.length);
-    if (!check_exposure(&bound, settings->allow_anonymous, error) ||
-        !g_unix_set_fd_nonblocking(listener->descriptor, true, error))
-        return NULL;
     listener->is_tcp = bound.any.sa_family != AF_UNIX;
-    listener->url = address_url(&bound);
-    return g_steal_pointer(&listener);
+    listener->uses_tls = listener->is_tcp && settings->tls_cert;
+    listener->exposed = !is_private(&bound);
+    listener->url = address_url(&bound, settings);
+    return g_unix_set_fd_nonblocking(listener->descriptor, true, error);
 }
 
-void listener_free(Listener *listener) {
-    if (!listener)
+Listeners *listeners_new(const Settings *settings, GError **error) {
+    int inherited = 0;
+    if (!service_inherit_sockets(&inherited, error))
+        return NULL;
+    g_autoptr(Listeners) listeners =
+        g_malloc0(sizeof(Listeners) + (size_t)MAX(inherited, 1) * sizeof(Listener));
+    listeners->inherited = inherited > 0;
+    for (; listeners->count < inherited; listeners->count++)
+        listeners->each[listeners->count].descriptor = SERVICE_FIRST_SOCKET + listeners->count;
+    if (!inherited && !open_socket(listeners, settings, error))
+        return NULL;
+
+    for (int index = 0; index < listeners->count; index++) {
+        if (!prepare(&listeners->each[index], settings, error))
+            return NULL;
+    }
+    if (!listeners_check_exposure(listeners, may_be_exposed(settings), error))
+        return NULL;
+    return g_steal_pointer(&listeners);
+}
+
+bool listeners_check_exposure(const Listeners *listeners, bool may_expose, GError **error) {
+    for (int index = 0; index < listeners->count; index++) {
+        if (listeners->each[index].exposed && !may_expose)
+            return refuse_exposure(listeners->each[index].url, error);
+    }
+    return true;
+}
+
+void listeners_free(Listeners *listeners) {
+    if (!listeners)
         return;
-    if (listener->unix_path)
-        unlink(listener->unix_path);
-    if (listener->descriptor >= 0)
-        close(listener->descriptor);
-    g_free(listener->unix_path);
-    g_free(listener->url);
-    g_free(listener);
+    if (listeners->unix_path)
+        unlink(listeners->unix_path);
+    for (int index = 0; index < listeners->count; index++) {
+        if (listeners->each[index].descriptor >= 0)
+            close(listeners->each[index].descriptor);
+        g_free(listeners->each[index].url);
+    }
+    g_free(listeners->unix_path);
+    g_free(listeners);
 }

@@ -1,21 +1,30 @@
-/* The listening socket: our own, or one inherited from systemd. */
+/* The listening sockets: our own one, or those inherited from systemd. */
 #pragma once
 
 #include "base/settings.h"
 
 typedef struct {
     int descriptor; /* non-blocking */
-    bool inherited;
-    bool is_tcp;
-    char *url;       /* "http://HOST:PORT" or "unix:PATH" */
-    char *unix_path; /* removed by listener_free; NULL unless we made it */
+    bool is_tcp, uses_tls;
+    bool exposed; /* beyond loopback */
+    char *url;    /* "http://HOST:PORT", "https://HOST:PORT" or "unix:PATH" */
 } Listener;
 
-/* An inherited socket takes the place of the `listen` setting. The error is ERROR_BAD_SETTING only
- * if trying again cannot help. */
-Listener *listener_new(const Settings *settings, GError **error);
-void listener_free(Listener *listener);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
+typedef struct {
+    bool inherited;
+    char *unix_path; /* removed by listeners_free; NULL unless we made it */
+    int count;
+    Listener each[];
+} Listeners;
 
-/* Makes listener_new's refusals without binding, since a running daemon may hold the address. */
-bool listener_check(const char *address, bool allow_anonymous, GError **error);
+/* Inherited sockets take the place of the `listen` setting. The error is ERROR_BAD_SETTING only if
+ * trying again cannot help. */
+Listeners *listeners_new(const Settings *settings, GError **error);
+void listeners_free(Listeners *listeners);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listeners, listeners_free)
+
+/* `may_expose` says that there are tokens, or consent to do without. */
+bool listeners_check_exposure(const Listeners *listeners, bool may_expose, GError **error);
+
+/* Makes listeners_new's refusals without binding, since a running daemon may hold the address. */
+bool listener_check(const Settings *settings, GError **error);

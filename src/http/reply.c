@@ -1,17 +1,13 @@
 #include "http/reply.h"
 
 #include "base/log.h"
+#include "http/cors.h"
 #include "http/problem.h"
 #include "http/routes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-typedef struct {
-    const char *name;
-    const char *value; /* NULL leaves the header out */
-} Header;
 
 static void add_headers(struct MHD_Response *response, const Header *headers) {
     for (const Header *header = headers; header->name; header++) {
@@ -22,6 +18,13 @@ static void add_headers(struct MHD_Response *response, const Header *headers) {
 
 static void release_bytes(void *bytes) {
     g_bytes_unref(bytes);
+}
+
+static const char *list_variations(const Request *request, unsigned status) {
+    bool by_accept = request->varies && status == MHD_HTTP_OK;
+    if (request->policy->origins)
+        return by_accept ? "Accept, Origin" : "Origin";
+    return by_accept ? "Accept" : NULL;
 }
 
 /* `headers` ends with an empty entry. */
@@ -37,11 +40,13 @@ static enum MHD_Result send_bytes(Request *request, unsigned status, GBytes *bod
     }
     const Header common[] = {
         {"X-Request-Id", request->id},
+        {MHD_HTTP_HEADER_VARY, list_variations(request, status)},
         {MHD_HTTP_HEADER_CONNECTION, request->service->stopping ? "close" : NULL},
         {0},
     };
     add_headers(response, headers);
     add_headers(response, common);
+    cors_add_headers(request, response);
     enum MHD_Result result = MHD_queue_response(request->connection, status, response);
     MHD_destroy_response(response);
     request->status = status;
@@ -63,6 +68,11 @@ static enum MHD_Result send_json(Request *request, unsigned status, json_t *docu
     return send_bytes(request, status, body, headers);
 }
 
+enum MHD_Result reply_empty(Request *request, const Header *headers) {
+    g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
+    return send_bytes(request, MHD_HTTP_NO_CONTENT, nothing, headers);
+}
+
 enum MHD_Result reply_bytes(Request *request, const char *media_type, GBytes *body) {
     const Header headers[] = {{MHD_HTTP_HEADER_CONTENT_TYPE, media_type}, {0}};
     return send_bytes(request, MHD_HTTP_OK, body, headers);
@@ -73,6 +83,13 @@ enum MHD_Result reply_json(Request *request, json_t *document) {
     return send_json(request, MHD_HTTP_OK, document, headers);
 }
 
+/* RFC 6750 gives no error code to a client that sent no token. */
+static const char *challenge_for(const GError *error) {
+    if (g_error_matches(error, PRISMD_ERROR, ERROR_BAD_TOKEN))
+        return "Bearer realm=\"prismd\", error=\"invalid_token\"";
+    return g_error_matches(error, PRISMD_ERROR, ERROR_NO_TOKEN) ? "Bearer realm=\"prismd\"" : NULL;
+}
+
 enum MHD_Result reply_problem(Request *request, const GError *error) {
     unsigned status = problem_for(error)->status;
     if (status == MHD_HTTP_INTERNAL_SERVER_ERROR)
@@ -80,6 +97,7 @@ enum MHD_Result reply_problem(Request *request, const GError *error) {
     const Header headers[] = {
         {MHD_HTTP_HEADER_CONTENT_TYPE, "application/problem+json"},
         {MHD_HTTP_HEADER_RETRY_AFTER, status == MHD_HTTP_SERVICE_UNAVAILABLE ? "1" : NULL},
+        {MHD_HTTP_HEADER_WWW_AUTHENTICATE, challenge_for(error)},
         {MHD_HTTP_HEADER_ALLOW,
          status == MHD_HTTP_METHOD_NOT_ALLOWED ? route_methods(request->route) : NULL},
         {0},
@@ -107,7 +125,6 @@ enum MHD_Result reply_image(Request *request, const JobOutcome *outcome) {
     format_timings(outcome->timings, timings, sizeof timings);
     const Header headers[] = {
         {MHD_HTTP_HEADER_CONTENT_TYPE, codec_for(outcome->format)->media_type},
-        {MHD_HTTP_HEADER_VARY, request->varies ? MHD_HTTP_HEADER_ACCEPT : NULL},
         {"Image-Width", width},
         {"Image-Height", height},
         {"Server-Timing", timings},

@@ -1,6 +1,7 @@
 #include "http/request.h"
 
 #include "http/connections.h"
+#include "http/cors.h"
 #include "http/reply.h"
 #include "http/routes.h"
 
@@ -66,13 +67,25 @@ static bool accept_work(Request *request, GError **error) {
     return request->accepted;
 }
 
+/* A stranger is not told which paths exist. */
+static bool authorise(const Request *request, GError **error) {
+    const Tokens *tokens = request->policy->tokens;
+    return !tokens || (request->route && request->route->needs_no_token) ||
+           tokens_check(tokens, request_header(request, MHD_HTTP_HEADER_AUTHORIZATION), error);
+}
+
 static bool admit(Request *request, const char *path, const char *method, uint64_t length,
                   GError **error) {
     /* The decoded path would end at an encoded zero, and pass for a shorter one. */
     const char *zero = strstr(request->target, "%00");
     bool path_has_zero = zero && (!request->query || zero < request->query);
-    request->route = route_find(path_has_zero ? request->target : path, error);
-    if (!request->route || !route_check_method(request->route, method, error))
+    path = path_has_zero ? request->target : path;
+    request->route = route_find(path);
+    if (cors_is_preflight(request, method)) {
+        request->next_step = cors_answer_preflight;
+        return true;
+    }
+    if (!authorise(request, error) || !route_check(request->route, path, method, error))
         return false;
     return !request->route->takes_image ||
            (accept_work(request, error) && body_expect(&request->body, length, error));
@@ -134,6 +147,7 @@ void *request_new(void *closure, const char *target, struct MHD_Connection *conn
     Request *request = g_malloc0(sizeof *request + target_bytes);
     request->service = service;
     request->connection = connection;
+    current_policy_follow(&service->policy, &request->policy);
     request->body = (Body){.pool = engine_host_pool(service->engine),
                            .budget = engine_body_budget(service->engine),
                            .credit = &service->upload_credit,
@@ -174,6 +188,7 @@ void request_free(void *closure, struct MHD_Connection *connection G_GNUC_UNUSED
                               request->sent_bytes});
     job_free(request->job);
     site_unref(request->site);
+    policy_unref(request->policy);
     body_release(&request->body);
     g_clear_error(&request->refusal);
     if (request->accepted)

@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "http/body.h"
 #include "http/connections.h"
+#include "http/policy.h"
 #include "http/tally.h"
 #include "pipeline/site.h"
 
@@ -16,6 +17,7 @@ enum { REQUEST_ID_MAX_LENGTH = 64 };
 typedef struct {
     Engine *engine;
     CurrentSite *site;
+    CurrentPolicy policy;
     size_t max_body;
     Budget upload_credit;
     uint32_t id_prefix; /* random, so that ids differ between runs */
@@ -41,6 +43,7 @@ typedef enum MHD_Result Handler(Request *request);
 struct Request {
     Service *service;
     struct MHD_Connection *connection;
+    Policy *policy;
     char id[REQUEST_ID_MAX_LENGTH + 1];
     const Route *route; /* NULL if the path has none */
     Handler *next_step; /* set before suspending; runs once the connection is resumed */

@@ -1,26 +1,29 @@
 #include "http/routes.h"
 
 static const Route routes[] = {
-    {"/v1/process", .takes_image = true, .handle = route_process},
+    {"/v1/process", .takes_image = true, .needs_room = true, .handle = route_process},
     {"/v1/info", .takes_image = true, .handle = route_info},
     {"/v1/ops", .handle = route_operations},
     {"/v1/status", .handle = route_status},
     {"/metrics", .handle = route_metrics},
-    {"/healthz", .handle = route_health},
-    {"/readyz", .handle = route_readiness},
+    {"/healthz", .needs_no_token = true, .handle = route_health},
+    {"/readyz", .needs_no_token = true, .handle = route_readiness},
 };
 
-const Route *route_find(const char *path, GError **error) {
+const Route *route_find(const char *path) {
     for (size_t index = 0; index < G_N_ELEMENTS(routes); index++) {
         if (g_str_equal(path, routes[index].path))
             return &routes[index];
     }
+    return NULL;
+}
+
+static bool refuse_path(const char *path, GError **error) {
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t index = 0; index < G_N_ELEMENTS(routes); index++)
         g_string_append_printf(known, "%s%s", index ? ", " : "", routes[index].path);
-    fail(error, ERROR_NOT_FOUND, "there is nothing at \"%.200s\"; the routes are %s", path,
-         known->str);
-    return NULL;
+    return fail(error, ERROR_NOT_FOUND, "there is nothing at \"%.200s\"; the routes are %s", path,
+                known->str);
 }
 
 const char **route_names(void) {
@@ -39,7 +42,9 @@ const char *route_methods(const Route *route) {
     return route->takes_image ? "POST, PUT" : "GET, HEAD";
 }
 
-bool route_check_method(const Route *route, const char *method, GError **error) {
+bool route_check(const Route *route, const char *path, const char *method, GError **error) {
+    if (!route)
+        return refuse_path(path, error);
     bool sends = g_str_equal(method, "POST") || g_str_equal(method, "PUT");
     bool fetches = g_str_equal(method, "GET") || g_str_equal(method, "HEAD");
     if (route->takes_image ? sends : fetches)

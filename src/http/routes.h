@@ -6,11 +6,15 @@
 struct Route {
     const char *path;
     bool takes_image; /* by POST or PUT; other routes answer GET and HEAD */
+    bool needs_room;  /* in the engine; without it, the body is not even kept */
+    bool needs_no_token;
     Handler *handle;
 };
 
-const Route *route_find(const char *path, GError **error);
-bool route_check_method(const Route *route, const char *method, GError **error);
+/* NULL if the path has none. */
+const Route *route_find(const char *path);
+/* Refuses a NULL route, or a method that the route does not take. */
+bool route_check(const Route *route, const char *path, const char *method, GError **error);
 /* For tally_new. NULL, the route of an unknown path, has a name and an index too. */
 const char **route_names(void);
 size_t route_index(const Route *route);

@@ -33,7 +33,7 @@ enum {
 struct Server {
     Service service;
     Connections connections;
-    const Listener *listener;
+    const Listeners *listeners;
     unsigned connection_limit;
     GPtrArray *daemons;
     unsigned next_daemon;
@@ -85,17 +85,17 @@ static void stop_daemon(void *daemon) {
 }
 
 /* Returns false when no connection can be taken for now. It then waits in the socket's backlog. */
-static bool accept_connection(Server *server) {
-    bool left_for_successor = server->listener->inherited && server->service.stopping;
+static bool accept_connection(Server *server, const Listener *listener) {
+    bool left_for_successor = server->listeners->inherited && server->service.stopping;
     if (left_for_successor || connections_count(&server->connections) >= server->connection_limit)
         return false;
     struct sockaddr_storage peer;
     socklen_t length = sizeof peer;
-    int descriptor = accept4(server->listener->descriptor, (struct sockaddr *)&peer, &length,
+    int descriptor = accept4(listener->descriptor, (struct sockaddr *)&peer, &length,
                              SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (descriptor < 0)
         return errno == EAGAIN || errno == ECONNABORTED;
-    if (server->listener->is_tcp)
+    if (listener->is_tcp)
         setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     struct MHD_Daemon *daemon =
         g_ptr_array_index(server->daemons, server->next_daemon++ % server->daemons->len);
@@ -105,14 +105,20 @@ static bool accept_connection(Server *server) {
 static void *run_acceptor(void *closure) {
     Server *server = closure;
     int64_t next_sweep = 0;
+    const int count = server->listeners->count;
+    g_autofree struct pollfd *watches = g_new(struct pollfd, count + 1);
+    watches[0] = (struct pollfd){.fd = server->quit_event, .events = POLLIN};
+    for (int index = 0; index < count; index++)
+        watches[index + 1] = (struct pollfd){server->listeners->each[index].descriptor, POLLIN, 0};
     for (;;) {
-        struct pollfd watches[] = {{.fd = server->quit_event, .events = POLLIN},
-                                   {.fd = server->listener->descriptor, .events = POLLIN}};
-        poll(watches, G_N_ELEMENTS(watches), SWEEP_MS);
+        poll(watches, (nfds_t)count + 1, SWEEP_MS);
         if (watches[0].revents)
             return NULL;
-        if (watches[1].revents && !accept_connection(server))
-            poll(watches, 1, FULL_PAUSE_MS);
+        for (int index = 0; index < count; index++) {
+            if (watches[index + 1].revents &&
+                !accept_connection(server, &server->listeners->each[index]))
+                poll(watches, 1, FULL_PAUSE_MS);
+        }
 
         int64_t now = g_get_monotonic_time();
         if (now >= next_sweep) {
@@ -137,6 +143,10 @@ static bool start_threads(Server *server, int32_t threads, GError **error) {
 }
 
 Server *server_new(const ServerOptions *options, GError **error) {
+    if (options->policy->certificate) {
+        fail(error, ERROR_NOT_IMPLEMENTED, "this build cannot serve HTTPS; leave tls-cert out");
+        return NULL;
+    }
     g_autoptr(Server) server = g_new0(Server, 1);
     server->service.engine = options->engine;
     server->service.site = options->site;
@@ -148,12 +158,18 @@ Server *server_new(const ServerOptions *options, GError **error) {
     server->service.connections = &server->connections;
     server->service.tally = tally_new(route_names());
     pthread_mutex_init(&server->connections.lock, NULL);
-    server->listener = options->listener;
+    pthread_mutex_init(&server->service.policy.lock, NULL);
+    server_set_policy(server, policy_ref(options->policy));
+    server->listeners = options->listeners;
     server->connection_limit = claim_descriptors();
     server->daemons = g_ptr_array_new_with_free_func(stop_daemon);
     server->quit_event = eventfd(0, EFD_CLOEXEC);
     server->uploads_end_at = INT64_MAX;
     return start_threads(server, options->threads, error) ? g_steal_pointer(&server) : NULL;
+}
+
+void server_set_policy(Server *server, Policy *policy) {
+    current_policy_set(&server->service.policy, policy);
 }
 
 void server_note_reload(Server *server, bool succeeded) {
@@ -179,6 +195,7 @@ void server_free(Server *server) {
     g_ptr_array_unref(server->daemons);
     if (server->quit_event >= 0)
         close(server->quit_event);
+    server_set_policy(server, NULL);
     tally_free(server->service.tally);
     pthread_mutex_destroy(&server->connections.lock);
     g_free(server);

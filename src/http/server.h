@@ -3,13 +3,15 @@
 
 #include "engine/engine.h"
 #include "http/listener.h"
+#include "http/policy.h"
 #include "pipeline/site.h"
 
 typedef struct Server Server;
 
 /* The server borrows all of these. */
 typedef struct {
-    const Listener *listener;
+    const Listeners *listeners;
+    Policy *policy; /* the first */
     Engine *engine;
     CurrentSite *site;
     size_t max_body;
@@ -17,6 +19,9 @@ typedef struct {
 } ServerOptions;
 
 Server *server_new(const ServerOptions *options, GError **error);
+
+/* Takes the reference. It must have a certificate if the first had one. */
+void server_set_policy(Server *server, Policy *policy);
 
 /* For /metrics. */
 void server_note_reload(Server *server, bool succeeded);

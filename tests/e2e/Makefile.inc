@@ -47,3 +47,5 @@ EXTRA_DIST += tests/e2e/tiff_file.py
 EXTRA_DIST += tests/e2e/test_webp.py
 EXTRA_DIST += tests/e2e/metrics_page.py tests/e2e/test_faults.py tests/e2e/test_metrics.py
 EXTRA_DIST += conf/alerts.yml
+EXTRA_DIST += tests/e2e/test_tokens.py
+EXTRA_DIST += tests/e2e/test_inherited_sockets.py

@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -28,6 +29,16 @@ DEFAULT_ENVIRONMENT = {"PRISMD_HOST_MEMORY": "2G", "PRISMD_DEVICE_MEMORY": "1G"}
 # What Server-Timing says when the operations come to nothing, as two flips do.
 NO_STEPS = "filter;dur=0.000;desc=cpu"
 BOUNDARY = "d41f8a0c77e2b935"
+
+# Does what systemd does for a socket unit. The arguments are descriptors, and then the command.
+ACTIVATOR = """
+import fcntl, os, sys
+copies = [fcntl.fcntl(int(word), fcntl.F_DUPFD_CLOEXEC, 64) for word in sys.argv[1].split()]
+for index, copy in enumerate(copies):
+    os.dup2(copy, 3 + index)
+os.environ.update(LISTEN_PID=str(os.getpid()), LISTEN_FDS=str(len(copies)))
+os.execv(sys.argv[2], sys.argv[2:])
+"""
 
 
 def environment(variables=None):
@@ -119,17 +130,26 @@ class Reply:
 
 
 class Daemon:
-    """A context manager, which on leaving demands a clean exit and a clean log."""
+    """A context manager, which on leaving demands a clean exit and a clean log.
+
+    `sockets` are passed as by systemd. `tls` is the client's SSLContext. `output` takes the
+    daemon's standard output. `wrapper` is a command that runs the daemon in its own place.
+    """
 
     def __init__(self, *flags, backend=BACKEND, listen="127.0.0.1:0", variables=None,
-                 program=PROGRAM):
+                 program=PROGRAM, sockets=(), tls=None, output=None, wrapper=()):
         self.exit_status = 0
         self.backend = backend
         self.place = "gpu" if backend == "cuda" else "cpu"
         self.address = listen
         self.log_file = tempfile.NamedTemporaryFile("a")
-        self.child = subprocess.Popen([program, "--listen", listen, "--backend", backend, *flags],
-                                      env=environment(variables), stderr=self.log_file)
+        self.tls = tls
+        descriptors = [each.fileno() for each in sockets]
+        if sockets:
+            wrapper = [sys.executable, "-c", ACTIVATOR, " ".join(map(str, descriptors)), *wrapper]
+        self.child = subprocess.Popen(
+            [*wrapper, program, "--listen", listen, "--backend", backend, *flags],
+            env=environment(variables), stdout=output, stderr=self.log_file, pass_fds=descriptors)
 
     def __enter__(self):
         try:
@@ -154,7 +174,7 @@ class Daemon:
 
     def logged_address(self):
         assert self.child.poll() is None, self.log()
-        found = re.search(r"listening on (?:http://)?(\S+)\s", self.log())
+        found = re.search(r"listening on (?:https?://)?(\S+)\s", self.log())
         return found and found[1]
 
     def reload(self):
@@ -165,6 +185,9 @@ class Daemon:
         return self.log()[start:]
 
     def connect(self):
+        if self.tls:
+            return http.client.HTTPSConnection(self.address, timeout=PATIENCE_SECONDS,
+                                               context=self.tls)
         return http.client.HTTPConnection(self.address, timeout=PATIENCE_SECONDS)
 
     def open_socket(self):

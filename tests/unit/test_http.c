@@ -102,19 +102,24 @@ static void every_error_of_a_request_is_valid_json_and_no_500(void **state G_GNU
     }
 }
 
+static bool may_listen(const char *address, bool allow_anonymous) {
+    const Settings settings = {.listen = (char *)address, .allow_anonymous = allow_anonymous};
+    return listener_check(&settings, NULL);
+}
+
 static void addresses_beyond_loopback_need_consent(void **state G_GNUC_UNUSED) {
     const char *const local[] = {"127.0.0.1:0", "127.1.2.3:65535", "[::1]:80", "unix:a.sock"};
     const char *const open[] = {"0.0.0.0:80", "[::]:80"};
     const char *const malformed[] = {
         "8080", ":80", "::1:80", "127.0.0.1", "127.0.0.1:65536", "unix:", "http://127.0.0.1:80"};
     for (size_t index = 0; index < G_N_ELEMENTS(local); index++)
-        assert_true(listener_check(local[index], false, NULL));
+        assert_true(may_listen(local[index], false));
     for (size_t index = 0; index < G_N_ELEMENTS(open); index++) {
-        assert_false(listener_check(open[index], false, NULL));
-        assert_true(listener_check(open[index], true, NULL));
+        assert_false(may_listen(open[index], false));
+        assert_true(may_listen(open[index], true));
     }
     for (size_t index = 0; index < G_N_ELEMENTS(malformed); index++)
-        assert_false(listener_check(malformed[index], true, NULL));
+        assert_false(may_listen(malformed[index], true));
 }
 
 int main(void) {
