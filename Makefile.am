@@ -64,20 +64,31 @@ CLEANFILES += $(nvcc_dependencies)
 
 # Installation
 
-dist_doc_DATA = LICENSE docs/site-filters.md docs/systemd.md
-examplefiltersdir = $(docdir)/examples/filters.d
+dist_doc_DATA = LICENSE
+doc_DATA = $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.svg)
+picturesbeforedir = $(docdir)/pictures/before
+picturesbefore_DATA = $(wildcard $(srcdir)/docs/pictures/before/*)
+picturesafterdir = $(docdir)/pictures/after
+picturesafter_DATA = $(wildcard $(srcdir)/docs/pictures/after/*)
+examplesdir = $(docdir)/examples
+dist_examples_DATA = $(wildcard $(addprefix $(srcdir)/,conf/*.conf conf/*.yml systemd/*.conf))
+examplefiltersdir = $(examplesdir)/filters.d
 dist_examplefilters_DATA = conf/filters.d/kuwahara.cu conf/filters.d/vignette.cu
 if HAVE_SYSTEMD
-nodist_systemdsystemunit_DATA = systemd/prismd.service
+nodist_systemdsystemunit_DATA = $(filled)systemd/prismd.service
 dist_systemdsystemunit_DATA = systemd/prismd.socket
 endif
 CLEANFILES += systemd/prismd.service
-EXTRA_DIST += bootstrap conf/prismd.conf docs systemd/prismd.service.in tests/run
+EXTRA_DIST += bootstrap docs systemd/prismd.service.in tests/run
 
-systemd/prismd.service: systemd/prismd.service.in Makefile
+# The name of a file with paths filled in starts with $(filled), which only `make deb` sets.
+filled =
+fill_in = $(SED) -e 's|@bindir[@]|$(bindir)|g' -e 's|@sysconfdir[@]|$(sysconfdir)|g' \
+	-e 's|@docdir[@]|$(docdir)|g' -e 's|@VERSION[@]|$(VERSION)|g'
+
+$(filled)systemd/prismd.service: systemd/prismd.service.in Makefile
 	@$(MKDIR_P) $(@D)
-	$(AM_V_GEN)$(SED) -e 's|@bindir[@]|$(bindir)|g' -e 's|@sysconfdir[@]|$(sysconfdir)|g' \
-		-e 's|@docdir[@]|$(docdir)|g' $< >$@
+	$(AM_V_GEN)$(fill_in) $< >$@
 
 # An administrator's settings outlive both installing and uninstalling.
 installed_settings = $(DESTDIR)$(sysconfdir)/prismd.conf
@@ -92,9 +103,15 @@ uninstall-local:
 		rm '$(installed_settings)'; \
 	fi
 
+include man/Makefile.inc
+include packaging/Makefile.inc
+
 # Rewrites docs/operations.md and its pictures.
 manual: prismd
 	PYTHONDONTWRITEBYTECODE=1 $(srcdir)/docs/generator/make_manual.py ./prismd
+
+clean-local:
+	rm -rf deb tests/fuzz/inputs
 
 # Checks
 

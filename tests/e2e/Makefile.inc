@@ -49,3 +49,4 @@ EXTRA_DIST += tests/e2e/metrics_page.py tests/e2e/test_faults.py tests/e2e/test_
 EXTRA_DIST += conf/alerts.yml
 EXTRA_DIST += tests/e2e/test_tokens.py
 EXTRA_DIST += tests/e2e/test_inherited_sockets.py
+EXTRA_DIST += tests/e2e/test_install.py
