@@ -1,42 +1,50 @@
 # `make fuzz` needs clang with libFuzzer. It compiles the fuzzed sources afresh, whatever CC is.
+# A target NAME.c has a program NAME_seeds.c, which writes its first inputs into the current folder
+# and may print a dictionary. `make fuzz-NAME` runs one target.
 FUZZ_CC = clang
 FUZZ_SECONDS = 20
-fuzz_flags = -std=gnu17 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-fuzzed_sources = tests/support/jpeg_model.c kernels/jpeg_decode/decoder.c \
-	$(filter src/image/graph.c src/codec/%.c,$(libprismd_a_SOURCES))
+fuzz_names = containers form jpeg_decode pipeline png_and_metadata settings
+fuzz_flags = -std=gnu17 $(fuzz_level) -gline-tables-only -fno-sanitize-recover=all \
+	-fsanitize=fuzzer,address,undefined,float-cast-overflow
+fuzzed_codecs = tests/support/jpeg_model.c kernels/jpeg_decode/decoder.c \
+	$(filter src/codec/%.c,$(libprismd_a_SOURCES))
+fuzzed_sources = $(fuzzed_codecs) src/http/form.c src/http/multipart.c \
+	src/base/file.c src/base/settings.c src/base/settings_file.c src/base/suggest.c \
+	$(filter src/image/%.c src/ops/%.c src/pipeline/%.c,$(libprismd_a_SOURCES))
+# Optimising more than doubles the time to compile, which only loops over pixels repay.
+fuzz_level = $(if $(filter $(fuzzed_codecs:.c=.fuzz.o) %/png_and_metadata,$@),-O1,-O0)
 fuzzed_objects = $(fuzzed_sources:.c=.fuzz.o)
-fuzzers = tests/fuzz/containers tests/fuzz/jpeg_decode tests/fuzz/png_and_metadata
-fuzzer_options = -seed=1 -verbosity=0 -print_final_stats=1 -timeout=10 \
-	-max_total_time=$(FUZZ_SECONDS)
+fuzzers = $(addprefix tests/fuzz/,$(fuzz_names))
+fuzz_runs = $(addprefix fuzz-,$(fuzz_names))
+fuzzer_options = -seed=1 -timeout=10 -max_total_time=$(FUZZ_SECONDS) $(FUZZ_OPTIONS)
 
-seeders = tests/fuzz/containers_seeds tests/fuzz/jpeg_seeds tests/fuzz/png_and_metadata_seeds
-EXTRA_PROGRAMS += $(seeders)
-tests_fuzz_containers_seeds_SOURCES = tests/fuzz/containers_seeds.c
-tests_fuzz_containers_seeds_LDADD = $(prismd_LDADD)
-tests_fuzz_jpeg_seeds_SOURCES = tests/fuzz/jpeg_seeds.c tests/support/jpeg_samples.c
-tests_fuzz_jpeg_seeds_LDADD = $(DEPENDENCIES_LIBS)
-tests_fuzz_png_and_metadata_seeds_SOURCES = tests/fuzz/png_and_metadata_seeds.c
-tests_fuzz_png_and_metadata_seeds_LDADD = $(prismd_LDADD)
-EXTRA_DIST += tests/fuzz/containers.c tests/fuzz/jpeg_decode.c tests/fuzz/png_and_metadata.c
-CLEANFILES += $(fuzzers) $(fuzzed_objects) tests/fuzz/inputs/*/*
+EXTRA_PROGRAMS += tests/fuzz/containers_seeds tests/fuzz/form_seeds tests/fuzz/jpeg_decode_seeds
+EXTRA_PROGRAMS += tests/fuzz/pipeline_seeds tests/fuzz/png_and_metadata_seeds
+EXTRA_PROGRAMS += tests/fuzz/settings_seeds
+tests_fuzz_jpeg_decode_seeds_SOURCES = tests/fuzz/jpeg_decode_seeds.c tests/support/jpeg_samples.c
+EXTRA_DIST += $(addsuffix .c,$(fuzzers)) tests/fuzz/text.h
+EXTRA_DIST += tests/fuzz/pipeline_forms.h tests/fuzz/pipeline_plans.h
+CLEANFILES += $(fuzzers) $(fuzzed_objects)
 
 # The library stands in for the headers: it is rebuilt whenever one changes.
 $(fuzzed_objects): %.fuzz.o: %.c libprismd.a
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CC)$(FUZZ_CC) $(fuzz_flags) -I. $(AM_CPPFLAGS) -c $< -o $@
 
-$(fuzzers): %: %.c $(fuzzed_objects)
+$(fuzzers): %: %.c $(fuzzed_objects) $(wildcard $(srcdir)/tests/fuzz/*.h)
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CCLD)$(FUZZ_CC) $(fuzz_flags) -I. $(AM_CPPFLAGS) $< $(fuzzed_objects) libprismd.a \
-		$(DEPENDENCIES_LIBS) -lm -o $@
+		$(DEPENDENCIES_LIBS) $(SYSTEMD_LIBS) -lm -o $@
 
-fuzz: $(fuzzers) $(seeders)
-	$(MKDIR_P) tests/fuzz/inputs/containers tests/fuzz/inputs/jpeg tests/fuzz/inputs/png_and_metadata
-	cd tests/fuzz/inputs/containers && ../../containers_seeds
-	cd tests/fuzz/inputs/jpeg && ../../jpeg_seeds
-	cd tests/fuzz/inputs/png_and_metadata && ../../png_and_metadata_seeds
-	tests/fuzz/containers $(fuzzer_options) tests/fuzz/inputs/containers
-	tests/fuzz/jpeg_decode $(fuzzer_options) tests/fuzz/inputs/jpeg
-	tests/fuzz/png_and_metadata $(fuzzer_options) tests/fuzz/inputs/png_and_metadata
+# Each run starts from the seeds alone, so that it can be repeated.
+$(fuzz_runs): inputs = tests/fuzz/inputs/$*
+$(fuzz_runs): fuzz-%: tests/fuzz/% tests/fuzz/%_seeds
+	$(AM_V_at)rm -rf $(inputs) && $(MKDIR_P) $(inputs)
+	$(AM_V_at){ echo '# $*'; cd $(inputs) && ../../$*_seeds; } >$(inputs).dictionary
+	$(AM_V_at)$< $(fuzzer_options) -dict=$(inputs).dictionary -artifact_prefix=$(inputs)- \
+		$(inputs) 2>$(inputs).log || { tail -n 100 $(inputs).log; exit 1; }
+	@$(SED) -n 's/^#\([0-9]*\).DONE */$*: \1 runs, /p' $(inputs).log
 
-.PHONY: fuzz
+fuzz: $(fuzz_runs)
+
+.PHONY: fuzz $(fuzz_runs)

@@ -1,0 +1,99 @@
+/* Plans a pipeline for the CPU and for a device, and checks the plans without running them. */
+#pragma once
+
+#include "cpu/cpu.h"
+#include "pipeline/plan.h"
+#include "tests/fuzz/text.h"
+
+enum { MAX_PIXELS = 1 << 18 };
+
+static const ImageHeader HEADERS[] = {
+    {FORMAT_JPEG, 320, 240, .channels = 3, .sample_bytes = 1, .orientation = 6},
+    {FORMAT_PNG, 37, 23, .channels = 4, .sample_bytes = 2, .orientation = 1},
+    {FORMAT_PNG, 1, 1, .channels = 1, .sample_bytes = 1, .orientation = 1},
+    {FORMAT_PNG, 3000, 2, .channels = 2, .sample_bytes = 1, .orientation = 3},
+    {FORMAT_JPEG, 1, 999, .channels = 1, .sample_bytes = 1, .orientation = 1},
+};
+
+/* Addresses that are only compared. Borrowed memory lies far above both. */
+static uint8_t *const SPACES[] = {
+    [SPACE_HOST] = (uint8_t *)(1ULL << 40), [SPACE_WORKSPACE] = (uint8_t *)(2ULL << 40)};
+
+static bool lies_in_graph(const Graph *graph, const Image *image) {
+    for (Space space = SPACE_HOST; space <= SPACE_WORKSPACE; space++) {
+        if (image->data >= SPACES[space] &&
+            image->data + image_bytes(image) <= SPACES[space] + graph_space_bytes(graph, space))
+            return true;
+    }
+    return false;
+}
+
+static void check_steps(Graph *graph) {
+    graph_bind(graph, SPACES[SPACE_HOST], SPACES[SPACE_WORKSPACE]);
+    for (int32_t index = 0; index < graph_step_count(graph); index++) {
+        const Step *step = graph_step(graph, index);
+        g_assert(step->source.width > 0 && step->source.height > 0);
+        g_assert(step->target.width > 0 && step->target.height > 0);
+        g_assert(lies_in_graph(graph, &step->target));
+        g_assert(graph_step_work(graph, index)->pass_count > 0);
+    }
+}
+
+/* The middle half of each row differs from the corner; any other answer is a pattern of pixels. */
+static GBytes *make_up_answer(const Plan *plan) {
+    const size_t size = image_bytes(&plan->results[0].output.image);
+    uint8_t *answer = g_malloc(size);
+    for (size_t offset = 0; offset < size; offset++)
+        answer[offset] = (uint8_t)(offset * offset / 64);
+    for (int32_t index = 0; index < graph_step_count(plan->graph); index++) {
+        const Step *step = graph_step(plan->graph, index);
+        const int32_t width = step->source.width;
+        for (int32_t y = 0; step->primitive == PRIMITIVE_BOUNDS && y < step->source.height; y++)
+            ((RowBounds *)answer)[y] = (RowBounds){width / 4, width - width / 4};
+    }
+    return g_bytes_new_take(answer, size);
+}
+
+static Plan *final_plan(const Pipeline *pipeline, const ImageHeader *header, const Backend *backend,
+                        GError **error) {
+    g_autoslist(GBytes) answers = NULL;
+    for (;;) {
+        const PlanOptions options = {backend, MAX_PIXELS, .answers = answers};
+        g_autoptr(Plan) plan = plan_new(pipeline, header, &options, error);
+        check_verdict(plan != NULL, *error);
+        if (plan)
+            check_steps(plan->graph);
+        if (!plan || !plan->asks)
+            return g_steal_pointer(&plan);
+        answers = g_slist_append(answers, make_up_answer(plan));
+        g_assert(g_slist_length(answers) <= PIPELINE_MAX_OPERATIONS);
+    }
+}
+
+static Backend *host;
+
+static void describe_on_device(const Step *step, StepWork *work) {
+    if (step->primitive == PRIMITIVE_UPLOAD || step->primitive == PRIMITIVE_DOWNLOAD)
+        *work = (StepWork){.pass_count = 1, .passes = {{.units = 1}}};
+    else
+        host->describe(step, work);
+}
+
+/* Where steps run changes neither the verdict nor the result's shape. */
+static void check_plans(const Pipeline *pipeline, const ImageHeader *header) {
+    if (!host)
+        host = cpu_backend_new(1);
+    const Backend device = {.describe = describe_on_device, .memory = SPACES[SPACE_WORKSPACE]};
+    g_autoptr(GError) error = NULL, device_error = NULL;
+    g_autoptr(Plan) plan = final_plan(pipeline, header, host, &error);
+    g_autoptr(Plan) device_plan = final_plan(pipeline, header, &device, &device_error);
+    g_assert_cmpstr(error ? error->message : NULL, ==, device_error ? device_error->message : NULL);
+    if (!plan)
+        return;
+    const PlanResult *result = plan->results, *other = device_plan->results;
+    g_assert(result->width > 0 && result->height > 0);
+    g_assert((int64_t)result->width * result->height <= MAX_PIXELS);
+    g_assert(result->width == other->width && result->height == other->height);
+    g_assert(result->output.image.channels == other->output.image.channels);
+    g_assert(result->output.image.sample_bytes == other->output.image.sample_bytes);
+}
