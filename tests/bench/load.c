@@ -1,4 +1,4 @@
-/* A closed-loop HTTP load generator that leaves the cores to the server. On loopback, sendfile
+/* An HTTP load generator that leaves the cores to the server. On loopback, sendfile
  * lends the requests' pages without a copy, and MSG_TRUNC drops reply bodies without one.
  *
  * Prints "measuring" when the warm-up ends, and then one line of JSON. */
@@ -11,7 +11,7 @@
 
 typedef struct {
     int port, connections, threads, samples;
-    double warm_up, seconds;
+    double warm_up, seconds, rate;
     gboolean plain_io;
     char *requests_path, *sample_folder;
 } Options;
@@ -22,6 +22,8 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
         {"requests", 0, 0, G_OPTION_ARG_FILENAME, &options->requests_path,
          "Whole HTTP requests, one after another, sent in rotation", "FILE"},
         {"connections", 0, 0, G_OPTION_ARG_INT, &options->connections, "Requests in flight", "N"},
+        {"rate", 0, 0, G_OPTION_ARG_DOUBLE, &options->rate,
+         "Requests a second, whatever the replies do; --connections is then a limit", "N"},
         {"threads", 0, 0, G_OPTION_ARG_INT, &options->threads, "Threads", "N"},
         {"warm-up", 0, 0, G_OPTION_ARG_DOUBLE, &options->warm_up, "Time not measured", "SECONDS"},
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options->seconds, "Time measured", "SECONDS"},
@@ -79,17 +81,23 @@ static double quantile_ms(const GArray *sorted, double fraction) {
 
 static void report(const Client *clients, int count, double cores) {
     g_autoptr(GArray) latencies = g_array_new(false, false, sizeof(int64_t));
-    unsigned refused = 0, broken = 0;
+    g_autoptr(GArray) shed = g_array_new(false, false, sizeof(int64_t));
+    unsigned offered = 0, refused = 0, broken = 0;
     for (const Client *client = clients; client < clients + count; client++) {
         g_array_append_vals(latencies, client->latencies->data, client->latencies->len);
+        g_array_append_vals(shed, client->shed->data, client->shed->len);
+        offered += client->offered;
         refused += client->refused;
         broken += client->broken;
     }
     g_array_sort(latencies, compare_latencies);
+    g_array_sort(shed, compare_latencies);
     printf("{\"replies\": %u, \"refused\": %u, \"broken\": %u, \"p50_ms\": %.3f, \"p99_ms\": %.3f, "
-           "\"slowest_ms\": %.3f, \"cores\": %.3f}\n",
+           "\"slowest_ms\": %.3f, \"cores\": %.3f, \"offered\": %u, \"shed\": %u, "
+           "\"shed_p50_ms\": %.3f, \"shed_p99_ms\": %.3f}\n",
            latencies->len, refused, broken, quantile_ms(latencies, 0.5),
-           quantile_ms(latencies, 0.99), quantile_ms(latencies, 1), cores);
+           quantile_ms(latencies, 0.99), quantile_ms(latencies, 1), cores, offered, shed->len,
+           quantile_ms(shed, 0.5), quantile_ms(shed, 0.99));
 }
 
 static bool save_samples(const Client *client, int thread, const char *folder, GError **error) {
@@ -110,6 +118,7 @@ static bool measure(const Options *options, Script *script, GError **error) {
     script->start = g_get_monotonic_time() + (int64_t)(options->warm_up * G_USEC_PER_SEC);
     script->end = script->start + duration;
     script->sample_interval = duration * count / options->samples;
+    script->interval = options->rate > 0 ? count * (double)G_USEC_PER_SEC / options->rate : 0;
 
     g_autofree Client *clients = g_new0(Client, (size_t)count);
     for (int i = 0; i < count; i++)
@@ -147,10 +156,17 @@ static bool run(const Options *options, GError **error) {
     return measured;
 }
 
+static void allow_all_descriptors(void) {
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 int main(int argc, char **argv) {
     Options options = {.connections = 1, .threads = 1, .samples = 64, .warm_up = 1, .seconds = 3};
     g_autoptr(GError) error = NULL;
     signal(SIGPIPE, SIG_IGN);
+    allow_all_descriptors();
     if (!parse_options(&options, argc, argv, &error) || !run(&options, &error))
         fprintf(stderr, "load: %s\n", error->message);
     g_free(options.requests_path);

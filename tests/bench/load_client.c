@@ -9,8 +9,12 @@
 
 enum { HEAD_BYTES = 2048, CHUNK_BYTES = 1 << 20, EVENTS = 64, POLL_MS = 20 };
 
+/* A request that is this late is left out, so that a stall is not followed by a burst. */
+enum { MAX_LAG_MICROSECONDS = 100000 };
+
 typedef struct {
-    int socket;
+    int socket; /* -1 while closed */
+    bool busy;
     unsigned request;
     int64_t started;
     size_t sent, received;
@@ -34,6 +38,17 @@ size_t message_size(const char *bytes, size_t size) {
 
 static bool succeeded(const Connection *connection) {
     return memcmp(connection->head, "HTTP/1.1 200", strlen("HTTP/1.1 200")) == 0;
+}
+
+static bool was_shed(const Client *client, const Connection *connection) {
+    return client->script->interval > 0 &&
+           memcmp(connection->head, "HTTP/1.1 503", strlen("HTTP/1.1 503")) == 0 &&
+           g_strstr_len(connection->head, (gssize)MIN(connection->received, HEAD_BYTES),
+                        "\r\nRetry-After: ");
+}
+
+static bool is_measured(const Script *script, int64_t time) {
+    return time >= script->start && time < script->end;
 }
 
 static Progress stalled(ssize_t count) {
@@ -64,7 +79,8 @@ static Progress receive_head(const Client *client, Connection *connection) {
         connection->received += (size_t)count;
         connection->reply_size = message_size(connection->head, connection->received);
     }
-    if (connection->sampled || (client->refused == 0 && !succeeded(connection)))
+    if (connection->sampled ||
+        (client->refused == 0 && !succeeded(connection) && !was_shed(client, connection)))
         connection->kept = g_string_new_len(connection->head, (gssize)connection->received);
     return FINISHED;
 }
@@ -90,6 +106,8 @@ static void begin_request(Client *client, Connection *connection) {
     connection->request = client->next_request++ % client->script->requests->len;
     connection->sent = connection->received = connection->reply_size = 0;
     connection->started = g_get_monotonic_time();
+    connection->busy = true;
+    client->offered += is_measured(client->script, connection->started);
     connection->sampled = connection->started >= client->next_sample;
     if (connection->sampled)
         client->next_sample += client->script->sample_interval;
@@ -97,10 +115,11 @@ static void begin_request(Client *client, Connection *connection) {
 
 static void record_reply(Client *client, Connection *connection) {
     int64_t now = g_get_monotonic_time(), latency = now - connection->started;
-    if (!succeeded(connection))
+    bool shed = was_shed(client, connection);
+    if (!succeeded(connection) && !shed)
         client->refused++;
-    else if (now >= client->script->start && now < client->script->end)
-        g_array_append_val(client->latencies, latency);
+    else if (is_measured(client->script, now))
+        g_array_append_val(shed ? client->shed : client->latencies, latency);
     if (connection->kept) {
         Sample sample = {connection->request, g_steal_pointer(&connection->kept)};
         g_array_append_val(client->samples, sample);
@@ -116,41 +135,81 @@ static void open_connection(Client *client, Connection *connection) {
     bool begun =
         connect(connection->socket, (const struct sockaddr *)&address, sizeof address) == 0 ||
         errno == EINPROGRESS;
-    struct epoll_event event = {.events = EPOLLIN | EPOLLOUT | EPOLLET, .data.ptr = connection};
+    struct epoll_event event = {.events = EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET,
+                                .data.ptr = connection};
     if (!begun || epoll_ctl(client->epoll, EPOLL_CTL_ADD, connection->socket, &event) != 0)
         client->broken++;
-    begin_request(client, connection);
 }
 
 static void close_connection(Connection *connection) {
-    close(connection->socket);
+    if (connection->socket >= 0)
+        close(connection->socket);
+    connection->socket = -1;
     if (connection->kept)
         g_string_free(g_steal_pointer(&connection->kept), true);
+}
+
+static void take_request(Client *client, Connection *connection) {
+    if (connection->socket < 0)
+        open_connection(client, connection);
+    begin_request(client, connection);
+}
+
+static void end_request(Client *client, Connection *connection) {
+    connection->busy = false;
+    if (client->script->interval > 0)
+        g_ptr_array_add(client->idle, connection);
+    else
+        take_request(client, connection);
 }
 
 static void advance(Client *client, Connection *connection, uint32_t events) {
     Progress reply = events == EPOLLOUT ? WAITING : receive_reply(client, connection);
     if (reply == FINISHED) {
         record_reply(client, connection);
-        begin_request(client, connection);
+        end_request(client, connection);
     }
-    if (reply == BROKEN || send_request(client->script, connection) == BROKEN) {
+    if (reply == BROKEN ||
+        (connection->busy && send_request(client->script, connection) == BROKEN)) {
         client->broken++;
         close_connection(connection);
-        open_connection(client, connection);
+        end_request(client, connection);
     }
+}
+
+/* Returns how long to wait for events. A few at a time, so that replies are still read promptly. */
+static int send_due_requests(Client *client) {
+    double now = (double)g_get_monotonic_time();
+    client->next_due = MAX(client->next_due, now - MAX_LAG_MICROSECONDS);
+    for (int sent = 0; client->next_due <= now && client->idle->len > 0; sent++) {
+        if (sent == EVENTS / 8)
+            return 0;
+        Connection *connection = g_ptr_array_steal_index(client->idle, client->idle->len - 1);
+        take_request(client, connection);
+        advance(client, connection, EPOLLOUT);
+        client->next_due += client->script->interval;
+    }
+    return (int)CLAMP((client->next_due - now) / 1000, 1, POLL_MS);
 }
 
 static void *run_client(void *data) {
     Client *client = data;
     g_autofree Connection *connections = g_new0(Connection, (size_t)client->connections);
-    for (int i = 0; i < client->connections; i++)
-        open_connection(client, &connections[i]);
+    for (int i = 0; i < client->connections; i++) {
+        connections[i].socket = -1;
+        end_request(client, &connections[i]);
+    }
     while (g_get_monotonic_time() < client->script->end) {
         struct epoll_event events[EVENTS];
-        int count = epoll_wait(client->epoll, events, EVENTS, POLL_MS);
-        for (int i = 0; i < count; i++)
-            advance(client, events[i].data.ptr, events[i].events);
+        int wait_ms = client->script->interval > 0 ? send_due_requests(client) : POLL_MS;
+        int count = epoll_wait(client->epoll, events, EVENTS, wait_ms);
+        for (int i = 0; i < count; i++) {
+            Connection *connection = events[i].data.ptr;
+            if (connection->busy)
+                advance(client, connection, events[i].events);
+            else if (events[i].events & EPOLLRDHUP)
+                close_connection(connection);
+        }
     }
     for (int i = 0; i < client->connections; i++)
         close_connection(&connections[i]);
@@ -162,19 +221,25 @@ static void clear_sample(void *sample) {
 }
 
 void client_start(Client *client, const Script *script, int connections, unsigned first_request) {
-    *client = (Client){.script = script,
-                       .epoll = epoll_create1(0),
-                       .connections = connections,
-                       .next_request = first_request,
-                       .next_sample = script->start,
-                       .latencies = g_array_new(false, false, sizeof(int64_t)),
-                       .samples = g_array_new(false, false, sizeof(Sample))};
+    *client =
+        (Client){.script = script,
+                 .epoll = epoll_create1(0),
+                 .connections = connections,
+                 .next_request = first_request,
+                 .next_sample = script->start,
+                 .next_due = (double)g_get_monotonic_time() + g_random_double() * script->interval,
+                 .idle = g_ptr_array_new(),
+                 .shed = g_array_new(false, false, sizeof(int64_t)),
+                 .latencies = g_array_new(false, false, sizeof(int64_t)),
+                 .samples = g_array_new(false, false, sizeof(Sample))};
     g_array_set_clear_func(client->samples, clear_sample);
     client->thread = g_thread_new("client", run_client, client);
 }
 
 void client_clear(Client *client) {
     close(client->epoll);
+    g_ptr_array_unref(client->idle);
+    g_array_unref(client->shed);
     g_array_unref(client->latencies);
     g_array_unref(client->samples);
 }

@@ -1,4 +1,5 @@
-/* One thread of the load generator, which keeps a request in flight on each of its connections.
+/* One thread of the load generator, which keeps a request in flight on each of its connections,
+ * or in an open loop sends each when it is due, on a connection that is free.
  * Times are microseconds of g_get_monotonic_time. */
 #pragma once
 
@@ -19,6 +20,7 @@ typedef struct {
     GArray *requests;   /* of Span */
     int64_t start, end; /* of the measured time */
     int64_t sample_interval;
+    double interval; /* between a thread's requests in an open loop; 0 in a closed one */
 } Script;
 
 typedef struct {
@@ -33,9 +35,13 @@ typedef struct {
     int connections;
     unsigned next_request;
     int64_t next_sample;
+    double next_due;
+    GPtrArray *idle; /* connections of an open loop that have no request */
 
     /* The results, to be read once `thread` is joined. */
     GArray *latencies; /* of int64_t: each 200 that ended in the measured time */
+    GArray *shed;      /* likewise each 503 with Retry-After, in an open loop */
+    unsigned offered;  /* requests begun in the measured time */
     GArray *samples;   /* of Sample */
     unsigned refused;  /* other statuses, warm-up included */
     unsigned broken;   /* connections lost, warm-up included */

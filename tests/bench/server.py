@@ -70,6 +70,10 @@ class Server:
     def resident_bytes(self) -> int:
         return self.host_bytes("RSS")
 
+    def count(self, entries: str) -> int:
+        """Of threads ("task") or descriptors ("fd")."""
+        return len(os.listdir(f"/proc/{self.pid}/{entries}"))
+
     def counters(self) -> dict[str, int]:
         status = self.status()
         return {name: status[name] for name in (*FALLBACKS, "encoder_retries")}

@@ -15,9 +15,9 @@ from inputs import Case, cases_of, make_inputs
 from options import common_parser, positive_count
 from peer_nvjpeg import measure_nvjpeg
 from peers import PEER_MODULES, measure_peer
+from periods import watch_periods
 from results import Result, describe_cpu, print_daemon, print_peers, print_row, print_summary
 from server import FALLBACKS, BenchmarkError, serve
-from soak import watch_soak
 from traffic import Load, Sample, send_load, stages_of, watch
 from workloads import CORES, DEFAULT_WORKLOADS, WORKLOADS
 
@@ -71,7 +71,7 @@ def measure_daemon(name: str, cases: list[Case], arguments: argparse.Namespace) 
     with serve(["--backend", arguments.backend, *arguments.flags]) as server:
         device = server.device_name()
         counts, usage, samples = send_load(server, cases, load,
-                                           watch_soak if arguments.soak else watch)
+                                           watch_periods if arguments.soak else watch)
         counters = server.counters()
     errors = check_replies(samples)
     return Result(

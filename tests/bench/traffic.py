@@ -23,6 +23,7 @@ class Load:
     warm_up: float = 1
     seconds: float = 3
     plain_io: bool = False
+    rate: float = 0  # of an open loop, where `connections` is only a limit
 
 
 @dataclass
@@ -50,6 +51,10 @@ class Counts:
     p99_ms: float
     slowest_ms: float
     cores: float
+    offered: int
+    shed: int  # in an open loop, 503 with Retry-After; these are not among the refused
+    shed_p50_ms: float
+    shed_p99_ms: float
 
 
 def stages_of(server_timing: str) -> dict[str, float]:
@@ -97,9 +102,8 @@ def require_success(counts: Counts, samples: list[Sample]) -> None:
         raise BenchmarkError("too few replies: measure for longer, or use fewer connections")
 
 
-def send_load(server: Server, cases: list[Case], load: Load,
-              watcher: Callable[[Server, float], Usage] = watch,
-              ) -> tuple[Counts, Usage, list[Sample]]:
+def generate(server: Server, cases: list[Case], load: Load,
+             watcher: Callable[[Server, float], Usage]) -> tuple[Counts, Usage, list[Sample]]:
     with tempfile.TemporaryDirectory() as folder:
         requests = Path(folder, "requests")
         requests.write_bytes(b"".join(map(request_bytes, cases)))
@@ -107,7 +111,7 @@ def send_load(server: Server, cases: list[Case], load: Load,
             str(GENERATOR), f"--port={server.port}", f"--requests={requests}",
             f"--sample-folder={folder}", f"--connections={load.connections}",
             f"--threads={load.threads}", f"--warm-up={load.warm_up}", f"--seconds={load.seconds}",
-            *(["--plain-io"] if load.plain_io else []),
+            f"--rate={load.rate}", *(["--plain-io"] if load.plain_io else []),
         ]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as generator:
             assert generator.stdout
@@ -116,6 +120,12 @@ def send_load(server: Server, cases: list[Case], load: Load,
         if generator.returncode != 0:
             raise BenchmarkError(f"{GENERATOR} ended with status {generator.returncode}")
         samples = [read_sample(path, cases) for path in sorted(Path(folder).glob("*.http"))]
-    counts = Counts(**json.loads(report))
+    return Counts(**json.loads(report)), usage, samples
+
+
+def send_load(server: Server, cases: list[Case], load: Load,
+              watcher: Callable[[Server, float], Usage] = watch,
+              ) -> tuple[Counts, Usage, list[Sample]]:
+    counts, usage, samples = generate(server, cases, load, watcher)
     require_success(counts, samples)
     return counts, usage, samples
