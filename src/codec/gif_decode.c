@@ -5,6 +5,8 @@
 #include <gif_lib.h>
 
 enum { PALETTE_ENTRIES = 256 };
+/* No LZW code stands for more than 4,096 pixels in 12 bits. */
+enum { MAX_PIXELS_PER_BYTE = 4096 * 8 / 12 + 1 };
 
 typedef struct {
     GifFileType *library;
@@ -135,8 +137,20 @@ static bool play(GifReader *reader, int32_t page, const Image *canvas, GError **
     return true;
 }
 
+/* Asked before the canvas is touched, which for a large one takes seconds. */
+static bool could_hold_frame(Encoded input, int32_t page) {
+    GifFrames frames = gif_frames_start(input);
+    GifFrame frame = {0};
+    for (int32_t number = 0; number <= page; number++)
+        gif_frames_next(&frames, &frame);
+    size_t bytes = MIN(frames.offset, input.size) - frame.offset;
+    return (size_t)frame.width * (size_t)frame.height <= bytes * MAX_PIXELS_PER_BYTE;
+}
+
 bool gif_format_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
                        const Image *target, GError **error) {
+    if (!could_hold_frame(input, header->page))
+        return refuse(D_GIF_ERR_EOF_TOO_SOON, error);
     g_auto(GifReader) reader = {.input = input, .indices = g_try_malloc0(UINT16_MAX)};
     int code = D_GIF_ERR_NOT_ENOUGH_MEM;
     if (reader.indices)

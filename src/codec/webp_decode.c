@@ -7,6 +7,10 @@
 #include <webp/decode.h>
 
 enum { ALPHA = 3, RGBA_BYTES = 4, OPAQUE = 255 };
+/* Some milliseconds of a photograph. */
+enum { PORTION_BYTES = 64 << 10 };
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WebPIDecoder, WebPIDelete)
 
 static bool decode_picture(const WebpFrame *frame, const Image *target, GError **error) {
     WebPDecoderConfig config;
@@ -17,7 +21,15 @@ static bool decode_picture(const WebpFrame *frame, const Image *target, GError *
     config.output.is_external_memory = true;
     config.output.u.RGBA = (WebPRGBABuffer){
         .rgba = target->data, .stride = (int)target->row_bytes, .size = image_bytes(target)};
-    switch (WebPDecode(frame->picture.data, frame->picture.size, &config)) {
+    g_autoptr(WebPIDecoder) decoder = WebPIDecode(NULL, 0, &config);
+    VP8StatusCode status = decoder ? VP8_STATUS_SUSPENDED : VP8_STATUS_OUT_OF_MEMORY;
+    for (size_t shown = 0; status == VP8_STATUS_SUSPENDED && shown < frame->picture.size;) {
+        if (interrupted(error))
+            return false;
+        shown = MIN(shown + PORTION_BYTES, frame->picture.size);
+        status = WebPIUpdate(decoder, frame->picture.data, shown);
+    }
+    switch (status) {
     case VP8_STATUS_OK:
         return true;
     case VP8_STATUS_OUT_OF_MEMORY:

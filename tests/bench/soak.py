@@ -17,7 +17,7 @@ from pathlib import Path
 from PIL import Image
 
 from inputs import Case, centre_cut, make_inputs
-from operations import Blur, Median
+from operations import Blur, Median, Operation
 from options import common_parser, positive_count
 from periods import POOLS, print_period, watch_periods
 from server import BenchmarkError, Server, serve
@@ -27,6 +27,7 @@ from traffic import Load, send_load
 from workloads import CORES, FULL_HD
 
 SCRAPE_SECONDS, RELOADS, SETTLE_SECONDS = 1, 5, 60
+BUSY_WORK: list[Operation] = [Blur(3), Median(3), Median(15)]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -125,8 +126,7 @@ def leftovers(server: Server, idle_descriptors: int) -> list[str]:
 def main() -> int:
     arguments = parse_arguments()
     photo = Image.open(arguments.photos[0]).convert("RGB")
-    cases = [Case(arguments.photos[0], FULL_HD, operation)
-             for operation in (Blur(3), Median(3), Median(15)) if arguments.load]
+    cases = [Case(arguments.photos[0], FULL_HD, each) for each in BUSY_WORK if arguments.load]
     make_inputs(cases)
     with tempfile.TemporaryDirectory() as folder:
         site = f"--config={write_site(Path(folder))}"

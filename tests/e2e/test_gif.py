@@ -1,12 +1,15 @@
 """GIF in."""
 
 import io
+import re
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from harness import Daemon
 from images import assert_same, corpus, encode, noise
 
 PALETTE = noise(128, 1)[0]
@@ -108,3 +111,19 @@ def test_frame_with_too_few_rows_is_refused(daemon):
                                   gif(frame(INDICES, left=65535))], ids=["screen", "offset"])
 def test_tiny_file_that_declares_a_huge_image_is_refused(daemon, file):
     daemon.process(file).assert_problem(413, "image_too_large")
+
+
+@pytest.mark.once
+def test_frame_larger_than_its_data_is_refused_before_memory_is_touched():
+    file = gif(frame(INDICES)).replace(struct.pack("<HH", *INDICES.shape[::-1]),
+                                       struct.pack("<HH", 12000, 12000))
+    with Daemon("--backend", "cpu", "--host-memory", "4G") as daemon:
+        assert daemon.process(file, "op=thumbnail:64").status == 422
+        status = Path(f"/proc/{daemon.child.pid}/status").read_text()
+    assert max(map(int, re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", status))) < 300 << 10
+
+
+def test_most_compressible_frame_is_read(daemon):
+    file = io.BytesIO()
+    Image.new("P", (3000, 3000)).save(file, "GIF")
+    assert daemon.process(file.getvalue(), "op=crop:8:8").status == 200

@@ -241,3 +241,14 @@ def test_longest_side_is_16383(daemon):
     assert decode(write(daemon, noise(16383, 8))).shape == (8, 16383, 3)
     reply = daemon.process(png_file.write(noise(16384, 8)), "format=webp")
     reply.assert_problem(422, "unencodable", "16383")
+
+
+@pytest.mark.parametrize("lossless", [False, True])
+@pytest.mark.parametrize("channels", [3, 4])
+def test_file_of_many_portions_decodes_like_a_small_one(daemon, lossless, channels):
+    file = io.BytesIO()
+    Image.fromarray(noise(500, 400, channels)).save(file, "WEBP", lossless=lossless, quality=95,
+                                                    method=0)
+    assert file.tell() > 2 << 16
+    pixels = daemon.process(file.getvalue(), "format=png").pixels()
+    assert_same(pixels, np.asarray(Image.open(file)))
