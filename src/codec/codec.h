@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "image/graph.h"
 
+/* Headers are read on an HTTP thread, which millions of empty chunks would hold for seconds. */
+enum { CODEC_MAX_CHUNKS = 1 << 17 };
+
 typedef enum {
     FORMAT_JPEG,
     FORMAT_PNG,

@@ -64,9 +64,19 @@ static void note_chunks(Encoded input, ImageHeader *header) {
         header->orientation = exif_orientation(exif);
 }
 
+static bool check_chunk_count(Encoded input, GError **error) {
+    PngChunk chunk = {0};
+    for (int32_t count = 0; png_chunk_next(input, &chunk); count++) {
+        if (count == CODEC_MAX_CHUNKS)
+            return fail(error, ERROR_IMAGE_TOO_LARGE,
+                        "the PNG is over the limit of %d chunks; save it again", CODEC_MAX_CHUNKS);
+    }
+    return true;
+}
+
 bool png_format_read_header(Encoded input, ImageHeader *header, GError **error) {
     g_auto(PngReader) reader = {0};
-    if (!reader_open(&reader, input, error))
+    if (!check_chunk_count(input, error) || !reader_open(&reader, input, error))
         return false;
     uint32_t width = png_get_image_width(reader.library, reader.info);
     uint32_t height = png_get_image_height(reader.library, reader.info);

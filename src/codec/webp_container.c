@@ -134,7 +134,21 @@ static bool find_metadata(WebpContainer *container) {
     return ends_in_frame;
 }
 
+static bool check_chunk_count(Encoded input, GError **error) {
+    Chunk chunk = {0};
+    take_chunk(&input, &chunk);
+    Encoded unread = after(chunk.data, NAME_BYTES);
+    for (int32_t count = 0; take_chunk(&unread, &chunk); count++) {
+        if (count == CODEC_MAX_CHUNKS)
+            return fail(error, ERROR_IMAGE_TOO_LARGE,
+                        "the WebP is over the limit of %d chunks; save it again", CODEC_MAX_CHUNKS);
+    }
+    return true;
+}
+
 bool webp_container_open(Encoded input, WebpContainer *container, GError **error) {
+    if (!check_chunk_count(input, error))
+        return false;
     Chunk file, extended;
     if (!take_chunk(&input, &file))
         return webp_format_refuse_damaged(CUT_OFF, error);

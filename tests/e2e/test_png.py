@@ -175,3 +175,10 @@ def test_least_effort_stays_near_the_usual_size(daemon, draw, bar):
     reply = daemon.process(usual.getvalue(), "effort=1")
     assert_same(reply.pixels(), pixels)
     assert len(reply.content()) <= bar * len(usual.getvalue())
+
+
+@pytest.mark.parametrize("count, status", [(1000, 200), (1 << 17, 413)])
+def test_chunks_are_limited(daemon, count, status):
+    file, after_header = png_file.write(noise(8, 8)), 33
+    padded = file[:after_header] + png_file.chunk(b"fiLl", b"") * count + file[after_header:]
+    assert daemon.process(padded, "format=png").status == status

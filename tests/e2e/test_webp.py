@@ -252,3 +252,11 @@ def test_file_of_many_portions_decodes_like_a_small_one(daemon, lossless, channe
     assert file.tell() > 2 << 16
     pixels = daemon.process(file.getvalue(), "format=png").pixels()
     assert_same(pixels, np.asarray(Image.open(file)))
+
+
+@pytest.mark.parametrize("count, status", [(1000, 200), (1 << 17, 413)])
+def test_chunks_are_limited(daemon, count, status):
+    file = io.BytesIO()
+    Image.new("RGB", (8, 8)).save(file, "WEBP")
+    padded = riff(canvas(8, 8), chunk(b"fill", b"") * count, file.getvalue()[12:])
+    assert daemon.process(padded, "format=png").status == status
