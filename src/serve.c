@@ -43,7 +43,7 @@ static bool asks_to_stop(int signal_number) {
 }
 
 /* A further request to stop ends the wait, and the engine then interrupts what is left. */
-static void wait_until_idle(const Server *server, const sigset_t *signals, double seconds) {
+static void wait_until_idle(Server *server, const sigset_t *signals, double seconds) {
     const struct timespec pause = {.tv_nsec = DRAIN_POLL_NANOSECONDS};
     int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
     while (!server_is_idle(server) && g_get_monotonic_time() < deadline) {

@@ -1,25 +1,58 @@
-/* The open connections, kept so that dead uploads can be found. In epoll mode libmicrohttpd misses
- * a close that arrives together with data, and its timeout never fires for a sender who trickles.
- * The lock is taken for each connection, never for each request. */
+/* The open connections, kept so that those of slow or departed clients can be ended.
+ * libmicrohttpd's timeout never fires for a client who trickles, it does not watch a suspended
+ * connection, and in epoll mode it misses a close that arrives together with data. The table's lock
+ * is taken for each connection, never for each request. Times are in g_get_monotonic_time's terms.
+ */
 #pragma once
 
-#include <glib.h>
-#include <microhttpd.h>
-#include <pthread.h>
-#include <stdint.h>
+#include "engine/engine.h"
+#include "http/policy.h"
+
+typedef enum {
+    PHASE_WAITING, /* for a handshake, or a request's first line */
+    PHASE_RECEIVING,
+    PHASE_WORKING, /* the client waits for us */
+    PHASE_SENDING,
+} Phase;
+
+typedef struct {
+    int descriptor; /* libmicrohttpd closes it only after telling us */
+    _Atomic uint64_t received_bytes;
+    Policy *policy;       /* of the latest request; for the connection's own thread */
+    Policy *first_policy; /* whose certificate the TLS session borrows */
+
+    pthread_mutex_t lock; /* for the rest */
+    Phase phase;
+    Job *job;
+    int64_t paid_until; /* the start of the phase, plus the time that bytes moved have earned */
+    uint64_t paid_bytes;
+    bool ended;
+    GList link;
+} Connection;
 
 typedef struct {
     pthread_mutex_t lock; /* ThreadSanitizer cannot see a GMutex */
     GQueue open;
+    atomic_uint arriving; /* accepted, and not yet taken up by their threads */
 } Connections;
 
-/* For MHD_OPTION_NOTIFY_CONNECTION, with the Connections as its closure. */
-void connections_track(void *closure, struct MHD_Connection *connection, void **context,
-                       enum MHD_ConnectionNotificationCode event);
+Connection *connections_add(Connections *connections, int descriptor, int64_t now);
+void connections_remove(Connections *connections, Connection *connection);
 unsigned connections_count(Connections *connections);
 
-/* `deadline` is in g_get_monotonic_time's terms; 0 means that no upload is under way. */
-void connection_set_upload_deadline(struct MHD_Connection *connection, int64_t deadline);
+void connection_enter(Connection *connection, Phase phase, int64_t now);
+/* Enters PHASE_WORKING. Until the next phase the job, if any, is abandoned when the client goes. */
+void connection_await(Connection *connection, Job *job);
 
-/* Ends uploads whose sender has gone, or whose deadline is before `now`. */
-void connections_sweep(Connections *connections, int64_t now);
+typedef struct {
+    int64_t now;
+    bool memory_is_short; /* for bodies and replies */
+    bool ends_uploads;
+} Sweep;
+
+/* Ends the connections of clients who have gone, or are too slow. Call it about twice a second. */
+void connections_sweep(Connections *connections, Sweep sweep);
+/* Ends the connection that has been idle for longest. Returns false if none is idle. */
+bool connections_evict(Connections *connections, int64_t now);
+/* Whether no connection has a request, or was opened or used after `time`. */
+bool connections_are_quiet(Connections *connections, int64_t time);

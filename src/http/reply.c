@@ -50,9 +50,8 @@ static enum MHD_Result send_bytes(Request *request, unsigned status, GBytes *bod
     enum MHD_Result result = MHD_queue_response(request->connection, status, response);
     MHD_destroy_response(response);
     request->status = status;
-    request->sent_bytes = size;
-    log_line(LOG_LEVEL_DEBUG, "%s %.200s: %u, %zu bytes", request->id, request->target, status,
-             size);
+    request->sent_bytes = g_str_equal(request->method, MHD_HTTP_METHOD_HEAD) ? 0 : size;
+    connection_enter(request->client, PHASE_SENDING, g_get_monotonic_time());
     return result;
 }
 
@@ -92,6 +91,7 @@ static const char *challenge_for(const GError *error) {
 
 enum MHD_Result reply_problem(Request *request, const GError *error) {
     unsigned status = problem_for(error)->status;
+    request->problem_code = problem_for(error)->code;
     if (status == MHD_HTTP_INTERNAL_SERVER_ERROR)
         log_line(LOG_LEVEL_ERROR, "%s: %s", request->id, error->message);
     const Header headers[] = {
@@ -122,6 +122,7 @@ enum MHD_Result reply_image(Request *request, const JobOutcome *outcome) {
     char width[16], height[16], timings[256];
     (void)snprintf(width, sizeof width, "%" PRId32, outcome->width);
     (void)snprintf(height, sizeof height, "%" PRId32, outcome->height);
+    request->timings = outcome->timings;
     format_timings(outcome->timings, timings, sizeof timings);
     const Header headers[] = {
         {MHD_HTTP_HEADER_CONTENT_TYPE, codec_for(outcome->format)->media_type},

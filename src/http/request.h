@@ -5,6 +5,8 @@
 #include "engine/engine.h"
 #include "http/body.h"
 #include "http/connections.h"
+#include "http/leftovers.h"
+#include "http/line_writer.h"
 #include "http/policy.h"
 #include "http/tally.h"
 #include "pipeline/site.h"
@@ -24,7 +26,13 @@ typedef struct {
     _Atomic uint64_t next_id;
     int64_t started_at; /* in g_get_real_time's terms */
     Connections *connections;
+    Leftovers *leftovers;
     Tally *tally;
+    LineWriter *access_log;
+    /* The sockets outlive this process. A drain then leaves new connections to the next one, and
+     * serves those that it has. */
+    bool has_successor;
+    _Atomic int64_t uploads_end_at;
     atomic_bool stopping, reload_failed;
     atomic_uint accepted; /* requests that a drain waits for */
 } Service;
@@ -43,16 +51,21 @@ typedef enum MHD_Result Handler(Request *request);
 struct Request {
     Service *service;
     struct MHD_Connection *connection;
-    Policy *policy;
+    Connection *client;
+    const Policy *policy;          /* the connection's; NULL until the headers have arrived */
+    char method[sizeof "OPTIONS"]; /* cut short if it is longer */
     char id[REQUEST_ID_MAX_LENGTH + 1];
     const Route *route; /* NULL if the path has none */
     Handler *next_step; /* set before suspending; runs once the connection is resumed */
     GError *refusal;    /* the answer, held back while the rest of the body is discarded */
     bool begun;
     bool accepted;
+    bool refused_early; /* before the body, which may be on its way all the same */
     int64_t began_at;
     uint64_t received_bytes, sent_bytes;
-    unsigned status; /* 0 until a reply is queued */
+    unsigned status;            /* 0 until a reply is queued */
+    const char *problem_code;   /* of the reply, if it is an error */
+    const StageTiming *timings; /* of the reply, if it is an image */
     Body body;
     Site *site;  /* which the job borrows from */
     bool varies; /* the result depends on the Accept header */

@@ -26,10 +26,12 @@ void server_set_policy(Server *server, Policy *policy);
 /* For /metrics. */
 void server_note_reload(Server *server, bool succeeded);
 
-/* Readiness drops and new images get 503. Uploads under way have a few seconds to end. */
+/* Readiness drops and new images get 503, unless the sockets are inherited. Uploads under way have
+ * a few seconds to end. */
 void server_begin_drain(Server *server);
-/* Whether every accepted request has had its whole reply, or has lost its client. */
-bool server_is_idle(const Server *server);
+/* Whether every accepted request has had its whole reply, or has lost its client. With inherited
+ * sockets, no connection may be about to bring another, either. */
+bool server_is_idle(Server *server);
 
 /* Closes every connection. Call engine_drain first: libmicrohttpd aborts if one is suspended. */
 void server_free(Server *server);

@@ -38,6 +38,7 @@ enum MHD_Result upload_submit(Request *request, Handler *finish) {
         return upload_refuse(request, request->refusal);
     /* The job may finish at once, and only a suspended connection may be resumed. */
     request->next_step = finish;
+    connection_await(request->client, request->job);
     MHD_suspend_connection(request->connection);
     job_submit(request->job, resume, request->connection);
     return MHD_YES;

@@ -1,0 +1,104 @@
+#include "http/access_log.h"
+
+#include <inttypes.h>
+#include <netdb.h>
+#include <string.h>
+#include <time.h>
+
+#define SECRET_KEY "token="
+
+/* Escaping can triple a target, and a line must stay under 4 KiB to be written whole. */
+enum { MOST_TARGET_BYTES = 1024 };
+
+/* None of these texts holds a space, a quote, a backslash or a byte beyond ASCII. */
+typedef struct {
+    char time[sizeof "2026-01-31T23:59:59.999Z"];
+    char client[NI_MAXHOST];
+    char *method, *target;
+} Fields;
+
+static char *escape(const char *text) {
+    return g_uri_escape_string(text, G_URI_RESERVED_CHARS_GENERIC_DELIMITERS "!$&'()*+,;=%", false);
+}
+
+/* prismd takes no token from the query, but clients try. */
+static char *show_target(const char *target) {
+    g_autofree char *shown = g_strndup(target, MIN(strlen(target), MOST_TARGET_BYTES));
+    for (char *next = shown; (next = strcasestr(next, SECRET_KEY));) {
+        next += strlen(SECRET_KEY);
+        const char *rest = next + strcspn(next, "&");
+        memmove(next, rest, strlen(rest) + 1);
+    }
+    return escape(shown);
+}
+
+static void show_time(Fields *fields) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t length = strftime(fields->time, sizeof fields->time, "%FT%T",
+                             gmtime_r(&now.tv_sec, &(struct tm){0}));
+    g_snprintf(fields->time + length, sizeof fields->time - length, ".%03ldZ",
+               now.tv_nsec / 1000000);
+}
+
+static void show_client(const Request *request, Fields *fields) {
+    const struct sockaddr *peer =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    if (!peer || peer->sa_family == AF_UNIX ||
+        getnameinfo(peer, sizeof(struct sockaddr_in6), fields->client, sizeof fields->client, NULL,
+                    0, NI_NUMERICHOST) != 0)
+        g_strlcpy(fields->client, "unix", sizeof fields->client);
+}
+
+static void write_text(GString *line, const Request *request, const Exchange *exchange,
+                       const Fields *fields) {
+    g_string_append_printf(line, "%s %s %s %s \"%s\" %u in=%" PRIu64 " out=%" PRIu64 " ms=%.3f",
+                           fields->time, request->id, fields->client, fields->method,
+                           fields->target, exchange->status, exchange->received_bytes,
+                           exchange->sent_bytes, (double)exchange->microseconds / 1000);
+    if (request->problem_code)
+        g_string_append_printf(line, " problem=%s", request->problem_code);
+    for (Stage stage = 0; request->timings && stage < STAGE_COUNT; stage++) {
+        const char *place = VENUE_NAMES[request->timings[stage].place];
+        g_string_append_printf(line, " %s=%.3f%s%s", STAGE_NAMES[stage],
+                               MAX(request->timings[stage].milliseconds, 0), *place ? "/" : "",
+                               place);
+    }
+}
+
+static void write_json(GString *line, const Request *request, const Exchange *exchange,
+                       const Fields *fields) {
+    g_string_append_printf(
+        line,
+        "{\"time\":\"%s\",\"request_id\":\"%s\",\"client\":\"%s\",\"method\":\"%s\",\"target\":"
+        "\"%s\",\"status\":%u,\"bytes_in\":%" PRIu64 ",\"bytes_out\":%" PRIu64 ",\"ms\":%.3f",
+        fields->time, request->id, fields->client, fields->method, fields->target, exchange->status,
+        exchange->received_bytes, exchange->sent_bytes, (double)exchange->microseconds / 1000);
+    if (request->problem_code)
+        g_string_append_printf(line, ",\"problem\":\"%s\"", request->problem_code);
+    for (Stage stage = 0; request->timings && stage < STAGE_COUNT; stage++) {
+        const char *place = VENUE_NAMES[request->timings[stage].place];
+        g_string_append_printf(line, ",\"%s_ms\":%.3f", STAGE_NAMES[stage],
+                               MAX(request->timings[stage].milliseconds, 0));
+        if (*place)
+            g_string_append_printf(line, ",\"%s_on\":\"%s\"", STAGE_NAMES[stage], place);
+    }
+    g_string_append_c(line, '}');
+}
+
+void access_log_add(const Request *request, const Exchange *exchange) {
+    const AccessLogChoice format = request->policy->access_log;
+    if (format == ACCESS_LOG_OFF)
+        return;
+    g_autofree char *method = escape(request->method);
+    g_autofree char *target = show_target(request->target);
+    Fields fields = {.method = method, .target = target};
+    show_time(&fields);
+    show_client(request, &fields);
+
+    g_autoptr(GString) line = g_string_sized_new(MOST_TARGET_BYTES / 2);
+    (format == ACCESS_LOG_JSON ? write_json : write_text)(line, request, exchange, &fields);
+    g_string_append_c(line, '\n');
+    line_writer_add(request->service->access_log, line);
+}
