@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 
+#include <gnutls/abstract.h>
 #include <limits.h>
 
 #define TLS_PRIORITIES "NORMAL:%SERVER_PRECEDENCE:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"

@@ -40,3 +40,4 @@ check_PROGRAMS += tests/unit/test_statistics
 tests_unit_test_statistics_SOURCES = tests/unit/test_statistics.c $(family_sources)
 check_PROGRAMS += tests/unit/test_tone
 tests_unit_test_tone_SOURCES = tests/unit/test_tone.c $(family_sources)
+check_PROGRAMS += tests/unit/test_connections
