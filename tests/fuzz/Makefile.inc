@@ -4,15 +4,17 @@
 FUZZ_CC = clang
 FUZZ_SECONDS = 20
 fuzz_names = containers form jpeg_decode pipeline png_and_metadata settings
-fuzz_flags = -std=gnu17 $(fuzz_level) -gline-tables-only -fno-sanitize-recover=all \
-	-fsanitize=fuzzer,address,undefined,float-cast-overflow
+fuzz_flags = -std=gnu17 -gline-tables-only -fno-sanitize-recover=all \
+	-fsanitize=fuzzer,address,undefined,float-cast-overflow $(fuzz_tuning)
 fuzzed_codecs = tests/support/jpeg_model.c kernels/jpeg_decode/decoder.c \
 	$(filter src/codec/%.c,$(libprismd_a_SOURCES))
 fuzzed_sources = $(fuzzed_codecs) src/http/form.c src/http/multipart.c \
 	src/base/file.c src/base/settings.c src/base/settings_file.c src/base/suggest.c \
 	$(filter src/image/%.c src/ops/%.c src/pipeline/%.c,$(libprismd_a_SOURCES))
-# Optimising more than doubles the time to compile, which only loops over pixels repay.
-fuzz_level = $(if $(filter $(fuzzed_codecs:.c=.fuzz.o) %/png_and_metadata,$@),-O1,-O0)
+# Only the codecs repay optimising, which more than doubles the time to compile. The rest reads
+# words that are in the dictionaries, so tracing its comparisons would only slow it down.
+fuzz_tuning = $(if $(filter $(fuzzed_codecs:.c=.fuzz.o) %/png_and_metadata,$@),-O1, \
+	-O0 -fno-sanitize-coverage=trace-cmp)
 fuzzed_objects = $(fuzzed_sources:.c=.fuzz.o)
 fuzzers = $(addprefix tests/fuzz/,$(fuzz_names))
 fuzz_runs = $(addprefix fuzz-,$(fuzz_names))
