@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import png_file
-from harness import PATIENCE_SECONDS, PROGRAM, Daemon, Reply, wait_for
+from harness import FAULTY_PROGRAM, PATIENCE_SECONDS, PROGRAM, Daemon, Reply, wait_for
 from images import noise
 from slow_clients import post
 
@@ -101,3 +101,18 @@ def test_restarts_under_load_lose_no_request(tcp):
                             client.result()
         finally:
             done.set()
+
+
+def test_open_connection_is_served_on_the_cpu_after_the_gpu_is_lost(tcp):
+    with Daemon(sockets=[tcp], program=FAULTY_PROGRAM, backend="cuda") as daemon:
+        daemon.exit_status = 1
+        with connect(tcp) as kept, connect(tcp) as uploading:
+            uploading.sendall(b"PUT /v1/info HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\nhalf")
+            wait_for(lambda: ask(kept, "/v1/status").json()["memory"]["bodies"]["used"] > 0)
+            post(kept, "op=box:1", IMAGE)
+            assert Reply.from_socket(kept).places()["filter"] == "gpu"
+            daemon.request("POST", "/v1/process?op=box:1", png_file.write(noise(666, 1)))
+            wait_for(lambda: "stopping" in daemon.log())
+            post(kept, "op=box:1", IMAGE)
+            assert Reply.from_socket(kept).places()["filter"] == "cpu"
+        daemon.child.wait(PATIENCE_SECONDS)

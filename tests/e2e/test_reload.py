@@ -71,6 +71,7 @@ def test_reload_names_what_needs_a_restart(site):
         assert [line for line in daemon.reload().splitlines() if "restart" in line] == [
             "warning: max-launch-ms has changed, which takes effect only after a restart"]
         assert daemon.status()["max_launch_ms"] != 7
+        assert daemon.send(b"GET / HTTP/9.9\r\n\r\n").status >= 400
         assert "debug: " in daemon.log()
 
 
@@ -80,7 +81,9 @@ def test_reload_is_told_to_systemd(site):
         systemd.settimeout(60)
         with site.daemon(variables={"NOTIFY_SOCKET": systemd.getsockname()}) as daemon:
             daemon.reload()
-            assert [systemd.recv(99) for _ in range(3)] == [b"READY=1", b"RELOADING=1", b"READY=1"]
+            lines = (line for _ in range(9) for line in systemd.recv(999).splitlines())
+            states = (line for line in lines if not line.startswith(b"STATUS="))
+            assert [next(states) for _ in range(3)] == [b"READY=1", b"RELOADING=1", b"READY=1"]
 
 
 @pytest.mark.concurrency
