@@ -56,3 +56,6 @@ EXTRA_DIST += tests/e2e/test_bad_clients.py
 EXTRA_DIST += tests/e2e/test_cors.py
 EXTRA_DIST += tests/e2e/test_early_refusals.py
 EXTRA_DIST += tests/e2e/test_tls.py
+EXTRA_DIST += tests/e2e/systemd_boot.sh
+EXTRA_DIST += tests/e2e/systemd_box.py
+EXTRA_DIST += tests/e2e/test_systemd.py
