@@ -108,9 +108,8 @@ class Box:
     def systemctl(self, *arguments, check=True):
         return self.run("systemctl", *arguments, check=check)
 
-    def show(self, unit):
-        lines = self.systemctl("show", unit).stdout.decode().splitlines()
-        return dict(line.split("=", 1) for line in lines)
+    def show(self, unit, name):
+        return self.systemctl("show", "--value", "--property", name, unit).stdout.decode().strip()
 
     def journal(self, *matches):
         """Pairs of a priority and a message."""

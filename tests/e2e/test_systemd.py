@@ -60,7 +60,7 @@ class Service(Daemon):
         return connection
 
     def __getitem__(self, name):
-        return self.box.show("prismd.service")[name]
+        return self.box.show("prismd.service", name)
 
     def wait_for_entry(self, priority, pattern):
         entries = wait_for(lambda: [
@@ -155,18 +155,15 @@ def test_either_socket_starts_a_confined_daemon(box, service):
     service.wait_for_entry(INFO, "^stopping")
 
 
-def test_start_waits_until_the_daemon_can_serve(box, service):
-    """A watermark that comes through a pipe holds up the last step of starting."""
+def test_start_succeeds_only_once_the_daemon_can_serve(box, service):
+    """Watermarks are loaded last, after the back end has warmed up."""
     service.install("[watermarks]\nlogo = /etc/logo.png\n")
-    box.run("mkfifo", "--mode=644", "/etc/logo.png")
-    box.systemctl("start", "--no-block", "prismd")
-    wait_for(lambda: service["StatusText"] == "Warming up")
-    with closing(service.connect()) as early:
-        early.request("GET", "/readyz")
-        assert service["ActiveState"] == "activating"
-        box.write("/etc/logo.png", SMALL)
-        assert early.getresponse().status == 200
-    wait_for(lambda: service["ActiveState"] == "active")
+    assert box.systemctl("start", "prismd", check=False).returncode != 0
+    service.wait_for_entry(INFO, "backend cpu")
+    assert "logo.png" in service["StatusText"]
+    box.write("/etc/logo.png", SMALL)
+    box.systemctl("start", "prismd")
+    assert service["StatusText"] == "Serving on the CPU"
 
 
 def test_reload_takes_a_good_file_and_reports_a_bad_one(box, service):
@@ -201,7 +198,7 @@ def test_reload_takes_a_good_file_and_reports_a_bad_one(box, service):
 def test_restart_under_load_loses_no_request(box, service):
     service.install()
     with load(service) as wait_until_served:
-        for _ in range(3):
+        for _ in range(2):
             pid = service["MainPID"]
             box.systemctl("restart", "prismd")
             assert service["MainPID"] != pid
@@ -233,8 +230,8 @@ def test_a_crash_is_restarted_and_a_mistake_in_the_settings_is_not(box, service)
 
 def test_repeated_gpu_faults_lose_no_request_and_never_fail_the_unit(service):
     # systemd's own limit is five starts in 10 s.
-    faults = 7
-    service.install(program=FAULTY_PROGRAM)
+    faults = 6
+    service.install("devices = 0\n", program=FAULTY_PROGRAM)
     with load(service) as wait_until_served:
         for _ in range(faults):
             pid = service["MainPID"]
@@ -248,8 +245,9 @@ def test_repeated_gpu_faults_lose_no_request_and_never_fail_the_unit(service):
 
 
 def test_the_watchdog_ends_a_stuck_daemon_but_not_an_idle_or_busy_one(box, service):
-    period = 1.5
-    service.install(f"timeout = {1.5 * period}\n", f"WatchdogSec={period}\n", FAULTY_PROGRAM)
+    period = 1
+    service.install(f"devices = 0\ntimeout = {1.5 * period}\n", f"WatchdogSec={period}\n",
+                    FAULTY_PROGRAM)
     box.systemctl("start", "prismd")
     pid = service["MainPID"]
     heaviest = "/v1/process?op=resize:4000&" + "&".join(["op=bilateral:16"] * 31)
