@@ -18,6 +18,8 @@ done
 cp -L /etc/passwd /etc/group /etc/nsswitch.conf /etc/ld.so.cache /etc/os-release /run/etc
 mount --rbind /run/dev /dev
 mount --bind /run/etc /etc
+# systemd mounts credentials from a child namespace, and in a container it shares no mount itself.
+mount --make-shared /run
 for folder in /tmp /var /sys/fs/cgroup; do
     mount -t tmpfs -o mode=755 tmpfs $folder
 done
