@@ -146,6 +146,7 @@ def test_either_socket_starts_a_confined_daemon(box, service):
             assert exchange(connection, "POST", BLUR, SMALL).status == 200
         wait_for(lambda: service["ActiveState"] == "active")
         assert service["StatusText"] == "Serving on the CPU"
+        assert service["WatchdogUSec"] == "1min"
         status = box.run("cat", f"/proc/{service['MainPID']}/status").stdout.decode()
         for line in (r"Uid:\t6\d{4}\t", r"CapBnd:\t0+\n", r"NoNewPrivs:\t1", r"Seccomp:\t2"):
             assert re.search(line, status)
