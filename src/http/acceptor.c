@@ -89,7 +89,7 @@ static void *run_acceptor(void *closure) {
     const Listeners *listeners = acceptor->listeners;
     Leftovers *leftovers = acceptor->service->leftovers;
     const int count = WATCH_FIRST_LISTENER + listeners->count;
-    g_autofree struct pollfd *watches = g_new(struct pollfd, count);
+    g_autofree struct pollfd *watches = g_new(struct pollfd, (size_t)count);
     struct pollfd *doors = watches + WATCH_FIRST_LISTENER;
     watches[WATCH_QUIT] = (struct pollfd){acceptor->quit_event, POLLIN, 0};
     watches[WATCH_LEFTOVERS] = (struct pollfd){leftovers_descriptor(leftovers), POLLIN, 0};
