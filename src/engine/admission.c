@@ -2,10 +2,14 @@
 
 enum { LARGE_SHARE = 16 };
 
-void admission_init(Admission *admission, size_t host_limit, uint32_t max_jobs,
+/* Of the pinned pool. The last quarter is for uploads under way. */
+enum { INPUTS_SHARE = 2, RESULTS_SHARE = 4 };
+
+void admission_init(Admission *admission, size_t host_limit, size_t pool_bytes, uint32_t max_jobs,
                     AdmissionHooks hooks) {
     *admission = (Admission){.hooks = hooks,
                              .host_limit = host_limit,
+                             .pool_bytes = pool_bytes,
                              .max_jobs = max_jobs,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
 }
@@ -22,20 +26,26 @@ static bool is_large(const Admission *admission, const Claim *claim) {
 static bool try_hold(Admission *admission, Claim *claim) {
     if (claim->host_bytes > admission->host_limit - admission->host_used)
         return false;
+    if (claim->pinned_result_bytes > 0 &&
+        admission->pinned_results > admission->pool_bytes / RESULTS_SHARE)
+        return false;
     if (claim->arena && !(claim->device_memory = arena_take(claim->arena, claim->device_bytes)))
         return false;
     admission->host_used += claim->host_bytes;
+    admission->pinned_results += claim->pinned_result_bytes;
     admission->large_held += is_large(admission, claim);
     claim->held = true;
     return true;
 }
 
 static void release(Admission *admission, Claim *claim) {
+    admission->pinned_inputs -= claim->pinned_input_bytes;
     if (!claim->held)
         return;
     if (claim->arena)
         arena_give(claim->arena, claim->device_memory, claim->device_bytes);
     admission->host_used -= claim->host_bytes;
+    admission->pinned_results -= claim->pinned_result_bytes;
     admission->large_held -= is_large(admission, claim);
     claim->held = false;
 }
@@ -69,6 +79,8 @@ static void decide_and_unlock(Admission *admission) {
 }
 
 bool admission_check_room(const Admission *admission, GError **error) {
+    if (admission->pinned_inputs > admission->pool_bytes / INPUTS_SHARE)
+        return fail(error, ERROR_OVERLOADED, "the GPU's queue is full; try again shortly");
     return admission->jobs < admission->max_jobs ||
            fail(error, ERROR_OVERLOADED, "the queue is full (max-queue is %u); try again shortly",
                 admission->max_jobs);
@@ -83,6 +95,7 @@ bool admission_enter(Admission *admission, Claim *claim, GError **error) {
         return false;
     }
     admission->jobs++;
+    admission->pinned_inputs += claim->pinned_input_bytes;
     g_queue_push_tail_link(&admission->waiting, &claim->link);
     decide_and_unlock(admission);
     return true;
@@ -92,6 +105,7 @@ void admission_exchange(Admission *admission, Claim *claim, Claim next) {
     pthread_mutex_lock(&admission->lock);
     release(admission, claim);
     *claim = next;
+    admission->pinned_inputs += claim->pinned_input_bytes;
     g_queue_push_head_link(&admission->waiting, &claim->link);
     decide_and_unlock(admission);
 }

@@ -6,12 +6,16 @@
 #include "base/error.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 typedef struct {
     GList link; /* `data` is the caller's */
     size_t host_bytes;
     Arena *arena; /* where the device bytes come from; NULL if there are none */
     size_t device_bytes;
+    /* What a quick job's GPU reads and writes in the pinned pool. Past the pool, such jobs run at
+     * half their speed, so they wait or are refused instead. */
+    size_t pinned_input_bytes, pinned_result_bytes;
     bool is_slow;           /* the job needs more than one launch budget */
     uint8_t *device_memory; /* set while held */
     bool held;
@@ -27,22 +31,23 @@ typedef struct {
 
 typedef struct {
     AdmissionHooks hooks;
-    size_t host_limit;
+    size_t host_limit, pool_bytes;
     uint32_t max_jobs;
 
     pthread_mutex_t lock;
     GQueue waiting;
-    size_t host_used;
-    _Atomic uint32_t jobs; /* entered and not yet left */
-    uint32_t large_held;   /* claims that are slow, or take a large share of a limit */
+    size_t host_used, pinned_results;
+    atomic_size_t pinned_inputs; /* of waiting jobs too */
+    _Atomic uint32_t jobs;       /* entered and not yet left */
+    uint32_t large_held;         /* claims that are slow, or take a large share of a limit */
     bool closed;
 } Admission;
 
-void admission_init(Admission *admission, size_t host_limit, uint32_t max_jobs,
+void admission_init(Admission *admission, size_t host_limit, size_t pool_bytes, uint32_t max_jobs,
                     AdmissionHooks hooks);
 void admission_clear(Admission *admission);
 
-/* Fails while as many jobs as allowed have entered. Takes no lock. */
+/* Fails while the jobs that have entered are too many, or their inputs too large. Takes no lock. */
 bool admission_check_room(const Admission *admission, GError **error);
 /* Refuses when full or closed. Otherwise `decided` follows, perhaps before this returns, and the
  * owner must call admission_leave. The claim fits the limits when nothing else is held. */

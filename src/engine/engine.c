@@ -65,7 +65,7 @@ Engine *engine_new(const EngineOptions *options, GError **error) {
     engine->cutoff = INT64_MAX;
     engine->codec_threads = g_array_new(false, false, sizeof(pthread_t));
     task_queue_init(&engine->codec_tasks);
-    admission_init(&engine->admission, options->host_memory - body_bytes - pool_bytes,
+    admission_init(&engine->admission, options->host_memory - body_bytes - pool_bytes, pool_bytes,
                    options->max_queue, JOB_ADMISSION_HOOKS);
 
     engine->pool = host_pool_new(align_up(MAX(pool_bytes, 1), MIN_POOL_BYTES), error);

@@ -119,6 +119,10 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
                      .is_slow = is_slow,
                      .arena = arena,
                      .device_bytes = workspace_bytes(job)};
+    if (job->plan->decoding == DECODING_ON_DEVICE && !is_slow) {
+        claim->pinned_input_bytes = job->input.size;
+        claim->pinned_result_bytes = job->host_bytes;
+    }
 
     size_t limit = engine->admission.host_limit;
     if (claim->host_bytes <= limit)

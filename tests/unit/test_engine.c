@@ -196,6 +196,26 @@ static void jobs_wait_for_memory_while_small_ones_pass(void **state G_GNUC_UNUSE
     stop(&fixture);
 }
 
+static bool never_overdue(const void *owner G_GNUC_UNUSED) {
+    return false;
+}
+
+static void ignore_decision(void *owner G_GNUC_UNUSED) {}
+
+static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
+    Admission admission;
+    admission_init(&admission, MIB, 100, 10, (AdmissionHooks){never_overdue, ignore_decision});
+    Claim claims[4];
+    for (int index = 0; index < 4; index++) {
+        claims[index] = (Claim){.pinned_input_bytes = 20, .pinned_result_bytes = 20};
+        assert_int_equal(admission_enter(&admission, &claims[index], NULL), index < 3);
+        assert_int_equal(claims[index].held, index < 2);
+    }
+    admission_leave(&admission, &claims[0]);
+    assert_true(claims[2].held && admission_check_room(&admission, NULL));
+    admission_clear(&admission);
+}
+
 static void a_job_that_can_never_fit_is_refused_at_once(void **state G_GNUC_UNUSED) {
     Fixture fixture;
     start(&fixture, 16 * MIB, (EngineOptions){.host_memory = 2 * MIB});
@@ -413,6 +433,7 @@ int main(void) {
         cmocka_unit_test(a_ranked_task_that_is_put_back_keeps_its_place),
         cmocka_unit_test(a_job_too_large_for_the_device_runs_on_the_cpu),
         cmocka_unit_test(jobs_wait_for_memory_while_small_ones_pass),
+        cmocka_unit_test(quick_jobs_stay_within_the_pinned_pool),
         cmocka_unit_test(a_job_that_can_never_fit_is_refused_at_once),
         cmocka_unit_test(a_full_queue_and_a_drained_engine_refuse),
         cmocka_unit_test(a_deadline_stops_a_job_between_rounds),
