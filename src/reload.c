@@ -26,20 +26,22 @@ static void report_what_needs_restart(const Settings *started, const Settings *s
     }
 }
 
-/* The sockets stay as they are, so a policy must suit them. */
-static bool check_policy(const Policy *policy, const Settings *started, const Listeners *listeners,
+/* The sockets stay as they are, and a mistake must not open them to all. */
+static bool check_policy(const Policy *policy, const Settings *started, Server *server,
                          GError **error) {
     if (!policy->certificate != !started->tls_cert)
         return fail(error, ERROR_BAD_SETTING, "turning HTTPS %s needs a restart",
                     policy->certificate ? "on" : "off");
-    return listeners_check_exposure(listeners, policy->tokens || started->allow_anonymous, error);
+    return policy->tokens || !server_asks_for_tokens(server) ||
+           fail(error, ERROR_BAD_SETTING,
+                "token-file is gone, and turning tokens off needs a restart");
 }
 
 bool reload(const Settings *started, const SettingsSources *sources, Server *server,
             const ServerOptions *running, GError **error) {
     g_autoptr(Settings) settings = read_again(started, sources, error);
     g_autoptr(Policy) policy = settings ? policy_load(settings, error) : NULL;
-    if (!policy || !check_policy(policy, started, running->listeners, error))
+    if (!policy || !check_policy(policy, started, server, error))
         return false;
     g_autoptr(Site) previous = current_site_get(running->site);
     Site *site = site_load(settings, running->engine, previous, error);

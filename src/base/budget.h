@@ -20,11 +20,6 @@ static inline bool budget_try_charge(Budget *budget, size_t bytes) {
     return false;
 }
 
-/* For bytes that exist already. Going past the limit holds back later charges. */
-static inline void budget_charge(Budget *budget, size_t bytes) {
-    atomic_fetch_add(&budget->used, bytes);
-}
-
 static inline void budget_refund(Budget *budget, size_t bytes) {
     atomic_fetch_sub(&budget->used, bytes);
 }

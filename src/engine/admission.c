@@ -24,7 +24,7 @@ static bool is_large(const Admission *admission, const Claim *claim) {
 }
 
 static bool try_hold(Admission *admission, Claim *claim) {
-    if (claim->host_bytes > admission->host_limit - admission->host_used)
+    if (admission->host_used + admission->reply_bytes + claim->host_bytes > admission->host_limit)
         return false;
     if (claim->pinned_result_bytes > 0 &&
         admission->pinned_results > admission->pool_bytes / RESULTS_SHARE)
@@ -55,13 +55,19 @@ static Claim *claim_of(GList *link) {
     return (Claim *)link;
 }
 
-/* Claims go in order, except that small ones pass a blocked one while a large job runs: that wait
- * may be long, whereas small jobs alone soon make room. */
+/* Whether memory is held by what may take long: a large job, or replies to slow readers. */
+static bool room_may_be_slow(const Admission *admission) {
+    return admission->large_held > 0 ||
+           admission->reply_bytes > admission->host_limit / LARGE_SHARE;
+}
+
+/* Claims go in order, except that small ones pass a blocked one whose wait may be long. */
 static void decide_and_unlock(Admission *admission) {
+    admission->is_blocked = true; /* before reply_bytes is read, so that no drop is missed */
     GQueue decided = G_QUEUE_INIT;
     bool blocked = false;
     GList *link = admission->waiting.head;
-    while (link && (!blocked || admission->large_held > 0)) {
+    while (link && (!blocked || room_may_be_slow(admission))) {
         GList *next = link->next;
         Claim *claim = claim_of(link);
         bool may_start = !blocked || !is_large(admission, claim);
@@ -73,6 +79,7 @@ static void decide_and_unlock(Admission *admission) {
         }
         link = next;
     }
+    admission->is_blocked = blocked;
     pthread_mutex_unlock(&admission->lock);
     while ((link = g_queue_pop_head_link(&decided)))
         admission->hooks.decided(link->data);
@@ -110,11 +117,20 @@ void admission_exchange(Admission *admission, Claim *claim, Claim next) {
     decide_and_unlock(admission);
 }
 
-void admission_leave(Admission *admission, Claim *claim) {
+void admission_leave(Admission *admission, Claim *claim, size_t reply_bytes) {
     pthread_mutex_lock(&admission->lock);
+    admission->reply_bytes += reply_bytes;
     release(admission, claim);
     admission->jobs--;
     decide_and_unlock(admission);
+}
+
+void admission_drop_reply(Admission *admission, size_t bytes) {
+    admission->reply_bytes -= bytes;
+    if (bytes > 0 && admission->is_blocked) {
+        pthread_mutex_lock(&admission->lock);
+        decide_and_unlock(admission);
+    }
 }
 
 void admission_close(Admission *admission) {
@@ -127,7 +143,7 @@ AdmissionStatus admission_status(Admission *admission) {
     pthread_mutex_lock(&admission->lock);
     AdmissionStatus status = {.waiting = admission->waiting.length,
                               .running = admission->jobs - admission->waiting.length,
-                              .host_used = admission->host_used};
+                              .host_used = admission->host_used + admission->reply_bytes};
     pthread_mutex_unlock(&admission->lock);
     return status;
 }

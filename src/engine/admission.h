@@ -40,6 +40,8 @@ typedef struct {
     atomic_size_t pinned_inputs; /* of waiting jobs too */
     _Atomic uint32_t jobs;       /* entered and not yet left */
     uint32_t large_held;         /* claims that are slow, or take a large share of a limit */
+    atomic_size_t reply_bytes;   /* count against host_limit, beside host_used */
+    atomic_bool is_blocked;      /* a claim may be waiting */
     bool closed;
 } Admission;
 
@@ -54,7 +56,9 @@ bool admission_check_room(const Admission *admission, GError **error);
 bool admission_enter(Admission *admission, Claim *claim, GError **error);
 /* Gives back what `claim` holds and waits again, ahead of the others, for the bytes of `next`. */
 void admission_exchange(Admission *admission, Claim *claim, Claim next);
-void admission_leave(Admission *admission, Claim *claim);
+/* The job's reply stays charged until admission_drop_reply. */
+void admission_leave(Admission *admission, Claim *claim, size_t reply_bytes);
+void admission_drop_reply(Admission *admission, size_t bytes);
 
 /* Refuses every later job, and looks again at which waiting ones are overdue. */
 void admission_close(Admission *admission);

@@ -120,6 +120,15 @@ bool engine_check_room(Engine *engine, GError **error) {
     return admission_check_room(&engine->admission, error);
 }
 
+bool engine_has_long_queue(const Engine *engine) {
+    return engine->admission.pinned_inputs > engine->admission.pool_bytes / 8;
+}
+
+bool engine_memory_is_short(const Engine *engine) {
+    return engine->body_budget.used > engine->body_budget.limit / 4 * 3 ||
+           engine->admission.reply_bytes > engine->admission.host_limit / 2;
+}
+
 void engine_drain(Engine *engine, double grace_seconds) {
     engine->cutoff = g_get_monotonic_time() + (int64_t)(grace_seconds * G_USEC_PER_SEC);
     admission_close(&engine->admission);

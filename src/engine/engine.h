@@ -20,8 +20,8 @@ typedef struct {
     int32_t threads;      /* for CPU codecs */
     double max_launch_ms; /* 0 picks 25, or 4 on a card that drives a display */
     uint64_t max_pixels;
-    size_t host_memory; /* a quarter is for bodies and replies, up to a quarter for the pool, and
-                           the rest for jobs */
+    size_t host_memory; /* a quarter is for bodies, up to a quarter for the pool, and
+                           the rest for jobs and replies */
     uint32_t max_queue; /* jobs accepted and not yet finished */
     double timeout_seconds;
     void (*on_device_lost)(void *context); /* called once, on any thread; may be NULL */
@@ -73,6 +73,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
 /* Fails if any job would be refused just now, so that its body need not be kept. Takes no lock. */
 bool engine_check_room(Engine *engine, GError **error);
+
+/* Whether so much waits for the GPUs that more uploads would add nothing to their work. */
+bool engine_has_long_queue(const Engine *engine);
+/* Whether bodies or replies hold most of the memory that they may. */
+bool engine_memory_is_short(const Engine *engine);
 
 /* Later jobs are refused. Accepted ones go on for `grace_seconds`, and then fail at their next
  * launch or stage. Returns when every `done` has returned. */

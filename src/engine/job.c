@@ -52,7 +52,7 @@ static void remove_loads(const Job *job) {
 
 static void leave(Job *job) {
     remove_loads(job);
-    admission_leave(&job->engine->admission, &job->claim);
+    admission_leave(&job->engine->admission, &job->claim, job->reply_bytes);
 }
 
 void job_give_back_host_memory(Job *job) {
@@ -82,8 +82,6 @@ void job_fail(Job *job) {
     answer(job);
 }
 
-/* The reply moves to the bodies' budget, so that a slow reader holds back new uploads and never a
- * job that was accepted. */
 void job_succeed(Job *job, GBytes *body, size_t held_bytes) {
     const PlanResult *result = &job->plan->results[0];
     JobOutcome *outcome = &job->outcome;
@@ -92,7 +90,6 @@ void job_succeed(Job *job, GBytes *body, size_t held_bytes) {
     outcome->width = result->width;
     outcome->height = result->height;
     job->reply_bytes = held_bytes;
-    budget_charge(&job->engine->body_budget, held_bytes);
     leave(job);
     answer(job);
 }
@@ -111,7 +108,7 @@ void job_free(Job *job) {
         return;
     g_bytes_unref(job->outcome.body);
     job_give_back_host_memory(job);
-    budget_refund(&job->engine->body_budget, job->reply_bytes);
+    admission_drop_reply(&job->engine->admission, job->reply_bytes);
     g_clear_error(&job->outcome.error);
     plan_free(job->plan);
     g_slist_free_full(job->answers, (GDestroyNotify)g_bytes_unref);

@@ -30,7 +30,7 @@ struct Job {
     Stage next_codec_stage;
 
     JobOutcome outcome;
-    size_t reply_bytes; /* charged to the body budget */
+    size_t reply_bytes; /* charged to the jobs' memory until the job is freed */
 };
 
 /* Plans for the least busy GPU that can take the job, and for the CPU otherwise, in place of any

@@ -78,9 +78,8 @@ static bool accept_connection(const Acceptor *acceptor, const Listener *listener
 }
 
 static void sweep(Service *service, int64_t now) {
-    const Budget *bodies = engine_body_budget(service->engine);
     connections_sweep(service->connections,
-                      (Sweep){now, .memory_is_short = bodies->used > bodies->limit / 4 * 3,
+                      (Sweep){now, .memory_is_short = engine_memory_is_short(service->engine),
                               .ends_uploads = now >= service->uploads_end_at});
 }
 

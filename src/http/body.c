@@ -27,6 +27,12 @@ bool body_expect(Body *body, uint64_t length, GError **error) {
     return check_length(body, length, error);
 }
 
+bool body_would_fit_pool(const Body *body) {
+    const HostPoolStatus pool = host_pool_status(body->pool);
+    return body->credit->used + MIN(body->expected, TRUSTED_BYTES) <= body->credit->limit &&
+           pool.used < pool.capacity / 4 * 3;
+}
+
 static void settle_credit(Body *body) {
     budget_refund(body->credit, body->credited);
     body->credited = 0;

@@ -17,6 +17,8 @@ typedef struct {
 
 /* Refuses a length that could never be held. Takes no memory. */
 bool body_expect(Body *body, uint64_t length, GError **error);
+/* Whether the expected body would get its whole buffer at once, with room to spare in the pool. */
+bool body_would_fit_pool(const Body *body);
 bool body_append(Body *body, const void *data, size_t size, GError **error);
 /* Gives the memory back. May be called again. */
 void body_release(Body *body);

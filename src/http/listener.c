@@ -79,24 +79,20 @@ static bool is_private(const Address *address) {
     }
 }
 
-static bool may_be_exposed(const Settings *settings) {
-    return settings->token_file || settings->allow_anonymous;
-}
-
-static bool refuse_exposure(const char *url, GError **error) {
+static bool check_exposure(const Address *address, const Settings *settings, GError **error) {
+    if (is_private(address) || settings->token_file || settings->allow_anonymous)
+        return true;
+    g_autofree char *url = address_url(address, settings);
     return fail(error, ERROR_BAD_SETTING,
                 "%s is beyond loopback, where anyone on the network could use it; set token-file, "
-                "listen on 127.0.0.1, or set allow-anonymous and restart",
+                "listen on 127.0.0.1, or set allow-anonymous",
                 url);
 }
 
 static bool parse_address(const Settings *settings, Address *address, GError **error) {
     if (g_str_has_prefix(settings->listen, UNIX_PREFIX))
         return parse_unix(settings->listen + strlen(UNIX_PREFIX), address, error);
-    if (!parse_tcp(settings->listen, address, error))
-        return false;
-    g_autofree char *url = address_url(address, settings);
-    return is_private(address) || may_be_exposed(settings) || refuse_exposure(url, error);
+    return parse_tcp(settings->listen, address, error) && check_exposure(address, settings, error);
 }
 
 bool listener_check(const Settings *settings, GError **error) {
@@ -145,9 +141,9 @@ static bool prepare(Listener *listener, const Settings *settings, GError **error
     getsockname(listener->descriptor, &bound.any, &bound.length);
     listener->is_tcp = bound.any.sa_family != AF_UNIX;
     listener->uses_tls = listener->is_tcp && settings->tls_cert;
-    listener->exposed = !is_private(&bound);
     listener->url = address_url(&bound, settings);
-    return g_unix_set_fd_nonblocking(listener->descriptor, true, error);
+    return check_exposure(&bound, settings, error) &&
+           g_unix_set_fd_nonblocking(listener->descriptor, true, error);
 }
 
 Listeners *listeners_new(const Settings *settings, GError **error) {
@@ -166,17 +162,7 @@ Listeners *listeners_new(const Settings *settings, GError **error) {
         if (!prepare(&listeners->each[index], settings, error))
             return NULL;
     }
-    if (!listeners_check_exposure(listeners, may_be_exposed(settings), error))
-        return NULL;
     return g_steal_pointer(&listeners);
-}
-
-bool listeners_check_exposure(const Listeners *listeners, bool may_expose, GError **error) {
-    for (int index = 0; index < listeners->count; index++) {
-        if (listeners->each[index].exposed && !may_expose)
-            return refuse_exposure(listeners->each[index].url, error);
-    }
-    return true;
 }
 
 void listeners_free(Listeners *listeners) {

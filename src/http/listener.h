@@ -6,8 +6,7 @@
 typedef struct {
     int descriptor; /* non-blocking */
     bool is_tcp, uses_tls;
-    bool exposed; /* beyond loopback */
-    char *url;    /* "http://HOST:PORT", "https://HOST:PORT" or "unix:PATH" */
+    char *url; /* "http://HOST:PORT", "https://HOST:PORT" or "unix:PATH" */
 } Listener;
 
 typedef struct {
@@ -22,9 +21,6 @@ typedef struct {
 Listeners *listeners_new(const Settings *settings, GError **error);
 void listeners_free(Listeners *listeners);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listeners, listeners_free)
-
-/* `may_expose` says that there are tokens, or consent to do without. */
-bool listeners_check_exposure(const Listeners *listeners, bool may_expose, GError **error);
 
 /* Makes listeners_new's refusals without binding, since a running daemon may hold the address. */
 bool listener_check(const Settings *settings, GError **error);

@@ -48,6 +48,15 @@ static bool authorise(const Request *request, GError **error) {
            tokens_check(tokens, request_header(request, MHD_HTTP_HEADER_AUTHORIZATION), error);
 }
 
+/* Past the pool, uploads fault their pages in on HTTP threads. Under overload that slows them all,
+ * so that ever more are under way. */
+static bool check_room(const Request *request, GError **error) {
+    Engine *engine = request->service->engine;
+    if (engine_has_long_queue(engine) && !body_would_fit_pool(&request->body))
+        return fail(error, ERROR_OVERLOADED, "the GPU's queue is full; try again shortly");
+    return engine_check_room(engine, error);
+}
+
 static bool admit(Request *request, const char *path, const char *method, uint64_t length,
                   GError **error) {
     /* The decoded path would end at an encoded zero, and pass for a shorter one. */
@@ -64,7 +73,7 @@ static bool admit(Request *request, const char *path, const char *method, uint64
     if (request->route->takes_image &&
         !(accept_work(request, error) && body_expect(&request->body, length, error)))
         return false;
-    return !request->route->needs_room || engine_check_room(request->service->engine, error);
+    return !request->route->needs_room || check_room(request, error);
 }
 
 /* A reply queued here, before the body, closes the connection. */

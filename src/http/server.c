@@ -17,6 +17,7 @@ struct Server {
     Service service;
     Connections connections;
     Acceptor *acceptor;
+    int64_t drain_began_at;
 };
 
 Server *server_new(const ServerOptions *options, GError **error) {
@@ -54,21 +55,28 @@ void server_set_policy(Server *server, Policy *policy) {
     current_policy_set(&server->service.policy, policy);
 }
 
+bool server_asks_for_tokens(Server *server) {
+    g_autoptr(Policy) policy = NULL;
+    current_policy_follow(&server->service.policy, &policy);
+    return policy->tokens != NULL;
+}
+
 void server_note_reload(Server *server, bool succeeded) {
     server->service.reload_failed = !succeeded;
 }
 
 void server_begin_drain(Server *server) {
     server->service.stopping = true;
+    server->drain_began_at = g_get_monotonic_time();
     server->service.uploads_end_at =
-        g_get_monotonic_time() + DRAIN_UPLOAD_SECONDS * G_TIME_SPAN_SECOND;
+        server->drain_began_at + DRAIN_UPLOAD_SECONDS * G_TIME_SPAN_SECOND;
 }
 
 bool server_is_idle(Server *server) {
-    if (!server->service.has_successor)
-        return server->service.accepted == 0;
-    return connections_are_quiet(&server->connections,
-                                 g_get_monotonic_time() - DRAIN_QUIET_SECONDS * G_TIME_SPAN_SECOND);
+    const int64_t lately = g_get_monotonic_time() - DRAIN_QUIET_SECONDS * G_TIME_SPAN_SECOND;
+    const bool more_may_come = server->service.has_successor && server->drain_began_at > lately &&
+                               !connections_are_quiet(&server->connections, lately);
+    return !more_may_come && server->service.accepted == 0;
 }
 
 void server_free(Server *server) {

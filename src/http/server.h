@@ -22,6 +22,7 @@ Server *server_new(const ServerOptions *options, GError **error);
 
 /* Takes the reference. It must have a certificate if the first had one. */
 void server_set_policy(Server *server, Policy *policy);
+bool server_asks_for_tokens(Server *server);
 
 /* For /metrics. */
 void server_note_reload(Server *server, bool succeeded);

@@ -19,13 +19,16 @@ static bool make_digest(const char *text, size_t length, Digest *digest) {
 }
 
 static bool add_line(Tokens *tokens, const char *line, GError **error) {
-    if (!*line || *line == '#')
+    if (!*line || *line == '#' || *line == ';')
         return true;
+    if (g_str_has_prefix(line, "//"))
+        return fail(error, ERROR_BAD_SETTING,
+                    "a token cannot start with //; for a comment, write #");
     size_t length = 0;
     while (g_ascii_isgraph(line[length]) && !strchr("\"'", line[length]))
         length++;
     size_t gap = strspn(line + length, " \t");
-    bool stands_alone = !line[length] || (gap > 0 && line[length + gap] == '#');
+    bool stands_alone = !line[length] || (gap > 0 && strchr("#;", line[length + gap]));
     Digest digest;
     if (!stands_alone || !make_digest(line, length, &digest))
         return fail(error, ERROR_BAD_SETTING,

@@ -2,6 +2,7 @@
 
 import resource
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -64,3 +65,16 @@ def test_client_that_only_closed_its_sending_half_is_answered(daemon):
         post(connection, "effort=9", encode(noise(700, 700, 1) & 3, "PNG", compress_level=0))
         connection.shutdown(socket.SHUT_WR)
         assert Reply.from_socket(connection).status == 200
+
+
+def test_unread_replies_hold_back_jobs_and_not_memory_past_its_cap():
+    with Daemon("--host-memory", "64M", backend="cpu") as daemon, ExitStack() as stack:
+        readers = [stack.enter_context(daemon.open_socket()) for _ in range(6)]
+        for reader in readers:
+            post(reader, "op=resize:1700:1700:fill:nearest&format=npy", SMALL)
+        status = wait_for(lambda: (now := daemon.status())["queue"]["waiting"] and
+                          not now["queue"]["running"] and now)
+        assert status["memory"]["jobs"]["used"] <= status["memory"]["jobs"]["limit"]
+        assert daemon.process(SMALL, "op=box:1").status == 200
+        with ThreadPoolExecutor(len(readers)) as pool:
+            assert all(reply.status == 200 for reply in pool.map(Reply.from_socket, readers))

@@ -63,6 +63,8 @@ def test_a_strangers_body_takes_no_memory(guarded):
     ("", "holds no token"),
     ("\ufeff\r\n# none yet\n", "holds no token"),
     ("fine\nBearer secret\n", "line 2: write the token alone"),
+    (";secret\n", "holds no token"),
+    ("//secret\n", "for a comment, write #"),
     ('"secret"\n', "line 1: write the token alone"),
     ("secret".encode("utf-16"), "save it as UTF-8"),
     (None, "No such file"),
@@ -106,12 +108,11 @@ def test_reload_changes_everything_or_nothing(site):
         kept.close()
 
 
-def test_reload_cannot_open_an_address_beyond_loopback(site):
+def test_reload_cannot_turn_tokens_off(site):
     site.write("prismd.conf", "token-file = tokens")
     site.write("tokens", "secret")
-    with site.daemon(listen="0.0.0.0:0") as daemon:
-        daemon.address = daemon.address.replace("0.0.0.0", "127.0.0.1")
+    with site.daemon() as daemon:
         for settings in ("", "allow-anonymous = true"):
             site.write("prismd.conf", settings)
-            assert "beyond loopback" in daemon.reload()
+            assert "needs a restart" in daemon.reload()
             assert daemon.request("GET", "/v1/status").status == 401

@@ -211,7 +211,7 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
         assert_int_equal(admission_enter(&admission, &claims[index], NULL), index < 3);
         assert_int_equal(claims[index].held, index < 2);
     }
-    admission_leave(&admission, &claims[0]);
+    admission_leave(&admission, &claims[0], 0);
     assert_true(claims[2].held && admission_check_room(&admission, NULL));
     admission_clear(&admission);
 }

@@ -33,7 +33,8 @@ static void spellings_of_one_file_agree(void **state G_GNUC_UNUSED) {
         assert_true(argument_is_required(&arguments[1]));
         assert_true(arguments[1].minimum == -0.5 && arguments[1].maximum == 1000);
         assert_string_equal(arguments[2].name, "border");
-        const Step step = site_operation_step(operation, (float[SITE_FILTER_MAX_ARGUMENTS]){7, 2});
+        const Step step =
+            site_operation_step(operation, 0, (float[SITE_FILTER_MAX_ARGUMENTS]){7, 2});
         assert_int_equal(step.site_filter.radius, 7);
         assert_true(step.site_filter.premultiplied);
     }
