@@ -39,6 +39,9 @@ include src/cpu/Makefile.inc
 include src/cuda/Makefile.inc
 include src/engine/Makefile.inc
 include src/http/Makefile.inc
+include src/batch/Makefile.inc
+include src/playground/Makefile.inc
+include src/ctl/Makefile.inc
 include src/Makefile.inc
 include kernels/Makefile.inc
 include tests/support/Makefile.inc

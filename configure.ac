@@ -29,6 +29,18 @@ PRISMD_PACKAGED_CODEC([tiff], [TIFF], [libtiff-dev], [libtiff-4 >= 4.5])
 PRISMD_PACKAGED_CODEC([avif], [AVIF], [libavif-dev], [libavif >= 0.11])
 PRISMD_PACKAGED_CODEC([heic], [HEIC], [libheif-dev], [libheif >= 1.15])
 
+PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.6],
+    [have_archive=yes
+     AC_DEFINE([HAVE_ARCHIVE], [1], [Define if libarchive is linked.])
+     DEPENDENCIES_CFLAGS="$DEPENDENCIES_CFLAGS $ARCHIVE_CFLAGS"
+     DEPENDENCIES_LIBS="$DEPENDENCIES_LIBS $ARCHIVE_LIBS"],
+    [have_archive="no (install libarchive-dev)"])
+AM_CONDITIONAL([HAVE_ARCHIVE], [test "$have_archive" = yes])
+
+PKG_CHECK_MODULES([CLIENT], [glib-2.0 jansson libcurl >= 7.80],
+    [have_client=yes], [have_client="no (install libcurl4-gnutls-dev)"])
+AM_CONDITIONAL([HAVE_CLIENT], [test "$have_client" = yes])
+
 dnl Our warnings are not for other people's headers.
 DEPENDENCIES_CFLAGS=$(echo " $DEPENDENCIES_CFLAGS" | $SED 's/ -I/ -isystem /g')
 
@@ -85,6 +97,8 @@ $PACKAGE_STRING
   CUDA            $cuda_summary
   architectures   ${cuda_architectures:-none}
   formats         $formats
+  batches         $have_archive
+  prismctl        $have_client
   systemd         $have_systemd
   unit tests      $have_cmocka
   NPP benchmark   $have_npp

@@ -2,12 +2,15 @@
 
 static const Route routes[] = {
     {"/v1/process", .takes_image = true, .needs_room = true, .handle = route_process},
+    {"/v1/batch", .takes_image = true, .handle = route_batch},
     {"/v1/info", .takes_image = true, .handle = route_info},
     {"/v1/ops", .handle = route_operations},
     {"/v1/status", .handle = route_status},
     {"/metrics", .handle = route_metrics},
     {"/healthz", .needs_no_token = true, .handle = route_health},
     {"/readyz", .needs_no_token = true, .handle = route_readiness},
+    {"/openapi.json", .needs_no_token = true, .handle = route_openapi},
+    {"/", .needs_no_token = true, .handle = route_playground},
 };
 
 const Route *route_find(const char *path) {

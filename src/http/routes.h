@@ -22,4 +22,4 @@ size_t route_index(const Route *route);
 const char *route_methods(const Route *route);
 
 Handler route_process, route_info, route_operations, route_status, route_health, route_readiness,
-    route_metrics;
+    route_metrics, route_batch, route_openapi, route_playground;
