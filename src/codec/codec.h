@@ -120,6 +120,10 @@ typedef struct {
 
 /* NULL for a format whose library this build lacks. */
 const Codec *codec_for(Format format);
+/* For file names, without the dot. The format must be in this build. */
+static inline const char *format_extension(Format format) {
+    return format == FORMAT_JPEG ? "jpg" : codec_for(format)->name;
+}
 
 /* NULL if the bytes start like no format that this build reads. */
 const Codec *codec_recognise(Encoded input);

@@ -16,3 +16,4 @@ libprismd_a_SOURCES += src/engine/self_test.c
 libprismd_a_SOURCES += src/engine/task_queue.c src/engine/task_queue.h
 libprismd_a_SOURCES += src/engine/backlog.c src/engine/backlog.h
 libprismd_a_SOURCES += src/engine/metrics.c
+libprismd_a_SOURCES += src/engine/job_results.c

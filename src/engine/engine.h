@@ -48,16 +48,22 @@ typedef struct {
 } StageTiming;
 
 typedef struct {
-    GError *error; /* NULL on success; otherwise the other fields mean nothing */
+    const char *name; /* the rendition's; NULL if the pipeline has none */
     GBytes *body;
     Format format;
     int32_t width, height;
+} JobResult;
+
+typedef struct {
+    GError *error;            /* NULL on success; otherwise the other fields mean nothing */
+    const JobResult *results; /* in the pipeline's order */
+    int32_t result_count;
     StageTiming timings[STAGE_COUNT];
 } JobOutcome;
 
 /* Reads the header and plans, which makes every refusal that needs no pixels. Takes the pipeline,
  * even if it fails, and borrows `input` until job_free. The deadline counts from here.
- * With no pipeline, the outcome's body is the Statistics of the upright image. */
+ * With no pipeline, the one result's body is the Statistics of the upright image. */
 Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error);
 const ImageHeader *job_header(const Job *job);
 /* Calls `done` exactly once, on any thread, possibly this one before returning. */

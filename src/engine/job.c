@@ -82,13 +82,7 @@ void job_fail(Job *job) {
     answer(job);
 }
 
-void job_succeed(Job *job, GBytes *body, size_t held_bytes) {
-    const PlanResult *result = &job->plan->results[0];
-    JobOutcome *outcome = &job->outcome;
-    outcome->body = body;
-    outcome->format = result->encoding.format;
-    outcome->width = result->width;
-    outcome->height = result->height;
+void job_succeed(Job *job, size_t held_bytes) {
     job->reply_bytes = held_bytes;
     leave(job);
     answer(job);
@@ -106,7 +100,8 @@ const JobOutcome *job_outcome(const Job *job) {
 void job_free(Job *job) {
     if (!job)
         return;
-    g_bytes_unref(job->outcome.body);
+    for (int32_t index = 0; index < PIPELINE_MAX_RENDITIONS; index++)
+        g_clear_pointer(&job->results[index].body, g_bytes_unref);
     job_give_back_host_memory(job);
     admission_drop_reply(&job->engine->admission, job->reply_bytes);
     g_clear_error(&job->outcome.error);

@@ -17,8 +17,8 @@ struct Job {
     void *context;
 
     /* What earlier attempts have shown. */
-    bool needs_cpu_decoder, needs_cpu_encoder;
-    size_t stream_capacity;
+    bool needs_cpu_decoder, needs_cpu_encoders;
+    EncoderHint hints[PIPELINE_MAX_RENDITIONS];
     GSList *answers;
 
     Executor *executor;
@@ -30,6 +30,7 @@ struct Job {
     Stage next_codec_stage;
 
     JobOutcome outcome;
+    JobResult results[PIPELINE_MAX_RENDITIONS];
     size_t reply_bytes; /* charged to the jobs' memory until the job is freed */
 };
 
@@ -47,12 +48,16 @@ bool job_bind_memory(Job *job);
 void job_give_back_host_memory(Job *job);
 /* Over several attempts, a stage has all their time and the place of the last. */
 void job_record_stage(Job *job, Stage stage, double milliseconds, Venue place);
+/* If not, notes in the hints what the next attempt must do. */
+bool job_streams_are_whole(Job *job);
 
 /* Each of these hands the job on. */
 
 /* Starts again from the input, with what the last attempt has shown. */
 void job_retry(Job *job);
-void job_succeed(Job *job, GBytes *body, size_t held_bytes);
+/* Once each result that is no stream has its body. */
+void job_finish(Job *job);
+void job_succeed(Job *job, size_t held_bytes);
 /* With the error in its outcome. */
 void job_fail(Job *job);
 void job_fail_overdue(Job *job);

@@ -22,19 +22,26 @@ static bool decode(Job *job) {
     return decoded;
 }
 
-static void encode_and_finish(Job *job) {
+static bool encode(Job *job, int32_t index) {
     int64_t started = g_get_monotonic_time();
-    const PlanResult *result = &job->plan->results[0];
+    const PlanResult *result = &job->plan->results[index];
     Image pixels = graph_image(job->plan->graph, result->output);
-    GBytes *body =
+    job->results[index].body =
         codec_for(result->encoding.format)->encode(&pixels, &result->encoding, &job->outcome.error);
     record_codec(job, STAGE_ENCODE, &job->engine->encoding_paces[result->encoding.format],
                  (double)result->width * result->height, started);
-    job_give_back_host_memory(job);
-    if (body)
-        job_succeed(job, body, g_bytes_get_size(body));
-    else
-        job_fail(job);
+    return job->results[index].body != NULL;
+}
+
+static void encode_and_finish(Job *job) {
+    for (int32_t index = 0; index < job->plan->result_count; index++) {
+        if (!job->plan->results[index].encoded &&
+            (interrupted(&job->outcome.error) || !encode(job, index))) {
+            job_fail(job);
+            return;
+        }
+    }
+    job_finish(job);
 }
 
 static bool interrupts(const void *job, GError **error) {

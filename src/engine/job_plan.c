@@ -6,9 +6,9 @@ static bool plan_for(Job *job, Executor *executor, GError **error) {
     PlanOptions options = {.backend = backend,
                            .metadata = job->metadata,
                            .max_pixels = job->engine->options.max_pixels,
-                           .encode = backend->runs_codecs && !job->needs_cpu_encoder,
-                           .stream_capacity = job->stream_capacity,
+                           .encode = backend->runs_codecs && !job->needs_cpu_encoders,
                            .answers = job->answers};
+    memcpy(options.hints, job->hints, sizeof options.hints);
     if (backend->runs_codecs && !job->needs_cpu_decoder)
         options.file = job->input;
     plan_free(job->plan);
@@ -60,8 +60,8 @@ static bool choose_plan(Job *job, GError **error) {
     if (!plan_for_gpu(job, error))
         return false;
     /* An encoder's scratch may be all that does not fit. */
-    if (!fits_device(job) && job->plan->results[0].encoded) {
-        job->needs_cpu_encoder = true;
+    if (!fits_device(job) && plan_count_streams(job->plan) > 0) {
+        job->needs_cpu_encoders = true;
         if (!plan_for_gpu(job, error))
             return false;
         engine->fallbacks[FALLBACK_ENCODER_MEMORY] += fits_device(job);
@@ -72,14 +72,16 @@ static bool choose_plan(Job *job, GError **error) {
 static double predict_codecs_ms(const Job *job) {
     const Engine *engine = job->engine;
     const Plan *plan = job->plan;
-    const PlanResult *result = &plan->results[0];
     double milliseconds = 0;
     if (plan->decoding != DECODING_ON_DEVICE)
         milliseconds += codec_pace_predict_ms(&engine->decoding_paces[job->header.format],
                                               (double)job->header.width * job->header.height);
-    if (!result->encoded && !plan->asks)
-        milliseconds += codec_pace_predict_ms(&engine->encoding_paces[result->encoding.format],
-                                              (double)result->width * result->height);
+    for (int32_t index = 0; !plan->asks && index < plan->result_count; index++) {
+        const PlanResult *result = &plan->results[index];
+        if (!result->encoded)
+            milliseconds += codec_pace_predict_ms(&engine->encoding_paces[result->encoding.format],
+                                                  (double)result->width * result->height);
+    }
     return milliseconds;
 }
 
@@ -90,12 +92,14 @@ static Load load_on(const Job *job, Backlog *backlog, double milliseconds, int32
 }
 
 static size_t cpu_codec_bytes(const Plan *plan) {
-    const PlanResult *result = &plan->results[0];
-    const Codec *encoder = codec_for(result->encoding.format);
-    size_t decoding = plan->decoding == DECODING_ON_CPU ? plan->header.decoder_bytes : 0;
-    size_t encoding = result->encoded || plan->asks
-                          ? 0
-                          : encoder->encoder_bytes(&result->output.image, &result->encoding);
+    const size_t decoding = plan->decoding == DECODING_ON_CPU ? plan->header.decoder_bytes : 0;
+    size_t encoding = 0;
+    for (int32_t index = 0; !plan->asks && index < plan->result_count; index++) {
+        const PlanResult *result = &plan->results[index];
+        if (!result->encoded)
+            encoding += codec_for(result->encoding.format)
+                            ->encoder_bytes(&result->output.image, &result->encoding);
+    }
     return MAX(decoding, encoding);
 }
 

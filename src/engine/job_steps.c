@@ -2,7 +2,6 @@
 #include "engine/job.h"
 
 #include "base/log.h"
-#include "image/stream.h"
 
 static void record_steps(Job *job) {
     const Venue place = job->executor->backend->place;
@@ -15,7 +14,7 @@ static void record_steps(Job *job) {
         job_record_stage(job, STAGE_DECODE, decoding,
                          job->plan->decoding == DECODING_SHARED ? VENUE_CPU : place);
     }
-    if (job->plan->results[0].encoded) {
+    if (plan_count_streams(job->plan) > 0) {
         encoding =
             times[PRIMITIVE_JPEG_ENCODE] + times[PRIMITIVE_PNG_ENCODE] + times[PRIMITIVE_DELIVER];
         job_record_stage(job, STAGE_ENCODE, encoding, place);
@@ -30,37 +29,14 @@ static void redo_on_cpu(Job *job, const GError *cause) {
     job_retry(job);
 }
 
-/* The reply is sent from where the device wrote it. */
-static void finish_with_stream(Job *job) {
-    Image stream = graph_image(job->plan->graph, job->plan->results[0].output);
-    const StreamHeader *header = (const StreamHeader *)stream.data;
-    const size_t bytes = header->bytes;
-    if (header->suits_the_cpu) {
-        job->engine->fallbacks[FALLBACK_FLAT_PNG]++;
-        job->needs_cpu_encoder = true;
-        job_retry(job);
-        return;
-    }
-    if (bytes > stream_capacity(&stream)) {
-        job->engine->encoder_retries++;
-        job->stream_capacity = bytes;
-        job_retry(job);
-        return;
-    }
-    const uint8_t *file = stream.data + sizeof(StreamHeader);
-    job->host_bytes = host_pool_shrink(job->engine->pool, job->host_memory, job->host_bytes,
-                                       (size_t)(file + bytes - job->host_memory));
-    job_succeed(job, g_bytes_new_static(file, bytes), job->host_bytes);
-}
-
 static void take_answer(Job *job) {
     GBytes *answer = plan_answer(job->plan);
     if (job->pipeline) {
         job->answers = g_slist_append(job->answers, answer);
         job_retry(job);
     } else {
-        job_give_back_host_memory(job);
-        job_succeed(job, answer, g_bytes_get_size(answer));
+        job->results[0].body = answer;
+        job_finish(job);
     }
 }
 
@@ -75,8 +51,10 @@ static void steps_finished(Job *job) {
         job_retry(job);
     } else if (job->plan->asks) {
         take_answer(job);
-    } else if (job->plan->results[0].encoded) {
-        finish_with_stream(job);
+    } else if (!job_streams_are_whole(job)) {
+        job_retry(job);
+    } else if (plan_count_streams(job->plan) == job->plan->result_count) {
+        job_finish(job);
     } else {
         /* Encoding goes before decoding, because it frees memory. */
         job->next_codec_stage = STAGE_ENCODE;

@@ -25,3 +25,4 @@ libprismd_a_SOURCES += src/http/threads.c src/http/threads.h
 libprismd_a_SOURCES += src/http/tokens.c src/http/tokens.h
 libprismd_a_SOURCES += src/http/upload.c src/http/upload.h
 libprismd_a_SOURCES += src/http/route_batch.c src/http/route_openapi.c src/http/route_playground.c
+libprismd_a_SOURCES += src/http/results.c src/http/results.h

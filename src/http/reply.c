@@ -5,8 +5,6 @@
 #include "http/problem.h"
 #include "http/routes.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 static void add_headers(struct MHD_Response *response, const Header *headers) {
@@ -27,17 +25,10 @@ static const char *list_variations(const Request *request, unsigned status) {
     return by_accept ? "Accept" : NULL;
 }
 
-/* `headers` ends with an empty entry. */
-static enum MHD_Result send_bytes(Request *request, unsigned status, GBytes *body,
-                                  const Header *headers) {
-    size_t size = 0;
-    void *data = (void *)g_bytes_get_data(body, &size);
-    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
-        size, data, release_bytes, g_bytes_ref(body));
-    if (!response) {
-        g_bytes_unref(body);
+enum MHD_Result reply_with(Request *request, unsigned status, struct MHD_Response *response,
+                           size_t size, const Header *headers) {
+    if (!response)
         return MHD_NO;
-    }
     const Header common[] = {
         {"X-Request-Id", request->id},
         {MHD_HTTP_HEADER_VARY, list_variations(request, status)},
@@ -53,6 +44,17 @@ static enum MHD_Result send_bytes(Request *request, unsigned status, GBytes *bod
     request->sent_bytes = g_str_equal(request->method, MHD_HTTP_METHOD_HEAD) ? 0 : size;
     connection_enter(request->client, PHASE_SENDING, g_get_monotonic_time());
     return result;
+}
+
+static enum MHD_Result send_bytes(Request *request, unsigned status, GBytes *body,
+                                  const Header *headers) {
+    size_t size = 0;
+    void *data = (void *)g_bytes_get_data(body, &size);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer_with_free_callback_cls(size, data, release_bytes, body);
+    if (response)
+        g_bytes_ref(body);
+    return reply_with(request, status, response, size, headers);
 }
 
 static enum MHD_Result send_json(Request *request, unsigned status, json_t *document,
@@ -103,33 +105,4 @@ enum MHD_Result reply_problem(Request *request, const GError *error) {
         {0},
     };
     return send_json(request, status, problem_describe(error, request->id), headers);
-}
-
-/* Prints whole microseconds, since formatting a double costs several times as much. */
-static void format_timings(const StageTiming *timings, char *text, size_t room) {
-    size_t length = 0;
-    for (Stage stage = 0; stage < STAGE_COUNT && length < room; stage++) {
-        const char *place = VENUE_NAMES[timings[stage].place];
-        int64_t microseconds = (int64_t)(MAX(timings[stage].milliseconds, 0) * 1000 + 0.5);
-        length +=
-            (size_t)snprintf(text + length, room - length, "%s%s;dur=%" PRId64 ".%03" PRId64 "%s%s",
-                             length ? ", " : "", STAGE_NAMES[stage], microseconds / 1000,
-                             microseconds % 1000, *place ? ";desc=" : "", place);
-    }
-}
-
-enum MHD_Result reply_image(Request *request, const JobOutcome *outcome) {
-    char width[16], height[16], timings[256];
-    (void)snprintf(width, sizeof width, "%" PRId32, outcome->width);
-    (void)snprintf(height, sizeof height, "%" PRId32, outcome->height);
-    request->timings = outcome->timings;
-    format_timings(outcome->timings, timings, sizeof timings);
-    const Header headers[] = {
-        {MHD_HTTP_HEADER_CONTENT_TYPE, codec_for(outcome->format)->media_type},
-        {"Image-Width", width},
-        {"Image-Height", height},
-        {"Server-Timing", timings},
-        {0},
-    };
-    return send_bytes(request, MHD_HTTP_OK, outcome->body, headers);
 }

@@ -1,5 +1,5 @@
 /* /v1/process */
-#include "http/reply.h"
+#include "http/results.h"
 #include "http/routes.h"
 #include "http/upload.h"
 
@@ -20,7 +20,8 @@ static Job *plan_job(Request *request, GError **error) {
 
 static enum MHD_Result send_outcome(Request *request) {
     const JobOutcome *outcome = job_outcome(request->job);
-    return outcome->error ? upload_refuse(request, outcome->error) : reply_image(request, outcome);
+    return outcome->error ? upload_refuse(request, outcome->error)
+                          : reply_results(request, outcome);
 }
 
 enum MHD_Result route_process(Request *request) {

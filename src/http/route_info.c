@@ -69,7 +69,7 @@ static enum MHD_Result send_statistics(Request *request) {
     if (outcome->error)
         return upload_refuse(request, outcome->error);
     const ImageHeader *header = job_header(request->job);
-    const Statistics *statistics = g_bytes_get_data(outcome->body, NULL);
+    const Statistics *statistics = g_bytes_get_data(outcome->results[0].body, NULL);
     const double samples = (double)header->width * header->height;
     json_t *planes = json_array();
     for (int32_t plane = 0; plane < header->channels; plane++)

@@ -12,6 +12,12 @@ void canvas_start(Canvas *canvas, View decoded) {
     canvas->place = place_whole(decoded.image.width, decoded.image.height);
 }
 
+void canvas_stand_for(Canvas *canvas, int32_t width, int32_t height) {
+    canvas->width = width;
+    canvas->height = height;
+    canvas->reduction = REDUCTION_TO_FIT;
+}
+
 bool canvas_has_alpha(const Canvas *canvas) {
     return canvas->channels % 2 == 0;
 }
@@ -247,6 +253,14 @@ void canvas_filter(Canvas *canvas, const Filter *colour, const Filter *alpha) {
 
 void canvas_finish(Canvas *canvas, int32_t channels, int32_t sample_bytes) {
     convert(canvas, channels, sample_bytes, false);
+}
+
+void canvas_settle(Canvas *canvas) {
+    load(canvas);
+    /* A reduced side's last sample is partial, and the place remembers which end that is. Alpha may
+     * keep more bits through the pending stages than the canvas's depth. */
+    if (canvas->reduction == 1 && canvas->view.image.channels % 2 == 1 && !canvas_has_alpha(canvas))
+        canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
 }
 
 View canvas_planes(Canvas *canvas) {

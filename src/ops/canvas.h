@@ -9,6 +9,9 @@
 /* Room for the longest pipeline, with the conversions around it. */
 enum { PENDING_MAX_STAGES = 130, PENDING_MAX_FORMULAS = 38 };
 
+/* The stored image is the whole picture, scaled to the stored size. */
+enum { REDUCTION_TO_FIT = 0 };
+
 /* The next map step, so far. If there are any stages, they leave straight colour. */
 typedef struct {
     int32_t stage_count, formula_count;
@@ -36,8 +39,10 @@ typedef struct {
     View view;
     bool loaded; /* `view` is planes that steps can read, no longer the decoder's pixels */
     bool premultiplied;
-    int32_t reduction; /* by which the decoder divided the sides; only resampling may follow */
-    Place place;       /* comes before `pending` */
+    /* By which the decoder divided the sides, or REDUCTION_TO_FIT. Unless it is 1, only resampling
+     * may follow. */
+    int32_t reduction;
+    Place place; /* comes before `pending` */
     Pending pending;
     struct {
         int32_t sample_bytes, stage_count;
@@ -71,6 +76,10 @@ static inline bool colour_is_grey(const uint8_t colour[3]) {
 /* `decoded` is interleaved in host memory, or planes in the workspace. The caller has set the first
  * group of fields, the full size and the reduction. */
 void canvas_start(Canvas *canvas, View decoded);
+/* Makes a canvas that has just been resampled stand for the larger picture that it was. */
+void canvas_stand_for(Canvas *canvas, int32_t width, int32_t height);
+/* Runs what is pending, so that copies of the canvas do not each repeat it. */
+void canvas_settle(Canvas *canvas);
 bool canvas_has_alpha(const Canvas *canvas);
 
 /* Each of these makes `view` ready for a filter and returns its largest sample. Steps that average

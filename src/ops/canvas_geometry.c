@@ -114,7 +114,8 @@ static void run_resampling(Canvas *canvas, ResampleFilter filter, ResampleScale 
  * sample comes first. */
 static ResampleScale scale_of(const PlaceAxis *axis, int32_t side, int32_t reduction,
                               Scaling scaling) {
-    const float extent = (float)side / (float)reduction;
+    const float extent =
+        reduction == REDUCTION_TO_FIT ? (float)axis->size : (float)side / (float)reduction;
     const float start = axis->direction < 0 ? (float)axis->size - extent : 0;
     return (ResampleScale){
         axis->size, start, start + extent, scaling.size, scaling.window.start, scaling.window.size};

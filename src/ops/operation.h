@@ -5,6 +5,13 @@
 #include "ops/argument.h"
 #include "ops/canvas.h"
 
+typedef struct {
+    int64_t width, height;
+} Size;
+
+/* A scaled copy has aliasing, which a resampler can remove if it shrinks by this much more. */
+enum { SOURCE_MARGIN = 2 };
+
 typedef struct Operation Operation;
 struct Operation {
     const char *name;
@@ -14,9 +21,9 @@ struct Operation {
     Arguments arguments;
     /* Refuses values that are wrong together, whatever the image. May be NULL. */
     bool (*check)(const Value *values, GError **error);
-    /* As the first operation on an upright image of this size: the most by which the decoder may
-     * divide the sides. May be NULL. */
-    int32_t (*most_reduction)(const Value *values, int32_t width, int32_t height);
+    /* The smallest scaled copy of an image of this size that the operation may be given in its
+     * place, or 0x0 if it needs the image itself. May be NULL. */
+    Size (*least_source)(const Value *values, Size source);
     bool (*lower)(Canvas *canvas, const Value *values, GError **error);
     /* An operation made at run time is the first member of a larger struct, and has this in place
      * of `lower`. */

@@ -43,11 +43,6 @@ static const Argument RESIZE_ARGUMENTS[] =
     SCALING_ARGUMENTS("Follows the width if left out", "true");
 static const Argument THUMBNAIL_ARGUMENTS[] = SCALING_ARGUMENTS("The width if left out", "false");
 
-/* A side that is left out is 0. */
-typedef struct {
-    int64_t width, height;
-} Size;
-
 static Size resize_frame(const Value *values) {
     return (Size){values[WIDTH].integer, values[HEIGHT].integer};
 }
@@ -176,14 +171,13 @@ static bool lower_thumbnail(Canvas *canvas, const Value *values, GError **error)
     return lower_scaling(canvas, thumbnail_frame(values), values, error);
 }
 
-/* A decoder's reduction aliases, so the resampler keeps a factor of two in which to remove that.
- * Nearest promises the source's own pixels, which a reduction would average, and not in
- * linear light. */
-static int32_t thumbnail_reduction(const Value *values, int32_t width, int32_t height) {
+/* Nearest promises the source's own pixels, which a scaled copy would average, and not in linear
+ * light. */
+static Size thumbnail_source(const Value *values, Size source) {
     if (values[FILTER].keyword == RESAMPLE_NEAREST || values[LINEAR].boolean)
-        return 1;
-    const Size scaled = scaled_size((Size){width, height}, thumbnail_frame(values), values);
-    return (int32_t)MIN(width / (2 * scaled.width), height / (2 * scaled.height));
+        return (Size){0, 0};
+    const Size scaled = scaled_size(source, thumbnail_frame(values), values);
+    return (Size){SOURCE_MARGIN * scaled.width, SOURCE_MARGIN * scaled.height};
 }
 
 const Operation OPERATION_THUMBNAIL = {
@@ -198,6 +192,6 @@ const Operation OPERATION_THUMBNAIL = {
     .example = "thumbnail:100:100:cover",
     .arguments = ARGUMENTS(THUMBNAIL_ARGUMENTS),
     .check = check_scaling,
-    .most_reduction = thumbnail_reduction,
+    .least_source = thumbnail_source,
     .lower = lower_thumbnail,
 };

@@ -9,3 +9,5 @@ libprismd_a_SOURCES += src/pipeline/site.c src/pipeline/site.h
 libprismd_a_SOURCES += src/pipeline/query.c
 libprismd_a_SOURCES += src/pipeline/accept.c src/pipeline/accept.h
 libprismd_a_SOURCES += src/pipeline/source.c src/pipeline/source.h
+libprismd_a_SOURCES += src/pipeline/lowering.h src/pipeline/lower_result.c
+libprismd_a_SOURCES += src/pipeline/lower_renditions.c src/pipeline/renditions.c

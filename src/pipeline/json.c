@@ -63,8 +63,10 @@ static bool read_operations(Pipeline *pipeline, const json_t *list, GError **err
     return true;
 }
 
-static bool read_member(Pipeline *pipeline, const char *key, const json_t *value, GError **error) {
-    static const char *const OWN_KEYS[] = {"ops", "preset", NULL};
+static bool read_member(Pipeline *pipeline, const char *key, json_t *value, GError **error) {
+    static const char *const OWN_KEYS[] = {"ops", "preset", "renditions", NULL};
+    if (is_key(key, "renditions"))
+        return renditions_read(pipeline, value, error);
     if (is_key(key, "ops"))
         return read_operations(pipeline, value, error);
     if (is_key(key, "op"))
@@ -78,6 +80,16 @@ static bool read_member(Pipeline *pipeline, const char *key, const json_t *value
     if (index < 0)
         return fail_unknown_argument(error, "key", key, OUTPUT_KEYS, OWN_KEYS);
     return argument_read_json(&OUTPUT_KEYS.items[index], value, &pipeline->output[index], error);
+}
+
+bool pipeline_read_object(Pipeline *pipeline, json_t *object, GError **error) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        if (!read_member(pipeline, key, value, error))
+            return false;
+    }
+    return true;
 }
 
 size_t byte_order_mark_length(const char *text, size_t length) {
@@ -104,11 +116,5 @@ bool pipeline_read_json(Pipeline *pipeline, const char *text, size_t length, GEr
     if (!json_is_object(root))
         return fail(error, ERROR_BAD_PIPELINE,
                     "pipeline must be a JSON object, as in " EXAMPLE_PIPELINE);
-    const char *key;
-    json_t *value;
-    json_object_foreach(root, key, value) {
-        if (!read_member(pipeline, key, value, error))
-            return false;
-    }
-    return true;
+    return pipeline_read_object(pipeline, root, error);
 }

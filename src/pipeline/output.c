@@ -67,6 +67,10 @@ bool output_negotiates(const Value *values) {
     return values[OUTPUT_FORMAT].given && values[OUTPUT_FORMAT].keyword == KEYWORD_AUTO;
 }
 
+bool output_keeps_tags(const Value *values) {
+    return values[OUTPUT_METADATA].keyword == CHOICE_KEEP;
+}
+
 bool output_is_tensor(const Value *values) {
     return values[OUTPUT_FORMAT].given && !output_negotiates(values) &&
            FORMATS[values[OUTPUT_FORMAT].keyword] == FORMAT_NPY;

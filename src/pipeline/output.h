@@ -34,6 +34,7 @@ enum { LAYOUT_HWC, LAYOUT_CHW };
 extern const Arguments OUTPUT_KEYS;
 
 bool output_negotiates(const Value *values);
+bool output_keeps_tags(const Value *values);
 bool output_is_tensor(const Value *values);
 bool output_has_floats(const Value *values);
 /* For the canvas as the operations leave it. */

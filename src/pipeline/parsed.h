@@ -10,14 +10,33 @@ typedef struct {
     Value values[ARGUMENTS_MAX];
 } Call;
 
+typedef struct {
+    char *name;
+    Pipeline *pipeline; /* with only its own output keys given */
+} Rendition;
+
 struct Pipeline {
+    gatomicrefcount references;
     const Site *site;
     const Pipeline *preset; /* named by the text; borrowed only while parsing */
     Value output[OUTPUT_KEY_COUNT];
     Acceptance acceptance;
+    GArray *renditions; /* of Rendition; NULL if there are none */
+    bool is_rendition;
     int32_t call_count;
     Call calls[PIPELINE_MAX_OPERATIONS];
 };
+
+static inline const Rendition *pipeline_rendition(const Pipeline *pipeline, guint index) {
+    return &g_array_index(pipeline->renditions, Rendition, index);
+}
+
+/* Fills in the output keys that hold for a rendition: its own, or else the shared ones. */
+void rendition_output(const Pipeline *shared, const Pipeline *own, Value *output);
+/* Puts the rendition's name before the message, and returns false. */
+bool rendition_blame(const char *name, GError **error);
+/* Whether the output keys of any result pass the test. */
+bool pipeline_any_output(const Pipeline *pipeline, bool (*test)(const Value *output));
 
 /* For the readers of the two forms. */
 
@@ -37,6 +56,10 @@ bool pipeline_read_query(Pipeline *pipeline, char *query, const char **json, GEr
 /* Reads one operation in the query's notation, such as "blur:2". Cuts up `text` in place. */
 bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error);
 bool pipeline_read_json(Pipeline *pipeline, const char *text, size_t length, GError **error);
+bool pipeline_read_object(Pipeline *pipeline, json_t *object, GError **error);
+bool renditions_read(Pipeline *pipeline, json_t *object, GError **error);
+/* `value` is an object in the JSON form, or a string in the query form. */
+Pipeline *pipeline_parse_rendition(json_t *value, const Site *site, GError **error);
 
 /* How many bytes of a byte order mark the text starts with. */
 size_t byte_order_mark_length(const char *text, size_t length);

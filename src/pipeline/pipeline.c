@@ -1,5 +1,6 @@
 /* Builds a pipeline from its layers: a preset, then JSON, then the query. A later layer's
- * operations run after those of an earlier one, and its output keys win. */
+ * operations run after those of an earlier one, and its output keys and renditions win. */
+#include "pipeline/output_tensor.h"
 #include "pipeline/parsed.h"
 
 #include <string.h>
@@ -9,12 +10,20 @@ static Pipeline *pipeline_new(const Site *site) {
     Pipeline *pipeline = g_new(Pipeline, 1);
     memset(pipeline, 0, offsetof(Pipeline, calls));
     pipeline->site = site;
+    g_atomic_ref_count_init(&pipeline->references);
+    return pipeline;
+}
+
+Pipeline *pipeline_ref(Pipeline *pipeline) {
+    g_atomic_ref_count_inc(&pipeline->references);
     return pipeline;
 }
 
 void pipeline_free(Pipeline *pipeline) {
-    if (!pipeline)
+    if (!pipeline || !g_atomic_ref_count_dec(&pipeline->references))
         return;
+    if (pipeline->renditions)
+        g_array_unref(pipeline->renditions);
     for (int32_t i = 0; i < pipeline->call_count; i++)
         arguments_unref_values(pipeline->calls[i].operation->arguments, pipeline->calls[i].values);
     g_free(pipeline);
@@ -79,11 +88,14 @@ static bool put_under(Pipeline *pipeline, const Pipeline *base, GError **error) 
         if (!pipeline->output[key].given)
             pipeline->output[key] = base->output[key];
     }
+    if (!pipeline->renditions && base->renditions)
+        pipeline->renditions = g_array_ref(base->renditions);
     return true;
 }
 
 static bool put_json_under(Pipeline *pipeline, const char *json, size_t length, GError **error) {
     g_autoptr(Pipeline) base = pipeline_new(pipeline->site);
+    base->is_rendition = pipeline->is_rendition;
     if (!pipeline_read_json(base, json, length, error))
         return false;
     if (base->preset && pipeline->preset)
@@ -109,7 +121,30 @@ static bool read_layers(Pipeline *pipeline, const char *query, const char *json,
     if (json && !put_json_under(pipeline, json, json_length, error))
         return false;
     const Pipeline *preset = g_steal_pointer(&pipeline->preset);
-    return !preset || put_under(pipeline, preset, error);
+    return (!preset || put_under(pipeline, preset, error)) &&
+           arguments_complete(OUTPUT_KEYS, pipeline->output, error);
+}
+
+Pipeline *pipeline_parse_rendition(json_t *value, const Site *site, GError **error) {
+    g_autoptr(Pipeline) pipeline = pipeline_new(site);
+    pipeline->is_rendition = true;
+    const bool read = (json_is_string(value) || pipeline_read_object(pipeline, value, error)) &&
+                      read_layers(pipeline, json_string_value(value), NULL, 0, error);
+    return read ? g_steal_pointer(&pipeline) : NULL;
+}
+
+static bool check_outputs(const Pipeline *pipeline, GError **error) {
+    if (!pipeline->renditions)
+        return output_check_tensor(pipeline->output, error);
+    for (guint index = 0; index < pipeline->renditions->len; index++) {
+        const Rendition *rendition = pipeline_rendition(pipeline, index);
+        Value output[OUTPUT_KEY_COUNT];
+        rendition_output(pipeline, rendition->pipeline, output);
+        if (!output_check_tensor(output, error) ||
+            !check_room(pipeline, rendition->pipeline->call_count, error))
+            return rendition_blame(rendition->name, error);
+    }
+    return true;
 }
 
 /* Messages quote the request, which may hold any bytes and is cut short at any of them. */
@@ -121,8 +156,7 @@ static void make_message_valid(GError *error) {
 Pipeline *pipeline_parse(const char *query, const char *json, size_t json_length, const Site *site,
                          GError **error) {
     g_autoptr(Pipeline) pipeline = pipeline_new(site);
-    if (read_layers(pipeline, query, json, json_length, error) &&
-        arguments_complete(OUTPUT_KEYS, pipeline->output, error))
+    if (read_layers(pipeline, query, json, json_length, error) && check_outputs(pipeline, error))
         return g_steal_pointer(&pipeline);
     if (error)
         make_message_valid(*error);
@@ -130,7 +164,7 @@ Pipeline *pipeline_parse(const char *query, const char *json, size_t json_length
 }
 
 bool pipeline_accept(Pipeline *pipeline, const char *header) {
-    if (!output_negotiates(pipeline->output))
+    if (!pipeline_any_output(pipeline, output_negotiates))
         return false;
     pipeline->acceptance = acceptance_read(header);
     return true;

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-enum { PIPELINE_MAX_OPERATIONS = 32 };
+enum { PIPELINE_MAX_OPERATIONS = 32, PIPELINE_MAX_RENDITIONS = 16 };
 
 typedef struct Pipeline Pipeline;
 
@@ -16,8 +16,12 @@ typedef struct Site Site;
  * `site`; with NULL there are only the built-in operations. */
 Pipeline *pipeline_parse(const char *query, const char *json, size_t json_length, const Site *site,
                          GError **error);
+/* Once shared, a pipeline does not change. pipeline_free drops one reference. */
+Pipeline *pipeline_ref(Pipeline *pipeline);
 void pipeline_free(Pipeline *pipeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_free)
+
+bool pipeline_has_renditions(const Pipeline *pipeline);
 
 /* Gives the pipeline a request's Accept header, or NULL. Returns whether the result depends on it.
  */

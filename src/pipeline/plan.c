@@ -1,21 +1,26 @@
 #include "pipeline/plan.h"
 
 #include "image/statistics.h"
-#include "ops/convolve.h"
 #include "ops/question.h"
-#include "pipeline/output_tensor.h"
-#include "pipeline/parsed.h"
+#include "pipeline/lowering.h"
 
-#include <string.h>
+static int64_t most_reduction(const Pipeline *pipeline, int32_t width, int32_t height) {
+    const Size least = least_source(pipeline, width, height);
+    return least.width > 0 ? MIN(width / least.width, height / least.height) : 1;
+}
 
 static int32_t choose_reduction(const Pipeline *pipeline, const ImageHeader *header) {
-    const Call *first = &pipeline->calls[0];
-    if (pipeline->call_count == 0 || !first->operation->most_reduction)
-        return 1;
-    const int32_t most = first->operation->most_reduction(
-        first->values, header_upright_width(header), header_upright_height(header));
+    const int32_t width = header_upright_width(header), height = header_upright_height(header);
+    int64_t most = codec_for(header->format)->max_reduction;
+    if (pipeline->call_count > 0 || !pipeline->renditions) {
+        most = MIN(most, most_reduction(pipeline, width, height));
+    } else {
+        for (guint index = 0; index < pipeline->renditions->len; index++)
+            most = MIN(
+                most, most_reduction(pipeline_rendition(pipeline, index)->pipeline, width, height));
+    }
     int32_t reduction = 1;
-    while (2 * reduction <= MIN(most, codec_for(header->format)->max_reduction))
+    while (reduction <= most / 2)
         reduction *= 2;
     return reduction;
 }
@@ -60,64 +65,8 @@ static Canvas upright_canvas(Plan *plan, const PlanOptions *options) {
     return canvas;
 }
 
-/* A last convolve is left to a tensor of floats, which neither rounds nor clips it. */
-static const Call *call_left_to_tensor(const Pipeline *pipeline) {
-    if (pipeline->call_count == 0 || !output_has_floats(pipeline->output))
-        return NULL;
-    const Call *last = &pipeline->calls[pipeline->call_count - 1];
-    return last->operation == &OPERATION_CONVOLVE ? last : NULL;
-}
-
-static bool lower_calls(const Pipeline *pipeline, Canvas *canvas, GError **error) {
-    const int32_t count = pipeline->call_count - (call_left_to_tensor(pipeline) != NULL);
-    for (int32_t i = 0; i < count && !canvas->asks; i++) {
-        const Call *call = &pipeline->calls[i];
-        if (!operation_lower(call->operation, canvas, call->values, error))
-            return call_blame(call, error);
-    }
-    return true;
-}
-
-/* A profile no longer fits once grey has become colour, or the reverse. WebP stores grey as RGB. */
-static Metadata fitting_metadata(Metadata kept, const ImageHeader *header, const Canvas *canvas,
-                                 Format format) {
-    const ColourModel written =
-        format == FORMAT_WEBP ? MODEL_RGB : colour_model(canvas->view.image.channels);
-    if (written != colour_model(header->channels))
-        kept.profile = NULL;
-    return kept;
-}
-
-static void lower_result(Canvas *canvas, const PlanOptions *options, PlanResult *result) {
-    const Codec *codec = codec_for(result->encoding.format);
-    Graph *graph = canvas->graph;
-    result->width = canvas->width;
-    result->height = canvas->height;
-    View stream;
-    result->encoded = options->encode && codec->lower_encode &&
-                      codec->lower_encode(graph, canvas_planes(canvas), &result->encoding,
-                                          options->stream_capacity, &stream);
-    if (result->encoded) {
-        result->output = graph_add_image(graph, SPACE_HOST, stream.image);
-        graph_add_step(graph, &(Step){.primitive = PRIMITIVE_DELIVER}, stream, result->output,
-                       NULL);
-    } else {
-        result->output = canvas_host_pixels(canvas);
-    }
-}
-
-static bool lower_tensor(const Pipeline *pipeline, Canvas *canvas, PlanResult *result,
-                         GError **error) {
-    const Call *last = call_left_to_tensor(pipeline);
-    const Correlation correlation = last ? convolve_correlation(last->values) : (Correlation){0};
-    result->width = canvas->width;
-    result->height = canvas->height;
-    result->encoding = output_encoding(pipeline->output, FORMAT_NPY);
-    return output_lower_tensor(canvas, pipeline->output, last ? &correlation : NULL,
-                               &result->output, error);
-}
-
-static Plan *start_plan(const ImageHeader *header, const PlanOptions *options, GError **error) {
+static Plan *start_plan(const ImageHeader *header, const PlanOptions *options, guint result_count,
+                        GError **error) {
     if (!check_size_limits("the image is", "send a smaller one", header->width, header->height,
                            options->max_pixels, error))
         return NULL;
@@ -125,53 +74,44 @@ static Plan *start_plan(const ImageHeader *header, const PlanOptions *options, G
     *plan = (Plan){.header = *header,
                    .graph = graph_new(),
                    .reduction = 1,
-                   .results = g_new0(PlanResult, 1),
-                   .result_count = 1};
+                   .results = g_new0(PlanResult, result_count),
+                   .result_count = (int32_t)result_count};
     return plan;
 }
 
 static Plan *finish_plan(Plan *plan, const Canvas *canvas, const Backend *backend) {
     plan->asks = canvas->asks;
-    if (plan->asks)
-        plan->results[0].output = canvas->view;
-    graph_keep(plan->graph, plan->results[0].output);
+    if (plan->asks) {
+        plan->results[0] = (PlanResult){.output = canvas->view};
+        plan->result_count = 1;
+    }
+    for (int32_t index = 0; index < plan->result_count; index++)
+        graph_keep(plan->graph, plan->results[index].output);
     graph_lay_out(plan->graph, backend);
     return plan;
 }
 
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error) {
-    if (!output_check_tensor(pipeline->output, error))
-        return NULL;
-    g_autoptr(Plan) plan = start_plan(header, options, error);
+    const GArray *renditions = pipeline->renditions;
+    g_autoptr(Plan) plan = start_plan(header, options, renditions ? renditions->len : 1, error);
     if (!plan)
         return NULL;
     plan->reduction = choose_reduction(pipeline, header);
-    PlanResult *result = &plan->results[0];
-
     Canvas canvas = upright_canvas(plan, options);
-    memcpy(canvas.background, pipeline->output[OUTPUT_BACKGROUND].colour, sizeof canvas.background);
-    canvas.background[3] = UINT8_MAX;
-    if (!lower_calls(pipeline, &canvas, error))
-        return NULL;
-    if (!canvas.asks && output_is_tensor(pipeline->output)) {
-        if (!lower_tensor(pipeline, &canvas, result, error))
-            return NULL;
-    } else if (!canvas.asks) {
-        const Format format =
-            output_format(pipeline->output, &pipeline->acceptance, header->format, &canvas);
-        if (!output_lower(&canvas, pipeline->output, codec_for(format), error))
-            return NULL;
-        result->encoding = output_encoding(pipeline->output, format);
-        result->encoding.metadata =
-            fitting_metadata(options->metadata.kept, header, &canvas, format);
-        lower_result(&canvas, options, result);
-    }
-    return finish_plan(g_steal_pointer(&plan), &canvas, options->backend);
+    set_background(&canvas, pipeline->output);
+
+    const Branch only = {pipeline->calls, pipeline->call_count, pipeline->output,
+                         &pipeline->acceptance, 0};
+    const bool lowered =
+        renditions ? lower_calls(pipeline->calls, pipeline->call_count, &canvas, error) &&
+                         (canvas.asks || lower_renditions(plan, pipeline, &canvas, options, error))
+                   : lower_branch(plan, &only, &canvas, options, error);
+    return lowered ? finish_plan(g_steal_pointer(&plan), &canvas, options->backend) : NULL;
 }
 
 Plan *plan_statistics(const ImageHeader *header, const PlanOptions *options, GError **error) {
-    Plan *plan = start_plan(header, options, error);
+    Plan *plan = start_plan(header, options, 1, error);
     if (!plan)
         return NULL;
     Canvas canvas = upright_canvas(plan, options);
@@ -180,6 +120,13 @@ Plan *plan_statistics(const ImageHeader *header, const PlanOptions *options, GEr
     const Filter counting = {{.primitive = PRIMITIVE_STATISTICS}, NULL};
     canvas_ask(&canvas, canvas_measure(&canvas, &counting, sizeof(Statistics)));
     return finish_plan(plan, &canvas, options->backend);
+}
+
+int32_t plan_count_streams(const Plan *plan) {
+    int32_t count = 0;
+    for (int32_t index = 0; index < plan->result_count; index++)
+        count += plan->results[index].encoded;
+    return count;
 }
 
 GBytes *plan_answer(const Plan *plan) {

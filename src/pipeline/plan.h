@@ -6,8 +6,9 @@
 #include "pipeline/source.h"
 
 typedef struct {
-    View output;  /* in host memory, kept after the last step */
-    bool encoded; /* `output` is a stream; otherwise what the CPU's encoder takes */
+    const char *name; /* the rendition's; NULL if the pipeline has none */
+    View output;      /* in host memory, kept after the last step */
+    bool encoded;     /* `output` is a stream; otherwise what the CPU's encoder takes */
     int32_t width, height;
     EncodeOptions encoding;
 } PlanResult;
@@ -30,6 +31,12 @@ typedef struct {
     int32_t result_count;
 } Plan;
 
+/* What an earlier attempt has shown of one result. */
+typedef struct {
+    bool needs_cpu;
+    size_t stream_capacity; /* 0 to estimate it */
+} EncoderHint;
+
 typedef struct {
     const Backend *backend;
     uint64_t max_pixels;
@@ -37,15 +44,17 @@ typedef struct {
     /* Codecs become steps only when asked for here, and only if they can. */
     Encoded file; /* empty to decode on the CPU; otherwise the plan borrows it */
     bool encode;
-    size_t stream_capacity; /* for an encoded result; 0 to estimate it */
-    const GSList *answers;  /* of the earlier plans for this pipeline and image, in order */
+    EncoderHint hints[PIPELINE_MAX_RENDITIONS];
+    const GSList *answers; /* of the earlier plans for this pipeline and image, in order */
 } PlanOptions;
 
-/* Pure. Makes every refusal that the header allows. */
+/* Pure. Makes every refusal that the header allows. The plan borrows from the pipeline. */
 Plan *plan_new(const Pipeline *pipeline, const ImageHeader *header, const PlanOptions *options,
                GError **error);
 /* Its answer is the Statistics of the upright image. */
 Plan *plan_statistics(const ImageHeader *header, const PlanOptions *options, GError **error);
+/* How many of the results are streams. */
+int32_t plan_count_streams(const Plan *plan);
 /* A copy of the result of a plan that asks, once it has run. */
 GBytes *plan_answer(const Plan *plan);
 /* Fills `decoded`, once the graph is bound. Not for DECODING_ON_DEVICE. */

@@ -117,6 +117,9 @@ static bool fail_unknown_key(const Site *site, const char *key, const char *valu
     static const char *const OWN_KEYS[] = {"op", "preset", "pipeline", NULL};
     const Operation *operation = site_find_operation(site, key, NULL);
     g_autofree char *call = NULL;
+    if (g_ascii_strcasecmp(key, "renditions") == 0)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "renditions belongs in the JSON form, or in a preset");
     if (operation && *value && operation->arguments.count > 0)
         call = g_strdup_printf("%s:%.60s", operation->name, value);
     else if (operation)

@@ -16,7 +16,7 @@ bool source_read(const Pipeline *pipeline, Encoded input, ImageHeader *header,
     if (!codec_read_header(input, header, error) ||
         (pipeline && !choose_page(&pipeline->output[OUTPUT_PAGE], input, header, error)))
         return false;
-    const bool keeps_tags = pipeline && pipeline->output[OUTPUT_METADATA].keyword == CHOICE_KEEP;
+    const bool keeps_tags = pipeline && pipeline_any_output(pipeline, output_keeps_tags);
     const bool keeps_colour =
         pipeline && pipeline->output[OUTPUT_COLORSPACE].keyword == CHOICE_KEEP;
     if (!header->has_profile && !keeps_tags)

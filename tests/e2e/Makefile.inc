@@ -59,3 +59,4 @@ EXTRA_DIST += tests/e2e/test_tls.py
 EXTRA_DIST += tests/e2e/systemd_boot.sh
 EXTRA_DIST += tests/e2e/systemd_box.py
 EXTRA_DIST += tests/e2e/test_systemd.py
+EXTRA_DIST += tests/e2e/test_renditions.py

@@ -108,7 +108,8 @@ static void assert_same_as_alone(Fixture *fixture, Request *request, const char 
     Request alone;
     assert_null(outcome_of(request)->error);
     submit(fixture, &alone, query, side);
-    assert_true(g_bytes_equal(outcome_of(request)->body, outcome_of(&alone)->body));
+    assert_true(
+        g_bytes_equal(outcome_of(request)->results->body, outcome_of(&alone)->results->body));
     collect(&alone);
     collect(request);
 }
@@ -332,7 +333,8 @@ static void accepted_work_survives_a_dead_device(void **state G_GNUC_UNUSED) {
     fixture.gpu->paused = false;
 
     assert_string_equal(filter_place(&blocker), "cpu");
-    assert_true(g_bytes_equal(outcome_of(&blocker)->body, outcome_of(&before)->body));
+    assert_true(
+        g_bytes_equal(outcome_of(&blocker)->results->body, outcome_of(&before)->results->body));
     assert_same_as_alone(&fixture, &waiting, "op=emboss", SMALL);
     assert_int_equal(fixture.losses, 1);
     assert_int_equal(fixture.gpu->rounds_after_death, 0);

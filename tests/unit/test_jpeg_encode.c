@@ -86,8 +86,9 @@ static void encode_on_gpu(const Case *cases, int32_t count, Image *streams, GRan
         const Case *test = &cases[index];
         g_autofree char *query = query_of(test);
         ImageHeader header = rig_header(test->pixels);
-        PlanOptions options = {
-            .backend = gpu_queue->backend, .encode = true, .stream_capacity = test->capacity};
+        PlanOptions options = {.backend = gpu_queue->backend,
+                               .encode = true,
+                               .hints[0].stream_capacity = test->capacity};
         rigs[index] = rig_new_with(query, &header, options);
         assert_true(rigs[index]->plan->results[0].encoded);
         memcpy(rig_input(rigs[index]).data, test->pixels.data, image_bytes(&test->pixels));

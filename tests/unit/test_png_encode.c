@@ -129,7 +129,7 @@ static void compare_with_gpu(const Image *pixels, const Image *models, size_t ca
                              double rounds) {
     Rig *rigs[PICTURE_COUNT];
     const PlanOptions options = {
-        .backend = gpu_queue->backend, .encode = true, .stream_capacity = capacity};
+        .backend = gpu_queue->backend, .encode = true, .hints[0].stream_capacity = capacity};
     for (Picture picture = 0; picture < PICTURE_COUNT; picture++) {
         const ImageHeader header = rig_header(pixels[picture]);
         rigs[picture] = rig_new_with("format=png&effort=1", &header, options);

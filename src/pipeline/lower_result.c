@@ -1,0 +1,88 @@
+/* From operations to one result, ready for its encoder. */
+#include "ops/convolve.h"
+#include "pipeline/lowering.h"
+#include "pipeline/output_tensor.h"
+
+#include <string.h>
+
+bool lower_calls(const Call *calls, int32_t count, Canvas *canvas, GError **error) {
+    for (const Call *call = calls; call < calls + count && !canvas->asks; call++) {
+        if (!operation_lower(call->operation, canvas, call->values, error))
+            return call_blame(call, error);
+    }
+    return true;
+}
+
+void set_background(Canvas *canvas, const Value *output) {
+    memcpy(canvas->background, output[OUTPUT_BACKGROUND].colour, sizeof canvas->background);
+    canvas->background[3] = UINT8_MAX;
+}
+
+/* A last convolve is left to a tensor of floats, which neither rounds nor clips it. */
+static const Call *call_left_to_tensor(const Branch *branch) {
+    if (branch->call_count == 0 || !output_has_floats(branch->output))
+        return NULL;
+    const Call *last = &branch->calls[branch->call_count - 1];
+    return last->operation == &OPERATION_CONVOLVE ? last : NULL;
+}
+
+static bool lower_tensor(const Branch *branch, Canvas *canvas, PlanResult *result, GError **error) {
+    const Call *last = call_left_to_tensor(branch);
+    const Correlation correlation = last ? convolve_correlation(last->values) : (Correlation){0};
+    result->encoding = output_encoding(branch->output, FORMAT_NPY);
+    return output_lower_tensor(canvas, branch->output, last ? &correlation : NULL, &result->output,
+                               error);
+}
+
+/* A profile no longer fits once grey has become colour, or the reverse. WebP stores grey as RGB. */
+static Metadata fitting_metadata(Metadata kept, const Value *output, const ImageHeader *header,
+                                 const Canvas *canvas, Format format) {
+    const ColourModel written =
+        format == FORMAT_WEBP ? MODEL_RGB : colour_model(canvas->view.image.channels);
+    if (written != colour_model(header->channels))
+        kept.profile = NULL;
+    if (!output_keeps_tags(output))
+        kept.exif = kept.xmp = NULL;
+    return kept;
+}
+
+static bool lower_picture(Plan *plan, const Branch *branch, Canvas *canvas,
+                          const PlanOptions *options, GError **error) {
+    PlanResult *result = &plan->results[branch->index];
+    const EncoderHint *hint = &options->hints[branch->index];
+    const Format format =
+        output_format(branch->output, branch->acceptance, plan->header.format, canvas);
+    const Codec *codec = codec_for(format);
+    if (!output_lower(canvas, branch->output, codec, error))
+        return false;
+    result->encoding = output_encoding(branch->output, format);
+    result->encoding.metadata =
+        fitting_metadata(options->metadata.kept, branch->output, &plan->header, canvas, format);
+
+    View stream;
+    result->encoded = options->encode && !hint->needs_cpu && codec->lower_encode &&
+                      codec->lower_encode(plan->graph, canvas_planes(canvas), &result->encoding,
+                                          hint->stream_capacity, &stream);
+    if (result->encoded) {
+        result->output = graph_add_image(plan->graph, SPACE_HOST, stream.image);
+        graph_add_step(plan->graph, &(Step){.primitive = PRIMITIVE_DELIVER}, stream, result->output,
+                       NULL);
+    } else {
+        result->output = canvas_host_pixels(canvas);
+    }
+    return true;
+}
+
+bool lower_branch(Plan *plan, const Branch *branch, Canvas *canvas, const PlanOptions *options,
+                  GError **error) {
+    const int32_t count = branch->call_count - (call_left_to_tensor(branch) != NULL);
+    if (!lower_calls(branch->calls, count, canvas, error))
+        return false;
+    if (canvas->asks)
+        return true;
+    PlanResult *result = &plan->results[branch->index];
+    result->width = canvas->width;
+    result->height = canvas->height;
+    return output_is_tensor(branch->output) ? lower_tensor(branch, canvas, result, error)
+                                            : lower_picture(plan, branch, canvas, options, error);
+}

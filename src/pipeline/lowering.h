@@ -1,0 +1,34 @@
+/* What the planner's own files share. */
+#pragma once
+
+#include "pipeline/parsed.h"
+#include "pipeline/plan.h"
+
+/* One result of a plan, from the canvas that the operations before `calls` have left. */
+typedef struct {
+    const Call *calls;
+    int32_t call_count;
+    const Value *output;
+    const Acceptance *acceptance;
+    int32_t index; /* among the plan's results */
+} Branch;
+
+/* These two stop at a question. */
+bool lower_calls(const Call *calls, int32_t count, Canvas *canvas, GError **error);
+bool lower_branch(Plan *plan, const Branch *branch, Canvas *canvas, const PlanOptions *options,
+                  GError **error);
+
+void set_background(Canvas *canvas, const Value *output);
+
+/* `shared` becomes the canvas of the rendition that asks a question, if one does. */
+bool lower_renditions(Plan *plan, const Pipeline *pipeline, Canvas *shared,
+                      const PlanOptions *options, GError **error);
+
+/* The smallest copy of a picture of this size from which the pipeline's own operations may start;
+ * 0x0 if they need the picture itself. */
+static inline Size least_source(const Pipeline *pipeline, int32_t width, int32_t height) {
+    const Call *first = &pipeline->calls[0];
+    return pipeline->call_count > 0 && first->operation->least_source
+               ? first->operation->least_source(first->values, (Size){width, height})
+               : (Size){0, 0};
+}
