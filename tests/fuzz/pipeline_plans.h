@@ -66,7 +66,7 @@ static Plan *final_plan(const Pipeline *pipeline, const ImageHeader *header, con
         if (!plan || !plan->asks)
             return g_steal_pointer(&plan);
         answers = g_slist_append(answers, make_up_answer(plan));
-        g_assert(g_slist_length(answers) <= PIPELINE_MAX_OPERATIONS);
+        g_assert(g_slist_length(answers) <= PIPELINE_MAX_OPERATIONS * PIPELINE_MAX_RENDITIONS);
     }
 }
 
@@ -88,12 +88,12 @@ static void check_plans(const Pipeline *pipeline, const ImageHeader *header) {
     g_autoptr(Plan) plan = final_plan(pipeline, header, host, &error);
     g_autoptr(Plan) device_plan = final_plan(pipeline, header, &device, &device_error);
     g_assert_cmpstr(error ? error->message : NULL, ==, device_error ? device_error->message : NULL);
-    if (!plan)
-        return;
-    const PlanResult *result = plan->results, *other = device_plan->results;
-    g_assert(result->width > 0 && result->height > 0);
-    g_assert((int64_t)result->width * result->height <= MAX_PIXELS);
-    g_assert(result->width == other->width && result->height == other->height);
-    g_assert(result->output.image.channels == other->output.image.channels);
-    g_assert(result->output.image.sample_bytes == other->output.image.sample_bytes);
+    for (int32_t index = 0; plan && index < plan->result_count; index++) {
+        const PlanResult *result = &plan->results[index], *other = &device_plan->results[index];
+        g_assert(result->width > 0 && result->height > 0);
+        g_assert((int64_t)result->width * result->height <= MAX_PIXELS);
+        g_assert(result->width == other->width && result->height == other->height);
+        g_assert(result->output.image.channels == other->output.image.channels);
+        g_assert(result->output.image.sample_bytes == other->output.image.sample_bytes);
+    }
 }

@@ -21,15 +21,17 @@ static void save_operation(const Operation *operation) {
     print_word(call);
     save_seed("preset=soft%s&format=jpeg", call);
     save_seed("{\"ops\": [\"%s\", {\"op\": \"%s\"}]}", operation->example, operation->name);
+    save_seed("{\"renditions\":{\"a\":\"op=thumbnail:16%s\",\"b\":{\"ops\":[\"thumbnail:4\"]}}}",
+              call);
     for (int32_t index = 0; index < operation->arguments.count; index++)
         save_argument(index == 0 ? bare : prefix, &operation->arguments.items[index]);
 }
 
 int main(void) {
-    print_words((const char *const[]){"&op=", "preset", "pipeline=", "\"ops\":[",
-                                      "{\"op\":", "null", "true", "%2B", "%00", "\\u0000",
-                                      "\xef\xbb\xbf", "1e-320", "1e30", "65535", "0.5", "-1", "nan",
-                                      "&format=npy", NULL});
+    print_words((const char *const[]){
+        "&op=", "preset", "pipeline=", "\"ops\":[",    "{\"op\":",         "null", "true",
+        "%2B",  "%00",    "\\u0000",   "\xef\xbb\xbf", "1e-320",           "1e30", "65535",
+        "0.5",  "-1",     "nan",       "&format=npy",  "\"renditions\":{", NULL});
     g_autoptr(Site) site = site_new();
     Image mark = image_interleaved(1, 1, 1, 1);
     mark.data = g_malloc0(image_bytes(&mark));
