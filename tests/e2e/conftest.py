@@ -15,6 +15,22 @@ soft-json = {"ops": [{"op": "blur", "sigma": 1.5}, {"op": "sharpen", "amount": 0
 """
 
 
+def pytest_addoption(parser):
+    parser.addoption("--few-cases", action="store_true",
+                     help="run only the first, middle and last case of each arithmetic test")
+
+
+def pytest_collection_modifyitems(config, items):
+    cases = {}
+    for item in items:
+        if config.getoption("--few-cases") and item.get_closest_marker("arithmetic"):
+            cases.setdefault(item.function, []).append(item)
+    dropped = {item for group in cases.values() for item in group[1:-1]
+               if item is not group[len(group) // 2]}
+    config.hook.pytest_deselected(items=list(dropped))
+    items[:] = [item for item in items if item not in dropped]
+
+
 def pytest_configure():
     if not PROGRAM.is_file():
         raise pytest.UsageError(f"{PROGRAM} is missing: build it, or set PRISMD")

@@ -7,6 +7,8 @@ import png_file
 import reference
 from images import assert_same, assert_within, corpus, decode, noise
 
+pytestmark = pytest.mark.arithmetic
+
 AVERAGES = {
     "blur": dict(op="blur", sigma=2),
     "box": dict(op="box", radius=2),

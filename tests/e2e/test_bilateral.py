@@ -11,6 +11,8 @@ import png_file
 from images import LAYOUTS, assert_within, noise, opaque
 from reference import BORDERS
 
+pytestmark = pytest.mark.arithmetic
+
 
 def formula(samples, top, sigma_space=3, sigma_color=25, border="nearest"):
     radius = math.ceil(2 * sigma_space)

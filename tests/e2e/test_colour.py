@@ -7,6 +7,8 @@ from PIL import Image, ImageOps
 import png_file
 from images import LAYOUTS, assert_same, assert_within, noise, opaque
 
+pytestmark = pytest.mark.arithmetic
+
 SEPIA = [[0.393, 0.769, 0.189], [0.349, 0.686, 0.168], [0.272, 0.534, 0.131]]
 
 

@@ -76,17 +76,17 @@ def test_a_job_too_large_for_the_device_runs_on_the_cpu(cpu_daemon):
 def test_several_gpus_share_the_work_and_agree(site):
     site.write("logo.png", png_file.write(noise(20, 10, 4)))
     site.write("prismd.conf", "[watermarks]\nlogo = logo.png\n")
-    target = TARGET + "&op=watermark:logo&op=median:2"
+    target, image = TARGET + "&op=watermark:logo", encode(scene(96, 64))
     if BACKEND == "cuda":
         site.add_filters(dim=filter_file("return window(0, 0) / 2;"))
-        target += "&op=dim"
+        target, image = target + "&op=dim&op=median:20", PHOTO
     with faulty("--config", site.config, "--devices", TWO_GPUS) as daemon:
         assert len(daemon.status()["devices"]) == 2
         results = set()
 
         def both_have_worked():
             with ThreadPoolExecutor(8) as pool:
-                replies = list(pool.map(lambda _: daemon.request("POST", target, PHOTO), range(8)))
+                replies = list(pool.map(lambda _: daemon.request("POST", target, image), range(8)))
             results.update((reply.content(), reply.places()["filter"]) for reply in replies)
             metric = scrape(daemon)
             return metric("batch_jobs_sum", device="0") and metric("batch_jobs_sum", device="1")

@@ -9,6 +9,8 @@ import png_file
 from images import (LAYOUTS, assert_same, assert_within, corpus, decode, encode, noise, opaque,
                     oriented, scene)
 
+pytestmark = pytest.mark.arithmetic
+
 PIXELS = noise(41, 30)
 MOVES = {
     "flip": lambda pixels: pixels[:, ::-1],

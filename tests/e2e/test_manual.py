@@ -9,6 +9,8 @@ import png_file
 from harness import Daemon
 from images import LAYOUTS, assert_same, decode, noise
 
+pytestmark = pytest.mark.once
+
 DOCS = Path(__file__).parents[2] / "docs"
 GENERATOR = runpy.run_path(DOCS / "generator/operations_page.py")
 

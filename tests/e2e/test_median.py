@@ -10,6 +10,8 @@ import png_file
 from images import LAYOUTS, assert_same, noise, opaque
 from reference import BORDERS
 
+pytestmark = pytest.mark.arithmetic
+
 
 def median(daemon, pixels, radius, border="nearest"):
     return daemon.filter(pixels, dict(op="median", radius=radius, border=border))

@@ -10,6 +10,8 @@ import png_file
 from images import LAYOUTS, assert_same, noise, opaque
 from reference import BORDERS
 
+pytestmark = pytest.mark.arithmetic
+
 REFERENCES = {"erode": ndimage.grey_erosion, "dilate": ndimage.grey_dilation,
               "open": ndimage.grey_opening, "close": ndimage.grey_closing}
 

@@ -11,6 +11,8 @@ import reference
 from images import LAYOUTS, assert_same, assert_within, decode, encode, noise, opaque, scene
 from reference import BORDERS, random_kernel
 
+pytestmark = pytest.mark.arithmetic
+
 DTYPES = ["uint8", "uint16", "float16", "float32"]
 MEAN, STD = [0.485, 0.456, 0.406, 0.5], [0.229, 0.224, 0.225, 2]
 SOBEL = [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]

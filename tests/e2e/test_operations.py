@@ -11,6 +11,8 @@ import reference
 from images import LAYOUTS, assert_same, assert_within, noise, opaque
 from reference import BORDERS, random_kernel
 
+pytestmark = pytest.mark.arithmetic
+
 HIGH_PASS = np.full((127, 127), -1 / 127 ** 2)
 HIGH_PASS[63, 63] += 1
 

@@ -6,6 +6,8 @@ import pytest
 import png_file
 from images import LAYOUTS, assert_same, decode, encode, noise, opaque, oriented, scene
 
+pytestmark = pytest.mark.arithmetic
+
 
 def with_margin(pixels, level, top=5, right=300, bottom=1, left=9):
     return np.pad(pixels, ((top, bottom), (left, right), (0, 0)), constant_values=level)

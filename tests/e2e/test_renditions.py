@@ -12,6 +12,8 @@ import png_file
 from harness import form, image_part, pipeline_part
 from images import LAYOUTS, decode, encode, noise, oriented, scene
 
+pytestmark = pytest.mark.arithmetic
+
 PHOTO = encode(scene(803, 601), exif=oriented(6), quality=95)
 TRANSLUCENT = png_file.write(np.dstack([scene(400, 301)] * 2)[..., :4])
 

@@ -10,6 +10,8 @@ import png_file
 from images import (assert_same, assert_within, corpus, decode, encode, noise, oriented, scene,
                     stripes)
 
+pytestmark = pytest.mark.arithmetic
+
 FILTERS = {"lanczos3": Image.Resampling.LANCZOS, "bicubic": Image.Resampling.BICUBIC,
            "bilinear": Image.Resampling.BILINEAR, "box": Image.Resampling.BOX,
            "nearest": Image.Resampling.NEAREST}

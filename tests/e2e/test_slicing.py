@@ -9,6 +9,8 @@ from harness import Daemon
 from images import assert_same, assert_within, encode, noise, scene
 from reference import random_kernel
 
+pytestmark = pytest.mark.arithmetic
+
 OPERATIONS = {
     "blur": dict(op="blur", sigma=3, border="wrap"),
     "wide-blur": dict(op="blur", sigma=40, border="mirror"),

@@ -8,6 +8,8 @@ from PIL import Image, ImageOps
 import png_file
 from images import LAYOUTS, assert_same, assert_within, noise, opaque, scene
 
+pytestmark = pytest.mark.arithmetic
+
 TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5],
                      [0.5, -0.418688, -0.081312]])
 COUNTING = {"equalize": dict(op="equalize"), "autocontrast": dict(op="autocontrast"),

@@ -8,6 +8,8 @@ import png_file
 from harness import Daemon
 from images import LAYOUTS, assert_same, assert_within, decode, encode, noise, oriented, scene
 
+pytestmark = pytest.mark.arithmetic
+
 MARKS = {f"noise{channels}-{depth}": noise(23, 14, channels, depth, seed=1)
          for channels, depth in LAYOUTS} | {"dot": noise(1, 1, 4), "pole": noise(1, 20000, 1)}
 LOGO = MARKS["noise4-8"]
