@@ -118,17 +118,20 @@ clean-local:
 
 # Checks
 
-test-programs: prismd $(check_PROGRAMS)
+test-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
 
 check-local: test-programs
 	PYTHON='$(PYTHON)' $(srcdir)/tests/run .
 
 tidy_targets = $(addsuffix .tidy,$(filter %.c,$(libprismd_a_SOURCES) $(prismd_SOURCES)))
+if HAVE_CLIENT
+tidy_targets += $(addsuffix .tidy,$(filter %.c,$(prismctl_SOURCES)))
+endif
 
 tidy: $(tidy_targets)
 
 $(tidy_targets): %.tidy: %
-	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) -std=gnu17 \
-		-fno-caret-diagnostics
+	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) -I. $(AM_CPPFLAGS) $(CLIENT_CFLAGS) $(CPPFLAGS) \
+		-std=gnu17 -fno-caret-diagnostics
 
 .PHONY: manual test-programs tidy $(tidy_targets)

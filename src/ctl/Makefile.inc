@@ -1,0 +1,22 @@
+if HAVE_CLIENT
+bin_PROGRAMS += prismctl
+endif
+prismctl_CPPFLAGS = $(AM_CPPFLAGS) $(CLIENT_CFLAGS)
+# Of the library it takes only a few files that need nothing but GLib.
+prismctl_LDADD = libprismd.a $(CLIENT_LIBS)
+prismctl_SOURCES = src/ctl/main.c src/ctl/commands.h src/ctl/inspect.c src/ctl/process.c
+prismctl_SOURCES += src/ctl/draft.c src/ctl/draft.h
+prismctl_SOURCES += src/ctl/folder.c src/ctl/folder.h
+prismctl_SOURCES += src/ctl/names.c src/ctl/names.h
+prismctl_SOURCES += src/ctl/options.c src/ctl/options.h
+prismctl_SOURCES += src/ctl/order.c src/ctl/order.h
+prismctl_SOURCES += src/ctl/report.c src/ctl/report.h
+prismctl_SOURCES += src/ctl/results.c src/ctl/results.h
+prismctl_SOURCES += src/ctl/run.c src/ctl/run.h
+prismctl_SOURCES += src/ctl/server.c src/ctl/server.h
+prismctl_SOURCES += src/ctl/shard.c src/ctl/shard.h
+prismctl_SOURCES += src/ctl/single.c src/ctl/single.h
+prismctl_SOURCES += src/ctl/transfer.c src/ctl/transfer.h
+prismctl_SOURCES += src/ctl/tree.c src/ctl/tree.h
+prismctl_SOURCES += src/ctl/verdict.c src/ctl/verdict.h
+prismctl_SOURCES += src/ctl/worker.c src/ctl/worker.h

@@ -1,0 +1,116 @@
+/* The commands that only ask: info, ops and status. */
+#include "ctl/commands.h"
+#include "ctl/names.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void print_json(const json_t *document, size_t flags) {
+    json_dumpf(document, stdout, flags | JSON_REAL_PRECISION(10));
+    putchar('\n');
+}
+
+static GString *read_input(const char *path, GError **error) {
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
+    if (!file) {
+        fail_on_file(error, path);
+        return NULL;
+    }
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    char block[1 << 16];
+    while (!feof(file) && !ferror(file))
+        g_string_append_len(bytes, block, (gssize)fread(block, 1, sizeof block, file));
+    bool whole = !ferror(file) || fail_on_file(error, path);
+    if (file != stdin)
+        (void)fclose(file);
+    return whole ? g_steal_pointer(&bytes) : NULL;
+}
+
+static bool describe(const Server *server, const char *target, const char *path, GError **error) {
+    g_autoptr(GString) image = read_input(path, error);
+    if (!image)
+        return false;
+    g_autoptr(json_t) facts = server_ask_json(server, target, image, error);
+    if (!facts) {
+        g_prefix_error(error, "%s: ", path);
+        return false;
+    }
+    g_autofree char *name = g_utf8_make_valid(path, -1);
+    g_autoptr(json_t) line = json_pack("{ss}", "file", name);
+    json_object_update(line, facts);
+    print_json(line, 0);
+    return true;
+}
+
+bool command_info(const Server *server, const Options *options, char **operands,
+                  GError **error G_GNUC_UNUSED) {
+    bool all = true;
+    for (char **path = operands; *path; path++) {
+        g_autoptr(GError) cause = NULL;
+        if (describe(server, options->stats ? "/v1/info?stats=true" : "/v1/info", *path, &cause))
+            continue;
+        complain(cause->message);
+        all = false;
+        if (cause->domain == PRISMD_ERROR && cause->code != ERROR_BAD_REQUEST &&
+            cause->code != ERROR_BAD_PIPELINE)
+            break;
+    }
+    return all;
+}
+
+static const char *text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static void print_arguments(const json_t *operation) {
+    size_t index;
+    const json_t *argument;
+    json_array_foreach(json_object_get(operation, "args"), index, argument) {
+        printf("  %-13s %s\n  %-13s %s", text_at(argument, "name"), text_at(argument, "summary"),
+               "", text_at(argument, "takes"));
+        const json_t *fallback = json_object_get(argument, "default");
+        if (fallback) {
+            printf("; default ");
+            print_json(fallback, JSON_ENCODE_ANY);
+        } else {
+            puts(json_is_true(json_object_get(argument, "required")) ? "; required" : "");
+        }
+    }
+}
+
+bool command_ops(const Server *server, const Options *options, char **operands, GError **error) {
+    g_autoptr(json_t) reply = server_ask_json(server, "/v1/ops", NULL, error);
+    if (!reply)
+        return false;
+    const char *wanted = operands[0];
+    if (options->json && !wanted) {
+        print_json(reply, JSON_INDENT(2));
+        return true;
+    }
+    size_t index;
+    const json_t *operation;
+    json_array_foreach(json_object_get(reply, "ops"), index, operation) {
+        const char *name = text_at(operation, "name");
+        if (wanted && g_ascii_strcasecmp(wanted, name) != 0)
+            continue;
+        if (options->json)
+            print_json(operation, JSON_INDENT(2));
+        else
+            printf("%-15s %s\n", name, text_at(operation, "summary"));
+        if (wanted && !options->json)
+            print_arguments(operation);
+        if (wanted)
+            return true;
+    }
+    return !wanted || fail(error, ERROR_BAD_SETTING,
+                           "unknown operation '%s'; prismctl ops lists them", wanted);
+}
+
+bool command_status(const Server *server, const Options *options G_GNUC_UNUSED,
+                    char **operands G_GNUC_UNUSED, GError **error) {
+    g_autoptr(json_t) status = server_ask_json(server, "/v1/status", NULL, error);
+    if (status)
+        print_json(status, JSON_INDENT(2));
+    return status != NULL;
+}

@@ -1,0 +1,77 @@
+#include "config.h"
+
+#include "ctl/commands.h"
+#include "ctl/names.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const struct {
+    const char *name, *operands, *summary;
+    int least, most;
+    Action *act;
+} COMMANDS[] = {
+    {"process", "IN OUT", "an image, a tar shard, a folder of them, or -", 2, 2, command_process},
+    {"info", "FILE...", "describe images, a line of JSON each", 1, G_MAXINT, command_info},
+    {"ops", "[NAME]", "list the operations, or the arguments of one", 0, 1, command_ops},
+    {"status", "", "print the server's status", 0, 0, command_status},
+};
+
+static void print_help(void) {
+    printf("Usage: prismctl COMMAND [FLAG...]\n\nCommands:\n");
+    for (size_t index = 0; index < G_N_ELEMENTS(COMMANDS); index++)
+        printf("  %-7s %-13s %s\n", COMMANDS[index].name, COMMANDS[index].operands,
+               COMMANDS[index].summary);
+    printf("\nFlags:\n");
+    options_print_help();
+    printf("\nExample:\n  prismctl process photos small --op thumbnail:512 --format webp\n");
+}
+
+static bool dispatch(const Options *options, GError **error) {
+    if (options->help) {
+        print_help();
+        return true;
+    }
+    if (options->version) {
+        printf("prismctl %s\n", PACKAGE_VERSION);
+        return true;
+    }
+    if (options->word_count == 0)
+        return fail(error, ERROR_BAD_SETTING, "name a command; --help lists them");
+    for (size_t index = 0; index < G_N_ELEMENTS(COMMANDS); index++) {
+        if (strcmp(options->words[0], COMMANDS[index].name) != 0)
+            continue;
+        int count = options->word_count - 1;
+        if (count < COMMANDS[index].least || count > COMMANDS[index].most)
+            return fail(error, ERROR_BAD_SETTING, "usage: prismctl %s %s", COMMANDS[index].name,
+                        COMMANDS[index].operands);
+        g_auto(Server) server = {0};
+        return server_init(&server, options, error) &&
+               COMMANDS[index].act(&server, options, options->words + 1, error);
+    }
+    return fail(error, ERROR_BAD_SETTING, "unknown command '%s'; --help lists them",
+                options->words[0]);
+}
+
+int main(int count, char **arguments) {
+    /* Both then show as failed writes, after which we can tidy up. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    json_object_seed(0);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+
+    g_auto(Options) options = {0};
+    g_autoptr(GError) error = NULL;
+    if (options_read(&options, count, arguments, &error) && dispatch(&options, &error) &&
+        ((fflush(stdout) == 0 && !ferror(stdout)) || fail_on_file(&error, "standard output")))
+        return EXIT_SUCCESS;
+    if (error)
+        complain(error->message);
+    bool is_mistake = g_error_matches(error, PRISMD_ERROR, ERROR_BAD_SETTING) ||
+                      g_error_matches(error, PRISMD_ERROR, ERROR_BAD_PIPELINE);
+    return is_mistake ? EXIT_USAGE : EXIT_FAILURE;
+}

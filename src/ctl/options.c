@@ -1,0 +1,144 @@
+#include "ctl/options.h"
+
+#include "base/suggest.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef enum { TEXT, COUNT, SWITCH, KEY, SWITCH_KEY, SHARD_KEY } FlagType;
+
+typedef struct {
+    const char *name, *value, *summary;
+    FlagType type;
+    size_t offset;
+    int least, most;
+} Flag;
+
+#define FIELD(name) .offset = offsetof(Options, name)
+
+static const Flag FLAGS[] = {
+    {"server", "ADDRESS", "URL, HOST:PORT or unix:PATH (PRISMD_SERVER)", TEXT, FIELD(server)},
+    {"token", "TOKEN", "other users can see this, unlike PRISMD_TOKEN", TEXT, FIELD(token)},
+    {"token-file", "FILE", "holds the token", TEXT, FIELD(token_file)},
+    {"cacert", "FILE", "certificates to trust for HTTPS", TEXT, FIELD(cacert)},
+    {"op", "NAME:ARGS", "an operation; repeat it for more", .type = KEY},
+    {"preset", "NAME", "a pipeline from the server's settings", .type = KEY},
+    {"pipeline", "FILE", "a pipeline as JSON, or the JSON itself", TEXT, FIELD(pipeline)},
+    {"format", "NAME", "jpeg, png, webp, avif, tiff or npy", .type = KEY},
+    {"quality", "N", "1 to 100", .type = KEY},
+    {"subsampling", "N", "420, 422 or 444", .type = KEY},
+    {"optimize", NULL, "fit JPEG's tables to each image", .type = SWITCH_KEY},
+    {"progressive", NULL, "progressive JPEG or interlaced PNG", .type = SWITCH_KEY},
+    {"lossless", NULL, "for WebP and AVIF", .type = SWITCH_KEY},
+    {"effort", "N", "1 (fastest) to 9 (smallest)", .type = KEY},
+    {"metadata", "WORD", "strip or keep", .type = KEY},
+    {"background", "HEX", "goes under transparency", .type = KEY},
+    {"channels", "WORD", "gray, rgb or rgba", .type = KEY},
+    {"colorspace", "WORD", "srgb or keep", .type = KEY},
+    {"page", "N", "the frame or page to read, from 0", .type = KEY},
+    {"dtype", "WORD", "for npy: uint8, uint16, float16 or float32", .type = KEY},
+    {"layout", "WORD", "for npy: hwc or chw", .type = KEY},
+    {"mean", "LIST", "for npy: subtracted from each channel", .type = KEY},
+    {"std", "LIST", "for npy: divides each channel", .type = KEY},
+    {"include", "GLOB", "in shards: process only these members", .type = SHARD_KEY},
+    {"on-error", "WORD", "in shards: drop-sample drops a failed image's sidecars",
+     .type = SHARD_KEY},
+    {"manifest", "NAME", "in shards: the manifest's name", .type = SHARD_KEY},
+    {"jobs", "N", "requests at once (default: to suit the server)", COUNT, FIELD(jobs), 1, 4096},
+    {"threads", "N", "threads that share them", COUNT, FIELD(threads), 1, 256},
+    {"retry-for", "SECONDS", "wait for a full or lost server (default: 60)", COUNT,
+     FIELD(retry_seconds), 0, 1000000},
+    {"overwrite", NULL, "in a tree: make finished results again", SWITCH, FIELD(overwrite)},
+    {"quiet", NULL, "print only failures", SWITCH, FIELD(quiet)},
+    {"stats", NULL, "for info: add each channel's statistics", SWITCH, FIELD(stats)},
+    {"json", NULL, "for ops: print the server's JSON", SWITCH, FIELD(json)},
+    {"help", NULL, "print this", SWITCH, FIELD(help)},
+    {"version", NULL, "print the version", SWITCH, FIELD(version)},
+};
+enum { FLAG_COUNT = G_N_ELEMENTS(FLAGS), FIRST_CODE = 256 };
+
+void query_append(GString *query, const char *key, const char *value) {
+    g_string_append_printf(query, "&%s=", key);
+    g_string_append_uri_escaped(query, value, ":,/", false);
+}
+
+static bool take_flag(Options *options, const Flag *flag, const char *value, GError **error) {
+    void *field = (char *)options + flag->offset;
+    gint64 number = 0;
+    switch (flag->type) {
+    case TEXT:
+        if (*(const char **)field)
+            return fail(error, ERROR_BAD_SETTING, "--%s is given twice; keep one", flag->name);
+        *(const char **)field = value;
+        return true;
+    case COUNT:
+        if (!g_ascii_string_to_signed(value, 10, flag->least, flag->most, &number, NULL))
+            return fail(error, ERROR_BAD_SETTING, "--%s takes a whole number from %d to %d",
+                        flag->name, flag->least, flag->most);
+        *(int *)field = (int)number;
+        return true;
+    case SWITCH:
+        *(bool *)field = true;
+        return true;
+    default:
+        options->has_format |= strcmp(flag->name, "format") == 0;
+        query_append(flag->type == SHARD_KEY ? options->shard_keys : options->keys, flag->name,
+                     value ? value : "true");
+        return true;
+    }
+}
+
+/* Leaves out any value, which may be a secret. */
+static bool refuse_flag(const char *argument, GError **error) {
+    if (optopt > 0 && optopt < FIRST_CODE)
+        return fail(error, ERROR_BAD_SETTING, "unknown flag -%c; --help lists the flags", optopt);
+    g_autofree char *given = g_strndup(argument, strcspn(argument, "="));
+    if (optopt)
+        return fail(error, ERROR_BAD_SETTING, "%s takes no value", given);
+    const char *names[FLAG_COUNT];
+    for (int index = 0; index < FLAG_COUNT; index++)
+        names[index] = FLAGS[index].name;
+    const char *near = suggest_nearest(given + strspn(given, "-"), names, FLAG_COUNT);
+    return near ? fail(error, ERROR_BAD_SETTING, "unknown flag %s; did you mean --%s?", given, near)
+                : fail(error, ERROR_BAD_SETTING, "unknown flag %s; --help lists the flags", given);
+}
+
+bool options_read(Options *options, int count, char **arguments, GError **error) {
+    *options = (Options){
+        .keys = g_string_new(NULL), .shard_keys = g_string_new(NULL), .retry_seconds = 60};
+    struct option table[FLAG_COUNT + 1] = {0};
+    for (int index = 0; index < FLAG_COUNT; index++) {
+        const Flag *flag = &FLAGS[index];
+        int takes = flag->type == SWITCH_KEY ? optional_argument : no_argument;
+        table[index] = (struct option){flag->name, flag->value ? required_argument : takes, NULL,
+                                       FIRST_CODE + index};
+    }
+    for (int code; (code = getopt_long(count, arguments, ":h", table, NULL)) != -1;) {
+        if (code == '?')
+            return refuse_flag(arguments[optind - 1], error);
+        if (code == ':')
+            return fail(error, ERROR_BAD_SETTING, "%s needs a value", arguments[optind - 1]);
+        if (code == 'h')
+            options->help = true;
+        else if (!take_flag(options, &FLAGS[code - FIRST_CODE], optarg, error))
+            return false;
+    }
+    options->words = arguments + optind;
+    options->word_count = count - optind;
+    return true;
+}
+
+void options_clear(Options *options) {
+    if (options->keys) {
+        g_string_free(options->keys, true);
+        g_string_free(options->shard_keys, true);
+    }
+}
+
+void options_print_help(void) {
+    for (const Flag *flag = FLAGS; flag < FLAGS + FLAG_COUNT; flag++) {
+        g_autofree char *usage = g_strjoin(" ", flag->name, flag->value, NULL);
+        printf("  --%-19s %s\n", usage, flag->summary);
+    }
+}

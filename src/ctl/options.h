@@ -1,0 +1,24 @@
+/* The command line. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    char **words; /* the command and its operands */
+    int word_count;
+    const char *server, *token, *token_file, *cacert, *pipeline;
+    GString *keys;       /* for the query of every request, each after an & */
+    GString *shard_keys; /* more of them, for /v1/batch */
+    bool has_format;
+    int jobs, threads; /* 0 if left out */
+    int retry_seconds;
+    bool overwrite, quiet, json, stats, help, version;
+} Options;
+
+/* Borrows and reorders the arguments. Clear the options even if it fails. */
+bool options_read(Options *options, int count, char **arguments, GError **error);
+void options_clear(Options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+void options_print_help(void);
+void query_append(GString *query, const char *key, const char *value);

@@ -1,0 +1,12 @@
+/* What a run tells its user, on standard error. */
+#pragma once
+
+#include "ctl/run.h"
+
+/* Rewrites the terminal's last line. */
+void report_progress(const Run *run);
+void report_erase_progress(void);
+
+/* These come once the run's threads have ended. */
+void report_failures(Run *run);
+void report_totals(const Run *run);

@@ -1,0 +1,38 @@
+/* Where the daemon is, and single requests to it. */
+#pragma once
+
+#include "ctl/options.h"
+
+#include <curl/curl.h>
+#include <jansson.h>
+#include <stdint.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+typedef struct {
+    char *address; /* as the user gave it */
+    char *url;     /* without a final slash */
+    char *authorization;
+    const char *socket_path, *cacert;
+} Server;
+
+bool server_init(Server *server, const Options *options, GError **error);
+void server_clear(Server *server);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Server, server_clear)
+
+/* A handle that can reach the server. It explains a failure in `reason`, of CURL_ERROR_SIZE. */
+CURL *server_new_handle(const Server *server, char *reason);
+
+/* With `asks_first`, a body is sent only once the server has agreed to take it. */
+struct curl_slist *server_new_headers(const Server *server, const char *type, bool asks_first);
+
+/* Waits for a 200, and returns its body. `type` and `body` are NULL for a GET. */
+GString *server_ask(const Server *server, const char *target, const char *type, const GString *body,
+                    GError **error);
+json_t *server_ask_json(const Server *server, const char *target, const GString *body,
+                        GError **error);
+
+/* These set the error and return false. A refusal is ERROR_BAD_PIPELINE if the pipeline is or may
+ * be its cause, and ERROR_BAD_TOKEN or ERROR_NOT_FOUND if every request will meet it. */
+bool server_fail_refused(const Server *server, long status, const GString *body, GError **error);
+bool server_fail_lost(const Server *server, CURLcode code, const char *reason, GError **error);

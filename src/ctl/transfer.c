@@ -1,0 +1,148 @@
+#include "ctl/transfer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* So that a usual photograph takes one system call each way. */
+enum { BUFFER_BYTES = 1 << 20, RECEIVE_BYTES = 512 << 10 };
+
+/* A buffer that a rare large result has grown past this is not kept. */
+enum { MOST_KEPT_BYTES = 8 << 20 };
+
+static size_t copy_text(char *buffer, size_t room, const char *text, size_t size) {
+    memcpy(buffer, text, MIN(room, size));
+    return MIN(room, size);
+}
+
+/* Reads straight into curl's buffer. */
+static size_t send_more(char *buffer, size_t one G_GNUC_UNUSED, size_t room, void *data) {
+    Transfer *transfer = data;
+    const Order *order = transfer->run->order;
+    size_t at = transfer->sent, input_end = transfer->head_size + transfer->input_size, size;
+    if (at < transfer->head_size) {
+        size = copy_text(buffer, room, order->head + at, transfer->head_size - at);
+    } else if (at >= input_end) {
+        size = copy_text(buffer, room, order->tail + (at - input_end),
+                         transfer->tail_size - (at - input_end));
+    } else {
+        ssize_t count = pread(transfer->input, buffer, MIN(room, input_end - at),
+                              (off_t)(at - transfer->head_size));
+        if (count <= 0) {
+            fail(&transfer->error, ERROR_BAD_REQUEST, "%s",
+                 count < 0 ? g_strerror(errno) : "the file shrank while it was read");
+            return CURL_READFUNC_ABORT;
+        }
+        size = (size_t)count;
+    }
+    transfer->sent += size;
+    return size;
+}
+
+/* curl starts again by itself when a kept connection turns out to be closed. */
+static int seek(void *data, curl_off_t offset, int origin G_GNUC_UNUSED) {
+    ((Transfer *)data)->sent = (size_t)offset;
+    return CURL_SEEKFUNC_OK;
+}
+
+bool transfer_flush(Transfer *transfer, GError **error) {
+    GString *reply = transfer->reply;
+    transfer->has_streamed = true;
+    bool written = results_stream(transfer->run, transfer->item, &transfer->draft, reply->str,
+                                  reply->len, error);
+    g_string_truncate(reply, 0);
+    return written;
+}
+
+static size_t receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *data) {
+    Transfer *transfer = data;
+    g_string_append_len(transfer->reply, bytes, (gssize)size);
+    if (!transfer->item->is_shard || transfer_status(transfer) != 200)
+        return size;
+    shard_reader_feed(&transfer->reader, bytes, size);
+    return transfer->reply->len < BUFFER_BYTES || transfer_flush(transfer, &transfer->error) ? size
+                                                                                             : 0;
+}
+
+Transfer *transfer_new(Run *run) {
+    Transfer *transfer = g_new(Transfer, 1);
+    *transfer = (Transfer){.run = run, .reply = g_string_new(NULL), .input = -1};
+    CURL *handle = transfer->handle = server_new_handle(run->order->server, transfer->reason);
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(handle, CURLOPT_POST, 1L);
+    curl_easy_setopt(handle, CURLOPT_READFUNCTION, send_more);
+    curl_easy_setopt(handle, CURLOPT_READDATA, transfer);
+    curl_easy_setopt(handle, CURLOPT_SEEKFUNCTION, seek);
+    curl_easy_setopt(handle, CURLOPT_SEEKDATA, transfer);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, (long)BUFFER_BYTES);
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
+    return transfer;
+}
+
+void transfer_free(Transfer *transfer) {
+    if (transfer->item)
+        transfer_unload(transfer, NULL);
+    curl_easy_cleanup(transfer->handle);
+    g_string_free(transfer->reply, true);
+    g_free(transfer);
+}
+
+bool transfer_load(Transfer *transfer, Item *item, GError **error) {
+    const Run *run = transfer->run;
+    const Order *order = run->order;
+    transfer->item = item;
+    transfer->tries = transfer->cut_replies = 0;
+    if (!folder_open(item->folder, error))
+        return false;
+    if (item->is_shard && *order->head)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "the pipeline is too long to go with a shard; make it a preset");
+    transfer->input = run->single ? dup(run->single->input)
+                                  : openat(item->folder->input, item->name, O_RDONLY | O_CLOEXEC);
+    off_t size = transfer->input < 0 ? -1 : lseek(transfer->input, 0, SEEK_END);
+    if (size <= 0)
+        return fail(error, ERROR_BAD_REQUEST, "%s",
+                    size < 0 ? g_strerror(errno) : "the file is empty");
+    transfer->head_size = strlen(order->head);
+    transfer->input_size = (size_t)size;
+    transfer->tail_size = strlen(order->tail);
+    curl_easy_setopt(transfer->handle, CURLOPT_POSTFIELDSIZE_LARGE,
+                     (curl_off_t)(transfer->head_size + (size_t)size + transfer->tail_size));
+    const Route *route = item->is_shard ? &order->shard : &order->image;
+    if (route != transfer->route) {
+        transfer->route = route;
+        curl_easy_setopt(transfer->handle, CURLOPT_URL, route->url);
+        curl_easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, route->headers);
+    }
+    return true;
+}
+
+void transfer_rewind(Transfer *transfer) {
+    transfer->sent = 0;
+    transfer->has_streamed = false;
+    if (transfer->reply->allocated_len > MOST_KEPT_BYTES) {
+        g_string_free(transfer->reply, true);
+        transfer->reply = g_string_new(NULL);
+    }
+    g_string_truncate(transfer->reply, 0);
+    draft_clear(&transfer->draft);
+    shard_reader_clear(&transfer->reader);
+    g_clear_error(&transfer->error);
+}
+
+void transfer_unload(Transfer *transfer, atomic_long *tally) {
+    transfer_rewind(transfer);
+    if (transfer->input >= 0)
+        close(transfer->input);
+    transfer->input = -1;
+    run_retire(transfer->run, g_steal_pointer(&transfer->item), tally);
+}
+
+long transfer_status(const Transfer *transfer) {
+    long status = 0;
+    curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}

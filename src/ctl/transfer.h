@@ -1,0 +1,41 @@
+/* One request at a time, with a handle and buffers that serve item after item. */
+#pragma once
+
+#include "ctl/results.h"
+#include "ctl/shard.h"
+
+typedef struct {
+    Run *run;
+    CURL *handle;
+    const Route *route; /* that the handle is set for */
+    char reason[CURL_ERROR_SIZE];
+    GString *reply; /* of a shard's result, only what is not yet written */
+
+    Item *item; /* NULL while idle */
+    int input;
+    size_t head_size, input_size, tail_size, sent;
+    Draft draft;
+    ShardReader reader;
+    bool has_streamed;
+    GError *error; /* of reading or writing a file */
+
+    int tries, cut_replies;
+    int64_t troubled_since, due_at;
+} Transfer;
+
+Transfer *transfer_new(Run *run);
+void transfer_free(Transfer *transfer);
+
+/* Takes the item even if it fails. */
+bool transfer_load(Transfer *transfer, Item *item, GError **error);
+
+/* Writes what has come of a shard's result. */
+bool transfer_flush(Transfer *transfer, GError **error);
+
+/* Forgets the last try. */
+void transfer_rewind(Transfer *transfer);
+
+/* Retires the item, as run_retire does. */
+void transfer_unload(Transfer *transfer, atomic_long *tally);
+
+long transfer_status(const Transfer *transfer);

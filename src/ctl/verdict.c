@@ -1,0 +1,125 @@
+#include "ctl/verdict.h"
+
+enum { MOST_CUT_REPLIES = 3 };
+
+static const int64_t FIRST_DELAY = 20 * G_TIME_SPAN_MILLISECOND;
+static const int64_t LONGEST_DELAY = 2 * G_TIME_SPAN_SECOND;
+
+static bool would_fail_all(const Transfer *transfer, const GError *error) {
+    Run *run = transfer->run;
+    if (error->domain == G_FILE_ERROR)
+        return error->code == G_FILE_ERROR_NOSPC || error->code == G_FILE_ERROR_ROFS;
+    if (error->code == ERROR_BAD_PIPELINE)
+        return transfer->item->is_shard || (!run->shapes && order_is_at_fault(run->order, error));
+    return error->code == ERROR_BAD_TOKEN || error->code == ERROR_NOT_FOUND ||
+           error->code == ERROR_BAD_SETTING || error->code == ERROR_OVERLOADED;
+}
+
+void verdict_fail(Transfer *transfer, const GError *error) {
+    Run *run = transfer->run;
+    if (would_fail_all(transfer, error)) {
+        run_stop(run, error);
+        transfer_unload(transfer, NULL);
+        return;
+    }
+    g_autofree char *path = item_path(transfer->item);
+    run_note_failure(run, path, error->message);
+    transfer_unload(transfer, &run->failed);
+}
+
+static void note_members(Run *run, const Item *shard, const json_t *manifest) {
+    g_autofree char *path = item_path(shard);
+    size_t index;
+    json_t *member;
+    json_array_foreach(json_object_get(manifest, "items"), index, member) {
+        json_int_t status = json_integer_value(json_object_get(member, "status"));
+        if (status < 400) {
+            run->members++;
+            continue;
+        }
+        const json_t *error = json_object_get(member, "error");
+        const char *reason =
+            json_string_value(json_is_object(error) ? json_object_get(error, "detail") : error);
+        g_autofree char *name =
+            g_strconcat(path, ": ", json_string_value(json_object_get(member, "name")), NULL);
+        run_note_failure(run, name, reason ? reason : "it failed");
+    }
+}
+
+static bool save(Transfer *transfer, const json_t *manifest, GError **error) {
+    Run *run = transfer->run;
+    bool was_present = false;
+    if (manifest) {
+        if (!transfer_flush(transfer, error) ||
+            (transfer->draft.name && !draft_publish(&transfer->draft, error)))
+            return false;
+        note_members(run, transfer->item, manifest);
+    } else {
+        const char *type = NULL;
+        curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
+        if (!results_save(run, transfer->item, type, transfer->reply, &was_present, error))
+            return false;
+    }
+    transfer_unload(transfer, was_present ? &run->skipped : &run->done);
+    return true;
+}
+
+/* Retry-After cannot say less than a second, in which a GPU does thousands of files. So that value
+ * only starts the doubling, while a longer one is obeyed. */
+static int64_t choose_delay(const Transfer *transfer) {
+    curl_off_t asked = 0;
+    curl_easy_getinfo(transfer->handle, CURLINFO_RETRY_AFTER, &asked);
+    if (asked > 1)
+        return MIN(asked, transfer->run->patience / G_TIME_SPAN_SECOND) * G_TIME_SPAN_SECOND;
+    int64_t delay = MIN(FIRST_DELAY << MIN(transfer->tries, 10), LONGEST_DELAY);
+    return (int64_t)((double)delay * g_random_double_range(0.5, 1));
+}
+
+/* If it returns false, `error` says why there will be no other try. */
+static bool plan_retry(Transfer *transfer, bool was_cut, GError **error) {
+    const Run *run = transfer->run;
+    int64_t now = g_get_monotonic_time();
+    if (transfer->tries == 0)
+        transfer->troubled_since = now;
+    if (was_cut) {
+        bool is_spent = transfer->has_streamed && !transfer->draft.name;
+        if (is_spent || ++transfer->cut_replies >= MOST_CUT_REPLIES)
+            return false;
+        transfer->troubled_since = now;
+    } else if (now - MAX(transfer->troubled_since, run->answered_at) >= run->patience) {
+        (*error)->code = ERROR_OVERLOADED;
+        g_prefix_error(error, "gave up after %d s: ", (int)(run->patience / G_TIME_SPAN_SECOND));
+        return false;
+    }
+    transfer->due_at = now + choose_delay(transfer);
+    transfer->tries++;
+    transfer_rewind(transfer);
+    return true;
+}
+
+bool verdict_settle(Transfer *transfer, CURLcode code) {
+    const Server *server = transfer->run->order->server;
+    long status = transfer_status(transfer);
+    bool is_shard = transfer->item->is_shard, may_pass = true;
+    g_autoptr(json_t) manifest = is_shard ? shard_reader_finish(&transfer->reader) : NULL;
+    g_autoptr(GError) error = g_steal_pointer(&transfer->error);
+    if (error) {
+        may_pass = false;
+    } else if (status >= 300) {
+        server_fail_refused(server, status, transfer->reply, &error);
+        may_pass = status == 503 || status == 502 || status == 429;
+    } else if (code != CURLE_OK) {
+        server_fail_lost(server, code, transfer->reason, &error);
+    } else if (is_shard && !manifest) {
+        fail(&error, ERROR_STOPPING, "the reply was cut off before the end of its manifest");
+    } else {
+        may_pass = false;
+    }
+    if (may_pass && plan_retry(transfer, status == 200, &error))
+        return false;
+    if (!may_pass)
+        transfer->run->answered_at = g_get_monotonic_time();
+    if (error || !save(transfer, manifest, &error))
+        verdict_fail(transfer, error);
+    return true;
+}
