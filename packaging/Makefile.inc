@@ -1,6 +1,11 @@
 EXTRA_DIST += packaging/check-installed packaging/check-tarball
 EXTRA_DIST += packaging/debian/changelog.in packaging/debian/control packaging/debian/rules
 
+if HAVE_CLIENT
+completionsdir = $(datadir)/bash-completion/completions
+dist_completions_DATA = packaging/completions/prismctl
+endif
+
 # `make deb` packs what `make install` installs, with Debian's paths in place of the configured
 # ones. What holds a path is made again under deb/, so the build itself stays as it is.
 deb_files = deb/debian/prismd

@@ -77,26 +77,6 @@ static bool fill_window(Worker *worker) {
     }
 }
 
-static void exchange(Worker *worker) {
-    int running;
-    int64_t wait = worker->timer_at ? worker->timer_at - g_get_monotonic_time() : G_MAXINT;
-    if (wait <= 0) {
-        worker->timer_at = 0;
-        curl_multi_socket_action(worker->multi, CURL_SOCKET_TIMEOUT, 0, &running);
-    }
-    /* A copy, since the actions change the list. */
-    g_autoptr(GArray) sockets = g_array_copy(worker->sockets);
-    poll((struct pollfd *)(void *)sockets->data, sockets->len,
-         (int)CLAMP((wait + 999) / 1000, 0, LONGEST_WAIT_MS));
-    for (guint index = 0; index < sockets->len; index++) {
-        struct pollfd entry = g_array_index(sockets, struct pollfd, index);
-        int events = (entry.revents & (POLLIN | POLLHUP | POLLERR) ? CURL_CSELECT_IN : 0) |
-                     (entry.revents & POLLOUT ? CURL_CSELECT_OUT : 0);
-        if (events)
-            curl_multi_socket_action(worker->multi, entry.fd, events, &running);
-    }
-}
-
 static int compare_due(const void *first, const void *second, void *data G_GNUC_UNUSED) {
     return ((const Transfer *)first)->due_at < ((const Transfer *)second)->due_at ? -1 : 1;
 }
@@ -128,6 +108,39 @@ static void collect(Worker *worker) {
     }
 }
 
+/* This is also what starts a new request. */
+static void serve_timer(Worker *worker) {
+    if (!worker->timer_at || worker->timer_at > g_get_monotonic_time())
+        return;
+    worker->timer_at = 0;
+    curl_multi_socket_action(worker->multi, CURL_SOCKET_TIMEOUT, 0, &(int){0});
+    collect(worker);
+}
+
+/* A reply is saved and replaced at once: its bytes are still in the cache, and the server gets a
+ * steady flow rather than bursts. */
+static void serve_socket(Worker *worker, struct pollfd entry) {
+    int events = (entry.revents & (POLLIN | POLLHUP | POLLERR) ? CURL_CSELECT_IN : 0) |
+                 (entry.revents & POLLOUT ? CURL_CSELECT_OUT : 0);
+    if (!events)
+        return;
+    curl_multi_socket_action(worker->multi, entry.fd, events, &(int){0});
+    collect(worker);
+    fill_window(worker);
+    serve_timer(worker);
+}
+
+static void exchange(Worker *worker) {
+    int64_t wait = worker->timer_at ? worker->timer_at - g_get_monotonic_time() : G_MAXINT;
+    /* A copy, since serving changes the list. */
+    g_autoptr(GArray) sockets = g_array_copy(worker->sockets);
+    poll((struct pollfd *)(void *)sockets->data, sockets->len,
+         (int)CLAMP((wait + 999) / 1000, 0, LONGEST_WAIT_MS));
+    for (guint index = 0; index < sockets->len; index++)
+        serve_socket(worker, g_array_index(sockets, struct pollfd, index));
+    serve_timer(worker);
+}
+
 static void *work(void *data) {
     g_autofree Worker *worker = data;
     worker->sockets = g_array_new(false, false, sizeof(struct pollfd));
@@ -137,10 +150,8 @@ static void *work(void *data) {
     curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, set_timer);
     curl_multi_setopt(multi, CURLMOPT_TIMERDATA, worker);
     curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)worker->jobs);
-    while (!run_is_stopped(worker->run) && fill_window(worker)) {
+    while (!run_is_stopped(worker->run) && fill_window(worker))
         exchange(worker);
-        collect(worker);
-    }
     for (const GList *link = worker->flying.head; link; link = link->next)
         curl_multi_remove_handle(multi, ((Transfer *)link->data)->handle);
     g_queue_clear_full(&worker->flying, (GDestroyNotify)transfer_free);

@@ -34,3 +34,4 @@ EXTRA_DIST += tests/bench/by_format.py tests/bench/display_p3.py tests/bench/dra
 EXTRA_DIST += tests/bench/overload.py tests/bench/periods.py tests/bench/scaling.py
 EXTRA_DIST += tests/bench/soak_client.py tests/bench/soak_requests.py
 EXTRA_DIST += tests/bench/renditions.py
+EXTRA_DIST += tests/bench/client.py

@@ -16,6 +16,7 @@ from harness import PROGRAM, Daemon, environment, run
 BUILD = PROGRAM.parent
 SOURCE = Path(__file__).resolve().parents[2]
 PIXELS = np.arange(36, dtype=np.uint8).reshape(3, 4, 3)
+HAS_CLIENT = (BUILD / "prismctl").exists()
 
 pytestmark = [
     pytest.mark.once,
@@ -43,20 +44,27 @@ def only(root, name):
     return path
 
 
+def check_page(page, help_text, prefix="--", absent=()):
+    flags = re.findall(r"^ +(?:-h, )?--([a-z-]+)", help_text, re.M)
+    assert "version" in flags
+    text = page.read_text().replace("\\-", "-")
+    terms = " ".join(re.findall(r"^\.TP\n(.*)", text, re.M))
+    assert not re.search(r"^@|@\w+@|`", text, re.M)
+    assert {flag for flag in flags if not re.search(rf"(\\fB| ){prefix}{flag}(\\fR| )", terms)
+            } == set(absent)
+
+
 def test_an_installation_serves_and_leaves_only_edited_settings(tmp_path):
     destination = f"DESTDIR={tmp_path}"
     make("install", destination)
     assert "served a request" in make("installcheck", destination)
 
-    flags = re.findall(r"^ +(?:-h, )?--([a-z-]+)", run("--help").stdout, re.M)
-    assert "max-body" in flags
-    for page, prefix, absent in [("prismd.8", "--", []),
-                                 ("prismd.conf.5", "", ["check", "help", "version"])]:
-        text = only(tmp_path, page).read_text().replace("\\-", "-")
-        terms = " ".join(re.findall(r"^\.TP\n(.*)", text, re.M))
-        assert not re.search(r"^@|@\w+@|`", text, re.M)
-        assert sorted(flag for flag in flags
-                      if not re.search(rf"(\\fB| ){prefix}{flag}(\\fR| )", terms)) == absent
+    daemon_help = run("--help").stdout
+    check_page(only(tmp_path, "prismd.8"), daemon_help)
+    check_page(only(tmp_path, "prismd.conf.5"), daemon_help, "", ["check", "help", "version"])
+    if HAS_CLIENT:
+        check_page(only(tmp_path, "prismctl.1"), output(only(tmp_path, "bin/prismctl"), "--help"),
+                   absent=["json", "stats"])
 
     settings = only(tmp_path, "etc/prismd.conf")
     settings.write_text("timeout = 5\n")
@@ -73,6 +81,9 @@ def check_contents(root):
         "usr/bin/prismd", "usr/share/doc/prismd/copyright",
         "usr/share/doc/prismd/examples/filters.d/vignette.cu",
         "usr/share/man/man5/prismd.conf.5.gz", "usr/share/man/man8/prismd.8.gz"}
+    assert not HAS_CLIENT or files_in(root) >= {
+        "usr/bin/prismctl", "usr/share/man/man1/prismctl.1.gz",
+        "usr/share/bash-completion/completions/prismctl"}
     assert not (root / "usr/local").exists()
     unit = only(root, "prismd.service").read_text()
     assert "ExecStart=/usr/bin/prismd --config /etc/prismd.conf\n" in unit
