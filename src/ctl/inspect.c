@@ -26,20 +26,19 @@ static GString *read_input(const char *path, GError **error) {
     return whole ? g_steal_pointer(&bytes) : NULL;
 }
 
-static bool describe(const Server *server, const char *target, const char *path, GError **error) {
+static void describe(const Server *server, const char *target, const char *path, GError **error) {
     g_autoptr(GString) image = read_input(path, error);
     if (!image)
-        return false;
+        return;
     g_autoptr(json_t) facts = server_ask_json(server, target, image, error);
     if (!facts) {
         g_prefix_error(error, "%s: ", path);
-        return false;
+        return;
     }
     g_autofree char *name = g_utf8_make_valid(path, -1);
     g_autoptr(json_t) line = json_pack("{ss}", "file", name);
     json_object_update(line, facts);
     print_json(line, 0);
-    return true;
 }
 
 bool command_info(const Server *server, const Options *options, char **operands,
@@ -47,7 +46,8 @@ bool command_info(const Server *server, const Options *options, char **operands,
     bool all = true;
     for (char **path = operands; *path; path++) {
         g_autoptr(GError) cause = NULL;
-        if (describe(server, options->stats ? "/v1/info?stats=true" : "/v1/info", *path, &cause))
+        describe(server, options->stats ? "/v1/info?stats=true" : "/v1/info", *path, &cause);
+        if (!cause)
             continue;
         complain(cause->message);
         all = false;

@@ -54,7 +54,6 @@ def test_odd_names_and_namesakes_all_survive(daemon, root):
         for name, image in inputs.items()}
 
 
-@pytest.mark.concurrency
 def test_bad_files_fail_alone_and_are_listed(daemon, root, results):
     fill(root / "in", {"cut.png": picture(0)[:150], "empty.jpg": b"", "\x1b[2J.png": b"words"})
     (root / "in/gone.png").symlink_to("nowhere")
@@ -148,7 +147,6 @@ def test_a_failed_write_stops_the_run_and_leaves_no_part(daemon, root, results):
     assert contents(root / "out") == {}
 
 
-@pytest.mark.concurrency
 def test_refusals_and_lost_connections_are_ridden_out(daemon, root, results):
     def misbehave(request, number):
         if number in (1, 2) or 10 <= number < 20:
