@@ -1,0 +1,135 @@
+// A control for each type of argument in /v1/ops.
+import { make } from "./dom.js";
+import { makeKernelField } from "./kernel.js";
+import { tidyNumber } from "./query.js";
+/** @import { Argument } from "./daemon.js" */
+/** @import { Values } from "./query.js" */
+
+/** @typedef {(argument: Argument, text: string, change: (text: string) => void) => HTMLElement[]} Control */
+
+const SLIDER_STEPS = 240;
+let fieldCount = 0;
+
+/**
+ * @param {Argument} argument
+ * @param {string} text
+ * @param {(text: string) => void} change
+ */
+function makeTextBox(argument, text, change) {
+  const box = make("input", {
+    type: "text",
+    value: text,
+    placeholder: `${argument.default ?? (argument.required ? "" : "auto")}`,
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
+  box.oninput = () => change(box.value.trim());
+  return box;
+}
+
+/** @type {Control} */
+function choiceControl(argument, text, change) {
+  const fallback = argument.default;
+  const words = argument.type === "boolean" ? ["false", "true"] : (argument.keywords ?? []);
+  const options = words.map((word) => new Option(word, word === `${fallback}` ? "" : word));
+  if (fallback === undefined && !argument.required) options.unshift(new Option("(default)", ""));
+  const select = make("select", {}, ...options);
+  select.value = text;
+  select.onchange = () => change(select.value);
+  return [select];
+}
+
+/** @type {Control} */
+function numberControl(argument, text, change) {
+  const { minimum = 0, maximum = 0, keywords = [] } = argument;
+  const span = maximum - minimum;
+  const box = makeTextBox(argument, text, (typed) => change(tidyNumber(typed)));
+  // Phones' number pads have neither letters nor a minus.
+  if (minimum >= 0 && !keywords.length) box.inputMode = "decimal";
+  const words = make(
+    "datalist",
+    { id: `words-${fieldCount}` },
+    ...keywords.map((word) => new Option(word)),
+  );
+  box.setAttribute("list", words.id);
+  if (span <= 0 || span > (minimum < 0 ? 1e3 : 1e5)) return [box, words];
+
+  // Where the useful values are the small ones, they get most of the slider's length.
+  const startsLow = minimum >= 0 && Number(argument.default ?? minimum) <= minimum + span / 8;
+  const power = startsLow ? Math.max(1, Math.log10(span)) : 1;
+  const steps =
+    argument.type === "integer" && power === 1 ? Math.min(span, SLIDER_STEPS) : SLIDER_STEPS;
+  const slider = make("input", { type: "range", max: `${steps}`, "aria-label": argument.name });
+  const follow = () => {
+    const shown = box.value || box.placeholder;
+    const share = Math.max(0, (Number(tidyNumber(shown)) - minimum) / span || 0);
+    slider.value = `${Math.round(steps * share ** (1 / power))}`;
+    slider.setAttribute("aria-valuetext", shown);
+  };
+  follow();
+  box.addEventListener("input", follow);
+  slider.oninput = () => {
+    const exact = minimum + span * (slider.valueAsNumber / steps) ** power;
+    const round = argument.type === "integer" ? Math.round(exact) : Number(exact.toPrecision(3));
+    box.value = `${Math.min(Math.max(round, minimum), maximum)}`;
+    slider.setAttribute("aria-valuetext", box.value);
+    change(box.value);
+  };
+  return [box, words, slider];
+}
+
+/** @type {Control} */
+function colourControl(argument, text, change) {
+  const picker = make("input", { type: "color", "aria-label": `Pick ${argument.name}` });
+  const box = makeTextBox(argument, text, (typed) => change(typed.replace(/^#/, "")));
+  const follow = () => {
+    picker.value = `#${(box.value || box.placeholder).match(/[\da-f]{6}/i) ?? "ffffff"}`;
+  };
+  follow();
+  box.addEventListener("input", follow);
+  picker.oninput = () => {
+    box.value = picker.value.slice(1);
+    change(box.value);
+  };
+  return [box, picker];
+}
+
+/** @type {Record<Exclude<Argument["type"], "kernel">, Control>} */
+const CONTROLS = {
+  number: numberControl,
+  integer: numberControl,
+  boolean: choiceControl,
+  keyword: choiceControl,
+  color: colourControl,
+  numbers: (argument, text, change) => [makeTextBox(argument, text, change)],
+};
+
+/**
+ * A labelled control that keeps the argument's entry in `values`.
+ * @param {Argument} argument
+ * @param {Values} values
+ * @param {() => void} changed
+ */
+export function makeField(argument, values, changed) {
+  const { name, type } = argument;
+  const text = (values[name] ??= "");
+  /** @param {string} newText */
+  const change = (newText) => {
+    values[name] = newText;
+    changed();
+  };
+  if (type === "kernel") return makeKernelField(name, text, change);
+
+  const id = `field-${++fieldCount}`;
+  const [control, ...companions] = CONTROLS[type](argument, text, change);
+  const title = `${argument.summary.replaceAll("`", "")}. Takes ${argument.takes}.`;
+  Object.assign(control, { id, name, title });
+  return make(
+    "div",
+    { class: "field" },
+    make("label", { for: id, title }, name),
+    control,
+    ...companions,
+  );
+}

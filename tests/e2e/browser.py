@@ -1,0 +1,139 @@
+"""Drives the playground in headless Chromium."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from harness import PATIENCE_SECONDS, wait_for
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"]
+
+# Selenium's key codes, which are here so that tests can be collected without it.
+TAB, ENTER, END, HOME = "\ue004", "\ue007", "\ue010", "\ue011"
+LEFT, RIGHT, DOWN = "\ue012", "\ue014", "\ue015"
+SELECT_ALL, PASTE = "\ue009a\ue000", "\ue009v\ue000"
+
+SETTLED = """
+const result = document.getElementById("result");
+const done = arguments[0];
+const look = () => result.ariaBusy === "false"
+    ? Promise.allSettled([...document.images].map((image) => image.decode())).then(() => done())
+    : setTimeout(look, 20);
+look();
+"""
+
+TRANSFER = """
+const [kind, target, text, name, bytes] = arguments;
+const data = new DataTransfer();
+if (text) data.setData("text/plain", text);
+if (name) data.items.add(new File([new Uint8Array(bytes)], name));
+const options = {bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data};
+target.dispatchEvent(new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, options));
+"""
+
+
+def start_chromium():
+    webdriver = pytest.importorskip("selenium.webdriver", reason="needs python3-selenium")
+    chromium, chromedriver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and chromedriver):
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    driver = webdriver.Chrome(service=webdriver.chrome.service.Service(chromedriver),
+                              options=options)
+    driver.set_script_timeout(PATIENCE_SECONDS)
+    return driver
+
+
+class Page:
+    """Downloads go to `folder`, where curl also runs."""
+
+    def __init__(self, driver, folder):
+        self.driver = driver
+        self.folder = folder
+        driver.execute_cdp_cmd("Browser.setDownloadBehavior",
+                               {"behavior": "allow", "downloadPath": str(folder)})
+        self.emulate(1000, 700)
+
+    def emulate(self, width, height, scheme="light"):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+            "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+
+    def find(self, selector):
+        return self.driver.find_element("css selector", selector)
+
+    def evaluate(self, expression, *arguments):
+        return self.driver.execute_script(f"return {expression}", *arguments)
+
+    def each(self, selector, member="textContent"):
+        return self.evaluate(
+            f"[...document.querySelectorAll(arguments[0])].map((each) => each.{member})", selector)
+
+    def text(self, selector):
+        """Empty if it is hidden."""
+        return self.each(selector, "checkVisibility() ? each.innerText : ''")[0]
+
+    def settle(self):
+        self.driver.execute_async_script(SETTLED)
+
+    def press(self, *keys):
+        """Each goes to whatever has the focus by then."""
+        for key in keys:
+            self.driver.switch_to.active_element.send_keys(key)
+
+    def type(self, selector, text):
+        self.find(selector).send_keys(SELECT_ALL + text)
+
+    def select(self, selector, value):
+        self.evaluate("arguments[0].value = arguments[1], "
+                      "arguments[0].dispatchEvent(new Event('change'))", self.find(selector), value)
+
+    def activate(self, selector):
+        self.find(selector).send_keys(ENTER)
+
+    def add(self, operation):
+        self.select("#operation", operation)
+        self.activate("#add")
+
+    def choose(self, name, content):
+        (self.folder / name).write_bytes(content)
+        self.find("#file").send_keys(str(self.folder / name))
+        self.settle()
+
+    def transfer(self, kind, selector, text=None, name=None, content=b""):
+        """A drop or a paste."""
+        self.driver.execute_script(TRANSFER, kind, self.find(selector), text, name, list(content))
+        self.settle()
+
+    def query(self):
+        self.settle()
+        return self.text("#curl").partition("?")[2].rstrip("'")
+
+    def save(self, link):
+        self.settle()
+        known = set(self.folder.iterdir())
+        self.activate(link)
+        return wait_for(lambda: [
+            path for path in set(self.folder.iterdir()) - known
+            if path.suffix != ".crdownload" and path.name[0] != "." and path.stat().st_size])[0]
+
+    def run_curl(self, line, **variables):
+        """Returns the file that it wrote."""
+        known = set(self.folder.iterdir())
+        subprocess.run(["sh", "-c", line], cwd=self.folder, env=os.environ | variables, check=True,
+                       timeout=PATIENCE_SECONDS)
+        [written] = set(self.folder.iterdir()) - known
+        return written
+
+    def complaints(self):
+        """Exceptions and breaches of the page's policy, but not the daemon's refusals."""
+        return [entry["message"] for entry in self.driver.get_log("browser")
+                if entry["source"] != "network"]
