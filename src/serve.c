@@ -141,6 +141,8 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
         .engine = engine,
         .site = &site,
         .max_body = settings->max_body,
+        .max_batch = settings->max_batch,
+        .spool_folder = settings->spool_dir ? settings->spool_dir : g_get_tmp_dir(),
         .threads = settings->http_threads,
     };
     bool served = site.site && run_server(&options, &signals, settings, sources, error);

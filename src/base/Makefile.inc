@@ -10,4 +10,5 @@ libprismd_a_SOURCES += src/base/uncached_copy.c src/base/uncached_copy.h
 libprismd_a_SOURCES += src/base/interruption.c src/base/interruption.h
 libprismd_a_SOURCES += src/base/file.c src/base/file.h
 libprismd_a_SOURCES += src/base/metrics.c src/base/metrics.h
+libprismd_a_SOURCES += src/base/multipart.c src/base/multipart.h
 libprismd_a_SOURCES += src/base/progress.c src/base/progress.h

@@ -46,8 +46,10 @@ void host_pool_free(HostPool *pool) {
 
 uint8_t *host_pool_take(HostPool *pool, size_t bytes) {
     uint8_t *buffer = arena_take(pool->arena, bytes);
-    if (buffer)
-        return buffer;
+    return buffer ? buffer : host_pool_take_pageable(pool, bytes);
+}
+
+uint8_t *host_pool_take_pageable(HostPool *pool, size_t bytes) {
     pool->overflows++;
     /* Not from malloc, whose heaps keep freed buffers and grow far past host-memory. */
     return map_pages(MAX(bytes, 1));

@@ -20,6 +20,8 @@ void host_pool_free(HostPool *pool);
 
 /* Uninitialised, aligned and padded to ARENA_ALIGNMENT; NULL when the machine is out of memory. */
 uint8_t *host_pool_take(HostPool *pool, size_t bytes);
+/* Likewise, but leaves the mapping to others. */
+uint8_t *host_pool_take_pageable(HostPool *pool, size_t bytes);
 /* `bytes` is what was asked of host_pool_take, or what host_pool_shrink returned. Accepts NULL. */
 void host_pool_give(HostPool *pool, uint8_t *buffer, size_t bytes);
 

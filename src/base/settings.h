@@ -25,6 +25,8 @@ typedef struct {
     char *devices;
     double max_launch_ms;
     uint64_t max_body;
+    uint64_t max_batch;
+    char *spool_dir; /* NULL for the temporary folder */
     uint64_t max_pixels;
     uint64_t host_memory;
     uint64_t device_memory;
@@ -64,7 +66,7 @@ typedef struct {
     bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 21 };
+enum { SETTINGS_TABLE_LENGTH = 23 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */

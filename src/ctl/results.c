@@ -1,6 +1,6 @@
 #include "ctl/results.h"
 
-#include "http/multipart.h"
+#include "base/multipart.h"
 
 #include <string.h>
 

@@ -116,6 +116,10 @@ const Backend *engine_device(const Engine *engine, int32_t index) {
     return index < engine->device_count ? engine->devices[index]->backend : NULL;
 }
 
+Capacity engine_capacity(const Engine *engine) {
+    return (Capacity){engine->admission.max_jobs, engine->admission.host_limit};
+}
+
 bool engine_check_room(Engine *engine, GError **error) {
     return admission_check_room(&engine->admission, error);
 }

@@ -68,6 +68,12 @@ Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error);
 const ImageHeader *job_header(const Job *job);
 /* Calls `done` exactly once, on any thread, possibly this one before returning. */
 void job_submit(Job *job, void (*done)(void *context), void *context);
+/* For work that can wait. Where job_submit would refuse for lack of room, this returns false, and
+ * the job may be offered again; its deadline counts from the offer that is taken. A job that
+ * `yields` also stays out while the engine has enough to do, so that others pass it. */
+bool job_offer(Job *job, bool yields, void (*done)(void *context), void *context);
+/* What the job will take of the jobs' memory. Before it is submitted. */
+size_t job_host_bytes(const Job *job);
 /* Nobody waits for the result any more. The job fails at its next launch or stage, and `done` is
  * still called. */
 void job_abandon(Job *job);
@@ -76,6 +82,13 @@ const JobOutcome *job_outcome(const Job *job);
 /* Not between job_submit and `done`. */
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+
+typedef struct {
+    uint32_t jobs;
+    size_t job_bytes;
+} Capacity;
+
+Capacity engine_capacity(const Engine *engine);
 
 /* Fails if any job would be refused just now, so that its body need not be kept. Takes no lock. */
 bool engine_check_room(Engine *engine, GError **error);

@@ -2,6 +2,8 @@
  * job_steps.c; codecs that the plan has as steps need no codec thread. */
 #include "engine/job.h"
 
+static const double AMPLE_BACKLOG_MS = 20;
+
 bool job_is_overdue(const Job *job, GError **error) {
     if (job->abandoned)
         return !fail(error, ERROR_DEADLINE, "the client left before the job had finished");
@@ -22,13 +24,17 @@ void job_record_stage(Job *job, Stage stage, double milliseconds, Venue place) {
     job->outcome.timings[stage].place = place;
 }
 
+static void start_clock(Job *job) {
+    job->created = g_get_monotonic_time();
+    job->deadline = job->created + (int64_t)(job->engine->options.timeout_seconds * G_USEC_PER_SEC);
+}
+
 Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error) {
     g_autoptr(Job) job = g_new0(Job, 1);
     job->engine = engine;
     job->pipeline = pipeline;
     job->input = input;
-    job->created = g_get_monotonic_time();
-    job->deadline = job->created + (int64_t)(engine->options.timeout_seconds * G_USEC_PER_SEC);
+    start_clock(job);
     if (!source_read(pipeline, input, &job->header, &job->metadata, error) ||
         !job_plan(job, &job->claim, error))
         return NULL;
@@ -119,8 +125,12 @@ static void add_loads(const Job *job) {
     load_add(job->steps_load);
 }
 
+static double wait_for_ms(Load load) {
+    return load.backlog ? backlog_ms(load.backlog) : 0;
+}
+
 static bool check_wait(const Job *job, Load load, GError **error) {
-    const double wait_ms = load.backlog ? backlog_ms(load.backlog) : 0;
+    const double wait_ms = wait_for_ms(load);
     return wait_ms <= longest_wait_ms(job->engine) ||
            fail(error, ERROR_OVERLOADED,
                 "the work ahead would take about %.2g s, which is over a quarter of timeout; try "
@@ -128,19 +138,51 @@ static bool check_wait(const Job *job, Load load, GError **error) {
                 wait_ms / 1000);
 }
 
-void job_submit(Job *job, void (*done)(void *context), void *context) {
+static bool enter(Job *job, void (*done)(void *context), void *context, GError **error) {
     job->done = done;
     job->context = context;
     job->engine->unanswered++;
-    GError *refusal = NULL;
-    if (check_wait(job, job->codec_load, &refusal) && check_wait(job, job->steps_load, &refusal)) {
-        add_loads(job);
-        if (admission_enter(&job->engine->admission, &job->claim, &refusal))
-            return;
-        remove_loads(job);
+    if (!check_wait(job, job->codec_load, error) || !check_wait(job, job->steps_load, error))
+        return false;
+    add_loads(job);
+    if (admission_enter(&job->engine->admission, &job->claim, error))
+        return true;
+    remove_loads(job);
+    return false;
+}
+
+void job_submit(Job *job, void (*done)(void *context), void *context) {
+    if (!enter(job, done, context, &job->outcome.error))
+        answer(job);
+}
+
+/* A short queue keeps a GPU busy. Slow jobs on the CPU need more than one for each thread. */
+static bool has_enough_work(const Job *job) {
+    const Engine *engine = job->engine;
+    const uint32_t jobs = engine->admission.jobs;
+    const double wait_ms = MAX(wait_for_ms(job->codec_load), wait_for_ms(job->steps_load));
+    return jobs >= engine->admission.max_jobs * 3 / 4 || engine_has_long_queue(engine) ||
+           wait_ms > longest_wait_ms(engine) / 2 ||
+           (wait_ms > AMPLE_BACKLOG_MS && jobs > (uint32_t)engine->options.threads * 3 / 2);
+}
+
+bool job_offer(Job *job, bool yields, void (*done)(void *context), void *context) {
+    if (yields && has_enough_work(job))
+        return false;
+    start_clock(job);
+    if (enter(job, done, context, &job->outcome.error))
+        return true;
+    if (job->outcome.error->code != ERROR_OVERLOADED) {
+        answer(job);
+        return true;
     }
-    job->outcome.error = refusal;
-    answer(job);
+    g_clear_error(&job->outcome.error);
+    job->engine->unanswered--;
+    return false;
+}
+
+size_t job_host_bytes(const Job *job) {
+    return job->claim.host_bytes;
 }
 
 void job_retry(Job *job) {

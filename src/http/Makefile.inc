@@ -9,7 +9,6 @@ libprismd_a_SOURCES += src/http/headers.c src/http/headers.h
 libprismd_a_SOURCES += src/http/leftovers.c src/http/leftovers.h
 libprismd_a_SOURCES += src/http/line_writer.c src/http/line_writer.h
 libprismd_a_SOURCES += src/http/listener.c src/http/listener.h
-libprismd_a_SOURCES += src/http/multipart.c src/http/multipart.h
 libprismd_a_SOURCES += src/http/origins.c src/http/origins.h
 libprismd_a_SOURCES += src/http/policy.c src/http/policy.h
 libprismd_a_SOURCES += src/http/problem.c src/http/problem.h

@@ -44,20 +44,26 @@ unsigned connections_count(Connections *connections) {
     return count;
 }
 
-static void set_phase(Connection *connection, Phase phase, Job *job, int64_t paid_until) {
+static void set_phase(Connection *connection, Phase phase, Job *job, atomic_bool *abandoned,
+                      int64_t paid_until) {
     pthread_mutex_lock(&connection->lock);
     connection->phase = phase;
     connection->job = job;
+    connection->abandoned = abandoned;
     connection->paid_until = paid_until;
     pthread_mutex_unlock(&connection->lock);
 }
 
 void connection_enter(Connection *connection, Phase phase, int64_t now) {
-    set_phase(connection, phase, NULL, now);
+    set_phase(connection, phase, NULL, NULL, now);
 }
 
 void connection_await(Connection *connection, Job *job) {
-    set_phase(connection, PHASE_WORKING, job, INT64_MAX);
+    set_phase(connection, PHASE_WORKING, job, NULL, INT64_MAX);
+}
+
+void connection_await_flag(Connection *connection, atomic_bool *abandoned) {
+    set_phase(connection, PHASE_WORKING, NULL, abandoned, INT64_MAX);
 }
 
 /* The shutdown wakes the connection's own thread, which closes it. */
@@ -105,6 +111,8 @@ static void inspect(Connection *connection, Sweep sweep, bool crowded) {
         /* Not POLLRDHUP: a client who has only closed its sending half still waits. */
         if (connection->job && has_event(connection, 0))
             job_abandon(connection->job);
+        if (connection->abandoned && has_event(connection, 0))
+            *connection->abandoned = true;
         return;
     }
     if (connection->phase != PHASE_WAITING)

@@ -24,6 +24,7 @@ typedef struct {
     pthread_mutex_t lock; /* for the rest */
     Phase phase;
     Job *job;
+    atomic_bool *abandoned;
     int64_t paid_until; /* the start of the phase, plus the time that bytes moved have earned */
     uint64_t paid_bytes;
     bool ended;
@@ -43,6 +44,8 @@ unsigned connections_count(Connections *connections);
 void connection_enter(Connection *connection, Phase phase, int64_t now);
 /* Enters PHASE_WORKING. Until the next phase the job, if any, is abandoned when the client goes. */
 void connection_await(Connection *connection, Job *job);
+/* Likewise, but the flag is set. */
+void connection_await_flag(Connection *connection, atomic_bool *abandoned);
 
 typedef struct {
     int64_t now;

@@ -1,6 +1,6 @@
 #include "http/form.h"
 
-#include "http/multipart.h"
+#include "base/multipart.h"
 
 #include <limits.h>
 #include <string.h>

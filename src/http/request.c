@@ -57,6 +57,11 @@ static bool check_room(const Request *request, GError **error) {
     return engine_check_room(engine, error);
 }
 
+static bool expect_body(Request *request, uint64_t length, GError **error) {
+    return request->route->handle == route_batch ? route_batch_admit(request, length, error)
+                                                 : body_expect(&request->body, length, error);
+}
+
 static bool admit(Request *request, const char *path, const char *method, uint64_t length,
                   GError **error) {
     /* The decoded path would end at an encoded zero, and pass for a shorter one. */
@@ -71,7 +76,7 @@ static bool admit(Request *request, const char *path, const char *method, uint64
     if (!authorise(request, error) || !route_check(request->route, path, method, error))
         return false;
     if (request->route->takes_image &&
-        !(accept_work(request, error) && body_expect(&request->body, length, error)))
+        !(accept_work(request, error) && expect_body(request, length, error)))
         return false;
     return !request->route->needs_room || check_room(request, error);
 }
@@ -91,15 +96,24 @@ static enum MHD_Result begin(Request *request, const char *path, const char *met
     return request->refused_early ? reply_problem(request, request->refusal) : MHD_YES;
 }
 
+static bool keep(Request *request, const char *data, size_t size, GError **error) {
+    return request->batch ? batch_receive(request->batch, data, size, error)
+                          : body_append(&request->body, data, size, error);
+}
+
+static void release_body(Request *request) {
+    body_release(&request->body);
+    g_clear_pointer(&request->batch, batch_release);
+}
+
 static enum MHD_Result receive(Request *request, const char *data, size_t size) {
     request->received_bytes += size;
     request->client->received_bytes += size;
-    if (request->accepted && !request->refusal &&
-        body_append(&request->body, data, size, &request->refusal))
+    if (request->accepted && !request->refusal && keep(request, data, size, &request->refusal))
         return MHD_YES;
-    body_release(&request->body);
-    bool worth_waiting = request->received_bytes <= request->body.max_body + max_discarded_bytes;
-    return worth_waiting ? MHD_YES : MHD_NO;
+    release_body(request);
+    request->discarded_bytes += size;
+    return request->discarded_bytes <= max_discarded_bytes ? MHD_YES : MHD_NO;
 }
 
 static enum MHD_Result answer(Request *request) {
@@ -182,7 +196,7 @@ void request_free(void *closure, struct MHD_Connection *connection G_GNUC_UNUSED
         leftovers_add(service->leftovers, request->client->descriptor, now);
     job_free(request->job);
     site_unref(request->site);
-    body_release(&request->body);
+    release_body(request);
     g_clear_error(&request->refusal);
     if (request->accepted)
         service->accepted--;

@@ -2,6 +2,7 @@
  * touches it. */
 #pragma once
 
+#include "batch/batch.h"
 #include "engine/engine.h"
 #include "http/body.h"
 #include "http/connections.h"
@@ -21,6 +22,7 @@ typedef struct {
     CurrentSite *site;
     CurrentPolicy policy;
     size_t max_body;
+    Batches batches;
     Budget upload_credit;
     uint32_t id_prefix; /* random, so that ids differ between runs */
     _Atomic uint64_t next_id;
@@ -62,14 +64,17 @@ struct Request {
     bool accepted;
     bool refused_early; /* before the body, which may be on its way all the same */
     int64_t began_at;
-    uint64_t received_bytes, sent_bytes;
+    uint64_t received_bytes, discarded_bytes, sent_bytes;
     unsigned status;            /* 0 until a reply is queued */
     const char *problem_code;   /* of the reply, if it is an error */
     const StageTiming *timings; /* of the reply, if it is an image */
     Body body;
-    Site *site;  /* which the job borrows from */
-    bool varies; /* the result depends on the Accept header */
-    Job *job;    /* kept until the reply is sent, so that the reply stays charged to the budget */
+    Site *site;   /* which the job borrows from */
+    bool varies;  /* the result depends on the Accept header */
+    Job *job;     /* kept until the reply is sent, so that the reply stays charged to the budget */
+    Batch *batch; /* takes the body in place of `body` */
+    Outbox *outbox; /* the batch's, once it runs */
+    bool awaits_outbox;
     const char *query; /* after "?" in the target, still encoded; NULL if there is no "?" */
     char target[];
 };

@@ -25,6 +25,7 @@ enum MHD_Result route_metrics(Request *request) {
     Metrics metrics = {g_string_new(NULL), NULL};
     write_daemon(service, &metrics);
     tally_write_metrics(service->tally, &metrics);
+    batches_write_metrics(&service->batches, &metrics);
     engine_write_metrics(service->engine, &metrics);
     g_autoptr(GBytes) page = g_string_free_to_bytes(metrics.text);
     return reply_bytes(request, "text/plain; version=0.0.4; charset=utf-8", page);

@@ -60,11 +60,17 @@ static json_t *describe_queue(const EngineStatus *status) {
         "failed", (json_int_t)status->jobs_failed);
 }
 
+static json_t *describe_batches(const Batches *batches) {
+    return json_pack("{s:I, s:I}",
+        "running", (json_int_t)batches->running,
+        "spooled", (json_int_t)batches->spooled_bytes);
+}
+
 enum MHD_Result route_status(Request *request) {
     EngineStatus status = engine_status(request->service->engine);
     const uint64_t *fallbacks = status.fallbacks;
     g_autoptr(Site) site = current_site_get(request->service->site);
-    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
+    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
         "version", PACKAGE_VERSION,
         "backend", status.backend->name,
         "ready", service_is_open(request->service, NULL),
@@ -72,6 +78,7 @@ enum MHD_Result route_status(Request *request) {
         "formats", describe_formats(),
         "filters", describe_filters(site),
         "queue", describe_queue(&status),
+        "batches", describe_batches(&request->service->batches),
         "memory", describe_memory(&status),
         "cpu_fallbacks", (json_int_t)(fallbacks[FALLBACK_DEVICE_MEMORY] + fallbacks[FALLBACK_DEVICE_LOST]),
         "decoder_fallbacks", (json_int_t)fallbacks[FALLBACK_IRREGULAR_JPEG],

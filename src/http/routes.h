@@ -21,5 +21,8 @@ size_t route_index(const Route *route);
 /* For the Allow header. */
 const char *route_methods(const Route *route);
 
+/* Once the headers have arrived, sets the request's batch. */
+bool route_batch_admit(Request *request, uint64_t length, GError **error);
+
 Handler route_process, route_info, route_operations, route_status, route_health, route_readiness,
     route_metrics, route_batch, route_openapi, route_playground;

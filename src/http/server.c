@@ -1,6 +1,7 @@
 #include "http/server.h"
 
 #include "http/acceptor.h"
+#include "http/problem.h"
 #include "http/routes.h"
 
 #include <errno.h>
@@ -19,6 +20,10 @@ struct Server {
     Acceptor *acceptor;
     int64_t drain_began_at;
 };
+
+static Verdict judge(const GError *error) {
+    return (Verdict){problem_for(error)->status, problem_for(error)->code};
+}
 
 Server *server_new(const ServerOptions *options, GError **error) {
     g_autoptr(Server) server = g_new0(Server, 1);
@@ -40,6 +45,9 @@ Server *server_new(const ServerOptions *options, GError **error) {
         .has_successor = options->listeners->inherited,
         .uploads_end_at = INT64_MAX,
     };
+    const BatchesOptions batches = {options->engine, options->max_batch, options->max_body,
+                                    options->spool_folder, judge};
+    batches_init(&service->batches, &batches);
     if (service->access_log && leftovers_descriptor(service->leftovers) >= 0)
         server->acceptor = acceptor_new(service, options->listeners, options->threads);
     if (server->acceptor)
@@ -82,6 +90,7 @@ bool server_is_idle(Server *server) {
 void server_free(Server *server) {
     if (!server)
         return;
+    batches_close(&server->service.batches);
     acceptor_free(server->acceptor);
     line_writer_free(server->service.access_log);
     leftovers_free(server->service.leftovers);

@@ -15,6 +15,8 @@ typedef struct {
     Engine *engine;
     CurrentSite *site;
     size_t max_body;
+    uint64_t max_batch;
+    const char *spool_folder;
     int32_t threads;
 } ServerOptions;
 

@@ -2,7 +2,7 @@
 
 #include "http/reply.h"
 
-static bool check_encoding(const Request *request, GError **error) {
+bool upload_check_encoding(const Request *request, GError **error) {
     const char *encoding = request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
     return !encoding || !*encoding || g_ascii_strcasecmp(encoding, "identity") == 0 ||
            fail(error, ERROR_UNSUPPORTED_FORMAT,
@@ -24,12 +24,12 @@ enum MHD_Result upload_refuse(Request *request, const GError *error) {
 }
 
 bool upload_read(const Request *request, Form *form, GError **error) {
-    return check_encoding(request, error) &&
+    return upload_check_encoding(request, error) &&
            form_read(request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                      (Encoded){request->body.data, request->body.size}, form, error);
 }
 
-static void resume(void *connection) {
+void upload_resume(void *connection) {
     MHD_resume_connection(connection);
 }
 
@@ -40,6 +40,6 @@ enum MHD_Result upload_submit(Request *request, Handler *finish) {
     request->next_step = finish;
     connection_await(request->client, request->job);
     MHD_suspend_connection(request->connection);
-    job_submit(request->job, resume, request->connection);
+    job_submit(request->job, upload_resume, request->connection);
     return MHD_YES;
 }

@@ -13,11 +13,21 @@ static float weight_of(char **ranges, const char *type, float otherwise) {
     return otherwise;
 }
 
-Acceptance acceptance_read(const char *header) {
+static char **split_ranges(const char *header) {
     g_autofree char *text = g_ascii_strdown(header ? header : "*/*", -1);
-    g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
+    char **ranges = g_strsplit(text, ",", -1);
     for (char **range = ranges; *range; range++)
         g_strstrip(*range);
+    return ranges;
+}
+
+float accept_weight(const char *header, const char *type) {
+    g_auto(GStrv) ranges = split_ranges(header);
+    return weight_of(ranges, type, 0);
+}
+
+Acceptance acceptance_read(const char *header) {
+    g_auto(GStrv) ranges = split_ranges(header);
     /* Clients that cannot show the newer formats send wildcards too. */
     const float any = weight_of(ranges, "image/*", weight_of(ranges, "*/*", 0));
     Acceptance acceptance = {0};

@@ -62,3 +62,5 @@ EXTRA_DIST += tests/e2e/test_systemd.py
 EXTRA_DIST += tests/e2e/test_renditions.py
 EXTRA_DIST += tests/e2e/prismctl_rig.py tests/e2e/test_prismctl.py tests/e2e/test_prismctl_trees.py
 EXTRA_DIST += tests/e2e/browser.py tests/e2e/test_playground.py
+EXTRA_DIST += tests/e2e/archives.py tests/e2e/test_batch.py tests/e2e/test_batch_limits.py
+EXTRA_DIST += tests/e2e/test_batch_writers.py

@@ -8,7 +8,7 @@ fuzz_flags = -std=gnu17 -gline-tables-only -fno-sanitize-recover=all \
 	-fsanitize=fuzzer,address,undefined,float-cast-overflow $(fuzz_tuning)
 fuzzed_codecs = tests/support/jpeg_model.c kernels/jpeg_decode/decoder.c \
 	$(filter src/codec/%.c,$(libprismd_a_SOURCES))
-fuzzed_sources = $(fuzzed_codecs) src/http/form.c src/http/multipart.c \
+fuzzed_sources = $(fuzzed_codecs) src/http/form.c src/base/multipart.c \
 	src/base/file.c src/base/settings.c src/base/settings_file.c src/base/suggest.c \
 	$(filter src/image/%.c src/ops/%.c src/pipeline/%.c,$(libprismd_a_SOURCES))
 # Only the codecs repay optimising, which more than doubles the time to compile. The rest reads

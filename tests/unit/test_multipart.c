@@ -1,4 +1,4 @@
-#include "http/multipart.h"
+#include "base/multipart.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

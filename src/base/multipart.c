@@ -1,8 +1,8 @@
-#include "http/multipart.h"
+#include "base/multipart.h"
 
 #include <string.h>
 
-enum { MAX_HEADER_BYTES = 16 << 10 };
+enum { MAX_HEADER_BYTES = 16 << 10, STRIDE_BYTES = 4 << 20 };
 
 static bool starts_with(const char *text, const char *prefix) {
     return g_ascii_strncasecmp(text, prefix, strlen(prefix)) == 0;
@@ -61,10 +61,13 @@ static bool pass_delimiter(Multipart *reader, const char *after) {
 static const char *find_delimiter(Multipart *reader, const char *from) {
     size_t length = strlen(reader->delimiter);
     for (;;) {
-        const char *found = memmem(from, (size_t)(reader->end - from), reader->delimiter, length);
-        if (!found || pass_delimiter(reader, found + length))
+        if (reader->passed)
+            reader->passed(reader->context, from);
+        const size_t rest = (size_t)(reader->end - from), span = MIN(rest, STRIDE_BYTES + length);
+        const char *found = memmem(from, span, reader->delimiter, length);
+        if (found ? pass_delimiter(reader, found + length) : span == rest)
             return found;
-        from = found + length;
+        from = found ? found + length : from + STRIDE_BYTES;
     }
 }
 
@@ -74,12 +77,18 @@ bool multipart_is_declared(const char *content_type) {
 
 bool multipart_open(Multipart *reader, const char *content_type, const char *body, size_t size,
                     GError **error) {
+    *reader = (Multipart){0};
+    return multipart_start(reader, content_type, body, size, error);
+}
+
+bool multipart_start(Multipart *reader, const char *content_type, const char *body, size_t size,
+                     GError **error) {
     g_autofree char *boundary = header_parameter(content_type, "boundary");
     if (!boundary || !*boundary || strlen(boundary) > MULTIPART_MAX_BOUNDARY)
         return fail(error, ERROR_BAD_REQUEST,
                     "the multipart Content-Type has no usable boundary; let the HTTP client write "
                     "that header itself");
-    *reader = (Multipart){.end = body + size};
+    reader->end = body + size;
     g_snprintf(reader->delimiter, sizeof reader->delimiter, "\n--%s", boundary);
 
     /* At the very start, a delimiter needs no line feed before it. */
@@ -94,13 +103,26 @@ bool multipart_open(Multipart *reader, const char *content_type, const char *bod
                 boundary);
 }
 
+/* `encoded` is RFC 8187's form, as in utf-8''caf%C3%A9.jpg. Either may be NULL. */
+static void set_filename(Part *part, const char *plain, const char *encoded) {
+    const char *language = encoded ? strchr(encoded, '\'') : NULL;
+    const char *text = language ? strchr(language + 1, '\'') : NULL;
+    g_autofree char *decoded = text ? g_uri_unescape_string(text + 1, NULL) : NULL;
+    g_autoptr(GString) name = g_string_new(decoded ? decoded : plain);
+    /* Browsers and curl escape a quote in this way, but not a percent sign. */
+    if (!decoded)
+        g_string_replace(name, "%22", "\"", 0);
+    g_strlcpy(part->filename, name->str, sizeof part->filename);
+    part->has_filename = plain || encoded;
+}
+
 static bool read_header(const char *header, Part *part, GError **error) {
     if (starts_with(header, "Content-Disposition:")) {
         g_autofree char *name = header_parameter(header, "name");
         g_autofree char *filename = header_parameter(header, "filename");
         g_autofree char *encoded_filename = header_parameter(header, "filename*");
         g_strlcpy(part->name, name ? name : "", sizeof part->name);
-        part->has_filename = filename || encoded_filename;
+        set_filename(part, filename, encoded_filename);
     } else if (starts_with(header, "Content-Transfer-Encoding:") &&
                (strcasestr(header, "base64") || strcasestr(header, "quoted-printable"))) {
         return fail(error, ERROR_BAD_REQUEST, "a part has \"%.80s\"; send its bytes as they are",

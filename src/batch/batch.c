@@ -1,0 +1,193 @@
+#include "batch/batch.h"
+
+#include "base/log.h"
+#include "base/multipart.h"
+#include "batch/run.h"
+#include "batch/unpacker.h"
+#include "pipeline/accept.h"
+
+#include <inttypes.h>
+
+enum {
+    MIN_RING_BYTES = 16 << 10,
+    MAX_RING_BYTES = 1 << 20,
+    RINGS_PER_SHARE = 512,
+    MAX_PIPELINE_BYTES = 16 << 20,
+};
+
+struct Batch {
+    atomic_uint references;
+    atomic_bool abandoned;
+    Batches *batches;
+    Site *site;
+    char *id, *content_type, *accept;
+    BatchKeys keys;
+    Pipeline *pipeline; /* NULL until a form's parts are known */
+    const Container *container;
+    Spool body;
+    Contents contents;
+    Outbox outbox;
+};
+
+static void unref(Batch *batch) {
+    if (--batch->references > 0)
+        return;
+    if (batch->outbox.ring) {
+        host_pool_give(batch->batches->pool, batch->outbox.ring, batch->outbox.capacity);
+        batches_refund(batch->batches, batch->outbox.capacity);
+        outbox_clear(&batch->outbox);
+    }
+    spool_clear(&batch->body);
+    pipeline_free(batch->pipeline);
+    batch_keys_clear(&batch->keys);
+    site_unref(batch->site);
+    g_free(batch->id);
+    g_free(batch->content_type);
+    g_free(batch->accept);
+    g_free(batch);
+}
+
+void batch_release(Batch *batch) {
+    batch->abandoned = true;
+    unref(batch);
+}
+
+static bool check_length(const Batch *batch, uint64_t length, GError **error) {
+    const uint64_t max_batch = batch->batches->options.max_batch;
+    return length <= max_batch || fail(error, ERROR_BODY_TOO_LARGE,
+                                       "the batch is larger than the limit of %" PRIu64
+                                       " bytes; split it, or raise max-batch",
+                                       max_batch);
+}
+
+static bool read_pipeline(Batch *batch, GError **error) {
+    const Extent part = batch->contents.pipeline;
+    if (part.size > MAX_PIPELINE_BYTES)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "the pipeline part has over %d bytes; give files other names",
+                    MAX_PIPELINE_BYTES);
+    g_autofree char *json = g_malloc(part.size);
+    if (!extent_read(part, 0, json, part.size, error))
+        return false;
+    batch->pipeline =
+        pipeline_parse(batch->keys.pipeline->str, json, part.size, batch->site, error);
+    if (batch->pipeline)
+        pipeline_accept(batch->pipeline, batch->accept);
+    return batch->pipeline != NULL;
+}
+
+static const Container *choose_container(const char *accept) {
+    const float zip = MAX(accept_weight(accept, ZIP_CONTAINER.media_type),
+                          accept_weight(accept, "application/x-zip-compressed"));
+    return zip > accept_weight(accept, TAR_CONTAINER.media_type) ? &ZIP_CONTAINER : &TAR_CONTAINER;
+}
+
+Batch *batch_new(Batches *batches, const BatchRequest *request, Site *site, GError **error) {
+    Batch *batch = g_new(Batch, 1);
+    *batch = (Batch){.references = 1,
+                     .batches = batches,
+                     .site = site,
+                     .id = g_strdup(request->id),
+                     .content_type = g_strdup(request->content_type),
+                     .accept = g_strdup(request->accept),
+                     .container = choose_container(request->accept),
+                     .body.batches = batches,
+                     .contents = {.body = &batch->body, .abandoned = &batch->abandoned}};
+    if (batch_keys_read(&batch->keys, request->query, error) && unpacker_check_built(error) &&
+        (multipart_is_declared(request->content_type) || read_pipeline(batch, error)) &&
+        check_length(batch, request->length, error) && batches_check_room(batches, error) &&
+        spool_expect(&batch->body, request->length, error))
+        return batch;
+    unref(batch);
+    return NULL;
+}
+
+bool batch_receive(Batch *batch, const void *data, size_t size, GError **error) {
+    return check_length(batch, batch->body.size + size, error) &&
+           spool_append(&batch->body, data, size, error);
+}
+
+static bool check_wanted(void *contents, GError **error) {
+    return contents_check_wanted(contents, error);
+}
+
+static void write_reply(Batch *batch, GError **error) {
+    Outbox *outbox = &batch->outbox;
+    outbox->stall = (Stall){check_wanted, &batch->contents};
+    if (batch->keys.drops_samples)
+        contents_find_samples(&batch->contents);
+    Report report;
+    report_init(&report, &batch->contents, batch->keys.manifest, batch->container, outbox);
+    if (run_items(&report, &batch->keys, batch->pipeline, error) && report_finish(&report, error)) {
+        outbox_publish(outbox);
+    } else if (outbox->published > 0 && !batch->abandoned) {
+        log_line(LOG_LEVEL_WARNING, "%s: the reply breaks off after %u of %u items: %s", batch->id,
+                 report.count, batch->contents.members->len, (*error)->message);
+        report_break_off(&report);
+        outbox_publish(outbox);
+    }
+    report_clear(&report);
+}
+
+static void *batch_main(void *argument) {
+    Batch *batch = argument;
+    Batches *batches = batch->batches;
+    pthread_setname_np(pthread_self(), "prismd-batch");
+    GError *error = NULL;
+    if (contents_list(&batch->contents, batch->content_type, &error) &&
+        (batch->pipeline || read_pipeline(batch, &error)))
+        write_reply(batch, &error);
+    /* Before the end, so that the client's next batch finds the room. */
+    contents_clear(&batch->contents);
+    spool_clear(&batch->body);
+    outbox_end(&batch->outbox, error);
+    unref(batch);
+    batches->running--;
+    return NULL;
+}
+
+static bool open_outbox(Batch *batch, GError **error) {
+    Batches *batches = batch->batches;
+    const size_t bytes =
+        CLAMP(batches->kept.limit / RINGS_PER_SHARE, MIN_RING_BYTES, MAX_RING_BYTES);
+    if (!batches_keep(batches, bytes, error))
+        return false;
+    uint8_t *ring = host_pool_take(batches->pool, bytes);
+    if (!ring) {
+        batches_refund(batches, bytes);
+        return fail(error, ERROR_OVERLOADED, "the machine is out of memory; try again shortly");
+    }
+    outbox_init(&batch->outbox, ring, bytes);
+    return true;
+}
+
+static bool start_thread(Batch *batch, GError **error) {
+    batch->references++;
+    pthread_t thread;
+    const int status = pthread_create(&thread, NULL, batch_main, batch);
+    if (status == 0)
+        return pthread_detach(thread) == 0;
+    batch->references--;
+    return fail(error, ERROR_OVERLOADED,
+                "cannot start a thread for the batch: %s; try again shortly", g_strerror(status));
+}
+
+Outbox *batch_start(Batch *batch, GError **error) {
+    Batches *batches = batch->batches;
+    if (!batches_check_room(batches, error) || !open_outbox(batch, error))
+        return NULL;
+    /* Counts first and looks second, so that batches_close cannot miss it. */
+    batches->running++;
+    if (batches_check_open(batches, error) && start_thread(batch, error))
+        return &batch->outbox;
+    batches->running--;
+    return NULL;
+}
+
+const char *batch_media_type(const Batch *batch) {
+    return batch->container->media_type;
+}
+
+atomic_bool *batch_abandoned(Batch *batch) {
+    return &batch->abandoned;
+}

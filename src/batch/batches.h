@@ -1,0 +1,51 @@
+/* What all batches share: limits, memory and counters. Any thread may call these.
+ *
+ * Batches draw on the memory for request bodies. What they keep for their whole length may take
+ * half of it, and an item may be as large as the other half, so that each item fits in the end. */
+#pragma once
+
+#include "engine/engine.h"
+
+#include <pthread.h>
+
+enum { BATCH_MAX_ITEMS = 100000 };
+
+/* How an error appears in a manifest. */
+typedef struct {
+    unsigned status;
+    const char *code;
+} Verdict;
+
+typedef struct {
+    Engine *engine;
+    uint64_t max_batch, max_body;
+    const char *spool_folder;
+    Verdict (*judge)(const GError *error);
+} BatchesOptions;
+
+typedef enum { FATE_PROCESSED, FATE_PASSED, FATE_FAILED, FATE_DROPPED, FATE_COUNT } Fate;
+
+typedef struct {
+    BatchesOptions options;
+    HostPool *pool;
+    Budget *bodies;
+    Budget kept;
+    size_t max_item_bytes;
+    atomic_uint running;
+    atomic_bool closed;
+    _Atomic uint64_t spooled_bytes, fates[FATE_COUNT];
+} Batches;
+
+/* Borrows what the options point to. */
+void batches_init(Batches *batches, const BatchesOptions *options);
+/* Breaks off the running batches, and waits for their threads. Call engine_drain first. */
+void batches_close(Batches *batches);
+
+bool batches_check_open(const Batches *batches, GError **error);
+bool batches_check_room(const Batches *batches, GError **error);
+
+/* Charges memory that a batch keeps until its end. */
+bool batches_keep(Batches *batches, size_t bytes, GError **error);
+void batches_refund(Batches *batches, size_t bytes);
+
+void batches_write_metrics(const Batches *batches, Metrics *metrics);

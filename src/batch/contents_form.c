@@ -1,0 +1,105 @@
+/* Lists the files of a multipart body. */
+#include "base/multipart.h"
+#include "batch/contents.h"
+#include "batch/names.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+G_STATIC_ASSERT((int)MULTIPART_MAX_FILENAME > (int)NAME_MAX_BYTES);
+
+/* A multiple of any page size. */
+enum { FORGOTTEN_BYTES = 4 << 20 };
+
+typedef struct {
+    Contents *contents;
+    const char *start;
+    size_t forgotten;
+    bool has_pipeline;
+} Listing;
+
+/* The pages of a mapped file would otherwise count as the daemon's memory. */
+static void forget_pages(void *context, const char *until) {
+    Listing *listing = context;
+    for (; listing->forgotten + FORGOTTEN_BYTES <= (size_t)(until - listing->start);
+         listing->forgotten += FORGOTTEN_BYTES)
+        madvise((char *)listing->start + listing->forgotten, FORGOTTEN_BYTES, MADV_DONTNEED);
+}
+
+static bool take_part(Listing *listing, const Part *part, GError **error) {
+    Contents *contents = listing->contents;
+    const uint64_t offset = (uint64_t)(part->data - listing->start);
+    if (g_ascii_strcasecmp(part->name, "pipeline") == 0) {
+        if (listing->has_pipeline)
+            return fail(error, ERROR_BAD_REQUEST, "the form has two pipeline parts; send one");
+        listing->has_pipeline = true;
+        contents->pipeline =
+            (Extent){.spool = contents->body, .offset = offset, .size = part->size};
+        return true;
+    }
+    /* A browser sends an untouched field as an empty part. */
+    if (!*part->filename && part->size == 0)
+        return true;
+    if (!part->has_filename && !codec_recognise((Encoded){(const uint8_t *)part->data, part->size}))
+        return fail(error, ERROR_BAD_REQUEST,
+                    "the form's field \"%s\" is no file; attach files, as with curl -F "
+                    "file=@photo.jpg, and put options in the query or in a part named \"pipeline\"",
+                    part->name);
+    const Member member = {.name = *part->filename ? part->filename : part->name,
+                           .size = part->size,
+                           .modified = g_get_real_time() / G_USEC_PER_SEC,
+                           .place = offset};
+    return contents_add(contents, member, "ISO-8859-1", error);
+}
+
+static bool list_parts(Listing *listing, const char *content_type, GError **error) {
+    const Spool *body = listing->contents->body;
+    Multipart reader = {.passed = body->data ? NULL : forget_pages, .context = listing};
+    if (!multipart_start(&reader, content_type, listing->start, body->size, error))
+        return false;
+    while (reader.next) {
+        Part part;
+        if (!contents_check_wanted(listing->contents, error) ||
+            !multipart_read(&reader, &part, error) || !take_part(listing, &part, error))
+            return false;
+    }
+    return listing->contents->members->len > 0 ||
+           fail(error, ERROR_EMPTY_BODY,
+                "the form has no files; attach them, as with curl -F file=@photo.jpg");
+}
+
+static bool map_and_list(Contents *contents, const char *content_type, GError **error) {
+    Spool *body = contents->body;
+    if (body->data)
+        return list_parts(&(Listing){contents, .start = (char *)body->data}, content_type, error);
+    if (!spool_flush(body, error))
+        return false;
+    char *mapping = mmap(NULL, body->size, PROT_READ, MAP_SHARED, body->file, 0);
+    if (mapping == MAP_FAILED)
+        return fail(error, ERROR_OVERLOADED, "the spooled form cannot be mapped: %s; send a tar",
+                    g_strerror(errno));
+    const bool listed = list_parts(&(Listing){contents, .start = mapping}, content_type, error);
+    munmap(mapping, body->size);
+    return listed;
+}
+
+static bool names_an_archive(const char *path) {
+    g_autofree char *lower = g_ascii_strdown(path_base(path), -1);
+    return g_str_has_suffix(lower, ".zip") || g_str_has_suffix(lower, ".tar") ||
+           g_str_has_suffix(lower, ".tgz") ||
+           (strstr(lower, ".tar.") && !path_names_an_image(lower));
+}
+
+bool contents_list_form(Contents *contents, const char *content_type, Extent *archive,
+                        GError **error) {
+    if (!map_and_list(contents, content_type, error))
+        return false;
+    const Member *first = contents_member(contents, 0);
+    if (contents->members->len == 1 && first->size > 0 && names_an_archive(first->path)) {
+        *archive = (Extent){.spool = contents->body, .offset = first->place, .size = first->size};
+        g_array_set_size(contents->members, 0);
+        contents->total_bytes = 0;
+    }
+    return true;
+}

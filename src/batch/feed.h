@@ -1,0 +1,28 @@
+/* Opens libarchive's reader on bytes in a spool. */
+#pragma once
+
+#include "batch/contents.h"
+
+#include <archive.h>
+
+/* Starts as zeros, but for the first two. */
+typedef struct {
+    const Contents *contents;
+    Extent source;
+
+    struct archive *reader; /* NULL while closed */
+    bool is_zip;
+    uint64_t position;
+    uint8_t *block;
+    size_t block_bytes; /* of the next read */
+    GError *failure;    /* ours, as against the library's */
+} Feed;
+
+bool feed_open(Feed *feed, GError **error);
+/* It can then be opened again, at the start. */
+void feed_close(Feed *feed);
+
+/* Why the reader's last call failed, in the library's words. */
+const char *feed_complaint(const Feed *feed);
+/* After such a call: fails if the cause lies outside the archive. */
+bool feed_check(Feed *feed, GError **error);

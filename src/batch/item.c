@@ -1,0 +1,89 @@
+#include "batch/item.h"
+
+#include "batch/names.h"
+
+static bool load(Item *item, Contents *contents, Encoded *input, GError **error) {
+    const Member *member = item->member;
+    *input = (Encoded){contents_borrow(contents, member), member->size};
+    if (input->data)
+        return true;
+    input->data = item->buffer = host_pool_take(contents->body->batches->pool, member->size);
+    return item->buffer
+               ? contents_read(contents, member, item->buffer, error)
+               : fail(error, ERROR_OVERLOADED, "the machine is out of memory; try again shortly");
+}
+
+static void plan(Item *item, Engine *engine, Pipeline *pipeline, Encoded input) {
+    item->is_image =
+        pipeline && (codec_recognise(input) || path_names_an_image(item->member->path));
+    if (item->is_image) {
+        item->job = job_new(engine, pipeline_ref(pipeline), input, &item->error);
+        return;
+    }
+    item->outputs = g_new0(Output, 1);
+    item->outputs->bytes = extent_of(input.data, input.size);
+    item->output_count = 1;
+}
+
+bool item_prepare(Item *item, Contents *contents, Pipeline *pipeline, GError **error) {
+    Encoded input;
+    if (contents_check(contents, item->member, &item->error)) {
+        if (load(item, contents, &input, &item->error)) {
+            plan(item, contents->body->batches->options.engine, pipeline, input);
+        } else if (item->error->code != ERROR_DAMAGED_IMAGE) {
+            g_propagate_error(error, g_steal_pointer(&item->error));
+            return false;
+        }
+    }
+    item->is_finished = !item->job;
+    return true;
+}
+
+void item_settle(Item *item) {
+    if (!item->job || item->outputs || item->error)
+        return;
+    const JobOutcome *outcome = job_outcome(item->job);
+    if (outcome->error) {
+        item->error = g_error_copy(outcome->error);
+        return;
+    }
+    item->output_count = outcome->result_count;
+    item->outputs = g_new(Output, (size_t)item->output_count);
+    for (int32_t index = 0; index < item->output_count; index++) {
+        Output *output = &item->outputs[index];
+        output->image = outcome->results[index];
+        GBytes *body = g_steal_pointer(&output->image.body);
+        output->bytes = extent_of(g_bytes_get_data(body, NULL), g_bytes_get_size(body));
+    }
+}
+
+static void release_memory(Item *item, Batches *batches) {
+    g_clear_pointer(&item->job, job_free);
+    if (item->buffer)
+        host_pool_give(batches->pool, g_steal_pointer(&item->buffer), item->member->size);
+    if (item->is_charged)
+        budget_refund(batches->bodies, item->input_bytes);
+    item->is_charged = false;
+}
+
+bool item_park(Item *item, Spool *spool, GError **error) {
+    item_settle(item);
+    for (int32_t index = 0; (item->job || item->buffer) && index < item->output_count; index++) {
+        Extent *bytes = &item->outputs[index].bytes;
+        const Extent parked = {.spool = spool, .offset = spool->size, .size = bytes->size};
+        if (!spool_append(spool, bytes->data, bytes->size, error))
+            return false;
+        *bytes = parked;
+    }
+    release_memory(item, spool->batches);
+    return true;
+}
+
+void item_free(Item *item, Batches *batches) {
+    if (!item)
+        return;
+    release_memory(item, batches);
+    g_clear_error(&item->error);
+    g_free(item->outputs);
+    g_free(item);
+}

@@ -1,0 +1,38 @@
+/* A member on its way through the engine and into the reply. */
+#pragma once
+
+#include "batch/contents.h"
+
+typedef struct {
+    JobResult image; /* zeros for a member that passes through; never with a body */
+    Extent bytes;
+} Output;
+
+typedef struct {
+    Member *member;
+    void *owner;
+    uint8_t *buffer;               /* the member's bytes, unless they are borrowed from the body */
+    size_t input_bytes, job_bytes; /* what it takes of the window */
+    bool is_charged;               /* `input_bytes` count against the memory for bodies */
+    Job *job;
+    atomic_bool is_finished; /* set by the engine's thread, for a job */
+
+    /* Valid after item_settle. */
+    GError *error;
+    bool is_image;
+    Output *outputs;
+    int32_t output_count;
+} Item;
+
+static inline bool item_needs_buffer(const Contents *contents, const Member *member) {
+    return contents_check(contents, member, NULL) && !contents_borrow(contents, member);
+}
+
+/* Gets the member's bytes and plans its job. With no `pipeline` it passes through. A fault of the
+ * member's own finishes the item; this fails only if the batch cannot go on. */
+bool item_prepare(Item *item, Contents *contents, Pipeline *pipeline, GError **error);
+/* Once it is finished, takes over the job's outcome. May be called again. */
+void item_settle(Item *item);
+/* Moves a finished item's outputs to the spool, which frees all the memory that it holds. */
+bool item_park(Item *item, Spool *spool, GError **error);
+void item_free(Item *item, Batches *batches);

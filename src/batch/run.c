@@ -1,0 +1,225 @@
+/* Members move through three marks. An item is started, then collected once it and all before it
+ * are finished, then reported once its sample is collected. Those between the first two marks are
+ * the window, which bounds the batch's memory. */
+#include "batch/run.h"
+
+#include "batch/patience.h"
+
+enum {
+    MAX_WINDOW = 256,
+    MAX_READ_AHEAD_BYTES = 128 << 20,
+    GATHER_MICROSECONDS = 2000,
+};
+
+typedef struct {
+    Report *report;
+    Contents *contents;
+    Batches *batches;
+    const BatchKeys *keys;
+    Pipeline *pipeline;
+    Item **items;
+    uint32_t count, started, collected, reported;
+    size_t window_job_bytes, window_input_bytes;
+    Spool parked;
+    uint32_t parked_until; /* no item from here on is parked */
+
+    uint32_t submitted;
+    pthread_mutex_t lock;
+    pthread_cond_t progressed;
+    _Atomic uint32_t finished;
+    uint32_t wake_at; /* this many finished */
+} Run;
+
+/* Starting */
+
+static void finish_item(void *context) {
+    Item *item = context;
+    Run *run = item->owner;
+    pthread_mutex_lock(&run->lock);
+    item->is_finished = true;
+    if (++run->finished == run->wake_at)
+        pthread_cond_signal(&run->progressed);
+    pthread_mutex_unlock(&run->lock);
+}
+
+/* Running batches divide half of the engine among them. A lone item may exceed its batch's share.
+ */
+static Capacity share_of_engine(const Run *run) {
+    const Capacity whole = engine_capacity(run->batches->options.engine);
+    const unsigned parts = 2 * run->batches->running;
+    return (Capacity){MIN(whole.jobs / parts, MAX_WINDOW), whole.job_bytes / parts};
+}
+
+static bool charge_input(const Run *run, size_t bytes) {
+    const size_t share = run->batches->bodies->limit / 4 / run->batches->running;
+    return (run->started == run->collected ||
+            run->window_input_bytes + bytes <= MIN(share, MAX_READ_AHEAD_BYTES)) &&
+           budget_try_charge(run->batches->bodies, bytes);
+}
+
+/* Leaves the next item NULL if there is no memory for it yet. */
+static bool prepare_next(Run *run, GError **error) {
+    Member *member = contents_member(run->contents, run->started);
+    const size_t bytes = item_needs_buffer(run->contents, member) ? member->size : 0;
+    if (bytes > 0 && !charge_input(run, bytes))
+        return true;
+    run->window_input_bytes += bytes;
+    Item *item = run->items[run->started] = g_new(Item, 1);
+    *item = (Item){.member = member, .owner = run, .input_bytes = bytes, .is_charged = bytes > 0};
+    return item_prepare(item, run->contents,
+                        batch_keys_include(run->keys, member->path) ? run->pipeline : NULL, error);
+}
+
+static bool submit(Run *run, Item *item, Capacity share) {
+    const bool is_alone = run->started == run->collected;
+    item->job_bytes = job_host_bytes(item->job);
+    if ((!is_alone && run->window_job_bytes + item->job_bytes > share.job_bytes) ||
+        !job_offer(item->job, !is_alone, finish_item, item))
+        return false;
+    run->window_job_bytes += item->job_bytes;
+    run->submitted++;
+    return true;
+}
+
+static bool start_items(Run *run, GError **error) {
+    const Capacity share = share_of_engine(run);
+    for (; run->started < run->count && run->started - run->collected < MAX(share.jobs, 1);
+         run->started++) {
+        if (!run->items[run->started] && !prepare_next(run, error))
+            return false;
+        Item *item = run->items[run->started];
+        if (!item || (item->job && !submit(run, item, share)))
+            break;
+    }
+    return true;
+}
+
+/* Collecting */
+
+static bool park(Run *run, uint32_t index, GError **error) {
+    run->parked_until = MAX(run->parked_until, index + 1);
+    return item_park(run->items[index], &run->parked, error);
+}
+
+static bool report_whole_samples(Run *run, GError **error) {
+    while (run->reported < run->collected &&
+           run->items[run->reported]->member->sample_end < run->collected) {
+        if (!report_add(run->report, run->items[run->reported], error))
+            return false;
+        item_free(g_steal_pointer(&run->items[run->reported++]), run->batches);
+    }
+    if (run->parked.size > 0 && run->reported >= run->parked_until)
+        spool_clear(&run->parked);
+    return true;
+}
+
+static bool can_collect(const Run *run) {
+    return run->collected < run->started && run->items[run->collected]->is_finished;
+}
+
+static bool collect_items(Run *run, GError **error) {
+    while (can_collect(run)) {
+        const uint32_t index = run->collected++;
+        Item *item = run->items[index];
+        item_settle(item);
+        if (g_error_matches(item->error, PRISMD_ERROR, ERROR_STOPPING))
+            return fail(error, ERROR_STOPPING, "%s", item->error->message);
+        run->window_job_bytes -= item->job_bytes;
+        run->window_input_bytes -= item->input_bytes;
+        if (item->error)
+            contents_member(run->contents, item->member->sample_end)->sample_failed = true;
+        if (!report_whole_samples(run, error) ||
+            (run->reported <= index && !park(run, index, error)))
+            return false;
+    }
+    return true;
+}
+
+/* Waiting */
+
+/* Finished items that wait for a slow reader, or for an earlier item, must not keep other jobs out
+ * of the engine, least of all that earlier item. */
+static bool bear_stall(void *context, GError **error) {
+    Run *run = context;
+    if (!contents_check_wanted(run->contents, error))
+        return false;
+    Engine *engine = run->batches->options.engine;
+    if (engine_status(engine).jobs_waiting == 0 && !engine_memory_is_short(engine))
+        return true;
+    for (uint32_t index = run->collected; index < run->started; index++) {
+        if (run->items[index]->is_finished && !park(run, index, error))
+            return false;
+    }
+    return true;
+}
+
+static bool await_finished(Run *run, uint32_t count, int64_t microseconds) {
+    const struct timespec until = time_after(microseconds);
+    pthread_mutex_lock(&run->lock);
+    run->wake_at = count;
+    while (run->finished < count && wait_until(&run->progressed, &run->lock, &until)) {
+    }
+    const bool reached = run->finished >= count;
+    pthread_mutex_unlock(&run->lock);
+    return reached;
+}
+
+/* Waking costs more than a small item does, so quick ones are awaited by the half window. With no
+ * job of its own in the engine, the batch waits for others to make room. */
+static bool await_progress(Run *run, uint32_t seen, GError **error) {
+    outbox_publish(run->report->writer.outbox);
+    const uint32_t running = run->submitted - seen;
+    return await_finished(run, seen + MAX(running / 2, 1), GATHER_MICROSECONDS) || running == 0 ||
+           await_finished(run, seen + 1, STALL_MICROSECONDS) || bear_stall(run, error);
+}
+
+static bool take_turn(Run *run, GError **error) {
+    const uint32_t seen = run->finished;
+    if (!contents_check_wanted(run->contents, error) || !collect_items(run, error) ||
+        !start_items(run, error))
+        return false;
+    return run->reported == run->count || can_collect(run) || await_progress(run, seen, error);
+}
+
+/* Finished items go at once, since the others may be waiting for their memory. */
+static void abandon_items(Run *run) {
+    for (bool is_quiet = false; !is_quiet;) {
+        is_quiet = await_finished(run, run->submitted, 0);
+        for (uint32_t index = run->reported; index < MIN(run->started + 1, run->count); index++) {
+            Item *item = run->items[index];
+            if (item && index < run->started && !item->is_finished)
+                job_abandon(item->job);
+            else
+                item_free(g_steal_pointer(&run->items[index]), run->batches);
+        }
+        await_finished(run, run->submitted, STALL_MICROSECONDS);
+    }
+}
+
+bool run_items(Report *report, const BatchKeys *keys, Pipeline *pipeline, GError **error) {
+    Batches *batches = report->contents->body->batches;
+    Run run = {.report = report,
+               .contents = report->contents,
+               .batches = batches,
+               .keys = keys,
+               .pipeline = pipeline,
+               .count = report->contents->members->len,
+               .parked.batches = batches,
+               .lock = PTHREAD_MUTEX_INITIALIZER,
+               .progressed = PTHREAD_COND_INITIALIZER};
+    run.items = g_new0(Item *, run.count);
+    Outbox *outbox = report->writer.outbox;
+    const Stall outer = outbox->stall;
+    outbox->stall = (Stall){bear_stall, &run};
+    bool sound = true;
+    while (sound && run.reported < run.count)
+        sound = take_turn(&run, error);
+    outbox->stall = outer;
+
+    abandon_items(&run);
+    g_free(run.items);
+    spool_clear(&run.parked);
+    pthread_cond_destroy(&run.progressed);
+    pthread_mutex_destroy(&run.lock);
+    return sound;
+}

@@ -1,0 +1,157 @@
+#include "batch/unpacker.h"
+
+#include "batch/feed.h"
+#include "batch/names.h"
+
+#include <archive_entry.h>
+#include <string.h>
+
+/* Folders and the Finder's files are no items, but they cannot be endless either. */
+enum { MAX_ENTRIES = 5 * BATCH_MAX_ITEMS };
+
+struct Unpacker {
+    Contents *contents;
+    Feed feed;
+    uint64_t entries_read;
+};
+
+bool unpacker_check_built(GError **error G_GNUC_UNUSED) {
+    return true;
+}
+
+Unpacker *unpacker_new(Contents *contents, Extent archive) {
+    Unpacker *unpacker = g_new0(Unpacker, 1);
+    unpacker->contents = contents;
+    unpacker->feed = (Feed){.contents = contents, .source = archive};
+    return unpacker;
+}
+
+void unpacker_free(Unpacker *unpacker) {
+    feed_close(&unpacker->feed);
+    g_free(unpacker);
+}
+
+static bool fail_damaged(Unpacker *unpacker, GError **error) {
+    return feed_check(&unpacker->feed, error) &&
+           fail(error, ERROR_BAD_REQUEST,
+                "the archive is damaged or cut short after %u entries (%s); send the whole file",
+                (unsigned)unpacker->entries_read, feed_complaint(&unpacker->feed));
+}
+
+static bool is_compressed(const Unpacker *unpacker) {
+    return archive_filter_code(unpacker->feed.reader, 0) != ARCHIVE_FILTER_NONE;
+}
+
+/* The library would skip by itself, but a few bytes can stand for minutes of that. */
+static bool pass_data(Unpacker *unpacker, GError **error) {
+    struct archive *reader = unpacker->feed.reader;
+    const uint64_t max_batch = unpacker->contents->body->batches->options.max_batch;
+    for (int status = ARCHIVE_OK; status != ARCHIVE_EOF;) {
+        status =
+            archive_read_data_block(reader, &(const void *){0}, &(size_t){0}, &(la_int64_t){0});
+        if (status < ARCHIVE_WARN)
+            return fail_damaged(unpacker, error);
+        if (!contents_check_wanted(unpacker->contents, error))
+            return false;
+        if ((uint64_t)archive_filter_bytes(reader, 0) > max_batch)
+            return fail(error, ERROR_BODY_TOO_LARGE,
+                        "the archive expands past the limit; split it, or raise max-batch");
+    }
+    return true;
+}
+
+/* At the end, `*entry` is NULL. */
+static bool next_entry(Unpacker *unpacker, struct archive_entry **entry, GError **error) {
+    if (unpacker->entries_read > 0 && is_compressed(unpacker) && !pass_data(unpacker, error))
+        return false;
+    /* Names are converted to the locale's character set. Where that fails, a tar's name stays as it
+     * is, with a warning, which is what we want. A zip's would be lost. */
+    locale_t before = uselocale(unpacker->feed.is_zip ? names_locale() : (locale_t)0);
+    const int status = archive_read_next_header(unpacker->feed.reader, entry);
+    if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
+        archive_entry_pathname(*entry); /* which converts on first use */
+    uselocale(before);
+    if (status == ARCHIVE_EOF)
+        *entry = NULL;
+    else if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+        return fail_damaged(unpacker, error);
+    unpacker->entries_read++;
+    return true;
+}
+
+/* What macOS adds to an archive, and hides from its owner. */
+static bool is_from_finder(const Unpacker *unpacker, const char *name) {
+    const char *base = path_base(name);
+    if (g_str_equal(base, ".DS_Store"))
+        return true;
+    char magic[4];
+    return g_str_has_prefix(base, "._") &&
+           (g_str_has_prefix(name, "__MACOSX/") ||
+            (archive_read_data(unpacker->feed.reader, magic, sizeof magic) == sizeof magic &&
+             memcmp(magic, "\0\5\26\7", sizeof magic) == 0));
+}
+
+static Flaw flaw_of(struct archive_entry *entry) {
+    if (archive_entry_hardlink(entry) || archive_entry_filetype(entry) == AE_IFLNK)
+        return FLAW_LINK;
+    if (archive_entry_filetype(entry) != AE_IFREG)
+        return FLAW_SPECIAL;
+    return archive_entry_is_encrypted(entry) ? FLAW_ENCRYPTED : FLAW_NONE;
+}
+
+static bool list_entry(Unpacker *unpacker, struct archive_entry *entry, GError **error) {
+    const Feed *feed = &unpacker->feed;
+    const char *name = archive_entry_pathname(entry);
+    Member member = {.name = name ? name : "",
+                     .size = (uint64_t)archive_entry_size(entry),
+                     .modified = archive_entry_mtime(entry),
+                     .is_packed = true,
+                     .place = unpacker->entries_read,
+                     .flaw = flaw_of(entry)};
+    if (!feed->is_zip && !is_compressed(unpacker) && archive_entry_sparse_count(entry) == 0) {
+        const uint64_t offset = (uint64_t)archive_filter_bytes(feed->reader, 0);
+        member.is_packed = offset > feed->source.size || member.size > feed->source.size - offset;
+        member.place = member.is_packed ? member.place : feed->source.offset + offset;
+    }
+    if (archive_entry_filetype(entry) == AE_IFDIR || g_str_has_suffix(member.name, "\\") ||
+        is_from_finder(unpacker, member.name))
+        return true;
+    return contents_add(unpacker->contents, member, feed->is_zip ? "CP437" : "ISO-8859-1", error);
+}
+
+bool unpacker_list(Unpacker *unpacker, GError **error) {
+    if (!feed_open(&unpacker->feed, error))
+        return false;
+    for (struct archive_entry *entry; next_entry(unpacker, &entry, error);) {
+        if (!entry) {
+            feed_close(&unpacker->feed);
+            unpacker->entries_read = 0;
+            return true;
+        }
+        if (unpacker->entries_read > MAX_ENTRIES)
+            return fail(error, ERROR_BODY_TOO_LARGE, "the archive has over %d entries; split it",
+                        MAX_ENTRIES);
+        if (!list_entry(unpacker, entry, error))
+            return false;
+    }
+    return false;
+}
+
+bool unpacker_read(Unpacker *unpacker, const Member *member, uint8_t *target, GError **error) {
+    Feed *feed = &unpacker->feed;
+    if (!feed->reader && !feed_open(feed, error))
+        return false;
+    for (struct archive_entry *entry; unpacker->entries_read < member->place;) {
+        if (!next_entry(unpacker, &entry, error))
+            return false;
+    }
+    /* Reading on to the end makes the library compare a zip's checksum. */
+    archive_clear_error(feed->reader);
+    if (archive_read_data(feed->reader, target, member->size) == (la_ssize_t)member->size &&
+        archive_read_data(feed->reader, &(char){0}, 1) == 0)
+        return true;
+    return feed_check(feed, error) &&
+           fail(error, ERROR_DAMAGED_IMAGE,
+                "the entry cannot be unpacked (%s); pack it again, stored or deflated",
+                feed_complaint(feed));
+}
