@@ -21,7 +21,7 @@ from images import encode, noise, scene
 MIB = 1 << 20
 PHOTO = encode(scene(64, 48))
 # Turns a small file into 750 kB.
-SWELL = "op=pad:500:500&format=npy"
+SWELL = "op=pad:220&format=npy"
 # Takes the encoder many seconds with effort=9.
 ENDLESS = encode(noise(3000, 3000, 1) & 3, "PNG", compress_level=0)
 
@@ -123,7 +123,7 @@ def test_a_slow_reader_holds_up_only_its_own_batch(small):
     with unread(small, tar(photos(60)), SWELL) as client:
         client.recv(1, socket.MSG_PEEK)
         # This needs nearly all the memory for jobs, some of which the batch's results hold.
-        assert small.process(PHOTO, "op=pad:1250:1250&format=npy").status == 200
+        assert small.process(PHOTO, "op=pad:620&format=npy").status == 200
         assert small.status()["queue"]["succeeded"] - before < 40
         result = Unpacked(Reply.from_socket(client))
     assert list(result.files.values()) == [small.process(PHOTO, SWELL).content()] * 60
