@@ -68,7 +68,7 @@ void report_totals(const Run *run) {
     g_string_printf(line, "%ld done in %.1f s", (long)run->done, seconds_so_far(run));
     append_count(line, run->skipped, "skipped as finished");
     append_count(line, run->failed, "failed");
-    append_count(line, run->members, "good in shards");
+    append_count(line, run->members, "images in shards");
     append_count(line, run->failures->len - run->failed, "failed in shards");
     append_count(line, run->left_out,
                  "left out (hidden, a linked folder, or not named as an image)");

@@ -1,6 +1,6 @@
 #include "ctl/verdict.h"
 
-enum { MOST_CUT_REPLIES = 3 };
+enum { MOST_CUT_REPLIES = 3, DROPPED_WITH_ITS_SAMPLE = 424 };
 
 static const int64_t FIRST_DELAY = 20 * G_TIME_SPAN_MILLISECOND;
 static const int64_t LONGEST_DELAY = 2 * G_TIME_SPAN_SECOND;
@@ -33,13 +33,11 @@ static void note_members(Run *run, const Item *shard, const json_t *manifest) {
     json_t *member;
     json_array_foreach(json_object_get(manifest, "items"), index, member) {
         json_int_t status = json_integer_value(json_object_get(member, "status"));
-        if (status < 400) {
-            run->members++;
+        const json_t *output = json_array_get(json_object_get(member, "outputs"), 0);
+        run->members += json_is_string(json_object_get(output, "format"));
+        if (status == 200 || status == DROPPED_WITH_ITS_SAMPLE)
             continue;
-        }
-        const json_t *error = json_object_get(member, "error");
-        const char *reason =
-            json_string_value(json_is_object(error) ? json_object_get(error, "detail") : error);
+        const char *reason = json_string_value(json_object_get(member, "error"));
         g_autofree char *name =
             g_strconcat(path, ": ", json_string_value(json_object_get(member, "name")), NULL);
         run_note_failure(run, name, reason ? reason : "it failed");

@@ -60,6 +60,7 @@ EXTRA_DIST += tests/e2e/systemd_boot.sh
 EXTRA_DIST += tests/e2e/systemd_box.py
 EXTRA_DIST += tests/e2e/test_systemd.py
 EXTRA_DIST += tests/e2e/test_renditions.py
+EXTRA_DIST += tests/e2e/test_prismctl_shards.py
 EXTRA_DIST += tests/e2e/prismctl_rig.py tests/e2e/test_prismctl.py tests/e2e/test_prismctl_trees.py
 EXTRA_DIST += tests/e2e/browser.py tests/e2e/test_playground.py
 EXTRA_DIST += tests/e2e/archives.py tests/e2e/test_batch.py tests/e2e/test_batch_limits.py

@@ -1,0 +1,115 @@
+"""prismctl on tar shards."""
+
+import io
+import json
+import random
+import re
+import signal
+import tarfile
+import threading
+
+import pytest
+
+from harness import PATIENCE_SECONDS, wait_for
+from prismctl_rig import contents, fill, finish, needs_client, picture, prismctl, relay, start
+
+pytestmark = needs_client
+CONVERT = ["--op", "invert", "--format", "jpeg"]
+SAMPLES = {"0.png": picture(0), "0.json": b'{"items": []}', "ż/" + "n" * 120 + ".png": picture(1),
+           "1.txt": b""}
+
+
+@pytest.fixture(autouse=True)
+def root(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def pack(members, compression=""):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode=f"w:{compression}") as archive:
+        for name, content in members.items():
+            header = tarfile.TarInfo(name)
+            header.size = len(content)
+            archive.addfile(header, io.BytesIO(content))
+    return file.getvalue()
+
+
+def unpack(file):
+    with tarfile.open(fileobj=io.BytesIO(file)) as archive:
+        return {member.name: archive.extractfile(member).read() for member in archive}
+
+
+def assert_converted(daemon, file, members, manifest="manifest.json"):
+    *found, last = unpack(file).items()
+    assert last[0] == manifest and json.loads(last[1])["items"]
+    assert found == [
+        (name[:-3] + "jpg", daemon.process(content, "op=invert&format=jpeg").content())
+        if name.endswith(".png") else (name, content) for name, content in members.items()]
+
+
+def test_a_tree_of_shards_and_images(daemon, root):
+    fill(root / "in", {f"train/{index}.tar": pack(SAMPLES) for index in range(5)}
+         | {"val.tar.gz": pack(SAMPLES, "gz"), "val.png": picture(2)})
+    assert re.search("7 done .* 12 images in shards",
+                     prismctl(daemon, "process", "in", "out", *CONVERT)[1])
+    results = contents(root / "out")
+    assert results.pop("val.jpg") and len(results) == 6
+    for name in ["train/0.tar", "train/4.tar", "val.tar"]:
+        assert_converted(daemon, results[name], SAMPLES)
+    assert "7 skipped" in prismctl(daemon, "process", "in", "out", *CONVERT)[1]
+
+
+def test_a_shard_through_pipes(daemon):
+    output, _ = prismctl(daemon, "process", "-", "-", *CONVERT, "--manifest", "list",
+                         given=pack(SAMPLES, "xz"))
+    assert_converted(daemon, output, SAMPLES, "list")
+
+
+def test_bad_members_and_bad_shards_are_listed(daemon, root):
+    fill(root / "in", {"a.tar": pack({"bad.png": picture(3)[:150], "bad.txt": b"x"} | SAMPLES),
+                       "b.tar": b"words", "c.tar": pack(SAMPLES)[:700]})
+    _, messages = prismctl(daemon, "process", "in", "out", *CONVERT, "--on-error=drop-sample",
+                           status=1)
+    assert re.match(r"prismctl: in/a.tar: bad.png: .*PNG.*\nprismctl: in/b.tar: .*\n"
+                    r"prismctl: in/c.tar: ", messages)
+    [(name, result)] = contents(root / "out").items()
+    assert name == "a.tar"
+    assert_converted(daemon, result, SAMPLES)
+
+
+def test_a_bad_pipeline_stops_the_run(daemon, root):
+    fill(root / "in", {f"{index}.tar": pack(SAMPLES) for index in range(5)})
+    _, messages = prismctl(daemon, "process", "in", "out", "--op=blurr", status=2)
+    assert len(messages.splitlines()) == 1 and contents(root / "out") == {}
+
+
+def test_a_reply_that_ends_before_its_manifest_is_not_kept(daemon, root):
+    fill(root, {"in.tar": pack(SAMPLES)})
+    with relay(daemon, lambda request, _: request.answer(200, request.ask_daemon().body[:2048])
+               ) as server:
+        assert "cut off" in prismctl(server, "process", "in.tar", "out.tar", status=1)[1]
+    assert list(contents(root)) == ["in.tar"]
+
+
+def test_a_kill_in_the_middle_of_a_write_is_mended_by_the_next_run(daemon, root):
+    members = SAMPLES | {"large.bin": random.Random(0).randbytes(3 << 20)}
+    fill(root / "in", {"a.tar": pack(members)})
+    is_over = threading.Event()
+
+    def stall_midway(request, _):
+        request.answer(200, request.ask_daemon().body[:2 << 20], missing=1)
+        is_over.wait(PATIENCE_SECONDS)
+
+    with relay(daemon, stall_midway) as server:
+        child = start(server, "process", "in", "out", *CONVERT)
+        wait_for(lambda: any(contents(root / "out").values()))
+        child.kill()
+        finish(child, -signal.SIGKILL)
+        is_over.set()
+    [draft] = contents(root / "out")
+    assert draft.startswith(".")
+    prismctl(daemon, "process", "in", "out", *CONVERT)
+    [(name, result)] = contents(root / "out").items()
+    assert name == "a.tar"
+    assert_converted(daemon, result, members)
