@@ -25,3 +25,13 @@ libprismd_a_SOURCES += src/http/tokens.c src/http/tokens.h
 libprismd_a_SOURCES += src/http/upload.c src/http/upload.h
 libprismd_a_SOURCES += src/http/route_batch.c src/http/route_openapi.c src/http/route_playground.c
 libprismd_a_SOURCES += src/http/results.c src/http/results.h
+libprismd_a_SOURCES += src/http/openapi_pipeline.c src/http/openapi_pipeline.h
+
+EXTRA_DIST += src/http/openapi.json
+CLEANFILES += src/http/openapi.inc
+
+src/http/openapi.inc: src/http/openapi.json
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)LC_ALL=C $(SED) 's/\r$$//; s/[\\"?]/\\&/g; s/.*/"&\\n"/' $^ >$@
+
+$(addprefix src/http/route_openapi.,$(OBJEXT) c.tidy): src/http/openapi.inc

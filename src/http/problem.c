@@ -33,6 +33,11 @@ const Problem *problem_for(const GError *error) {
     return known ? &problems[error->code] : &internal;
 }
 
+const Problem *problem_table(size_t *count) {
+    *count = G_N_ELEMENTS(problems);
+    return problems;
+}
+
 json_t *problem_describe(const GError *error, const char *request_id) {
     const Problem *problem = problem_for(error);
     g_autofree char *type = g_strconcat("urn:prismd:problem:", problem->code, NULL);

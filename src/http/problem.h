@@ -12,6 +12,8 @@ typedef struct {
 } Problem;
 
 const Problem *problem_for(const GError *error);
+/* By ErrorCode. One that never reaches a client has the status 0. */
+const Problem *problem_table(size_t *count);
 
 /* A new reference. The error's message may hold any bytes. */
 json_t *problem_describe(const GError *error, const char *request_id);

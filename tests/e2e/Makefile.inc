@@ -65,3 +65,5 @@ EXTRA_DIST += tests/e2e/prismctl_rig.py tests/e2e/test_prismctl.py tests/e2e/tes
 EXTRA_DIST += tests/e2e/browser.py tests/e2e/test_playground.py
 EXTRA_DIST += tests/e2e/archives.py tests/e2e/test_batch.py tests/e2e/test_batch_limits.py
 EXTRA_DIST += tests/e2e/test_batch_writers.py
+EXTRA_DIST += tests/e2e/test_openapi.py
+EXTRA_DIST += tests/e2e/test_clients.py
