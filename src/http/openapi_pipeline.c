@@ -53,7 +53,7 @@ static json_t *describe_operation(const json_t *schemas, const json_t *operation
     }
     const char *details = text_of(operation, "details");
     return json_pack("{ss++ ss sb so so}", "description", text_of(operation, "summary"),
-                     details ? "\n\n" : "", details ? details : "", "type", "object",
+                     details ? ".\n\n" : ".", details ? details : "", "type", "object",
                      "additionalProperties", false, "required", required, "properties", properties);
 }
 

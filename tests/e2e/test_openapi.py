@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 import png_file
-from harness import PATIENCE_SECONDS, Daemon, form, image_part, pipeline_part
+from harness import PATIENCE_SECONDS, form, image_part, pipeline_part
 from images import noise
+from site_files import SiteFiles, filter_file
 
 ROOT = Path(__file__).parents[2]
 IMAGE = png_file.write(noise(24, 16))
@@ -67,12 +68,14 @@ class Description:
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("guarded")
-    (folder / "tokens").write_text("sesame\n")
-    (folder / "mark.png").write_bytes(IMAGE)
-    (folder / "prismd.conf").write_text(
-        "token-file = tokens\nmax-pixels = 1000000\n[watermarks]\nconfidential = mark.png\n")
-    with Daemon("--config", folder / "prismd.conf") as running:
+    site = SiteFiles(tmp_path_factory.mktemp("guarded"))
+    site.write("tokens", "sesame\n")
+    site.write("mark.png", IMAGE)
+    site.add_filters(confidential_look=filter_file(
+        "return window(0, 0);", "number amount 0 to 1, default 0.5: How much"))
+    site.write("prismd.conf", "token-file = tokens\nmax-pixels = 1000000\n"
+                              "[watermarks]\nconfidential = mark.png\n")
+    with site.daemon() as running:
         yield running
 
 
@@ -137,10 +140,11 @@ def test_security_is_what_the_daemon_demands(guarded, daemon, document):
 
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}])
 def test_only_a_token_shows_the_site(guarded, document, headers):
-    mark = document["components"]["schemas"]["WatermarkOperation"]["properties"]["image"]
-    assert mark["enum"] == ["confidential"]
+    schemas = document["components"]["schemas"]
+    assert schemas["WatermarkOperation"]["properties"]["image"]["enum"] == ["confidential"]
+    assert schemas["Confidential_lookOperation"]["properties"]["amount"]["default"] == 0.5
     public = guarded.request("GET", "/openapi.json", headers=headers)
-    assert b"confidential" not in public.content()
+    assert b"confidential" not in public.content().lower()
     assert "WatermarkOperation" in public.json()["components"]["schemas"]
 
 
@@ -150,8 +154,8 @@ def test_every_documented_error_has_its_status(document):
     assert len(rows) > 15
     for status, code in rows:
         if status not in ("403", "404", "405"):  # which no described request gets
-            assert f"`{code}`" in document["components"]["responses"][f"Problem{status}"][
-                "description"]
+            response = document["components"]["responses"][f"Problem{status}"]
+            assert f"`{code}`" in response["description"]
 
 
 @pytest.mark.once
@@ -199,8 +203,8 @@ def test_documented_pipelines_fit(description):
     starts = re.finditer(r'pipeline=(?=\{)|```json\n(?=\{"ops")', pages)
     pipelines = [json.JSONDecoder().raw_decode(pages, start.end())[0] for start in starts]
     assert len(pipelines) >= 3
-    for pipeline in pipelines + description.document["components"]["schemas"]["Pipeline"][
-            "examples"]:
+    pipelines += description.document["components"]["schemas"]["Pipeline"]["examples"]
+    for pipeline in pipelines:
         assert description.faults("Pipeline", pipeline) == []
     calls = re.findall(r"^`op=(.*)`$", (ROOT / "docs/operations.md").read_text(), re.M)
     assert len(calls) > 25
