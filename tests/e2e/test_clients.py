@@ -5,6 +5,7 @@ import importlib.util
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -124,6 +125,14 @@ def test_it_reports_a_damaged_file(run, language):
     Path("photo.jpg").write_bytes(PHOTO[:len(PHOTO) // 2])
     assert "damaged_image" in run(language, fails=True).stderr
     assert not Path("thumbnail.png").exists()
+
+
+@pytest.mark.parametrize("language", [*THUMBNAILERS, "octave"])
+def test_it_reports_a_server_that_is_down(run, language):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        result = run(language, address=f"127.0.0.1:{deaf.getsockname()[1]}", fails=True)
+    assert re.search("refused|connect", result.stderr, re.I)
 
 
 def test_octave_filters_a_matrix(run):
