@@ -36,6 +36,10 @@ class Case:
     cut: Cut
     operation: Operation
     output: Output = Output()
+    route: str = "/v1/process"
+
+    def body(self) -> bytes:
+        return self.path.read_bytes()
 
     def query(self) -> str:
         return f"{self.operation.query()}&{self.output.query()}"

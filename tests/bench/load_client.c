@@ -19,6 +19,8 @@ typedef struct {
     int64_t started;
     size_t sent, received;
     size_t reply_size; /* 0 until the head is in */
+    bool is_chunked;
+    uint64_t tail; /* the last bytes of a chunked reply so far */
     bool sampled;
     GString *kept; /* the reply so far, if it is to be saved */
     char head[HEAD_BYTES];
@@ -70,6 +72,17 @@ static Progress send_request(const Script *script, Connection *connection) {
     return FINISHED;
 }
 
+static void note_tail(Connection *connection, const char *bytes, size_t size) {
+    for (size_t i = size - MIN(size, sizeof connection->tail); i < size; i++)
+        connection->tail = connection->tail << 8 | (uint8_t)bytes[i];
+}
+
+/* Only tars come in chunks, so the end is a zero, and then "\r\n0\r\n\r\n". */
+static bool is_whole(const Connection *connection) {
+    return connection->is_chunked ? connection->tail == UINT64_C(0x000d0a300d0a0d0a)
+                                  : connection->received >= connection->reply_size;
+}
+
 static Progress receive_head(const Client *client, Connection *connection) {
     while (connection->reply_size == 0) {
         ssize_t count = read(connection->socket, connection->head + connection->received,
@@ -79,6 +92,10 @@ static Progress receive_head(const Client *client, Connection *connection) {
         connection->received += (size_t)count;
         connection->reply_size = message_size(connection->head, connection->received);
     }
+    connection->is_chunked =
+        g_strstr_len(connection->head, (gssize)MIN(connection->reply_size, connection->received),
+                     "\r\nTransfer-Encoding: chunked");
+    note_tail(connection, connection->head, connection->received);
     if (connection->sampled ||
         (client->refused == 0 && !succeeded(connection) && !was_shed(client, connection)))
         connection->kept = g_string_new_len(connection->head, (gssize)connection->received);
@@ -90,12 +107,15 @@ static Progress receive_reply(const Client *client, Connection *connection) {
     Progress head = connection->reply_size ? FINISHED : receive_head(client, connection);
     if (head != FINISHED)
         return head;
-    int flags = connection->kept || client->script->plain_io ? 0 : MSG_TRUNC;
-    while (connection->received < connection->reply_size) {
+    int flags =
+        connection->kept || connection->is_chunked || client->script->plain_io ? 0 : MSG_TRUNC;
+    while (!is_whole(connection)) {
         ssize_t count = recv(connection->socket, chunk, sizeof chunk, flags);
         if (count <= 0)
             return stalled(count);
         connection->received += (size_t)count;
+        if (connection->is_chunked)
+            note_tail(connection, chunk, (size_t)count);
         if (connection->kept)
             g_string_append_len(connection->kept, chunk, count);
     }

@@ -24,6 +24,7 @@ class Load:
     seconds: float = 3
     plain_io: bool = False
     rate: float = 0  # of an open loop, where `connections` is only a limit
+    samples: int = 64
 
 
 @dataclass
@@ -69,8 +70,8 @@ def places_of(server_timing: str) -> dict[str, str]:
 
 
 def request_bytes(case: Case) -> bytes:
-    body = case.path.read_bytes()
-    return (f"POST /v1/process?{case.query()} HTTP/1.1\r\n"
+    body = case.body()
+    return (f"POST {case.route}?{case.query()} HTTP/1.1\r\n"
             f"Host: localhost\r\nContent-Length: {len(body)}\r\n\r\n").encode() + body
 
 
@@ -111,7 +112,8 @@ def generate(server: Server, cases: list[Case], load: Load,
             str(GENERATOR), f"--port={server.port}", f"--requests={requests}",
             f"--sample-folder={folder}", f"--connections={load.connections}",
             f"--threads={load.threads}", f"--warm-up={load.warm_up}", f"--seconds={load.seconds}",
-            f"--rate={load.rate}", *(["--plain-io"] if load.plain_io else []),
+            f"--rate={load.rate}", f"--samples={load.samples}",
+            *(["--plain-io"] if load.plain_io else []),
         ]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as generator:
             assert generator.stdout
