@@ -1,5 +1,10 @@
 #include "batch/batches.h"
 
+#include "base/log.h"
+
+#include <errno.h>
+#include <unistd.h>
+
 /* Each has a thread. */
 enum { MAX_RUNNING = 256 };
 enum { CLOSE_POLL_MICROSECONDS = 2000 };
@@ -11,6 +16,10 @@ void batches_init(Batches *batches, const BatchesOptions *options) {
                          .bodies = bodies,
                          .kept.limit = bodies->limit / 2,
                          .max_item_bytes = MIN(options->max_body, bodies->limit / 2)};
+    if (access(options->spool_folder, W_OK | X_OK) != 0)
+        log_line(LOG_LEVEL_WARNING,
+                 "large batches will be refused, since %s cannot be written: %s; set spool-dir",
+                 options->spool_folder, g_strerror(errno));
 }
 
 void batches_close(Batches *batches) {

@@ -104,9 +104,13 @@ def check_results(results: set[tuple[int, bytes]], cases: list[Case]) -> str:
 
 
 def check_counters(server: Server) -> None:
-    status = server.status()
-    if status["queue"]["failed"] or any(status[name] for name in FALLBACKS):
-        raise BenchmarkError(f"items failed or left the GPU: {status}")
+    """These cover the replies that were not read."""
+    connection = server.connect()
+    connection.request("GET", "/metrics", headers={"Connection": "close"})
+    if b'prismd_batch_items_total{outcome="failed"} 0\n' not in connection.getresponse().read():
+        raise BenchmarkError("some items failed")
+    if any(server.counters()[name] for name in FALLBACKS):
+        raise BenchmarkError(f"work left the GPU: {server.counters()}")
 
 
 def measure_shape(server: Server, cases: list[Case], shape: Shape,

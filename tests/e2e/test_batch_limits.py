@@ -187,6 +187,7 @@ def assert_broken(client):
 
 def test_without_a_spool_a_batch_is_refused_or_visibly_broken(tmp_path):
     with Daemon("--host-memory=32M", f"--spool-dir={tmp_path}/gone") as daemon:
+        assert "large batches will be refused" in daemon.log()
         large = tar({"a.bin": bytes(2 * MIB)})
         for body in large, iter([large]):
             reply = post(daemon, body)
