@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import systemd_box
+from archives import Unpacked, tar
 from harness import FAULTY_PROGRAM, PROGRAM, Daemon, Reply, wait_for
 from images import encode, noise
 from systemd_box import UNITS, Box
@@ -291,3 +292,14 @@ def test_credentials_are_read_from_roots_files_at_each_start(box, service, tmp_p
     assert (status("old", "old"), status("old", "new")) == (200, 401)
     box.systemctl("restart", "prismd")
     assert (status("new", "old"), status("new", "new")) == (401, 200)
+
+
+def test_large_batches_are_spooled_in_the_cache_folder(box, service):
+    service.install()
+    body = tar(dict.fromkeys("abcde", bytes(7 << 20)))
+    with closing(service.connect()) as connection:
+        connection.request("POST", "/v1/batch", body)
+        response = connection.getresponse()
+        files = box.run("ls", "-l", f"/proc/{service['MainPID']}/fd")
+        assert re.search(r"/var/cache/(private/)?prismd/prismd-\w+ \(deleted\)", files), files
+        assert Unpacked(Reply.read(response)).statuses == [200] * 5

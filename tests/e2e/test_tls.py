@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import png_file
+from archives import Unpacked, post, tar
 from harness import PATIENCE_SECONDS, Reply, wait_for
 from images import assert_same, noise
 
@@ -140,3 +141,11 @@ def test_check_names_the_mistake(site, files, certificate, key, cause):
     result = site.run("--check", *flags)
     assert result.returncode == 2
     assert cause in result.stderr
+
+
+def test_a_batch_is_streamed(site, files, trust):
+    install(site, files, "ec")
+    with site.daemon(tls=trust) as daemon:
+        batch = Unpacked(post(daemon, tar({f"{index}.png": IMAGE for index in range(6)})))
+    assert batch.statuses == [200] * 6
+    assert_same(png_file.read(batch.files["5.png"]), PIXELS)
