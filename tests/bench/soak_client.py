@@ -5,6 +5,7 @@ import json
 import random
 import socket
 import struct
+import tarfile
 import threading
 import time
 from collections import Counter, deque
@@ -39,6 +40,21 @@ def is_right(request: Request, reply: Reply) -> bool:
     if request.first is None and same_picture(reply.body, request.reference.body):
         request.first = reply.body
     return reply.body == request.first
+
+
+def tar_of(members: dict[str, bytes]) -> bytes:
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return file.getvalue()
+
+
+def contents_of(tar: bytes) -> list[bytes]:
+    with tarfile.open(fileobj=io.BytesIO(tar)) as archive:
+        return [file.read() for member in archive if (file := archive.extractfile(member))]
 
 
 class Client:
@@ -93,8 +109,24 @@ class Client:
         if reply.status != 200 or np.abs(np.load(io.BytesIO(reply.body)) - expected).max() > 1:
             raise BenchmarkError(f"wrong reply to {query}: {reply.status} {reply.body[:160]!r}")
 
-    def upload(self, query: str, file: bytes, share: float = 1) -> socket.socket:
-        head = (f"POST /v1/process?{query} HTTP/1.1\r\n"
+    def send_batch(self) -> None:
+        request = self.random.choice(self.good)
+        members = {"first": request.file, "bad.jpg": b"no picture", "second": request.file}
+        self.connection.request("POST", f"/v1/batch?{request.query}", tar_of(members))
+        *results, manifest = contents_of(self.connection.getresponse().read())
+        statuses = [item["status"] for item in json.loads(manifest)["items"]]
+        rightness = [is_right(request, Reply(200, result)) for result in results]
+        if (statuses, rightness) != ([200, 415, 200], [True, True]):
+            raise BenchmarkError(f"wrong batch of {request.name} with {request.query}: {statuses}")
+
+    def leave_batch(self) -> None:
+        tar = tar_of({f"{number}.png": self.picture_file for number in range(4)})
+        with self.upload(LARGE_REPLY, tar, route="batch") as line:
+            line.recv(1)
+
+    def upload(self, query: str, file: bytes, share: float = 1,
+               route: str = "process") -> socket.socket:
+        head = (f"POST /v1/{route}?{query} HTTP/1.1\r\n"
                 f"Host: localhost\r\nContent-Length: {len(file)}\r\n\r\n")
         message = head.encode() + file
         line = socket.create_connection(("127.0.0.1", self.server.port), TIMEOUT_SECONDS)
@@ -117,7 +149,8 @@ class Client:
             self.unread.popleft().close()
 
     def run(self, stop: threading.Event) -> None:
-        weights = {self.send_good: 55, self.send_new_size: 15, self.send_bad: 18,
+        weights = {self.send_good: 50, self.send_new_size: 15, self.send_bad: 18,
+                   self.send_batch: 4, self.leave_batch: 1,
                    self.cut_upload: 5, self.reset_while_waiting: 5, self.never_read: 2}
         with closing(self.connection):
             while not stop.is_set():
