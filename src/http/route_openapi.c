@@ -10,6 +10,8 @@
 #include "http/reply.h"
 #include "http/routes.h"
 
+#include <string.h>
+
 static const char OUTLINE[] =
 #include "src/http/openapi.inc"
     ;
@@ -76,35 +78,24 @@ static void add_pipeline_parameters(json_t *method, const json_t *components) {
 }
 
 /* Where tokens are optional, a generated client can still send one to another server. */
-static json_t *describe_security(const Route *route, const Policy *policy) {
+static json_t *describe_security(const Route *route, bool needs_tokens) {
     if (route->needs_no_token)
         return json_array();
-    return policy->tokens ? json_pack("[{s[]}]", "token") : json_pack("[{s[]} {}]", "token");
+    return needs_tokens ? json_pack("[{s[]}]", "token") : json_pack("[{s[]} {}]", "token");
 }
 
-static void complete_path(json_t *item, json_t *components, const Route *route,
-                          const Policy *policy) {
+static void complete_path(json_t *item, json_t *components, const Route *route, bool needs_tokens) {
     const char *name;
     json_t *method;
     json_object_foreach(item, name, method) {
         if (json_object_get(method, "x-takes-pipeline"))
             add_pipeline_parameters(method, components);
         add_responses(method, components, route);
-        json_object_set_new(method, "security", describe_security(route, policy));
+        json_object_set_new(method, "security", describe_security(route, needs_tokens));
     }
 }
 
-/* The route needs no token, but the names of filters and watermarks do. */
-static Site *visible_site(const Request *request) {
-    const Tokens *tokens = request->policy->tokens;
-    const char *authorization = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
-    return !tokens || tokens_check(tokens, authorization, NULL)
-               ? current_site_get(request->service->site)
-               : site_new();
-}
-
-enum MHD_Result route_openapi(Request *request) {
-    g_autoptr(Site) site = visible_site(request);
+static json_t *describe(const Site *site, bool needs_tokens) {
     json_t *document = json_loads(OUTLINE, JSON_REJECT_DUPLICATES, NULL);
     json_t *components = json_object_get(document, "components");
     json_object_set_new(json_object_get(document, "info"), "version", json_string(PACKAGE_VERSION));
@@ -112,8 +103,29 @@ enum MHD_Result route_openapi(Request *request) {
     const char *path;
     json_t *item;
     json_object_foreach(json_object_get(document, "paths"), path, item) {
-        complete_path(item, components, route_find(path), request->policy);
+        complete_path(item, components, route_find(path), needs_tokens);
     }
     add_request_ids(json_object_get(components, "responses"));
-    return reply_json(request, document);
+    return document;
+}
+
+static void *write_for_strangers(G_GNUC_UNUSED void *unused) {
+    g_autoptr(Site) site = site_new();
+    json_auto_t *document = describe(site, true);
+    return json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+}
+
+/* The route needs no token, but the names of filters and watermarks do. A document takes
+ * milliseconds of an HTTP thread, so the one that anybody can ask for is made only once. */
+enum MHD_Result route_openapi(Request *request) {
+    const Tokens *tokens = request->policy->tokens;
+    const char *authorization = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+    if (tokens && !tokens_check(tokens, authorization, NULL)) {
+        static GOnce once = G_ONCE_INIT;
+        const char *text = g_once(&once, write_for_strangers, NULL);
+        g_autoptr(GBytes) body = g_bytes_new_static(text, strlen(text));
+        return reply_bytes(request, "application/json", body);
+    }
+    g_autoptr(Site) site = current_site_get(request->service->site);
+    return reply_json(request, describe(site, tokens != NULL));
 }
