@@ -46,7 +46,12 @@ static bool dispatch(const Options *options, GError **error) {
         if (strcmp(options->words[0], COMMANDS[index].name) != 0)
             continue;
         int count = options->word_count - 1;
-        if (count < COMMANDS[index].least || count > COMMANDS[index].most)
+        if (count > COMMANDS[index].most)
+            return fail(error, ERROR_BAD_SETTING,
+                        "'%s' is one word too many; usage: prismctl %s %s",
+                        options->words[COMMANDS[index].most + 1], COMMANDS[index].name,
+                        COMMANDS[index].operands);
+        if (count < COMMANDS[index].least)
             return fail(error, ERROR_BAD_SETTING, "usage: prismctl %s %s", COMMANDS[index].name,
                         COMMANDS[index].operands);
         g_auto(Server) server = {0};

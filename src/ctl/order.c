@@ -1,6 +1,7 @@
 #include "ctl/order.h"
 
 #include "base/file.h"
+#include "ctl/shard.h"
 
 #include <string.h>
 
@@ -66,14 +67,19 @@ bool order_init(Order *order, const Server *server, const Options *options, cons
         order->head = g_strdup("");
         order->tail = g_strdup("");
     }
-    order->target = g_strconcat("/v1/process?", query->str + (query->len > 0), NULL);
-    order->image = (Route){g_strconcat(server->url, order->target, NULL),
+    order->image_trial.target = g_strconcat("/v1/process?", query->str + (query->len > 0), NULL);
+    order->image = (Route){g_strconcat(server->url, order->image_trial.target, NULL),
                            server_new_headers(server, order->type, false)};
     g_string_append(query, options->shard_keys->str);
-    order->shard =
-        (Route){g_strconcat(server->url, "/v1/batch?", query->str + (query->len > 0), NULL),
-                server_new_headers(server, "application/octet-stream", true)};
+    order->shard_trial.target = g_strconcat("/v1/batch?", query->str + (query->len > 0), NULL);
+    order->shard = (Route){g_strconcat(server->url, order->shard_trial.target, NULL),
+                           server_new_headers(server, "application/octet-stream", true)};
     return true;
+}
+
+static void clear_trial(Trial *trial) {
+    g_free(trial->target);
+    g_clear_error(&trial->refusal);
 }
 
 void order_clear(Order *order) {
@@ -81,25 +87,34 @@ void order_clear(Order *order) {
     g_free(order->shard.url);
     curl_slist_free_all(order->image.headers);
     curl_slist_free_all(order->shard.headers);
-    g_free(order->target);
     g_free(order->type);
     g_free(order->head);
     g_free(order->tail);
-    g_clear_error(&order->trial_error);
+    clear_trial(&order->image_trial);
+    clear_trial(&order->shard_trial);
 }
 
-/* If an unrelated image is refused in the same words, the image was not the cause. */
-bool order_is_at_fault(Order *order, const GError *refusal) {
+static bool fails_alike(Order *order, Trial *trial, const GString *body, const char *reason) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->lock);
-    if (!order->has_tried) {
-        order->has_tried = true;
-        g_autoptr(GString) body = g_string_new(order->head);
-        g_string_append_len(body, TRIAL_IMAGE, sizeof TRIAL_IMAGE - 1);
-        g_string_append(body, order->tail);
+    if (!trial->is_made) {
+        trial->is_made = true;
         GString *reply =
-            server_ask(order->server, order->target, order->type, body, &order->trial_error);
+            server_ask(order->server, trial->target, order->type, body, &trial->refusal);
         if (reply)
             g_string_free(reply, true);
     }
-    return order->trial_error && strcmp(order->trial_error->message, refusal->message) == 0;
+    return trial->refusal && g_strcmp0(trial->refusal->message, reason) == 0;
+}
+
+bool order_fails_every_image(Order *order, const char *reason) {
+    g_autoptr(GString) body = g_string_new(order->head);
+    g_string_append_len(body, TRIAL_IMAGE, sizeof TRIAL_IMAGE - 1);
+    g_string_append(body, order->tail);
+    return fails_alike(order, &order->image_trial, body, reason);
+}
+
+bool order_fails_every_shard(Order *order, const char *reason) {
+    static const char EMPTY_TAR[2 * TAR_BLOCK] = {0};
+    g_autoptr(GString) body = g_string_new_len(EMPTY_TAR, sizeof EMPTY_TAR);
+    return fails_alike(order, &order->shard_trial, body, reason);
 }

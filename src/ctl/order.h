@@ -8,14 +8,21 @@ typedef struct {
     struct curl_slist *headers;
 } Route;
 
+/* A request of our own, made at most once. If it is refused in the same words as one of the
+ * user's files, that file was not the cause. */
+typedef struct {
+    char *target;
+    bool is_made;
+    GError *refusal;
+} Trial;
+
 typedef struct {
     const Server *server;
     Route image, shard;
-    char *target, *type;
+    char *type;
     char *head, *tail; /* go around each image; empty unless the pipeline is too long for a URL */
     GMutex lock;
-    bool has_tried;
-    GError *trial_error;
+    Trial image_trial, shard_trial;
 } Order;
 
 /* `format` may be NULL. Clear the order even if it fails. */
@@ -26,4 +33,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
 
 /* Whether a refusal would meet every image, unlike that of a crop that misses a small one.
  * The first call makes a request. Any thread may call it. */
-bool order_is_at_fault(Order *order, const GError *refusal);
+bool order_fails_every_image(Order *order, const char *reason);
+/* The same for shards, as with a mistyped --on-error. */
+bool order_fails_every_shard(Order *order, const char *reason);

@@ -89,6 +89,7 @@ static bool process_tree(const Server *server, const Options *options, const cha
     work(&run, jobs, CLAMP(threads, 1, jobs), !options->quiet && isatty(STDERR_FILENO));
     g_thread_join(walker);
     report_failures(&run);
+    report_idle_flags(&run, options);
     if (!options->quiet && (!run.fatal || run.done + run.failed > 0))
         report_totals(&run);
     return conclude(&run, error) &&
@@ -113,6 +114,7 @@ static bool process_single(const Server *server, const Options *options, const c
     prepare_process();
     work(&run, 1, 1, false);
     report_failures(&run);
+    report_idle_flags(&run, options);
     return conclude(&run, error);
 }
 

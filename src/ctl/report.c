@@ -58,6 +58,16 @@ void report_failures(Run *run) {
         complain(run->failures->pdata[index]);
 }
 
+void report_idle_flags(const Run *run, const Options *options) {
+    if (options->shard_keys->len == 0 || run_is_stopped(run) || run->done == 0)
+        return;
+    if (run->shards_found == 0)
+        complain(
+            "--include, --on-error and --manifest apply only inside shards, and had no effect");
+    else if (run->members == 0 && run->failures->len == 0 && run->skipped == 0)
+        complain("no member of a shard was processed, so all were only copied; check --include");
+}
+
 static void append_count(GString *line, long count, const char *what) {
     if (count > 0)
         g_string_append_printf(line, ", %ld %s", count, what);

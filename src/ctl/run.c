@@ -33,8 +33,10 @@ void run_clear(Run *run) {
 
 void run_add(Run *run, Item **items, size_t count) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
-    for (size_t index = 0; index < count; index++)
+    for (size_t index = 0; index < count; index++) {
         g_queue_push_tail(items[index]->is_shard ? &run->shards : &run->images, items[index]);
+        run->shards_found += items[index]->is_shard;
+    }
     run->found += (long)count;
     g_cond_broadcast(&run->has_work);
 }

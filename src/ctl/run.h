@@ -29,7 +29,7 @@ typedef struct {
 
     _Atomic(const Shape *) shapes;
     atomic_bool is_walked, is_gate_open, is_stopped;
-    atomic_long found, done, skipped, failed, left_out, members;
+    atomic_long found, done, skipped, failed, left_out, members, shards_found;
     _Atomic int64_t answered_at; /* when the server last did anything but turn us away */
 } Run;
 

@@ -151,6 +151,10 @@ json_t *server_ask_json(const Server *server, const char *target, const GString 
     return document;
 }
 
+bool code_blames_pipeline(const char *code) {
+    return g_strcmp0(code, "bad_pipeline") == 0 || g_strcmp0(code, "unencodable") == 0;
+}
+
 bool server_fail_refused(const Server *server, long status, const GString *body, GError **error) {
     g_autoptr(json_t) problem = json_loadb(body->str, body->len, 0, NULL);
     const char *code = "", *detail = NULL;
@@ -164,17 +168,20 @@ bool server_fail_refused(const Server *server, long status, const GString *body,
     if (!detail)
         return fail(error, cause, "%s answered with HTTP status %ld%s", server->address, status,
                     is_misdirected ? "; is that prismd?" : "");
-    if (status == 501 || strcmp(code, "bad_pipeline") == 0 || strcmp(code, "unencodable") == 0)
+    if (status == 501 || code_blames_pipeline(code))
         cause = ERROR_BAD_PIPELINE;
     return fail(error, cause, "%s", detail);
 }
 
 bool server_fail_lost(const Server *server, CURLcode code, const char *reason, GError **error) {
+    /* For a socket, curl's own words name the placeholder in the URL: "localhost port 80". */
+    if (!*reason || (server->socket_path && code == CURLE_COULDNT_CONNECT))
+        reason = curl_easy_strerror(code);
     const char *mend = "";
     if (code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST)
         mend = "; start prismd, or name it with --server or PRISMD_SERVER";
     else if (code == CURLE_PEER_FAILED_VERIFICATION)
         mend = "; --cacert names a certificate to trust";
-    return fail(error, ERROR_STOPPING, "no whole answer from %s: %s%s", server->address,
-                *reason ? reason : curl_easy_strerror(code), mend);
+    return fail(error, ERROR_STOPPING, "no whole answer from %s: %s%s", server->address, reason,
+                mend);
 }

@@ -32,6 +32,9 @@ GString *server_ask(const Server *server, const char *target, const char *type, 
 json_t *server_ask_json(const Server *server, const char *target, const GString *body,
                         GError **error);
 
+/* Whether the pipeline is or may be the cause of a problem with this code, which may be NULL. */
+bool code_blames_pipeline(const char *code);
+
 /* These set the error and return false. A refusal is ERROR_BAD_PIPELINE if the pipeline is or may
  * be its cause, and ERROR_BAD_TOKEN or ERROR_NOT_FOUND if every request will meet it. */
 bool server_fail_refused(const Server *server, long status, const GString *body, GError **error);

@@ -10,7 +10,8 @@ static bool would_fail_all(const Transfer *transfer, const GError *error) {
     if (error->domain == G_FILE_ERROR)
         return error->code == G_FILE_ERROR_NOSPC || error->code == G_FILE_ERROR_ROFS;
     if (error->code == ERROR_BAD_PIPELINE)
-        return transfer->item->is_shard || (!run->shapes && order_is_at_fault(run->order, error));
+        return transfer->item->is_shard ||
+               (!run->shapes && order_fails_every_image(run->order, error->message));
     return error->code == ERROR_BAD_TOKEN || error->code == ERROR_NOT_FOUND ||
            error->code == ERROR_BAD_SETTING || error->code == ERROR_OVERLOADED;
 }
@@ -27,14 +28,34 @@ void verdict_fail(Transfer *transfer, const GError *error) {
     transfer_unload(transfer, &run->failed);
 }
 
+static bool was_processed(const json_t *member) {
+    const json_t *output = json_array_get(json_object_get(member, "outputs"), 0);
+    return json_is_string(json_object_get(output, "format"));
+}
+
+/* Some mistakes show only once there is an image. A shard that lost all of its images to one must
+ * not be kept, since the next run would take it for finished. */
+static bool check_pipeline(Order *order, const json_t *manifest, GError **error) {
+    const char *reason = NULL;
+    size_t index;
+    json_t *member;
+    json_array_foreach(json_object_get(manifest, "items"), index, member) {
+        if (was_processed(member))
+            return true;
+        if (!reason && code_blames_pipeline(json_string_value(json_object_get(member, "code"))))
+            reason = json_string_value(json_object_get(member, "error"));
+    }
+    return !reason || !order_fails_every_image(order, reason) ||
+           fail(error, ERROR_BAD_PIPELINE, "%s", reason);
+}
+
 static void note_members(Run *run, const Item *shard, const json_t *manifest) {
     g_autofree char *path = item_path(shard);
     size_t index;
     json_t *member;
     json_array_foreach(json_object_get(manifest, "items"), index, member) {
         json_int_t status = json_integer_value(json_object_get(member, "status"));
-        const json_t *output = json_array_get(json_object_get(member, "outputs"), 0);
-        run->members += json_is_string(json_object_get(output, "format"));
+        run->members += was_processed(member);
         if (status == 200 || status == DROPPED_WITH_ITS_SAMPLE)
             continue;
         const char *reason = json_string_value(json_object_get(member, "error"));
@@ -48,7 +69,7 @@ static bool save(Transfer *transfer, const json_t *manifest, GError **error) {
     Run *run = transfer->run;
     bool was_present = false;
     if (manifest) {
-        if (!transfer_flush(transfer, error) ||
+        if (!check_pipeline(run->order, manifest, error) || !transfer_flush(transfer, error) ||
             (transfer->draft.name && !draft_publish(&transfer->draft, error)))
             return false;
         note_members(run, transfer->item, manifest);
@@ -106,6 +127,9 @@ bool verdict_settle(Transfer *transfer, CURLcode code) {
     } else if (status >= 300) {
         server_fail_refused(server, status, transfer->reply, &error);
         may_pass = status == 503 || status == 502 || status == 429;
+        if (is_shard && status == 400 &&
+            order_fails_every_shard(transfer->run->order, error->message))
+            error->code = ERROR_BAD_SETTING;
     } else if (code != CURLE_OK) {
         server_fail_lost(server, code, transfer->reason, &error);
     } else if (is_shard && !manifest) {

@@ -66,6 +66,7 @@ def test_renditions_land_beside_the_output(daemon, folder):
     ("", 2, "name a command"),
     ("proces in.png out.png", 2, "unknown command 'proces'"),
     ("process in.png", 2, "usage: prismctl process IN OUT"),
+    ("process in.png out.png --op blur 2", 2, "'2' is one word too many"),
     ("process in.png out.png --formt png", 2, "did you mean --format"),
     ("process in.png out.png --op", 2, "needs a value"),
     ("process in.png out.png --jobs 0", 2, "from 1 to"),
@@ -81,6 +82,7 @@ def test_renditions_land_beside_the_output(daemon, folder):
     ("process absent.png out.png", 1, "absent.png: No such file"),
     ("process - out.png", 1, "empty"),
     ("process in.png /dev/full", 1, "No space"),
+    ("status --server unix:absent", 1, "unix:absent: Could"),
     ("status --server unix:absent", 1, "start prismd"),
     ("ops nothing", 2, "unknown operation"),
 ])

@@ -78,10 +78,28 @@ def test_bad_members_and_bad_shards_are_listed(daemon, root):
     assert_converted(daemon, result, SAMPLES)
 
 
-def test_a_bad_pipeline_stops_the_run(daemon, root):
+@pytest.mark.parametrize("flags, cause", [
+    ("--op=blurr", "blurr"), ("--on-error=drop", "drop-sample"), ("--manifest=../list", "../list"),
+    ("--format=jpeg --channels=rgba", "no alpha")])
+def test_a_mistake_stops_the_run(daemon, root, flags, cause):
     fill(root / "in", {f"{index}.tar": pack(SAMPLES) for index in range(5)})
-    _, messages = prismctl(daemon, "process", "in", "out", "--op=blurr", status=2)
-    assert len(messages.splitlines()) == 1 and contents(root / "out") == {}
+    _, messages = prismctl(daemon, "process", "in", "out", *flags.split(), status=2)
+    [line] = messages.splitlines()
+    assert cause in line and contents(root / "out") == {}
+
+
+def test_a_pipeline_that_misses_one_shards_images_fails_only_those(daemon, root):
+    fill(root, {"in.tar": pack(SAMPLES)})
+    _, messages = prismctl(daemon, "process", "in.tar", "out.tar", "--op=crop:5:5:50:50", status=1)
+    assert "in.tar: 0.png: " in messages and "0.json" in unpack((root / "out.tar").read_bytes())
+
+
+@pytest.mark.parametrize("name, glob, warning", [
+    ("a.png", "*.jpg", "had no effect"), ("a.tar", "*.pgn", "only copied"), ("a.tar", "*.png", "")])
+def test_an_include_that_does_nothing_is_pointed_out(daemon, root, name, glob, warning):
+    fill(root / "in", {name: picture(0) if name == "a.png" else pack(SAMPLES)})
+    _, messages = prismctl(daemon, "process", "in", "out", "--include", glob, "--quiet")
+    assert warning in messages and bool(messages) == bool(warning)
 
 
 def test_a_reply_that_ends_before_its_manifest_is_not_kept(daemon, root):
