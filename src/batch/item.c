@@ -2,7 +2,7 @@
 
 #include "batch/names.h"
 
-static bool load(Item *item, Contents *contents, Encoded *input, GError **error) {
+static bool load(BatchItem *item, Contents *contents, Encoded *input, GError **error) {
     const Member *member = item->member;
     *input = (Encoded){contents_borrow(contents, member), member->size};
     if (input->data)
@@ -13,7 +13,7 @@ static bool load(Item *item, Contents *contents, Encoded *input, GError **error)
                : fail(error, ERROR_OVERLOADED, "the machine is out of memory; try again shortly");
 }
 
-static void plan(Item *item, Engine *engine, Pipeline *pipeline, Encoded input) {
+static void plan(BatchItem *item, Engine *engine, Pipeline *pipeline, Encoded input) {
     item->is_image =
         pipeline && (codec_recognise(input) || path_names_an_image(item->member->path));
     if (item->is_image) {
@@ -25,7 +25,7 @@ static void plan(Item *item, Engine *engine, Pipeline *pipeline, Encoded input) 
     item->output_count = 1;
 }
 
-bool item_prepare(Item *item, Contents *contents, Pipeline *pipeline, GError **error) {
+bool batch_item_prepare(BatchItem *item, Contents *contents, Pipeline *pipeline, GError **error) {
     Encoded input;
     if (contents_check(contents, item->member, &item->error)) {
         if (load(item, contents, &input, &item->error)) {
@@ -39,7 +39,7 @@ bool item_prepare(Item *item, Contents *contents, Pipeline *pipeline, GError **e
     return true;
 }
 
-void item_settle(Item *item) {
+void batch_item_settle(BatchItem *item) {
     if (!item->job || item->outputs || item->error)
         return;
     const JobOutcome *outcome = job_outcome(item->job);
@@ -57,7 +57,7 @@ void item_settle(Item *item) {
     }
 }
 
-static void release_memory(Item *item, Batches *batches) {
+static void release_memory(BatchItem *item, Batches *batches) {
     g_clear_pointer(&item->job, job_free);
     if (item->buffer)
         host_pool_give(batches->pool, g_steal_pointer(&item->buffer), item->member->size);
@@ -66,8 +66,8 @@ static void release_memory(Item *item, Batches *batches) {
     item->is_charged = false;
 }
 
-bool item_park(Item *item, Spool *spool, GError **error) {
-    item_settle(item);
+bool batch_item_park(BatchItem *item, Spool *spool, GError **error) {
+    batch_item_settle(item);
     for (int32_t index = 0; (item->job || item->buffer) && index < item->output_count; index++) {
         Extent *bytes = &item->outputs[index].bytes;
         const Extent parked = {.spool = spool, .offset = spool->size, .size = bytes->size};
@@ -79,7 +79,7 @@ bool item_park(Item *item, Spool *spool, GError **error) {
     return true;
 }
 
-void item_free(Item *item, Batches *batches) {
+void batch_item_free(BatchItem *item, Batches *batches) {
     if (!item)
         return;
     release_memory(item, batches);

@@ -17,22 +17,22 @@ typedef struct {
     Job *job;
     atomic_bool is_finished; /* set by the engine's thread, for a job */
 
-    /* Valid after item_settle. */
+    /* Valid after batch_item_settle. */
     GError *error;
     bool is_image;
     Output *outputs;
     int32_t output_count;
-} Item;
+} BatchItem;
 
-static inline bool item_needs_buffer(const Contents *contents, const Member *member) {
+static inline bool batch_item_needs_buffer(const Contents *contents, const Member *member) {
     return contents_check(contents, member, NULL) && !contents_borrow(contents, member);
 }
 
 /* Gets the member's bytes and plans its job. With no `pipeline` it passes through. A fault of the
  * member's own finishes the item; this fails only if the batch cannot go on. */
-bool item_prepare(Item *item, Contents *contents, Pipeline *pipeline, GError **error);
+bool batch_item_prepare(BatchItem *item, Contents *contents, Pipeline *pipeline, GError **error);
 /* Once it is finished, takes over the job's outcome. May be called again. */
-void item_settle(Item *item);
+void batch_item_settle(BatchItem *item);
 /* Moves a finished item's outputs to the spool, which frees all the memory that it holds. */
-bool item_park(Item *item, Spool *spool, GError **error);
-void item_free(Item *item, Batches *batches);
+bool batch_item_park(BatchItem *item, Spool *spool, GError **error);
+void batch_item_free(BatchItem *item, Batches *batches);

@@ -66,7 +66,8 @@ static void put_number(GString *line, const char *before, uint64_t number) {
     g_string_append_len(g_string_append(line, before), first, digits + sizeof digits - first);
 }
 
-static bool add_output(Report *report, const Item *item, const Output *output, GError **error) {
+static bool add_output(Report *report, const BatchItem *item, const Output *output,
+                       GError **error) {
     const JobResult *image = &output->image;
     const Naming naming = {item->member->path, item->member->owns_path, image->name,
                            item->is_image ? format_extension(image->format) : NULL, report->count};
@@ -97,7 +98,7 @@ static bool keep_line(Report *report, const char *ending, GError **error) {
     return kept;
 }
 
-static Fate fate_of(const Report *report, const Item *item) {
+static Fate fate_of(const Report *report, const BatchItem *item) {
     if (item->error)
         return FATE_FAILED;
     if (contents_member(report->contents, item->member->sample_end)->sample_failed)
@@ -105,7 +106,7 @@ static Fate fate_of(const Report *report, const Item *item) {
     return item->is_image ? FATE_PROCESSED : FATE_PASSED;
 }
 
-bool report_add(Report *report, const Item *item, GError **error) {
+bool report_add(Report *report, const BatchItem *item, GError **error) {
     Batches *batches = report->manifest.batches;
     const Fate fate = fate_of(report, item);
     Verdict verdict = SUCCESS;

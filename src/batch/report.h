@@ -20,7 +20,7 @@ void report_init(Report *report, Contents *contents, const char *manifest_name,
 void report_clear(Report *report);
 
 /* Call it for each member in turn, once its whole sample is finished. */
-bool report_add(Report *report, const Item *item, GError **error);
+bool report_add(Report *report, const BatchItem *item, GError **error);
 bool report_finish(Report *report, GError **error);
 /* Ends a reply that has begun, so that nobody takes it for a whole one. */
 void report_break_off(Report *report);

@@ -17,7 +17,7 @@ typedef struct {
     Batches *batches;
     const BatchKeys *keys;
     Pipeline *pipeline;
-    Item **items;
+    BatchItem **items;
     uint32_t count, started, collected, reported;
     size_t window_job_bytes, window_input_bytes;
     Spool parked;
@@ -28,13 +28,13 @@ typedef struct {
     pthread_cond_t progressed;
     _Atomic uint32_t finished;
     uint32_t wake_at; /* this many finished */
-} Run;
+} BatchRun;
 
 /* Starting */
 
 static void finish_item(void *context) {
-    Item *item = context;
-    Run *run = item->owner;
+    BatchItem *item = context;
+    BatchRun *run = item->owner;
     pthread_mutex_lock(&run->lock);
     item->is_finished = true;
     if (++run->finished == run->wake_at)
@@ -44,13 +44,13 @@ static void finish_item(void *context) {
 
 /* Running batches divide half of the engine among them. A lone item may exceed its batch's share.
  */
-static Capacity share_of_engine(const Run *run) {
+static Capacity share_of_engine(const BatchRun *run) {
     const Capacity whole = engine_capacity(run->batches->options.engine);
     const unsigned parts = 2 * run->batches->running;
     return (Capacity){MIN(whole.jobs / parts, MAX_WINDOW), whole.job_bytes / parts};
 }
 
-static bool charge_input(const Run *run, size_t bytes) {
+static bool charge_input(const BatchRun *run, size_t bytes) {
     const size_t share = run->batches->bodies->limit / 4 / run->batches->running;
     return (run->started == run->collected ||
             run->window_input_bytes + bytes <= MIN(share, MAX_READ_AHEAD_BYTES)) &&
@@ -58,19 +58,21 @@ static bool charge_input(const Run *run, size_t bytes) {
 }
 
 /* Leaves the next item NULL if there is no memory for it yet. */
-static bool prepare_next(Run *run, GError **error) {
+static bool prepare_next(BatchRun *run, GError **error) {
     Member *member = contents_member(run->contents, run->started);
-    const size_t bytes = item_needs_buffer(run->contents, member) ? member->size : 0;
+    const size_t bytes = batch_item_needs_buffer(run->contents, member) ? member->size : 0;
     if (bytes > 0 && !charge_input(run, bytes))
         return true;
     run->window_input_bytes += bytes;
-    Item *item = run->items[run->started] = g_new(Item, 1);
-    *item = (Item){.member = member, .owner = run, .input_bytes = bytes, .is_charged = bytes > 0};
-    return item_prepare(item, run->contents,
-                        batch_keys_include(run->keys, member->path) ? run->pipeline : NULL, error);
+    BatchItem *item = run->items[run->started] = g_new(BatchItem, 1);
+    *item =
+        (BatchItem){.member = member, .owner = run, .input_bytes = bytes, .is_charged = bytes > 0};
+    return batch_item_prepare(item, run->contents,
+                              batch_keys_include(run->keys, member->path) ? run->pipeline : NULL,
+                              error);
 }
 
-static bool submit(Run *run, Item *item, Capacity share) {
+static bool submit(BatchRun *run, BatchItem *item, Capacity share) {
     const bool is_alone = run->started == run->collected;
     item->job_bytes = job_host_bytes(item->job);
     if ((!is_alone && run->window_job_bytes + item->job_bytes > share.job_bytes) ||
@@ -81,13 +83,13 @@ static bool submit(Run *run, Item *item, Capacity share) {
     return true;
 }
 
-static bool start_items(Run *run, GError **error) {
+static bool start_items(BatchRun *run, GError **error) {
     const Capacity share = share_of_engine(run);
     for (; run->started < run->count && run->started - run->collected < MAX(share.jobs, 1);
          run->started++) {
         if (!run->items[run->started] && !prepare_next(run, error))
             return false;
-        Item *item = run->items[run->started];
+        BatchItem *item = run->items[run->started];
         if (!item || (item->job && !submit(run, item, share)))
             break;
     }
@@ -96,32 +98,32 @@ static bool start_items(Run *run, GError **error) {
 
 /* Collecting */
 
-static bool park(Run *run, uint32_t index, GError **error) {
+static bool park(BatchRun *run, uint32_t index, GError **error) {
     run->parked_until = MAX(run->parked_until, index + 1);
-    return item_park(run->items[index], &run->parked, error);
+    return batch_item_park(run->items[index], &run->parked, error);
 }
 
-static bool report_whole_samples(Run *run, GError **error) {
+static bool report_whole_samples(BatchRun *run, GError **error) {
     while (run->reported < run->collected &&
            run->items[run->reported]->member->sample_end < run->collected) {
         if (!report_add(run->report, run->items[run->reported], error))
             return false;
-        item_free(g_steal_pointer(&run->items[run->reported++]), run->batches);
+        batch_item_free(g_steal_pointer(&run->items[run->reported++]), run->batches);
     }
     if (run->parked.size > 0 && run->reported >= run->parked_until)
         spool_clear(&run->parked);
     return true;
 }
 
-static bool can_collect(const Run *run) {
+static bool can_collect(const BatchRun *run) {
     return run->collected < run->started && run->items[run->collected]->is_finished;
 }
 
-static bool collect_items(Run *run, GError **error) {
+static bool collect_items(BatchRun *run, GError **error) {
     while (can_collect(run)) {
         const uint32_t index = run->collected++;
-        Item *item = run->items[index];
-        item_settle(item);
+        BatchItem *item = run->items[index];
+        batch_item_settle(item);
         if (g_error_matches(item->error, PRISMD_ERROR, ERROR_STOPPING))
             return fail(error, ERROR_STOPPING, "%s", item->error->message);
         run->window_job_bytes -= item->job_bytes;
@@ -140,7 +142,7 @@ static bool collect_items(Run *run, GError **error) {
 /* Finished items that wait for a slow reader, or for an earlier item, must not keep other jobs out
  * of the engine, least of all that earlier item. */
 static bool bear_stall(void *context, GError **error) {
-    Run *run = context;
+    BatchRun *run = context;
     if (!contents_check_wanted(run->contents, error))
         return false;
     Engine *engine = run->batches->options.engine;
@@ -153,7 +155,7 @@ static bool bear_stall(void *context, GError **error) {
     return true;
 }
 
-static bool await_finished(Run *run, uint32_t count, int64_t microseconds) {
+static bool await_finished(BatchRun *run, uint32_t count, int64_t microseconds) {
     const struct timespec until = time_after(microseconds);
     pthread_mutex_lock(&run->lock);
     run->wake_at = count;
@@ -166,14 +168,14 @@ static bool await_finished(Run *run, uint32_t count, int64_t microseconds) {
 
 /* Waking costs more than a small item does, so quick ones are awaited by the half window. With no
  * job of its own in the engine, the batch waits for others to make room. */
-static bool await_progress(Run *run, uint32_t seen, GError **error) {
+static bool await_progress(BatchRun *run, uint32_t seen, GError **error) {
     outbox_publish(run->report->writer.outbox);
     const uint32_t running = run->submitted - seen;
     return await_finished(run, seen + MAX(running / 2, 1), GATHER_MICROSECONDS) || running == 0 ||
            await_finished(run, seen + 1, STALL_MICROSECONDS) || bear_stall(run, error);
 }
 
-static bool take_turn(Run *run, GError **error) {
+static bool take_turn(BatchRun *run, GError **error) {
     const uint32_t seen = run->finished;
     if (!contents_check_wanted(run->contents, error) || !collect_items(run, error) ||
         !start_items(run, error))
@@ -182,15 +184,15 @@ static bool take_turn(Run *run, GError **error) {
 }
 
 /* Finished items go at once, since the others may be waiting for their memory. */
-static void abandon_items(Run *run) {
+static void abandon_items(BatchRun *run) {
     for (bool is_quiet = false; !is_quiet;) {
         is_quiet = await_finished(run, run->submitted, 0);
         for (uint32_t index = run->reported; index < MIN(run->started + 1, run->count); index++) {
-            Item *item = run->items[index];
+            BatchItem *item = run->items[index];
             if (item && index < run->started && !item->is_finished)
                 job_abandon(item->job);
             else
-                item_free(g_steal_pointer(&run->items[index]), run->batches);
+                batch_item_free(g_steal_pointer(&run->items[index]), run->batches);
         }
         await_finished(run, run->submitted, STALL_MICROSECONDS);
     }
@@ -198,16 +200,16 @@ static void abandon_items(Run *run) {
 
 bool run_items(Report *report, const BatchKeys *keys, Pipeline *pipeline, GError **error) {
     Batches *batches = report->contents->body->batches;
-    Run run = {.report = report,
-               .contents = report->contents,
-               .batches = batches,
-               .keys = keys,
-               .pipeline = pipeline,
-               .count = report->contents->members->len,
-               .parked.batches = batches,
-               .lock = PTHREAD_MUTEX_INITIALIZER,
-               .progressed = PTHREAD_COND_INITIALIZER};
-    run.items = g_new0(Item *, run.count);
+    BatchRun run = {.report = report,
+                    .contents = report->contents,
+                    .batches = batches,
+                    .keys = keys,
+                    .pipeline = pipeline,
+                    .count = report->contents->members->len,
+                    .parked.batches = batches,
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .progressed = PTHREAD_COND_INITIALIZER};
+    run.items = g_new0(BatchItem *, run.count);
     Outbox *outbox = report->writer.outbox;
     const Stall outer = outbox->stall;
     outbox->stall = (Stall){bear_stall, &run};
