@@ -73,6 +73,8 @@ static bool read_pipeline(Batch *batch, GError **error) {
         pipeline_parse(batch->keys.pipeline->str, json, part.size, batch->site, error);
     if (batch->pipeline)
         pipeline_accept(batch->pipeline, batch->accept);
+    else
+        batch_keys_mention(*error);
     return batch->pipeline != NULL;
 }
 

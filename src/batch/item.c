@@ -2,6 +2,8 @@
 
 #include "batch/names.h"
 
+#include <string.h>
+
 static bool load(BatchItem *item, Contents *contents, Encoded *input, GError **error) {
     const Member *member = item->member;
     *input = (Encoded){contents_borrow(contents, member), member->size};
@@ -13,9 +15,20 @@ static bool load(BatchItem *item, Contents *contents, Encoded *input, GError **e
                : fail(error, ERROR_OVERLOADED, "the machine is out of memory; try again shortly");
 }
 
+/* A caption may start with "GIF89a", but every image has a zero byte. Other data may start with any
+ * bytes, so it takes a whole header to overrule such a name. */
+static bool is_image(const char *path, Encoded input) {
+    if (path_names_an_image(path))
+        return true;
+    if (!codec_recognise(input) || !memchr(input.data, 0, input.size))
+        return false;
+    ImageHeader header;
+    g_autoptr(GError) flaw = NULL;
+    return !path_names_data(path) || codec_read_header(input, &header, &flaw);
+}
+
 static void plan(BatchItem *item, Engine *engine, Pipeline *pipeline, Encoded input) {
-    item->is_image =
-        pipeline && (codec_recognise(input) || path_names_an_image(item->member->path));
+    item->is_image = pipeline && is_image(item->member->path, input);
     if (item->is_image) {
         item->job = job_new(engine, pipeline_ref(pipeline), input, &item->error);
         return;

@@ -1,9 +1,18 @@
 #include "batch/names.h"
 
+#include "base/kinds.h"
+#include "base/suggest.h"
+
 #include <pthread.h>
 #include <string.h>
 
-enum { MAX_EXTENSION_LENGTH = 8 };
+enum {
+    MAX_EXTENSION_LENGTH = 8,
+    MAX_PART_BYTES = 255,
+    /* These leave room for a number, a rendition's name and an extension. */
+    SHORTENED_BYTES = 160,
+    DIGEST_DIGITS = 16,
+};
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static locale_t utf8_locale;
@@ -70,15 +79,16 @@ const char *path_extension(const char *path) {
 }
 
 bool path_names_an_image(const char *path) {
-    static const char *const extensions[] = {".jpg", ".jpeg", ".jpe",  ".jfif", ".png",
-                                             ".gif", ".webp", ".tif",  ".tiff", ".avif",
-                                             ".bmp", ".heic", ".heif", ".jxl",  ".jp2"};
-    const char *extension = path_extension(path);
-    for (size_t index = 0; index < G_N_ELEMENTS(extensions); index++) {
-        if (g_ascii_strcasecmp(extension, extensions[index]) == 0)
-            return true;
-    }
-    return false;
+    const Kind *kind = kind_of(path_base(path));
+    return kind && (kind->role == ROLE_IMAGE || kind->role == ROLE_FOREIGN_IMAGE);
+}
+
+bool path_names_data(const char *path) {
+    static const char *const EXTENSIONS[] = {
+        ".txt",  ".text", ".caption", ".md",  ".html", ".xml",    ".json",    ".jsonl",
+        ".yaml", ".yml",  ".csv",     ".tsv", ".cls",  ".cls2",   ".id",      ".index",
+        ".npy",  ".npz",  ".pt",      ".pth", ".pkl",  ".pickle", ".msgpack", NULL};
+    return find_word(EXTENSIONS, path_extension(path)) >= 0;
 }
 
 size_t path_sample_length(const char *path) {
@@ -98,6 +108,32 @@ void *name_key(const char *name, size_t length) {
     return GSIZE_TO_POINTER(hash);
 }
 
+/* The digest keeps apart the folders, and the samples, whose names start alike. */
+static void append_part(GString *name, const char *part, size_t length, size_t ending_bytes) {
+    if (length + ending_bytes <= MAX_PART_BYTES) {
+        g_string_append_len(name, part, (gssize)length);
+        return;
+    }
+    const char *cut = g_utf8_find_prev_char(part, part + SHORTENED_BYTES + 1);
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, part, (gssize)length);
+    g_string_append_printf(name, "%.*s~%.*s", (int)(cut - part), part, DIGEST_DIGITS, digest);
+}
+
+void name_shorten(GString *name, size_t stem_bytes) {
+    if (name->len <= MAX_PART_BYTES)
+        return;
+    g_autofree char *whole = g_strdup(name->str);
+    const char *part = whole, *ending = whole + stem_bytes;
+    g_string_truncate(name, 0);
+    for (const char *slash; (slash = strchr(part, '/')); part = slash + 1) {
+        append_part(name, part, (size_t)(slash - part), 0);
+        g_string_append_c(name, '/');
+    }
+    append_part(name, part, (size_t)(ending - part), strlen(ending));
+    g_string_append(name, ending);
+}
+
 static void compose(const Naming *naming, const char *infix, GString *name) {
     const char *old_extension = path_extension(naming->path);
     g_string_truncate(name, 0);
@@ -109,6 +145,7 @@ static void compose(const Naming *naming, const char *infix, GString *name) {
         g_string_append(g_string_append_c(name, '.'), naming->extension);
     else
         g_string_append(name, old_extension);
+    name_shorten(name, (size_t)(old_extension - naming->path));
 }
 
 static bool try_name(const Naming *naming, const char *infix, GHashTable *taken, GString *name) {

@@ -15,11 +15,15 @@ locale_t names_locale(void);
 char *name_decode(const char *raw, const char *legacy);
 /* Sets `path` to one that stays inside the folder where it is unpacked, on any system. */
 void name_make_safe(const char *name, GString *path);
+/* Cuts each part that is too long for a file system. What follows `stem_bytes` is kept. */
+void name_shorten(GString *name, size_t stem_bytes);
 
 const char *path_base(const char *path);
 /* With its dot. At the end of the path if there is none. */
 const char *path_extension(const char *path);
 bool path_names_an_image(const char *path);
+/* Captions, labels, arrays and the like. */
+bool path_names_data(const char *path);
 /* WebDataset's key of a sample is the path up to the first dot of its last part. */
 size_t path_sample_length(const char *path);
 

@@ -1,7 +1,8 @@
 /* A folder of inputs with the folder of their outputs, and the items in it. */
 #pragma once
 
-#include "ctl/names.h"
+#include "base/kinds.h"
+#include "ctl/complain.h"
 
 typedef struct {
     char *input_path, *output_path;

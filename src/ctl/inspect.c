@@ -1,6 +1,6 @@
 /* The commands that only ask: info, ops and status. */
 #include "ctl/commands.h"
-#include "ctl/names.h"
+#include "ctl/complain.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "config.h"
 
 #include "ctl/commands.h"
-#include "ctl/names.h"
+#include "ctl/complain.h"
 
 #include <signal.h>
 #include <stdio.h>

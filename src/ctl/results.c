@@ -1,6 +1,7 @@
 #include "ctl/results.h"
 
 #include "base/multipart.h"
+#include "ctl/sniff.h"
 
 #include <string.h>
 

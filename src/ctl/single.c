@@ -1,6 +1,7 @@
 #include "ctl/single.h"
 
 #include "ctl/draft.h"
+#include "ctl/sniff.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

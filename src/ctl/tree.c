@@ -107,7 +107,7 @@ static void sort_entry(const Tree *tree, Folder *folder, DIR *listing, const str
     if (type == DT_UNKNOWN && fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) == 0)
         type = IFTODT(status.st_mode);
     const Kind *kind = kind_of(name);
-    bool has_input_name = kind && kind->role != ROLE_OTHER;
+    bool has_input_name = kind && (kind->role == ROLE_IMAGE || kind->role == ROLE_SHARD);
     if (type == DT_DIR) {
         g_ptr_array_add(children, g_strdup(name));
     } else if (type == DT_LNK) {

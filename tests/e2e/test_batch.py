@@ -1,10 +1,14 @@
 """/v1/batch: what becomes of each item."""
 
 import io
+import json
 import random
+import re
 import socket
 import subprocess
 import tarfile
+from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -83,6 +87,52 @@ def test_an_image_is_known_by_its_bytes_whatever_its_name(daemon):
     names = ["blob", "x.dat", "scan 12.03.2024", "St. Ives", ".hidden", "v1.2/IMG.JPG"]
     assert run(daemon, dict.fromkeys(names, DRAWING), "format=jpeg").names == [
         "blob.jpg", "x.jpg", "scan 12.03.2024.jpg", "St. Ives.jpg", ".hidden.jpg", "v1.2/IMG.jpg"]
+
+
+def test_text_and_data_that_start_like_an_image_pass_through(daemon):
+    starts = [b"GIF89a", b"GIF87a", b"BM", b"II*", b"P6", b"RIFF is WEBP", b"\xff\xd8\xff"]
+    sidecars = {f"0.{index}{extension}": start + b" is how it starts, they say!"
+                for index, start in enumerate(starts) for extension in [".txt", ".alt", ""]}
+    sidecars |= {"0.CLS": b"II*\0", "0.pt": b"GIF89a" + bytes(40)}
+    images = {"0.jpg": PHOTO, "1.txt": PHOTO, "2": CUT_SHORT[:30], "3.bmp": b"", "4.hif": b""}
+    result = run(daemon, sidecars | images, "on-error=drop-sample")
+    assert result.names == [*sidecars, "0.jpg", "1.jpg"]
+    assert sidecars.items() <= result.files.items()
+
+
+def test_a_reply_sent_again_keeps_its_manifest(daemon):
+    first = post(daemon, tar({"a.jpg": PHOTO, "b.jpg": CUT_SHORT}))
+    second = Unpacked(post(daemon, first.content()))
+    assert second.names == ["a.jpg", "manifest.2.json"]
+    assert json.loads(second.files["manifest.2.json"])["items"] == Unpacked(first).items
+
+
+def test_names_too_long_for_a_file_system_are_shortened(daemon, tmp_path):
+    stem, rendition = "x" + "写" * 82, "r" * 40
+    files = [(f"{stem}{end}.jpg", PHOTO) for end in ["aaa", "aab", "aab"]]
+    files += [(name, b"text") for name in ["y" * 255, "y" * 255, "y" * 256, f"{stem * 2}/a.txt",
+                                           f"{stem * 2}/b.txt", f"{stem * 3}/a.txt"]]
+    reply = post(daemon, tar(files), "pipeline=" + quote(json.dumps(
+        {"renditions": {"small": {}, rendition: {}}})))
+    names = Unpacked(reply).names
+    subprocess.run(["tar", "x"], input=reply.body, cwd=tmp_path, check=True)
+    assert len(names) == 12 and all((tmp_path / name).is_file() for name in names)
+    assert re.fullmatch(r"x写{53}~[0-9a-f]{16}\.small\.jpg", names[0])
+    assert names[1] == names[0].replace("small", rendition)
+    assert names[0].split(".")[0] != names[2].split(".")[0] and names[6] == "y" * 255
+    first, second, third = (Path(name).parent for name in names[9:])
+    assert first == second != third
+
+
+@pytest.mark.once
+def test_the_manual_s_first_commands_work_as_typed(daemon, tmp_path):
+    commands = (Path(__file__).parents[2] / "docs/batches.md").read_text().split("```")[1]
+    (tmp_path / "photos").mkdir()
+    for name in "photos/c.jpg", "a.jpg", "b.png":
+        (tmp_path / name).write_bytes(PHOTO)
+    subprocess.run(["bash", "-eo", "pipefail", "-c",
+                    commands.replace("localhost:8080", daemon.address)], cwd=tmp_path, check=True)
+    assert (tmp_path / "out/photos/c.webp").exists() and (tmp_path / "out.zip").exists()
 
 
 def test_what_include_leaves_out_passes_unchanged(daemon):
@@ -192,10 +242,14 @@ WHOLE = {"a.jpg": PHOTO, "b.bin": random.Random(0).randbytes(30000)}
     (zipped(WHOLE)[:20000], "", 400, "bad_request", "whole file"),
     (tar(WHOLE), "op=blurr", 400, "bad_pipeline", "blur"),
     (tar(WHOLE), "on-error=stop", 400, "bad_request", "drop-sample"),
+    (tar(WHOLE), "on_error=skip", 400, "bad_pipeline", "Did you mean 'on-error'"),
+    (tar(WHOLE), "includes=*", 400, "bad_pipeline", "Did you mean 'include'"),
+    (tar(WHOLE), "qualty=9", 400, "bad_pipeline", "mean 'quality'.*include, on-error and manifest"),
+    (tar(WHOLE), "manifest=" + "m" * 256, 400, "bad_request", "too long"),
     (tar(WHOLE), "manifest=../m", 400, "bad_request", "relative"),
     (tar(WHOLE), "include=", 400, "bad_request", "include is empty"),
     (tar(WHOLE), "manifest=%ff", 400, "bad_request", "UTF-8"),
-], ids=lambda value: value if isinstance(value, str) else "")
+], ids=lambda value: value[:30] if isinstance(value, str) else "")
 def test_a_bad_batch_is_refused_whole(daemon, body, query, status, code, cause):
     post(daemon, body, query).assert_problem(status, code, cause)
 

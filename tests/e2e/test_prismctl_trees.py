@@ -38,6 +38,12 @@ def results(root, album):
     return album[1]
 
 
+def test_images_that_prismd_cannot_read_are_left_out(daemon, root):
+    fill(root / "in", dict.fromkeys(["a.png", "b.bmp", "c.jxl", "d.npy"], picture(0)))
+    prismctl(daemon, *INVERT)
+    assert list(contents(root / "out")) == ["a.png"]
+
+
 def test_odd_names_and_namesakes_all_survive(daemon, root):
     stems = ["a b", "-x", "100%25 #?&", "żółw/写真", "two\nlines", "\udcff\udce9", "q\"'$(x)\\",
              "v1.2", "n" * 251]

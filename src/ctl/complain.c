@@ -1,0 +1,26 @@
+#include "ctl/complain.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+void complain(const char *message) {
+    g_autoptr(GString) line = g_string_new("prismctl: ");
+    while (*message) {
+        gunichar character = g_utf8_get_char_validated(message, -1);
+        if (g_unichar_validate(character) && g_unichar_isprint(character)) {
+            g_string_append_unichar(line, character);
+            message = g_utf8_next_char(message);
+        } else {
+            g_string_append_printf(line, "\\x%02x", (unsigned char)*message++);
+        }
+    }
+    (void)fprintf(stderr, "%s\n", line->str);
+}
+
+bool fail_on_file(GError **error, const char *path) {
+    int cause = errno;
+    bool is_full = cause == EDQUOT || cause == EFBIG;
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(is_full ? ENOSPC : cause), "%s: %s",
+                path, g_strerror(cause));
+    return false;
+}
