@@ -10,6 +10,7 @@ prismctl_SOURCES += src/ctl/draft.c src/ctl/draft.h
 prismctl_SOURCES += src/ctl/folder.c src/ctl/folder.h
 prismctl_SOURCES += src/ctl/options.c src/ctl/options.h
 prismctl_SOURCES += src/ctl/order.c src/ctl/order.h
+prismctl_SOURCES += src/ctl/pour.c src/ctl/pour.h
 prismctl_SOURCES += src/ctl/report.c src/ctl/report.h
 prismctl_SOURCES += src/ctl/results.c src/ctl/results.h
 prismctl_SOURCES += src/ctl/run.c src/ctl/run.h

@@ -8,11 +8,17 @@
 
 enum { CONNECT_SECONDS = 20, SILENT_SECONDS = 900 };
 
+static bool is_loopback(const char *host) {
+    return host && (g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
+                    (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host)));
+}
+
 static bool read_address(Server *server, const char *given, GError **error) {
     char *address = server->address = g_strstrip(g_strdup(given));
     if (g_str_has_prefix(address, "unix:")) {
         server->socket_path = address + strlen("unix:");
         server->url = g_strdup("http://localhost");
+        server->is_local = true;
         return true;
     }
     server->url = g_strconcat(strstr(address, "://") ? "" : "http://", address, NULL);
@@ -20,6 +26,7 @@ static bool read_address(Server *server, const char *given, GError **error) {
         *--end = '\0';
     g_autoptr(GUri) uri = g_uri_parse(server->url, G_URI_FLAGS_NONE, NULL);
     const char *scheme = uri ? g_uri_get_scheme(uri) : "";
+    server->is_local = strcmp(scheme, "http") == 0 && is_loopback(g_uri_get_host(uri));
     return ((strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0) && g_uri_get_host(uri) &&
             *g_uri_get_host(uri) && !g_uri_get_userinfo(uri) && !strpbrk(address, "?#")) ||
            fail(error, ERROR_BAD_SETTING,
@@ -92,6 +99,8 @@ CURL *server_new_handle(const Server *server, char *reason) {
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)SILENT_SECONDS);
+    if (server->is_local)
+        curl_easy_setopt(handle, CURLOPT_PROXY, "");
     if (server->cacert)
         curl_easy_setopt(handle, CURLOPT_CAINFO, server->cacert);
     return handle;
@@ -101,6 +110,7 @@ struct curl_slist *server_new_headers(const Server *server, const char *type, bo
     g_autofree char *content_type = g_strconcat("Content-Type: ", type, NULL);
     struct curl_slist *headers =
         curl_slist_append(NULL, asks_first ? "Expect: 100-continue" : "Expect:");
+    headers = curl_slist_append(headers, "Transfer-Encoding:"); /* every body has a length */
     if (type)
         headers = curl_slist_append(headers, content_type);
     return server->authorization ? curl_slist_append(headers, server->authorization) : headers;

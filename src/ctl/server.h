@@ -14,6 +14,7 @@ typedef struct {
     char *url;     /* without a final slash */
     char *authorization;
     const char *socket_path, *cacert;
+    bool is_local; /* on this machine, with no TLS or proxy on the way */
 } Server;
 
 bool server_init(Server *server, const Options *options, GError **error);

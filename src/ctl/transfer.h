@@ -1,6 +1,7 @@
 /* One request at a time, with a handle and buffers that serve item after item. */
 #pragma once
 
+#include "ctl/pour.h"
 #include "ctl/results.h"
 #include "ctl/shard.h"
 
@@ -14,6 +15,9 @@ typedef struct {
     Item *item; /* NULL while idle */
     int input;
     size_t head_size, input_size, tail_size, sent;
+    Pour pour;
+    char length_text[sizeof "Content-Length: 18446744073709551615"];
+    struct curl_slist headers; /* the length, and then the route's */
     Draft draft;
     ShardReader reader;
     bool has_streamed;
@@ -28,6 +32,9 @@ void transfer_free(Transfer *transfer);
 
 /* Takes the item even if it fails. */
 bool transfer_load(Transfer *transfer, Item *item, GError **error);
+
+/* Goes on with an upload that is being poured, if there is one. */
+void transfer_pour(Transfer *transfer);
 
 /* Writes what has come of a shard's result. */
 bool transfer_flush(Transfer *transfer, GError **error);

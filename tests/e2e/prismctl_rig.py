@@ -77,7 +77,8 @@ class Relay(BaseHTTPRequestHandler):
         self.pass_on()
 
     def do_POST(self):
-        self.body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.body = self.rfile.read(self.server.cuts.pop(0) if self.server.cuts
+                                    else int(self.headers["Content-Length"]))
         with self.server.lock:
             self.server.requests.append(self)
             number = len(self.server.requests)
@@ -85,12 +86,13 @@ class Relay(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def relay(daemon, behave=lambda request, number: request.pass_on()):
-    """A server in front of the daemon. `behave` answers each POST; they are numbered from 1."""
+def relay(daemon, behave=lambda request, number: request.pass_on(), cuts=()):
+    """A server in front of the daemon. `behave` answers each POST; they are numbered from 1.
+    Of the first bodies, only as many bytes are read as `cuts` says."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
         server.socket.listen(64)
         server.address = f"127.0.0.1:{server.server_port}"
-        server.daemon, server.behave = daemon, behave
+        server.daemon, server.behave, server.cuts = daemon, behave, list(cuts)
         server.requests, server.lock = [], threading.Lock()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -36,6 +37,29 @@ def folder(tmp_path, monkeypatch):
 def test_a_file_gets_the_daemons_result(daemon, folder, words, name, query):
     assert prismctl(daemon, "process", "in.png", *words.split()) == (b"", "")
     assert contents(folder) == {"in.png": IMAGE, name: daemon.process(IMAGE, query).content()}
+
+
+def test_a_large_upload_that_is_cut_off_starts_again(daemon, tmp_path):
+    file = picture(1) + random.Random(1).randbytes(12 << 20)  # more than a socket holds
+
+    def hang_up_twice(request, number):
+        if number == 2:
+            request.answer(503, b"", missing=1)
+        request.close_connection = True
+        if number > 2:
+            request.pass_on()
+
+    (tmp_path / "in.png").write_bytes(file)
+    with relay(daemon, hang_up_twice, cuts=[100_000, 1]) as server:
+        prismctl(server, "process", tmp_path / "in.png", tmp_path / "out.png")
+    assert [request.body == file for request in server.requests] == [False, False, True]
+
+
+def test_a_local_server_is_not_reached_through_a_proxy(daemon):
+    with relay(daemon) as proxy:
+        prismctl(daemon, "process", "-", "-", given=picture(1),
+                 variables={"http_proxy": f"http://{proxy.address}", "no_proxy": ""})
+    assert proxy.requests == []
 
 
 def test_pipes(daemon):
