@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A GPU is busy only with many images to a launch. A CPU needs one at work and one on its way. */
-enum { JOBS_PER_GPU = 192, JOBS_PER_CORE = 2, MOST_CHOSEN_JOBS = 512, JOBS_PER_THREAD = 8 };
+enum { JOBS_PER_GPU = 128, JOBS_PER_CORE = 2, MOST_CHOSEN_JOBS = 512, JOBS_PER_THREAD = 12 };
 
 static void note_signal(int number) {
     run_signal = number;
