@@ -300,6 +300,6 @@ def test_large_batches_are_spooled_in_the_cache_folder(box, service):
     with closing(service.connect()) as connection:
         connection.request("POST", "/v1/batch", body)
         response = connection.getresponse()
-        files = box.run("ls", "-l", f"/proc/{service['MainPID']}/fd").stdout
+        files = box.run("ls", "-l", f"/proc/{service['MainPID']}/fd").stdout.decode()
         assert re.search(r"/var/cache/(private/)?prismd/prismd-\w+ \(deleted\)", files), files
         assert Unpacked(Reply.read(response)).statuses == [200] * 5
