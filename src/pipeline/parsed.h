@@ -5,6 +5,8 @@
 #include "pipeline/output.h"
 #include "pipeline/site.h"
 
+#include <stdatomic.h>
+
 typedef struct {
     const Operation *operation;
     Value values[ARGUMENTS_MAX];
@@ -16,7 +18,7 @@ typedef struct {
 } Rendition;
 
 struct Pipeline {
-    gatomicrefcount references;
+    atomic_uint references;
     const Site *site;
     const Pipeline *preset; /* named by the text; borrowed only while parsing */
     Value output[OUTPUT_KEY_COUNT];

@@ -10,17 +10,17 @@ static Pipeline *pipeline_new(const Site *site) {
     Pipeline *pipeline = g_new(Pipeline, 1);
     memset(pipeline, 0, offsetof(Pipeline, calls));
     pipeline->site = site;
-    g_atomic_ref_count_init(&pipeline->references);
+    atomic_init(&pipeline->references, 1);
     return pipeline;
 }
 
 Pipeline *pipeline_ref(Pipeline *pipeline) {
-    g_atomic_ref_count_inc(&pipeline->references);
+    pipeline->references++;
     return pipeline;
 }
 
 void pipeline_free(Pipeline *pipeline) {
-    if (!pipeline || !g_atomic_ref_count_dec(&pipeline->references))
+    if (!pipeline || --pipeline->references > 0)
         return;
     if (pipeline->renditions)
         g_array_unref(pipeline->renditions);

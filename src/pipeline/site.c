@@ -11,6 +11,7 @@ typedef struct {
 } Preset;
 
 struct Site {
+    atomic_uint references; /* ThreadSanitizer cannot see GLib's counts */
     Operation *watermark;
     GArray *operations; /* of borrowed pointers */
     GArray *filters;    /* of FilterEntry */
@@ -39,8 +40,9 @@ static GArray *list_new(guint element_bytes, GDestroyNotify clear) {
 }
 
 Site *site_new(void) {
-    Site *site = g_atomic_rc_box_new(Site);
-    *site = (Site){.watermark = watermark_operation_new(),
+    Site *site = g_new(Site, 1);
+    *site = (Site){.references = 1,
+                   .watermark = watermark_operation_new(),
                    .operations = list_new(sizeof(Operation *), NULL),
                    .filters = list_new(sizeof(FilterEntry), clear_filter),
                    .presets = list_new(sizeof(Preset), clear_preset)};
@@ -50,17 +52,14 @@ Site *site_new(void) {
     return site;
 }
 
-static void clear_site(void *box) {
-    Site *site = box;
+void site_unref(Site *site) {
+    if (!site || --site->references > 0)
+        return;
     g_array_unref(site->presets); /* first, since they borrow the operations */
     g_array_unref(site->filters);
     g_array_unref(site->operations);
     site->watermark->free(site->watermark);
-}
-
-void site_unref(Site *site) {
-    if (site)
-        g_atomic_rc_box_release_full(site, clear_site);
+    g_free(site);
 }
 
 /* Operations */
@@ -171,7 +170,8 @@ bool site_add_preset(Site *site, const char *name, const char *text, GError **er
 
 Site *current_site_get(CurrentSite *current) {
     pthread_mutex_lock(&current->lock);
-    Site *site = g_atomic_rc_box_acquire(current->site);
+    Site *site = current->site;
+    site->references++;
     pthread_mutex_unlock(&current->lock);
     return site;
 }
