@@ -37,6 +37,19 @@ PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.6],
     [have_archive="no (install libarchive-dev)"])
 AM_CONDITIONAL([HAVE_ARCHIVE], [test "$have_archive" = yes])
 
+AC_ARG_WITH([curl], [AS_HELP_STRING([--without-curl], [leave out http, https and s3 sources])],
+    [], [with_curl=auto])
+have_curl=no
+AS_IF([test "$with_curl" != no],
+    [PKG_CHECK_MODULES([CURL], [libcurl >= 7.87],
+        [have_curl=yes
+         DEPENDENCIES_CFLAGS="$DEPENDENCIES_CFLAGS $CURL_CFLAGS"
+         DEPENDENCIES_LIBS="$DEPENDENCIES_LIBS $CURL_LIBS"],
+        [AS_IF([test "$with_curl" = yes],
+            [AC_MSG_ERROR([libcurl 7.87 not found: install libcurl4-gnutls-dev])])
+         have_curl="no (install libcurl4-gnutls-dev, 7.87 or later)"])])
+AM_CONDITIONAL([HAVE_CURL], [test "$have_curl" = yes])
+
 PKG_CHECK_MODULES([CLIENT], [glib-2.0 jansson libcurl >= 7.80],
     [have_client=yes], [have_client="no (install libcurl4-gnutls-dev)"])
 AM_CONDITIONAL([HAVE_CLIENT], [test "$have_client" = yes])
@@ -98,6 +111,7 @@ $PACKAGE_STRING
   architectures   ${cuda_architectures:-none}
   formats         $formats
   batches         $have_archive
+  remote sources  $have_curl
   prismctl        $have_client
   systemd         $have_systemd
   unit tests      $have_cmocka

@@ -7,6 +7,7 @@
 #include "http/policy.h"
 #include "site_load.h"
 #include "startup.h"
+#include "store/store.h"
 
 #include <stdio.h>
 
@@ -42,6 +43,24 @@ static bool check_policy(const Settings *settings, GError **error) {
     report("tokens", "%u", policy->tokens ? policy->tokens->len : 0);
     report("certificate", "%s", policy->certificate ? settings->tls_cert : "none");
     report("origins", "%s", origins ? origins : "none");
+    return true;
+}
+
+static bool check_sources(const Settings *settings, GError **error) {
+    g_autoptr(StoreRules) rules = store_rules_load(settings, error);
+    if (!rules)
+        return false;
+    report("source root", "%s", settings->source_root ? settings->source_root : "none");
+    for (guint index = 0; index < rules->allowed->len; index++) {
+        const Location *prefix = rules->allowed->pdata[index];
+        const char *lack = store_has_network() ? "" : ", but this build has no libcurl";
+        if (prefix->scheme == SCHEME_LOCAL)
+            lack = settings->source_root ? "" : ", but there is no source-root";
+        report("source", "%s%s", prefix->shown, lack);
+    }
+    if (rules->s3)
+        report("s3", "%s in %s, %s credentials", rules->s3->endpoint, rules->s3->region,
+               rules->s3->key_id ? "with" : "without");
     return true;
 }
 
@@ -96,7 +115,8 @@ static void report_engine(Engine *engine, const Settings *settings, const char *
 }
 
 static bool check_site(const Settings *settings, Engine *engine, GError **error) {
-    g_autoptr(Site) site = site_load(settings, engine, NULL, error);
+    g_autoptr(GChecksum) contents = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(Site) site = site_load(settings, engine, NULL, contents, error);
     if (!site)
         return false;
     report("watermarks", "%u", settings->watermarks->len);
@@ -117,7 +137,8 @@ static bool check_site(const Settings *settings, Engine *engine, GError **error)
 
 bool check_installation(const Settings *settings, GError **error) {
     report("version", "%s", PACKAGE_VERSION);
-    if (!check_settings(settings, error) || !check_policy(settings, error))
+    if (!check_settings(settings, error) || !check_policy(settings, error) ||
+        !check_sources(settings, error))
         return false;
     report_formats();
     report_cuda();

@@ -43,12 +43,18 @@ bool reload(const Settings *started, const SettingsSources *sources, Server *ser
     g_autoptr(Policy) policy = settings ? policy_load(settings, error) : NULL;
     if (!policy || !check_policy(policy, started, server, error))
         return false;
+    g_autoptr(StoreRules) rules = store_rules_load(settings, error);
+    if (!rules)
+        return false;
+    g_autoptr(GChecksum) contents = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(Site) previous = current_site_get(running->site);
-    Site *site = site_load(settings, running->engine, previous, error);
+    Site *site = site_load(settings, running->engine, previous, contents, error);
     if (!site)
         return false;
     server_set_policy(server, g_steal_pointer(&policy));
     current_site_set(running->site, site);
+    server_set_edition(server,
+                       edition_new(settings, rules, current_site_get(running->site), contents));
     startup_set_log_level(settings);
     report_what_needs_restart(started, settings);
     return true;

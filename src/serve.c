@@ -17,6 +17,7 @@ enum {
     TRANSFER_GRACE_SECONDS = 15, /* beside `timeout`, for the last uploads and replies */
     DEVICE_LOST_GRACE_SECONDS = 10,
     REFUSAL_GRACE_SECONDS = 1,
+    LEAST_STORE_THREADS = 4, /* they wait for disks, so even a small machine needs several */
     DRAIN_POLL_NANOSECONDS = 5 * 1000 * 1000,
 };
 
@@ -53,13 +54,15 @@ static void wait_until_idle(Server *server, const sigset_t *signals, double seco
 }
 
 /* The engine stays open until the server is idle, since uploads under way still need it. */
-static void drain(Server *server, Engine *engine, const sigset_t *signals, double grace_seconds) {
+static void drain(Server *server, const ServerOptions *options, const sigset_t *signals,
+                  double grace_seconds) {
     server_begin_drain(server);
     service_notify("STOPPING=1");
     service_report("%sFinishing accepted requests", device_lost ? "The GPU failed. " : "");
     log_line(LOG_LEVEL_INFO, "stopping; accepted requests have %g s to finish", grace_seconds);
     wait_until_idle(server, signals, grace_seconds);
-    engine_drain(engine, 0);
+    store_drain(options->store);
+    engine_drain(options->engine, 0);
     wait_until_idle(server, signals, REFUSAL_GRACE_SECONDS);
 }
 
@@ -94,9 +97,9 @@ static void reload_and_report(Server *server, const ServerOptions *options,
     report_ready(options->engine, error);
 }
 
-static bool run_server(const ServerOptions *options, const sigset_t *signals,
+static bool run_server(const ServerOptions *options, Edition *edition, const sigset_t *signals,
                        const Settings *settings, const SettingsSources *sources, GError **error) {
-    g_autoptr(Server) server = server_new(options, error);
+    g_autoptr(Server) server = server_new(options, edition, error);
     if (!server)
         return false;
     for (int index = 0; index < options->listeners->count; index++)
@@ -108,11 +111,19 @@ static bool run_server(const ServerOptions *options, const sigset_t *signals,
         if (received == SIGHUP)
             reload_and_report(server, options, settings, sources);
     }
-    drain(server, options->engine, signals,
+    drain(server, options, signals,
           device_lost ? DEVICE_LOST_GRACE_SECONDS
                       : settings->timeout_seconds + TRANSFER_GRACE_SECONDS);
     return !device_lost ||
            fail(error, ERROR_DEVICE, "the GPU failed, and only a new process can use it again");
+}
+
+static Store *start_store(const Settings *settings, Engine *engine, GError **error) {
+    const StoreOptions options = {.pool = engine_host_pool(engine),
+                                  .budget = engine_body_budget(engine),
+                                  .threads = MAX(settings->http_threads, LEAST_STORE_THREADS),
+                                  .max_fetches = (uint32_t)settings->max_fetches};
+    return store_new(&options, error);
 }
 
 bool serve(const Settings *settings, const SettingsSources *sources, GError **error) {
@@ -120,7 +131,8 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
     block_signals(&signals);
 
     g_autoptr(Policy) policy = policy_load(settings, error);
-    g_autoptr(Listeners) listeners = policy ? listeners_new(settings, error) : NULL;
+    g_autoptr(StoreRules) rules = policy ? store_rules_load(settings, error) : NULL;
+    g_autoptr(Listeners) listeners = rules ? listeners_new(settings, error) : NULL;
     if (!listeners)
         return false;
     service_report("Warming up");
@@ -133,19 +145,28 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
         device_lost = false;
     log_backend(engine, why_cpu);
 
+    g_autoptr(Store) store = start_store(settings, engine, error);
+    if (!store)
+        return false;
     g_autoptr(Watchdog) watchdog = watchdog_start();
-    CurrentSite site = {PTHREAD_MUTEX_INITIALIZER, site_load(settings, engine, NULL, error)};
+    g_autoptr(GChecksum) contents = g_checksum_new(G_CHECKSUM_SHA256);
+    CurrentSite site = {PTHREAD_MUTEX_INITIALIZER,
+                        site_load(settings, engine, NULL, contents, error)};
     ServerOptions options = {
         .listeners = listeners,
         .policy = policy,
         .engine = engine,
+        .store = store,
         .site = &site,
         .max_body = settings->max_body,
         .max_batch = settings->max_batch,
         .spool_folder = settings->spool_dir ? settings->spool_dir : g_get_tmp_dir(),
         .threads = settings->http_threads,
     };
-    bool served = site.site && run_server(&options, &signals, settings, sources, error);
+    bool served =
+        site.site &&
+        run_server(&options, edition_new(settings, rules, current_site_get(&site), contents),
+                   &signals, settings, sources, error);
     current_site_set(&site, NULL);
     return served;
 }

@@ -8,7 +8,22 @@
 enum { WATERMARK_MAX_MEBIBYTES = 64, WATERMARK_MAX_PIXELS = 4096 * 4096 };
 
 typedef bool Adder(Site *site, const Settings *settings, const Definition *definition,
-                   GError **error);
+                   GChecksum *contents, GError **error);
+
+/* With their lengths, so that different sites cannot run together into the same bytes. */
+static void digest(GChecksum *contents, const char *name, const void *data, size_t size) {
+    g_autofree char *head = g_strdup_printf("%s %zu\n", name, size);
+    g_checksum_update(contents, (const uint8_t *)head, -1);
+    g_checksum_update(contents, data, (gssize)size);
+}
+
+static void digest_filters(GChecksum *contents, const Site *site) {
+    for (const FilterEntry *entry = site_filters(site); entry->name; entry++) {
+        GBytes *file = entry->operation ? entry->operation->file : NULL;
+        if (file)
+            digest(contents, entry->name, g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+    }
+}
 
 static bool decode_as_srgb(Encoded input, const ImageHeader *header, const Image *pixels,
                            GError **error) {
@@ -42,7 +57,7 @@ static bool decode_watermark(Site *site, const char *name, GBytes *file, GError 
 }
 
 static bool add_watermark(Site *site, const Settings *settings, const Definition *definition,
-                          GError **error) {
+                          GChecksum *contents, GError **error) {
     if (!site_check_name(definition->name, error))
         return false;
     if (!*definition->text)
@@ -53,6 +68,7 @@ static bool add_watermark(Site *site, const Settings *settings, const Definition
     g_autoptr(GBytes) file = file_read_within(path, WATERMARK_MAX_MEBIBYTES, error);
     if (!file)
         return false;
+    digest(contents, definition->name, g_bytes_get_data(file, NULL), g_bytes_get_size(file));
     if (decode_watermark(site, definition->name, file, error))
         return true;
     g_prefix_error(error, "%s: ", path);
@@ -60,16 +76,17 @@ static bool add_watermark(Site *site, const Settings *settings, const Definition
 }
 
 static bool add_preset(Site *site, const Settings *settings G_GNUC_UNUSED,
-                       const Definition *definition, GError **error) {
+                       const Definition *definition, GChecksum *contents, GError **error) {
+    digest(contents, definition->name, definition->text, strlen(definition->text));
     return site_add_preset(site, definition->name, definition->text, error);
 }
 
 static bool add_section(Site *site, const Settings *settings, const GArray *section, Adder *add,
-                        GError **error) {
+                        GChecksum *contents, GError **error) {
     for (guint index = 0; index < section->len; index++) {
         const Definition *definition = &g_array_index(section, Definition, index);
         g_autoptr(GError) cause = NULL;
-        if (!add(site, settings, definition, &cause))
+        if (!add(site, settings, definition, contents, &cause))
             return fail(error, ERROR_BAD_SETTING, "%s, line %d: %s", settings->config,
                         definition->line, cause->message);
     }
@@ -94,12 +111,14 @@ static void keep_watermarks(Site *site, const Engine *engine) {
     }
 }
 
-Site *site_load(const Settings *settings, Engine *engine, const Site *previous, GError **error) {
+Site *site_load(const Settings *settings, Engine *engine, const Site *previous, GChecksum *contents,
+                GError **error) {
     g_autoptr(Site) site = site_new();
     g_autofree char *folder = filters_folder(settings);
-    if (add_section(site, settings, settings->watermarks, add_watermark, error) &&
+    if (add_section(site, settings, settings->watermarks, add_watermark, contents, error) &&
         (!folder || site_add_folder(site, folder, engine, previous, error)) &&
-        add_section(site, settings, settings->presets, add_preset, error)) {
+        add_section(site, settings, settings->presets, add_preset, contents, error)) {
+        digest_filters(contents, site);
         keep_watermarks(site, engine);
         return g_steal_pointer(&site);
     }

@@ -36,6 +36,13 @@ typedef struct {
     int32_t http_threads;
     bool allow_anonymous;
     char *token_file, *tls_cert, *tls_key, *allow_origin; /* each may be NULL */
+    char *source_root, *allow_source, *source_ca_file;    /* likewise */
+    char *s3_endpoint, *s3_region, *s3_credentials;       /* likewise */
+    uint64_t max_source;
+    double source_timeout_seconds;
+    int32_t max_redirects;
+    int32_t max_fetches;
+    double cache_max_age_seconds;
     int32_t access_log;
     int32_t log_level;  /* counts from LOG_LEVEL_ERROR */
     char *filters_dir;  /* NULL for filters.d beside the file */
@@ -66,7 +73,7 @@ typedef struct {
     bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 23 };
+enum { SETTINGS_TABLE_LENGTH = 34 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */

@@ -1,6 +1,5 @@
 libprismd_a_SOURCES += src/http/acceptor.c src/http/acceptor.h
 libprismd_a_SOURCES += src/http/access_log.c src/http/access_log.h
-libprismd_a_SOURCES += src/http/body.c src/http/body.h
 libprismd_a_SOURCES += src/http/certificate.c src/http/certificate.h
 libprismd_a_SOURCES += src/http/connections.c src/http/connections.h
 libprismd_a_SOURCES += src/http/cors.c src/http/cors.h
@@ -26,6 +25,11 @@ libprismd_a_SOURCES += src/http/upload.c src/http/upload.h
 libprismd_a_SOURCES += src/http/route_batch.c src/http/route_openapi.c src/http/route_playground.c
 libprismd_a_SOURCES += src/http/results.c src/http/results.h
 libprismd_a_SOURCES += src/http/openapi_pipeline.c src/http/openapi_pipeline.h
+libprismd_a_SOURCES += src/http/delivery.c src/http/delivery.h
+libprismd_a_SOURCES += src/http/edition.c src/http/edition.h
+libprismd_a_SOURCES += src/http/etag.c src/http/etag.h
+libprismd_a_SOURCES += src/http/flight.c src/http/flight.h
+libprismd_a_SOURCES += src/http/source_query.c src/http/source_query.h
 
 EXTRA_DIST += src/http/openapi.json
 CLEANFILES += src/http/openapi.inc

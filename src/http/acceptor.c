@@ -32,17 +32,17 @@ struct Acceptor {
 };
 
 /* Raises the limit on open files as far as we need and may, and returns the connections it fits. */
-static unsigned claim_descriptors(void) {
+static unsigned claim_descriptors(uint32_t for_fetches) {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
-    rlim_t wanted = MIN(files.rlim_max, MAX_CONNECTIONS + SPARE_DESCRIPTORS);
+    rlim_t wanted = MIN(files.rlim_max, MAX_CONNECTIONS + SPARE_DESCRIPTORS + for_fetches);
     if (files.rlim_cur < wanted &&
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, files.rlim_max}) != 0)
         wanted = files.rlim_cur;
     /* Growing the kernel's table of descriptors stalls a threaded process for tens of milliseconds,
      * so it is done now and not under some request. */
     close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)wanted - 1));
-    return (unsigned)(wanted - MIN(wanted / 2, SPARE_DESCRIPTORS));
+    return (unsigned)MIN(wanted - MIN(wanted / 2, SPARE_DESCRIPTORS), MAX_CONNECTIONS);
 }
 
 /* `arriving` counts the connection that we are about to take. */
@@ -133,7 +133,8 @@ static bool start_threads(Acceptor *acceptor, int32_t http_threads) {
 Acceptor *acceptor_new(Service *service, const Listeners *listeners, int32_t http_threads) {
     Acceptor *acceptor = g_new(Acceptor, 1);
     *acceptor =
-        (Acceptor){service, listeners, claim_descriptors(), .quit_event = eventfd(0, EFD_CLOEXEC)};
+        (Acceptor){service, listeners, claim_descriptors(store_descriptors(service->flights.store)),
+                   .quit_event = eventfd(0, EFD_CLOEXEC)};
     if (acceptor->quit_event >= 0 && start_threads(acceptor, http_threads))
         return acceptor;
     acceptor_free(acceptor);

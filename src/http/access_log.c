@@ -1,5 +1,7 @@
 #include "http/access_log.h"
 
+#include "http/source_query.h"
+
 #include <inttypes.h>
 #include <netdb.h>
 #include <string.h>
@@ -23,7 +25,8 @@ static char *escape(const char *text) {
 
 /* prismd takes no token from the query, but clients try. */
 static char *show_target(const char *target) {
-    g_autofree char *shown = g_strndup(target, MIN(strlen(target), MOST_TARGET_BYTES));
+    g_autofree char *shown = source_query_censor(target);
+    shown[MIN(strlen(shown), MOST_TARGET_BYTES)] = '\0';
     for (char *next = shown; (next = strcasestr(next, SECRET_KEY));) {
         next += strlen(SECRET_KEY);
         const char *rest = next + strcspn(next, "&");

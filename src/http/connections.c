@@ -44,12 +44,12 @@ unsigned connections_count(Connections *connections) {
     return count;
 }
 
-static void set_phase(Connection *connection, Phase phase, Job *job, atomic_bool *abandoned,
-                      int64_t paid_until) {
+static void set_phase(Connection *connection, Phase phase, void (*abandon)(void *context),
+                      void *context, int64_t paid_until) {
     pthread_mutex_lock(&connection->lock);
     connection->phase = phase;
-    connection->job = job;
-    connection->abandoned = abandoned;
+    connection->abandon = abandon;
+    connection->context = context;
     connection->paid_until = paid_until;
     pthread_mutex_unlock(&connection->lock);
 }
@@ -58,12 +58,24 @@ void connection_enter(Connection *connection, Phase phase, int64_t now) {
     set_phase(connection, phase, NULL, NULL, now);
 }
 
+void connection_await_call(Connection *connection, void (*abandon)(void *context), void *context) {
+    set_phase(connection, PHASE_WORKING, abandon, context, INT64_MAX);
+}
+
+static void abandon_job(void *job) {
+    job_abandon(job);
+}
+
 void connection_await(Connection *connection, Job *job) {
-    set_phase(connection, PHASE_WORKING, job, NULL, INT64_MAX);
+    connection_await_call(connection, job ? abandon_job : NULL, job);
+}
+
+static void set_flag(void *flag) {
+    *(atomic_bool *)flag = true;
 }
 
 void connection_await_flag(Connection *connection, atomic_bool *abandoned) {
-    set_phase(connection, PHASE_WORKING, NULL, abandoned, INT64_MAX);
+    connection_await_call(connection, set_flag, (void *)abandoned);
 }
 
 /* The shutdown wakes the connection's own thread, which closes it. */
@@ -109,10 +121,8 @@ static bool has_event(const Connection *connection, short event) {
 static void inspect(Connection *connection, Sweep sweep, bool crowded) {
     if (connection->phase == PHASE_WORKING) {
         /* Not POLLRDHUP: a client who has only closed its sending half still waits. */
-        if (connection->job && has_event(connection, 0))
-            job_abandon(connection->job);
-        if (connection->abandoned && has_event(connection, 0))
-            *connection->abandoned = true;
+        if (connection->abandon && has_event(connection, 0))
+            connection->abandon(connection->context);
         return;
     }
     if (connection->phase != PHASE_WAITING)

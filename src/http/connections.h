@@ -23,8 +23,8 @@ typedef struct {
 
     pthread_mutex_t lock; /* for the rest */
     Phase phase;
-    Job *job;
-    atomic_bool *abandoned;
+    void (*abandon)(void *context); /* may be NULL */
+    void *context;
     int64_t paid_until; /* the start of the phase, plus the time that bytes moved have earned */
     uint64_t paid_bytes;
     bool ended;
@@ -46,6 +46,8 @@ void connection_enter(Connection *connection, Phase phase, int64_t now);
 void connection_await(Connection *connection, Job *job);
 /* Likewise, but the flag is set. */
 void connection_await_flag(Connection *connection, atomic_bool *abandoned);
+/* Likewise, but `abandon` is called, perhaps often, on another thread and under the locks here. */
+void connection_await_call(Connection *connection, void (*abandon)(void *context), void *context);
 
 typedef struct {
     int64_t now;

@@ -37,5 +37,5 @@ void cors_add_headers(const Request *request, struct MHD_Response *response) {
     MHD_add_response_header(response, "Access-Control-Allow-Origin", allowance);
     MHD_add_response_header(response, "Access-Control-Expose-Headers",
                             "X-Request-Id, Image-Width, Image-Height, Server-Timing, Retry-After, "
-                            "WWW-Authenticate, Allow");
+                            "WWW-Authenticate, Allow, ETag");
 }

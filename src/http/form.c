@@ -55,14 +55,14 @@ static bool read_parts(const char *content_type, Encoded body, Form *form, GErro
         if (!multipart_read(&reader, &part, error) || !take_part(form, &part, error))
             return false;
     }
-    if (form->image.size == 0)
-        return fail(error, ERROR_EMPTY_BODY,
-                    "the form has no file part, or an empty one; attach the image, as with curl -F "
-                    "image=@photo.jpg");
     /* A browser sends an untouched text field as an empty part. */
     if (form->pipeline_length == 0)
         form->pipeline = NULL;
     return true;
+}
+
+static bool is_form(const char *content_type, Encoded body) {
+    return multipart_is_declared(content_type) && !codec_recognise(body);
 }
 
 bool form_read(const char *content_type, Encoded body, Form *form, GError **error) {
@@ -70,8 +70,30 @@ bool form_read(const char *content_type, Encoded body, Form *form, GError **erro
     if (body.size == 0)
         return fail(error, ERROR_EMPTY_BODY,
                     "the body is empty; send the image, as with curl --data-binary @photo.jpg");
-    if (multipart_is_declared(content_type) && !codec_recognise(body))
-        return read_parts(content_type, body, form, error);
-    form->image = body;
-    return true;
+    if (!is_form(content_type, body))
+        form->image = body;
+    else if (!read_parts(content_type, body, form, error))
+        return false;
+    return form->image.size > 0 ||
+           fail(error, ERROR_EMPTY_BODY,
+                "the form has no file part, or an empty one; attach the image, as with curl -F "
+                "image=@photo.jpg");
+}
+
+bool form_read_beside_source(const char *content_type, Encoded body, Form *form, GError **error) {
+    *form = (Form){0};
+    if (body.size == 0)
+        return true;
+    if (is_form(content_type, body)) {
+        if (!read_parts(content_type, body, form, error))
+            return false;
+    } else if (codec_recognise(body)) {
+        form->image = body;
+    } else {
+        form->pipeline = (const char *)body.data;
+        form->pipeline_length = body.size;
+    }
+    return form->image.size == 0 ||
+           fail(error, ERROR_BAD_REQUEST,
+                "the request has both a source and an image in its body; send one of them");
 }

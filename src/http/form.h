@@ -12,3 +12,5 @@ typedef struct {
 
 /* `content_type` may be NULL. */
 bool form_read(const char *content_type, Encoded body, Form *form, GError **error);
+/* For a request that names its image by a URL. The body is empty, JSON, or a form with no file. */
+bool form_read_beside_source(const char *content_type, Encoded body, Form *form, GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "http/cors.h"
+#include "http/delivery.h"
 #include "http/problem.h"
 #include "http/routes.h"
 
@@ -19,7 +20,7 @@ static void release_bytes(void *bytes) {
 }
 
 static const char *list_variations(const Request *request, unsigned status) {
-    bool by_accept = request->varies && status == MHD_HTTP_OK;
+    bool by_accept = request->varies && (status == MHD_HTTP_OK || status == MHD_HTTP_NOT_MODIFIED);
     if (request->policy->origins)
         return by_accept ? "Accept, Origin" : "Origin";
     return by_accept ? "Accept" : NULL;
@@ -38,6 +39,7 @@ enum MHD_Result reply_with(Request *request, unsigned status, struct MHD_Respons
     add_headers(response, headers);
     add_headers(response, common);
     cors_add_headers(request, response);
+    delivery_add_headers(request, status, response);
     enum MHD_Result result = MHD_queue_response(request->connection, status, response);
     MHD_destroy_response(response);
     request->status = status;
@@ -72,6 +74,11 @@ static enum MHD_Result send_json(Request *request, unsigned status, json_t *docu
 enum MHD_Result reply_empty(Request *request, const Header *headers) {
     g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
     return send_bytes(request, MHD_HTTP_NO_CONTENT, nothing, headers);
+}
+
+enum MHD_Result reply_not_modified(Request *request) {
+    g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
+    return send_bytes(request, MHD_HTTP_NOT_MODIFIED, nothing, (const Header[]){{0}});
 }
 
 enum MHD_Result reply_bytes(Request *request, const char *media_type, GBytes *body) {

@@ -14,6 +14,7 @@ enum MHD_Result reply_with(Request *request, unsigned status, struct MHD_Respons
                            size_t size, const Header *headers);
 /* 204. */
 enum MHD_Result reply_empty(Request *request, const Header *headers);
+enum MHD_Result reply_not_modified(Request *request);
 enum MHD_Result reply_bytes(Request *request, const char *media_type, GBytes *body);
 /* Takes the document. */
 enum MHD_Result reply_json(Request *request, json_t *document);

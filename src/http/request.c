@@ -75,7 +75,7 @@ static bool admit(Request *request, const char *path, const char *method, uint64
     }
     if (!authorise(request, error) || !route_check(request->route, path, method, error))
         return false;
-    if (request->route->takes_image &&
+    if ((request->route->takes_image || request->route->takes_source) &&
         !(accept_work(request, error) && expect_body(request, length, error)))
         return false;
     return !request->route->needs_room || check_room(request, error);
@@ -195,6 +195,8 @@ void request_free(void *closure, struct MHD_Connection *connection G_GNUC_UNUSED
     if (request->refused_early && completed)
         leftovers_add(service->leftovers, request->client->descriptor, now);
     job_free(request->job);
+    passenger_clear(&request->passenger);
+    edition_unref(request->edition);
     site_unref(request->site);
     release_body(request);
     g_clear_error(&request->refusal);

@@ -2,10 +2,11 @@
  * touches it. */
 #pragma once
 
+#include "base/body.h"
 #include "batch/batch.h"
 #include "engine/engine.h"
-#include "http/body.h"
 #include "http/connections.h"
+#include "http/flight.h"
 #include "http/leftovers.h"
 #include "http/line_writer.h"
 #include "http/policy.h"
@@ -23,6 +24,8 @@ typedef struct {
     CurrentPolicy policy;
     size_t max_body;
     Batches batches;
+    Flights flights;
+    _Atomic uint64_t not_modified; /* replies with 304 */
     Budget upload_credit;
     uint32_t id_prefix; /* random, so that ids differ between runs */
     _Atomic uint64_t next_id;
@@ -46,6 +49,7 @@ static inline bool service_is_open(const Service *service, GError **error) {
 
 typedef struct Route Route;
 typedef struct Request Request;
+typedef struct Wording Wording;
 
 /* Queues a reply, or suspends the connection. */
 typedef enum MHD_Result Handler(Request *request);
@@ -75,6 +79,10 @@ struct Request {
     Batch *batch; /* takes the body in place of `body` */
     Outbox *outbox; /* the batch's, once it runs */
     bool awaits_outbox;
+    Edition *edition; /* this and the next three are for a result by reference */
+    Passenger passenger;
+    const Wording *wording;
+    int64_t max_age_seconds;
     const char *query; /* after "?" in the target, still encoded; NULL if there is no "?" */
     char target[];
 };

@@ -1,22 +1,26 @@
 #include "http/results.h"
 
+#include "http/delivery.h"
 #include "http/reply.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+typedef struct {
+    char text[256];
+    size_t length;
+} Timings;
+
 /* Prints whole microseconds, since formatting a double costs several times as much. */
-static void format_timings(const StageTiming *timings, char *text, size_t room) {
-    size_t length = 0;
-    for (Stage stage = 0; stage < STAGE_COUNT && length < room; stage++) {
-        const char *place = VENUE_NAMES[timings[stage].place];
-        int64_t microseconds = (int64_t)(MAX(timings[stage].milliseconds, 0) * 1000 + 0.5);
-        length +=
-            (size_t)snprintf(text + length, room - length, "%s%s;dur=%" PRId64 ".%03" PRId64 "%s%s",
-                             length ? ", " : "", STAGE_NAMES[stage], microseconds / 1000,
-                             microseconds % 1000, *place ? ";desc=" : "", place);
-    }
+static void add_timing(Timings *timings, const char *name, StageTiming timing) {
+    const char *place = VENUE_NAMES[timing.place];
+    const int64_t microseconds = (int64_t)(MAX(timing.milliseconds, 0) * 1000 + 0.5);
+    if (timings->length < sizeof timings->text)
+        timings->length += (size_t)snprintf(
+            timings->text + timings->length, sizeof timings->text - timings->length,
+            "%s%s;dur=%" PRId64 ".%03" PRId64 "%s%s", timings->length ? ", " : "", name,
+            microseconds / 1000, microseconds % 1000, *place ? ";desc=" : "", place);
 }
 
 static enum MHD_Result send_image(Request *request, const JobResult *result, const char *timings) {
@@ -82,9 +86,13 @@ static enum MHD_Result send_form(Request *request, const JobOutcome *outcome, co
 }
 
 enum MHD_Result reply_results(Request *request, const JobOutcome *outcome) {
-    char timings[256];
-    format_timings(outcome->timings, timings, sizeof timings);
+    Timings timings = {0};
+    if (request->passenger.flight)
+        add_timing(&timings, "fetch",
+                   (StageTiming){.milliseconds = delivery_outcome(request)->source->milliseconds});
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+        add_timing(&timings, STAGE_NAMES[stage], outcome->timings[stage]);
     request->timings = outcome->timings;
-    return outcome->results[0].name ? send_form(request, outcome, timings)
-                                    : send_image(request, outcome->results, timings);
+    return outcome->results[0].name ? send_form(request, outcome, timings.text)
+                                    : send_image(request, outcome->results, timings.text);
 }

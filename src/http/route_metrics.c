@@ -18,6 +18,11 @@ static void write_daemon(const Service *service, Metrics *metrics) {
     metrics_value(metrics, NULL, service->reload_failed);
     metrics_begin(metrics, "http_connections", "gauge", "Open connections.");
     metrics_value(metrics, NULL, connections_count(service->connections));
+    metrics_begin(metrics, "shared_requests_total", "counter",
+                  "Requests that joined an identical one's fetch and job.");
+    metrics_value(metrics, NULL, (double)service->flights.shared);
+    metrics_begin(metrics, "not_modified_total", "counter", "Requests answered with 304.");
+    metrics_value(metrics, NULL, (double)service->not_modified);
 }
 
 enum MHD_Result route_metrics(Request *request) {
@@ -26,6 +31,7 @@ enum MHD_Result route_metrics(Request *request) {
     write_daemon(service, &metrics);
     tally_write_metrics(service->tally, &metrics);
     batches_write_metrics(&service->batches, &metrics);
+    store_write_metrics(service->flights.store, &metrics);
     engine_write_metrics(service->engine, &metrics);
     g_autoptr(GBytes) page = g_string_free_to_bytes(metrics.text);
     return reply_bytes(request, "text/plain; version=0.0.4; charset=utf-8", page);

@@ -66,11 +66,23 @@ static json_t *describe_batches(const Batches *batches) {
         "spooled", (json_int_t)batches->spooled_bytes);
 }
 
+static json_t *describe_sources(const Service *service) {
+    const StoreStatus status = store_status(service->flights.store);
+    return json_pack("{s:b, s:I, s:I, s:I, s:I, s:I, s:I}",
+        "network", store_has_network(),
+        "running", (json_int_t)status.running,
+        "fetched", (json_int_t)status.endings[ENDING_FETCHED],
+        "unchanged", (json_int_t)status.endings[ENDING_UNCHANGED],
+        "failed", (json_int_t)status.endings[ENDING_FAILED],
+        "shared", (json_int_t)service->flights.shared,
+        "not_modified", (json_int_t)service->not_modified);
+}
+
 enum MHD_Result route_status(Request *request) {
     EngineStatus status = engine_status(request->service->engine);
     const uint64_t *fallbacks = status.fallbacks;
     g_autoptr(Site) site = current_site_get(request->service->site);
-    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
+    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
         "version", PACKAGE_VERSION,
         "backend", status.backend->name,
         "ready", service_is_open(request->service, NULL),
@@ -79,6 +91,7 @@ enum MHD_Result route_status(Request *request) {
         "filters", describe_filters(site),
         "queue", describe_queue(&status),
         "batches", describe_batches(&request->service->batches),
+        "sources", describe_sources(request->service),
         "memory", describe_memory(&status),
         "cpu_fallbacks", (json_int_t)(fallbacks[FALLBACK_DEVICE_MEMORY] + fallbacks[FALLBACK_DEVICE_LOST]),
         "decoder_fallbacks", (json_int_t)fallbacks[FALLBACK_IRREGULAR_JPEG],

@@ -1,9 +1,10 @@
 #include "http/routes.h"
 
 static const Route routes[] = {
-    {"/v1/process", .takes_image = true, .needs_room = true, .handle = route_process},
+    {"/v1/process", .takes_image = true, .takes_source = true, .needs_room = true,
+     .handle = route_process},
     {"/v1/batch", .takes_image = true, .handle = route_batch},
-    {"/v1/info", .takes_image = true, .handle = route_info},
+    {"/v1/info", .takes_image = true, .takes_source = true, .handle = route_info},
     {"/v1/ops", .handle = route_operations},
     {"/v1/status", .handle = route_status},
     {"/metrics", .handle = route_metrics},
@@ -41,7 +42,13 @@ size_t route_index(const Route *route) {
     return route ? (size_t)(route - routes) : G_N_ELEMENTS(routes);
 }
 
+bool method_only_reads(const char *method) {
+    return g_str_equal(method, "GET") || g_str_equal(method, "HEAD");
+}
+
 const char *route_methods(const Route *route) {
+    if (route->takes_image && route->takes_source)
+        return "GET, HEAD, POST, PUT";
     return route->takes_image ? "POST, PUT" : "GET, HEAD";
 }
 
@@ -49,8 +56,8 @@ bool route_check(const Route *route, const char *path, const char *method, GErro
     if (!route)
         return refuse_path(path, error);
     bool sends = g_str_equal(method, "POST") || g_str_equal(method, "PUT");
-    bool fetches = g_str_equal(method, "GET") || g_str_equal(method, "HEAD");
-    if (route->takes_image ? sends : fetches)
+    if (sends ? route->takes_image
+              : method_only_reads(method) && (route->takes_source || !route->takes_image))
         return true;
     return fail(error, ERROR_METHOD_NOT_ALLOWED, "%s does not take %.20s; use one of %s",
                 route->path, method, route_methods(route));

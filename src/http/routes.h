@@ -5,8 +5,9 @@
 
 struct Route {
     const char *path;
-    bool takes_image; /* by POST or PUT; other routes answer GET and HEAD */
-    bool needs_room;  /* in the engine; without it, the body is not even kept */
+    bool takes_image;  /* by POST or PUT; other routes answer GET and HEAD */
+    bool takes_source; /* by reference, so it answers GET and HEAD in any case */
+    bool needs_room;   /* in the engine; without it, the body is not even kept */
     bool needs_no_token;
     Handler *handle;
 };
@@ -18,6 +19,8 @@ bool route_check(const Route *route, const char *path, const char *method, GErro
 /* For tally_new. NULL, the route of an unknown path, has a name and an index too. */
 const char **route_names(void);
 size_t route_index(const Route *route);
+/* GET or HEAD. */
+bool method_only_reads(const char *method);
 /* For the Allow header. */
 const char *route_methods(const Route *route);
 

@@ -25,7 +25,7 @@ static Verdict judge(const GError *error) {
     return (Verdict){problem_for(error)->status, problem_for(error)->code};
 }
 
-Server *server_new(const ServerOptions *options, GError **error) {
+Server *server_new(const ServerOptions *options, Edition *edition, GError **error) {
     g_autoptr(Server) server = g_new0(Server, 1);
     pthread_mutex_init(&server->connections.lock, NULL);
     Service *service = &server->service;
@@ -48,6 +48,8 @@ Server *server_new(const ServerOptions *options, GError **error) {
     const BatchesOptions batches = {options->engine, options->max_batch, options->max_body,
                                     options->spool_folder, judge};
     batches_init(&service->batches, &batches);
+    flights_init(&service->flights, options->engine, options->store);
+    server_set_edition(server, edition);
     if (service->access_log && leftovers_descriptor(service->leftovers) >= 0)
         server->acceptor = acceptor_new(service, options->listeners, options->threads);
     if (server->acceptor)
@@ -61,6 +63,10 @@ Server *server_new(const ServerOptions *options, GError **error) {
 
 void server_set_policy(Server *server, Policy *policy) {
     current_policy_set(&server->service.policy, policy);
+}
+
+void server_set_edition(Server *server, Edition *edition) {
+    flights_set_edition(&server->service.flights, edition);
 }
 
 bool server_asks_for_tokens(Server *server) {
@@ -92,6 +98,7 @@ void server_free(Server *server) {
         return;
     batches_close(&server->service.batches);
     acceptor_free(server->acceptor);
+    flights_clear(&server->service.flights);
     line_writer_free(server->service.access_log);
     leftovers_free(server->service.leftovers);
     tally_free(server->service.tally);

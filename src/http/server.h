@@ -2,9 +2,11 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "http/edition.h"
 #include "http/listener.h"
 #include "http/policy.h"
 #include "pipeline/site.h"
+#include "store/store.h"
 
 typedef struct Server Server;
 
@@ -13,6 +15,7 @@ typedef struct {
     const Listeners *listeners;
     Policy *policy; /* the first */
     Engine *engine;
+    Store *store;
     CurrentSite *site;
     size_t max_body;
     uint64_t max_batch;
@@ -20,10 +23,13 @@ typedef struct {
     int32_t threads;
 } ServerOptions;
 
-Server *server_new(const ServerOptions *options, GError **error);
+/* Takes the edition. */
+Server *server_new(const ServerOptions *options, Edition *edition, GError **error);
 
 /* Takes the reference. It must have a certificate if the first had one. */
 void server_set_policy(Server *server, Policy *policy);
+/* Takes the reference. */
+void server_set_edition(Server *server, Edition *edition);
 bool server_asks_for_tokens(Server *server);
 
 /* For /metrics. */
@@ -36,6 +42,7 @@ void server_begin_drain(Server *server);
  * sockets, no connection may be about to bring another, either. */
 bool server_is_idle(Server *server);
 
-/* Closes every connection. Call engine_drain first: libmicrohttpd aborts if one is suspended. */
+/* Closes every connection. Call store_drain and engine_drain first: libmicrohttpd aborts if one is
+ * suspended. */
 void server_free(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)

@@ -1,6 +1,7 @@
 #include "http/upload.h"
 
 #include "http/reply.h"
+#include "http/routes.h"
 
 bool upload_check_encoding(const Request *request, GError **error) {
     const char *encoding = request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
@@ -24,9 +25,21 @@ enum MHD_Result upload_refuse(Request *request, const GError *error) {
 }
 
 bool upload_read(const Request *request, Form *form, GError **error) {
+    if (method_only_reads(request->method))
+        return fail(error, ERROR_EMPTY_BODY,
+                    "there is no image; name one with source=URL, or send one by POST");
     return upload_check_encoding(request, error) &&
            form_read(request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                      (Encoded){request->body.data, request->body.size}, form, error);
+}
+
+bool upload_read_beside_source(const Request *request, Form *form, GError **error) {
+    /* A cache knows a GET by its URL alone, so a body must not change the result. */
+    if (request->body.size > 0 && method_only_reads(request->method))
+        return fail(error, ERROR_BAD_REQUEST, "a %s takes no body; use POST", request->method);
+    return upload_check_encoding(request, error) &&
+           form_read_beside_source(request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
+                                   (Encoded){request->body.data, request->body.size}, form, error);
 }
 
 void upload_resume(void *connection) {

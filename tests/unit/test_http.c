@@ -1,5 +1,5 @@
 /* The parts of the front door that need no connection. */
-#include "http/body.h"
+#include "base/body.h"
 #include "http/listener.h"
 #include "http/problem.h"
 

@@ -1,4 +1,4 @@
-#include "http/body.h"
+#include "base/body.h"
 
 #include "base/uncached_copy.h"
 
@@ -59,14 +59,25 @@ static bool grow(Body *body, size_t needed) {
     return true;
 }
 
+static bool fail_full(GError **error) {
+    return fail(error, ERROR_OVERLOADED,
+                "the memory for request bodies is full; try again shortly, or raise host-memory");
+}
+
+bool body_allot(Body *body, size_t size, GError **error) {
+    body->expected = size;
+    if (size > 0 && (!grow(body, size) || !budget_try_charge(body->budget, size)))
+        return fail_full(error);
+    body->size = size;
+    return true;
+}
+
 bool body_append(Body *body, const void *data, size_t size, GError **error) {
     size_t needed = body->size + size;
     if (!check_length(body, needed, error))
         return false;
     if ((needed > body->capacity && !grow(body, needed)) || !budget_try_charge(body->budget, size))
-        return fail(error, ERROR_OVERLOADED,
-                    "the memory for request bodies is full; try again shortly, or raise "
-                    "host-memory");
+        return fail_full(error);
     copy_uncached(body->data + body->size, data, size);
     body->size = needed;
     if (body->credited > 0 && needed >= body->credited)

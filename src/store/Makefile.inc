@@ -1,0 +1,14 @@
+libprismd_a_SOURCES += src/store/address.c src/store/address.h
+libprismd_a_SOURCES += src/store/allow_list.c src/store/allow_list.h
+libprismd_a_SOURCES += src/store/fetch.c src/store/internal.h
+libprismd_a_SOURCES += src/store/local.c src/store/local.h
+libprismd_a_SOURCES += src/store/location.c src/store/location.h
+libprismd_a_SOURCES += src/store/remote.h
+libprismd_a_SOURCES += src/store/rules.c src/store/rules.h
+libprismd_a_SOURCES += src/store/s3.c src/store/s3.h
+libprismd_a_SOURCES += src/store/store.c src/store/store.h
+if HAVE_CURL
+libprismd_a_SOURCES += src/store/remote.c src/store/download.c src/store/download.h
+else
+libprismd_a_SOURCES += src/store/remote_absent.c
+endif

@@ -1,0 +1,61 @@
+/* What the parts of the store share. A fetch is with one thread at a time. That of a file goes
+ * straight to a worker, and any other by way of the network's thread. */
+#pragma once
+
+#include "base/body.h"
+#include "store/store.h"
+
+#include <pthread.h>
+
+typedef struct Remote Remote;
+
+typedef struct {
+    _Atomic uint64_t endings[ENDING_COUNT];
+    _Atomic uint64_t bytes;
+    Distribution durations;
+} SchemeTally;
+
+struct Store {
+    StoreOptions options;
+    Remote *remote;
+    GPtrArray *workers;
+
+    pthread_mutex_t lock; /* for the next two */
+    GQueue ready;
+    bool closed;
+    pthread_cond_t filled;
+
+    Budget file_slots, network_slots;
+    Budget no_credit; /* so that an origin earns its memory, whatever length it announces */
+    atomic_bool draining;
+    atomic_uint unanswered;
+    SchemeTally tallies[SCHEME_COUNT];
+};
+
+struct Fetch {
+    GList link; /* in at most one queue at a time; `data` is the fetch */
+    Store *store;
+    StoreRules *rules;
+    Location *location;
+    Validators known;
+    Body body; /* whose max_body is the fetch's limit */
+    int64_t began_at, deadline;
+    atomic_bool abandoned;
+    void (*done)(void *context);
+    void *context;
+    FetchOutcome outcome;
+};
+
+/* Has a worker call fetch_complete. */
+void store_hand_to_worker(Store *store, Fetch *fetch);
+/* Reads the file if it is one, and calls back. */
+void fetch_complete(Fetch *fetch);
+
+/* These set the outcome's error, and return false. */
+bool fetch_fail_too_large(Fetch *fetch);
+bool fetch_fail_too_slow(Fetch *fetch);
+/* Likewise, if the fetch is abandoned or the store drains. */
+bool fetch_check_wanted(Fetch *fetch);
+
+/* Whether the validators hold for the outcome's identity. */
+bool fetch_is_known(const Fetch *fetch);

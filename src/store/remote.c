@@ -1,0 +1,192 @@
+/* With epoll and curl_multi_socket_action, a turn costs nothing for the fetches that stand still.
+ */
+#include "store/remote.h"
+
+#include "store/download.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum { EVENTS_PER_TURN = 64 };
+
+struct Remote {
+    Store *store;
+    GThread *thread;
+    int poller, bell;
+    atomic_bool needs_review, closing;
+
+    pthread_mutex_t lock;
+    GQueue arrivals; /* of Fetch */
+
+    /* The thread's own. */
+    CURLM *multi;
+    GQueue downloads;
+    int64_t timer_at; /* INT64_MAX for never */
+};
+
+bool store_has_network(void) {
+    return true;
+}
+
+static int watch_socket(CURL *easy G_GNUC_UNUSED, curl_socket_t socket, int wanted, void *closure,
+                        void *socket_closure G_GNUC_UNUSED) {
+    const Remote *remote = closure;
+    struct epoll_event event = {.events = (wanted & CURL_POLL_IN ? EPOLLIN : 0) |
+                                          (wanted & CURL_POLL_OUT ? EPOLLOUT : 0),
+                                .data.fd = socket};
+    if (wanted == CURL_POLL_REMOVE)
+        epoll_ctl(remote->poller, EPOLL_CTL_DEL, socket, NULL);
+    else if (epoll_ctl(remote->poller, EPOLL_CTL_MOD, socket, &event) != 0)
+        epoll_ctl(remote->poller, EPOLL_CTL_ADD, socket, &event);
+    return 0;
+}
+
+static int set_timer(CURLM *multi G_GNUC_UNUSED, long milliseconds, void *closure) {
+    Remote *remote = closure;
+    remote->timer_at = milliseconds < 0
+                           ? INT64_MAX
+                           : g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
+    return 0;
+}
+
+static void finish(Remote *remote, Download *download) {
+    Fetch *fetch = download->fetch;
+    g_queue_unlink(&remote->downloads, &download->link);
+    download_free(download);
+    store_hand_to_worker(remote->store, fetch);
+}
+
+static void send_request(Remote *remote, Download *download) {
+    if (!download_prepare(download)) {
+        finish(remote, download);
+        return;
+    }
+    const CURLMcode code = curl_multi_add_handle(remote->multi, download->easy);
+    if (code != CURLM_OK) {
+        fail(&download->fetch->outcome.error, ERROR_OVERLOADED, "cannot start a fetch: %s",
+             curl_multi_strerror(code));
+        finish(remote, download);
+    }
+}
+
+static void take_arrivals(Remote *remote) {
+    pthread_mutex_lock(&remote->lock);
+    GQueue arrivals = remote->arrivals;
+    g_queue_init(&remote->arrivals);
+    pthread_mutex_unlock(&remote->lock);
+    for (const GList *link; (link = g_queue_pop_head_link(&arrivals));) {
+        Download *download = download_new(link->data);
+        g_queue_push_tail_link(&remote->downloads, &download->link);
+        send_request(remote, download);
+    }
+}
+
+static void drop_unwanted(Remote *remote) {
+    for (GList *link = remote->downloads.head, *next; link; link = next) {
+        next = link->next;
+        Download *download = link->data;
+        if (download->fetch->outcome.error || !fetch_check_wanted(download->fetch)) {
+            curl_multi_remove_handle(remote->multi, download->easy);
+            finish(remote, download);
+        }
+    }
+}
+
+static void collect_replies(Remote *remote) {
+    for (const CURLMsg *message; (message = curl_multi_info_read(remote->multi, &(int){0}));) {
+        const CURLcode result = message->data.result;
+        char *closure = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &closure);
+        Download *download = (Download *)closure;
+        curl_multi_remove_handle(remote->multi, download->easy);
+        if (download_conclude(download, result) == DOWNLOAD_REDIRECTED)
+            send_request(remote, download);
+        else
+            finish(remote, download);
+    }
+}
+
+static int milliseconds_to_wait(const Remote *remote) {
+    if (remote->timer_at == INT64_MAX)
+        return -1;
+    return (int)((MAX(remote->timer_at - g_get_monotonic_time(), 0) + 999) / 1000);
+}
+
+static void take_event(Remote *remote, struct epoll_event event) {
+    if (event.data.fd == remote->bell) {
+        eventfd_read(remote->bell, &(eventfd_t){0});
+        take_arrivals(remote);
+        return;
+    }
+    const int happened = (event.events & (EPOLLIN | EPOLLHUP | EPOLLERR) ? CURL_CSELECT_IN : 0) |
+                         (event.events & EPOLLOUT ? CURL_CSELECT_OUT : 0);
+    curl_multi_socket_action(remote->multi, event.data.fd, happened, &(int){0});
+}
+
+static void *run(void *closure) {
+    Remote *remote = closure;
+    while (!remote->closing) {
+        struct epoll_event events[EVENTS_PER_TURN];
+        const int count =
+            epoll_wait(remote->poller, events, EVENTS_PER_TURN, milliseconds_to_wait(remote));
+        for (int index = 0; index < count; index++)
+            take_event(remote, events[index]);
+        if (g_get_monotonic_time() >= remote->timer_at) {
+            remote->timer_at = INT64_MAX;
+            curl_multi_socket_action(remote->multi, CURL_SOCKET_TIMEOUT, 0, &(int){0});
+        }
+        collect_replies(remote);
+        if (atomic_exchange(&remote->needs_review, false))
+            drop_unwanted(remote);
+    }
+    return NULL;
+}
+
+bool remote_open(Store *store, GError **error) {
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    Remote *remote = store->remote = g_new(Remote, 1);
+    *remote = (Remote){.store = store,
+                       .poller = epoll_create1(EPOLL_CLOEXEC),
+                       .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .multi = curl_multi_init(),
+                       .timer_at = INT64_MAX};
+    struct epoll_event ring = {.events = EPOLLIN, .data.fd = remote->bell};
+    if (!remote->multi || epoll_ctl(remote->poller, EPOLL_CTL_ADD, remote->bell, &ring) != 0)
+        return fail(error, ERROR_OVERLOADED, "cannot start fetching: %s", g_strerror(errno));
+    curl_multi_setopt(remote->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(remote->multi, CURLMOPT_SOCKETDATA, remote);
+    curl_multi_setopt(remote->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(remote->multi, CURLMOPT_TIMERDATA, remote);
+    curl_multi_setopt(remote->multi, CURLMOPT_MAXCONNECTS, (long)store->options.max_fetches);
+    remote->thread = g_thread_try_new("fetcher", run, remote, error);
+    return remote->thread != NULL;
+}
+
+void remote_free(Remote *remote) {
+    if (!remote)
+        return;
+    remote->closing = true;
+    eventfd_write(remote->bell, 1);
+    if (remote->thread)
+        g_thread_join(remote->thread);
+    curl_multi_cleanup(remote->multi);
+    close(remote->bell);
+    close(remote->poller);
+    pthread_mutex_destroy(&remote->lock);
+    g_free(remote);
+}
+
+void remote_add(Remote *remote, Fetch *fetch) {
+    pthread_mutex_lock(&remote->lock);
+    g_queue_push_tail_link(&remote->arrivals, &fetch->link);
+    pthread_mutex_unlock(&remote->lock);
+    eventfd_write(remote->bell, 1);
+}
+
+void remote_review(Remote *remote) {
+    remote->needs_review = true;
+    eventfd_write(remote->bell, 1);
+}

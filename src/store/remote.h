@@ -1,0 +1,14 @@
+/* The one thread that drives every fetch over the network, and keeps their connections. */
+#pragma once
+
+#include "store/internal.h"
+
+/* Sets the store's `remote`. */
+bool remote_open(Store *store, GError **error);
+/* It must hold no fetch. Accepts NULL. */
+void remote_free(Remote *remote);
+
+/* The fetch goes to a worker once it has ended. */
+void remote_add(Remote *remote, Fetch *fetch);
+/* Ends the fetches that are no longer wanted. */
+void remote_review(Remote *remote);

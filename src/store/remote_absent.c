@@ -1,0 +1,18 @@
+/* Stands in for remote.c in a build without libcurl, where fetch_new refuses all but files. */
+#include "store/remote.h"
+
+bool store_has_network(void) {
+    return false;
+}
+
+bool remote_open(Store *store G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
+    return true;
+}
+
+void remote_free(Remote *remote G_GNUC_UNUSED) {}
+
+void remote_add(Remote *remote G_GNUC_UNUSED, Fetch *fetch G_GNUC_UNUSED) {
+    g_assert_not_reached();
+}
+
+void remote_review(Remote *remote G_GNUC_UNUSED) {}

@@ -1,0 +1,76 @@
+#include "store/rules.h"
+
+#include "base/file.h"
+#include "store/local.h"
+
+#include <gnutls/x509.h>
+#include <unistd.h>
+
+enum { CA_FILE_MAX_MEBIBYTES = 4 };
+
+/* libcurl reads the file only when it connects, which is too late to hear of a mistake. */
+static bool check_ca_file(const char *path, GError **error) {
+    g_autoptr(GBytes) file = file_read_within(path, CA_FILE_MAX_MEBIBYTES, error);
+    if (!file)
+        return false;
+    const gnutls_datum_t text = {(void *)g_bytes_get_data(file, NULL),
+                                 (unsigned)g_bytes_get_size(file)};
+    gnutls_x509_crt_t first;
+    gnutls_x509_crt_init(&first);
+    const bool read = gnutls_x509_crt_import(first, &text, GNUTLS_X509_FMT_PEM) == 0;
+    gnutls_x509_crt_deinit(first);
+    return read || fail(error, ERROR_BAD_SETTING, "%s holds no certificate in PEM", path);
+}
+
+static bool blame(const char *setting, GError **error) {
+    g_prefix_error(error, "%s: ", setting);
+    return false;
+}
+
+static bool fill(StoreRules *rules, const Settings *settings, GError **error) {
+    if (!(rules->allowed = allow_list_parse(settings->allow_source, error)))
+        return blame("allow-source", error);
+    if (settings->source_root && (rules->root = local_open_root(settings->source_root, error)) < 0)
+        return blame("source-root", error);
+    if (rules->ca_file && !check_ca_file(rules->ca_file, error))
+        return blame("source-ca-file", error);
+    return !allow_list_has_scheme(rules->allowed, SCHEME_S3) ||
+           (rules->s3 = s3_account_load(settings, error));
+}
+
+StoreRules *store_rules_load(const Settings *settings, GError **error) {
+    g_autoptr(StoreRules) rules = g_new(StoreRules, 1);
+    *rules = (StoreRules){.references = 1,
+                          .root = -1,
+                          .ca_file = g_strdup(settings->source_ca_file),
+                          .max_bytes = settings->max_source,
+                          .max_redirects = settings->max_redirects,
+                          .timeout_seconds = settings->source_timeout_seconds};
+    return fill(rules, settings, error) ? g_steal_pointer(&rules) : NULL;
+}
+
+StoreRules *store_rules_ref(StoreRules *rules) {
+    rules->references++;
+    return rules;
+}
+
+void store_rules_unref(StoreRules *rules) {
+    if (!rules || --rules->references > 0)
+        return;
+    if (rules->root >= 0)
+        close(rules->root);
+    g_clear_pointer(&rules->allowed, g_ptr_array_unref);
+    s3_account_free(rules->s3);
+    g_free(rules->ca_file);
+    g_free(rules);
+}
+
+bool store_rules_check(const StoreRules *rules, const Location *location, GError **error) {
+    const bool is_file = location->scheme == SCHEME_LOCAL;
+    if (is_file && rules->root < 0)
+        return fail(error, ERROR_SOURCE_NOT_ALLOWED, "local:// sources are off; set source-root");
+    return (is_file && !allow_list_has_scheme(rules->allowed, SCHEME_LOCAL)) ||
+           allow_list_covers(rules->allowed, location) ||
+           fail(error, ERROR_SOURCE_NOT_ALLOWED, "%.300s is under no prefix in allow-source",
+                location->shown);
+}

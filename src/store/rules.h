@@ -1,0 +1,26 @@
+/* What one reading of the settings lets the store reach. It never changes; a reload makes another.
+ */
+#pragma once
+
+#include "store/allow_list.h"
+#include "store/s3.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    atomic_uint references;
+    int root; /* a descriptor of source-root; -1 without one */
+    AllowList *allowed;
+    S3Account *s3; /* NULL unless a bucket is allowed */
+    char *ca_file; /* may be NULL */
+    size_t max_bytes;
+    int32_t max_redirects;
+    double timeout_seconds;
+} StoreRules;
+
+StoreRules *store_rules_load(const Settings *settings, GError **error);
+StoreRules *store_rules_ref(StoreRules *rules);
+void store_rules_unref(StoreRules *rules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoreRules, store_rules_unref)
+
+bool store_rules_check(const StoreRules *rules, const Location *location, GError **error);

@@ -1,0 +1,114 @@
+#include "store/s3.h"
+
+#include "base/file.h"
+#include "base/suggest.h"
+
+#include <string.h>
+
+enum { KEY_ID, SECRET, SESSION_TOKEN, CREDENTIAL_COUNT };
+
+static const char *const credential_names[] = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
+                                               "AWS_SESSION_TOKEN", NULL};
+
+static const char *variable_or(const char *name, const char *otherwise) {
+    const char *value = g_getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+/* Without quotes and spaces; NULL if nothing is left. */
+static char *copy_value(const char *text) {
+    g_autofree char *value = g_strstrip(g_strdelimit(g_strdup(text), "\"'", ' '));
+    return *value ? g_steal_pointer(&value) : NULL;
+}
+
+/* A line of AWS's own credentials file, or of a file of variables. */
+static bool read_line(char *line, char **const *fields, GError **error) {
+    char *equals = strchr(line, '=');
+    if (!equals)
+        return true;
+    *equals = '\0';
+    const char *name = g_strstrip(line);
+    if (g_str_has_prefix(name, "export "))
+        name += strlen("export ");
+    const int32_t index = find_word(credential_names, name);
+    if (index < 0)
+        return true;
+    if (*fields[index])
+        return fail(error, ERROR_BAD_SETTING, "%s is given twice; keep one profile", name);
+    *fields[index] = copy_value(equals + 1);
+    return true;
+}
+
+static bool read_file(const char *path, char **const *fields, GError **error) {
+    g_autoptr(GBytes) file = file_read_within(path, 1, error);
+    g_auto(GStrv) lines =
+        file ? text_split_lines(g_bytes_get_data(file, NULL), g_bytes_get_size(file), error) : NULL;
+    bool read = lines != NULL;
+    for (char **line = lines; read && *line; line++)
+        read = read_line(*line, fields, error);
+    if (!read)
+        g_prefix_error(error, "s3-credentials: ");
+    return read;
+}
+
+static bool read_credentials(S3Account *account, const char *path, GError **error) {
+    char **const fields[] = {&account->key_id, &account->secret, &account->session_token};
+    if (path && !read_file(path, fields, error))
+        return false;
+    for (int index = 0; !path && index < CREDENTIAL_COUNT; index++)
+        *fields[index] = copy_value(variable_or(credential_names[index], ""));
+    if ((account->key_id && account->secret) || (!path && !account->key_id && !account->secret))
+        return true;
+    return fail(error, ERROR_BAD_SETTING, "%s has no %s", path ? path : "the environment",
+                credential_names[account->key_id ? SECRET : KEY_ID]);
+}
+
+static bool read_place(S3Account *account, const Settings *settings, GError **error) {
+    const char *region =
+        settings->s3_region
+            ? settings->s3_region
+            : variable_or("AWS_REGION", variable_or("AWS_DEFAULT_REGION", "us-east-1"));
+    if (region[strspn(region, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_")])
+        return fail(error, ERROR_BAD_SETTING,
+                    "s3-region takes a name such as eu-west-1, not \"%s\"", region);
+    account->region = g_strdup(region);
+
+    g_autofree char *amazon = g_strdup_printf("https://s3.%s.amazonaws.com", region);
+    g_autoptr(Location) endpoint =
+        location_parse(settings->s3_endpoint ? settings->s3_endpoint
+                                             : variable_or("AWS_ENDPOINT_URL_S3",
+                                                           variable_or("AWS_ENDPOINT_URL", amazon)),
+                       NULL);
+    if (!endpoint || !location_is_on_web(endpoint) || endpoint->userinfo || endpoint->query)
+        return fail(
+            error, ERROR_BAD_SETTING,
+            "s3-endpoint takes a URL such as https://s3.example.com, with no user or query");
+    const char *url = endpoint->shown;
+    account->endpoint = g_strndup(url, strlen(url) - (g_str_has_suffix(url, "/") ? 1 : 0));
+    return true;
+}
+
+S3Account *s3_account_load(const Settings *settings, GError **error) {
+    g_autoptr(S3Account) account = g_new0(S3Account, 1);
+    return read_place(account, settings, error) &&
+                   read_credentials(account, settings->s3_credentials, error)
+               ? g_steal_pointer(&account)
+               : NULL;
+}
+
+void s3_account_free(S3Account *account) {
+    if (!account)
+        return;
+    g_free(account->endpoint);
+    g_free(account->region);
+    g_free(account->key_id);
+    g_free(account->secret);
+    g_free(account->session_token);
+    g_free(account);
+}
+
+/* libcurl 7 signs the path as it stands, so it must be in SigV4's own encoding. */
+char *s3_object_url(const S3Account *account, const Location *object) {
+    g_autofree char *key = g_uri_escape_string(object->path, "/", false);
+    return g_strconcat(account->endpoint, "/", object->host, key, NULL);
+}
