@@ -67,3 +67,5 @@ EXTRA_DIST += tests/e2e/archives.py tests/e2e/test_batch.py tests/e2e/test_batch
 EXTRA_DIST += tests/e2e/test_batch_writers.py
 EXTRA_DIST += tests/e2e/test_openapi.py
 EXTRA_DIST += tests/e2e/test_clients.py
+EXTRA_DIST += tests/e2e/origin.py tests/e2e/test_caching.py tests/e2e/test_s3.py
+EXTRA_DIST += tests/e2e/test_sources.py

@@ -137,7 +137,7 @@ def test_unknown_route(daemon):
 
 
 @pytest.mark.parametrize("method, route, allowed",
-                         [("GET", "/v1/process", "POST"), ("DELETE", "/v1/status", "GET")])
+                         [("GET", "/v1/batch", "POST"), ("DELETE", "/v1/status", "GET")])
 def test_wrong_method(daemon, method, route, allowed):
     reply = daemon.request(method, route)
     reply.assert_problem(405, "method_not_allowed", allowed)

@@ -73,7 +73,7 @@ def guarded(tmp_path_factory):
     site.write("mark.png", IMAGE)
     site.add_filters(confidential_look=filter_file(
         "return window(0, 0);", "number amount 0 to 1, default 0.5: How much"))
-    site.write("prismd.conf", "token-file = tokens\nmax-pixels = 1000000\n"
+    site.write("prismd.conf", "token-file = tokens\nmax-pixels = 1000000\nsource-root = .\n"
                               "[watermarks]\nconfidential = mark.png\n")
     with site.daemon() as running:
         yield running
@@ -153,7 +153,7 @@ def test_every_documented_error_has_its_status(document):
     rows = re.findall(r"^\| (\d{3}) \| `(\w+)` \|", (ROOT / "docs/api.md").read_text(), re.M)
     assert len(rows) > 15
     for status, code in rows:
-        if status not in ("403", "404", "405"):  # which no described request gets
+        if status != "405":  # which no described request gets
             response = document["components"]["responses"][f"Problem{status}"]
             assert f"`{code}`" in response["description"]
 
@@ -162,13 +162,16 @@ def test_every_documented_error_has_its_status(document):
 def test_replies_are_as_described(guarded, description):
     renditions = urllib.parse.quote('{"renditions": {"a": {}}}')
     formats = set(guarded.request("GET", "/v1/status", headers=TOKEN).json()["formats"])
-    requests = [(200, "GET", path, None) for path in description.document["paths"]
-                if "get" in description.document["paths"][path] and "{" not in path]
+    requests = [(200, "GET", path + "?source=local:///mark.png" * ("post" in item), None)
+                for path, item in description.document["paths"].items()
+                if "get" in item and "{" not in path]
     requests += [(200, "POST", f"/v1/process?format={name}", IMAGE)
                  for name in formats - {"gif", "heic"}]
     requests += [(200, "POST", f"/v1/process?pipeline={renditions}", IMAGE),
                  (200, "POST", "/v1/info", IMAGE),
                  (200, "POST", "/v1/info?stats=true", IMAGE),
+                 (403, "GET", "/v1/info?source=local:///../x", None),
+                 (404, "GET", "/v1/process?source=local:///x", None),
                  (400, "POST", "/v1/info?op=blur", IMAGE),
                  (400, "POST", "/v1/process?op=blurr", IMAGE),
                  (400, "POST", "/v1/batch?op=blurr", IMAGE),

@@ -17,6 +17,7 @@ import systemd_box
 from archives import Unpacked, tar
 from harness import FAULTY_PROGRAM, PROGRAM, Daemon, Reply, wait_for
 from images import encode, noise
+from origin import Origin, get, need_network, page
 from systemd_box import UNITS, Box
 
 pytestmark = pytest.mark.once
@@ -303,3 +304,21 @@ def test_large_batches_are_spooled_in_the_cache_folder(box, service):
         files = box.run("ls", "-l", f"/proc/{service['MainPID']}/fd").stdout.decode()
         assert re.search(r"/var/cache/(private/)?prismd/prismd-\w+ \(deleted\)", files), files
         assert Unpacked(Reply.read(response)).statuses == [200] * 5
+
+
+def test_the_sandbox_can_fetch(box, service):
+    with box.socket_maker.submit(Origin).result() as origin:
+        service.install(f"allow-source = {origin.url}")
+        need_network(service)
+        assert get(service, origin.serve("/a.jpg", page(SMALL))).status == 200
+
+
+def test_a_source_root_needs_its_drop_in(box, service):
+    box.write("/run/photos/a.jpg", SMALL)
+    service.install("source-root = /run/photos")
+    box.systemctl("start", "prismd", check=False)
+    service.wait_for_entry(ERROR, "source-root.conf")
+    box.run("sh", "-c", "echo prismd:x:900:900::/:/bin/false >>/etc/passwd && "
+                        "echo prismd:x:900: >>/etc/group")
+    service.install("source-root = /run/photos", (SHIPPED / "source-root.conf").read_text())
+    assert get(service, "local:///a.jpg").status == 200

@@ -41,3 +41,4 @@ tests_unit_test_statistics_SOURCES = tests/unit/test_statistics.c $(family_sourc
 check_PROGRAMS += tests/unit/test_tone
 tests_unit_test_tone_SOURCES = tests/unit/test_tone.c $(family_sources)
 check_PROGRAMS += tests/unit/test_connections
+check_PROGRAMS += tests/unit/test_store
