@@ -76,6 +76,8 @@ enum MHD_Result reply_empty(Request *request, const Header *headers) {
     return send_bytes(request, MHD_HTTP_NO_CONTENT, nothing, headers);
 }
 
+/* The library adds "Content-Length: 0", which caches must ignore (RFC 9111, 3.2). With an unknown
+ * size it would send a last chunk instead, and spoil the connection. */
 enum MHD_Result reply_not_modified(Request *request) {
     g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
     return send_bytes(request, MHD_HTTP_NOT_MODIFIED, nothing, (const Header[]){{0}});

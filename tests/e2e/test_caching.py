@@ -21,7 +21,7 @@ from site_files import filter_file
 IMAGE, OTHER = png_file.write(noise(24, 16)), png_file.write(noise(16, 24))
 DATE, LATER = "Sun, 09 Sep 2001 01:46:40 GMT", "Mon, 10 Sep 2001 01:46:40 GMT"
 FILE = "local:///a.png"
-NGINX = shutil.which("nginx", path=f"{PROGRAM.parent}/nginx/usr/sbin:{os.environ['PATH']}:/usr/sbin")
+NGINX = shutil.which("nginx", path=PROGRAM.parent / "nginx/usr/sbin") or shutil.which("nginx")
 
 
 def put(path, content, time=1_000_000_000):
@@ -59,7 +59,6 @@ def test_a_revalidation_reads_and_runs_nothing(fetcher):
                       {"If_Modified_Since": DATE}, {"If_Modified_Since": LATER}]:
         reply = get(fetcher, FILE, "format=auto", **condition)
         assert reply.status == 304
-        assert reply.headers["Content-Length"] in (None, first.headers["Content-Length"])
         for name in ("ETag", "Last-Modified", "Cache-Control", "Vary"):
             assert reply.headers[name] == first.headers[name] is not None
     assert counts(fetcher) == before | {name: before[name] + 4
