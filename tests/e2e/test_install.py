@@ -45,7 +45,7 @@ def only(root, name):
 
 
 def check_page(page, help_text, prefix="--", absent=()):
-    flags = re.findall(r"^ +(?:-h, )?--([a-z-]+)", help_text, re.M)
+    flags = re.findall(r"^ +(?:-h, )?--([a-z0-9-]+)", help_text, re.M)
     assert "version" in flags
     text = page.read_text().replace("\\-", "-")
     terms = " ".join(re.findall(r"^\.TP\n(.*)", text, re.M))
