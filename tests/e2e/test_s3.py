@@ -6,6 +6,7 @@ import socket
 import subprocess
 from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -60,6 +61,8 @@ def endpoint(tmp_path_factory):
             yield f"http://127.0.0.1:{ports['s3.port']}"
         finally:
             server.kill()
+            for flag, port in ports.items():  # no flag moves these sockets
+                Path(f"/tmp/seaweedfs-{flag.split('.')[0]}-grpc-{port}.sock").unlink(True)
 
 
 def test_objects_are_fetched_and_revalidated(endpoint, site):
