@@ -35,6 +35,7 @@ include src/image/Makefile.inc
 include src/ops/Makefile.inc
 include src/codec/Makefile.inc
 include src/pipeline/Makefile.inc
+include src/imgproxy/Makefile.inc
 include src/cpu/Makefile.inc
 include src/cuda/Makefile.inc
 include src/engine/Makefile.inc

@@ -76,6 +76,46 @@ const Setting settings_table[] = {
     {"cache-max-age", SETTING_SECONDS, FIELD(cache_max_age_seconds), "3600", 0, 1e9,
      .placeholder = "SECONDS", .help = "How long caches may keep the result of a source",
      .reloads = true},
+    {"sign-key", SETTING_TEXT, FIELD(sign_key), NULL, .placeholder = "LIST",
+     .help = "Keys in hex; imgproxy's URLs must then be signed with one", .reloads = true},
+    {"sign-salt", SETTING_TEXT, FIELD(sign_salt), NULL, .placeholder = "LIST",
+     .help = "A salt in hex for each key", .reloads = true},
+    {"sign-key-file", SETTING_PATH, FIELD(sign_key_file), NULL, .placeholder = "FILE",
+     .help = "Holds the keys, in place of sign-key", .reloads = true},
+    {"sign-salt-file", SETTING_PATH, FIELD(sign_salt_file), NULL, .placeholder = "FILE",
+     .help = "Holds the salts, in place of sign-salt", .reloads = true},
+    {"sign-size", SETTING_COUNT, FIELD(sign_size), "32", 1, 32, .placeholder = "BYTES",
+     .help = "How much of the HMAC a signature holds", .reloads = true},
+    {"sign-trusted", SETTING_TEXT, FIELD(sign_trusted), NULL, .placeholder = "LIST",
+     .help = "Secret words that pass as the signature of any URL", .reloads = true},
+    {"imgproxy-prefix", SETTING_TEXT, FIELD(imgproxy.prefix), "/imgproxy", .placeholder = "PATH",
+     .help = "What comes before the signature in imgproxy's URLs; / for nothing", .reloads = true},
+    {"imgproxy-base-url", SETTING_TEXT, FIELD(imgproxy.base_url), NULL, .placeholder = "URL",
+     .help = "Goes before each source that does not start with it", .reloads = true},
+    {"imgproxy-replace", SETTING_TEXT, FIELD(imgproxy.replace), NULL, .placeholder = "RULES",
+     .help = "Rewrites how sources start: PATTERN=REPLACEMENT;...", .reloads = true},
+    {"imgproxy-separator", SETTING_TEXT, FIELD(imgproxy.separator), ":", .placeholder = "TEXT",
+     .help = "Parts the arguments of an option", .reloads = true},
+    {"imgproxy-only-presets", SETTING_SWITCH, FIELD(imgproxy.only_presets), "false",
+     .help = "URLs name presets in place of options", .reloads = true},
+    {"imgproxy-file-names", SETTING_SWITCH, FIELD(imgproxy.file_names), "false",
+     .help = "A file name follows each base64 source, and is ignored", .reloads = true},
+    {"imgproxy-allow-limits", SETTING_SWITCH, FIELD(imgproxy.allow_limits), "false",
+     .help = "URLs may set max_src_resolution and the other limits", .reloads = true},
+    {"imgproxy-auto-formats", SETTING_TEXT, FIELD(imgproxy.auto_formats), NULL,
+     .placeholder = "LIST",
+     .help = "webp, avif or both, for clients that accept them, if a URL names no format",
+     .reloads = true},
+    {"imgproxy-enforce-formats", SETTING_TEXT, FIELD(imgproxy.enforce_formats), NULL,
+     .placeholder = "LIST", .help = "Likewise, even if the URL names a format", .reloads = true},
+    {"imgproxy-client-hints", SETTING_SWITCH, FIELD(imgproxy.client_hints), "false",
+     .help = "The headers DPR and Width set defaults for dpr and width", .reloads = true},
+    {"imgproxy-output", SETTING_TEXT, FIELD(imgproxy.output), "optimize=true",
+     .placeholder = "KEYS",
+     .help = "The output keys optimize, progressive and effort, as in a query", .reloads = true},
+    {"imgproxy-max-age", SETTING_SECONDS, FIELD(imgproxy.max_age_seconds), "31536000", 0, 1e9,
+     .placeholder = "SECONDS", .help = "How long caches may keep the results of imgproxy's URLs",
+     .reloads = true},
     {"filters-dir", SETTING_PATH, FIELD(filters_dir), NULL, .placeholder = "FOLDER",
      .help = "The site's filters, in place of filters.d beside the settings file", .reloads = true},
     {"log-level", SETTING_CHOICE, FIELD(log_level), "info",
@@ -254,6 +294,7 @@ Settings *settings_new(void) {
     Settings *settings = g_new0(Settings, 1);
     settings->presets = section_new();
     settings->watermarks = section_new();
+    settings->imgproxy.presets = section_new();
     for (size_t index = 0; index < SETTINGS_TABLE_LENGTH; index++) {
         const Setting *setting = &settings_table[index];
         if (setting->initial)
@@ -271,5 +312,6 @@ void settings_free(Settings *settings) {
     }
     g_array_unref(settings->presets);
     g_array_unref(settings->watermarks);
+    g_array_unref(settings->imgproxy.presets);
     g_free(settings);
 }

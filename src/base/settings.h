@@ -44,8 +44,18 @@ typedef struct {
     int32_t max_fetches;
     double cache_max_age_seconds;
     int32_t access_log;
-    int32_t log_level;  /* counts from LOG_LEVEL_ERROR */
-    char *filters_dir;  /* NULL for filters.d beside the file */
+    int32_t log_level; /* counts from LOG_LEVEL_ERROR */
+    char *filters_dir; /* NULL for filters.d beside the file */
+    char *sign_key, *sign_salt, *sign_trusted; /* each may be NULL */
+    char *sign_key_file, *sign_salt_file; /* likewise */
+    int32_t sign_size;
+    struct {
+        char *prefix, *separator, *output;
+        char *base_url, *replace, *auto_formats, *enforce_formats; /* each may be NULL */
+        bool only_presets, file_names, allow_limits, client_hints;
+        double max_age_seconds;
+        GArray *presets; /* of Definition */
+    } imgproxy;
     GArray *presets;    /* of Definition */
     GArray *watermarks; /* likewise; the texts are paths */
 } Settings;
@@ -73,7 +83,7 @@ typedef struct {
     bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 34 };
+enum { SETTINGS_TABLE_LENGTH = 52 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */

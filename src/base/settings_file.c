@@ -43,17 +43,25 @@ static char *unquote(char *value, GError **error) {
     return value + 1;
 }
 
+static bool is_heading(const char *line, const char *name) {
+    g_autofree char *pattern = g_strdup_printf("^\\[\\s*%s\\s*\\]$", name);
+    return g_regex_match_simple(pattern, line, G_REGEX_CASELESS, 0);
+}
+
 static bool parse_section(Parser *parser, const char *line, GError **error) {
-    if (g_regex_match_simple("^\\[\\s*presets\\s*\\]$", line, G_REGEX_CASELESS, 0)) {
+    if (is_heading(line, "presets")) {
         parser->section = parser->settings->presets;
         parser->kind = "preset";
-    } else if (g_regex_match_simple("^\\[\\s*watermarks\\s*\\]$", line, G_REGEX_CASELESS, 0)) {
+    } else if (is_heading(line, "watermarks")) {
         parser->section = parser->settings->watermarks;
         parser->kind = "watermark";
+    } else if (is_heading(line, "imgproxy[-_]presets")) {
+        parser->section = parser->settings->imgproxy.presets;
+        parser->kind = "imgproxy-preset";
     } else {
         return fail(error, ERROR_BAD_SETTING,
                     "unknown section %.80s; settings come first, under no heading, and the "
-                    "sections are [presets] and [watermarks]",
+                    "sections are [presets], [watermarks] and [imgproxy-presets]",
                     line);
     }
     return true;
@@ -102,6 +110,9 @@ static bool parse_line(Parser *parser, char *line, GError **error) {
         return parse_section(parser, line, error);
 
     char *equals = strchr(line, '=');
+    /* The rest of such a line is a secret, which a message must not quote. */
+    if (!equals && g_ascii_strncasecmp(line, "sign", strlen("sign")) == 0)
+        return fail(error, ERROR_BAD_SETTING, "expected \"name = value\", but there is no =");
     if (!equals || equals == line)
         return fail(error, ERROR_BAD_SETTING, "expected \"name = value\", not \"%.80s\"", line);
     *equals = '\0';

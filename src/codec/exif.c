@@ -140,3 +140,29 @@ GBytes *exif_without_stale(Encoded exif) {
     }
     return is_worth_saving(data, exif.size) ? save(data) : NULL;
 }
+
+/* Cameras write these tags with spaces or zeros in them until their owner fills them in. */
+static bool gives_credit(const ExifEntry *entry) {
+    if (entry->tag != EXIF_TAG_COPYRIGHT && entry->tag != EXIF_TAG_ARTIST)
+        return false;
+    for (unsigned index = 0; index < entry->size; index++) {
+        if (entry->data[index] > ' ')
+            return true;
+    }
+    return false;
+}
+
+GBytes *exif_only_copyright(Encoded exif) {
+    g_autoptr(ExifData) data = load(exif);
+    if (!data)
+        return NULL;
+    remove_thumbnail(data);
+    for (ExifIfd ifd = 0; ifd < EXIF_IFD_COUNT; ifd++) {
+        ExifContent *directory = data->ifd[ifd];
+        for (unsigned count = directory->count; count > 0; count--) {
+            if (!gives_credit(directory->entries[count - 1]))
+                exif_content_remove_entry(directory, directory->entries[count - 1]);
+        }
+    }
+    return is_worth_saving(data, exif.size) ? save(data) : NULL;
+}

@@ -21,3 +21,5 @@ int32_t exif_orientation(Encoded exif);
 /* A copy, without the label, that is true of a processed, upright image. NULL if the data is broken
  * or nothing is left of it. */
 GBytes *exif_without_stale(Encoded exif);
+/* Likewise, with nothing but the copyright notice and the artist. */
+GBytes *exif_only_copyright(Encoded exif);

@@ -82,6 +82,15 @@ void canvas_reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t
     canvas->place = place_whole(width, height);
 }
 
+void canvas_blend(Canvas *canvas, Canvas *mark, Blend blend) {
+    canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+    canvas_finish(mark, mark->channels, mark->sample_bytes);
+    const View planes = canvas_planes(mark);
+    canvas_reshape(canvas, &(Filter){{.primitive = PRIMITIVE_BLEND, .blend = blend}, NULL},
+                   canvas->width, canvas->height);
+    graph_add_operand(canvas->graph, planes);
+}
+
 View canvas_measure(Canvas *canvas, const Filter *filter, size_t bytes) {
     View target = graph_add_image(canvas->graph, SPACE_WORKSPACE, image_of_bytes(bytes));
     graph_add_step(canvas->graph, &filter->step, canvas->view, target, filter->table);

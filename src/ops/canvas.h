@@ -95,6 +95,9 @@ void canvas_filter(Canvas *canvas, const Filter *colour, const Filter *alpha);
 /* Runs a step that changes the stored size, on all planes alike. */
 void canvas_reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t height);
 
+/* Lays another canvas of the same graph over this one. */
+void canvas_blend(Canvas *canvas, Canvas *mark, Blend blend);
+
 /* Runs a step that reads the stored image and writes this many bytes, and changes nothing. */
 View canvas_measure(Canvas *canvas, const Filter *filter, size_t bytes);
 

@@ -23,7 +23,7 @@ struct Operation {
     bool (*check)(const Value *values, GError **error);
     /* The smallest scaled copy of an image of this size that the operation may be given in its
      * place, or 0x0 if it needs the image itself. May be NULL. */
-    Size (*least_source)(const Value *values, Size source);
+    Size (*least_source)(const Operation *self, const Value *values, Size source);
     bool (*lower)(Canvas *canvas, const Value *values, GError **error);
     /* An operation made at run time is the first member of a larger struct, and has this in place
      * of `lower`. */

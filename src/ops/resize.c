@@ -1,6 +1,7 @@
 /* resize and thumbnail. Each scales the picture, and then may crop or pad it to a frame. */
+#include "ops/resize.h"
+
 #include "ops/gravity.h"
-#include "ops/operation.h"
 #include "ops/smart.h"
 
 enum { FIT_INSIDE, FIT_OUTSIDE, FIT_COVER, FIT_CONTAIN, FIT_FILL };
@@ -103,7 +104,7 @@ static bool pad_to(Canvas *canvas, Size frame, const Value *values, GError **err
 }
 
 /* Rows are scaled first, so they wait at their new width for the columns. */
-static bool check_sizes(const Canvas *canvas, Size scaled, Size kept, GError **error) {
+bool resize_check_sizes(const Canvas *canvas, Size scaled, Size kept, GError **error) {
     const char *const halfway = "the image halfway through scaling would be";
     if (!canvas_check_size(canvas, "the result would be", kept.width, kept.height, error))
         return false;
@@ -131,7 +132,7 @@ static bool lower_scaling(Canvas *canvas, Size frame, const Value *values, GErro
     Size kept = scaled;
     if (fit == FIT_COVER)
         kept = (Size){MIN(scaled.width, frame.width), MIN(scaled.height, frame.height)};
-    if (!check_sizes(canvas, scaled, kept, error))
+    if (!resize_check_sizes(canvas, scaled, kept, error))
         return false;
     const Gravity gravity = gravity_of(&values[GRAVITY]);
     Scaling x = scaling_to(scaled.width, kept.width, gravity.x);
@@ -173,7 +174,8 @@ static bool lower_thumbnail(Canvas *canvas, const Value *values, GError **error)
 
 /* Nearest promises the source's own pixels, which a scaled copy would average, and not in linear
  * light. */
-static Size thumbnail_source(const Value *values, Size source) {
+static Size thumbnail_source(const Operation *self G_GNUC_UNUSED, const Value *values,
+                             Size source) {
     if (values[FILTER].keyword == RESAMPLE_NEAREST || values[LINEAR].boolean)
         return (Size){0, 0};
     const Size scaled = scaled_size(source, thumbnail_frame(values), values);

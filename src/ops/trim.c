@@ -1,4 +1,6 @@
 /* trim: crops to whatever differs from the top left pixel. */
+#include "ops/trim.h"
+
 #include "ops/operation.h"
 #include "ops/question.h"
 
@@ -8,33 +10,36 @@ static const Argument TRIM_ARGUMENTS[] = {
 };
 
 /* Premultiplied, so that the colour of a nearly transparent pixel counts for little. */
-static void ask_for_bounds(Canvas *canvas, double levels) {
+void trim_ask(Canvas *canvas, double levels) {
     const int32_t threshold = (int32_t)(levels * canvas_premultiply(canvas) / UINT8_MAX);
     const Filter bounding = {{.primitive = PRIMITIVE_BOUNDS, .bounds = {threshold}}, NULL};
     canvas_ask(canvas,
                canvas_measure(canvas, &bounding, (size_t)canvas->height * sizeof(RowBounds)));
 }
 
-static void crop_to_bounds(Canvas *canvas, const RowBounds *rows) {
+void trim_read_answer(const Canvas *canvas, const RowBounds *rows, Interval *x, Interval *y) {
     int32_t left = canvas->width, right = 0, top = canvas->height, bottom = 0;
-    for (int32_t y = 0; y < canvas->height; y++) {
-        if (rows[y].end == 0)
+    for (int32_t row = 0; row < canvas->height; row++) {
+        if (rows[row].end == 0)
             continue;
-        left = MIN(left, rows[y].first);
-        right = MAX(right, rows[y].end);
-        top = MIN(top, y);
-        bottom = y + 1;
+        left = MIN(left, rows[row].first);
+        right = MAX(right, rows[row].end);
+        top = MIN(top, row);
+        bottom = row + 1;
     }
-    if (bottom > 0)
-        canvas_crop(canvas, (Interval){left, right - left}, (Interval){top, bottom - top});
+    *x = bottom > 0 ? (Interval){left, right - left} : (Interval){0, canvas->width};
+    *y = bottom > 0 ? (Interval){top, bottom - top} : (Interval){0, canvas->height};
 }
 
 static bool lower_trim(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
     const RowBounds *rows = canvas_take_answer(canvas);
-    if (rows)
-        crop_to_bounds(canvas, rows);
-    else
-        ask_for_bounds(canvas, values[0].number);
+    if (!rows) {
+        trim_ask(canvas, values[0].number);
+        return true;
+    }
+    Interval x, y;
+    trim_read_answer(canvas, rows, &x, &y);
+    canvas_crop(canvas, x, y);
     return true;
 }
 

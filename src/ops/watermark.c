@@ -1,5 +1,6 @@
 #include "ops/watermark.h"
 
+#include "base/suggest.h"
 #include "ops/gravity.h"
 
 #include <string.h>
@@ -74,49 +75,64 @@ typedef struct {
     BlendAxis axis;
 } Layout;
 
-static Layout lay_out(int32_t side, int32_t size, Alignment alignment, int32_t offset, bool tiles) {
-    const int32_t shift = tiles ? 0 : alignment == ALIGN_END ? -offset : offset;
-    const int32_t start = align_start(alignment, side, size) + shift;
-    const int32_t first = MAX(start, 0), end = MIN(start + size, side);
-    const int32_t period = tiles && size < side ? size + offset : side;
-    return (Layout){{size, {first - start, end - first}}, {period - first % period, period}};
+static Layout lay_out(int32_t side, MarkAxis asked) {
+    const int32_t first = MAX(asked.start, 0), end = MIN(asked.start + asked.size, side);
+    const int32_t period = asked.period > 0 && asked.size < side ? asked.period : side;
+    return (Layout){{asked.size, {first - asked.start, end - first}},
+                    {period - first % period, period}};
 }
 
-static void blend(Canvas *canvas, Canvas *mark, Blend parameters) {
-    canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
-    canvas_finish(mark, mark->channels, mark->sample_bytes);
-    const View planes = canvas_planes(mark);
-    canvas_reshape(canvas, &(Filter){{.primitive = PRIMITIVE_BLEND, .blend = parameters}, NULL},
-                   canvas->width, canvas->height);
-    graph_add_operand(canvas->graph, planes);
+static const Mark *mark_at(const Operation *operation, int32_t index) {
+    return &g_array_index(((const Watermark *)operation)->marks, Mark, index);
 }
 
-static bool lower_watermark(const Operation *self, Canvas *canvas, const Value *values,
-                            GError **error) {
-    const GArray *marks = ((const Watermark *)self)->marks;
+int32_t watermark_find(const Operation *operation, const char *name) {
+    return find_word(operation->arguments.items[IMAGE].keywords, name);
+}
+
+Size watermark_size(const Operation *operation, int32_t index) {
+    const Mark *mark = mark_at(operation, index);
+    return mark->orientation >= 5 ? (Size){mark->pixels.height, mark->pixels.width}
+                                  : (Size){mark->pixels.width, mark->pixels.height};
+}
+
+void watermark_lay(const Operation *operation, int32_t index, Canvas *canvas, MarkAxis across,
+                   MarkAxis down, double opacity) {
     Canvas mark;
-    start_mark(&mark, &g_array_index(marks, Mark, values[IMAGE].keyword), canvas);
-    const int32_t width = values[SCALE].given
-                              ? MAX((int32_t)lround(values[SCALE].number * canvas->width), 1)
-                              : mark.width;
-    /* Only what shows is computed, so a side need only leave room for the sums in lay_out. */
-    const int64_t height = scale_side(mark.height, width, mark.width);
-    if (height > INT32_MAX / 2)
-        return canvas_check_size(canvas, "the mark would be", width, height, error);
-
+    start_mark(&mark, mark_at(operation, index), canvas);
     /* Even if nothing shows, so that the result's channels do not depend on the image's shape. */
     if (canvas->channels < 3 && mark.channels >= 3) {
         canvas->channels += 2;
         canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
     }
-    const Gravity gravity = gravity_of(&values[GRAVITY]);
-    const bool tiles = values[TILE].boolean;
-    const Layout x = lay_out(canvas->width, width, gravity.x, values[X].integer, tiles);
-    const Layout y = lay_out(canvas->height, (int32_t)height, gravity.y, values[Y].integer, tiles);
+    const Layout x = lay_out(canvas->width, across), y = lay_out(canvas->height, down);
     if (x.scaling.window.size > 0 && y.scaling.window.size > 0) {
         canvas_resample(&mark, RESAMPLE_LANCZOS3, x.scaling, y.scaling);
-        blend(canvas, &mark, (Blend){x.axis, y.axis, blend_strength(values[OPACITY].number)});
+        canvas_blend(canvas, &mark, (Blend){x.axis, y.axis, blend_strength(opacity)});
     }
+}
+
+static MarkAxis align(int32_t side, int32_t size, Alignment alignment, int32_t offset, bool tiles) {
+    const int32_t shift = tiles ? 0 : alignment == ALIGN_END ? -offset : offset;
+    return (MarkAxis){align_start(alignment, side, size) + shift, size, tiles ? size + offset : 0};
+}
+
+static bool lower_watermark(const Operation *self, Canvas *canvas, const Value *values,
+                            GError **error) {
+    const Size own = watermark_size(self, values[IMAGE].keyword);
+    const int32_t width = values[SCALE].given
+                              ? MAX((int32_t)lround(values[SCALE].number * canvas->width), 1)
+                              : (int32_t)own.width;
+    /* Only what shows is computed, so a side need only leave room for the sums in lay_out. */
+    const int64_t height = scale_side(own.height, width, own.width);
+    if (height > INT32_MAX / 2)
+        return canvas_check_size(canvas, "the mark would be", width, height, error);
+    const Gravity gravity = gravity_of(&values[GRAVITY]);
+    const bool tiles = values[TILE].boolean;
+    watermark_lay(self, values[IMAGE].keyword, canvas,
+                  align(canvas->width, width, gravity.x, values[X].integer, tiles),
+                  align(canvas->height, (int32_t)height, gravity.y, values[Y].integer, tiles),
+                  values[OPACITY].number);
     return true;
 }
 

@@ -15,3 +15,16 @@ void watermark_add(Operation *operation, const char *name, Image pixels, int32_t
 /* After the last mark is added. Leaves a copy of each on the back end's device, if it has one, so
  * that jobs there need not upload them. The back end must outlive the operation. */
 bool watermark_keep_on_device(Operation *operation, const Backend *backend, GError **error);
+
+/* Where a mark goes along one axis of an image. Each number is within half of int32_t's range. */
+typedef struct {
+    int32_t start, size;
+    int32_t period; /* of its copies; 0 for a lone one */
+} MarkAxis;
+
+/* The index of the mark with this name, or -1. */
+int32_t watermark_find(const Operation *operation, const char *name);
+/* Upright. */
+Size watermark_size(const Operation *operation, int32_t index);
+void watermark_lay(const Operation *operation, int32_t index, Canvas *canvas, MarkAxis across,
+                   MarkAxis down, double opacity);

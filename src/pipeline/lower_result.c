@@ -35,15 +35,14 @@ static bool lower_tensor(const Branch *branch, Canvas *canvas, PlanResult *resul
 }
 
 /* A profile no longer fits once grey has become colour, or the reverse. WebP stores grey as RGB. */
-static Metadata fitting_metadata(Metadata kept, const Value *output, const ImageHeader *header,
-                                 const Canvas *canvas, Format format) {
+static Metadata fitting_metadata(const SourceMetadata *source, const Value *output,
+                                 const ImageHeader *header, const Canvas *canvas, Format format) {
+    Metadata kept = source->kept;
     const ColourModel written =
         format == FORMAT_WEBP ? MODEL_RGB : colour_model(canvas->view.image.channels);
     if (written != colour_model(header->channels))
         kept.profile = NULL;
-    if (!output_keeps_tags(output))
-        kept.exif = kept.xmp = NULL;
-    return kept;
+    return output_keeps_tags(output) ? kept : (Metadata){kept.profile, source->copyright, NULL};
 }
 
 static bool lower_picture(Plan *plan, const Branch *branch, Canvas *canvas,
@@ -57,7 +56,7 @@ static bool lower_picture(Plan *plan, const Branch *branch, Canvas *canvas,
         return false;
     result->encoding = output_encoding(branch->output, format);
     result->encoding.metadata =
-        fitting_metadata(options->metadata.kept, branch->output, &plan->header, canvas, format);
+        fitting_metadata(&options->metadata, branch->output, &plan->header, canvas, format);
 
     View stream;
     result->encoded = options->encode && !hint->needs_cpu && codec->lower_encode &&

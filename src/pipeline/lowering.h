@@ -29,6 +29,7 @@ bool lower_renditions(Plan *plan, const Pipeline *pipeline, Canvas *shared,
 static inline Size least_source(const Pipeline *pipeline, int32_t width, int32_t height) {
     const Call *first = &pipeline->calls[0];
     return pipeline->call_count > 0 && first->operation->least_source
-               ? first->operation->least_source(first->values, (Size){width, height})
+               ? first->operation->least_source(first->operation, first->values,
+                                                (Size){width, height})
                : (Size){0, 0};
 }

@@ -25,6 +25,8 @@ struct Pipeline {
     Acceptance acceptance;
     GArray *renditions; /* of Rendition; NULL if there are none */
     bool is_rendition;
+    bool keeps_copyright;
+    Operation *adopted; /* may be NULL */
     int32_t call_count;
     Call calls[PIPELINE_MAX_OPERATIONS];
 };

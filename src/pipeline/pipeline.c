@@ -26,7 +26,19 @@ void pipeline_free(Pipeline *pipeline) {
         g_array_unref(pipeline->renditions);
     for (int32_t i = 0; i < pipeline->call_count; i++)
         arguments_unref_values(pipeline->calls[i].operation->arguments, pipeline->calls[i].values);
+    if (pipeline->adopted)
+        pipeline->adopted->free(pipeline->adopted);
     g_free(pipeline);
+}
+
+void pipeline_adopt(Pipeline *pipeline, Operation *operation) {
+    g_assert(pipeline->call_count == 0);
+    pipeline->adopted = operation;
+    pipeline->calls[pipeline->call_count++] = (Call){.operation = operation};
+}
+
+void pipeline_keep_copyright(Pipeline *pipeline) {
+    pipeline->keeps_copyright = true;
 }
 
 static bool check_room(const Pipeline *pipeline, int32_t more, GError **error) {

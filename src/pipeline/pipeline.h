@@ -10,6 +10,7 @@ enum { PIPELINE_MAX_OPERATIONS = 32, PIPELINE_MAX_RENDITIONS = 16 };
 typedef struct Pipeline Pipeline;
 
 typedef struct Site Site;
+struct Operation;
 
 /* `query` is the URL's text after "?", still percent-encoded. `json` is a multipart request's
  * pipeline part. Each of them may be NULL. The pipeline, and every plan made from it, borrows from
@@ -20,6 +21,13 @@ Pipeline *pipeline_parse(const char *query, const char *json, size_t json_length
 Pipeline *pipeline_ref(Pipeline *pipeline);
 void pipeline_free(Pipeline *pipeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_free)
+
+/* These two say what neither written form can, to a pipeline that is not yet shared. */
+
+/* Takes an operation that has no arguments and its own `free`, and makes it the only one. */
+void pipeline_adopt(Pipeline *pipeline, struct Operation *operation);
+/* EXIF's copyright notice and artist go into the result, even with metadata=strip. */
+void pipeline_keep_copyright(Pipeline *pipeline);
 
 bool pipeline_has_renditions(const Pipeline *pipeline);
 

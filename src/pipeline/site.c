@@ -72,6 +72,10 @@ bool site_keep_watermarks(Site *site, const Backend *backend, GError **error) {
     return watermark_keep_on_device(site->watermark, backend, error);
 }
 
+const Operation *site_watermarks(const Site *site) {
+    return site->watermark;
+}
+
 void site_add_filter(Site *site, FilterEntry entry) {
     g_array_append_val(site->filters, entry);
     if (entry.operation)

@@ -32,6 +32,9 @@ void site_add_filter(Site *site, FilterEntry entry);
  * not load, the preset is added all the same, and the requests that use it are told why. */
 bool site_add_preset(Site *site, const char *name, const char *text, GError **error);
 
+/* The operation that holds the marks (ops/watermark.h). */
+const Operation *site_watermarks(const Site *site);
+
 /* Ends with a NULL name. */
 const FilterEntry *site_filters(const Site *site);
 

@@ -1,5 +1,7 @@
 #include "pipeline/source.h"
 
+#include "codec/encoded.h"
+#include "codec/exif.h"
 #include "codec/metadata.h"
 #include "pipeline/parsed.h"
 
@@ -19,7 +21,8 @@ bool source_read(const Pipeline *pipeline, Encoded input, ImageHeader *header,
     const bool keeps_tags = pipeline && pipeline_any_output(pipeline, output_keeps_tags);
     const bool keeps_colour =
         pipeline && pipeline->output[OUTPUT_COLORSPACE].keyword == CHOICE_KEEP;
-    if (!header->has_profile && !keeps_tags)
+    const bool keeps_copyright = pipeline && pipeline->keeps_copyright;
+    if (!header->has_profile && !keeps_tags && !keeps_copyright)
         return true;
 
     g_auto(Metadata) found = codec_read_metadata(input, header);
@@ -32,6 +35,8 @@ bool source_read(const Pipeline *pipeline, Encoded input, ImageHeader *header,
         metadata->kept.exif = g_steal_pointer(&found.exif);
         metadata->kept.xmp = g_steal_pointer(&found.xmp);
         metadata_drop_stale(&metadata->kept);
+    } else if (keeps_copyright && found.exif) {
+        metadata->copyright = exif_only_copyright(encoded_part(found.exif));
     }
     return true;
 }
@@ -39,4 +44,5 @@ bool source_read(const Pipeline *pipeline, Encoded input, ImageHeader *header,
 void source_metadata_clear(SourceMetadata *metadata) {
     g_clear_pointer(&metadata->profile, profile_unref);
     metadata_clear(&metadata->kept);
+    g_clear_pointer(&metadata->copyright, g_bytes_unref);
 }

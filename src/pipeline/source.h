@@ -6,8 +6,9 @@
 #include "pipeline/pipeline.h"
 
 typedef struct {
-    Profile *profile; /* brings the samples to sRGB; NULL to leave them */
-    Metadata kept;    /* for the result */
+    Profile *profile;  /* brings the samples to sRGB; NULL to leave them */
+    Metadata kept;     /* for the result */
+    GBytes *copyright; /* EXIF for a result that keeps no other tags; or NULL */
 } SourceMetadata;
 
 /* Of the page that the pipeline asks for. With no pipeline, of the first. `metadata` starts zeroed,

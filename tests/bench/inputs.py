@@ -44,6 +44,11 @@ class Case:
     def query(self) -> str:
         return f"{self.operation.query()}&{self.output.query()}"
 
+    def request(self) -> bytes:
+        body = self.body()
+        return (f"POST {self.route}?{self.query()} HTTP/1.1\r\n"
+                f"Host: localhost\r\nContent-Length: {len(body)}\r\n\r\n").encode() + body
+
     @property
     def path(self) -> Path:
         status = self.photo.stat()

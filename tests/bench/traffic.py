@@ -69,12 +69,6 @@ def places_of(server_timing: str) -> dict[str, str]:
     return dict(re.findall(r"(\w+);dur=[\d.]+;desc=(\w+)", server_timing))
 
 
-def request_bytes(case: Case) -> bytes:
-    body = case.body()
-    return (f"POST {case.route}?{case.query()} HTTP/1.1\r\n"
-            f"Host: localhost\r\nContent-Length: {len(body)}\r\n\r\n").encode() + body
-
-
 def read_sample(path: Path, cases: list[Case]) -> Sample:
     head, _, body = path.read_bytes().partition(b"\r\n\r\n")
     return Sample(cases[int(path.name.partition("-")[0])], head.decode(), body)
@@ -107,7 +101,7 @@ def generate(server: Server, cases: list[Case], load: Load,
              watcher: Callable[[Server, float], Usage]) -> tuple[Counts, Usage, list[Sample]]:
     with tempfile.TemporaryDirectory() as folder:
         requests = Path(folder, "requests")
-        requests.write_bytes(b"".join(map(request_bytes, cases)))
+        requests.write_bytes(b"".join(case.request() for case in cases))
         command = [
             str(GENERATOR), f"--port={server.port}", f"--requests={requests}",
             f"--sample-folder={folder}", f"--connections={load.connections}",

@@ -72,6 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         g_assert(!setting_differs(&settings_table[index], settings, again));
     }
     check_same_section(settings->presets, again->presets);
+    check_same_section(settings->imgproxy.presets, again->imgproxy.presets);
     check_same_section(settings->watermarks, again->watermarks);
     return 0;
 }

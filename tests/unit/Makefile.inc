@@ -42,3 +42,4 @@ check_PROGRAMS += tests/unit/test_tone
 tests_unit_test_tone_SOURCES = tests/unit/test_tone.c $(family_sources)
 check_PROGRAMS += tests/unit/test_connections
 check_PROGRAMS += tests/unit/test_store
+check_PROGRAMS += tests/unit/test_imgproxy

@@ -1,0 +1,10 @@
+libprismd_a_SOURCES += src/imgproxy/arguments.c src/imgproxy/arguments.h
+libprismd_a_SOURCES += src/imgproxy/base64url.c src/imgproxy/base64url.h
+libprismd_a_SOURCES += src/imgproxy/dialect.c src/imgproxy/dialect.h
+libprismd_a_SOURCES += src/imgproxy/filters.c src/imgproxy/filters.h
+libprismd_a_SOURCES += src/imgproxy/geometry.c src/imgproxy/geometry.h
+libprismd_a_SOURCES += src/imgproxy/link.c src/imgproxy/link.h
+libprismd_a_SOURCES += src/imgproxy/link_pipeline.c
+libprismd_a_SOURCES += src/imgproxy/options.c src/imgproxy/options.h
+libprismd_a_SOURCES += src/imgproxy/signature.c src/imgproxy/signature.h
+libprismd_a_SOURCES += src/imgproxy/treatment.c src/imgproxy/treatment.h

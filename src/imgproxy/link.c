@@ -1,0 +1,181 @@
+#include "imgproxy/link.h"
+
+#include "imgproxy/base64url.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define PLAIN "/plain/"
+
+/* Proxies and mail programs encode colons and merge slashes. The signature is of the path as it was
+ * before that. */
+static GString *repair(const char *path, size_t length) {
+    const char *plain = g_strstr_len(path, (gssize)length, PLAIN);
+    GString *repaired = g_string_new_len(path, plain ? plain - path : (gssize)length);
+    g_string_replace(repaired, "%3A", ":", 0);
+    if (!plain)
+        return repaired;
+    const gssize source_at = (gssize)(repaired->len + strlen(PLAIN));
+    g_string_append_len(repaired, plain, path + length - plain);
+    const char *source = repaired->str + source_at;
+    const size_t scheme = strspn(source, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-.");
+    if (g_str_has_prefix(source + scheme, ":/") && !strchr("/", source[scheme + 2]))
+        g_string_insert(repaired, source_at + (gssize)scheme + 1,
+                        g_str_has_prefix(source, "local:") ? "//" : "/");
+    return repaired;
+}
+
+static void apply_hints(Treatment *treatment, Hints hints) {
+    enum { MOST_DPR = 8 };
+    double dpr = 0;
+    if (hints.dpr && argument_read_real(hints.dpr, 0.01, MOST_DPR, &dpr))
+        treatment->dpr = dpr;
+    if (hints.width && argument_read_integer(hints.width, 1, INT32_MAX, &treatment->width))
+        treatment->width = llround((double)treatment->width / treatment->dpr);
+}
+
+static Format first_accepted(const bool *formats, const char *accept) {
+    if (accept && formats[FORMAT_AVIF] && strstr(accept, "image/avif"))
+        return FORMAT_AVIF;
+    return accept && formats[FORMAT_WEBP] && strstr(accept, "image/webp") ? FORMAT_WEBP
+                                                                          : FORMAT_COUNT;
+}
+
+static bool read_presets(const Grammar *grammar, const char *segment, Options *options,
+                         GError **error) {
+    g_auto(GStrv) names = g_strsplit(segment, grammar->separator, -1);
+    char **name = names;
+    while (*name && options_apply_preset(options, grammar, *name, error))
+        name++;
+    return !*name;
+}
+
+static bool is_old_form(const char *segment) {
+    return g_strv_contains((const char *const[]){"fit", "fill", "fill-down", "force", "auto", NULL},
+                           segment);
+}
+
+/* Returns the segments that are left for the source, or NULL. There is at least one to start with.
+ */
+static char **read_options(const Dialect *dialect, char **segments, Options *options,
+                           GError **error) {
+    const Grammar *grammar = &dialect->grammar;
+    if (g_hash_table_contains(grammar->presets, "default") &&
+        !options_apply_preset(options, grammar, "default", error))
+        return NULL;
+    if (dialect->only_presets)
+        return read_presets(grammar, *segments, options, error) ? segments + 1 : NULL;
+    if (is_old_form(*segments)) {
+        fail(error, ERROR_BAD_PIPELINE, "this is imgproxy's old form; write rs:%s:WIDTH:HEIGHT",
+             *segments);
+        return NULL;
+    }
+    for (; *segments && strstr(*segments, grammar->separator); segments++) {
+        if (!options_apply(options, grammar, *segments, error))
+            return NULL;
+    }
+    return segments;
+}
+
+/* Cuts what follows `mark` off the text, and takes it as the format. */
+static bool read_extension(char *text, char mark, Options *options, GError **error) {
+    char *found = strchr(text, mark);
+    if (!found)
+        return true;
+    *found++ = '\0';
+    return !*found || argument_read_format(found, &options->format) ||
+           fail(error, ERROR_BAD_PIPELINE, "\"%.40s\" follows %c, but is no format; %s", found,
+                mark,
+                mark == '@' ? "write a source's own @ as %40"
+                            : "write the source in base64url, or put plain/ before it");
+}
+
+static bool read_source(const Dialect *dialect, char **segments, Link *link, GError **error) {
+    const guint count = g_strv_length(segments);
+    const bool is_plain = count > 1 && g_str_equal(segments[0], "plain");
+    if (!is_plain && count > 1 && dialect->has_file_names)
+        *segments[count - 1] = '\0';
+    g_autofree char *text = is_plain ? g_strjoinv("/", segments + 1) : g_strjoinv("", segments);
+    if (!read_extension(text, is_plain ? '@' : '.', &link->options, error))
+        return false;
+    g_autofree char *source =
+        is_plain ? g_uri_unescape_string(text, NULL) : base64url_decode_text(text);
+    if (!source)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    is_plain ? "the source has a bad percent escape; write %% as %%25"
+                             : "the source is not base64url; encode it, or put plain/ before it");
+    if (!*source)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "the source is missing; end the path with plain/URL");
+    link->source = dialect_resolve(dialect, source);
+    link->hides_source = !g_str_equal(link->source, source);
+    return true;
+}
+
+static bool read_path(const Dialect *dialect, const char *path, Link *link, GError **error) {
+    g_autoptr(GString) repaired = repair(path + 1, strcspn(path + 1, "?"));
+    const char *signed_part = strchr(repaired->str, '/');
+    if (!signed_part || signed_part == repaired->str || !signed_part[1])
+        return fail(error, ERROR_NOT_FOUND,
+                    "the path is too short; write %s/SIGNATURE/OPTIONS/plain/SOURCE",
+                    dialect->prefix);
+    g_autofree char *signature = g_strndup(repaired->str, (size_t)(signed_part - repaired->str));
+    if (!signer_check(&dialect->signer, signature, signed_part, error))
+        return false;
+    /* So far, only the hints have set options. */
+    const Treatment *hinted = &link->options.treatment;
+    link->key = g_strdup_printf("%s %d %d %.17g %" PRId64 " %s", dialect->digest, link->offered,
+                                link->enforced, hinted->dpr, hinted->width, signed_part);
+    g_auto(GStrv) segments = g_strsplit(signed_part + 1, "/", -1);
+    char **rest = read_options(dialect, segments, &link->options, error);
+    return rest && read_source(dialect, rest, link, error);
+}
+
+Link *link_parse(const Dialect *dialect, const char *path, Hints hints, int64_t now,
+                 GError **error) {
+    g_autoptr(Link) link = g_atomic_rc_box_new(Link);
+    *link = (Link){.options = options_default(),
+                   .offered = first_accepted(dialect->offers, hints.accept),
+                   .enforced = first_accepted(dialect->enforces, hints.accept),
+                   .output_keys = g_strdup(dialect->output_keys)};
+    if (dialect->takes_hints)
+        apply_hints(&link->options.treatment, hints);
+    if (!read_path(dialect, path, link, error))
+        return NULL;
+    const int64_t expires = link->options.expires;
+    if (expires <= 0 || expires >= now)
+        return g_steal_pointer(&link);
+    fail(error, ERROR_NOT_FOUND, "the URL expired %" PRId64 " s ago; get a new one", now - expires);
+    return NULL;
+}
+
+Link *link_ref(Link *link) {
+    return g_atomic_rc_box_acquire(link);
+}
+
+static void clear_link(void *box) {
+    Link *link = box;
+    g_free(link->source);
+    options_clear(&link->options);
+    g_free(link->output_keys);
+    g_free(link->key);
+}
+
+void link_unref(Link *link) {
+    if (link)
+        g_atomic_rc_box_release_full(link, clear_link);
+}
+
+char *link_show_options(const Dialect *dialect, const char *path) {
+    g_autoptr(GString) repaired = repair(path + 1, strcspn(path + 1, "?"));
+    g_auto(GStrv) segments = g_strsplit(repaired->str, "/", -1);
+    GString *shown = g_string_new(NULL);
+    for (guint index = 1; *segments && segments[index]; index++) {
+        if (dialect->only_presets ? index > 1
+                                  : !strstr(segments[index], dialect->grammar.separator))
+            break;
+        g_string_append_printf(shown, "/%s", segments[index]);
+    }
+    return g_string_free(shown, false);
+}

@@ -1,0 +1,43 @@
+/* One of imgproxy's URLs, checked and parsed, and the pipeline that it stands for. */
+#pragma once
+
+#include "imgproxy/dialect.h"
+
+/* The request's headers that may change the result. Each may be NULL. */
+typedef struct {
+    const char *accept, *dpr, *width;
+} Hints;
+
+typedef struct {
+    char *source;      /* a URL */
+    bool hides_source; /* the settings added to what the client wrote, and that may be private */
+    Options options;
+    Format offered;  /* for a URL that names no format; FORMAT_COUNT if the client takes none */
+    Format enforced; /* likewise, for one that does */
+    char *output_keys;
+    char *key; /* links with equal keys and sources ask for the same result */
+} Link;
+
+/* `path` is as dialect_strip_prefix gives it, still encoded, and may have a query. `now` is in Unix
+ * seconds. A signature or an option that is not allowed is ERROR_FORBIDDEN_URL. */
+Link *link_parse(const Dialect *dialect, const char *path, Hints hints, int64_t now,
+                 GError **error);
+/* A link never changes, and any thread may hold one. */
+Link *link_ref(Link *link);
+void link_unref(Link *link);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_unref)
+
+/* The signature and the source may be secret. This is what lies between them, as in "/w:9/q:50". */
+char *link_show_options(const Dialect *dialect, const char *path);
+
+/* Refuses a source that is past max_src_resolution. */
+bool link_admits(const Link *link, const ImageHeader *header, GError **error);
+/* Whether skip_processing asks for the source as it is. */
+bool link_skips(const Link *link, const ImageHeader *header);
+/* The quality to try first. */
+int32_t link_quality(const Link *link, const ImageHeader *header);
+/* The one to try after `quality` gave this many bytes; 0 if that result stands. */
+int32_t link_next_quality(const Link *link, Format format, int32_t quality, size_t bytes);
+/* The pipeline borrows from `site`, which may be NULL. */
+Pipeline *link_pipeline(const Link *link, const ImageHeader *header, int32_t quality,
+                        const Site *site, GError **error);

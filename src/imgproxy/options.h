@@ -1,0 +1,46 @@
+/* imgproxy's processing options, from one table. */
+#pragma once
+
+#include "imgproxy/arguments.h"
+
+/* Unless a field says otherwise, 0 asks for nothing. */
+typedef struct {
+    Treatment treatment;
+
+    int32_t format; /* a Format, or a NAMED_ constant */
+    int64_t quality, format_qualities[NAMED_COUNT], max_bytes;
+    bool strips_metadata, keeps_copyright, strips_profile;
+
+    bool raw;
+    bool skips[NAMED_COUNT];
+    double max_source_megapixels, max_frame_megapixels;
+    int64_t max_source_bytes;
+
+    int64_t expires; /* in Unix seconds */
+    char *file_name; /* any bytes; NULL to follow the source's */
+    bool is_attachment;
+
+    /* Checked, and then without effect: there are no animations or embedded thumbnails. */
+    int64_t max_frames;
+    bool enforces_thumbnail;
+} Options;
+
+/* imgproxy's defaults. */
+Options options_default(void);
+void options_clear(Options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+/* How options are written on one server. */
+typedef struct {
+    char *separator;
+    GHashTable *presets; /* from each name to its options, as a string vector */
+    bool allows_limits;  /* outside presets */
+} Grammar;
+
+/* `text` is one segment of a path, such as "rs:fit:300:200". */
+bool options_apply(Options *options, const Grammar *grammar, const char *text, GError **error);
+bool options_apply_preset(Options *options, const Grammar *grammar, const char *name,
+                          GError **error);
+
+/* The names of the option at `index` in the table, ending with NULL; or NULL past the last. */
+const char *const *option_names(size_t index);

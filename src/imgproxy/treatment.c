@@ -1,0 +1,258 @@
+/* imgproxy's stages, in its fixed order. They are one operation, because the sizes of the later
+ * ones depend on how far the image was scaled. */
+#include "imgproxy/treatment.h"
+
+#include "imgproxy/filters.h"
+#include "imgproxy/geometry.h"
+#include "ops/question.h"
+#include "ops/resize.h"
+#include "ops/smart.h"
+#include "ops/trim.h"
+#include "ops/watermark.h"
+
+typedef struct {
+    Operation operation;
+    Treatment treatment;
+    int32_t orientation; /* the file's, which the canvas has had undone */
+    const Codec *codec;
+    const Operation *watermarks; /* may be NULL */
+} TreatmentOperation;
+
+static Size size_of(const Canvas *canvas) {
+    return (Size){canvas->width, canvas->height};
+}
+
+static Interval evened(Interval window, int32_t side) {
+    const int32_t margin = MIN(window.start, side - window.start - window.size);
+    return (Interval){margin, side - 2 * margin};
+}
+
+/* As in libvips, a median hides specks. The search goes by the first pixel, so a given colour
+ * becomes a row above the image. */
+static bool ask_for_margins(Canvas *canvas, const Trimming *trim, GError **error) {
+    static const uint8_t UNLIKELY_COLOUR[3] = {255, 0, 255};
+    if (!canvas_check_size(canvas, "the image to trim is", canvas->width,
+                           canvas->height + trim->colour.given, error))
+        return false;
+    canvas_flatten(canvas, UNLIKELY_COLOUR);
+    const Filter median = {{.primitive = PRIMITIVE_MEDIAN, .median = {1, BORDER_NEAREST}}, NULL};
+    canvas_straighten(canvas);
+    canvas_filter(canvas, &median, &median);
+    if (trim->colour.given)
+        canvas_pad(canvas, (Interval){0, canvas->width}, (Interval){-1, canvas->height + 1},
+                   trim->colour.rgba);
+    trim_ask(canvas, CLAMP(trim->threshold, 0, UINT8_MAX));
+    return true;
+}
+
+static bool cut_margins(Canvas *canvas, const Trimming *trim, GError **error) {
+    const RowBounds *rows = canvas_take_answer(canvas);
+    if (!rows)
+        return ask_for_margins(canvas, trim, error);
+    Interval x, y;
+    trim_read_answer(canvas, rows + trim->colour.given, &x, &y);
+    canvas_crop(canvas, trim->equal_across ? evened(x, canvas->width) : x,
+                trim->equal_down ? evened(y, canvas->height) : y);
+    return true;
+}
+
+static int32_t quarter_turns(const Treatment *treatment) {
+    return (int32_t)((treatment->degrees / 90 % 4 + 4) % 4);
+}
+
+/* imgproxy trims the image as it is stored. */
+static bool trim_and_turn(const TreatmentOperation *self, Canvas *canvas, GError **error) {
+    static const int32_t INVERSES[] = {1, 1, 2, 3, 4, 5, 8, 7, 6}, TURNS[] = {1, 6, 3, 8};
+    const Treatment *treatment = &self->treatment;
+    canvas_orient(canvas, INVERSES[self->orientation]);
+    if (treatment->trim.enabled && !cut_margins(canvas, &treatment->trim, error))
+        return false;
+    if (canvas->asks)
+        return true;
+    canvas_orient(canvas, treatment->auto_rotate ? self->orientation : 1);
+    canvas_orient(canvas, TURNS[quarter_turns(treatment)]);
+    canvas_orient(canvas, treatment->flips_across ? 2 : 1);
+    canvas_orient(canvas, treatment->flips_down ? 4 : 1);
+    return true;
+}
+
+/* Scales to `scaled`, and keeps `kept` of that, unless smart gravity has to ask first. */
+static void scale_and_crop(Canvas *canvas, Size scaled, Size kept, Position position,
+                           double density) {
+    const Corner corner = geometry_place_inside(position, scaled, kept, density);
+    Scaling x = {(int32_t)scaled.width, {(int32_t)corner.x, (int32_t)kept.width}};
+    Scaling y = {(int32_t)scaled.height, {(int32_t)corner.y, (int32_t)kept.height}};
+    if (position.anchor != ANCHOR_SMART || smart_place_window(canvas, &x, &y))
+        canvas_resample(canvas, RESAMPLE_LANCZOS3, x, y);
+}
+
+static bool crops(const Geometry *geometry, Size source) {
+    return geometry->cropped.width < source.width || geometry->cropped.height < source.height;
+}
+
+static bool resize(const Treatment *treatment, const Geometry *geometry, Canvas *canvas,
+                   GError **error) {
+    const bool inherits = treatment->crop_position.anchor == ANCHOR_NONE;
+    if (crops(geometry, size_of(canvas)))
+        scale_and_crop(canvas, size_of(canvas), geometry->cropped,
+                       inherits ? treatment->position : treatment->crop_position, 1);
+    if (canvas->asks)
+        return true;
+    if (!resize_check_sizes(canvas, geometry->scaled, geometry->kept, error))
+        return false;
+    scale_and_crop(canvas, geometry->scaled, geometry->kept, treatment->position,
+                   geometry->density);
+    return true;
+}
+
+static void filter(const Treatment *treatment, Canvas *canvas) {
+    blur_like_libvips(canvas, treatment->blur);
+    sharpen_like_libvips(canvas, treatment->sharpen);
+    const int64_t block = MIN(treatment->pixelate, MAX(canvas->width, canvas->height));
+    if (block > 1)
+        canvas_pixelate(canvas, (int32_t)block);
+}
+
+/* The three kinds of margin share a step. They are transparent, unless the image is flattened. */
+static bool flatten_and_pad(const TreatmentOperation *self, const Geometry *geometry,
+                            Canvas *canvas, GError **error) {
+    static const uint8_t TRANSPARENT[4] = {0};
+    const Treatment *treatment = &self->treatment;
+    const bool flattens = treatment->background.given || !self->codec->holds_alpha;
+    const uint8_t *colour =
+        treatment->background.given ? treatment->background.rgba : canvas->background;
+    if (flattens)
+        canvas_flatten(canvas, colour);
+
+    const Size whole = {
+        geometry->padding.left + geometry->in_aspect.width + geometry->padding.right,
+        geometry->padding.top + geometry->in_aspect.height + geometry->padding.bottom};
+    if (whole.width == canvas->width && whole.height == canvas->height)
+        return true;
+    if (!canvas_check_size(canvas, "the result would be", whole.width, whole.height, error))
+        return false;
+    const Corner inner = geometry_place_inside(treatment->extend.position, geometry->extended,
+                                               geometry->kept, geometry->density);
+    const Corner outer =
+        geometry_place_inside(treatment->extend_to_aspect.position, geometry->in_aspect,
+                              geometry->extended, geometry->density);
+    canvas_pad(
+        canvas,
+        (Interval){-(int32_t)(inner.x + outer.x + geometry->padding.left), (int32_t)whole.width},
+        (Interval){-(int32_t)(inner.y + outer.y + geometry->padding.top), (int32_t)whole.height},
+        flattens ? colour : TRANSPARENT);
+    return true;
+}
+
+static Size fitted(Size size, Size frame) {
+    const Treatment fit = {.width = frame.width,
+                           .height = frame.height,
+                           .zoom_x = 1,
+                           .zoom_y = 1,
+                           .dpr = 1,
+                           .enlarge = true};
+    return geometry_of(&fit, size).scaled;
+}
+
+static void fit_format(const Codec *codec, Canvas *canvas) {
+    if (MAX(canvas->width, canvas->height) <= codec->max_side)
+        return;
+    const Size size = fitted(size_of(canvas), (Size){codec->max_side, codec->max_side});
+    scale_and_crop(canvas, size, size, (Position){.anchor = ANCHOR_CENTRE}, 1);
+}
+
+/* Each copy has half the gap on either side, and one of them is in the middle. */
+static MarkAxis tiled_axis(int32_t side, int64_t size, double offset, double density) {
+    const int64_t gap = clamp64(geometry_offset(offset, side, density), 0, 2 * IMAGE_MAX_SIDE);
+    const int64_t start = (int64_t)ceil((double)(side - size - gap) / 2) + gap / 2;
+    return (MarkAxis){(int32_t)start, (int32_t)size, (int32_t)(size + gap)};
+}
+
+/* However far it is moved, its last pixel stays in the image. */
+static MarkAxis lone_axis(int32_t side, int64_t size, int64_t start) {
+    return (MarkAxis){(int32_t)clamp64(start, 1 - size, side - 1), (int32_t)size, 0};
+}
+
+static void mark(const TreatmentOperation *self, Canvas *canvas, double density) {
+    const Marking *marking = &self->treatment.watermark;
+    const int32_t index = marking->opacity > 0 && self->watermarks
+                              ? watermark_find(self->watermarks, TREATMENT_WATERMARK)
+                              : -1;
+    if (index < 0)
+        return;
+    Size size = watermark_size(self->watermarks, index);
+    if (marking->scale > 0)
+        size = fitted(size, (Size){MAX(geometry_scale_evenly(canvas->width, marking->scale), 1),
+                                   MAX(geometry_scale_evenly(canvas->height, marking->scale), 1)});
+    const Position position = marking->position;
+    MarkAxis x, y;
+    if (position.anchor == ANCHOR_TILES) {
+        x = tiled_axis(canvas->width, size.width, position.x, density);
+        y = tiled_axis(canvas->height, size.height, position.y, density);
+    } else {
+        const Corner corner = geometry_place(position, size_of(canvas), size, density);
+        x = lone_axis(canvas->width, size.width, corner.x);
+        y = lone_axis(canvas->height, size.height, corner.y);
+    }
+    watermark_lay(self->watermarks, index, canvas, x, y, marking->opacity);
+}
+
+static bool lower_treatment(const Operation *operation, Canvas *canvas,
+                            const Value *values G_GNUC_UNUSED, GError **error) {
+    const TreatmentOperation *self = (const TreatmentOperation *)operation;
+    const Treatment *treatment = &self->treatment;
+    if (!trim_and_turn(self, canvas, error))
+        return false;
+    if (canvas->asks)
+        return true;
+    const Geometry geometry = geometry_of(treatment, size_of(canvas));
+    if (!resize(treatment, &geometry, canvas, error))
+        return false;
+    if (canvas->asks)
+        return true;
+    filter(treatment, canvas);
+    if (!flatten_and_pad(self, &geometry, canvas, error))
+        return false;
+    fit_format(self->codec, canvas);
+    mark(self, canvas, geometry.density);
+    if (!treatment->keeps_depth)
+        canvas->sample_bytes = 1;
+    return true;
+}
+
+static Size transposed_if(bool transposes, Size size) {
+    return transposes ? (Size){size.height, size.width} : size;
+}
+
+/* Trimming and cropping count the source's own pixels. */
+static Size treatment_source(const Operation *operation, const Value *values G_GNUC_UNUSED,
+                             Size upright) {
+    const TreatmentOperation *self = (const TreatmentOperation *)operation;
+    const Treatment *treatment = &self->treatment;
+    const bool transposes =
+        (!treatment->auto_rotate && self->orientation >= 5) != (quarter_turns(treatment) % 2 == 1);
+    const Size source = transposed_if(transposes, upright);
+    const Geometry geometry = geometry_of(treatment, source);
+    if (treatment->trim.enabled || crops(&geometry, source))
+        return (Size){0, 0};
+    return transposed_if(transposes, (Size){SOURCE_MARGIN * geometry.scaled.width,
+                                            SOURCE_MARGIN * geometry.scaled.height});
+}
+
+static void free_operation(Operation *operation) {
+    g_free(operation);
+}
+
+Operation *treatment_operation_new(const Treatment *treatment, const ImageHeader *header,
+                                   Format format, const Site *site) {
+    TreatmentOperation *self = g_new(TreatmentOperation, 1);
+    *self = (TreatmentOperation){{.name = "imgproxy",
+                                  .least_source = treatment_source,
+                                  .lower_own = lower_treatment,
+                                  .free = free_operation},
+                                 *treatment,
+                                 header->orientation,
+                                 codec_for(format),
+                                 site ? site_watermarks(site) : NULL};
+    return &self->operation;
+}

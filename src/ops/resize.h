@@ -1,0 +1,6 @@
+#pragma once
+
+#include "ops/operation.h"
+
+/* Refuses to scale the canvas to `scaled` and keep `kept` of that, if it would pass a limit. */
+bool resize_check_sizes(const Canvas *canvas, Size scaled, Size kept, GError **error);

@@ -1,0 +1,45 @@
+"""A daemon that serves a folder behind imgproxy's URLs, and the signing of those."""
+
+import base64
+import hmac
+import io
+
+import numpy as np
+from PIL import Image
+
+from harness import Daemon
+
+KEY, SALT = "943b421c9eb07c830af81030552c8600", "520f986b998545b4785e0defbc4f3c12"
+
+
+def base64url(data):
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def signed(path, key=KEY, prefix="/imgproxy"):
+    digest = hmac.digest(bytes.fromhex(key), bytes.fromhex(SALT) + path.encode(), "sha256")
+    return f"{prefix}/{base64url(digest)}{path}"
+
+
+def opened(reply):
+    return Image.open(io.BytesIO(reply.content()))
+
+
+def rgba(reply):
+    return np.asarray(opened(reply).convert("RGBA"), float)
+
+
+class SignedSite(Daemon):
+    def __init__(self, folder, settings=""):
+        self.folder = folder
+        (folder / "prismd.conf").write_text(
+            f"source-root = .\nsign-key = {KEY}\nsign-salt = {SALT}\n{settings}")
+        super().__init__("--config", folder / "prismd.conf")
+
+    def add(self, name, file):
+        (self.folder / name).write_bytes(file)
+
+    def get(self, options, source, method="GET", **headers):
+        source = source if ":" in source else "local:///" + source
+        path = f"/{options}/plain/{source}" if options else f"/plain/{source}"
+        return self.request(method, signed(path), headers=headers)

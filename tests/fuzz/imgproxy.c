@@ -1,0 +1,45 @@
+/* A libFuzzer target for imgproxy's URLs. A path is refused with a reason or gives sound plans, and
+ * a server with a key accepts none that the fuzzer writes. */
+#include "imgproxy/link.h"
+#include "tests/fuzz/pipeline_plans.h"
+
+static Dialect *dialect_from(const char *file) {
+    g_autoptr(Settings) settings = settings_new();
+    const bool parsed = settings_parse_file(settings, file, strlen(file), NULL);
+    Dialect *dialect = dialect_load(settings, NULL);
+    g_assert(parsed && dialect);
+    return dialect;
+}
+
+static Site *site_with_watermark(void) {
+    Site *site = site_new();
+    Image mark = image_interleaved(7, 3, 4, 1);
+    mark.data = g_aligned_alloc0(1, image_bytes(&mark), IMAGE_ROW_ALIGNMENT);
+    site_add_watermark(site, TREATMENT_WATERMARK, mark, 6);
+    return site;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static Dialect *open, *keyed;
+    static Site *site;
+    if (!site) {
+        site = site_with_watermark();
+        keyed = dialect_from("sign-key = 00\nsign-salt = 01");
+        open = dialect_from("imgproxy-allow-limits = on\nimgproxy-replace = *://*/=${2}\n"
+                            "[imgproxy-presets]\na = w:9/pr:b:a\nb = pr:a/fn:b");
+    }
+    g_autofree char *path = g_strdup_printf("/%.*s", (int)size, size ? (const char *)data : "");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Link) forged = link_parse(keyed, path, (Hints){0}, 1000, NULL);
+    g_assert(!forged);
+    g_free(link_show_options(open, path));
+    g_autoptr(Link) link = link_parse(open, path, (Hints){0}, 1000, &error);
+    check_verdict(link != NULL, error);
+    for (size_t index = 0; link && !error && index < G_N_ELEMENTS(HEADERS); index++) {
+        g_autoptr(Pipeline) pipeline = link_pipeline(link, &HEADERS[index], 80, site, &error);
+        check_verdict(pipeline != NULL, error);
+        if (pipeline)
+            check_plans(pipeline, &HEADERS[index]);
+    }
+    return 0;
+}
