@@ -36,3 +36,4 @@ EXTRA_DIST += tests/bench/soak_client.py tests/bench/soak_requests.py
 EXTRA_DIST += tests/bench/renditions.py
 EXTRA_DIST += tests/bench/client.py
 EXTRA_DIST += tests/bench/batches.py
+EXTRA_DIST += tests/bench/delivery.py
