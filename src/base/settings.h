@@ -44,10 +44,10 @@ typedef struct {
     int32_t max_fetches;
     double cache_max_age_seconds;
     int32_t access_log;
-    int32_t log_level; /* counts from LOG_LEVEL_ERROR */
-    char *filters_dir; /* NULL for filters.d beside the file */
+    int32_t log_level;                         /* counts from LOG_LEVEL_ERROR */
+    char *filters_dir;                         /* NULL for filters.d beside the file */
     char *sign_key, *sign_salt, *sign_trusted; /* each may be NULL */
-    char *sign_key_file, *sign_salt_file; /* likewise */
+    char *sign_key_file, *sign_salt_file;      /* likewise */
     int32_t sign_size;
     struct {
         char *prefix, *separator, *output;

@@ -1,5 +1,6 @@
 #include "http/access_log.h"
 
+#include "http/routes.h"
 #include "http/source_query.h"
 
 #include <inttypes.h>
@@ -24,8 +25,10 @@ static char *escape(const char *text) {
 }
 
 /* prismd takes no token from the query, but clients try. */
-static char *show_target(const char *target) {
-    g_autofree char *shown = source_query_censor(target);
+static char *show_target(const Request *request) {
+    g_autofree char *shown = request->route == ROUTE_IMGPROXY
+                                 ? route_imgproxy_censor(request)
+                                 : source_query_censor(request->target);
     shown[MIN(strlen(shown), MOST_TARGET_BYTES)] = '\0';
     for (char *next = shown; (next = strcasestr(next, SECRET_KEY));) {
         next += strlen(SECRET_KEY);
@@ -95,7 +98,7 @@ void access_log_add(const Request *request, const Exchange *exchange) {
     if (format == ACCESS_LOG_OFF)
         return;
     g_autofree char *method = escape(request->method);
-    g_autofree char *target = show_target(request->target);
+    g_autofree char *target = show_target(request);
     Fields fields = {.method = method, .target = target};
     show_time(&fields);
     show_client(request, &fields);

@@ -90,10 +90,9 @@ void delivery_add_headers(const Request *request, unsigned status, struct MHD_Re
     if (!request->passenger.flight || (status != MHD_HTTP_OK && status != MHD_HTTP_NOT_MODIFIED))
         return;
     const FlightOutcome *outcome = delivery_outcome(request);
-    const bool needed_token = request->policy->tokens && !request->route->needs_no_token;
     char control[64];
     g_snprintf(control, sizeof control, "max-age=%" PRId64 ", %s", request->max_age_seconds,
-               needed_token ? "private" : "public");
+               request->needs_token ? "private" : "public");
     MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, control);
     if (outcome->etag)
         MHD_add_response_header(response, MHD_HTTP_HEADER_ETAG, outcome->etag);

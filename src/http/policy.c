@@ -12,7 +12,8 @@ Policy *policy_load(const Settings *settings, GError **error) {
     if ((settings->tls_cert || settings->tls_key) &&
         !(policy->certificate = certificate_load(settings->tls_cert, settings->tls_key, error)))
         return NULL;
-    return g_steal_pointer(&policy);
+    policy->dialect = dialect_load(settings, error);
+    return policy->dialect ? g_steal_pointer(&policy) : NULL;
 }
 
 Policy *policy_ref(Policy *policy) {
@@ -26,6 +27,7 @@ void policy_unref(Policy *policy) {
     g_clear_pointer(&policy->tokens, g_array_unref);
     g_clear_pointer(&policy->certificate, gnutls_certificate_free_credentials);
     g_strfreev(policy->origins);
+    dialect_free(policy->dialect);
     g_free(policy);
 }
 

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "http/certificate.h"
 #include "http/tokens.h"
+#include "imgproxy/dialect.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -13,6 +14,7 @@ typedef struct {
     Tokens *tokens;                               /* NULL lets anyone in */
     gnutls_certificate_credentials_t certificate; /* NULL for plain HTTP */
     char **origins;                               /* NULL without allow-origin */
+    Dialect *dialect;
     AccessLogChoice access_log;
 } Policy;
 

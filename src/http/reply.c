@@ -19,20 +19,22 @@ static void release_bytes(void *bytes) {
     g_bytes_unref(bytes);
 }
 
-static const char *list_variations(const Request *request, unsigned status) {
-    bool by_accept = request->varies && (status == MHD_HTTP_OK || status == MHD_HTTP_NOT_MODIFIED);
-    if (request->policy->origins)
-        return by_accept ? "Accept, Origin" : "Origin";
-    return by_accept ? "Accept" : NULL;
+static char *list_variations(const Request *request, unsigned status) {
+    const bool has_result = status == MHD_HTTP_OK || status == MHD_HTTP_NOT_MODIFIED;
+    const char *own = has_result ? request->varies_by : NULL;
+    if (!request->policy->origins)
+        return g_strdup(own);
+    return own ? g_strconcat(own, ", Origin", NULL) : g_strdup("Origin");
 }
 
 enum MHD_Result reply_with(Request *request, unsigned status, struct MHD_Response *response,
                            size_t size, const Header *headers) {
     if (!response)
         return MHD_NO;
+    g_autofree char *variations = list_variations(request, status);
     const Header common[] = {
         {"X-Request-Id", request->id},
-        {MHD_HTTP_HEADER_VARY, list_variations(request, status)},
+        {MHD_HTTP_HEADER_VARY, variations},
         {MHD_HTTP_HEADER_CONNECTION, request->service->stopping ? "close" : NULL},
         {0},
     };
@@ -100,18 +102,39 @@ static const char *challenge_for(const GError *error) {
     return g_error_matches(error, PRISMD_ERROR, ERROR_NO_TOKEN) ? "Bearer realm=\"prismd\"" : NULL;
 }
 
-enum MHD_Result reply_problem(Request *request, const GError *error) {
-    unsigned status = problem_for(error)->status;
+typedef struct {
+    Header items[6];
+} ProblemHeaders;
+
+static ProblemHeaders note_problem(Request *request, unsigned status, const GError *error,
+                                   const char *media_type) {
     request->problem_code = problem_for(error)->code;
     if (status == MHD_HTTP_INTERNAL_SERVER_ERROR)
         log_line(LOG_LEVEL_ERROR, "%s: %s", request->id, error->message);
-    const Header headers[] = {
-        {MHD_HTTP_HEADER_CONTENT_TYPE, "application/problem+json"},
-        {MHD_HTTP_HEADER_RETRY_AFTER, status == MHD_HTTP_SERVICE_UNAVAILABLE ? "1" : NULL},
+    const bool is_passing =
+        status == MHD_HTTP_SERVICE_UNAVAILABLE || status == MHD_HTTP_TOO_MANY_REQUESTS;
+    return (ProblemHeaders){{
+        {MHD_HTTP_HEADER_CONTENT_TYPE, media_type},
+        {"X-Content-Type-Options", g_str_has_prefix(media_type, "text/") ? "nosniff" : NULL},
+        {MHD_HTTP_HEADER_RETRY_AFTER, is_passing ? "1" : NULL},
         {MHD_HTTP_HEADER_WWW_AUTHENTICATE, challenge_for(error)},
         {MHD_HTTP_HEADER_ALLOW,
          status == MHD_HTTP_METHOD_NOT_ALLOWED ? route_methods(request->route) : NULL},
-        {0},
-    };
-    return send_json(request, status, problem_describe(error, request->id), headers);
+    }};
+}
+
+enum MHD_Result reply_problem(Request *request, const GError *error) {
+    const unsigned status = problem_for(error)->status;
+    const ProblemHeaders headers = note_problem(request, status, error, "application/problem+json");
+    return send_json(request, status, problem_describe(error, request->id), headers.items);
+}
+
+enum MHD_Result reply_problem_as_text(Request *request, unsigned status, const GError *error,
+                                      const char *text) {
+    const ProblemHeaders headers =
+        note_problem(request, status, error, "text/plain; charset=utf-8");
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    char *line = g_strconcat(valid, "\n", NULL);
+    g_autoptr(GBytes) body = g_bytes_new_take(line, strlen(line));
+    return send_bytes(request, status, body, headers.items);
 }

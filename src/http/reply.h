@@ -19,3 +19,6 @@ enum MHD_Result reply_bytes(Request *request, const char *media_type, GBytes *bo
 /* Takes the document. */
 enum MHD_Result reply_json(Request *request, json_t *document);
 enum MHD_Result reply_problem(Request *request, const GError *error);
+/* For a route with statuses of its own. */
+enum MHD_Result reply_problem_as_text(Request *request, unsigned status, const GError *error,
+                                      const char *text);

@@ -41,11 +41,23 @@ static bool accept_work(Request *request, GError **error) {
     return request->accepted;
 }
 
-/* A stranger is not told which paths exist. */
-static bool authorise(const Request *request, GError **error) {
-    const Tokens *tokens = request->policy->tokens;
-    return !tokens || (request->route && request->route->needs_no_token) ||
-           tokens_check(tokens, request_header(request, MHD_HTTP_HEADER_AUTHORIZATION), error);
+static bool needs_token(const Policy *policy, const Route *route) {
+    if (route == ROUTE_IMGPROXY)
+        return policy->tokens && !signer_has_keys(&policy->dialect->signer);
+    /* A stranger is not told which paths exist. */
+    return policy->tokens && !(route && route->needs_no_token);
+}
+
+static bool authorise(Request *request, GError **error) {
+    request->needs_token = needs_token(request->policy, request->route);
+    return !request->needs_token ||
+           tokens_check(request->policy->tokens,
+                        request_header(request, MHD_HTTP_HEADER_AUTHORIZATION), error);
+}
+
+static enum MHD_Result refuse(Request *request) {
+    return request->route == ROUTE_IMGPROXY ? route_imgproxy_refuse(request, request->refusal)
+                                            : reply_problem(request, request->refusal);
 }
 
 /* Past the pool, uploads fault their pages in on HTTP threads. Under overload that slows them all,
@@ -68,12 +80,16 @@ static bool admit(Request *request, const char *path, const char *method, uint64
     const char *zero = strstr(request->target, "%00");
     bool path_has_zero = zero && (!request->query || zero < request->query);
     path = path_has_zero ? request->target : path;
+    const Dialect *dialect = request->policy->dialect;
     request->route = route_find(path);
+    if (!request->route && dialect_strip_prefix(dialect, request->target))
+        request->route = ROUTE_IMGPROXY;
     if (cors_is_preflight(request, method)) {
         request->next_step = cors_answer_preflight;
         return true;
     }
-    if (!authorise(request, error) || !route_check(request->route, path, method, error))
+    if (!authorise(request, error) ||
+        !route_check(request->route, path, method, dialect->prefix, error))
         return false;
     if ((request->route->takes_image || request->route->takes_source) &&
         !(accept_work(request, error) && expect_body(request, length, error)))
@@ -93,7 +109,7 @@ static enum MHD_Result begin(Request *request, const char *path, const char *met
     request->refused_early = !headers_read_length(request, &length, &request->refusal) ||
                              (!admit(request, path, method, length, &request->refusal) &&
                               (headers_expect_continue(request) || length > max_discarded_bytes));
-    return request->refused_early ? reply_problem(request, request->refusal) : MHD_YES;
+    return request->refused_early ? refuse(request) : MHD_YES;
 }
 
 static bool keep(Request *request, const char *data, size_t size, GError **error) {
@@ -119,7 +135,7 @@ static enum MHD_Result receive(Request *request, const char *data, size_t size) 
 static enum MHD_Result answer(Request *request) {
     connection_await(request->client, NULL);
     if (request->refusal)
-        return reply_problem(request, request->refusal);
+        return refuse(request);
     return request->next_step ? request->next_step(request) : request->route->handle(request);
 }
 
@@ -196,6 +212,7 @@ void request_free(void *closure, struct MHD_Connection *connection G_GNUC_UNUSED
         leftovers_add(service->leftovers, request->client->descriptor, now);
     job_free(request->job);
     passenger_clear(&request->passenger);
+    link_unref(request->link);
     edition_unref(request->edition);
     site_unref(request->site);
     release_body(request);

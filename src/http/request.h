@@ -11,6 +11,7 @@
 #include "http/line_writer.h"
 #include "http/policy.h"
 #include "http/tally.h"
+#include "imgproxy/link.h"
 #include "pipeline/site.h"
 
 #include <microhttpd.h>
@@ -65,6 +66,7 @@ struct Request {
     Handler *next_step; /* set before suspending; runs once the connection is resumed */
     GError *refusal;    /* the answer, held back while the rest of the body is discarded */
     bool begun;
+    bool needs_token;
     bool accepted;
     bool refused_early; /* before the body, which may be on its way all the same */
     int64_t began_at;
@@ -73,8 +75,8 @@ struct Request {
     const char *problem_code;   /* of the reply, if it is an error */
     const StageTiming *timings; /* of the reply, if it is an image */
     Body body;
-    Site *site;   /* which the job borrows from */
-    bool varies;  /* the result depends on the Accept header */
+    Site *site;            /* which the job borrows from */
+    const char *varies_by; /* the headers that the result depends on; NULL for none */
     Job *job;     /* kept until the reply is sent, so that the reply stays charged to the budget */
     Batch *batch; /* takes the body in place of `body` */
     Outbox *outbox; /* the batch's, once it runs */
@@ -83,6 +85,7 @@ struct Request {
     Passenger passenger;
     const Wording *wording;
     int64_t max_age_seconds;
+    Link *link;        /* once one of imgproxy's URLs is parsed */
     const char *query; /* after "?" in the target, still encoded; NULL if there is no "?" */
     char target[];
 };

@@ -52,7 +52,7 @@ static enum MHD_Result begin_reply(Request *request) {
     const GError *refusal = outbox_refusal(request->outbox);
     if (refusal)
         return reply_problem(request, refusal);
-    request->varies = true;
+    request->varies_by = MHD_HTTP_HEADER_ACCEPT;
     const Header headers[] = {{MHD_HTTP_HEADER_CONTENT_TYPE, batch_media_type(request->batch)},
                               {0}};
     return reply_with(

@@ -10,8 +10,8 @@ static Pipeline *read_pipeline(Request *request, const char *query, const Form *
                                const Site *site) {
     Pipeline *pipeline =
         pipeline_parse(query, form->pipeline, form->pipeline_length, site, &request->refusal);
-    request->varies =
-        pipeline && pipeline_accept(pipeline, request_header(request, MHD_HTTP_HEADER_ACCEPT));
+    if (pipeline && pipeline_accept(pipeline, request_header(request, MHD_HTTP_HEADER_ACCEPT)))
+        request->varies_by = MHD_HTTP_HEADER_ACCEPT;
     return pipeline;
 }
 
@@ -59,7 +59,7 @@ static enum MHD_Result process_source(Request *request, const SourceQuery *query
 
     /* A query holds no line break, and the formats' names none either. */
     g_autoptr(GString) key = g_string_append_c(g_string_new(query->rest), '\n');
-    if (request->varies)
+    if (request->varies_by)
         delivery_add_accept_to_key(key, request_header(request, MHD_HTTP_HEADER_ACCEPT));
     g_string_append_len(g_string_append_c(key, '\n'), form.pipeline, (gssize)form.pipeline_length);
     const Order order = {.source = query->source,

@@ -64,7 +64,7 @@ static void add_responses(json_t *method, json_t *components, const Route *route
     json_object_del(method, "x-problems");
     if (!route->needs_no_token)
         add_problem(responses, components, MHD_HTTP_UNAUTHORIZED);
-    json_object_set_new(responses, "default", openapi_reference("responses", "Problem"));
+    ensure(responses, "default", openapi_reference("responses", "Problem"));
 }
 
 static void add_pipeline_parameters(json_t *method, const json_t *components) {
@@ -103,7 +103,8 @@ static json_t *describe(const Site *site, bool needs_tokens) {
     const char *path;
     json_t *item;
     json_object_foreach(json_object_get(document, "paths"), path, item) {
-        complete_path(item, components, route_find(path), needs_tokens);
+        const Route *route = route_find(path);
+        complete_path(item, components, route ? route : ROUTE_IMGPROXY, needs_tokens);
     }
     add_request_ids(json_object_get(components, "responses"));
     return document;

@@ -12,22 +12,26 @@ static const Route routes[] = {
     {"/readyz", .needs_no_token = true, .handle = route_readiness},
     {"/openapi.json", .needs_no_token = true, .handle = route_openapi},
     {"/", .needs_no_token = true, .handle = route_playground},
+    {"/imgproxy/", .takes_source = true, .needs_room = true, .needs_no_token = true,
+     .handle = route_imgproxy},
 };
 
+const Route *const ROUTE_IMGPROXY = &routes[G_N_ELEMENTS(routes) - 1];
+
 const Route *route_find(const char *path) {
-    for (size_t index = 0; index < G_N_ELEMENTS(routes); index++) {
-        if (g_str_equal(path, routes[index].path))
-            return &routes[index];
+    for (const Route *route = routes; route < ROUTE_IMGPROXY; route++) {
+        if (g_str_equal(path, route->path))
+            return route;
     }
     return NULL;
 }
 
-static bool refuse_path(const char *path, GError **error) {
+static bool refuse_path(const char *path, const char *prefix, GError **error) {
     g_autoptr(GString) known = g_string_new(NULL);
-    for (size_t index = 0; index < G_N_ELEMENTS(routes); index++)
-        g_string_append_printf(known, "%s%s", index ? ", " : "", routes[index].path);
-    return fail(error, ERROR_NOT_FOUND, "there is nothing at \"%.200s\"; the routes are %s", path,
-                known->str);
+    for (const Route *route = routes; route < ROUTE_IMGPROXY; route++)
+        g_string_append_printf(known, "%s, ", route->path);
+    return fail(error, ERROR_NOT_FOUND, "there is nothing at \"%.200s\"; the routes are %s%s/",
+                path, known->str, prefix);
 }
 
 const char **route_names(void) {
@@ -52,13 +56,14 @@ const char *route_methods(const Route *route) {
     return route->takes_image ? "POST, PUT" : "GET, HEAD";
 }
 
-bool route_check(const Route *route, const char *path, const char *method, GError **error) {
+bool route_check(const Route *route, const char *path, const char *method,
+                 const char *imgproxy_prefix, GError **error) {
     if (!route)
-        return refuse_path(path, error);
+        return refuse_path(path, imgproxy_prefix, error);
     bool sends = g_str_equal(method, "POST") || g_str_equal(method, "PUT");
     if (sends ? route->takes_image
               : method_only_reads(method) && (route->takes_source || !route->takes_image))
         return true;
-    return fail(error, ERROR_METHOD_NOT_ALLOWED, "%s does not take %.20s; use one of %s",
-                route->path, method, route_methods(route));
+    return fail(error, ERROR_METHOD_NOT_ALLOWED, "%.200s does not take %.20s; use one of %s", path,
+                method, route_methods(route));
 }

@@ -12,10 +12,15 @@ struct Route {
     Handler *handle;
 };
 
-/* NULL if the path has none. */
+/* It takes the paths under imgproxy-prefix that no other route has, so its own `path` is only a
+ * name. A signature stands in for a token; without keys, it needs one after all. */
+extern const Route *const ROUTE_IMGPROXY;
+
+/* Among the others. NULL if the path has none. */
 const Route *route_find(const char *path);
 /* Refuses a NULL route, or a method that the route does not take. */
-bool route_check(const Route *route, const char *path, const char *method, GError **error);
+bool route_check(const Route *route, const char *path, const char *method,
+                 const char *imgproxy_prefix, GError **error);
 /* For tally_new. NULL, the route of an unknown path, has a name and an index too. */
 const char **route_names(void);
 size_t route_index(const Route *route);
@@ -27,5 +32,9 @@ const char *route_methods(const Route *route);
 /* Once the headers have arrived, sets the request's batch. */
 bool route_batch_admit(Request *request, uint64_t length, GError **error);
 
-Handler route_process, route_info, route_operations, route_status, route_health, route_readiness,
-    route_metrics, route_batch, route_openapi, route_playground;
+enum MHD_Result route_imgproxy_refuse(Request *request, const GError *error);
+/* The request's target for logs, without its signature or its source's secrets. */
+char *route_imgproxy_censor(const Request *request);
+
+Handler route_imgproxy, route_process, route_info, route_operations, route_status, route_health,
+    route_readiness, route_metrics, route_batch, route_openapi, route_playground;

@@ -30,11 +30,11 @@ def rgba(reply):
 
 
 class SignedSite(Daemon):
-    def __init__(self, folder, settings=""):
+    def __init__(self, folder, settings="", **options):
         self.folder = folder
         (folder / "prismd.conf").write_text(
             f"source-root = .\nsign-key = {KEY}\nsign-salt = {SALT}\n{settings}")
-        super().__init__("--config", folder / "prismd.conf")
+        super().__init__("--config", folder / "prismd.conf", **options)
 
     def add(self, name, file):
         (self.folder / name).write_bytes(file)
@@ -42,4 +42,5 @@ class SignedSite(Daemon):
     def get(self, options, source, method="GET", **headers):
         source = source if ":" in source else "local:///" + source
         path = f"/{options}/plain/{source}" if options else f"/plain/{source}"
-        return self.request(method, signed(path), headers=headers)
+        named = {name.replace("_", "-"): value for name, value in headers.items()}
+        return self.request(method, signed(path), headers=named)

@@ -1,0 +1,185 @@
+/* imgproxy's URLs, with its statuses and headers. */
+#include "base/log.h"
+#include "http/delivery.h"
+#include "http/disposition.h"
+#include "http/problem.h"
+#include "http/reply.h"
+#include "http/results.h"
+#include "http/routes.h"
+
+#include <string.h>
+
+/* From a source to a result */
+
+typedef struct {
+    Link *link;
+    const Site *site;
+    int32_t quality; /* of the last job */
+} Attempts;
+
+static bool start_job(Attempts *attempts, Engine *engine, Encoded source, const ImageHeader *header,
+                      Job **job, GError **error) {
+    Pipeline *pipeline =
+        link_pipeline(attempts->link, header, attempts->quality, attempts->site, error);
+    return pipeline && (*job = job_new(engine, pipeline, source, error));
+}
+
+static bool next_job(void *plan, Engine *engine, Encoded source, const Job *last, Job **next,
+                     GError **error) {
+    Attempts *attempts = plan;
+    const Link *link = attempts->link;
+    if (last) {
+        const JobResult *result = job_outcome(last)->results;
+        attempts->quality = link_next_quality(link, result->format, attempts->quality,
+                                              g_bytes_get_size(result->body));
+        return attempts->quality == 0 ||
+               start_job(attempts, engine, source, job_header(last), next, error);
+    }
+    ImageHeader header;
+    if (!codec_read_header(source, &header, error) || !link_admits(link, &header, error))
+        return false;
+    attempts->quality = link_quality(link, &header);
+    return link_skips(link, &header) || start_job(attempts, engine, source, &header, next, error);
+}
+
+static void free_attempts(void *plan) {
+    link_unref(((Attempts *)plan)->link);
+    g_free(plan);
+}
+
+/* Replies */
+
+static unsigned status_for(const GError *error, const FetchOutcome *source) {
+    if (source && source->error && source->origin_status >= 400 && source->origin_status < 500)
+        return (unsigned)source->origin_status;
+    switch (error->code) {
+    case ERROR_NO_TOKEN:
+    case ERROR_BAD_TOKEN:
+        return MHD_HTTP_FORBIDDEN;
+    case ERROR_BAD_PIPELINE:
+    case ERROR_BAD_SOURCE:
+    case ERROR_SOURCE_NOT_ALLOWED:
+    case ERROR_TOO_MANY_REDIRECTS:
+        return MHD_HTTP_NOT_FOUND;
+    case ERROR_IMAGE_TOO_LARGE:
+    case ERROR_SOURCE_TOO_LARGE:
+    case ERROR_UNKNOWN_FORMAT:
+    case ERROR_UNSUPPORTED_FORMAT:
+    case ERROR_NOT_IMPLEMENTED:
+        return MHD_HTTP_UNPROCESSABLE_CONTENT;
+    case ERROR_OVERLOADED:
+        return MHD_HTTP_TOO_MANY_REQUESTS;
+    case ERROR_DEADLINE:
+        return MHD_HTTP_SERVICE_UNAVAILABLE;
+    default:
+        return problem_for(error)->status;
+    }
+}
+
+enum MHD_Result route_imgproxy_refuse(Request *request, const GError *error) {
+    const FetchOutcome *source =
+        request->passenger.flight ? delivery_outcome(request)->source : NULL;
+    const bool may_name_source = request->link && (!source || source->error);
+    if (may_name_source && request->link->hides_source) {
+        log_line(LOG_LEVEL_DEBUG, "%s: %s", request->id, error->message);
+        return reply_problem_as_text(request, status_for(error, source), error,
+                                     problem_for(error)->title);
+    }
+    return reply_problem_as_text(request, status_for(error, source), error, error->message);
+}
+
+static void add_disposition(const Link *link, const char *extension,
+                            struct MHD_Response *response) {
+    g_autofree char *own = disposition_name_of(link->source);
+    char *dot = strrchr(own, '.');
+    if (dot)
+        *dot = '\0';
+    const char *given = link->options.file_name;
+    const char *stem = given && *given ? given : *own ? own : "image";
+    extension = extension ? extension : dot ? dot + 1 : "";
+    g_autofree char *name = g_strconcat(stem, *extension ? "." : "", extension, NULL);
+    g_autofree char *value = disposition_new(link->options.is_attachment, name);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_DISPOSITION, value);
+}
+
+static Encoded bytes_of(const FetchOutcome *source) {
+    return (Encoded){source->data, source->size};
+}
+
+/* A raw source may be anything, and is served from the site's own origin. The policy keeps an SVG
+ * from running scripts, and nosniff keeps other files from being taken for pages. */
+static void add_headers(const Request *request, struct MHD_Response *response) {
+    const FlightOutcome *outcome = delivery_outcome(request);
+    MHD_add_response_header(
+        response, "Content-Security-Policy",
+        "default-src 'none'; img-src data:; media-src 'self'; style-src 'unsafe-inline'; sandbox");
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    if (!outcome->unchanged)
+        add_disposition(request->link,
+                        outcome->job ? format_extension(job_outcome(outcome->job)->results->format)
+                                     : NULL,
+                        response);
+}
+
+/* An origin is believed only about pictures, film and sound. */
+static char *raw_media_type(const Link *link, const FetchOutcome *source) {
+    const Codec *codec = codec_recognise(bytes_of(source));
+    if (codec)
+        return g_strdup(codec->media_type);
+    const char *claim = source->identity.media_type;
+    g_autofree char *type = g_strchomp(g_ascii_strdown(claim, (gssize)strcspn(claim, ";")));
+    if (g_regex_match_simple("^(image|video|audio)/([-.\\w]+|svg\\+xml)$", type, G_REGEX_RAW, 0))
+        return g_steal_pointer(&type);
+    g_autofree char *name = disposition_name_of(link->source);
+    return g_strdup(g_str_has_suffix(name, ".svg") ? "image/svg+xml" : "application/octet-stream");
+}
+
+static enum MHD_Result succeed(Request *request) {
+    const FlightOutcome *outcome = delivery_outcome(request);
+    if (outcome->job)
+        return reply_results(request, job_outcome(outcome->job));
+    g_autofree char *type = raw_media_type(request->link, outcome->source);
+    g_autoptr(GBytes) body = g_bytes_new_static(outcome->source->data, outcome->source->size);
+    return reply_bytes(request, type, body);
+}
+
+/* Requests */
+
+static const char *client_hint(const Request *request, const char *name) {
+    const char *value = request_header(request, name);
+    return value ? value : request_header(request, name + strlen("Sec-CH-"));
+}
+
+enum MHD_Result route_imgproxy(Request *request) {
+    static const Wording wording = {succeed, route_imgproxy_refuse, add_headers};
+    const Dialect *dialect = request->policy->dialect;
+    const Hints hints = {request_header(request, MHD_HTTP_HEADER_ACCEPT),
+                         client_hint(request, "Sec-CH-DPR"), client_hint(request, "Sec-CH-Width")};
+    const int64_t now = g_get_real_time() / G_USEC_PER_SEC;
+    Link *link = request->link = link_parse(dialect, dialect_strip_prefix(dialect, request->target),
+                                            hints, now, &request->refusal);
+    if (!link)
+        return route_imgproxy_refuse(request, request->refusal);
+    request->varies_by = dialect_varies_by(dialect);
+
+    const Options *options = &link->options;
+    Attempts *attempts = g_new(Attempts, 1);
+    *attempts = (Attempts){.link = link_ref(link), .site = delivery_edition(request)->site};
+    const int64_t time_left = options->expires > 0 ? options->expires - now : INT64_MAX;
+    const Order order = {.source = link->source,
+                         .key = link->key,
+                         .max_bytes = (size_t)options->max_source_bytes,
+                         .max_age_seconds = MIN(dialect->max_age_seconds, time_left),
+                         .recipe = {options->raw ? NULL : next_job, free_attempts, attempts},
+                         .wording = &wording};
+    return delivery_start(request, &order);
+}
+
+char *route_imgproxy_censor(const Request *request) {
+    const Dialect *dialect = request->policy->dialect;
+    g_autofree char *options =
+        link_show_options(dialect, dialect_strip_prefix(dialect, request->target));
+    g_autoptr(Location) source = request->link ? location_parse(request->link->source, NULL) : NULL;
+    return g_strconcat(dialect->prefix, "/-", options, "/plain/", source ? source->shown : "-",
+                       NULL);
+}
