@@ -123,8 +123,9 @@ typedef struct {
 #define AMOUNT(member, maximum) {FIELD_REAL, AT(member), 0, maximum}
 #define FACTOR(member) {FIELD_REAL, AT(member), 1e-6, 1e6}
 #define OTHER(kind, member) {kind, AT(member), 0, 0}
-#define EXTENSION(member) BOOLEAN(member.enabled), OTHER(FIELD_EXTEND_POSITION, member.position)
-#define SIZE COUNT(treatment.width), COUNT(treatment.height), BOOLEAN(treatment.enlarge), EXTENSION(treatment.extend)
+#define EXTENSION(name) BOOLEAN(treatment.name.enabled), \
+                        OTHER(FIELD_EXTEND_POSITION, treatment.name.position)
+#define SIZE COUNT(treatment.width), COUNT(treatment.height), BOOLEAN(treatment.enlarge), EXTENSION(extend)
 
 #define COMPASS "ce, no, so, ea, we, noea, nowe, soea or sowe"
 #define PIXELS "a whole number of pixels, or 0"
@@ -145,9 +146,9 @@ static const Option TABLE[] = {
      .fields = {FACTOR(treatment.zoom_x), FACTOR(treatment.zoom_y)}, finish_zoom},
     {{"dpr"}, "a positive number", .fields = {FACTOR(treatment.dpr)}},
     {{"enlarge", "el"}, SWITCH, .fields = {BOOLEAN(treatment.enlarge)}},
-    {{"extend", "ex"}, SWITCH ", then a gravity other than sm", .fields = {EXTENSION(treatment.extend)}},
+    {{"extend", "ex"}, SWITCH ", then a gravity other than sm", .fields = {EXTENSION(extend)}},
     {{"extend_aspect_ratio", "exar", "extend_ar"}, SWITCH ", then a gravity other than sm",
-     .fields = {EXTENSION(treatment.extend_to_aspect)}},
+     .fields = {EXTENSION(extend_to_aspect)}},
     {{"gravity", "g"}, COMPASS " and then :x:y; or sm; or fp:x:y with each from 0 to 1",
      .fields = {OTHER(FIELD_CROP_POSITION, treatment.position)}},
     {{"crop", "c"}, "width:height and then a gravity, as in 300:200:nowe:10:10",

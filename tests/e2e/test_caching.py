@@ -250,3 +250,6 @@ def test_nginx_caches_and_revalidates(root, tmp_path):
         assert (counts(daemon)["jobs"], counts(daemon)["not_modified"]) == (2, 1)
         assert front.request("POST", "/v1/process", IMAGE).status == 403
         assert front.request("GET", "/metrics").status == 404
+        linked = [front.request("GET", f"/imgproxy/insecure/w:4/plain/{FILE}") for _ in range(2)]
+        assert [(reply.status, reply.headers["X-Cache"]) for reply in linked] == [
+            (200, "MISS"), (200, "HIT")]

@@ -131,7 +131,8 @@ def test_fitting_gives_the_pixels_of_thumbnail(site, orientation):
     assert_same(decode(reply.content()), decode(site.process(photo, "op=thumbnail:48").content()))
     assert set(reply.places().values()) == {site.place}
     unturned = site.get("w:48/ar:0", "photo.jpg@png").pixels()
-    assert_same(unturned, site.process(encode(scene(403, 301)), "op=thumbnail:48&format=png").pixels())
+    expected = site.process(encode(scene(403, 301)), "op=thumbnail:48&format=png").pixels()
+    assert_same(unturned, expected)
 
 
 def test_smart_gravity_finds_the_subject_in_both_crops(site):
@@ -149,8 +150,8 @@ def test_smart_gravity_finds_the_subject_in_both_crops(site):
 def test_filters_look_like_those_of_libvips(site, tmp_path, option, command, mean_levels):
     pixels = scene(64, 48) // 2 + np.kron(noise(16, 12, 1) // 2, np.ones((4, 4, 1), np.uint8))
     site.add("edges.png", encode(pixels, "PNG"))
-    subprocess.run(["vips", command[0], site.folder / "edges.png", tmp_path / "out.png", command[1]],
-                   check=True)
+    subprocess.run(["vips", command[0], site.folder / "edges.png", tmp_path / "out.png",
+                    command[1]], check=True)
     expected = decode((tmp_path / "out.png").read_bytes()).astype(float)
     error = np.abs(site.get(option, "edges.png").pixels() - expected).mean()
     assert error <= mean_levels and 8 * error < np.abs(pixels - expected).mean()
@@ -168,7 +169,8 @@ def test_sharpening_raises_edges_and_leaves_faint_grain(site, channels):
 
 
 def test_margins_are_white_in_jpeg(site):
-    assert_within(decode(site.get("pd:32", "wide.png@jpg").content())[:16], np.full((16, 131, 3), 255), 0)
+    padded = decode(site.get("pd:32", "wide.png@jpg").content())
+    assert padded.shape == (107, 131, 3) and padded[:16].min() == 255
 
 
 def test_depth_is_kept_only_on_request(site):

@@ -106,8 +106,10 @@ def test_the_format_is_chosen_as_by_imgproxy(server, options, source, accept, ex
 
 @pytest.mark.parametrize("options, expected", [
     ("fn:my%20cat/att:1", 'attachment; filename="my cat.jpg"'),
-    (f"fn:{base64url('née'.encode())}:1", "inline; filename=\"n_e.jpg\"; filename*=UTF-8''n%C3%A9e.jpg"),
-    ("fn:%22%0D%0AX%FF", "inline; filename=\"___X_.jpg\"; filename*=UTF-8''%22%0D%0AX%EF%BF%BD.jpg"),
+    (f"fn:{base64url('née'.encode())}:1",
+     "inline; filename=\"n_e.jpg\"; filename*=UTF-8''n%C3%A9e.jpg"),
+    ("fn:%22%0D%0AX%FF",
+     "inline; filename=\"___X_.jpg\"; filename*=UTF-8''%22%0D%0AX%EF%BF%BD.jpg"),
     ("fn:" + "x" * 4000, f'inline; filename="{"x" * 251}.jpg"')], ids=range(4))
 def test_a_file_name_stays_text(server, options, expected):
     assert server.get(options, "a.jpg").headers["Content-Disposition"] == expected
@@ -166,7 +168,8 @@ def test_the_access_log_holds_no_secret(server, origin):
     source = origin.serve("/logged.jpg", page(JPEG))
     encoded = base64url(f"{source}?key=hush".encode())
     assert server.request("GET", f"/imgproxy/open-sesame/w:7/{encoded}").status == 200
-    assert server.request("POST", f"/imgproxy/open-sesame/w:8/plain/{source}%3Fkey=hush").status == 405
+    posted = server.request("POST", f"/imgproxy/open-sesame/w:8/plain/{source}%3Fkey=hush")
+    assert_refused(posted, 405, "GET, HEAD")
     log = server.folder / "access.log"
     wait_for(lambda: '"/imgproxy/-/w:8/plain/-" 405' in log.read_text())
     wait_for(lambda: f'"/imgproxy/-/w:7/plain/{source}" 200' in log.read_text())
@@ -203,7 +206,8 @@ def test_tokens_and_keys_through_reloads(site):
         configure(keyed + "[imgproxy-presets]\ndefault = w:10")
         daemon.reload()
         held_copy = {"If-None-Match": reply.headers["ETag"]}
-        assert opened(daemon.request("GET", signed(PLAIN, prefix=""), headers=held_copy)).width == 10
+        changed = daemon.request("GET", signed(PLAIN, prefix=""), headers=held_copy)
+        assert opened(changed).width == 10
         site.write("keys", "")
         assert "not reloaded" in daemon.reload()
         assert daemon.request("GET", "/insecure" + PLAIN, headers=TOKEN).status == 403
@@ -224,7 +228,8 @@ def test_enforced_formats_hints_and_timeouts(tmp_path, origin):
         reply = daemon.get("mrd:16", source + "@png", Accept="image/webp", Sec_CH_Width="20")
         assert (opened(reply).format, opened(reply).size) == ("WEBP", (16, 12))
         assert reply.headers["Vary"] == "Accept, Sec-CH-DPR, DPR, Sec-CH-Width, Width, Origin"
-        assert opened(daemon.request("GET", signed("/w:10/plain/a.jpg"), headers={"DPR": "2"})).width == 20
+        dense = daemon.request("GET", signed("/w:10/plain/a.jpg"), headers={"DPR": "2"})
+        assert opened(dense).width == 20
         gate = threading.Event()
         late = daemon.get("", origin.serve("/late.jpg", held(page(JPEG), gate)))
         gate.set()

@@ -288,6 +288,22 @@ static void huge_results_are_refused(void **state G_GNUC_UNUSED) {
     }
 }
 
+static void every_sigma_has_weights(void **state G_GNUC_UNUSED) {
+    for (int32_t step = 0; step <= 120; step++) {
+        const double sigma = 300 * pow(0.94, step);
+        const ImageHeader header = {FORMAT_PNG,      9, 9, 3 + step % 2, 1 + step / 2 % 2,
+                                    .orientation = 1};
+        g_autofree char *options = g_strdup_printf("bl:%f/sh:%f", sigma, sigma);
+        g_autoptr(Link) link = link_for("", options, (Hints){0});
+        g_autoptr(Pipeline) pipeline = link_pipeline(link, &header, 80, NULL, NULL);
+        g_autoptr(Plan) plan = plan_on_device(pipeline, &header, NULL);
+        int32_t filters = 0;
+        for (int32_t index = 0; index < graph_step_count(plan->graph); index++)
+            filters += graph_step(plan->graph, index)->primitive == PRIMITIVE_SEPARABLE;
+        assert_int_equal(filters, (sigma > 0.558) + (sigma > 0.466));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_documented_signature_verifies),
@@ -299,6 +315,7 @@ int main(void) {
         cmocka_unit_test(sizes_are_imgproxys),
         cmocka_unit_test(hints_come_before_options),
         cmocka_unit_test(a_thumbnail_takes_the_usual_steps),
+        cmocka_unit_test(every_sigma_has_weights),
         cmocka_unit_test(huge_results_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
