@@ -1,4 +1,5 @@
-/* imgproxy's sizes and positions. Sites lay pages out by them, so each rounding is as it has it. */
+/* imgproxy's sizes and positions. Sites lay pages out by them, so each rounding is as it has it. So
+ * is the order of divisions, which decides a size that is exactly halfway. */
 #pragma once
 
 #include "imgproxy/treatment.h"

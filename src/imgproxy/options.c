@@ -125,7 +125,8 @@ typedef struct {
 #define OTHER(kind, member) {kind, AT(member), 0, 0}
 #define EXTENSION(name) BOOLEAN(treatment.name.enabled), \
                         OTHER(FIELD_EXTEND_POSITION, treatment.name.position)
-#define SIZE COUNT(treatment.width), COUNT(treatment.height), BOOLEAN(treatment.enlarge), EXTENSION(extend)
+#define SIZE COUNT(treatment.width), COUNT(treatment.height), BOOLEAN(treatment.enlarge), \
+             EXTENSION(extend)
 
 #define COMPASS "ce, no, so, ea, we, noea, nowe, soea or sowe"
 #define PIXELS "a whole number of pixels, or 0"
@@ -155,8 +156,9 @@ static const Option TABLE[] = {
      .fields = {AMOUNT(treatment.crop_width, INT32_MAX), AMOUNT(treatment.crop_height, INT32_MAX),
                 OTHER(FIELD_CROP_POSITION, treatment.crop_position)}},
     {{"trim", "t"}, "threshold:hex colour:equal_hor:equal_ver, as in 10:ffffff",
-     .fields = {AMOUNT(treatment.trim.threshold, INT32_MAX), OTHER(FIELD_COLOUR, treatment.trim.colour),
-                BOOLEAN(treatment.trim.equal_across), BOOLEAN(treatment.trim.equal_down)}, finish_trim},
+     .fields = {AMOUNT(treatment.trim.threshold, INT32_MAX),
+                OTHER(FIELD_COLOUR, treatment.trim.colour), BOOLEAN(treatment.trim.equal_across),
+                BOOLEAN(treatment.trim.equal_down)}, finish_trim},
     {{"padding", "pd"}, "top:right:bottom:left in whole pixels",
      .fields = {COUNT(treatment.padding.top), COUNT(treatment.padding.right),
                 COUNT(treatment.padding.bottom), COUNT(treatment.padding.left)}, finish_padding},
@@ -184,7 +186,8 @@ static const Option TABLE[] = {
     {{"format_quality", "fq"}, "pairs of format and quality, as in jpeg:80:webp:70",
      .read = read_qualities},
     {{"max_bytes", "mb"}, "a number of bytes, or 0", .fields = {COUNT(max_bytes)}},
-    {{"format", "f", "ext"}, "jpg, png, webp, avif or tiff", .fields = {OTHER(FIELD_FORMAT, format)}},
+    {{"format", "f", "ext"}, "jpg, png, webp, avif or tiff",
+     .fields = {OTHER(FIELD_FORMAT, format)}},
     {{"skip_processing", "skp"}, "formats, as in gif:webp", .read = read_skips},
     {{"raw"}, SWITCH, .fields = {BOOLEAN(raw)}},
     {{"cachebuster", "cb"}, "one word", .read = read_cachebuster},
@@ -202,7 +205,8 @@ static const Option TABLE[] = {
      .fields = {{FIELD_INTEGER, AT(max_frames), 1, INT32_MAX}}, .is_limit = true},
     {{"max_animation_frame_resolution", "mafr"}, "megapixels",
      .fields = {AMOUNT(max_frame_megapixels, INT32_MAX)}, .is_limit = true},
-    {{"max_result_dimension", "mrd"}, PIXELS, .fields = {COUNT(treatment.max_side)}, .is_limit = true},
+    {{"max_result_dimension", "mrd"}, PIXELS,
+     .fields = {COUNT(treatment.max_side)}, .is_limit = true},
 };
 /* clang-format on */
 

@@ -2,6 +2,9 @@
 
 Options have the form that its Node client takes. Pictures are RGBA arrays of floats, and are opaque
 until they get margins.
+
+imgproxy and prismd compute in doubles, which can round a size of exactly N.5 down. About one random
+case in 250 meets that, so a new seed may need trying twice.
 """
 
 import math
