@@ -25,6 +25,7 @@ static void clear_folder(void *data) {
         close(folder->output);
     g_clear_pointer(&folder->present, g_hash_table_unref);
     g_clear_error(&folder->error);
+    g_free(folder->source);
     g_free(folder->input_path);
     g_free(folder->output_path);
 }

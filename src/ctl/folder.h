@@ -6,6 +6,7 @@
 
 typedef struct {
     char *input_path, *output_path;
+    char *source; /* the server's URL for the input folder, with a final slash; or NULL */
     bool overwrites;
     GMutex lock;
     bool is_opened;

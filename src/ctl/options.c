@@ -49,6 +49,8 @@ static const Flag FLAGS[] = {
     {"threads", "N", "threads that share them", COUNT, FIELD(threads), 1, 256},
     {"retry-for", "SECONDS", "wait for a full or lost server (default: 60)", COUNT,
      FIELD(retry_seconds), 0, 1000000},
+    {"source", "URL", "in a tree: the server's own name for IN, as local:///photos", TEXT,
+     FIELD(source)},
     {"overwrite", NULL, "in a tree: make finished results again", SWITCH, FIELD(overwrite)},
     {"quiet", NULL, "print only failures", SWITCH, FIELD(quiet)},
     {"stats", NULL, "for info: add each channel's statistics", SWITCH, FIELD(stats)},

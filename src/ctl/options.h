@@ -6,7 +6,7 @@
 typedef struct {
     char **words; /* the command and its operands */
     int word_count;
-    const char *server, *token, *token_file, *cacert, *pipeline;
+    const char *server, *token, *token_file, *cacert, *pipeline, *source;
     GString *keys;       /* for the query of every request, each after an & */
     GString *shard_keys; /* more of them, for /v1/batch */
     bool has_format;

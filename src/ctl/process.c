@@ -80,6 +80,7 @@ static bool process_tree(const Server *server, const Options *options, const cha
     g_auto(Run) run = {0};
     run_init(&run, &order, NULL, options->retry_seconds);
     tree.run = &run;
+    tree.source = options->source;
     tree.overwrites = options->overwrite;
     prepare_process();
     int threads = options->threads
@@ -123,11 +124,16 @@ bool command_process(const Server *server, const Options *options, char **operan
     const char *input = operands[0], *output = operands[1];
     if (!*input || !*output)
         return fail(error, ERROR_BAD_SETTING, "IN or OUT is empty; name a file, a folder or -");
+    const bool is_tree = strcmp(input, "-") != 0 && g_file_test(input, G_FILE_TEST_IS_DIR);
+    if (options->source && !(is_tree && g_str_has_prefix(options->source, "local://")))
+        return fail(error, ERROR_BAD_SETTING,
+                    "--source needs a folder as IN, and that folder's place in the server's "
+                    "source-root, as in local:///photos");
     /* A wrong address or token shows here, and is not waited out as a restart would be. */
     g_autoptr(json_t) status = server_ask_json(server, "/v1/status", NULL, error);
     if (!status)
         return false;
-    if (strcmp(input, "-") == 0 || !g_file_test(input, G_FILE_TEST_IS_DIR))
+    if (!is_tree)
         return process_single(server, options, input, output, error);
     return process_tree(server, options, input, output,
                         options->jobs ? options->jobs : suitable_jobs(status), error);

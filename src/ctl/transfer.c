@@ -51,7 +51,8 @@ void transfer_pour(Transfer *transfer) {
 static int start_upload(void *data, char *server G_GNUC_UNUSED, char *client G_GNUC_UNUSED,
                         int server_port G_GNUC_UNUSED, int client_port G_GNUC_UNUSED) {
     Transfer *transfer = data;
-    bool can_pour = transfer->run->order->server->is_local && transfer->head_size == 0;
+    bool can_pour = transfer->run->order->server->is_local && transfer->head_size == 0 &&
+                    transfer->input_size > 0;
     transfer->pour.state = can_pour ? POUR_WANTED : POUR_OVER;
     transfer->sent = 0;
     return CURL_PREREQFUNC_OK;
@@ -109,36 +110,57 @@ void transfer_free(Transfer *transfer) {
     g_free(transfer);
 }
 
-bool transfer_load(Transfer *transfer, Item *item, GError **error) {
+static bool open_input(Transfer *transfer, GError **error) {
     const Run *run = transfer->run;
-    const Order *order = run->order;
-    transfer->item = item;
-    transfer->tries = transfer->cut_replies = 0;
-    if (!folder_open(item->folder, error))
-        return false;
-    if (item->is_shard && *order->head)
-        return fail(error, ERROR_BAD_PIPELINE,
-                    "the pipeline is too long to go with a shard; make it a preset");
+    const Item *item = transfer->item;
     transfer->input = run->single ? dup(run->single->input)
                                   : openat(item->folder->input, item->name, O_RDONLY | O_CLOEXEC);
     off_t size = transfer->input < 0 ? -1 : lseek(transfer->input, 0, SEEK_END);
     if (size <= 0)
         return fail(error, ERROR_BAD_REQUEST, "%s",
                     size < 0 ? g_strerror(errno) : "the file is empty");
-    transfer->head_size = strlen(order->head);
     transfer->input_size = (size_t)size;
+    return true;
+}
+
+static void aim_at_source(Transfer *transfer, const Route *route) {
+    g_autofree char *source =
+        g_strconcat(transfer->item->folder->source, transfer->item->name, NULL);
+    g_autoptr(GString) url = g_string_new(route->url);
+    query_append(url, "source", source);
+    curl_easy_setopt(transfer->handle, CURLOPT_URL, url->str);
+    transfer->route = NULL;
+}
+
+static void aim(Transfer *transfer, const Route *route) {
+    if (route != transfer->route)
+        curl_easy_setopt(transfer->handle, CURLOPT_URL, route->url);
+    transfer->route = route;
+}
+
+bool transfer_load(Transfer *transfer, Item *item, GError **error) {
+    const Order *order = transfer->run->order;
+    transfer->item = item;
+    transfer->tries = transfer->cut_replies = 0;
+    transfer->head_size = strlen(order->head);
+    transfer->input_size = 0;
     transfer->tail_size = strlen(order->tail);
+    const bool is_named = item->folder->source && !item->is_shard;
+    if ((item->is_shard || is_named) && *order->head)
+        return fail(error, is_named ? ERROR_BAD_SETTING : ERROR_BAD_PIPELINE,
+                    "the pipeline is too long to go with %s; make it a preset",
+                    is_named ? "--source" : "a shard");
+    if (!folder_open(item->folder, error) || (!is_named && !open_input(transfer, error)))
+        return false;
+    const Route *route = item->is_shard ? &order->shard : &order->image;
+    (is_named ? aim_at_source : aim)(transfer, route);
     /* curl is not told the length, since it would miss the bytes that are poured. */
     g_snprintf(transfer->length_text, sizeof transfer->length_text, "Content-Length: %zu",
                transfer->head_size + transfer->input_size + transfer->tail_size);
-    const Route *route = item->is_shard ? &order->shard : &order->image;
     transfer->headers = (struct curl_slist){transfer->length_text, route->headers};
     /* Else a refusal that curl reads before it has seen the upload end would cost the connection.
      */
     curl_easy_setopt(transfer->handle, CURLOPT_KEEP_SENDING_ON_ERROR, (long)!item->is_shard);
-    if (route != transfer->route)
-        curl_easy_setopt(transfer->handle, CURLOPT_URL, route->url);
-    transfer->route = route;
     return true;
 }
 

@@ -129,7 +129,7 @@ static int compare_names(const void *first, const void *second) {
     return strcmp(*(char *const *)first, *(char *const *)second);
 }
 
-static void add_items(const Tree *tree, const char *input, const char *output,
+static void add_items(const Tree *tree, const char *input, const char *output, const char *relative,
                       GPtrArray *children) {
     DIR *listing = opendir(input);
     if (!listing) {
@@ -138,6 +138,9 @@ static void add_items(const Tree *tree, const char *input, const char *output,
     }
     Folder *folder = folder_new(input, output);
     folder->overwrites = tree->overwrites;
+    if (tree->source)
+        folder->source = g_strconcat(tree->source, g_str_has_suffix(tree->source, "/") ? "" : "/",
+                                     relative, *relative ? "/" : "", NULL);
     g_autoptr(GPtrArray) items = g_ptr_array_new();
     for (const struct dirent *entry; (errno = 0, entry = readdir(listing));) {
         if (entry->d_name[0] != '.')
@@ -166,7 +169,7 @@ static void walk_folder(const Tree *tree, const char *relative) {
         return;
     }
     g_autoptr(GPtrArray) children = g_ptr_array_new_with_free_func(g_free);
-    add_items(tree, input, output, children);
+    add_items(tree, input, output, relative, children);
     g_ptr_array_sort(children, compare_names);
     for (guint index = 0; index < children->len && !run_is_stopped(tree->run); index++) {
         g_autofree char *child = g_build_filename(relative, children->pdata[index], NULL);

@@ -7,6 +7,7 @@ typedef struct {
     Run *run;
     const char *input, *output;
     char *real_input, *real_output;
+    const char *source; /* may be NULL */
     bool overwrites;
     int lock;
 } Tree;

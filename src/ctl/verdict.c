@@ -12,6 +12,8 @@ static bool would_fail_all(const Transfer *transfer, const GError *error) {
     if (error->code == ERROR_BAD_PIPELINE)
         return transfer->item->is_shard ||
                (!run->shapes && order_fails_every_image(run->order, error->message));
+    if (error->code == ERROR_SOURCE_FAILED) /* as with a mistyped --source */
+        return !run->shapes && run->is_gate_open;
     return error->code == ERROR_BAD_TOKEN || error->code == ERROR_NOT_FOUND ||
            error->code == ERROR_BAD_SETTING || error->code == ERROR_OVERLOADED;
 }
@@ -126,7 +128,8 @@ bool verdict_settle(Transfer *transfer, CURLcode code) {
         may_pass = false;
     } else if (status >= 300) {
         server_fail_refused(server, status, transfer->reply, &error);
-        may_pass = status == 503 || status == 502 || status == 429;
+        may_pass =
+            error->code != ERROR_SOURCE_FAILED && (status == 503 || status == 502 || status == 429);
         if (is_shard && status == 400 &&
             order_fails_every_shard(transfer->run->order, error->message))
             error->code = ERROR_BAD_SETTING;

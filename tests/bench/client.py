@@ -26,6 +26,7 @@ from workloads import CORES, WORKLOADS
 
 CLIENT = PROGRAM.with_name("prismctl")
 LEAST_SHARE = 0.7
+WAYS = {"uploaded": [], "by URL": ["--source=local:///in"]}
 
 
 @dataclass
@@ -181,8 +182,9 @@ def main() -> int:
     cases = cases_of(WORKLOADS["blur"], arguments.photos)
     make_inputs(cases)
     inputs = [case.path.read_bytes() for case in cases]
-    with (serve(["--backend", arguments.backend, *arguments.flags]) as server,
-          tempfile.TemporaryDirectory(dir=arguments.disk) as root):
+    with (tempfile.TemporaryDirectory(dir=arguments.disk) as root,
+          serve(["--backend", arguments.backend, f"--source-root={root}",
+                 *arguments.flags]) as server):
         results = [server.process(case.query(), file)[0] for case, file in zip(cases, inputs)]
         check_replies([Sample(case, "", result) for case, result in zip(cases, results)])
         print(f"{describe_cpu()}, {server.device_name()}\n{arguments.files:,} "
@@ -192,17 +194,18 @@ def main() -> int:
         tree = Tree(Path(root), arguments.files, arguments.folders, inputs, results)
         make_tree(tree, arguments.links)
         measure_limits(server, tree)
-        rate = median(measure_client(server, tree, cases[0], [], "prismctl")
-                      for _ in range(arguments.repeats))
-        for flags in sweep(arguments):
-            measure_client(server, tree, cases[0], flags, "tuned")
+        rates = {way: median(measure_client(server, tree, cases[0], flags, way)
+                             for _ in range(arguments.repeats)) for way, flags in WAYS.items()}
+        for flags, more in itertools.product(WAYS.values(), sweep(arguments)):
+            measure_client(server, tree, cases[0], flags + more, "tuned")
         if any(server.counters()[name] for name in FALLBACKS):
             raise BenchmarkError("work left the GPU")
         on_gpu = server.status()["backend"] == "cuda"
-    met = rate >= LEAST_SHARE * blur
-    verdict = ("PASS" if met else "FAIL") if on_gpu else "NOT JUDGED without a GPU"
-    print_row("bar", f"{verdict}: {rate / blur:.0%} of blur, at least {LEAST_SHARE:.0%}")
-    return 0 if met or not on_gpu else 1
+    for way, rate in rates.items():
+        verdict = "PASS" if rate >= LEAST_SHARE * blur else "FAIL"
+        print_row(way, f"{verdict if on_gpu else 'NOT JUDGED without a GPU'}: "
+                  f"{rate / blur:.0%} of blur, at least {LEAST_SHARE:.0%}")
+    return 0 if min(rates.values()) >= LEAST_SHARE * blur or not on_gpu else 1
 
 
 if __name__ == "__main__":

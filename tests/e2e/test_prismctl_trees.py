@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import PATIENCE_SECONDS, wait_for
+from harness import PATIENCE_SECONDS, Daemon, wait_for
 from prismctl_rig import contents, fill, finish, needs_client, picture, prismctl, relay, start
 
 pytestmark = needs_client
@@ -151,6 +151,17 @@ def test_a_failed_write_stops_the_run_and_leaves_no_part(daemon, root, results):
                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)))
     assert messages == "prismctl: out/0/00.png: File too large\n"
     assert contents(root / "out") == {}
+
+
+def test_the_server_can_read_the_tree_itself(root, results):
+    fill(root / "in", {"50% & more+/é #1?.png": picture(0)})
+    with Daemon("--source-root", root) as daemon, relay(daemon) as server:
+        prismctl(server, *INVERT, "--source=local:///in")
+        assert {request.body for request in server.requests} == {b""}
+        messages = prismctl(server, *INVERT, "--overwrite", "--source=local:///im/", status=1)[1]
+    assert contents(root / "out") == results | {"50% & more+/é #1?.png": results["0/00.png"]}
+    assert "local:///im/" in messages
+    assert len(server.requests) < 2 * len(results), "a wrong URL stops the run"
 
 
 def test_refusals_and_lost_connections_are_ridden_out(daemon, root, results):
