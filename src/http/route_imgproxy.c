@@ -131,7 +131,9 @@ static char *raw_media_type(const Link *link, const FetchOutcome *source) {
     if (g_regex_match_simple("^(image|video|audio)/([-.\\w]+|svg\\+xml)$", type, G_REGEX_RAW, 0))
         return g_steal_pointer(&type);
     g_autofree char *name = disposition_name_of(link->source);
-    return g_strdup(g_str_has_suffix(name, ".svg") ? "image/svg+xml" : "application/octet-stream");
+    const char *dot = strrchr(name, '.');
+    return g_strdup(dot && g_ascii_strcasecmp(dot, ".svg") == 0 ? "image/svg+xml"
+                                                                : "application/octet-stream");
 }
 
 static enum MHD_Result succeed(Request *request) {

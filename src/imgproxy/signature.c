@@ -20,8 +20,13 @@ static GBytes *decode_hex(const char *text) {
     return g_bytes_new_take(bytes, length / 2);
 }
 
+/* Quotes come along from a shell script or an env file, and are no part of any secret. */
+static char **split_list(const char *list) {
+    return g_strsplit_set(list ? list : "", ", \t\r\n\"'", -1);
+}
+
 static bool add_secrets(GPtrArray *secrets, const char *list, GError **error) {
-    g_auto(GStrv) words = g_strsplit_set(list, ", \t", -1);
+    g_auto(GStrv) words = split_list(list);
     for (char **word = words; *word && **word != '#'; word++) {
         if (!**word)
             continue;
@@ -65,11 +70,10 @@ static bool load_secrets(GPtrArray *secrets, const char *name, const char *list,
 }
 
 bool signer_load(Signer *signer, const Settings *settings, GError **error) {
-    *signer = (Signer){
-        .keys = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-        .salts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-        .trusted = g_strsplit_set(settings->sign_trusted ? settings->sign_trusted : "", ", \t", -1),
-        .size = (size_t)settings->sign_size};
+    *signer = (Signer){.keys = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+                       .salts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+                       .trusted = split_list(settings->sign_trusted),
+                       .size = (size_t)settings->sign_size};
     if (!load_secrets(signer->keys, "sign-key", settings->sign_key, settings->sign_key_file,
                       error) ||
         !load_secrets(signer->salts, "sign-salt", settings->sign_salt, settings->sign_salt_file,

@@ -17,7 +17,7 @@ JPEG, PNG, GIF = (encode(PIXELS, name) for name in ("JPEG", "PNG", "GIF"))
 SCRIPT = b"<script>alert(1)</script>"
 FILES = {"a.jpg": JPEG, "a.png": PNG, "a.gif": GIF, "a.tif": encode(PIXELS, "TIFF"),
          "cut.jpg": JPEG[:-200], "page.html": SCRIPT, "logo.svg": b"<svg>" + SCRIPT + b"</svg>",
-         "tokens": b"sesame"}
+         "OLD.SVG": b"<svg/>", "tokens": b"sesame"}
 TOKEN = {"Authorization": "Bearer sesame"}
 PLAIN = "/plain/local:///a.jpg"
 
@@ -127,7 +127,7 @@ def test_skipping_sends_the_source_unless_another_format_is_named(server):
     ("cut.jpg", None, "image/jpeg"), ("page.html", None, "application/octet-stream"),
     ("logo.svg", None, "image/svg+xml"), ("page.html", "text/html", "application/octet-stream"),
     ("page.html", "image/png, text/html", "application/octet-stream"),
-    ("page.html", "Video/MP4; codecs=x", "video/mp4")])
+    ("page.html", "Video/MP4; codecs=x", "video/mp4"), ("OLD.SVG", None, "image/svg+xml")])
 def test_a_raw_source_cannot_run_as_a_page(server, origin, name, claim, media_type):
     if claim:
         need_network(server)
@@ -175,6 +175,15 @@ def test_the_access_log_holds_no_secret(server, origin):
     wait_for(lambda: f'"/imgproxy/-/w:7/plain/{source}" 200' in log.read_text())
     seen = log.read_text() + server.log() + str(server.status())
     assert not re.search(f"open-sesame|hush|{KEY}|{SALT}", seen)
+
+
+def test_keys_may_keep_their_quotes(site):
+    site.write("a.jpg", JPEG)
+    site.write("salt", f"'{SALT}'\n")
+    site.write("prismd.conf", "source-root = .\nsign-salt-file = salt")
+    with site.daemon(variables={"PRISMD_SIGN_KEY": f'"{KEY}"'}) as daemon:
+        assert daemon.request("GET", signed(PLAIN)).status == 200
+        assert daemon.request("GET", "/imgproxy/insecure" + PLAIN).status == 403
 
 
 def test_tokens_and_keys_through_reloads(site):
