@@ -221,6 +221,23 @@ def test_a_reloaded_guard_holds_for_kept_and_new_connections(site, origin):
         assert len(origin.visits) == before
 
 
+def test_a_name_needs_its_address_listed_too(site, origin):
+    named = f"http://localhost:{origin.server_port}"
+    site.write("prismd.conf", f"allow-source = {named}")
+    with site.daemon() as daemon:
+        need_network(daemon)
+        before = len(origin.visits)
+        get(daemon, named + "/open/a.png").assert_problem(403, "source_not_allowed", "not public")
+        site.write("prismd.conf", f"allow-source = {origin.url}")
+        daemon.reload()
+        get(daemon, named + "/open/a.png").assert_problem(403, "source_not_allowed", "no prefix")
+        assert len(origin.visits) == before
+        site.write("prismd.conf", f"allow-source = {named}, {origin.url}")
+        daemon.reload()
+        assert get(daemon, named + "/open/a.png").status == 200
+        assert origin.visits[-1][1]["Host"] == f"localhost:{origin.server_port}"
+
+
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
 def test_https_needs_a_known_authority(site, tmp_path):
     subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "

@@ -308,9 +308,11 @@ def test_large_batches_are_spooled_in_the_cache_folder(box, service):
 
 def test_the_sandbox_can_fetch(box, service):
     with box.socket_maker.submit(Origin).result() as origin:
-        service.install(f"allow-source = {origin.url}")
+        named = f"http://localhost:{origin.server_port}"
+        service.install(f"allow-source = {origin.url}, {named}")
         need_network(service)
         assert get(service, origin.serve("/a.jpg", page(SMALL))).status == 200
+        assert get(service, named + "/a.jpg").status == 200
 
 
 def test_a_source_root_needs_its_drop_in(box, service):
