@@ -41,6 +41,7 @@ static bool check_policy(const Settings *settings, GError **error) {
         return false;
     g_autofree char *origins = policy->origins ? g_strjoinv(", ", policy->origins) : NULL;
     report("tokens", "%u", policy->tokens ? policy->tokens->len : 0);
+    report("signing keys", "%u", policy->dialect->signer.keys->len);
     report("certificate", "%s", policy->certificate ? settings->tls_cert : "none");
     report("origins", "%s", origins ? origins : "none");
     return true;

@@ -32,6 +32,9 @@ static bool check_policy(const Policy *policy, const Settings *started, Server *
     if (!policy->certificate != !started->tls_cert)
         return fail(error, ERROR_BAD_SETTING, "turning HTTPS %s needs a restart",
                     policy->certificate ? "on" : "off");
+    if (!signer_has_keys(&policy->dialect->signer) && server_asks_for_signatures(server))
+        return fail(error, ERROR_BAD_SETTING,
+                    "sign-key is gone, and turning signatures off needs a restart");
     return policy->tokens || !server_asks_for_tokens(server) ||
            fail(error, ERROR_BAD_SETTING,
                 "token-file is gone, and turning tokens off needs a restart");

@@ -75,6 +75,12 @@ bool server_asks_for_tokens(Server *server) {
     return policy->tokens != NULL;
 }
 
+bool server_asks_for_signatures(Server *server) {
+    g_autoptr(Policy) policy = NULL;
+    current_policy_follow(&server->service.policy, &policy);
+    return signer_has_keys(&policy->dialect->signer);
+}
+
 void server_note_reload(Server *server, bool succeeded) {
     server->service.reload_failed = !succeeded;
 }

@@ -31,6 +31,7 @@ void server_set_policy(Server *server, Policy *policy);
 /* Takes the reference. */
 void server_set_edition(Server *server, Edition *edition);
 bool server_asks_for_tokens(Server *server);
+bool server_asks_for_signatures(Server *server);
 
 /* For /metrics. */
 void server_note_reload(Server *server, bool succeeded);

@@ -211,12 +211,16 @@ def test_tokens_and_keys_through_reloads(site):
         assert daemon.request("GET", "/healthz").status == 200
         checked = site.run("--check")
         assert checked.returncode == 0 and KEY not in (checked.stdout + checked.stderr).lower()
+        assert re.search(r"signing keys +2", checked.stdout)
 
         configure(keyed + "[imgproxy-presets]\ndefault = w:10")
         daemon.reload()
         held_copy = {"If-None-Match": reply.headers["ETag"]}
         changed = daemon.request("GET", signed(PLAIN, prefix=""), headers=held_copy)
         assert opened(changed).width == 10
+        configure("")
+        assert "turning signatures off needs a restart" in daemon.reload()
+        configure(keyed)
         site.write("keys", "")
         assert "not reloaded" in daemon.reload()
         assert daemon.request("GET", "/insecure" + PLAIN, headers=TOKEN).status == 403
