@@ -116,6 +116,9 @@ typedef struct {
     /* From planes to a whole file, as a stream in the workspace. A `capacity` of 0 is estimated. */
     bool (*lower_encode)(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                          View *stream);
+    /* The stream has no metadata. This copies it into the file that `encode` would have written.
+     * NULL if `lower_encode` leaves all metadata to the CPU. */
+    GBytes *(*add_metadata)(Encoded stream, const Metadata *metadata);
 } Codec;
 
 /* NULL for a format whose library this build lacks. */

@@ -61,4 +61,5 @@ const Codec jpeg_codec = {
     .encode = jpeg_encode,
     .encoder_bytes = jpeg_encoder_bytes,
     .lower_encode = jpeg_lower_encode,
+    .add_metadata = jpeg_add_metadata,
 };

@@ -18,6 +18,7 @@ GBytes *jpeg_encode(const Image *source, const EncodeOptions *options, GError **
 size_t jpeg_encoder_bytes(const Image *shape, const EncodeOptions *options);
 bool jpeg_lower_encode(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                        View *stream);
+GBytes *jpeg_add_metadata(Encoded stream, const Metadata *metadata);
 
 /* What libjpeg holds while it streams rows: its tables, and two rows of blocks a component. */
 static inline size_t jpeg_streaming_bytes(int32_t width, int32_t components) {

@@ -1,5 +1,6 @@
 /* JPEG encoding as a step. The header and tables come from a file that libjpeg wrote. */
 #include "codec/jpeg.h"
+#include "codec/jpeg_metadata.h"
 #include "codec/metadata.h"
 
 #include <string.h>
@@ -8,6 +9,8 @@ enum { MARKER_SOF0 = 0xc0, MARKER_DHT = 0xc4, MARKER_SOS = 0xda, MARKER_DQT = 0x
 enum { MARKER_BYTES = 2, LENGTH_BYTES = 2, MAX_QUALITY = 100 };
 
 static const size_t MAX_CAPACITY = INT32_MAX - 2 * sizeof(StreamHeader);
+/* Adding metadata copies the file, on a thread that other jobs wait for. */
+static const size_t MAX_COPIED_CAPACITY = 16 << 20;
 /* libjpeg fits Huffman tables only to counts below this. */
 static const uint64_t MAX_FITTED_SAMPLES = 1000000000;
 
@@ -35,6 +38,7 @@ static GBytes *make_tables(int32_t channels, EncodeOptions options) {
     Image pixel = image_interleaved(1, 1, channels, 1);
     pixel.data = black;
     options.optimize = false;
+    options.metadata = (Metadata){0};
     g_autoptr(GBytes) encoded = jpeg_encode(&pixel, &options, NULL);
     if (!encoded)
         return NULL;
@@ -108,15 +112,15 @@ static size_t estimate_capacity(const JpegEncoding *encoding, int32_t quality) {
 
 bool jpeg_lower_encode(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                        View *stream) {
-    /* The header is shared between images, so it has no place for what one of them says. */
-    if (metadata_has_parts(&options->metadata))
-        return false;
     JpegEncoding encoding = divide_image(&planes.image, options);
     uint64_t samples = (uint64_t)encoding.segment_count * ENCODING_SEGMENT_BLOCKS * 64;
     if (capacity == 0)
         capacity = estimate_capacity(&encoding, options->quality);
     if (options->progressive || capacity > MAX_CAPACITY ||
         (options->optimize && samples >= MAX_FITTED_SAMPLES))
+        return false;
+    if (metadata_has_parts(&options->metadata) &&
+        (capacity > MAX_COPIED_CAPACITY || !jpeg_check_metadata(&options->metadata, NULL)))
         return false;
     GBytes *tables = shared_tables(encoding.sampling, options);
     if (!tables)

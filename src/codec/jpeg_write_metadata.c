@@ -1,5 +1,6 @@
 #include "codec/encoded.h"
 #include "codec/exif.h"
+#include "codec/jpeg.h"
 #include "codec/jpeg_metadata.h"
 #include "codec/metadata.h"
 
@@ -50,4 +51,41 @@ void jpeg_write_metadata(j_compress_ptr library, const Metadata *metadata) {
     Encoded profile = encoded_part(metadata->profile);
     if (profile.size > 0)
         jpeg_write_icc_profile(library, profile.data, (unsigned)profile.size);
+}
+
+static void append_segment(GByteArray *file, uint8_t marker, const void *label, size_t label_bytes,
+                           Encoded part) {
+    if (part.size == 0)
+        return;
+    const size_t length = 2 + label_bytes + part.size;
+    const uint8_t start[] = {0xff, marker, (uint8_t)(length >> 8), (uint8_t)length};
+    g_byte_array_append(file, start, sizeof start);
+    g_byte_array_append(file, label, (guint)label_bytes);
+    g_byte_array_append(file, part.data, (guint)part.size);
+}
+
+static void append_profile(GByteArray *file, Encoded profile) {
+    const uint8_t count = (uint8_t)((profile.size + MAX_PIECE_BYTES - 1) / MAX_PIECE_BYTES);
+    uint8_t label[JPEG_PIECE_HEADER_BYTES] = JPEG_PROFILE_LABEL;
+    label[sizeof JPEG_PROFILE_LABEL + 1] = count;
+    while (profile.size > 0) {
+        const Encoded piece = {profile.data, MIN(profile.size, MAX_PIECE_BYTES)};
+        label[sizeof JPEG_PROFILE_LABEL]++;
+        append_segment(file, JPEG_MARKER_APP2, label, sizeof label, piece);
+        profile = encoded_after(profile, piece.size);
+    }
+}
+
+GBytes *jpeg_add_metadata(Encoded stream, const Metadata *metadata) {
+    enum { AFTER_SOI = 2, AFTER_JFIF = 20 };
+    GByteArray *file = g_byte_array_sized_new((guint)(stream.size + jpeg_metadata_bytes(metadata)));
+    /* JFIF and EXIF each claim the first segment. */
+    g_byte_array_append(file, stream.data, metadata->exif ? AFTER_SOI : AFTER_JFIF);
+    append_segment(file, JPEG_MARKER_APP1, EXIF_LABEL, sizeof EXIF_LABEL,
+                   encoded_part(metadata->exif));
+    append_segment(file, JPEG_MARKER_APP1, JPEG_XMP_LABEL, sizeof JPEG_XMP_LABEL,
+                   encoded_part(metadata->xmp));
+    append_profile(file, encoded_part(metadata->profile));
+    g_byte_array_append(file, stream.data + AFTER_JFIF, (guint)(stream.size - AFTER_JFIF));
+    return g_byte_array_free_to_bytes(file);
 }

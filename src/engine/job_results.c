@@ -1,6 +1,7 @@
 /* A job's results, from the buffers that its steps wrote. */
 #include "engine/job.h"
 
+#include "codec/metadata.h"
 #include "image/stream.h"
 
 static Image output_of(const Job *job, int32_t index) {
@@ -37,8 +38,15 @@ void job_finish(Job *job) {
             const Image stream = output_of(job, index);
             const uint8_t *file = stream.data + sizeof(StreamHeader);
             const size_t bytes = ((const StreamHeader *)stream.data)->bytes;
-            body = g_bytes_new_static(file, bytes);
-            stream_bytes = MAX(stream_bytes, (size_t)(file + bytes - job->host_memory));
+            const EncodeOptions *encoding = &planned->encoding;
+            if (metadata_has_parts(&encoding->metadata)) {
+                body = codec_for(encoding->format)
+                           ->add_metadata((Encoded){file, bytes}, &encoding->metadata);
+                other_bytes += g_bytes_get_size(body);
+            } else {
+                body = g_bytes_new_static(file, bytes);
+                stream_bytes = MAX(stream_bytes, (size_t)(file + bytes - job->host_memory));
+            }
         } else {
             other_bytes += g_bytes_get_size(body);
         }

@@ -38,12 +38,13 @@ def test_matrix_profile_is_a_step(daemon, name):
     assert not profile_of(reply)
 
 
-def test_phone_photograph_stays_on_the_device(daemon, cpu_daemon):
+@pytest.mark.parametrize("keys", ["", "&metadata=keep", "&colorspace=keep&optimize=true"])
+def test_phone_photograph_stays_on_the_device(daemon, cpu_daemon, keys):
     file = encode(scene(640, 480), icc_profile=DISPLAY_P3, exif=oriented(6))
-    reply = daemon.process(file, "op=thumbnail:100")
+    reply = daemon.process(file, "op=thumbnail:100" + keys)
     assert set(reply.places().values()) == {daemon.place}
     assert decode(reply.content()).shape == (100, 75, 3)
-    assert reply.content() == cpu_daemon.process(file, "op=thumbnail:100").content()
+    assert reply.content() == cpu_daemon.process(file, "op=thumbnail:100" + keys).content()
 
 
 def test_other_profile_is_followed_by_lcms(daemon):

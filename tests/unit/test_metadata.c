@@ -130,14 +130,31 @@ static void exif_is_the_first_jpeg_segment(void **state G_GNUC_UNUSED) {
     assert_memory_equal(file->data, "\xff\xd8\xff\xe1\0\20Exif\0\0II*", 16);
 }
 
-static void the_device_leaves_metadata_to_the_cpu(void **state G_GNUC_UNUSED) {
-    g_autoptr(GBytes) part = noise(8);
-    const Metadata cases[] = {{.profile = part}, {.exif = part}, {.xmp = part}};
-    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
-        EncodeOptions options = {.format = FORMAT_JPEG, .quality = 85, .metadata = cases[index]};
-        View planes = {.image = image_interleaved(SIDE, SIDE, 1, 1)}, stream;
-        assert_false(jpeg_lower_encode(NULL, planes, &options, 0, &stream));
+static void adding_parts_to_a_stream_gives_what_libjpeg_writes(void **state G_GNUC_UNUSED) {
+    g_autoptr(GByteArray) bare = encode(FORMAT_JPEG, (Metadata){0}, NULL);
+    const size_t profile_sizes[] = {300, 65519, 65520, 200000};
+    for (size_t size = 0; size < G_N_ELEMENTS(profile_sizes); size++) {
+        g_auto(Metadata) all = {noise(profile_sizes[size]), noise(MAX_JPEG_EXIF), noise(50)};
+        for (int parts = 1; parts < 8; parts++) {
+            const Metadata some = {parts & 1 ? all.profile : NULL, parts & 2 ? all.exif : NULL,
+                                   parts & 4 ? all.xmp : NULL};
+            g_autoptr(GBytes) expected =
+                g_byte_array_free_to_bytes(encode(FORMAT_JPEG, some, NULL));
+            g_autoptr(GBytes) added = jpeg_add_metadata((Encoded){bare->data, bare->len}, &some);
+            assert_same_part(added, expected);
+        }
     }
+}
+
+static void the_device_takes_only_metadata_that_fits(void **state G_GNUC_UNUSED) {
+    g_autoptr(Graph) graph = graph_new();
+    View planes = graph_add_image(graph, SPACE_WORKSPACE, image_planar(SIDE, SIDE, 3, 1)), stream;
+    g_autoptr(GBytes) longest = noise(MAX_JPEG_EXIF), longer = noise(MAX_JPEG_EXIF + 1);
+    EncodeOptions options = {.format = FORMAT_JPEG, .quality = 85, .metadata.exif = longest};
+    assert_true(jpeg_lower_encode(graph, planes, &options, 0, &stream));
+    assert_false(jpeg_lower_encode(graph, planes, &options, 17 << 20, &stream));
+    options.metadata.exif = longer;
+    assert_false(jpeg_lower_encode(graph, planes, &options, 0, &stream));
 }
 
 static void pieces_of_a_profile_join_in_any_order_if_whole(void **state G_GNUC_UNUSED) {
@@ -359,7 +376,8 @@ int main(void) {
         cmocka_unit_test(the_longest_parts_survive),
         cmocka_unit_test(jpeg_refuses_a_longer_part_by_name),
         cmocka_unit_test(exif_is_the_first_jpeg_segment),
-        cmocka_unit_test(the_device_leaves_metadata_to_the_cpu),
+        cmocka_unit_test(adding_parts_to_a_stream_gives_what_libjpeg_writes),
+        cmocka_unit_test(the_device_takes_only_metadata_that_fits),
         cmocka_unit_test(pieces_of_a_profile_join_in_any_order_if_whole),
         cmocka_unit_test(broken_png_chunks_are_left_out),
         cmocka_unit_test(png_leaves_out_a_huge_profile_and_a_bad_checksum),
