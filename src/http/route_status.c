@@ -81,6 +81,8 @@ static json_t *describe_sources(const Service *service) {
 enum MHD_Result route_status(Request *request) {
     EngineStatus status = engine_status(request->service->engine);
     const uint64_t *fallbacks = status.fallbacks;
+    const uint64_t jobs_on_cpu = fallbacks[FALLBACK_DEVICE_MEMORY] + fallbacks[FALLBACK_DEVICE_LOST];
+    const uint64_t encoded_on_cpu = fallbacks[FALLBACK_FLAT_PNG] + fallbacks[FALLBACK_ENCODER_MEMORY];
     g_autoptr(Site) site = current_site_get(request->service->site);
     return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
         "version", PACKAGE_VERSION,
@@ -93,9 +95,9 @@ enum MHD_Result route_status(Request *request) {
         "batches", describe_batches(&request->service->batches),
         "sources", describe_sources(request->service),
         "memory", describe_memory(&status),
-        "cpu_fallbacks", (json_int_t)(fallbacks[FALLBACK_DEVICE_MEMORY] + fallbacks[FALLBACK_DEVICE_LOST]),
+        "cpu_fallbacks", (json_int_t)jobs_on_cpu,
         "decoder_fallbacks", (json_int_t)fallbacks[FALLBACK_IRREGULAR_JPEG],
-        "encoder_fallbacks", (json_int_t)(fallbacks[FALLBACK_FLAT_PNG] + fallbacks[FALLBACK_ENCODER_MEMORY]),
+        "encoder_fallbacks", (json_int_t)encoded_on_cpu,
         "encoder_retries", (json_int_t)status.encoder_retries,
         "launches", (json_int_t)status.launches,
         "longest_launch_ms", status.longest_launch_ms,
