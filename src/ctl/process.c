@@ -4,6 +4,7 @@
 #include "ctl/tree.h"
 #include "ctl/worker.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <string.h>
@@ -29,6 +30,8 @@ static void prepare_process(void) {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    /* Once there are threads, each growth of the table of descriptors stalls them all. */
+    close(fcntl(STDERR_FILENO, F_DUPFD, 2 * MOST_CHOSEN_JOBS - 1));
     /* curl allocates its buffers for each request. Their pages must not be faulted in each time. */
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);

@@ -73,8 +73,30 @@ bool transfer_flush(Transfer *transfer, GError **error) {
     return written;
 }
 
+bool transfer_save(Transfer *transfer, const GString *reply, GError **error) {
+    Run *run = transfer->run;
+    const char *type = NULL;
+    bool was_present = false;
+    curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
+    if (!results_save(run, transfer->item, type, reply, &was_present, error))
+        return false;
+    transfer->tally = was_present ? &run->skipped : &run->done;
+    return true;
+}
+
+static bool is_whole_result(const Transfer *transfer, size_t size) {
+    curl_off_t length = -1;
+    curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    return length == (curl_off_t)size && !transfer->item->is_shard &&
+           transfer_status(transfer) == 200;
+}
+
 static size_t receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *data) {
     Transfer *transfer = data;
+    if (is_whole_result(transfer, size)) { /* as most are, and they need no copy */
+        transfer_save(transfer, &(GString){bytes, size, size}, &transfer->error);
+        return size;
+    }
     g_string_append_len(transfer->reply, bytes, (gssize)size);
     if (!transfer->item->is_shard || transfer_status(transfer) != 200)
         return size;
@@ -167,6 +189,7 @@ bool transfer_load(Transfer *transfer, Item *item, GError **error) {
 void transfer_rewind(Transfer *transfer) {
     transfer->pour = NO_POUR;
     transfer->has_streamed = false;
+    transfer->tally = NULL;
     if (transfer->reply->allocated_len > MOST_KEPT_BYTES) {
         g_string_free(transfer->reply, true);
         transfer->reply = g_string_new(NULL);

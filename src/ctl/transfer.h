@@ -21,7 +21,8 @@ typedef struct {
     Draft draft;
     ShardReader reader;
     bool has_streamed;
-    GError *error; /* of reading or writing a file */
+    atomic_long *tally; /* set once an image's results are saved */
+    GError *error;      /* of reading or writing a file */
 
     int tries, cut_replies;
     int64_t troubled_since, due_at;
@@ -35,6 +36,9 @@ bool transfer_load(Transfer *transfer, Item *item, GError **error);
 
 /* Goes on with an upload that is being poured, if there is one. */
 void transfer_pour(Transfer *transfer);
+
+/* Writes an image's results. */
+bool transfer_save(Transfer *transfer, const GString *reply, GError **error);
 
 /* Writes what has come of a shard's result. */
 bool transfer_flush(Transfer *transfer, GError **error);

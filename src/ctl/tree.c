@@ -53,30 +53,40 @@ static void note_failure(const Tree *tree, const char *path, const char *reason)
     tree->run->failed++;
 }
 
-static int count_in(GHashTable *counts, const Item *item, const char *name, int step) {
-    char *key = g_strconcat(item->is_shard ? "s" : "i", name, NULL);
-    for (char *letter = key; *letter; letter++)
-        *letter = g_ascii_tolower(*letter); /* as the output's file system may */
-    int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, key)) + step;
-    g_hash_table_replace(counts, key, GINT_TO_POINTER(count));
-    return count;
+/* These ignore case, as the output's file system may. */
+static guint hash_name(const void *name) {
+    guint hash = 0;
+    for (const unsigned char *letter = name; *letter; letter++)
+        hash = hash * 33 + (*letter | 0x20U);
+    return hash;
+}
+
+static gboolean names_match(const void *one, const void *other) {
+    return g_ascii_strcasecmp(one, other) == 0;
 }
 
 /* a.png and a.jpg keep their whole names as bases, and then so must a.png.gif. This rests on the
  * inputs' names alone, so that a second run agrees with the first. */
-static void part_namesakes(GPtrArray *items) {
-    g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+static void part_namesakes(GPtrArray *items, bool of_shards) {
+    g_autoptr(GHashTable) stems = g_hash_table_new(hash_name, names_match);
+    g_autoptr(GHashTable) shared = g_hash_table_new(hash_name, names_match);
+    g_autoptr(GHashTable) names = g_hash_table_new(hash_name, names_match);
+    g_autoptr(GPtrArray) old_bases = g_ptr_array_new_with_free_func(g_free); /* still keys */
     for (guint index = 0; index < items->len; index++) {
         const Item *item = items->pdata[index];
-        count_in(stems, item, item->base, 1);
-        count_in(names, item, item->name, 1);
+        if (item->is_shard != of_shards)
+            continue;
+        g_hash_table_add(names, item->name);
+        if (!g_hash_table_add(stems, item->base))
+            g_hash_table_add(shared, item->base);
     }
     for (guint index = 0; index < items->len; index++) {
         Item *item = items->pdata[index];
-        bool shadows_name = kind_of(item->base) && count_in(names, item, item->base, 0) > 0;
-        if (shadows_name || count_in(stems, item, item->base, 0) > 1) {
-            g_free(item->base);
+        if (item->is_shard != of_shards)
+            continue;
+        bool shadows_name = kind_of(item->base) && g_hash_table_contains(names, item->base);
+        if (shadows_name || g_hash_table_contains(shared, item->base)) {
+            g_ptr_array_add(old_bases, item->base);
             item->base = g_strdup(item->name);
             item->may_keep_name = !shadows_name;
         }
@@ -152,7 +162,8 @@ static void add_items(const Tree *tree, const char *input, const char *output, c
         note_failure(tree, input, g_strerror(errno));
     closedir(listing);
     g_ptr_array_sort(items, compare_items);
-    part_namesakes(items);
+    part_namesakes(items, false);
+    part_namesakes(items, true);
     run_add(tree->run, (Item **)items->pdata, items->len);
     folder_release(folder);
 }

@@ -69,19 +69,15 @@ static void note_members(Run *run, const Item *shard, const json_t *manifest) {
 
 static bool save(Transfer *transfer, const json_t *manifest, GError **error) {
     Run *run = transfer->run;
-    bool was_present = false;
     if (manifest) {
         if (!check_pipeline(run->order, manifest, error) || !transfer_flush(transfer, error) ||
             (transfer->draft.name && !draft_publish(&transfer->draft, error)))
             return false;
         note_members(run, transfer->item, manifest);
-    } else {
-        const char *type = NULL;
-        curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
-        if (!results_save(run, transfer->item, type, transfer->reply, &was_present, error))
-            return false;
+    } else if (!transfer->tally && !transfer_save(transfer, transfer->reply, error)) {
+        return false;
     }
-    transfer_unload(transfer, was_present ? &run->skipped : &run->done);
+    transfer_unload(transfer, manifest ? &run->done : transfer->tally);
     return true;
 }
 
