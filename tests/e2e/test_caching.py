@@ -202,12 +202,12 @@ def test_many_clients_across_reloads(fetcher, origin):
 class Front(Daemon):
     """nginx with the shipped example, of which only the addresses and the folder are changed."""
 
-    def __init__(self, daemon, folder):
+    def __init__(self, daemon, folder, *changes):
         with socket.create_server(("127.0.0.1", 0)) as spare:
             self.address, self.tls = f"127.0.0.1:{spare.getsockname()[1]}", None
         example = (Path(__file__).parents[2] / "conf/nginx.conf").read_text()
         for old, new in [("127.0.0.1:8080", daemon.address), ("8000", self.address),
-                         ("/var/cache/nginx-prismd", f"{folder}/cache")]:
+                         ("/var/cache/nginx-prismd", f"{folder}/cache"), *changes]:
             assert example.count(old) == 1
             example = example.replace(old, new)
         paths = "".join(f"{kind}_temp_path {folder}/{kind};"
@@ -250,6 +250,29 @@ def test_nginx_caches_and_revalidates(root, tmp_path):
         assert (counts(daemon)["jobs"], counts(daemon)["not_modified"]) == (2, 1)
         assert front.request("POST", "/v1/process", IMAGE).status == 403
         assert front.request("GET", "/metrics").status == 404
-        linked = [front.request("GET", f"/imgproxy/insecure/w:4/plain/{FILE}") for _ in range(2)]
-        assert [(reply.status, reply.headers["X-Cache"]) for reply in linked] == [
-            (200, "MISS"), (200, "HIT")]
+
+
+@pytest.mark.once
+@pytest.mark.skipif(not NGINX, reason="nginx is not installed")
+@pytest.mark.parametrize("prefix", ["/imgproxy", ""])
+def test_nothing_outside_a_signature_passes_nginx_s_cache(root, tmp_path, prefix):
+    shop = "https://shop.example.com"
+    with Daemon("--source-root", root, "--imgproxy-prefix", prefix or "/", "--allow-origin", shop,
+                "--imgproxy-client-hints", "true") as daemon, \
+            Front(daemon, tmp_path, (f"# {shop}", shop)) as front:
+        def width(path, **headers):
+            reply = front.request("GET", path, headers=headers)
+            return reply.pixels().shape[1], reply.headers["X-Cache"]
+
+        link = f"{prefix}/insecure/h:8/plain/{FILE}"
+        assert width(f"{link}?first", DPR="2", Width="3") == (12, "MISS")
+        assert {width(link), width(f"{link}?"), width(f"{link}?a=/v1/process?b"),
+                width(link, DPR="3"), width(link, Origin="https://other.example.com")
+                } == {(12, "HIT")}
+        assert counts(daemon)["jobs"] == 1
+        assert width(link.replace("h:8", "h:4")) == (6, "MISS")
+        reply = front.request("GET", link, headers={"Origin": shop})
+        assert reply.headers["Access-Control-Allow-Origin"] == shop
+        for route in ("/v1/process", "/v1/%70rocess"):
+            for size in (5, 7):
+                assert width(f"{route}?source={FILE}&op=resize:{size}") == (size, "MISS")
