@@ -76,7 +76,8 @@ picturesbefore_DATA = $(wildcard $(srcdir)/docs/pictures/before/*)
 picturesafterdir = $(docdir)/pictures/after
 picturesafter_DATA = $(wildcard $(srcdir)/docs/pictures/after/*)
 examplesdir = $(docdir)/examples
-dist_examples_DATA = $(wildcard $(addprefix $(srcdir)/,conf/*.conf conf/*.yml systemd/*.conf))
+dist_examples_DATA = $(wildcard $(addprefix $(srcdir)/,conf/*.conf conf/*.cfg conf/*.yml \
+	conf/*.yaml conf/Dockerfile* systemd/*.conf))
 examplefiltersdir = $(examplesdir)/filters.d
 dist_examplefilters_DATA = conf/filters.d/kuwahara.cu conf/filters.d/vignette.cu
 if HAVE_SYSTEMD

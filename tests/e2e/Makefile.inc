@@ -4,6 +4,7 @@ EXTRA_DIST += tests/e2e/icc_file.py
 EXTRA_DIST += tests/e2e/heif_file.py
 EXTRA_DIST += tests/e2e/images.py
 EXTRA_DIST += tests/e2e/test_corpus.py
+EXTRA_DIST += tests/e2e/test_haproxy.py
 EXTRA_DIST += tests/e2e/test_endurance.py
 EXTRA_DIST += tests/e2e/test_output_keys.py
 EXTRA_DIST += tests/e2e/test_profiles.py
