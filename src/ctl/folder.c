@@ -97,6 +97,8 @@ void item_free(Item *item) {
     folder_release(item->folder);
     g_free(item->name);
     g_free(item->base);
+    g_free(item->job);
+    g_free(item->job_id);
     g_free(item);
 }
 

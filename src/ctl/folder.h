@@ -22,6 +22,8 @@ typedef struct {
     char *name;
     char *base;         /* what its outputs' names start with */
     bool may_keep_name; /* if its one output has the extension that it has itself */
+    char *job;          /* for the queue: the JSON to submit, until the server has it */
+    char *job_id;       /* from then on */
 } Item;
 
 /* Nothing is opened yet, since a walk may be any number of folders ahead of the work. */

@@ -1,6 +1,7 @@
 /* The commands that only ask: info, ops and status. */
 #include "ctl/commands.h"
 #include "ctl/complain.h"
+#include "ctl/input.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,24 +11,8 @@ static void print_json(const json_t *document, size_t flags) {
     putchar('\n');
 }
 
-static GString *read_input(const char *path, GError **error) {
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
-    if (!file) {
-        fail_on_file(error, path);
-        return NULL;
-    }
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    char block[1 << 16];
-    while (!feof(file) && !ferror(file))
-        g_string_append_len(bytes, block, (gssize)fread(block, 1, sizeof block, file));
-    bool whole = !ferror(file) || fail_on_file(error, path);
-    if (file != stdin)
-        (void)fclose(file);
-    return whole ? g_steal_pointer(&bytes) : NULL;
-}
-
 static void describe(const Server *server, const char *target, const char *path, GError **error) {
-    g_autoptr(GString) image = read_input(path, error);
+    g_autoptr(GString) image = input_read(path, error);
     if (!image)
         return;
     g_autoptr(json_t) facts = server_ask_json(server, target, image, error);

@@ -16,6 +16,8 @@ static const struct {
     Action *act;
 } COMMANDS[] = {
     {"process", "IN OUT", "an image, a tar shard, a folder of them, or -", 2, 2, command_process},
+    {"submit", "IN [OUT]", "queue a job for each image in a folder, or each line of a list", 1, 2,
+     command_submit},
     {"info", "FILE...", "describe images, a line of JSON each", 1, G_MAXINT, command_info},
     {"ops", "[NAME]", "list the operations, or the arguments of one", 0, 1, command_ops},
     {"status", "", "print the server's status", 0, 0, command_status},

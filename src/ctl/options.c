@@ -52,6 +52,7 @@ static const Flag FLAGS[] = {
     {"source", "URL", "in a tree: the server's own name for IN, as local:///photos", TEXT,
      FIELD(source)},
     {"overwrite", NULL, "in a tree: make finished results again", SWITCH, FIELD(overwrite)},
+    {"wait", NULL, "for submit: follow the jobs to their end", SWITCH, FIELD(wait)},
     {"quiet", NULL, "print only failures", SWITCH, FIELD(quiet)},
     {"stats", NULL, "for info: add each channel's statistics", SWITCH, FIELD(stats)},
     {"json", NULL, "for ops: print the server's JSON", SWITCH, FIELD(json)},

@@ -12,7 +12,7 @@ typedef struct {
     bool has_format;
     int jobs, threads; /* 0 if left out */
     int retry_seconds;
-    bool overwrite, quiet, json, stats, help, version;
+    bool overwrite, wait, quiet, json, stats, help, version;
 } Options;
 
 /* Borrows and reorders the arguments. Clear the options even if it fails. */

@@ -14,7 +14,7 @@ static const char TRIAL_IMAGE[] =
     "\x01\x08\x02\x00\x00\x00\x90\x77\x53\xDE\x00\x00\x00\x0C\x49\x44\x41\x54\x78\x9C\x63\x60\x60"
     "\x60\x00\x00\x00\x04\x00\x01\xF6\x17\x38\x55\x00\x00\x00\x00\x49\x45\x4E\x44\xAE\x42\x60\x82";
 
-static char *read_pipeline(const char *given, GError **error) {
+char *order_read_pipeline(const char *given, GError **error) {
     bool is_inline = given[strspn(given, " \t\r\n")] == '{';
     const char *path = is_inline ? "--pipeline" : given;
     g_autofree char *text = is_inline ? g_strdup(given) : NULL;
@@ -51,7 +51,7 @@ bool order_init(Order *order, const Server *server, const Options *options, cons
                 GError **error) {
     order->server = server;
     g_autofree char *pipeline = NULL;
-    if (options->pipeline && !(pipeline = read_pipeline(options->pipeline, error)))
+    if (options->pipeline && !(pipeline = order_read_pipeline(options->pipeline, error)))
         return false;
     g_autoptr(GString) query = g_string_new(options->keys->str);
     if (format)
@@ -75,6 +75,14 @@ bool order_init(Order *order, const Server *server, const Options *options, cons
     order->shard = (Route){g_strconcat(server->url, order->shard_trial.target, NULL),
                            server_new_headers(server, "application/octet-stream", true)};
     return true;
+}
+
+void order_init_for_jobs(Order *order, const Server *server) {
+    order->server = server;
+    order->head = g_strdup("");
+    order->tail = g_strdup("");
+    order->image = (Route){g_strconcat(server->url, "/v1/jobs", NULL),
+                           server_new_headers(server, "application/json", false)};
 }
 
 static void clear_trial(Trial *trial) {

@@ -28,8 +28,13 @@ typedef struct {
 /* `format` may be NULL. Clear the order even if it fails. */
 bool order_init(Order *order, const Server *server, const Options *options, const char *format,
                 GError **error);
+/* An order whose requests go to the queue, with the pipeline in their bodies. */
+void order_init_for_jobs(Order *order, const Server *server);
 void order_clear(Order *order);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
+
+/* The JSON that --pipeline holds or names. */
+char *order_read_pipeline(const char *given, GError **error);
 
 /* Whether a refusal would meet every image, unlike that of a crop that misses a small one.
  * The first call makes a request. Any thread may call it. */

@@ -1,42 +1,14 @@
 /* prismctl process IN OUT */
 #include "ctl/commands.h"
+#include "ctl/drive.h"
 #include "ctl/report.h"
 #include "ctl/tree.h"
-#include "ctl/worker.h"
 
-#include <fcntl.h>
-#include <malloc.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* A GPU is busy only with many images to a launch. A CPU needs one at work and one on its way. */
-enum { JOBS_PER_GPU = 128, JOBS_PER_CORE = 2, MOST_CHOSEN_JOBS = 512, JOBS_PER_THREAD = 12 };
-
-static void note_signal(int number) {
-    run_signal = number;
-}
-
-static void prepare_process(void) {
-    /* The second signal of a kind is not caught. One that our parent ignores stays ignored. */
-    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t index = 0; index < G_N_ELEMENTS(signals); index++) {
-        struct sigaction before;
-        if (sigaction(signals[index], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(signals[index], &action, NULL);
-    }
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    /* Once there are threads, each growth of the table of descriptors stalls them all. */
-    close(fcntl(STDERR_FILENO, F_DUPFD, 2 * MOST_CHOSEN_JOBS - 1));
-    /* curl allocates its buffers for each request. Their pages must not be faulted in each time. */
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 1 << 30);
-    mallopt(M_TOP_PAD, 16 << 20);
-}
+enum { JOBS_PER_GPU = 128, JOBS_PER_CORE = 2, JOBS_PER_THREAD = 12 };
 
 static int suitable_jobs(const json_t *status) {
     const json_t *devices = json_object_get(status, "devices");
@@ -46,31 +18,6 @@ static int suitable_jobs(const json_t *status) {
     json_int_t jobs =
         has_gpu ? JOBS_PER_GPU * (json_int_t)json_array_size(devices) : JOBS_PER_CORE * cores + 2;
     return (int)CLAMP(jobs, 4, MOST_CHOSEN_JOBS);
-}
-
-static void work(Run *run, int jobs, int threads, bool shows_progress) {
-    g_autoptr(GPtrArray) workers = g_ptr_array_new();
-    run->workers = threads;
-    for (int index = 0; index < threads; index++)
-        g_ptr_array_add(workers, worker_start(run, (jobs + index) / threads));
-    while (!run_wait(run, 100 * G_TIME_SPAN_MILLISECOND)) {
-        if (shows_progress)
-            report_progress(run);
-    }
-    for (guint index = 0; index < workers->len; index++)
-        g_thread_join(workers->pdata[index]);
-    if (shows_progress)
-        report_erase_progress();
-}
-
-static bool conclude(Run *run, GError **error) {
-    /* Dying of the signal lets a shell's loop stop too. */
-    if (run_signal)
-        (void)raise(run_signal);
-    if (!run->fatal)
-        return run->failures->len == 0;
-    g_propagate_error(error, g_steal_pointer(&run->fatal));
-    return false;
 }
 
 static bool process_tree(const Server *server, const Options *options, const char *input,
@@ -85,18 +32,18 @@ static bool process_tree(const Server *server, const Options *options, const cha
     tree.run = &run;
     tree.source = options->source;
     tree.overwrites = options->overwrite;
-    prepare_process();
+    drive_prepare();
     int threads = options->threads
                       ? options->threads
                       : MIN(jobs / JOBS_PER_THREAD, (int)g_get_num_processors() * 3 / 4);
     GThread *walker = g_thread_new("walk", tree_walk, &tree);
-    work(&run, jobs, CLAMP(threads, 1, jobs), !options->quiet && isatty(STDERR_FILENO));
+    drive_run(&run, jobs, CLAMP(threads, 1, jobs), !options->quiet && isatty(STDERR_FILENO));
     g_thread_join(walker);
     report_failures(&run);
     report_idle_flags(&run, options);
     if (!options->quiet && (!run.fatal || run.done + run.failed > 0))
-        report_totals(&run);
-    return conclude(&run, error) &&
+        report_totals(&run, "done");
+    return drive_conclude(&run, error) &&
            (run.found > 0 ||
             fail(error, ERROR_BAD_REQUEST,
                  "%s holds no file with the extension of an image or a tar shard", input));
@@ -115,11 +62,11 @@ static bool process_single(const Server *server, const Options *options, const c
     run_end_walk(&run);
     if (!order_init(&order, server, options, single.format, error))
         return false;
-    prepare_process();
-    work(&run, 1, 1, false);
+    drive_prepare();
+    drive_run(&run, 1, 1, false);
     report_failures(&run);
     report_idle_flags(&run, options);
-    return conclude(&run, error);
+    return drive_conclude(&run, error);
 }
 
 bool command_process(const Server *server, const Options *options, char **operands,

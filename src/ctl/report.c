@@ -48,8 +48,9 @@ void report_erase_progress(void) {
     (void)fputs("\r\033[K", stderr);
 }
 
+/* Line 9 comes before line 10. */
 static int compare_lines(const void *first, const void *second) {
-    return strcmp(*(char *const *)first, *(char *const *)second);
+    return strverscmp(*(char *const *)first, *(char *const *)second);
 }
 
 void report_failures(Run *run) {
@@ -73,9 +74,9 @@ static void append_count(GString *line, long count, const char *what) {
         g_string_append_printf(line, ", %ld %s", count, what);
 }
 
-void report_totals(const Run *run) {
+void report_totals(const Run *run, const char *done) {
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%ld done in %.1f s", (long)run->done, seconds_so_far(run));
+    g_string_printf(line, "%ld %s in %.1f s", (long)run->done, done, seconds_so_far(run));
     append_count(line, run->skipped, "skipped as finished");
     append_count(line, run->failed, "failed");
     append_count(line, run->members, "images in shards");

@@ -41,6 +41,12 @@ void run_add(Run *run, Item **items, size_t count) {
     g_cond_broadcast(&run->has_work);
 }
 
+void run_add_failure(Run *run, const char *path, const char *reason) {
+    run_note_failure(run, path, reason);
+    run->found++;
+    run->failed++;
+}
+
 void run_end_walk(Run *run) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
     run->is_walked = true;

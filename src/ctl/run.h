@@ -1,4 +1,4 @@
-/* What the threads of one `prismctl process` share: the items to do, and what became of them. */
+/* What the threads of one `process` or `submit` share: the items to do, and what became of them. */
 #pragma once
 
 #include "ctl/order.h"
@@ -13,9 +13,12 @@ typedef struct Shape {
     char **suffixes;
 } Shape;
 
+typedef struct Submission Submission;
+
 typedef struct {
     Order *order;
-    const Single *single; /* NULL for a tree */
+    const Single *single;   /* NULL for a tree */
+    Submission *submission; /* NULL unless the items are jobs for the queue */
     int64_t patience, started_at;
 
     GMutex lock;
@@ -42,6 +45,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 /* Takes over the items. */
 void run_add(Run *run, Item **items, size_t count);
+/* Counts an input that failed before it could become an item. */
+void run_add_failure(Run *run, const char *path, const char *reason);
 void run_end_walk(Run *run);
 
 /* NULL if there is no item for now; with `waits`, only if there will be none. */

@@ -169,7 +169,7 @@ bool server_fail_refused(const Server *server, long status, const GString *body,
     g_autoptr(json_t) problem = json_loadb(body->str, body->len, 0, NULL);
     const char *code = "", *detail = NULL;
     json_unpack(problem, "{ss ss}", "code", &code, "detail", &detail);
-    if (g_str_has_prefix(code, "source_") && detail)
+    if ((g_str_has_prefix(code, "source_") || g_str_has_prefix(code, "destination_")) && detail)
         return fail(error, ERROR_SOURCE_FAILED, "%s", detail);
     if (status == 401 || status == 403)
         return fail(error, ERROR_BAD_TOKEN, "%s %s; set PRISMD_TOKEN or use --token-file",

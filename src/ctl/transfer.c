@@ -1,5 +1,7 @@
 #include "ctl/transfer.h"
 
+#include "ctl/submission.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -24,7 +26,7 @@ static size_t send_more(char *buffer, size_t one G_GNUC_UNUSED, size_t room, voi
     const Order *order = transfer->run->order;
     size_t at = transfer->sent, input_end = transfer->head_size + transfer->input_size, size;
     if (at < transfer->head_size) {
-        size = copy_text(buffer, room, order->head + at, transfer->head_size - at);
+        size = copy_text(buffer, room, transfer->head + at, transfer->head_size - at);
     } else if (at >= input_end) {
         size = copy_text(buffer, room, order->tail + (at - input_end),
                          transfer->tail_size - (at - input_end));
@@ -87,7 +89,7 @@ bool transfer_save(Transfer *transfer, const GString *reply, GError **error) {
 static bool is_whole_result(const Transfer *transfer, size_t size) {
     curl_off_t length = -1;
     curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
-    return length == (curl_off_t)size && !transfer->item->is_shard &&
+    return length == (curl_off_t)size && !transfer->item->is_shard && !transfer->run->submission &&
            transfer_status(transfer) == 200;
 }
 
@@ -160,10 +162,39 @@ static void aim(Transfer *transfer, const Route *route) {
     transfer->route = route;
 }
 
+/* curl is not told the length, since it would miss the bytes that are poured. */
+static void set_headers(Transfer *transfer, const Route *route) {
+    g_snprintf(transfer->length_text, sizeof transfer->length_text, "Content-Length: %zu",
+               transfer->head_size + transfer->input_size + transfer->tail_size);
+    transfer->headers = (struct curl_slist){transfer->length_text, route->headers};
+}
+
+static bool load_job(Transfer *transfer, GError **error) {
+    const Route *route = &transfer->run->order->image;
+    Item *item = transfer->item;
+    if (item->job_id) {
+        g_autofree char *id = g_uri_escape_string(item->job_id, NULL, false);
+        g_autofree char *url = g_strconcat(route->url, "/", id, NULL);
+        curl_easy_setopt(transfer->handle, CURLOPT_URL, url);
+        curl_easy_setopt(transfer->handle, CURLOPT_HTTPGET, 1L);
+    } else if (item->job || submission_write_job(transfer->run->submission, item, error)) {
+        aim(transfer, route);
+        transfer->head = item->job;
+        transfer->head_size = strlen(item->job);
+    } else {
+        return false;
+    }
+    set_headers(transfer, route);
+    return true;
+}
+
 bool transfer_load(Transfer *transfer, Item *item, GError **error) {
     const Order *order = transfer->run->order;
     transfer->item = item;
     transfer->tries = transfer->cut_replies = 0;
+    if (transfer->run->submission)
+        return load_job(transfer, error);
+    transfer->head = order->head;
     transfer->head_size = strlen(order->head);
     transfer->input_size = 0;
     transfer->tail_size = strlen(order->tail);
@@ -176,10 +207,7 @@ bool transfer_load(Transfer *transfer, Item *item, GError **error) {
         return false;
     const Route *route = item->is_shard ? &order->shard : &order->image;
     (is_named ? aim_at_source : aim)(transfer, route);
-    /* curl is not told the length, since it would miss the bytes that are poured. */
-    g_snprintf(transfer->length_text, sizeof transfer->length_text, "Content-Length: %zu",
-               transfer->head_size + transfer->input_size + transfer->tail_size);
-    transfer->headers = (struct curl_slist){transfer->length_text, route->headers};
+    set_headers(transfer, route);
     /* Else a refusal that curl reads before it has seen the upload end would cost the connection.
      */
     curl_easy_setopt(transfer->handle, CURLOPT_KEEP_SENDING_ON_ERROR, (long)!item->is_shard);

@@ -14,6 +14,7 @@ typedef struct {
 
     Item *item; /* NULL while idle */
     int input;
+    const char *head; /* goes before the input; of a job, it is the whole body */
     size_t head_size, input_size, tail_size, sent;
     Pour pour;
     char length_text[sizeof "Content-Length: 18446744073709551615"];
@@ -24,6 +25,7 @@ typedef struct {
     atomic_long *tally; /* set once an image's results are saved */
     GError *error;      /* of reading or writing a file */
 
+    bool is_pending; /* it rests because its job has not ended, which is no sign of trouble */
     int tries, cut_replies;
     int64_t troubled_since, due_at;
 } Transfer;

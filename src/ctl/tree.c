@@ -30,6 +30,15 @@ bool tree_open(Tree *tree, const char *input, const char *output, GError **error
                 output);
 }
 
+bool tree_open_for_jobs(Tree *tree, const char *input, const char *inner_output, GError **error) {
+    *tree = (Tree){.input = input, .output = "", .is_queued = true, .lock = -1};
+    if (!(tree->real_input = realpath(input, NULL)))
+        return fail_on_file(error, input);
+    if (inner_output)
+        tree->real_output = g_canonicalize_filename(inner_output, tree->real_input);
+    return true;
+}
+
 void tree_clear(Tree *tree) {
     if (tree->lock >= 0)
         close(tree->lock);
@@ -45,12 +54,6 @@ static bool lies_in(const char *path, const char *folder) {
 /* Where one tree lies in the other, the inner one counts. */
 static bool lies_only_in(const char *path, const char *folder, const char *other) {
     return lies_in(path, folder) && !(lies_in(path, other) && lies_in(other, folder));
-}
-
-static void note_failure(const Tree *tree, const char *path, const char *reason) {
-    run_note_failure(tree->run, path, reason);
-    tree->run->found++;
-    tree->run->failed++;
 }
 
 /* These ignore case, as the output's file system may. */
@@ -99,11 +102,11 @@ static bool follow_link(const Tree *tree, const char *path, bool has_input_name)
     g_autofree char *real = realpath(path, NULL);
     bool exists = real && stat(real, &status) == 0;
     if (!exists && has_input_name)
-        note_failure(tree, path, "the link leads nowhere");
+        run_add_failure(tree->run, path, "the link leads nowhere");
     else if (!exists || !has_input_name || !S_ISREG(status.st_mode))
         tree->run->left_out++;
-    else if (lies_only_in(real, tree->real_output, tree->real_input))
-        note_failure(tree, path, "the link leads into the output folder");
+    else if (tree->real_output && lies_only_in(real, tree->real_output, tree->real_input))
+        run_add_failure(tree->run, path, "the link leads into the output folder");
     else
         return true;
     return false;
@@ -117,7 +120,8 @@ static void sort_entry(const Tree *tree, Folder *folder, DIR *listing, const str
     if (type == DT_UNKNOWN && fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) == 0)
         type = IFTODT(status.st_mode);
     const Kind *kind = kind_of(name);
-    bool has_input_name = kind && (kind->role == ROLE_IMAGE || kind->role == ROLE_SHARD);
+    bool has_input_name =
+        kind && (kind->role == ROLE_IMAGE || (kind->role == ROLE_SHARD && !tree->is_queued));
     if (type == DT_DIR) {
         g_ptr_array_add(children, g_strdup(name));
     } else if (type == DT_LNK) {
@@ -143,7 +147,7 @@ static void add_items(const Tree *tree, const char *input, const char *output, c
                       GPtrArray *children) {
     DIR *listing = opendir(input);
     if (!listing) {
-        note_failure(tree, input, g_strerror(errno));
+        run_add_failure(tree->run, input, g_strerror(errno));
         return;
     }
     Folder *folder = folder_new(input, output);
@@ -159,7 +163,7 @@ static void add_items(const Tree *tree, const char *input, const char *output, c
             tree->run->left_out++;
     }
     if (errno != 0)
-        note_failure(tree, input, g_strerror(errno));
+        run_add_failure(tree->run, input, g_strerror(errno));
     closedir(listing);
     g_ptr_array_sort(items, compare_items);
     part_namesakes(items, false);
@@ -170,13 +174,14 @@ static void add_items(const Tree *tree, const char *input, const char *output, c
 
 static void walk_folder(const Tree *tree, const char *relative) {
     g_autofree char *real_input = g_build_filename(tree->real_input, relative, NULL);
-    if (strcmp(real_input, tree->real_output) == 0)
+    if (g_strcmp0(real_input, tree->real_output) == 0)
         return;
     g_autofree char *input = g_build_filename(tree->input, relative, NULL);
     g_autofree char *output = g_build_filename(tree->output, relative, NULL);
-    g_autofree char *real_output = realpath(output, NULL);
+    g_autofree char *real_output = tree->is_queued ? NULL : realpath(output, NULL);
     if (real_output && lies_only_in(real_output, tree->real_input, tree->real_output)) {
-        note_failure(tree, input, "its results would land among the inputs; name another output");
+        run_add_failure(tree->run, input,
+                        "its results would land among the inputs; name another output");
         return;
     }
     g_autoptr(GPtrArray) children = g_ptr_array_new_with_free_func(g_free);

@@ -9,11 +9,15 @@ typedef struct {
     char *real_input, *real_output;
     const char *source; /* may be NULL */
     bool overwrites;
+    bool is_queued; /* it takes only images, and a folder's output path is relative to the tree */
     int lock;
 } Tree;
 
 /* Makes the output folder, and keeps other runs out of it. Clear the tree even if it fails. */
 bool tree_open(Tree *tree, const char *input, const char *output, GError **error);
+/* For jobs, whose results the server writes. `inner_output` is their folder if it lies in the
+ * input, relative to that, and otherwise NULL. */
+bool tree_open_for_jobs(Tree *tree, const char *input, const char *inner_output, GError **error);
 void tree_clear(Tree *tree);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tree, tree_clear)
 

@@ -1,5 +1,7 @@
 #include "ctl/verdict.h"
 
+#include "ctl/submission.h"
+
 enum { MOST_CUT_REPLIES = 3, DROPPED_WITH_ITS_SAMPLE = 424 };
 
 static const int64_t FIRST_DELAY = 20 * G_TIME_SPAN_MILLISECOND;
@@ -9,6 +11,9 @@ static bool would_fail_all(const Transfer *transfer, const GError *error) {
     Run *run = transfer->run;
     if (error->domain == G_FILE_ERROR)
         return error->code == G_FILE_ERROR_NOSPC || error->code == G_FILE_ERROR_ROFS;
+    if (run->submission &&
+        (error->code == ERROR_BAD_PIPELINE || error->code == ERROR_SOURCE_FAILED))
+        return submission_fails_alike(run, error);
     if (error->code == ERROR_BAD_PIPELINE)
         return transfer->item->is_shard ||
                (!run->shapes && order_fails_every_image(run->order, error->message));
@@ -114,12 +119,30 @@ static bool plan_retry(Transfer *transfer, bool was_cut, GError **error) {
     return true;
 }
 
+/* Returns false if the job has not ended, and so is asked after again. */
+static bool settle_job(Transfer *transfer) {
+    Run *run = transfer->run;
+    g_autoptr(GError) error = NULL;
+    if (!submission_read_reply(run, transfer->item, transfer->reply, &transfer->is_pending,
+                               &error)) {
+        verdict_fail(transfer, error);
+    } else if (transfer->is_pending) {
+        transfer->due_at = g_get_monotonic_time() + choose_delay(transfer);
+        transfer->tries++;
+        transfer_rewind(transfer);
+    } else {
+        transfer_unload(transfer, &run->done);
+    }
+    return !transfer->is_pending;
+}
+
 bool verdict_settle(Transfer *transfer, CURLcode code) {
     const Server *server = transfer->run->order->server;
     long status = transfer_status(transfer);
     bool is_shard = transfer->item->is_shard, may_pass = true;
     g_autoptr(json_t) manifest = is_shard ? shard_reader_finish(&transfer->reader) : NULL;
     g_autoptr(GError) error = g_steal_pointer(&transfer->error);
+    transfer->is_pending = false;
     if (error) {
         may_pass = false;
     } else if (status >= 300) {
@@ -129,6 +152,8 @@ bool verdict_settle(Transfer *transfer, CURLcode code) {
         if (is_shard && status == 400 &&
             order_fails_every_shard(transfer->run->order, error->message))
             error->code = ERROR_BAD_SETTING;
+        if (transfer->run->submission)
+            submission_weigh_refusal(transfer->item, status, error);
     } else if (code != CURLE_OK) {
         server_fail_lost(server, code, transfer->reason, &error);
     } else if (is_shard && !manifest) {
@@ -140,6 +165,8 @@ bool verdict_settle(Transfer *transfer, CURLcode code) {
         return false;
     if (!may_pass)
         transfer->run->answered_at = g_get_monotonic_time();
+    if (!error && transfer->run->submission)
+        return settle_job(transfer);
     if (error || !save(transfer, manifest, &error))
         verdict_fail(transfer, error);
     return true;

@@ -52,7 +52,7 @@ static void launch(Worker *worker, Transfer *transfer) {
 
 static void start_item(Worker *worker, Item *item) {
     Run *run = worker->run;
-    if (folder_open(item->folder, NULL) && results_are_present(run, item)) {
+    if (!run->submission && folder_open(item->folder, NULL) && results_are_present(run, item)) {
         run_retire(run, item, &run->skipped);
         return;
     }
@@ -88,7 +88,8 @@ static int compare_due(const void *first, const void *second, void *data G_GNUC_
 /* Refusals come in bursts, each of which counts once. */
 static void back_off(Worker *worker, Transfer *transfer) {
     int64_t now = g_get_monotonic_time();
-    if (now - worker->halved_at > LONGEST_WAIT_MS * G_TIME_SPAN_MILLISECOND) {
+    if (!transfer->is_pending &&
+        now - worker->halved_at > LONGEST_WAIT_MS * G_TIME_SPAN_MILLISECOND) {
         worker->halved_at = now;
         worker->window = MAX(worker->window / 2, 1);
     }

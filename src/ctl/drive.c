@@ -1,0 +1,59 @@
+#include "ctl/drive.h"
+
+#include "ctl/report.h"
+#include "ctl/worker.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static void note_signal(int number) {
+    run_signal = number;
+}
+
+void drive_prepare(void) {
+    /* The second signal of a kind is not caught. One that our parent ignores stays ignored. */
+    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t index = 0; index < G_N_ELEMENTS(signals); index++) {
+        struct sigaction before;
+        if (sigaction(signals[index], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(signals[index], &action, NULL);
+    }
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    /* Once there are threads, each growth of the table of descriptors stalls them all. */
+    close(fcntl(STDERR_FILENO, F_DUPFD, 2 * MOST_CHOSEN_JOBS - 1));
+    /* curl allocates its buffers for each request. Their pages must not be faulted in each time. */
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+    mallopt(M_TOP_PAD, 16 << 20);
+}
+
+void drive_run(Run *run, int jobs, int threads, bool shows_progress) {
+    g_autoptr(GPtrArray) workers = g_ptr_array_new();
+    run->workers = threads;
+    for (int index = 0; index < threads; index++)
+        g_ptr_array_add(workers, worker_start(run, (jobs + index) / threads));
+    while (!run_wait(run, 100 * G_TIME_SPAN_MILLISECOND)) {
+        if (shows_progress)
+            report_progress(run);
+    }
+    for (guint index = 0; index < workers->len; index++)
+        g_thread_join(workers->pdata[index]);
+    if (shows_progress)
+        report_erase_progress();
+}
+
+bool drive_conclude(Run *run, GError **error) {
+    /* Dying of the signal lets a shell's loop stop too. */
+    if (run_signal)
+        (void)raise(run_signal);
+    if (!run->fatal)
+        return run->failures->len == 0;
+    g_propagate_error(error, g_steal_pointer(&run->fatal));
+    return false;
+}

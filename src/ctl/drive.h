@@ -1,0 +1,15 @@
+/* The main thread's part in a run. */
+#pragma once
+
+#include "ctl/run.h"
+
+enum { MOST_CHOSEN_JOBS = 512 }; /* --jobs may ask for more */
+
+/* Sets up signals, limits and the allocator. It comes before any thread is started. */
+void drive_prepare(void);
+
+/* Has `threads` workers share `jobs` requests at once, until the run ends or a signal stops it. */
+void drive_run(Run *run, int jobs, int threads, bool shows_progress);
+
+/* Returns whether all went well. After a signal, it does not return. */
+bool drive_conclude(Run *run, GError **error);

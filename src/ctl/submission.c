@@ -1,0 +1,147 @@
+#include "ctl/submission.h"
+
+#include <string.h>
+
+enum { JOB_VERSION = 1, ID_DIGITS = 32 };
+
+static bool read_pipeline(Submission *submission, const Options *options, GError **error) {
+    g_autofree char *json = NULL;
+    if (options->pipeline && !(json = order_read_pipeline(options->pipeline, error)))
+        return false;
+    if (options->keys->len == 0) {
+        submission->pipeline = json ? json_loads(json, 0, NULL) : NULL;
+        return true;
+    }
+    g_autoptr(GString) query = g_string_new(options->keys->str + strlen("&"));
+    if (json)
+        query_append(query, "pipeline", json);
+    submission->pipeline = json_string(query->str);
+    return true;
+}
+
+static bool names_plainly(const char *url) {
+    return g_str_has_prefix(url, "local://") || g_str_has_prefix(url, "s3://");
+}
+
+static bool is_on_web(const char *url) {
+    return g_str_has_prefix(url, "http://") || g_str_has_prefix(url, "https://");
+}
+
+/* One spelling for each folder, so that ids agree, and one folder can be seen to lie in another. */
+static char *spell_folder(const char *url) {
+    const bool is_local = g_str_has_prefix(url, "local://");
+    g_autofree char *path = is_local ? g_strconcat("/", url + strlen("local://"), NULL) : NULL;
+    g_autoptr(GString) plain = g_string_new(is_local ? path : url);
+    if (!g_str_has_suffix(plain->str, "/"))
+        g_string_append_c(plain, '/');
+    while (is_local &&
+           g_string_replace(plain, "//", "/", 0) + g_string_replace(plain, "/./", "/", 0))
+        continue;
+    return g_strconcat(is_local ? "local://" : "", plain->str, NULL);
+}
+
+static bool read_places(Submission *submission, const char *source, const char *destination,
+                        GError **error) {
+    if (!source || !names_plainly(source))
+        return fail(error, ERROR_BAD_SETTING,
+                    "a folder needs --source, the server's name for it, as in local:///photos or "
+                    "s3://photos");
+    if (!names_plainly(destination) && !(is_on_web(destination) && !strpbrk(destination, "?#")))
+        return fail(error, ERROR_BAD_SETTING,
+                    "the server writes the results, so write OUT as local:///FOLDER, "
+                    "s3://BUCKET/FOLDER, or an http or https URL with no query");
+    submission->source = spell_folder(source);
+    submission->destination = spell_folder(destination);
+    return strcmp(submission->source, submission->destination) != 0 ||
+           fail(error, ERROR_BAD_SETTING,
+                "OUT is the same as --source, where results could replace inputs; name another, "
+                "which may lie inside it");
+}
+
+bool submission_init(Submission *submission, const Options *options, const char *destination,
+                     GError **error) {
+    return (!destination || read_places(submission, options->source, destination, error)) &&
+           read_pipeline(submission, options, error);
+}
+
+void submission_clear(Submission *submission) {
+    json_decref(submission->pipeline);
+    g_free(submission->source);
+    g_free(submission->destination);
+}
+
+const char *submission_inner_destination(const Submission *submission) {
+    return g_str_has_prefix(submission->destination, submission->source)
+               ? submission->destination + strlen(submission->source)
+               : NULL;
+}
+
+static json_t *derive_id(const json_t *job) {
+    g_autoptr(json_t) work =
+        json_pack("[O? O? O?]", json_object_get(job, "source"), json_object_get(job, "destination"),
+                  json_object_get(job, "pipeline"));
+    g_autofree char *text = json_dumps(work, JSON_COMPACT | JSON_SORT_KEYS);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return json_stringn(digest, ID_DIGITS);
+}
+
+char *submission_complete(const Submission *submission, json_t *job) {
+    if (submission->pipeline && !json_object_get(job, "pipeline"))
+        json_object_set(job, "pipeline", submission->pipeline);
+    if (!json_object_get(job, "id"))
+        json_object_set_new(job, "id", derive_id(job));
+    return json_dumps(job, JSON_COMPACT);
+}
+
+bool submission_write_job(const Submission *submission, Item *item, GError **error) {
+    g_autofree char *source = g_strconcat(item->folder->source, item->name, NULL);
+    g_autofree char *path = g_build_filename(item->folder->output_path, item->base, NULL);
+    g_autofree char *name =
+        is_on_web(submission->destination) ? g_uri_escape_string(path, "/", false) : g_strdup(path);
+    g_autofree char *destination = g_strconcat(submission->destination, name, ".*", NULL);
+    if (g_str_has_prefix(destination, submission->source) &&
+        !submission_inner_destination(submission))
+        return fail(error, ERROR_BAD_REQUEST,
+                    "its result would land among the inputs; name another output");
+    g_autoptr(json_t) job = json_pack("{si ss ss}", "version", JOB_VERSION, "source", source,
+                                      "destination", destination);
+    if (!job)
+        return fail(error, ERROR_BAD_REQUEST, "a job's names must be in UTF-8; rename it");
+    item->job = submission_complete(submission, job);
+    return true;
+}
+
+static void follow(Run *following, const Item *submitted, const char *id) {
+    Item *item = item_new(submitted->folder, submitted->name);
+    item->job_id = g_strdup(id);
+    run_add(following, &item, 1);
+}
+
+bool submission_read_reply(Run *run, const Item *item, const GString *reply, bool *is_pending,
+                           GError **error) {
+    g_autoptr(json_t) answer = json_loadb(reply->str, reply->len, 0, NULL);
+    const char *id = NULL, *state = NULL, *reason = "it failed";
+    if (json_unpack(answer, "{ss ss s?s}", "id", &id, "state", &state, "error", &reason) != 0)
+        return fail(error, ERROR_NOT_FOUND, "%s did not answer with a job's state; is that prismd?",
+                    run->order->server->address);
+    if (!item->job_id && run->submission->following) {
+        follow(run->submission->following, item, id);
+        return true;
+    }
+    if (strcmp(state, "failed") == 0)
+        return fail(error, ERROR_BAD_REQUEST, "%s", reason);
+    *is_pending = item->job_id && strcmp(state, "done") != 0;
+    return true;
+}
+
+void submission_weigh_refusal(const Item *item, long status, GError *error) {
+    if (status == 404 && item->job_id) /* the broker has forgotten this one */
+        error->code = ERROR_BAD_REQUEST;
+    else if (status == 501) /* there is no broker */
+        error->code = ERROR_NOT_FOUND;
+}
+
+bool submission_fails_alike(const Run *run, const GError *error) {
+    const bool is_folder = run->submission->source != NULL;
+    return is_folder && run->done == 0 && (error->code == ERROR_BAD_PIPELINE || run->is_gate_open);
+}

@@ -1,0 +1,35 @@
+/* What is particular to a run whose items are jobs: their JSON, and what the queue says of them. */
+#pragma once
+
+#include "ctl/run.h"
+
+struct Submission {
+    json_t *pipeline;           /* from the flags; NULL if they give none */
+    char *source, *destination; /* for a folder, each with a final slash; NULL for a list */
+    Run *following;             /* takes each job that the server accepts; NULL without --wait */
+};
+
+/* `destination` is NULL for a list. Clear the submission even if it fails. */
+bool submission_init(Submission *submission, const Options *options, const char *destination,
+                     GError **error);
+void submission_clear(Submission *submission);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Submission, submission_clear)
+
+/* The destination relative to the source, or NULL if it does not lie in it. */
+const char *submission_inner_destination(const Submission *submission);
+
+/* Adds the pipeline and the id to a job that lacks them, and returns its text. */
+char *submission_complete(const Submission *submission, json_t *job);
+
+/* Sets the job of an item that a walk found. */
+bool submission_write_job(const Submission *submission, Item *item, GError **error);
+
+/* Reads the answer to a job, or to a question about it. A job that has failed is an error. */
+bool submission_read_reply(Run *run, const Item *item, const GString *reply, bool *is_pending,
+                           GError **error);
+
+/* Mends the error of a status that means something else to the queue than to other routes. */
+void submission_weigh_refusal(const Item *item, long status, GError *error);
+
+/* Whether the run's other jobs would also be refused for their pipeline, or for their places. */
+bool submission_fails_alike(const Run *run, const GError *error);
