@@ -49,7 +49,7 @@ class Balancer(Daemon):
             example = example.replace(old, new)
         assert "192.0.2." not in example
         (folder / "haproxy.cfg").write_text(
-            f"global\n stats socket {folder}/admin level admin\n log stderr local0 emerg\n{example}")
+            f"global\nstats socket {folder}/admin level admin\nlog stderr local0 emerg\n{example}")
 
     def __enter__(self):
         with self.listener:
