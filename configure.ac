@@ -50,6 +50,19 @@ AS_IF([test "$with_curl" != no],
          have_curl="no (install libcurl4-gnutls-dev, 7.87 or later)"])])
 AM_CONDITIONAL([HAVE_CURL], [test "$have_curl" = yes])
 
+AC_ARG_WITH([nats], [AS_HELP_STRING([--without-nats], [leave out durable jobs])],
+    [], [with_nats=auto])
+have_nats=no
+AS_IF([test "$with_nats" != no],
+    [PKG_CHECK_MODULES([NATS], [libnats >= 3.4],
+        [have_nats=yes
+         DEPENDENCIES_CFLAGS="$DEPENDENCIES_CFLAGS $NATS_CFLAGS"
+         DEPENDENCIES_LIBS="$DEPENDENCIES_LIBS $NATS_LIBS"],
+        [AS_IF([test "$with_nats" = yes],
+            [AC_MSG_ERROR([nats.c 3.4 not found: install libnats-dev])])
+         have_nats="no (install libnats-dev, 3.4 or later)"])])
+AM_CONDITIONAL([HAVE_NATS], [test "$have_nats" = yes])
+
 PKG_CHECK_MODULES([CLIENT], [glib-2.0 jansson libcurl >= 7.80],
     [have_client=yes], [have_client="no (install libcurl4-gnutls-dev)"])
 AM_CONDITIONAL([HAVE_CLIENT], [test "$have_client" = yes])
@@ -112,6 +125,7 @@ $PACKAGE_STRING
   formats         $formats
   batches         $have_archive
   remote sources  $have_curl
+  durable jobs    $have_nats
   prismctl        $have_client
   systemd         $have_systemd
   unit tests      $have_cmocka

@@ -8,6 +8,7 @@
 #include "site_load.h"
 #include "startup.h"
 #include "store/store.h"
+#include "worker/worker.h"
 
 #include <stdio.h>
 
@@ -47,21 +48,38 @@ static bool check_policy(const Settings *settings, GError **error) {
     return true;
 }
 
-static bool check_sources(const Settings *settings, GError **error) {
+static void report_rules(const StoreRules *rules, const char *topic, const char *root) {
+    report(topic, "%s", root ? root : "none");
+    for (guint index = 0; index < rules->allowed->len; index++) {
+        const Location *prefix = rules->allowed->pdata[index];
+        if (prefix->scheme == SCHEME_LOCAL && !root)
+            report(rules->role, "%s, but there is no %s-root", prefix->shown, rules->role);
+        else if (prefix->scheme != SCHEME_LOCAL && !store_has_network())
+            report(rules->role, "%s, but this build has no libcurl", prefix->shown);
+        else
+            report(rules->role, "%s", prefix->shown);
+    }
+}
+
+static bool check_store(const Settings *settings, GError **error) {
     g_autoptr(StoreRules) rules = store_rules_load(settings, error);
     if (!rules)
         return false;
-    report("source root", "%s", settings->source_root ? settings->source_root : "none");
-    for (guint index = 0; index < rules->allowed->len; index++) {
-        const Location *prefix = rules->allowed->pdata[index];
-        const char *lack = store_has_network() ? "" : ", but this build has no libcurl";
-        if (prefix->scheme == SCHEME_LOCAL)
-            lack = settings->source_root ? "" : ", but there is no source-root";
-        report("source", "%s%s", prefix->shown, lack);
-    }
-    if (rules->s3)
-        report("s3", "%s in %s, %s credentials", rules->s3->endpoint, rules->s3->region,
-               rules->s3->key_id ? "with" : "without");
+    report_rules(rules, "source root", settings->source_root);
+    report_rules(rules->destinations, "results root", settings->destination_root);
+    const S3Account *s3 = rules->s3 ? rules->s3 : rules->destinations->s3;
+    if (s3)
+        report("s3", "%s in %s, %s credentials", s3->endpoint, s3->region,
+               s3->key_id ? "with" : "without");
+    return true;
+}
+
+/* A broker that is away is no fault, since the daemon starts without it. */
+static bool check_broker(const Settings *settings, GError **error) {
+    if (!worker_check_settings(settings, error))
+        return false;
+    g_autofree char *state = settings->nats.servers ? worker_probe(settings) : NULL;
+    report("broker", "%s", state ? state : "none");
     return true;
 }
 
@@ -139,7 +157,7 @@ static bool check_site(const Settings *settings, Engine *engine, GError **error)
 bool check_installation(const Settings *settings, GError **error) {
     report("version", "%s", PACKAGE_VERSION);
     if (!check_settings(settings, error) || !check_policy(settings, error) ||
-        !check_sources(settings, error))
+        !check_store(settings, error) || !check_broker(settings, error))
         return false;
     report_formats();
     report_cuda();

@@ -58,6 +58,8 @@ bool reload(const Settings *started, const SettingsSources *sources, Server *ser
     current_site_set(running->site, site);
     server_set_edition(server,
                        edition_new(settings, rules, current_site_get(running->site), contents));
+    if (running->worker)
+        worker_set_rules(running->worker, rules);
     startup_set_log_level(settings);
     report_what_needs_restart(started, settings);
     return true;

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/service.h"
+#include "http/problem.h"
 #include "http/server.h"
 #include "reload.h"
 #include "site_load.h"
@@ -44,10 +45,12 @@ static bool asks_to_stop(int signal_number) {
 }
 
 /* A further request to stop ends the wait, and the engine then interrupts what is left. */
-static void wait_until_idle(Server *server, const sigset_t *signals, double seconds) {
+static void wait_until_idle(Server *server, const Worker *worker, const sigset_t *signals,
+                            double seconds) {
     const struct timespec pause = {.tv_nsec = DRAIN_POLL_NANOSECONDS};
     int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
-    while (!server_is_idle(server) && g_get_monotonic_time() < deadline) {
+    while (!(server_is_idle(server) && (!worker || worker_is_idle(worker))) &&
+           g_get_monotonic_time() < deadline) {
         if (asks_to_stop(sigtimedwait(signals, NULL, &pause)))
             return;
     }
@@ -57,13 +60,17 @@ static void wait_until_idle(Server *server, const sigset_t *signals, double seco
 static void drain(Server *server, const ServerOptions *options, const sigset_t *signals,
                   double grace_seconds) {
     server_begin_drain(server);
+    if (options->worker)
+        worker_begin_drain(options->worker);
     service_notify("STOPPING=1");
     service_report("%sFinishing accepted requests", device_lost ? "The GPU failed. " : "");
     log_line(LOG_LEVEL_INFO, "stopping; accepted requests have %g s to finish", grace_seconds);
-    wait_until_idle(server, signals, grace_seconds);
+    wait_until_idle(server, options->worker, signals, grace_seconds);
     store_drain(options->store);
     engine_drain(options->engine, 0);
-    wait_until_idle(server, signals, REFUSAL_GRACE_SECONDS);
+    if (options->worker)
+        worker_close(options->worker);
+    wait_until_idle(server, NULL, signals, REFUSAL_GRACE_SECONDS);
 }
 
 static void log_backend(Engine *engine, const char *why_cpu) {
@@ -104,6 +111,8 @@ static bool run_server(const ServerOptions *options, Edition *edition, const sig
         return false;
     for (int index = 0; index < options->listeners->count; index++)
         log_line(LOG_LEVEL_ALWAYS, "listening on %s", options->listeners->each[index].url);
+    if (options->worker)
+        worker_begin(options->worker);
     report_ready(options->engine, NULL);
 
     for (int received = 0; !device_lost && !asks_to_stop(received);) {
@@ -122,7 +131,8 @@ static Store *start_store(const Settings *settings, Engine *engine, GError **err
     const StoreOptions options = {.pool = engine_host_pool(engine),
                                   .budget = engine_body_budget(engine),
                                   .threads = MAX(settings->http_threads, LEAST_STORE_THREADS),
-                                  .max_fetches = (uint32_t)settings->max_fetches};
+                                  .max_fetches = (uint32_t)settings->max_fetches,
+                                  .max_puts = worker_most_jobs(settings)};
     return store_new(&options, error);
 }
 
@@ -132,7 +142,8 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
 
     g_autoptr(Policy) policy = policy_load(settings, error);
     g_autoptr(StoreRules) rules = policy ? store_rules_load(settings, error) : NULL;
-    g_autoptr(Listeners) listeners = rules ? listeners_new(settings, error) : NULL;
+    g_autoptr(Listeners) listeners =
+        rules && worker_check_settings(settings, error) ? listeners_new(settings, error) : NULL;
     if (!listeners)
         return false;
     service_report("Warming up");
@@ -152,11 +163,14 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
     g_autoptr(GChecksum) contents = g_checksum_new(G_CHECKSUM_SHA256);
     CurrentSite site = {PTHREAD_MUTEX_INITIALIZER,
                         site_load(settings, engine, NULL, contents, error)};
+    const WorkerOptions working = {settings, engine, store, &site, rules, problem_judge};
+    Worker *worker = site.site && settings->nats.servers ? worker_new(&working, error) : NULL;
     ServerOptions options = {
         .listeners = listeners,
         .policy = policy,
         .engine = engine,
         .store = store,
+        .worker = worker,
         .site = &site,
         .max_body = settings->max_body,
         .max_batch = settings->max_batch,
@@ -164,9 +178,10 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
         .threads = settings->http_threads,
     };
     bool served =
-        site.site &&
+        site.site && (worker || !settings->nats.servers) &&
         run_server(&options, edition_new(settings, rules, current_site_get(&site), contents),
                    &signals, settings, sources, error);
+    worker_free(worker);
     current_site_set(&site, NULL);
     return served;
 }

@@ -32,6 +32,12 @@ typedef enum {
     ERROR_SOURCE_FAILED,
     ERROR_TOO_MANY_REDIRECTS,
     ERROR_SOURCE_TIMEOUT,
+    ERROR_BAD_JOB,
+    ERROR_BAD_DESTINATION,
+    ERROR_DESTINATION_NOT_ALLOWED,
+    ERROR_DESTINATION_FAILED,
+    ERROR_JOB_ABANDONED,
+    ERROR_BROKER,
     ERROR_NOT_IMPLEMENTED,
     ERROR_BROKEN_FILTER,
     ERROR_OVERLOADED,
@@ -40,6 +46,12 @@ typedef enum {
     ERROR_BAD_SETTING,
     ERROR_DEVICE,
 } ErrorCode;
+
+/* How an error appears in a batch's manifest, or a job's outcome. */
+typedef struct {
+    unsigned status;
+    const char *code;
+} Verdict;
 
 /* Sets `error` and returns false, so that a refusal is one statement. */
 bool fail(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -43,6 +43,15 @@ typedef struct {
     int32_t max_redirects;
     int32_t max_fetches;
     double cache_max_age_seconds;
+    char *destination_root, *allow_destination; /* each may be NULL */
+    double destination_timeout_seconds;
+    struct {
+        char *servers, *credentials, *ca_file, *cert, *key; /* each may be NULL */
+        char *name;
+        bool works;
+        int32_t replicas, max_jobs, tries;
+        double ack_wait_seconds, retry_wait_seconds, keep_seconds;
+    } nats;
     int32_t access_log;
     int32_t log_level;                         /* counts from LOG_LEVEL_ERROR */
     char *filters_dir;                         /* NULL for filters.d beside the file */
@@ -83,7 +92,7 @@ typedef struct {
     bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 52 };
+enum { SETTINGS_TABLE_LENGTH = 68 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */

@@ -10,12 +10,6 @@
 
 enum { BATCH_MAX_ITEMS = 100000 };
 
-/* How an error appears in a manifest. */
-typedef struct {
-    unsigned status;
-    const char *code;
-} Verdict;
-
 typedef struct {
     Engine *engine;
     uint64_t max_batch, max_body;

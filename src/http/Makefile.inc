@@ -16,6 +16,7 @@ libprismd_a_SOURCES += src/http/request.c src/http/request.h
 libprismd_a_SOURCES += src/http/route_image.c
 libprismd_a_SOURCES += src/http/route_imgproxy.c src/http/disposition.c src/http/disposition.h
 libprismd_a_SOURCES += src/http/route_info.c
+libprismd_a_SOURCES += src/http/route_jobs.c
 libprismd_a_SOURCES += src/http/route_metrics.c src/http/tally.c src/http/tally.h
 libprismd_a_SOURCES += src/http/route_status.c
 libprismd_a_SOURCES += src/http/routes.c src/http/routes.h

@@ -25,6 +25,12 @@ static const Problem problems[] = {
     [ERROR_SOURCE_FAILED] = {502, "source_failed", "The source could not be fetched"},
     [ERROR_TOO_MANY_REDIRECTS] = {502, "too_many_redirects", "Too many redirects"},
     [ERROR_SOURCE_TIMEOUT] = {504, "source_timeout", "The source took too long"},
+    [ERROR_BAD_JOB] = {400, "bad_job", "Bad job"},
+    [ERROR_BAD_DESTINATION] = {400, "bad_destination", "Bad destination"},
+    [ERROR_DESTINATION_NOT_ALLOWED] = {403, "destination_not_allowed", "Destination not allowed"},
+    [ERROR_DESTINATION_FAILED] = {502, "destination_failed", "The result could not be written"},
+    [ERROR_JOB_ABANDONED] = {500, "job_abandoned", "No worker finished the job"},
+    [ERROR_BROKER] = {503, "broker_unavailable", "The broker is unavailable"},
     [ERROR_NOT_IMPLEMENTED] = {501, "not_implemented", "Not implemented"},
     [ERROR_BROKEN_FILTER] = {501, "broken_filter", "A site filter did not load"},
     [ERROR_OVERLOADED] = {503, "overloaded", "Overloaded"},
@@ -40,6 +46,10 @@ const Problem *problem_for(const GError *error) {
     bool known = error->domain == PRISMD_ERROR && (size_t)error->code < G_N_ELEMENTS(problems) &&
                  problems[error->code].code;
     return known ? &problems[error->code] : &internal;
+}
+
+Verdict problem_judge(const GError *error) {
+    return (Verdict){problem_for(error)->status, problem_for(error)->code};
 }
 
 const Problem *problem_table(size_t *count) {

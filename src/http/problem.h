@@ -12,6 +12,7 @@ typedef struct {
 } Problem;
 
 const Problem *problem_for(const GError *error);
+Verdict problem_judge(const GError *error);
 /* By ErrorCode. One that never reaches a client has the status 0. */
 const Problem *problem_table(size_t *count);
 

@@ -95,6 +95,13 @@ enum MHD_Result reply_json(Request *request, json_t *document) {
     return send_json(request, MHD_HTTP_OK, document, headers);
 }
 
+enum MHD_Result reply_accepted(Request *request, json_t *document, const char *location) {
+    const Header headers[] = {{MHD_HTTP_HEADER_CONTENT_TYPE, "application/json"},
+                              {MHD_HTTP_HEADER_LOCATION, location},
+                              {0}};
+    return send_json(request, MHD_HTTP_ACCEPTED, document, headers);
+}
+
 /* RFC 6750 gives no error code to a client that sent no token. */
 static const char *challenge_for(const GError *error) {
     if (g_error_matches(error, PRISMD_ERROR, ERROR_BAD_TOKEN))

@@ -18,6 +18,8 @@ enum MHD_Result reply_not_modified(Request *request);
 enum MHD_Result reply_bytes(Request *request, const char *media_type, GBytes *body);
 /* Takes the document. */
 enum MHD_Result reply_json(Request *request, json_t *document);
+/* Likewise, with 202. */
+enum MHD_Result reply_accepted(Request *request, json_t *document, const char *location);
 enum MHD_Result reply_problem(Request *request, const GError *error);
 /* For a route with statuses of its own. */
 enum MHD_Result reply_problem_as_text(Request *request, unsigned status, const GError *error,

@@ -91,7 +91,10 @@ static bool admit(Request *request, const char *path, const char *method, uint64
     if (!authorise(request, error) ||
         !route_check(request->route, path, method, dialect->prefix, error))
         return false;
-    if ((request->route->takes_image || request->route->takes_source) &&
+    if (request->route->asks_broker && !route_jobs_admit(request, path, length, error))
+        return false;
+    if ((request->route->takes_image || request->route->asks_broker ||
+         request->route->takes_source) &&
         !(accept_work(request, error) && expect_body(request, length, error)))
         return false;
     return !request->route->needs_room || check_room(request, error);
@@ -212,6 +215,7 @@ void request_free(void *closure, struct MHD_Connection *connection G_GNUC_UNUSED
         leftovers_add(service->leftovers, request->client->descriptor, now);
     job_free(request->job);
     passenger_clear(&request->passenger);
+    errand_free(request->errand);
     link_unref(request->link);
     edition_unref(request->edition);
     site_unref(request->site);

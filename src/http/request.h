@@ -13,6 +13,7 @@
 #include "http/tally.h"
 #include "imgproxy/link.h"
 #include "pipeline/site.h"
+#include "worker/errand.h"
 
 #include <microhttpd.h>
 
@@ -21,6 +22,7 @@ enum { REQUEST_ID_MAX_LENGTH = 64 };
 /* What all requests share. */
 typedef struct {
     Engine *engine;
+    Worker *worker; /* NULL without a broker */
     CurrentSite *site;
     CurrentPolicy policy;
     size_t max_body;
@@ -85,6 +87,7 @@ struct Request {
     Passenger passenger;
     const Wording *wording;
     int64_t max_age_seconds;
+    Errand *errand;    /* to the broker */
     Link *link;        /* once one of imgproxy's URLs is parsed */
     const char *query; /* after "?" in the target, still encoded; NULL if there is no "?" */
     char target[];

@@ -32,6 +32,8 @@ enum MHD_Result route_metrics(Request *request) {
     tally_write_metrics(service->tally, &metrics);
     batches_write_metrics(&service->batches, &metrics);
     store_write_metrics(service->flights.store, &metrics);
+    if (service->worker)
+        worker_write_metrics(service->worker, &metrics);
     engine_write_metrics(service->engine, &metrics);
     g_autoptr(GBytes) page = g_string_free_to_bytes(metrics.text);
     return reply_bytes(request, "text/plain; version=0.0.4; charset=utf-8", page);

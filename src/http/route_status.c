@@ -83,8 +83,9 @@ enum MHD_Result route_status(Request *request) {
     const uint64_t *fallbacks = status.fallbacks;
     const uint64_t jobs_on_cpu = fallbacks[FALLBACK_DEVICE_MEMORY] + fallbacks[FALLBACK_DEVICE_LOST];
     const uint64_t encoded_on_cpu = fallbacks[FALLBACK_FLAT_PNG] + fallbacks[FALLBACK_ENCODER_MEMORY];
+    Worker *worker = request->service->worker;
     g_autoptr(Site) site = current_site_get(request->service->site);
-    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
+    return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o?, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
         "version", PACKAGE_VERSION,
         "backend", status.backend->name,
         "ready", service_is_open(request->service, NULL),
@@ -94,6 +95,7 @@ enum MHD_Result route_status(Request *request) {
         "queue", describe_queue(&status),
         "batches", describe_batches(&request->service->batches),
         "sources", describe_sources(request->service),
+        "jobs", worker ? worker_describe(worker) : NULL,
         "memory", describe_memory(&status),
         "cpu_fallbacks", (json_int_t)jobs_on_cpu,
         "decoder_fallbacks", (json_int_t)fallbacks[FALLBACK_IRREGULAR_JPEG],

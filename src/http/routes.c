@@ -1,10 +1,14 @@
 #include "http/routes.h"
 
+#include <string.h>
+
 static const Route routes[] = {
     {"/v1/process", .takes_image = true, .takes_source = true, .needs_room = true,
      .handle = route_process},
     {"/v1/batch", .takes_image = true, .handle = route_batch},
     {"/v1/info", .takes_image = true, .takes_source = true, .handle = route_info},
+    {"/v1/jobs", .takes_image = true, .asks_broker = true, .handle = route_submit},
+    {"/v1/jobs/{id}", .asks_broker = true, .handle = route_job},
     {"/v1/ops", .handle = route_operations},
     {"/v1/status", .handle = route_status},
     {"/metrics", .handle = route_metrics},
@@ -20,7 +24,9 @@ const Route *const ROUTE_IMGPROXY = &routes[G_N_ELEMENTS(routes) - 1];
 
 const Route *route_find(const char *path) {
     for (const Route *route = routes; route < ROUTE_IMGPROXY; route++) {
-        if (g_str_equal(path, route->path))
+        const char *id = strchr(route->path, '{');
+        if (id ? strncmp(path, route->path, (size_t)(id - route->path)) == 0
+               : g_str_equal(path, route->path))
             return route;
     }
     return NULL;

@@ -4,10 +4,11 @@
 #include "http/request.h"
 
 struct Route {
-    const char *path;
-    bool takes_image;  /* by POST or PUT; other routes answer GET and HEAD */
+    const char *path;  /* one that ends in {id} takes anything there */
+    bool takes_image;  /* or a job, by POST or PUT; other routes answer GET and HEAD */
     bool takes_source; /* by reference, so it answers GET and HEAD in any case */
     bool needs_room;   /* in the engine; without it, the body is not even kept */
+    bool asks_broker;
     bool needs_no_token;
     Handler *handle;
 };
@@ -32,9 +33,13 @@ const char *route_methods(const Route *route);
 /* Once the headers have arrived, sets the request's batch. */
 bool route_batch_admit(Request *request, uint64_t length, GError **error);
 
+/* Likewise, its errand. */
+bool route_jobs_admit(Request *request, const char *path, uint64_t length, GError **error);
+
 enum MHD_Result route_imgproxy_refuse(Request *request, const GError *error);
 /* The request's target for logs, without its signature or its source's secrets. */
 char *route_imgproxy_censor(const Request *request);
 
 Handler route_imgproxy, route_process, route_info, route_operations, route_status, route_health,
-    route_readiness, route_metrics, route_batch, route_openapi, route_playground;
+    route_readiness, route_metrics, route_batch, route_openapi, route_playground, route_submit,
+    route_job;

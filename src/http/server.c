@@ -21,10 +21,6 @@ struct Server {
     int64_t drain_began_at;
 };
 
-static Verdict judge(const GError *error) {
-    return (Verdict){problem_for(error)->status, problem_for(error)->code};
-}
-
 Server *server_new(const ServerOptions *options, Edition *edition, GError **error) {
     g_autoptr(Server) server = g_new0(Server, 1);
     pthread_mutex_init(&server->connections.lock, NULL);
@@ -32,6 +28,7 @@ Server *server_new(const ServerOptions *options, Edition *edition, GError **erro
     *service = (Service){
         .engine = options->engine,
         .site = options->site,
+        .worker = options->worker,
         .policy = {PTHREAD_MUTEX_INITIALIZER, policy_ref(options->policy)},
         .max_body = options->max_body,
         .upload_credit.limit =
@@ -46,7 +43,7 @@ Server *server_new(const ServerOptions *options, Edition *edition, GError **erro
         .uploads_end_at = INT64_MAX,
     };
     const BatchesOptions batches = {options->engine, options->max_batch, options->max_body,
-                                    options->spool_folder, judge};
+                                    options->spool_folder, problem_judge};
     batches_init(&service->batches, &batches);
     flights_init(&service->flights, options->engine, options->store);
     server_set_edition(server, edition);

@@ -7,6 +7,7 @@
 #include "http/policy.h"
 #include "pipeline/site.h"
 #include "store/store.h"
+#include "worker/worker.h"
 
 typedef struct Server Server;
 
@@ -16,6 +17,7 @@ typedef struct {
     Policy *policy; /* the first */
     Engine *engine;
     Store *store;
+    Worker *worker; /* NULL without a broker */
     CurrentSite *site;
     size_t max_body;
     uint64_t max_batch;
@@ -43,7 +45,7 @@ void server_begin_drain(Server *server);
  * sockets, no connection may be about to bring another, either. */
 bool server_is_idle(Server *server);
 
-/* Closes every connection. Call store_drain and engine_drain first: libmicrohttpd aborts if one is
- * suspended. */
+/* Closes every connection. Call store_drain, engine_drain and worker_close first: libmicrohttpd
+ * aborts if one is suspended. */
 void server_free(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)

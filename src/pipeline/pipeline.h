@@ -30,6 +30,8 @@ void pipeline_adopt(Pipeline *pipeline, struct Operation *operation);
 void pipeline_keep_copyright(Pipeline *pipeline);
 
 bool pipeline_has_renditions(const Pipeline *pipeline);
+/* NULL past the last. */
+const char *pipeline_rendition_name(const Pipeline *pipeline, unsigned index);
 
 /* Gives the pipeline a request's Accept header, or NULL. Returns whether the result depends on it.
  */

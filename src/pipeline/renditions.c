@@ -100,3 +100,9 @@ bool pipeline_any_output(const Pipeline *pipeline, bool (*test)(const Value *out
     }
     return false;
 }
+
+const char *pipeline_rendition_name(const Pipeline *pipeline, unsigned index) {
+    return pipeline->renditions && index < pipeline->renditions->len
+               ? pipeline_rendition(pipeline, index)->name
+               : NULL;
+}

@@ -52,6 +52,11 @@ Site *site_new(void) {
     return site;
 }
 
+Site *site_ref(Site *site) {
+    site->references++;
+    return site;
+}
+
 void site_unref(Site *site) {
     if (!site || --site->references > 0)
         return;
@@ -174,8 +179,7 @@ bool site_add_preset(Site *site, const char *name, const char *text, GError **er
 
 Site *current_site_get(CurrentSite *current) {
     pthread_mutex_lock(&current->lock);
-    Site *site = current->site;
-    site->references++;
+    Site *site = site_ref(current->site);
     pthread_mutex_unlock(&current->lock);
     return site;
 }

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 Site *site_new(void);
+Site *site_ref(Site *site);
 void site_unref(Site *site);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_unref)
 

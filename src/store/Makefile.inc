@@ -1,7 +1,8 @@
 libprismd_a_SOURCES += src/store/address.c src/store/address.h
 libprismd_a_SOURCES += src/store/allow_list.c src/store/allow_list.h
+libprismd_a_SOURCES += src/store/destination.c src/store/destination.h
 libprismd_a_SOURCES += src/store/fetch.c src/store/internal.h
-libprismd_a_SOURCES += src/store/local.c src/store/local.h
+libprismd_a_SOURCES += src/store/local.c src/store/local.h src/store/local_write.c
 libprismd_a_SOURCES += src/store/location.c src/store/location.h
 libprismd_a_SOURCES += src/store/remote.h
 libprismd_a_SOURCES += src/store/rules.c src/store/rules.h

@@ -127,7 +127,7 @@ static int check_connection(void *download, char *peer, char *own G_GNUC_UNUSED,
 static size_t receive(char *data, size_t one G_GNUC_UNUSED, size_t size, void *closure) {
     Download *download = closure;
     Fetch *fetch = download->fetch;
-    if (status_of(download) != 200) {
+    if (fetch->upload || status_of(download) != 200) {
         download->discarded_bytes += size;
         return download->discarded_bytes <= MOST_DISCARDED_BYTES ? size : CURL_WRITEFUNC_ERROR;
     }
@@ -167,10 +167,22 @@ static void sign_for_s3(Download *download, const S3Account *account) {
     curl_easy_setopt(download->easy, CURLOPT_AWS_SIGV4, scope);
     curl_easy_setopt(download->easy, CURLOPT_USERNAME, account->key_id);
     curl_easy_setopt(download->easy, CURLOPT_PASSWORD, account->secret);
-    /* S3 demands this, and libcurl 7 does not send it. */
-    add_header(download, "x-amz-content-sha256", SHA256_OF_NOTHING);
+    /* S3 demands this, and libcurl 7 does not send it. Hashing an upload would hold up this thread.
+     */
+    add_header(download, "x-amz-content-sha256",
+               download->fetch->upload ? "UNSIGNED-PAYLOAD" : SHA256_OF_NOTHING);
     if (account->session_token)
         add_header(download, "x-amz-security-token", account->session_token);
+}
+
+/* Not CURLOPT_UPLOAD, since this way libcurl can send the bytes again on a new connection. */
+static void attach_upload(Download *download) {
+    size_t size = 0;
+    const void *data = g_bytes_get_data(download->fetch->upload, &size);
+    curl_easy_setopt(download->easy, CURLOPT_CUSTOMREQUEST, "PUT");
+    curl_easy_setopt(download->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
+    curl_easy_setopt(download->easy, CURLOPT_POSTFIELDS, data);
+    add_header(download, "Content-Type", download->fetch->upload_type);
 }
 
 static void set_callbacks(Download *download) {
@@ -213,6 +225,8 @@ bool download_prepare(Download *download) {
     download->is_conditional = add_condition(download);
     set_callbacks(download);
     set_manners(easy, fetch->rules);
+    if (fetch->upload)
+        attach_upload(download);
 
     const Location *target = target_of(download);
     const S3Account *s3 = target->scheme == SCHEME_S3 ? fetch->rules->s3 : NULL;
@@ -253,7 +267,7 @@ static bool follow(Download *download) {
 
 static bool fail_with_status(const Download *download, int32_t status) {
     const Location *target = target_of(download);
-    const bool is_missing = status == 404 || status == 410;
+    const bool is_missing = !download->fetch->upload && (status == 404 || status == 410);
     const bool is_from_s3 = target->scheme == SCHEME_S3 && !is_missing && status < 500;
     return fail(&download->fetch->outcome.error,
                 is_missing ? ERROR_SOURCE_NOT_FOUND : ERROR_SOURCE_FAILED,
@@ -268,14 +282,14 @@ static bool fail_with_result(const Download *download, CURLcode result) {
     if (download->met_guard && !download->passed_guard)
         return fail(&fetch->outcome.error, ERROR_SOURCE_NOT_ALLOWED,
                     "%.300s is at an address that is not public; to use it, put that address and "
-                    "port in allow-source",
-                    shown);
+                    "port in allow-%s",
+                    shown, fetch->rules->role);
     if (result == CURLE_OPERATION_TIMEDOUT)
         return fetch_fail_too_slow(fetch);
     if (result == CURLE_FILESIZE_EXCEEDED)
         return fetch_fail_too_large(fetch);
-    return fail(&fetch->outcome.error, ERROR_SOURCE_FAILED, "cannot fetch %.300s: %s%s", shown,
-                curl_easy_strerror(result),
+    return fail(&fetch->outcome.error, ERROR_SOURCE_FAILED, "cannot %s %.300s: %s%s",
+                fetch->upload ? "write" : "fetch", shown, curl_easy_strerror(result),
                 result == CURLE_PEER_FAILED_VERIFICATION
                     ? "; a private authority belongs in source-ca-file"
                     : "");
@@ -285,11 +299,23 @@ static bool is_redirect(int32_t status) {
     return (status >= 301 && status <= 303) || status == 307 || status == 308;
 }
 
+/* A redirect is not followed: the result belongs where the job said. */
+static void conclude_put(const Download *download, CURLcode result, int32_t status) {
+    if (status >= 300)
+        fail_with_status(download, status);
+    else if (status < 200)
+        fail_with_result(download, result);
+}
+
 DownloadState download_conclude(Download *download, CURLcode result) {
     FetchOutcome *outcome = &download->fetch->outcome;
     const int32_t status = outcome->origin_status = status_of(download);
     if (outcome->error)
         return DOWNLOAD_ENDED;
+    if (download->fetch->upload) {
+        conclude_put(download, result, status);
+        return DOWNLOAD_ENDED;
+    }
     outcome->unchanged = status == 304 && download->is_conditional;
     if (result != CURLE_OK && status < 400)
         fail_with_result(download, result);

@@ -6,14 +6,7 @@
 
 Fetch *fetch_new(Store *store, StoreRules *rules, const FetchRequest *request, GError **error) {
     g_autoptr(Location) location = location_parse(request->url, error);
-    if (!location)
-        return NULL;
-    if (location->scheme != SCHEME_LOCAL && !store_has_network()) {
-        fail(error, ERROR_NOT_IMPLEMENTED,
-             "this prismd was built without libcurl, so it reads only local:// sources");
-        return NULL;
-    }
-    if (!store_rules_check(rules, location, error))
+    if (!location || !store_rules_check(rules, location, error))
         return NULL;
     const size_t limit = MIN(rules->max_bytes, store->options.budget->limit);
     Fetch *fetch = g_new(Fetch, 1);
@@ -31,16 +24,37 @@ Fetch *fetch_new(Store *store, StoreRules *rules, const FetchRequest *request, G
     return fetch;
 }
 
+Fetch *fetch_new_put(Store *store, StoreRules *rules, const PutRequest *request, GError **error) {
+    g_autoptr(Location) location = destination_locate(rules, &request->destination, error);
+    if (!location)
+        return NULL;
+    Fetch *fetch = g_new(Fetch, 1);
+    *fetch = (Fetch){.link.data = fetch,
+                     .store = store,
+                     .rules = store_rules_ref(rules->destinations),
+                     .location = g_steal_pointer(&location),
+                     .upload = g_bytes_ref(request->bytes),
+                     .upload_type = request->media_type,
+                     .spared = request->source_file};
+    return fetch;
+}
+
+const char *fetch_shown(const Fetch *fetch) {
+    return fetch->location->shown;
+}
+
 static bool is_file(const Fetch *fetch) {
     return fetch->location->scheme == SCHEME_LOCAL;
 }
 
 /* Apart, so that stalled origins cannot keep files from being read. */
 static Budget *slots_for(const Fetch *fetch) {
+    if (fetch->upload)
+        return &fetch->store->put_slots;
     return is_file(fetch) ? &fetch->store->file_slots : &fetch->store->network_slots;
 }
 
-static void answer(Fetch *fetch) {
+static void count_source(Fetch *fetch) {
     Store *store = fetch->store;
     FetchOutcome *outcome = &fetch->outcome;
     if (outcome->error || outcome->unchanged)
@@ -55,6 +69,14 @@ static void answer(Fetch *fetch) {
     tally->endings[outcome->error ? ENDING_FAILED : success]++;
     tally->bytes += outcome->size;
     distribution_add(&tally->durations, &MICROSECONDS_SCALE, (uint64_t)microseconds);
+}
+
+static void answer(Fetch *fetch) {
+    Store *store = fetch->store;
+    if (fetch->upload)
+        destination_blame(&fetch->outcome.error);
+    else
+        count_source(fetch);
     fetch->done(fetch->context); /* which may free the fetch */
     store->unanswered--;
 }
@@ -90,7 +112,10 @@ static void identify_by_bytes(Fetch *fetch) {
 
 void fetch_complete(Fetch *fetch) {
     FetchOutcome *outcome = &fetch->outcome;
-    if (is_file(fetch)) {
+    if (fetch->upload) {
+        if (is_file(fetch))
+            local_write(fetch);
+    } else if (is_file(fetch)) {
         local_read(fetch);
     } else if (!outcome->error && !outcome->unchanged) {
         if (!*outcome->identity.version)
@@ -113,7 +138,10 @@ const FetchOutcome *fetch_outcome(const Fetch *fetch) {
 void fetch_free(Fetch *fetch) {
     if (!fetch)
         return;
-    body_release(&fetch->body);
+    if (fetch->upload)
+        g_bytes_unref(fetch->upload);
+    else
+        body_release(&fetch->body);
     g_clear_error(&fetch->outcome.error);
     location_free(fetch->location);
     store_rules_unref(fetch->rules);
@@ -132,8 +160,8 @@ bool fetch_fail_too_large(Fetch *fetch) {
 
 bool fetch_fail_too_slow(Fetch *fetch) {
     return fail(&fetch->outcome.error, ERROR_SOURCE_TIMEOUT,
-                "%.300s did not arrive within %g s; try again, or raise source-timeout",
-                fetch->location->shown, fetch->rules->timeout_seconds);
+                "%.300s did not arrive within %g s; try again, or raise %s-timeout",
+                fetch->location->shown, fetch->rules->timeout_seconds, fetch->rules->role);
 }
 
 bool fetch_check_wanted(Fetch *fetch) {

@@ -15,17 +15,21 @@ typedef struct {
     Distribution durations;
 } SchemeTally;
 
-struct Store {
-    StoreOptions options;
-    Remote *remote;
-    GPtrArray *workers;
-
+/* Threads, and the fetches that wait for one. */
+typedef struct {
+    GPtrArray *threads;
     pthread_mutex_t lock; /* for the next two */
     GQueue ready;
     bool closed;
     pthread_cond_t filled;
+} Shift;
 
-    Budget file_slots, network_slots;
+struct Store {
+    StoreOptions options;
+    Remote *remote;
+    Shift readers, writers; /* apart, since a writer waits for the disk to sync */
+
+    Budget file_slots, network_slots, put_slots;
     Budget no_credit; /* so that an origin earns its memory, whatever length it announces */
     atomic_bool draining;
     atomic_uint unanswered;
@@ -38,7 +42,10 @@ struct Fetch {
     StoreRules *rules;
     Location *location;
     Validators known;
-    Body body; /* whose max_body is the fetch's limit */
+    Body body;      /* whose max_body is the fetch's limit */
+    GBytes *upload; /* NULL unless it is a put, as are the next two */
+    const char *upload_type;
+    FileId spared;
     int64_t began_at, deadline;
     atomic_bool abandoned;
     void (*done)(void *context);
@@ -48,7 +55,7 @@ struct Fetch {
 
 /* Has a worker call fetch_complete. */
 void store_hand_to_worker(Store *store, Fetch *fetch);
-/* Reads the file if it is one, and calls back. */
+/* Reads or writes the file if it is one, and calls back. */
 void fetch_complete(Fetch *fetch);
 
 /* These set the outcome's error, and return false. */

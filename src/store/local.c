@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static int open_beneath(int root, const char *path, uint64_t flags) {
+int local_open_beneath(int root, const char *path, uint64_t flags) {
     const struct open_how how = {.flags = flags | O_CLOEXEC,
                                  .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS};
     return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
@@ -18,7 +18,7 @@ static int open_beneath(int root, const char *path, uint64_t flags) {
 
 int local_open_root(const char *path, GError **error) {
     const int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    const int root = folder < 0 ? -1 : open_beneath(folder, ".", O_PATH);
+    const int root = folder < 0 ? -1 : local_open_beneath(folder, ".", O_PATH);
     if (root < 0)
         fail(error, ERROR_BAD_SETTING, "%s: %s", path,
              errno == ENOSYS ? "the openat2 system call is missing; it needs Linux 5.6, and under "
@@ -77,6 +77,7 @@ static bool read_file(Fetch *fetch, int file) {
     /* Not the inode, so that copies on several machines agree. */
     g_snprintf(outcome->identity.version, VERSION_ROOM, "%zx-%" PRIx64 "-%" PRIx64, size,
                (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec);
+    outcome->file = (FileId){status.st_dev, status.st_ino};
     outcome->identity.modified_at = status.st_mtim.tv_sec;
     outcome->unchanged = fetch_is_known(fetch);
     return outcome->unchanged || read_bytes(fetch, file, size);
@@ -88,8 +89,8 @@ bool local_read(Fetch *fetch) {
     if (g_get_monotonic_time() > fetch->deadline)
         return fetch_fail_too_slow(fetch);
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
-    const int file = open_beneath(fetch->rules->root, fetch->location->path + 1,
-                                  O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    const int file = local_open_beneath(fetch->rules->root, fetch->location->path + 1,
+                                        O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (file < 0)
         return fail_with_errno(fetch);
     const bool succeeded = read_file(fetch, file);

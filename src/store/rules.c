@@ -22,31 +22,44 @@ static bool check_ca_file(const char *path, GError **error) {
     return read || fail(error, ERROR_BAD_SETTING, "%s holds no certificate in PEM", path);
 }
 
-static bool blame(const char *setting, GError **error) {
-    g_prefix_error(error, "%s: ", setting);
-    return false;
-}
-
-static bool fill(StoreRules *rules, const Settings *settings, GError **error) {
-    if (!(rules->allowed = allow_list_parse(settings->allow_source, error)))
-        return blame("allow-source", error);
-    if (settings->source_root && (rules->root = local_open_root(settings->source_root, error)) < 0)
-        return blame("source-root", error);
-    if (rules->ca_file && !check_ca_file(rules->ca_file, error))
-        return blame("source-ca-file", error);
+static bool fill(StoreRules *rules, const char *allowed, const char *root, const Settings *settings,
+                 GError **error) {
+    if (!(rules->allowed = allow_list_parse(allowed, error))) {
+        g_prefix_error(error, "allow-%s: ", rules->role);
+        return false;
+    }
+    if (root && (rules->root = local_open_root(root, error)) < 0) {
+        g_prefix_error(error, "%s-root: ", rules->role);
+        return false;
+    }
     return !allow_list_has_scheme(rules->allowed, SCHEME_S3) ||
            (rules->s3 = s3_account_load(settings, error));
 }
 
-StoreRules *store_rules_load(const Settings *settings, GError **error) {
-    g_autoptr(StoreRules) rules = g_new(StoreRules, 1);
+static StoreRules *rules_new(const Settings *settings, const char *role, double timeout_seconds) {
+    StoreRules *rules = g_new(StoreRules, 1);
     *rules = (StoreRules){.references = 1,
+                          .role = role,
                           .root = -1,
                           .ca_file = g_strdup(settings->source_ca_file),
                           .max_bytes = settings->max_source,
                           .max_redirects = settings->max_redirects,
-                          .timeout_seconds = settings->source_timeout_seconds};
-    return fill(rules, settings, error) ? g_steal_pointer(&rules) : NULL;
+                          .timeout_seconds = timeout_seconds};
+    return rules;
+}
+
+StoreRules *store_rules_load(const Settings *settings, GError **error) {
+    if (settings->source_ca_file && !check_ca_file(settings->source_ca_file, error)) {
+        g_prefix_error(error, "source-ca-file: ");
+        return NULL;
+    }
+    g_autoptr(StoreRules) rules = rules_new(settings, "source", settings->source_timeout_seconds);
+    rules->destinations = rules_new(settings, "destination", settings->destination_timeout_seconds);
+    return fill(rules, settings->allow_source, settings->source_root, settings, error) &&
+                   fill(rules->destinations, settings->allow_destination,
+                        settings->destination_root, settings, error)
+               ? g_steal_pointer(&rules)
+               : NULL;
 }
 
 StoreRules *store_rules_ref(StoreRules *rules) {
@@ -60,6 +73,7 @@ void store_rules_unref(StoreRules *rules) {
     if (rules->root >= 0)
         close(rules->root);
     g_clear_pointer(&rules->allowed, g_ptr_array_unref);
+    store_rules_unref(rules->destinations);
     s3_account_free(rules->s3);
     g_free(rules->ca_file);
     g_free(rules);
@@ -67,10 +81,15 @@ void store_rules_unref(StoreRules *rules) {
 
 bool store_rules_check(const StoreRules *rules, const Location *location, GError **error) {
     const bool is_file = location->scheme == SCHEME_LOCAL;
+    if (!is_file && !store_has_network())
+        return fail(error, ERROR_NOT_IMPLEMENTED,
+                    "this prismd was built without libcurl, so it has only local:// %ss",
+                    rules->role);
     if (is_file && rules->root < 0)
-        return fail(error, ERROR_SOURCE_NOT_ALLOWED, "local:// sources are off; set source-root");
+        return fail(error, ERROR_SOURCE_NOT_ALLOWED, "local:// %ss are off; set %s-root",
+                    rules->role, rules->role);
     return (is_file && !allow_list_has_scheme(rules->allowed, SCHEME_LOCAL)) ||
            allow_list_covers(rules->allowed, location) ||
-           fail(error, ERROR_SOURCE_NOT_ALLOWED, "%.300s is under no prefix in allow-source",
-                location->shown);
+           fail(error, ERROR_SOURCE_NOT_ALLOWED, "%.300s is under no prefix in allow-%s",
+                location->shown, rules->role);
 }

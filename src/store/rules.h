@@ -7,16 +7,20 @@
 
 #include <stdatomic.h>
 
-typedef struct {
+typedef struct StoreRules StoreRules;
+
+struct StoreRules {
     atomic_uint references;
-    int root; /* a descriptor of source-root; -1 without one */
+    const char *role;         /* "source" or "destination", as in the names of the settings */
+    StoreRules *destinations; /* the same reading's rules for writing; NULL in those */
+    int root;                 /* a descriptor of the root folder; -1 without one */
     AllowList *allowed;
     S3Account *s3; /* NULL unless a bucket is allowed */
     char *ca_file; /* may be NULL */
     size_t max_bytes;
     int32_t max_redirects;
     double timeout_seconds;
-} StoreRules;
+};
 
 StoreRules *store_rules_load(const Settings *settings, GError **error);
 StoreRules *store_rules_ref(StoreRules *rules);

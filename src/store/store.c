@@ -3,46 +3,76 @@
 
 enum {
     DRAIN_POLL_MICROSECONDS = 1000,
+    MAX_WRITERS = 32,          /* a file system commits the syncs that wait together */
     DESCRIPTORS_PER_FETCH = 3, /* IPv4 and IPv6 are tried together, beside a kept connection */
 };
 
-static Fetch *take_ready(Store *store) {
-    pthread_mutex_lock(&store->lock);
-    while (g_queue_is_empty(&store->ready) && !store->closed)
-        pthread_cond_wait(&store->filled, &store->lock);
-    const GList *link = g_queue_pop_head_link(&store->ready);
-    pthread_mutex_unlock(&store->lock);
+static Fetch *take_ready(Shift *shift) {
+    pthread_mutex_lock(&shift->lock);
+    while (g_queue_is_empty(&shift->ready) && !shift->closed)
+        pthread_cond_wait(&shift->filled, &shift->lock);
+    const GList *link = g_queue_pop_head_link(&shift->ready);
+    pthread_mutex_unlock(&shift->lock);
     return link ? link->data : NULL;
 }
 
-static void *run_worker(void *store) {
-    for (Fetch *fetch; (fetch = take_ready(store));)
+static void *run_worker(void *shift) {
+    for (Fetch *fetch; (fetch = take_ready(shift));)
         fetch_complete(fetch);
     return NULL;
 }
 
 void store_hand_to_worker(Store *store, Fetch *fetch) {
-    pthread_mutex_lock(&store->lock);
-    g_queue_push_tail_link(&store->ready, &fetch->link);
-    pthread_mutex_unlock(&store->lock);
-    pthread_cond_signal(&store->filled);
+    Shift *shift = fetch->upload && fetch->location->scheme == SCHEME_LOCAL ? &store->writers
+                                                                            : &store->readers;
+    pthread_mutex_lock(&shift->lock);
+    g_queue_push_tail_link(&shift->ready, &fetch->link);
+    pthread_mutex_unlock(&shift->lock);
+    pthread_cond_signal(&shift->filled);
+}
+
+static Shift empty_shift(void) {
+    return (Shift){.threads = g_ptr_array_new(),
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .filled = PTHREAD_COND_INITIALIZER};
+}
+
+static bool start_shift(Shift *shift, const char *name, uint32_t threads, GError **error) {
+    for (uint32_t index = 0; index < threads; index++) {
+        GThread *worker = g_thread_try_new(name, run_worker, shift, error);
+        if (!worker)
+            return false;
+        g_ptr_array_add(shift->threads, worker);
+    }
+    return true;
+}
+
+static void end_shift(Shift *shift) {
+    pthread_mutex_lock(&shift->lock);
+    shift->closed = true;
+    pthread_mutex_unlock(&shift->lock);
+    pthread_cond_broadcast(&shift->filled);
+    for (guint index = 0; index < shift->threads->len; index++)
+        g_thread_join(shift->threads->pdata[index]);
+    g_ptr_array_unref(shift->threads);
+    pthread_cond_destroy(&shift->filled);
+    pthread_mutex_destroy(&shift->lock);
 }
 
 Store *store_new(const StoreOptions *options, GError **error) {
     g_autoptr(Store) store = g_new(Store, 1);
     *store = (Store){.options = *options,
-                     .workers = g_ptr_array_new(),
-                     .lock = PTHREAD_MUTEX_INITIALIZER,
-                     .filled = PTHREAD_COND_INITIALIZER,
+                     .readers = empty_shift(),
+                     .writers = empty_shift(),
                      .file_slots.limit = options->max_fetches,
-                     .network_slots.limit = options->max_fetches};
-    for (int32_t index = 0; index < options->threads; index++) {
-        GThread *worker = g_thread_try_new("store", run_worker, store, error);
-        if (!worker)
-            return NULL;
-        g_ptr_array_add(store->workers, worker);
-    }
-    return remote_open(store, error) ? g_steal_pointer(&store) : NULL;
+                     .network_slots.limit = options->max_fetches,
+                     .put_slots.limit = options->max_puts};
+    return start_shift(&store->readers, "store", (uint32_t)options->threads, error) &&
+                   start_shift(&store->writers, "writer", MIN(options->max_puts, MAX_WRITERS),
+                               error) &&
+                   remote_open(store, error)
+               ? g_steal_pointer(&store)
+               : NULL;
 }
 
 void store_drain(Store *store) {
@@ -56,20 +86,13 @@ void store_free(Store *store) {
     if (!store)
         return;
     remote_free(store->remote);
-    pthread_mutex_lock(&store->lock);
-    store->closed = true;
-    pthread_mutex_unlock(&store->lock);
-    pthread_cond_broadcast(&store->filled);
-    for (guint index = 0; index < store->workers->len; index++)
-        g_thread_join(store->workers->pdata[index]);
-    g_ptr_array_unref(store->workers);
-    pthread_cond_destroy(&store->filled);
-    pthread_mutex_destroy(&store->lock);
+    end_shift(&store->readers);
+    end_shift(&store->writers);
     g_free(store);
 }
 
 uint32_t store_descriptors(const Store *store) {
-    return store->options.max_fetches * DESCRIPTORS_PER_FETCH;
+    return (store->options.max_fetches + store->options.max_puts) * DESCRIPTORS_PER_FETCH;
 }
 
 StoreStatus store_status(const Store *store) {

@@ -1,10 +1,11 @@
-/* Fetches sources by their URLs, into the pinned pool. Any thread may call these. */
+/* Fetches sources by their URLs, into the pinned pool, and puts results at theirs. Any thread may
+ * call these. */
 #pragma once
 
 #include "base/budget.h"
 #include "base/host_pool.h"
 #include "base/metrics.h"
-#include "store/rules.h"
+#include "store/destination.h"
 
 typedef struct Store Store;
 typedef struct Fetch Fetch;
@@ -14,6 +15,7 @@ typedef struct {
     Budget *budget;       /* charged for bytes as they arrive */
     int32_t threads;      /* which read files, and call back */
     uint32_t max_fetches; /* at once: so many of files, and so many over the network */
+    uint32_t max_puts;    /* at once, which the caller sees to */
 } StoreOptions;
 
 Store *store_new(const StoreOptions *options, GError **error);
@@ -50,6 +52,11 @@ typedef struct {
     size_t max_bytes; /* lowers the rules' limit, unless it is 0 */
 } FetchRequest;
 
+/* Tells a file by whatever path it is reached. Zeros are no file. */
+typedef struct {
+    uint64_t device, inode;
+} FileId;
+
 typedef struct {
     GError *error;         /* NULL on success */
     int32_t origin_status; /* of the last reply; 0 if there was none */
@@ -57,11 +64,26 @@ typedef struct {
     const uint8_t *data;
     size_t size;
     Identity identity; /* an unchanged source may leave any of it out */
+    FileId file;
     double milliseconds;
 } FetchOutcome;
 
 /* Makes every refusal that needs only the URL. Copies the request, and refers to the rules. */
 Fetch *fetch_new(Store *store, StoreRules *rules, const FetchRequest *request, GError **error);
+
+typedef struct {
+    Destination destination;
+    FileId source_file; /* is never replaced */
+    GBytes *bytes;
+    const char *media_type; /* static */
+} PutRequest;
+
+/* A put is a fetch the other way, whose outcome has only an error and a status. After success the
+ * bytes are durable; a file appears whole or not at all. */
+Fetch *fetch_new_put(Store *store, StoreRules *rules, const PutRequest *request, GError **error);
+/* Its URL without secrets. */
+const char *fetch_shown(const Fetch *fetch);
+
 /* Calls `done` exactly once: on a thread of the store, where it may compute but must not wait, or
  * with a refusal on this one. */
 void fetch_start(Fetch *fetch, void (*done)(void *context), void *context);

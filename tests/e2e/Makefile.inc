@@ -1,3 +1,6 @@
+EXTRA_DIST += tests/e2e/broker.py
+EXTRA_DIST += tests/e2e/job_version_1.json
+EXTRA_DIST += tests/e2e/test_jobs.py
 EXTRA_DIST += tests/e2e/conftest.py
 EXTRA_DIST += tests/e2e/harness.py
 EXTRA_DIST += tests/e2e/icc_file.py

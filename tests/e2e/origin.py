@@ -1,4 +1,4 @@
-"""A web server on loopback for the daemon to fetch from."""
+"""A web server on loopback for the daemon to fetch from, or put to."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -36,6 +36,10 @@ class Visit(BaseHTTPRequestHandler):
             self.server.pages.get(self.path.partition("?")[0], page(b"", 404))(self)
         except ConnectionError:
             self.close_connection = True
+
+    def do_PUT(self):
+        self.body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.do_GET()
 
     def log_message(self, *arguments):
         pass

@@ -63,7 +63,7 @@ class Description:
         if media_type.endswith("json"):
             body = json.loads(reply.body)
             assert self.faults(response["content"][media_type]["schema"], body) == []
-            assert reply.status == 200 or f"`{body['code']}`" in response["description"]
+            assert reply.status < 300 or f"`{body['code']}`" in response["description"]
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +121,8 @@ def test_every_route_is_described(daemon, document):
     """To mend this, add the path to src/http/openapi.json."""
     detail = json.loads(daemon.request("GET", "/nowhere").body)["detail"]
     routes = detail.partition("the routes are ")[2].split(", ")
-    assert {path.partition("{")[0] for path in document["paths"]} == set(routes)
+    assert {path.partition("{")[0] for path in document["paths"]} == {
+        route.partition("{")[0] for route in routes}
     for path, item in document["paths"].items():
         allowed = daemon.request("DELETE", path).headers["Allow"].lower().split(", ")
         assert set(item) == set(allowed) - {"put", "head"}, path

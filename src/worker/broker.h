@@ -1,0 +1,41 @@
+/* JetStream without waiting, over a connection that comes back. All of it happens on one loop, and
+ * only that thread may call these, unless they say otherwise. */
+#pragma once
+
+#include "worker/loop.h"
+#include "worker/streams.h"
+
+typedef struct Broker Broker;
+
+typedef struct {
+    const Settings *settings; /* borrowed */
+    Loop *loop;
+    void (*deliver)(void *context, Message *job); /* takes the message */
+    void *context;
+} BrokerOptions;
+
+Broker *broker_new(const BrokerOptions *options);
+/* Once the loop has stopped. Nothing is posted to it afterwards. */
+void broker_hang_up(Broker *broker);
+/* After loop_free. */
+void broker_free(Broker *broker);
+
+/* For each turn: fails what is overdue and, if `reconnects`, may wait for a connection. */
+void broker_tend(Broker *broker, bool reconnects);
+
+/* Whether it is connected, and has the streams. Any thread may call this. */
+bool broker_check(Broker *broker, GError **error);
+/* Valid once it has been connected. */
+const Terms *broker_terms(const Broker *broker);
+
+typedef void Answered(void *context, const Answer *answer);
+
+/* Calls back exactly once, possibly before returning. The letter needs no inbox. */
+void broker_ask(Broker *broker, Letter letter, Answered *answered, void *context);
+/* For what may be lost. */
+void broker_tell(Broker *broker, const char *subject, const char *text);
+
+/* Asks for up to `count` jobs, unless an earlier pull is still open. */
+void broker_pull(Broker *broker, int64_t count);
+/* The last jobs have been posted to the loop when this returns. */
+void broker_end_pulls(Broker *broker);

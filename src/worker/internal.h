@@ -1,0 +1,49 @@
+/* What the parts of the worker share. */
+#pragma once
+
+#include "worker/ledger.h"
+#include "worker/ticket.h"
+#include "worker/worker.h"
+
+#include <pthread.h>
+
+/* A job that this worker holds. */
+typedef struct Task Task;
+
+typedef enum { END_DONE, END_FAILED, END_RETRIED, END_RETURNED, END_SKIPPED, END_COUNT } TaskEnd;
+
+struct Worker {
+    WorkerOptions options;
+    const char *name;
+    Loop *loop;
+    Broker *broker;
+
+    pthread_mutex_t lock; /* for the next */
+    StoreRules *rules;
+
+    /* The loop's own. */
+    GHashTable *tasks; /* by their sequence */
+    GQueue unoffered;  /* of the tasks that wait for room in the engine */
+    uint32_t in_engine;
+    uint32_t window;    /* how many tasks it would hold */
+    size_t usual_bytes; /* of a source, lately */
+    int64_t next_round_at;
+
+    atomic_bool begun, draining, pulls_ended, closed;
+    atomic_uint held, errands;
+    _Atomic uint64_t submitted, ends[END_COUNT];
+};
+
+/* Under the site and the rules of the moment. Any thread may call this. */
+Ticket *worker_parse(Worker *worker, const char *text, size_t size, const char *id, GError **error);
+/* The window grows while the engine takes jobs at once, and shrinks while it does not. */
+void worker_adapt(Worker *worker, bool had_room, size_t source_bytes);
+
+/* The rest is for the loop's thread. */
+
+/* Takes the message. */
+void task_begin(Worker *worker, Message *message);
+/* Returns false if the engine has no room. */
+bool task_offer(Task *task);
+/* Extends its deadline, or goes on after a pause, if it is time. The task may end. */
+void task_tend(Task *task, int64_t now);

@@ -1,0 +1,117 @@
+#include "worker/streams.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static json_int_t integer_at(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+Answer answer_read(const char *text, size_t size) {
+    json_auto_t *body = json_loadb(text, size, 0, NULL);
+    const json_t *refusal = json_object_get(body, "error");
+    const char *description = json_string_value(json_object_get(refusal, "description"));
+    Answer answer = {.code = (int)integer_at(refusal, "err_code")};
+    if (body && !refusal)
+        answer.body = json_incref(body);
+    else
+        fail(&answer.error, ERROR_BROKER, "%.200s",
+             description ? description : "its reply is not JetStream's");
+    return answer;
+}
+
+void answer_clear(Answer *answer) {
+    json_decref(answer->body);
+    g_clear_error(&answer->error);
+}
+
+/* `body` may be NULL. */
+static Answer call(Wire *wire, const char *action, const char *name, const json_t *body) {
+    g_autofree char *subject = g_strconcat("$JS.API.", action, ".", name, NULL);
+    g_autofree char *text = body ? json_dumps(body, JSON_COMPACT) : NULL;
+    GError *error = NULL;
+    g_autofree char *reply = wire_request(wire, subject, text ? text : "", &error);
+    return reply ? answer_read(reply, strlen(reply)) : (Answer){.error = error};
+}
+
+/* A new reference to the configuration in force. */
+static json_t *find_or_create(Wire *wire, const char *info, const char *create, const char *name,
+                              const json_t *wish, GError **error) {
+    g_auto(Answer) answer = call(wire, info, name, NULL);
+    if (answer.code == API_NO_STREAM || answer.code == API_NO_CONSUMER) {
+        answer_clear(&answer);
+        answer = call(wire, create, name, wish);
+    }
+    json_t *config = json_object_get(answer.body, "config");
+    if (!config)
+        fail(error, ERROR_BROKER, "%s: %s", name,
+             answer.error ? answer.error->message : "it has no configuration");
+    return json_incref(config);
+}
+
+static json_int_t nanoseconds(double seconds) {
+    return (json_int_t)(seconds * 1e9);
+}
+
+/* Takes `wish`. */
+static bool prepare_stream(Wire *wire, const Settings *settings, const char *name,
+                           const char *subjects, json_t *wish, GError **error) {
+    json_object_update_new(wish,
+                           json_pack("{s:s, s:[s], s:s, s:i}", "name", name, "subjects", subjects,
+                                     "storage", "file", "num_replicas", settings->nats.replicas));
+    json_auto_t *config = find_or_create(wire, "STREAM.INFO", "STREAM.CREATE", name, wish, error);
+    json_decref(wish);
+    return config != NULL;
+}
+
+/* The broker is to deliver without end, since only a worker can record that the tries ran out. */
+static bool prepare_consumer(Wire *wire, const Settings *settings, const char *stream, Terms *terms,
+                             GError **error) {
+    g_autofree char *name = g_strconcat(stream, "." CONSUMER, NULL);
+    json_auto_t *wish = json_pack("{s:s, s:{s:s, s:s, s:I, s:i, s:i}}", "stream_name", stream,
+                                  "config", "durable_name", CONSUMER, "ack_policy", "explicit",
+                                  "ack_wait", nanoseconds(settings->nats.ack_wait_seconds),
+                                  "max_deliver", -1, "max_ack_pending", -1);
+    json_auto_t *config =
+        find_or_create(wire, "CONSUMER.INFO", "CONSUMER.DURABLE.CREATE", name, wish, error);
+    if (!config)
+        return false;
+    const json_int_t deliveries = integer_at(config, "max_deliver");
+    const json_int_t batch = integer_at(config, "max_batch");
+    *terms = (Terms){.ack_wait = integer_at(config, "ack_wait") / 1000,
+                     .most_tries = deliveries > 0 ? MAX(deliveries - 1, 1) : INT64_MAX,
+                     .most_pulled = batch > 0 ? batch : INT64_MAX};
+    return (!json_object_get(config, "deliver_subject") &&
+            g_strcmp0(json_string_value(json_object_get(config, "ack_policy")), "explicit") == 0) ||
+           fail(error, ERROR_BROKER, "%s must be a pull consumer with explicit acknowledgements",
+                name);
+}
+
+bool streams_prepare(Wire *wire, const Settings *settings, Terms *terms, GError **error) {
+    const char *name = settings->nats.name;
+    g_autofree char *jobs = g_strdup_printf(JOBS_STREAM, name);
+    g_autofree char *job_subjects = g_strdup_printf(JOBS_SUBJECT ">", name);
+    g_autofree char *results = g_strdup_printf(RESULTS_STREAM, name);
+    g_autofree char *result_subjects = g_strdup_printf(RESULTS_SUBJECT ">", name);
+    /* A full queue must refuse new jobs, and never drop old ones. */
+    return prepare_stream(wire, settings, jobs, job_subjects,
+                          json_pack("{s:s, s:s}", "retention", "workqueue", "discard", "new"),
+                          error) &&
+           prepare_stream(wire, settings, results, result_subjects,
+                          json_pack("{s:i, s:I}", "max_msgs_per_subject", 1, "max_age",
+                                    nanoseconds(settings->nats.keep_seconds)),
+                          error) &&
+           (!settings->nats.works || prepare_consumer(wire, settings, jobs, terms, error));
+}
+
+char *streams_describe(Wire *wire, const Settings *settings, GError **error) {
+    g_autofree char *jobs = g_strdup_printf(JOBS_STREAM, settings->nats.name);
+    g_auto(Answer) answer = call(wire, "STREAM.INFO", jobs, NULL);
+    if (answer.code == API_NO_STREAM)
+        return g_strdup_printf("%s will be created", jobs);
+    if (answer.body)
+        return g_strdup_printf("jobs in %s: %" JSON_INTEGER_FORMAT, jobs,
+                               integer_at(json_object_get(answer.body, "state"), "messages"));
+    g_propagate_error(error, g_steal_pointer(&answer.error));
+    return NULL;
+}

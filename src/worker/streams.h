@@ -1,0 +1,43 @@
+/* What prismd keeps in JetStream. Each of these formats takes the setting nats-name. */
+#pragma once
+
+#include "worker/wire.h"
+
+#include <jansson.h>
+
+#define JOBS_STREAM "%s-jobs"
+#define JOBS_SUBJECT "%s.jobs."
+#define RESULTS_STREAM "%s-results"
+#define RESULTS_SUBJECT "%s.results."
+#define CONSUMER "workers"
+
+/* JetStream's own numbers. */
+enum {
+    API_NO_CONSUMER = 10014,
+    API_NO_MESSAGE = 10037,
+    API_NO_STREAM = 10059,
+    API_WRONG_LAST_SEQUENCE = 10071,
+};
+
+/* JetStream's reply to anything. */
+typedef struct {
+    json_t *body;  /* NULL after an error */
+    int code;      /* of the error, if it is JetStream's */
+    GError *error; /* NULL on success */
+} Answer;
+
+Answer answer_read(const char *text, size_t size);
+void answer_clear(Answer *answer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)
+
+/* What the consumer lays down, which an operator may have made. */
+typedef struct {
+    int64_t ack_wait;    /* in microseconds */
+    int64_t most_tries;  /* that leave a delivery over, for recording the failure */
+    int64_t most_pulled; /* at once */
+} Terms;
+
+/* Creates what is absent, and waits for the answers. Without nats-work there is no consumer. */
+bool streams_prepare(Wire *wire, const Settings *settings, Terms *terms, GError **error);
+/* Creates nothing. Says in words what the queue holds. */
+char *streams_describe(Wire *wire, const Settings *settings, GError **error);

@@ -1,0 +1,158 @@
+#include "worker/wire.h"
+
+#include "base/log.h"
+#include "worker/wire_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define INBOX_PREFIX "_INBOX."
+
+enum {
+    PATIENCE_MILLISECONDS = 2000,
+    PING_MILLISECONDS = 5000, /* two that go unanswered close the connection */
+};
+
+/* Pulls have an inbox of their own, since a pull ends when nobody listens there. */
+typedef struct {
+    char *prefix;
+    natsSubscription *subscription;
+} Inbox;
+
+struct Wire {
+    natsConnection *connection;
+    Inbox replies, jobs;
+};
+
+/* A subscription's own, since its thread outlives the wire. */
+typedef struct {
+    Receiver *receiver;
+    void *context;
+} Listener;
+
+static bool check(natsStatus status, GError **error) {
+    if (status == NATS_MAX_PAYLOAD)
+        return fail(error, ERROR_BODY_TOO_LARGE, "the message is over the broker's max_payload");
+    return status == NATS_OK || fail(error, ERROR_BROKER, "%s", wire_explain(status));
+}
+
+static void receive(natsConnection *connection G_GNUC_UNUSED,
+                    natsSubscription *subscription G_GNUC_UNUSED, natsMsg *raw, void *closure) {
+    const Listener *listener = closure;
+    const char *subject = natsMsg_GetSubject(raw), *status = NULL;
+    const char *reply = natsMsg_GetReply(raw) ? natsMsg_GetReply(raw) : "";
+    const size_t size = (size_t)natsMsg_GetDataLength(raw);
+    if (size == 0 && !*reply)
+        natsMsgHeader_Get(raw, "Status", &status);
+    Message *message = g_malloc(sizeof *message + size + strlen(subject) + strlen(reply) + 2);
+    char *own_subject = message->data + size, *own_reply = g_stpcpy(own_subject, subject) + 1;
+    g_stpcpy(own_reply, reply);
+    if (size > 0)
+        memcpy(message->data, natsMsg_GetData(raw), size);
+    message->context = listener->context;
+    message->inbox = g_str_has_prefix(subject, INBOX_PREFIX) ? strrchr(own_subject, '.') + 1 : NULL;
+    message->subject = own_subject;
+    message->reply = own_reply;
+    message->status = status ? (int)strtol(status, NULL, 10) : 0;
+    message->size = size;
+    natsMsg_Destroy(raw);
+    listener->receiver(message);
+}
+
+static bool open_inbox(Wire *wire, Inbox *inbox, Listener listener, GError **error) {
+    g_autofree char *unique = g_uuid_string_random();
+    inbox->prefix = g_strconcat(INBOX_PREFIX, unique, ".", NULL);
+    g_autofree char *pattern = g_strconcat(inbox->prefix, "*", NULL);
+    Listener *copy = g_memdup2(&listener, sizeof listener);
+    natsStatus status =
+        natsConnection_Subscribe(&inbox->subscription, wire->connection, pattern, receive, copy);
+    if (status == NATS_OK)
+        status = natsSubscription_SetOnCompleteCB(inbox->subscription, g_free, copy);
+    if (status != NATS_OK)
+        g_free(copy);
+    return check(status, error);
+}
+
+/* Such as a subject that the user may not publish to. */
+static void log_complaint(natsConnection *connection G_GNUC_UNUSED,
+                          natsSubscription *subscription G_GNUC_UNUSED, natsStatus status,
+                          void *closure G_GNUC_UNUSED) {
+    log_line(LOG_LEVEL_WARNING, "the broker complains: %s", natsStatus_GetText(status));
+}
+
+bool wire_check_settings(const Settings *settings, GError **error) {
+    g_auto(WireOptions) loaded = {0};
+    return wire_options_load(settings, &loaded, error);
+}
+
+Wire *wire_open(const Settings *settings, Receiver *receiver, void *context, GError **error) {
+    g_auto(WireOptions) loaded = {0};
+    if (!wire_options_load(settings, &loaded, error))
+        return NULL;
+    natsOptions_SetName(loaded.options, "prismd");
+    natsOptions_SetAllowReconnect(loaded.options, false);
+    natsOptions_SetTimeout(loaded.options, PATIENCE_MILLISECONDS);
+    natsOptions_SetWriteDeadline(loaded.options, PATIENCE_MILLISECONDS);
+    natsOptions_SetPingInterval(loaded.options, PING_MILLISECONDS);
+    natsOptions_SetErrorHandler(loaded.options, log_complaint, NULL);
+    natsOptions_SetSendAsap(loaded.options, true); /* or each message would wait a millisecond */
+
+    g_autoptr(Wire) wire = g_new0(Wire, 1);
+    const Listener listener = {receiver, context};
+    const bool opened = check(natsConnection_Connect(&wire->connection, loaded.options), error) &&
+                        (!receiver || (open_inbox(wire, &wire->replies, listener, error) &&
+                                       open_inbox(wire, &wire->jobs, listener, error)));
+    return opened ? g_steal_pointer(&wire) : NULL;
+}
+
+void wire_free(Wire *wire) {
+    if (!wire)
+        return;
+    natsConnection_Close(wire->connection);
+    natsSubscription_Destroy(wire->replies.subscription);
+    natsSubscription_Destroy(wire->jobs.subscription);
+    natsConnection_Destroy(wire->connection);
+    g_free(wire->replies.prefix);
+    g_free(wire->jobs.prefix);
+    g_free(wire);
+}
+
+void wire_shut_down(void) {
+    nats_CloseAndWait(0);
+}
+
+bool wire_is_closed(Wire *wire) {
+    return natsConnection_IsClosed(wire->connection);
+}
+
+bool wire_send(Wire *wire, const Letter *letter, GError **error) {
+    const Inbox *inbox = letter->pulls ? &wire->jobs : &wire->replies;
+    g_autofree char *reply = letter->inbox ? g_strconcat(inbox->prefix, letter->inbox, NULL) : NULL;
+    natsMsg *message = NULL;
+    natsStatus status =
+        natsMsg_Create(&message, letter->subject, reply, letter->text, (int)strlen(letter->text));
+    if (status == NATS_OK && letter->header)
+        status = natsMsgHeader_Set(message, letter->header, letter->value);
+    if (status == NATS_OK)
+        status = natsConnection_PublishMsg(wire->connection, message);
+    natsMsg_Destroy(message);
+    return check(status, error);
+}
+
+char *wire_request(Wire *wire, const char *subject, const char *text, GError **error) {
+    natsMsg *reply = NULL;
+    const natsStatus status = natsConnection_RequestString(&reply, wire->connection, subject, text,
+                                                           PATIENCE_MILLISECONDS);
+    if (status == NATS_NO_RESPONDERS)
+        fail(error, ERROR_BROKER, "it has no JetStream; start nats-server with -js");
+    if (status == NATS_NO_RESPONDERS || !check(status, error))
+        return NULL;
+    char *answer = g_strdup_printf("%.*s", natsMsg_GetDataLength(reply), natsMsg_GetData(reply));
+    natsMsg_Destroy(reply);
+    return answer;
+}
+
+void wire_end_pulls(Wire *wire) {
+    if (natsSubscription_DrainTimeout(wire->jobs.subscription, PATIENCE_MILLISECONDS) == NATS_OK)
+        natsSubscription_WaitForDrainCompletion(wire->jobs.subscription, PATIENCE_MILLISECONDS);
+}

@@ -1,0 +1,49 @@
+/* One connection to a NATS server, which is all that prismd needs of nats.c: the library's calls
+ * for JetStream wait for their answers. It never reconnects. One thread at a time may use it. */
+#pragma once
+
+#include "base/settings.h"
+
+typedef struct Wire Wire;
+
+/* One allocation, for g_free. */
+typedef struct {
+    void *context;
+    const char *inbox; /* for a reply, the name that its request gave; otherwise NULL */
+    const char *subject;
+    const char *reply; /* empty if none is expected */
+    int status;        /* as in HTTP, if the server itself speaks; otherwise 0 */
+    size_t size;
+    char data[];
+} Message;
+
+enum { WIRE_NO_RESPONDERS = 503 };
+
+/* Takes the message, on a thread of the library, and perhaps after wire_free. */
+typedef void Receiver(Message *message);
+
+/* Reads the servers' URLs, the credentials and the certificates, and connects to nothing. */
+bool wire_check_settings(const Settings *settings, GError **error);
+/* Reads them anew, and waits for a server. `context` goes into each message. Without a receiver,
+ * only wire_request works. */
+Wire *wire_open(const Settings *settings, Receiver *receiver, void *context, GError **error);
+/* Sends what is still buffered. */
+void wire_free(Wire *wire);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Wire, wire_free)
+/* Once every wire is freed, waits until no receiver runs any more. */
+void wire_shut_down(void);
+
+bool wire_is_closed(Wire *wire);
+
+typedef struct {
+    const char *subject, *text;
+    const char *inbox;          /* a word that the reply will bear; NULL for no reply */
+    const char *header, *value; /* may be NULL */
+    bool pulls;                 /* its replies are jobs */
+} Letter;
+
+bool wire_send(Wire *wire, const Letter *letter, GError **error);
+/* Waits for the text of the reply. */
+char *wire_request(Wire *wire, const char *subject, const char *text, GError **error);
+/* Withdraws the pulls, and waits briefly until the receiver has what was on its way. */
+void wire_end_pulls(Wire *wire);

@@ -1,0 +1,150 @@
+#include "worker/internal.h"
+
+#include <string.h>
+
+enum {
+    MAX_NAME_LENGTH = 40,
+    FIRST_WINDOW = 2,  /* small, so that a job which kills workers takes few others along */
+    SOURCES_SHARE = 4, /* of the memory for bodies; the rest is for requests */
+    MEMORY_OF_SIZES = 8,
+    ROUND_MILLISECONDS = 40,
+    CLOSE_POLL_MICROSECONDS = 1000,
+};
+
+bool worker_check_settings(const Settings *settings, GError **error) {
+    const char *name = settings->nats.name;
+    if (name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_")] ||
+        !g_ascii_isalnum(*name) || strlen(name) > MAX_NAME_LENGTH)
+        return fail(error, ERROR_BAD_SETTING,
+                    "nats-name takes up to %d letters from a to z, digits, and later - and _, not "
+                    "\"%.80s\"",
+                    MAX_NAME_LENGTH, name);
+    return !settings->nats.servers || wire_check_settings(settings, error);
+}
+
+/* Half of the engine's queue and of the fetches stay free for requests. */
+uint32_t worker_most_jobs(const Settings *settings) {
+    if (!settings->nats.servers || !settings->nats.works)
+        return 0;
+    const int32_t share = MAX(MIN(settings->max_queue, settings->max_fetches) / 2, 1);
+    return (uint32_t)MIN(settings->nats.max_jobs, share);
+}
+
+Ticket *worker_parse(Worker *worker, const char *text, size_t size, const char *id,
+                     GError **error) {
+    pthread_mutex_lock(&worker->lock);
+    g_autoptr(StoreRules) rules = store_rules_ref(worker->rules);
+    pthread_mutex_unlock(&worker->lock);
+    g_autoptr(Site) site = current_site_get(worker->options.site);
+    return ticket_parse(text, size, id, site, rules, error);
+}
+
+void worker_set_rules(Worker *worker, StoreRules *rules) {
+    pthread_mutex_lock(&worker->lock);
+    g_autoptr(StoreRules) last = worker->rules;
+    worker->rules = store_rules_ref(rules);
+    pthread_mutex_unlock(&worker->lock);
+}
+
+void worker_adapt(Worker *worker, bool had_room, size_t source_bytes) {
+    const size_t usual = worker->usual_bytes;
+    worker->usual_bytes = MAX(source_bytes, usual - usual / MEMORY_OF_SIZES);
+    if (!had_room)
+        worker->window--;
+    else if (worker->held * 2 >= worker->window)
+        worker->window++;
+    const size_t fitting = engine_body_budget(worker->options.engine)->limit / SOURCES_SHARE /
+                           (worker->usual_bytes + 1);
+    const uint32_t most = (uint32_t)MIN(fitting, worker_most_jobs(worker->options.settings));
+    worker->window = MAX(MIN(worker->window, most), 1);
+}
+
+static void tend_tasks(Worker *worker) {
+    const int64_t now = g_get_monotonic_time();
+    if (now < worker->next_round_at)
+        return;
+    worker->next_round_at = now + ROUND_MILLISECONDS * G_TIME_SPAN_MILLISECOND;
+    g_autoptr(GList) tasks = g_hash_table_get_values(worker->tasks);
+    for (const GList *link = tasks; link; link = link->next)
+        task_tend(link->data, now);
+}
+
+static void turn(void *closure) {
+    Worker *worker = closure;
+    const bool draining = worker->draining;
+    broker_tend(worker->broker, !draining);
+    tend_tasks(worker);
+    while (!g_queue_is_empty(&worker->unoffered) &&
+           task_offer(g_queue_peek_head(&worker->unoffered)))
+        g_queue_pop_head(&worker->unoffered);
+    if (worker->begun && !draining && worker->held < worker->window &&
+        engine_check_room(worker->options.engine, NULL))
+        broker_pull(worker->broker, worker->window - worker->held);
+}
+
+static void deliver(void *closure, Message *job) {
+    Worker *worker = closure;
+    if (worker->pulls_ended)
+        g_free(job); /* the broker will deliver it again */
+    else
+        task_begin(worker, job);
+}
+
+Worker *worker_new(const WorkerOptions *options, GError **error) {
+    Worker *worker = g_new(Worker, 1);
+    *worker = (Worker){.options = *options,
+                       .name = options->settings->nats.name,
+                       .loop = loop_new(turn, worker),
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .rules = store_rules_ref(options->rules),
+                       .tasks = g_hash_table_new(g_int64_hash, g_int64_equal),
+                       .window = MIN(FIRST_WINDOW, worker_most_jobs(options->settings))};
+    worker->broker = broker_new(&(BrokerOptions){options->settings, worker->loop, deliver, worker});
+    loop_post(worker->loop, turn, worker);
+    if (!loop_start(worker->loop, error))
+        g_clear_pointer(&worker, worker_free);
+    return worker;
+}
+
+void worker_begin(Worker *worker) {
+    worker->begun = true;
+}
+
+static void note_pulls_ended(void *worker) {
+    ((Worker *)worker)->pulls_ended = true;
+}
+
+static void end_pulls(void *closure) {
+    Worker *worker = closure;
+    broker_end_pulls(worker->broker);
+    loop_post(worker->loop, note_pulls_ended, worker);
+}
+
+void worker_begin_drain(Worker *worker) {
+    worker->draining = true;
+    loop_post(worker->loop, end_pulls, worker);
+}
+
+bool worker_is_idle(const Worker *worker) {
+    return worker->pulls_ended && worker->held == 0;
+}
+
+void worker_close(Worker *worker) {
+    worker->closed = true;
+    while (!worker_is_idle(worker) || worker->errands > 0)
+        g_usleep(CLOSE_POLL_MICROSECONDS);
+}
+
+void worker_free(Worker *worker) {
+    if (!worker)
+        return;
+    worker->draining = true;
+    loop_stop(worker->loop);
+    broker_hang_up(worker->broker);
+    loop_free(worker->loop);
+    broker_free(worker->broker);
+    g_hash_table_unref(worker->tasks);
+    store_rules_unref(worker->rules);
+    pthread_mutex_destroy(&worker->lock);
+    g_free(worker);
+}
