@@ -13,7 +13,7 @@ typedef struct {
     GHashTable *jobs; /* by the ids that lines gave them */
 } List;
 
-/* The queue would take the second for a repeat of the first, and never do it. */
+/* An id has one state, which would hide the failure of one of the two. */
 static bool check_id_is_free(const List *list, json_t *job, GError **error) {
     const char *id = json_string_value(json_object_get(job, "id"));
     if (!id)

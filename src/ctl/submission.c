@@ -137,8 +137,8 @@ bool submission_read_reply(Run *run, const Item *item, const GString *reply, boo
 void submission_weigh_refusal(const Item *item, long status, GError *error) {
     if (status == 404 && item->job_id) /* the broker has forgotten this one */
         error->code = ERROR_BAD_REQUEST;
-    else if (status == 501) /* there is no broker */
-        error->code = ERROR_NOT_FOUND;
+    else if (status == 400 && error->code == ERROR_BAD_REQUEST) /* as for a malformed bucket */
+        error->code = ERROR_SOURCE_FAILED;
 }
 
 bool submission_fails_alike(const Run *run, const GError *error) {

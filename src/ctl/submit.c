@@ -83,6 +83,9 @@ bool command_submit(const Server *server, const Options *options, char **operand
     g_autoptr(json_t) status = server_ask_json(server, "/v1/status", NULL, error);
     if (!status)
         return false;
+    if (!json_is_object(json_object_get(status, "jobs")))
+        return fail(error, ERROR_NOT_IMPLEMENTED, "%s has no broker for jobs; set nats there",
+                    server->address);
 
     g_auto(Order) order = {0};
     g_auto(Run) run = {0};

@@ -1,4 +1,4 @@
-"""prismctl submit: what it sends and how it takes each answer, with a queue that does no work."""
+"""prismctl submit, against a queue that answers on cue, and then against the real one."""
 
 import json
 import os
@@ -10,8 +10,9 @@ from urllib.parse import unquote
 
 import pytest
 
-from harness import Reply, wait_for
-from prismctl_rig import fill, finish, needs_client, prismctl, relay, start
+from broker import Broker, wait_until_connected
+from harness import Daemon, Reply, wait_for
+from prismctl_rig import contents, fill, finish, needs_client, picture, prismctl, relay, start
 
 pytestmark = needs_client
 
@@ -30,7 +31,7 @@ class Queue:
 
     def request(self, method, target, body):
         if target == "/v1/status":
-            return answer(200)
+            return answer(200, jobs={})
         if method == "GET":
             job = self.jobs[unquote(target.removeprefix("/v1/jobs/"))]
             self.asked[job["id"]] += 1
@@ -140,7 +141,6 @@ def test_mistakes_are_explained_and_submit_nothing(tmp_path, words, given, statu
         assert not server.requests
 
 
-@pytest.mark.concurrency
 def test_a_broker_that_is_away_is_waited_for(tmp_path):
     fill(tmp_path, {f"{number}.jpg": b"x" for number in range(40)})
     tries, away = Counter(), answer(503, code="overloaded", detail="the broker is away")
@@ -185,3 +185,67 @@ def test_waiting_shows_progress_and_can_be_interrupted(tmp_path):
         wait_for(lambda: server.daemon.asked["queued"] > 1 and b"] 1/2 " in shown.read(4096))
         child.terminate()
         finish(child, -signal.SIGTERM)
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    """A worker, its broker, and the folder of its sources and results."""
+    root = tmp_path_factory.mktemp("root")
+    with Broker(tmp_path_factory.mktemp("broker")) as broker, \
+            Daemon("--nats", broker.url, "--source-root", root, "--destination-root", root) as node:
+        wait_until_connected(node)
+        yield node, broker, root
+
+
+def test_a_folder_gives_what_process_gives_also_when_it_is_run_again(fleet, tmp_path):
+    node, _, root = fleet
+    fill(root / "in", {f"{number % 3}/é & {number}%.png": picture(number) for number in range(30)})
+    fill(root / "in", {"bad.png": b"not an image"})
+    pipeline = ["--op=invert", "--pipeline", '{"format": "jpeg"}']
+    prismctl(node, "process", root / "in", tmp_path, *pipeline, status=1)
+    for _ in range(2):
+        _, messages = prismctl(node, "submit", root / "in", "local:///in/out", *SOURCE, *pipeline,
+                               "--wait", status=1)
+        failure, totals = messages.splitlines()
+        assert "in/bad.png: " in failure and "30 done" in totals and "1 failed" in totals
+        assert contents(root / "in/out") == contents(tmp_path)
+
+
+def test_a_list_outlasts_the_broker_and_a_mended_job_is_done(fleet):
+    node, broker, root = fleet
+    fill(root, {"a.png": picture(1)})
+    text = "\n".join([line("a.png"), line("late.png"), line("a.png", pipeline="op=blurr"),
+                      line("a.png", destination="s3://forbidden/a.png"), line("a.png", id="a b")])
+    broker.stop()
+    wait_until_connected(node, False)
+    with relay(node) as front:
+        child = start(front, "submit", "-", "--wait", "--op=invert")
+        child.stdin.write(text.encode())
+        child.stdin.close()
+        child.stdin = None
+        wait_for(lambda: len(front.requests) > 1)
+        broker.start()
+        *failures, totals = finish(child, 1)[1].splitlines()
+    for failure, part in zip(failures, ["2: ", "3: ", "4: ", "5: an id is"], strict=True):
+        assert f"standard input: line {part}" in failure
+    assert "1 done" in totals
+    fill(root, {"late.png": picture(1)})
+    prismctl(node, "submit", "-", "--wait", "--op=invert", given=line("late.png").encode())
+    expected = node.process(picture(1), "op=invert").content()
+    assert contents(root / "out") == {"a.png": expected, "late.png": expected}
+
+
+@pytest.mark.parametrize("words, status, cause, requests", [
+    (["local:///out", "--op=blurr"], 2, "blur", 1), (["s3://forbidden"], 1, "allow-destination", 9),
+    (["local:///out/.."], 1, "segment of dots", 9), (["s3://a b"], 1, "no valid bucket", 9)])
+def test_what_would_fail_every_job_of_a_folder_stops_the_run(fleet, tmp_path, words, status, cause,
+                                                             requests):
+    fill(tmp_path, {f"{number}.jpg": b"x" for number in range(30)})
+    with relay(fleet[0]) as front:
+        messages = prismctl(front, "submit", tmp_path, *words, *SOURCE, "--jobs=1",
+                            status=status)[1]
+        assert cause in messages and len(front.requests) == requests
+
+
+def test_a_daemon_without_a_broker_names_the_setting(daemon):
+    assert "set nats" in prismctl(daemon, "submit", "-", given=line("a").encode(), status=1)[1]
