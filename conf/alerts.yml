@@ -56,6 +56,13 @@ groups:
         annotations:
           summary: "GPU {{ $labels.device }} of {{ $labels.instance }} is slowed down; check its cooling"
 
+      - alert: PrismdWithoutBroker
+        expr: prismd_broker_connected == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its broker; /v1/status says why"
+
       - alert: PrismdReloadFailed
         expr: prismd_reload_failed == 1
         for: 5m

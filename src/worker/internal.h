@@ -26,7 +26,7 @@ struct Worker {
     GQueue unoffered;  /* of the tasks that wait for room in the engine */
     uint32_t in_engine;
     uint32_t window;    /* how many tasks it would hold */
-    size_t usual_bytes; /* of a source, lately */
+    size_t usual_bytes; /* that a task holds, lately */
     int64_t next_round_at;
 
     atomic_bool begun, draining, pulls_ended, closed;
@@ -36,10 +36,13 @@ struct Worker {
 
 /* Under the site and the rules of the moment. Any thread may call this. */
 Ticket *worker_parse(Worker *worker, const char *text, size_t size, const char *id, GError **error);
-/* The window grows while the engine takes jobs at once, and shrinks while it does not. */
-void worker_adapt(Worker *worker, bool had_room, size_t source_bytes);
 
 /* The rest is for the loop's thread. */
+
+/* The window grows while the engine takes jobs at once, and shrinks while it does not. */
+void worker_adapt(Worker *worker, bool had_room);
+/* What a task holds in memory, which caps the window. */
+void worker_note_bytes(Worker *worker, size_t bytes);
 
 /* Takes the message. */
 void task_begin(Worker *worker, Message *message);

@@ -29,6 +29,7 @@ struct Task {
     json_t *record; /* being written */
     int64_t seen;   /* where the id's last record is, as far as we know */
     Action *after_record;
+    bool has_complained;
 
     Ticket *ticket;
     Fetch *source, *put;
@@ -106,7 +107,11 @@ static void write_record(Task *task);
 
 /* A worker that stops does not wait for the broker, which will deliver the job again. */
 static void wait_for_broker(Task *task, const GError *error) {
-    log_line(LOG_LEVEL_DEBUG, "job %s waits: %s", task->id, error->message);
+    /* That the broker is away is logged already. */
+    if (!task->has_complained && broker_check(task->worker->broker, NULL)) {
+        log_line(LOG_LEVEL_WARNING, "job %s waits to be recorded: %s", task->id, error->message);
+        task->has_complained = true;
+    }
     if (task->worker->draining)
         hand_back(task);
     else
@@ -270,14 +275,18 @@ static void put_next(Task *task) {
 
 static void take_results(void *closure) {
     Task *task = closure;
-    const GError *error = job_outcome(task->job)->error;
+    const JobOutcome *outcome = job_outcome(task->job);
     task->worker->in_engine--;
-    if (error) {
-        task->error = g_error_copy(error);
+    if (outcome->error) {
+        task->error = g_error_copy(outcome->error);
         record_fault(task);
-    } else {
-        put_next(task);
+        return;
     }
+    size_t bytes = fetch_outcome(task->source)->size;
+    for (int32_t index = 0; index < outcome->result_count; index++)
+        bytes += g_bytes_get_size(outcome->results[index].body);
+    worker_note_bytes(task->worker, bytes);
+    put_next(task);
 }
 
 static void post_results(void *task) {
@@ -298,16 +307,16 @@ static void fetch_source(Task *task);
 static void take_plan(void *closure) {
     Task *task = closure;
     Worker *worker = task->worker;
-    const size_t bytes = fetch_outcome(task->source)->size;
+    worker_note_bytes(worker, fetch_outcome(task->source)->size);
     if (task->job) {
         const bool taken = g_queue_is_empty(&worker->unoffered) && task_offer(task);
         if (!taken)
             g_queue_push_tail(&worker->unoffered, task);
-        worker_adapt(worker, taken, bytes);
+        worker_adapt(worker, taken);
     } else if (task->error->code == ERROR_OVERLOADED) { /* our own lack of room costs no try */
         g_clear_error(&task->error);
         g_clear_pointer(&task->source, fetch_free);
-        worker_adapt(worker, false, bytes);
+        worker_adapt(worker, false);
         pause_before(task, fetch_source);
     } else {
         record_fault(task);

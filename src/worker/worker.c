@@ -4,9 +4,9 @@
 
 enum {
     MAX_NAME_LENGTH = 40,
-    FIRST_WINDOW = 2,  /* small, so that a job which kills workers takes few others along */
-    SOURCES_SHARE = 4, /* of the memory for bodies; the rest is for requests */
-    MEMORY_OF_SIZES = 8,
+    FIRST_WINDOW = 2, /* small, so that a job which kills workers takes few others along */
+    TASKS_SHARE = 4,  /* of the memory for bodies; the rest is for requests */
+    MEMORY_OF_SIZES = 16,
     ROUND_MILLISECONDS = 40,
     CLOSE_POLL_MICROSECONDS = 1000,
 };
@@ -46,15 +46,17 @@ void worker_set_rules(Worker *worker, StoreRules *rules) {
     pthread_mutex_unlock(&worker->lock);
 }
 
-void worker_adapt(Worker *worker, bool had_room, size_t source_bytes) {
-    const size_t usual = worker->usual_bytes;
-    worker->usual_bytes = MAX(source_bytes, usual - usual / MEMORY_OF_SIZES);
+void worker_note_bytes(Worker *worker, size_t bytes) {
+    worker->usual_bytes = MAX(bytes, worker->usual_bytes - worker->usual_bytes / MEMORY_OF_SIZES);
+}
+
+void worker_adapt(Worker *worker, bool had_room) {
     if (!had_room)
         worker->window--;
     else if (worker->held * 2 >= worker->window)
         worker->window++;
-    const size_t fitting = engine_body_budget(worker->options.engine)->limit / SOURCES_SHARE /
-                           (worker->usual_bytes + 1);
+    const size_t fitting =
+        engine_body_budget(worker->options.engine)->limit / TASKS_SHARE / (worker->usual_bytes + 1);
     const uint32_t most = (uint32_t)MIN(fitting, worker_most_jobs(worker->options.settings));
     worker->window = MAX(MIN(worker->window, most), 1);
 }
@@ -64,6 +66,9 @@ static void tend_tasks(Worker *worker) {
     if (now < worker->next_round_at)
         return;
     worker->next_round_at = now + ROUND_MILLISECONDS * G_TIME_SPAN_MILLISECOND;
+    /* All that it holds waits for origins or disks. */
+    if (worker->held > 0 && worker->in_engine == 0 && g_queue_is_empty(&worker->unoffered))
+        worker_adapt(worker, true);
     g_autoptr(GList) tasks = g_hash_table_get_values(worker->tasks);
     for (const GList *link = tasks; link; link = link->next)
         task_tend(link->data, now);

@@ -37,3 +37,4 @@ EXTRA_DIST += tests/bench/renditions.py
 EXTRA_DIST += tests/bench/client.py
 EXTRA_DIST += tests/bench/batches.py
 EXTRA_DIST += tests/bench/delivery.py
+EXTRA_DIST += tests/bench/queue_cost.py

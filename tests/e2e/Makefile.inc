@@ -1,6 +1,6 @@
 EXTRA_DIST += tests/e2e/broker.py
 EXTRA_DIST += tests/e2e/job_version_1.json
-EXTRA_DIST += tests/e2e/test_jobs.py
+EXTRA_DIST += tests/e2e/test_jobs.py tests/e2e/test_jobs_access.py tests/e2e/test_jobs_fleet.py
 EXTRA_DIST += tests/e2e/conftest.py
 EXTRA_DIST += tests/e2e/harness.py
 EXTRA_DIST += tests/e2e/icc_file.py

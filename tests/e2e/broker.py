@@ -13,8 +13,10 @@ import pytest
 
 from harness import PATIENCE_SECONDS, PROGRAM, wait_for
 
+# The builds with sanitizers share the one that bootstrap unpacks.
 SERVER = shutil.which("nats-server", path=os.pathsep.join(
-    [os.environ.get("PATH", ""), str(PROGRAM.parent / "nats-server/usr/sbin")]))
+    [os.environ.get("PATH", ""), *(str(build / "nats-server/usr/sbin")
+                                   for build in (PROGRAM.parent, PROGRAM.parents[1] / "build"))]))
 
 
 def need_nats():

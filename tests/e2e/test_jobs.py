@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import threading
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ import png_file
 from broker import Broker, accepted, finish, outcome_of, state_of, submit, wait_until_connected
 from harness import Daemon, wait_for
 from images import noise
+from metrics_page import scrape
 from origin import Origin, held, need_network, page
 from test_openapi import Description
 
@@ -294,3 +296,15 @@ def test_replies_are_as_described(rig):
         assert description.faults("JobState", outcome_of(rig.daemon, accepted(reply))) == []
     description.check_reply("POST", "/v1/jobs", submit(rig.daemon))
     assert description.faults("Status", rig.daemon.status()) == []
+
+
+def test_metrics_count_jobs_under_the_manuals_names(rig):
+    finish(rig.daemon, source=SOURCE, destination="local:///counted.png")
+    wait_for(lambda: scrape(rig.daemon)("broker_jobs_held") == 0)
+    metric, counts = scrape(rig.daemon), rig.daemon.status()["jobs"]
+    assert metric("broker_jobs_total", outcome="done") == counts["done"] > 0
+    assert metric("broker_submissions_total") == counts["submitted"] > 0
+    served = rig.daemon.request("GET", "/metrics").content().decode()
+    manual = (Path(__file__).parents[2] / "docs/monitoring.md").read_text()
+    assert set(re.findall(r"TYPE prismd_(broker_\w+)", served)) == set(
+        re.findall(r"`(broker_\w+)`", manual))

@@ -78,7 +78,8 @@ def test_the_manual_and_the_alerts_name_real_metrics(daemon):
         re.findall(r"^\| `.*? \|", MANUAL.read_text().partition("| Fallback")[0], re.M))))
     watched = set(re.findall(r"prismd_(\w+?)(?:_bucket)?\b", ALERTS.read_text()))
     assert served <= described and watched <= described
-    assert all(name.startswith("gpu_") and BACKEND == "cpu" for name in described - served)
+    assert all(name.startswith("broker_") or name.startswith("gpu_") and BACKEND == "cpu"
+               for name in described - served)
 
 
 @pytest.mark.once
@@ -100,6 +101,7 @@ SICK = {
     "PrismdShortOfDeviceMemory": {'prismd_fallbacks_total{reason="device_memory"}': "0+5x60",
                                   "prismd_jobs_total": "0+100x60"},
     "PrismdGpuThrottled": {'prismd_gpu_throttled{reason="thermal"}': "1x60"},
+    "PrismdWithoutBroker": {"prismd_broker_connected": "0x60"},
     "PrismdReloadFailed": {"prismd_reload_failed": "1x60"},
 }
 

@@ -1,4 +1,4 @@
-"""s3:// sources, against SeaweedFS."""
+"""s3:// sources and destinations, against SeaweedFS."""
 
 import json
 import shutil
@@ -12,6 +12,7 @@ from urllib.parse import quote
 import pytest
 
 import png_file
+from broker import Broker, finish, wait_until_connected
 from harness import PATIENCE_SECONDS, PROGRAM, Daemon, wait_for
 from images import noise
 from origin import Origin, counts, get, need_network, page
@@ -41,7 +42,7 @@ def endpoint(tmp_path_factory):
         pytest.skip("needs SeaweedFS, which ./bootstrap test installs if micromamba is on PATH")
     folder = tmp_path_factory.mktemp("s3")
     (folder / "s3.json").write_text(json.dumps({"identities": [
-        {"name": "reader", "actions": ["Read", "List"],
+        {"name": "reader", "actions": ["Read", "List", "Write:photos"],
          "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}]}]}))
     with ExitStack() as stack:
         ports = {flag: stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
@@ -106,3 +107,23 @@ def test_what_amazon_demands_is_signed_and_no_redirect_carries_it_off():
         assert len(headers.get_all("x-amz-content-sha256")) == 1
         for part in ("/eu-west-1/s3/aws4_request", "x-amz-content-sha256", "x-amz-security-token"):
             assert part in headers["Authorization"]
+
+
+def test_results_are_put(endpoint, site, tmp_path):
+    site.write("a.png", IMAGE)
+    with Broker(tmp_path / "broker") as broker:
+        site.write("prismd.conf",
+                   f"nats = {broker.url}\nsource-root = .\ns3-endpoint = {endpoint}\n"
+                   "allow-source = s3://photos\nallow-destination = s3://photos/out, s3://other\n")
+        with site.daemon(variables=VARIABLES) as daemon:
+            need_network(daemon)
+            wait_until_connected(daemon)
+            expected = daemon.process(IMAGE, "op=invert").content()
+            for key in KEYS:
+                outcome = finish(daemon, source=f"s3://photos/{key}", pipeline="op=invert",
+                                 destination=f"s3://photos/out/{key}")
+                assert outcome["state"] == "done", outcome
+                assert get(daemon, f"s3://photos/out/{key}").content() == expected
+            refused = finish(daemon, source="local:///a.png", destination="s3://other/a.png")
+            assert (refused["code"], refused["attempt"]) == ("destination_failed", 1)
+            assert "403" in refused["error"] and SECRET not in refused["error"]

@@ -8,13 +8,14 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 import systemd_box
 from archives import Unpacked, tar
+from broker import Broker, finish, wait_until_connected
 from harness import FAULTY_PROGRAM, PROGRAM, Daemon, Reply, wait_for
 from images import encode, noise
 from origin import Origin, get, need_network, page
@@ -315,12 +316,34 @@ def test_the_sandbox_can_fetch(box, service):
         assert get(service, named + "/a.jpg").status == 200
 
 
+def add_user(box):
+    box.run("sh", "-c", "id prismd || { echo prismd:x:900:900::/:/bin/false >>/etc/passwd && "
+                        "echo prismd:x:900: >>/etc/group; }")
+
+
 def test_a_source_root_needs_its_drop_in(box, service):
     box.write("/run/photos/a.jpg", SMALL)
     service.install("source-root = /run/photos")
     box.systemctl("start", "prismd", check=False)
     service.wait_for_entry(ERROR, "source-root.conf")
-    box.run("sh", "-c", "echo prismd:x:900:900::/:/bin/false >>/etc/passwd && "
-                        "echo prismd:x:900: >>/etc/group")
+    add_user(box)
     service.install("source-root = /run/photos", (SHIPPED / "source-root.conf").read_text())
     assert get(service, "local:///a.jpg").status == 200
+
+
+def test_the_sandbox_does_jobs_with_both_drop_ins(box, service, tmp_path):
+    add_user(box)
+    box.write("/run/photos/a.jpg", SMALL)
+    box.run("install", "-d", "-o", "prismd", "/run/results")
+    drop_ins = "".join((SHIPPED / f"{role}-root.conf").read_text()
+                       for role in ("source", "destination"))
+    broker = Broker(tmp_path)
+    with ExitStack() as stack:
+        box.socket_maker.submit(stack.enter_context, broker).result()
+        service.install(f"nats = {broker.url}\nsource-root = /run/photos\n"
+                        "destination-root = /run/results",
+                        drop_ins.replace("/srv/results", "/run/results"))
+        wait_until_connected(service)
+        outcome = finish(service, source="local:///a.jpg", destination="local:///new/b.*")
+    assert outcome["state"] == "done", outcome
+    assert box.run("stat", "-c", "%a", "/run/results/new/b.jpg").stdout == b"644\n"
