@@ -41,9 +41,10 @@ Ticket *worker_parse(Worker *worker, const char *text, size_t size, const char *
 
 void worker_set_rules(Worker *worker, StoreRules *rules) {
     pthread_mutex_lock(&worker->lock);
-    g_autoptr(StoreRules) last = worker->rules;
+    StoreRules *last = worker->rules;
     worker->rules = store_rules_ref(rules);
     pthread_mutex_unlock(&worker->lock);
+    store_rules_unref(last);
 }
 
 void worker_note_bytes(Worker *worker, size_t bytes) {
