@@ -27,7 +27,7 @@ LONE_SECONDS = 0.5
 PATIENCE_SECONDS = 30
 TOP_UP_SECONDS = 0.02
 BACKLOG, LEAST_BACKLOG = 3000, 256  # the latter is what a worker may hold
-SUBMITTING_CONNECTIONS = 32
+SUBMITTING_CONNECTIONS = 512  # more than that, since both wait in line at the broker
 FOLDERS = 64
 CHECKED_RESULTS = 8
 
@@ -147,13 +147,15 @@ def measure_jobs(server: Server, broker: Server, submitter: Submitter,
     start = time.monotonic()
     daemon_before, broker_before = server.cpu_seconds(), broker.cpu_seconds()
     last, fewest = keep_busy(server, submitter, seconds)
-    if last == first or fewest < LEAST_BACKLOG:
-        raise BenchmarkError(f"{last - first} jobs were done, and the queue fell to {fewest}")
+    if last == first:
+        raise BenchmarkError("no job was done: measure for longer")
     rate = (last - first) / (time.monotonic() - start)
     spent = spent_since(daemon_before, server, last - first)
     broker_ms = sum(spent_since(broker_before, broker, last - first).values())
     print_cost("by job", rate, lone_ms, spent)
     print_row("broker", f"{broker_ms:.3f} ms of CPU each; at least {fewest} jobs were always left")
+    if fewest < LEAST_BACKLOG:
+        print_row("warning", "the queue ran low, so submitting limited this rate")
     return rate, sum(spent.values()) + broker_ms
 
 

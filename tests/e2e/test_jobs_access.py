@@ -155,6 +155,7 @@ def test_tls_checks_both_ends(site, tmp_path):
         assert_shut_out(daemon, "secure")
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("settings, credentials, cause", [
     ("nats = nats://me:sesame@{}", "", "nats-credentials"),
     ("nats = http://{}", "", "nats://HOST"),

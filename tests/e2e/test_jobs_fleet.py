@@ -144,6 +144,7 @@ def test_a_silent_broker_holds_up_no_other_request(fleet):
         Reply.read(waiting.getresponse()).assert_problem(503, "broker_unavailable")
 
 
+@pytest.mark.once
 def test_a_new_job_hides_the_old_outcome_until_it_is_done(fleet):
     desk, worker = fleet.node("--nats-work", "false"), fleet.node()
     assert finish(desk, id="a", **JOB | {"source": "local:///bad.png"})["state"] == "failed"
@@ -166,6 +167,7 @@ def test_streams_that_vanish_are_made_again(fleet):
     assert outcome_of(daemon, "a")["state"] == "done"
 
 
+@pytest.mark.once
 def test_an_operators_own_stream_and_consumer_are_left_alone(fleet, slow):
     stream = fleet.api("STREAM.CREATE.own-jobs", {
         "name": "own-jobs", "subjects": ["own.jobs.>"], "retention": "workqueue",
