@@ -132,6 +132,8 @@ def main() -> int:
         site = f"--config={write_site(Path(folder))}"
         with serve([site, "--backend=cpu"]) as reference:
             good, bad = make_requests(photo, reference, arguments.files)
+            for request in good:
+                (Path(folder) / request.name).write_bytes(request.file)
             busy = {case: reference.process(case.query(), case.path.read_bytes())[0]
                     for case in cases}
         with serve([site, "--backend", arguments.backend, *arguments.flags]) as server:

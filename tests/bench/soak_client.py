@@ -10,6 +10,7 @@ import threading
 import time
 from collections import Counter, deque
 from contextlib import closing
+from urllib.parse import quote
 
 import numpy as np
 from PIL import Image
@@ -99,6 +100,14 @@ class Client:
     def send_bad(self) -> None:
         self.send_one_of(self.bad)
 
+    def send_by_reference(self) -> None:
+        request = self.random.choice(self.good)
+        source = quote(f"local:///{request.name}")
+        self.connection.request("GET", f"/v1/process?source={source}&{request.query}")
+        reply = self.connection.getresponse()
+        if not is_right(request, Reply(reply.status, reply.read())):
+            raise BenchmarkError(f"wrong reply to {source} with {request.query}: {reply.status}")
+
     def send_new_size(self) -> None:
         """These fill the cache of resampling weights, and then turn it over."""
         long, short = self.random.randrange(1, 3000), self.random.randrange(1, 60)
@@ -149,8 +158,8 @@ class Client:
             self.unread.popleft().close()
 
     def run(self, stop: threading.Event) -> None:
-        weights = {self.send_good: 50, self.send_new_size: 15, self.send_bad: 18,
-                   self.send_batch: 4, self.leave_batch: 1,
+        weights = {self.send_good: 40, self.send_by_reference: 10, self.send_new_size: 15,
+                   self.send_bad: 18, self.send_batch: 4, self.leave_batch: 1,
                    self.cut_upload: 5, self.reset_while_waiting: 5, self.never_read: 2}
         with closing(self.connection):
             while not stop.is_set():

@@ -35,7 +35,8 @@ OUTPUTS = [
 ]
 BAD_PIPELINES = ["op=blurr:2", "op=blur:-1", "op=median:51", "op=resize", "quality=0", "format=bmp",
                  "preset=absent", "op=watermark:absent", "pipeline=%7B", "op=convolve:1,2/3"]
-SETTINGS = "[watermarks]\nlogo = logo.png\n[presets]\nsoft = op=blur:1&format=jpeg\n"
+SETTINGS = ("source-root = .\n[watermarks]\nlogo = logo.png\n"
+            "[presets]\nsoft = op=blur:1&format=jpeg\n")
 
 
 @dataclass(frozen=True)
