@@ -177,10 +177,12 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
         .spool_folder = settings->spool_dir ? settings->spool_dir : g_get_tmp_dir(),
         .threads = settings->http_threads,
     };
-    bool served =
-        site.site && (worker || !settings->nats.servers) &&
-        run_server(&options, edition_new(settings, rules, current_site_get(&site), contents),
-                   &signals, settings, sources, error);
+    bool served = site.site && (worker || !settings->nats.servers);
+    if (served) {
+        Edition *edition = edition_new(settings, rules, current_site_get(&site), contents);
+        g_clear_pointer(&rules, store_rules_unref); /* so that a reload closes their folders */
+        served = run_server(&options, edition, &signals, settings, sources, error);
+    }
     worker_free(worker);
     current_site_set(&site, NULL);
     return served;

@@ -2,6 +2,7 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -99,3 +100,14 @@ def test_requests_keep_their_site_across_reloads(site):
         for reply in replies:
             pixels = reply.result().pixels()
             assert pixels.min() == pixels.max() <= 20
+
+
+def test_a_reload_closes_the_old_source_root(site, tmp_path_factory):
+    old = tmp_path_factory.mktemp("old")
+    site.write("prismd.conf", f"source-root = {old}")
+    with site.daemon() as daemon:
+        descriptors = Path(f"/proc/{daemon.child.pid}/fd")
+        assert old in [each.resolve() for each in descriptors.iterdir()]
+        site.write("prismd.conf", "source-root = .")
+        daemon.reload()
+        assert old not in [each.resolve() for each in descriptors.iterdir()]
