@@ -42,8 +42,13 @@ def default_of(argument: Description) -> str:
     return default if isinstance(default, str) else json.dumps(default)
 
 
+def takes_of(argument: Description) -> str:
+    # The daemon lists its own watermarks, which here are only the manual's.
+    return "a watermark's name" if argument["name"] == "image" else str(argument["takes"])
+
+
 def table(arguments: list[Description]) -> str:
-    rows = [f"| `{argument['name']}` | {argument['takes']} | {default_of(argument)} "
+    rows = [f"| `{argument['name']}` | {takes_of(argument)} | {default_of(argument)} "
             f"| {argument['summary']} |" for argument in arguments]
     return "\n".join(["| Name | Takes | Default | Meaning |", "|---|---|---|---|", *rows])
 
