@@ -1,5 +1,6 @@
 /* prismctl submit IN [OUT] */
 #include "ctl/commands.h"
+#include "ctl/complain.h"
 #include "ctl/drive.h"
 #include "ctl/job_list.h"
 #include "ctl/report.h"
@@ -75,6 +76,8 @@ static bool check_usage(const Options *options, bool is_folder, bool has_output,
 bool command_submit(const Server *server, const Options *options, char **operands, GError **error) {
     const char *input = operands[0], *output = operands[1];
     const bool is_folder = strcmp(input, "-") != 0 && g_file_test(input, G_FILE_TEST_IS_DIR);
+    if (strcmp(input, "-") != 0 && access(input, F_OK) != 0)
+        return fail_on_file(error, input);
     g_auto(Submission) submission = {0};
     if (!check_usage(options, is_folder, output != NULL, error) ||
         !submission_init(&submission, options, output, error))

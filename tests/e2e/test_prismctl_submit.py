@@ -133,7 +133,8 @@ def test_a_bad_line_is_named_and_fails_alone():
     ([".", "s3://out", *SOURCE], None, 1, "holds no file"),
     (["-", "s3://out"], b"", 2, "neither OUT nor"), (["-", "--include=*"], b"", 2, "do not apply"),
     (["-"], line("a").encode("utf-16"), 2, "UTF-16"), (["-"], b"\n", 1, "holds no job"),
-    (["absent"], None, 1, "absent: No such file")])
+    (["absent"], None, 1, "absent: No such file"),
+    (["absent", "s3://out", *SOURCE], None, 1, "absent: No such file")])
 def test_mistakes_are_explained_and_submit_nothing(tmp_path, words, given, status, cause):
     with queue() as server:
         assert cause in prismctl(server, "submit", *words, given=given, status=status,
