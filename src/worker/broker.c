@@ -27,6 +27,7 @@ struct Broker {
     BrokerOptions options;
     Wire *wire; /* NULL between connections */
     Terms terms;
+    uint64_t epoch;
     int64_t next_attempt_at, pause_milliseconds;
 
     uint64_t last_number; /* of questions and pulls, which names their inboxes */
@@ -77,6 +78,10 @@ const Terms *broker_terms(const Broker *broker) {
     return &broker->terms;
 }
 
+uint64_t broker_epoch(const Broker *broker) {
+    return broker->epoch;
+}
+
 /* Nothing more is asked until the streams have been seen again. */
 static void note_trouble(Broker *broker, const char *trouble) {
     if (broker->is_ready || g_strcmp0(trouble, broker->trouble) != 0)
@@ -86,6 +91,7 @@ static void note_trouble(Broker *broker, const char *trouble) {
     broker->trouble = g_utf8_make_valid(trouble, -1);
     pthread_mutex_unlock(&broker->lock);
     broker->is_ready = false;
+    broker->epoch++;
     broker->pause_milliseconds =
         CLAMP(broker->pause_milliseconds * 2, FIRST_PAUSE_MILLISECONDS, LONGEST_PAUSE_MILLISECONDS);
     broker->next_attempt_at =
@@ -212,6 +218,7 @@ static void attempt(Broker *broker) {
     }
     log_line(LOG_LEVEL_INFO, "connected to the broker");
     broker->pause_milliseconds /= 4; /* not to nothing, lest a broker that flaps fill the log */
+    broker->epoch++;
     broker->is_ready = true;
 }
 

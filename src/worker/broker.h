@@ -27,6 +27,8 @@ void broker_tend(Broker *broker, bool reconnects);
 bool broker_check(Broker *broker, GError **error);
 /* Valid once it has been connected. */
 const Terms *broker_terms(const Broker *broker);
+/* Changes as each outage begins and ends, since the queue may be another afterwards. */
+uint64_t broker_epoch(const Broker *broker);
 
 typedef void Answered(void *context, const Answer *answer);
 

@@ -7,6 +7,7 @@ struct Errand {
     char *id;
     char *text; /* of the job to submit; NULL for an inquiry */
     Stamp job;  /* the id's latest in the queue; zeros if it has none there */
+    bool has_looked_again;
     void (*done)(void *context);
     void *context;
     json_t *state;
@@ -60,10 +61,30 @@ static const GError *fault_of(const Answer *answer) {
     return answer->code == API_NO_MESSAGE ? NULL : answer->error;
 }
 
+static void run(void *closure);
+
+/* The job may have come between the two questions. If not, nothing will ever finish it. */
+static void doubt_record(Errand *errand) {
+    if (!errand->has_looked_again) {
+        errand->has_looked_again = true;
+        run(errand);
+        return;
+    }
+    fail(&errand->error, ERROR_NOT_FOUND,
+         "the broker has lost or dropped the job \"%s\" before its end; submit it again",
+         errand->id);
+    finish(errand, NULL);
+}
+
 /* A job in the queue outranks the record of an earlier one. */
 static void take_record(void *closure, const Answer *answer) {
     Errand *errand = closure;
     g_auto(Stored) stored = stored_read(answer);
+    if (!errand->job.sequence &&
+        (record_has_state(stored.record, "queued") || record_has_state(stored.record, "running"))) {
+        doubt_record(errand);
+        return;
+    }
     if (fault_of(answer)) {
         errand->error = g_error_copy(answer->error);
     } else if (errand->job.sequence &&

@@ -22,7 +22,7 @@ struct Worker {
     StoreRules *rules;
 
     /* The loop's own. */
-    GHashTable *tasks; /* by their sequence */
+    GHashTable *tasks; /* by their stamps */
     GQueue unoffered;  /* of the tasks that wait for room in the engine */
     uint32_t in_engine;
     uint32_t window;    /* how many tasks it would hold */

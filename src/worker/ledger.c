@@ -4,6 +4,15 @@
 
 #include <inttypes.h>
 
+guint stamp_hash(const void *stamp) {
+    return g_int64_hash(&((const Stamp *)stamp)->sequence);
+}
+
+gboolean stamp_equal(const void *one, const void *other) {
+    const Stamp *first = one, *second = other;
+    return first->sequence == second->sequence && first->submitted == second->submitted;
+}
+
 void ledger_find_job(Broker *broker, const char *name, const char *id, Answered *answered,
                      void *context) {
     g_autofree char *subject = g_strdup_printf("$JS.API.STREAM.MSG.GET." JOBS_STREAM, name);
@@ -61,7 +70,7 @@ bool record_has_state(const json_t *record, const char *state) {
 Relation record_relation(const json_t *record, Stamp job) {
     const Stamp own = {json_integer_value(json_object_get(record, "sequence")),
                        json_integer_value(json_object_get(record, "submitted"))};
-    if (own.sequence == job.sequence && own.submitted == job.submitted)
+    if (stamp_equal(&own, &job))
         return OF_THIS_JOB;
     return own.sequence > job.sequence && own.submitted >= job.submitted ? OF_LATER_JOB
                                                                          : OF_EARLIER_JOB;

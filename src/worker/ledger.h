@@ -10,6 +10,10 @@ typedef struct {
     int64_t submitted; /* in Unix milliseconds */
 } Stamp;
 
+/* For hash tables. */
+guint stamp_hash(const void *stamp);
+gboolean stamp_equal(const void *one, const void *other);
+
 /* A message as a stream keeps it. */
 typedef struct {
     Stamp stamp;

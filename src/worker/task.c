@@ -21,6 +21,7 @@ struct Task {
     Message *message;
     const char *id;
     Stamp stamp;
+    uint64_t epoch;  /* the broker's, at the delivery */
     int64_t attempt; /* from 1 */
     int64_t extended_at;
     Action *paused_step; /* NULL unless it pauses */
@@ -70,7 +71,7 @@ static void release_memory(Task *task) {
 static void end(Task *task, TaskEnd how, const char *acknowledgement) {
     Worker *worker = task->worker;
     broker_tell(worker->broker, task->message->reply, acknowledgement);
-    g_hash_table_remove(worker->tasks, &task->stamp.sequence);
+    g_hash_table_remove(worker->tasks, &task->stamp);
     release_memory(task);
     json_decref(task->record);
     json_decref(task->outputs);
@@ -81,10 +82,17 @@ static void end(Task *task, TaskEnd how, const char *acknowledgement) {
     worker->held--;
 }
 
+/* An acknowledgement names only a sequence, which a broker that has lost data gives to another job.
+ * So after an outage the job is handed back, and its next worker finds the outcome and removes it.
+ */
+static void leave_queue(Task *task, TaskEnd how) {
+    end(task, how, task->epoch == broker_epoch(task->worker->broker) ? "+ACK" : "-NAK");
+}
+
 static void acknowledge(Task *task) {
     if (task->error)
         log_line(LOG_LEVEL_INFO, "job %s failed: %s", task->id, task->error->message);
-    end(task, task->error ? END_FAILED : END_DONE, "+ACK");
+    leave_queue(task, task->error ? END_FAILED : END_DONE);
 }
 
 static void hand_back(Task *task) {
@@ -136,7 +144,7 @@ static void take_other_record(void *closure, const Answer *answer) {
     else if (json_equal(other.record, task->record)) /* only its receipt was lost */
         task->after_record(task);
     else if (is_settled(task, other.record))
-        end(task, END_SKIPPED, "+ACK");
+        leave_queue(task, END_SKIPPED);
     else
         write_record(task);
 }
@@ -364,7 +372,10 @@ static bool read_delivery(Task *task) {
 }
 
 void task_begin(Worker *worker, Message *message) {
-    Task draft = {.worker = worker, .message = message, .extended_at = g_get_monotonic_time()};
+    Task draft = {.worker = worker,
+                  .message = message,
+                  .epoch = broker_epoch(worker->broker),
+                  .extended_at = g_get_monotonic_time()};
     if (!read_delivery(&draft)) {
         log_line(LOG_LEVEL_WARNING, "dropped a message to %.200s, which ends in no valid id",
                  message->subject);
@@ -374,13 +385,13 @@ void task_begin(Worker *worker, Message *message) {
         return;
     }
     /* After an outage the broker may deliver what we still hold. Either receipt will do. */
-    if (g_hash_table_contains(worker->tasks, &draft.stamp.sequence)) {
+    if (g_hash_table_contains(worker->tasks, &draft.stamp)) {
         g_free(message);
         return;
     }
     Task *task = g_memdup2(&draft, sizeof draft);
     task->outputs = json_array();
-    g_hash_table_insert(worker->tasks, &task->stamp.sequence, task);
+    g_hash_table_insert(worker->tasks, &task->stamp, task);
     worker->held++;
     if (task->attempt > most_tries(task))
         fail(&task->error, ERROR_JOB_ABANDONED,

@@ -103,7 +103,7 @@ Worker *worker_new(const WorkerOptions *options, GError **error) {
                        .loop = loop_new(turn, worker),
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .rules = store_rules_ref(options->rules),
-                       .tasks = g_hash_table_new(g_int64_hash, g_int64_equal),
+                       .tasks = g_hash_table_new(stamp_hash, stamp_equal),
                        .window = MIN(FIRST_WINDOW, worker_most_jobs(options->settings))};
     worker->broker = broker_new(&(BrokerOptions){options->settings, worker->loop, deliver, worker});
     loop_post(worker->loop, turn, worker);

@@ -308,3 +308,10 @@ def test_metrics_count_jobs_under_the_manuals_names(rig):
     manual = (Path(__file__).parents[2] / "docs/monitoring.md").read_text()
     assert set(re.findall(r"TYPE prismd_(broker_\w+)", served)) == set(
         re.findall(r"`(broker_\w+)`", manual))
+
+
+def test_a_job_that_the_broker_dropped_does_not_run_for_ever(rig):
+    for state in ("queued", "running"):
+        rig.client.ask("prismd.results.purged", {"version": 1, "id": "purged", "state": state,
+                                                 "sequence": 1, "submitted": 1, "attempt": 1})
+        rig.daemon.request("GET", "/v1/jobs/purged").assert_problem(404, "not_found", "again")

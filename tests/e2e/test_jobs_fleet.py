@@ -1,6 +1,7 @@
 """Workers and brokers that come and go."""
 
 import json
+import shutil
 import signal
 import socket
 import threading
@@ -165,6 +166,31 @@ def test_streams_that_vanish_are_made_again(fleet):
     wait_for(lambda: submit(daemon, id="a", **JOB).status == 202)
     wait_for((fleet.results / "a.png").exists)
     assert outcome_of(daemon, "a")["state"] == "done"
+
+
+@pytest.mark.concurrency
+def test_a_job_from_before_a_loss_of_data_does_not_remove_a_new_one(fleet, slow):
+    """Both have the sequence 1."""
+    daemon = slow.node("--nats-ack-wait", "600")
+    old_id = accepted(submit(daemon, **slow.job))
+    wait_for(lambda: slow.visits)
+    fleet.broker.stop()
+    shutil.rmtree(fleet.broker.folder / "jetstream")
+    wait_until_connected(daemon, False)
+    fleet.broker.start()
+    wait_until_connected(daemon)
+    gate = threading.Event()
+    fleet.stack.callback(gate.set)
+    source = slow.serve("/b.png", held(page(IMAGES[1]), gate))
+    new_id = accepted(submit(daemon, source=source, destination="local:///b.png"))
+    wait_for(lambda: fleet.api("CONSUMER.INFO.prismd-jobs.workers")["num_ack_pending"])
+    slow.gate.set()
+    wait_for(lambda: counts(daemon)["done"])
+    assert state_of(daemon, old_id)["state"] == "done"
+    assert state_of(daemon, new_id).get("state") == "running" and fleet.queued() == 1
+    gate.set()
+    assert outcome_of(daemon, new_id)["state"] == "done"
+    wait_for(lambda: fleet.queued() == 0)
 
 
 @pytest.mark.once
