@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
 static bool check_file(const char *path, size_t most_mebibytes, GError **error) {

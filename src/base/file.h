@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Refuses what is not a regular file, or is larger than the limit. Errors start with the path. */
 GBytes *file_read_within(const char *path, size_t most_mebibytes, GError **error);
 

@@ -2,11 +2,11 @@
  * properties nest. A property is an attribute or an element, and is known by its usual prefix. */
 #include "codec/xmp.h"
 
+#include "base/file.h"
 #include "codec/encoded.h"
 #include "codec/formats.h"
 
 static const char ORIENTATION[] = "tiff:Orientation";
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 /* Each stands for every name that starts with it. */
 static const char *const STALE_NAMES[] = {

@@ -1,11 +1,10 @@
 #include "ctl/job_list.h"
 
+#include "base/file.h"
 #include "ctl/input.h"
 #include "ctl/submission.h"
 
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct {
     Run *run;

@@ -28,7 +28,7 @@ static const Argument KEYS[OUTPUT_KEY_COUNT] = {
     [OUTPUT_QUALITY] = {"quality", ARGUMENT_INTEGER, 1, 100, .fallback = "85",
                         .summary = "Of JPEG, WebP and AVIF"},
     [OUTPUT_SUBSAMPLING] = {"subsampling", ARGUMENT_KEYWORD, .keywords = SUBSAMPLING_NAMES,
-                            .fallback = "420", .summary = "JPEG chroma subsampling"},
+                            .fallback = "420", .summary = "Of the chroma, in JPEG and AVIF"},
     [OUTPUT_OPTIMIZE] = {"optimize", ARGUMENT_BOOLEAN, .fallback = "false",
                          .summary = "Fits JPEG's Huffman tables to the image"},
     [OUTPUT_PROGRESSIVE] = {"progressive", ARGUMENT_BOOLEAN, .fallback = "false",

@@ -1,5 +1,6 @@
 #include "worker/ticket.h"
 
+#include "base/file.h"
 #include "base/suggest.h"
 
 #include <string.h>
@@ -7,7 +8,6 @@
 #define EXAMPLE                                                                                    \
     "{\"source\": \"local:///a.jpg\", \"pipeline\": \"op=blur:2\", \"destination\": "              \
     "\"local:///b.*\"}"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { MAX_TICKET_BYTES = 256 << 10, MAX_ID_LENGTH = 128 };
 

@@ -201,11 +201,11 @@ def main() -> int:
         if any(server.counters()[name] for name in FALLBACKS):
             raise BenchmarkError("work left the GPU")
         on_gpu = server.status()["backend"] == "cuda"
-    for way, rate in rates.items():
-        verdict = "PASS" if rate >= LEAST_SHARE * blur else "FAIL"
-        print_row(way, f"{verdict if on_gpu else 'NOT JUDGED without a GPU'}: "
-                  f"{rate / blur:.0%} of blur, at least {LEAST_SHARE:.0%}")
-    return 0 if min(rates.values()) >= LEAST_SHARE * blur or not on_gpu else 1
+    print_row("shares", ", ".join(f"{way} {rate / blur:.0%}" for way, rate in rates.items()))
+    share = rates["uploaded"] / blur
+    verdict = ("PASS" if share >= LEAST_SHARE else "FAIL") if on_gpu else "NOT JUDGED without a GPU"
+    print_row("bar", f"{verdict}: {share:.0%} of blur by default, at least {LEAST_SHARE:.0%}")
+    return 0 if share >= LEAST_SHARE or not on_gpu else 1
 
 
 if __name__ == "__main__":

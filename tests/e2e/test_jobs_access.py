@@ -29,7 +29,7 @@ def node(site, url, settings):
     site.write("a.png", png_file.write(noise(8, 8)))
     site.write("prismd.conf", f"nats = {url}\nsource-root = .\ndestination-root = .\n"
                               f"log-level = debug\n{settings}")
-    return site.daemon()
+    return site.daemon(backend="cpu")
 
 
 def assert_works(daemon):

@@ -11,7 +11,7 @@ import pytest
 
 import png_file
 from broker import Broker, accepted, finish, outcome_of, state_of, submit, wait_until_connected
-from harness import Daemon, Reply, run, wait_for
+from harness import BACKEND, Daemon, Reply, run, wait_for
 from images import noise
 from metrics_page import scrape
 from origin import Origin, held, need_network, page
@@ -31,10 +31,12 @@ class Fleet:
         (self.sources / "bad.png").write_bytes(IMAGES[0][:100])
         self.broker = stack.enter_context(Broker(folder / "broker"))
 
-    def node(self, *flags, connects=True):
+    def node(self, *flags, connects=True, backend="cpu"):
+        """A GPU's daemon is slow to start, and matters only where there is much to do."""
         daemon = self.stack.enter_context(Daemon(
             "--nats", self.broker.url, "--source-root", self.sources, "--nats-ack-wait", "1",
-            "--destination-root", self.results, "--threads", "1", "--http-threads", "1", *flags))
+            "--destination-root", self.results, "--threads", "1", "--http-threads", "1", *flags,
+            backend=backend))
         if connects:
             wait_until_connected(daemon)
         return daemon
@@ -96,7 +98,8 @@ def test_no_job_is_lost_with_a_worker_and_the_broker(fleet, count):
 
     # They start without the broker, so that none has a lead.
     fleet.broker.stop()
-    workers = [fleet.node("--nats-max-jobs", str(count // 100), connects=False) for _ in range(3)]
+    workers = [fleet.node("--nats-max-jobs", str(count // 100), connects=False, backend=backend)
+               for backend in (BACKEND, BACKEND, "cpu")]
     fleet.broker.start()
     kill(wait_for(lambda: next((each for each in workers
                                 if (seen := counts(each))["done"] and seen["held"]), None)))

@@ -11,7 +11,7 @@
 
 enum { TRANSFORMING_STEP = 1 };
 
-typedef enum { NOT_TAKEN, REFUSED, HANDED_BACK, DECODED } Verdict;
+typedef enum { NOT_TAKEN, REFUSED, HANDED_BACK, DECODED } Fate;
 
 static Queue *gpu_queue;
 
@@ -36,7 +36,7 @@ static uint32_t transform_on_cpu(Step step, const Image *planes) {
     return verdict;
 }
 
-static Verdict judge(Encoded file, int32_t reduction, uint32_t irregularity, const Image *planes) {
+static Fate judge(Encoded file, int32_t reduction, uint32_t irregularity, const Image *planes) {
     assert_true(irregularity || jpeg_model_agrees(file, reduction, planes));
     return irregularity ? HANDED_BACK : DECODED;
 }
@@ -54,7 +54,7 @@ static bool read_entropy(Encoded file, const ImageHeader *header, const Image *c
     return false;
 }
 
-static Verdict decode(const GByteArray *bytes, int32_t reduction) {
+static Fate decode(const GByteArray *bytes, int32_t reduction) {
     Encoded file = {bytes->data, bytes->len};
     ImageHeader header;
     View stored;
