@@ -75,8 +75,7 @@ bool refuse_foreign(Encoded input, GError **error) {
     if (starts_as_text(input))
         return fail(error, ERROR_UNKNOWN_FORMAT,
                     "the body is text, not an image; send a JPEG, PNG or other file's own bytes "
-                    "(an upload with curl "
-                    "needs an @ before the name: --data-binary @photo.jpg)");
+                    "(an upload with curl needs an @ before the name: --data-binary @photo.jpg)");
     return fail(
         error, ERROR_UNKNOWN_FORMAT,
         "the bytes are in no known image format; send a file such as a JPEG or PNG unchanged (with "
