@@ -159,7 +159,7 @@ bool serve(const Settings *settings, const SettingsSources *sources, GError **er
     g_autoptr(Store) store = start_store(settings, engine, error);
     if (!store)
         return false;
-    g_autoptr(Watchdog) watchdog = watchdog_start();
+    g_autoptr(Watchdog) watchdog G_GNUC_UNUSED = watchdog_start();
     g_autoptr(GChecksum) contents = g_checksum_new(G_CHECKSUM_SHA256);
     CurrentSite site = {PTHREAD_MUTEX_INITIALIZER,
                         site_load(settings, engine, NULL, contents, error)};

@@ -26,7 +26,7 @@ from workloads import CORES, WORKLOADS
 
 CLIENT = PROGRAM.with_name("prismctl")
 LEAST_SHARE = 0.7
-WAYS = {"uploaded": [], "by URL": ["--source=local:///in"]}
+WAYS: dict[str, list[str]] = {"uploaded": [], "by URL": ["--source=local:///in"]}
 
 
 @dataclass
