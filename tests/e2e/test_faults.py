@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -17,7 +18,7 @@ from site_files import filter_file
 FAULTY_WIDTH = 666
 ILLEGAL_ACCESS, HUNG_LAUNCH = 1, 2
 TARGET = "/v1/process?op=blur:1&format=jpeg"
-PHOTO = encode(scene(640, 480), quality=95)  # enough bytes for an upload to outlast a hang
+PHOTO = encode(scene(640, 480), quality=95)
 TWO_GPUS = "0,0" if BACKEND == "cuda" else "all"
 
 pytestmark = pytest.mark.skipif(not FAULTY_PROGRAM.exists(), reason="prismd-faulty is not built")
@@ -50,8 +51,16 @@ def test_a_fault_ends_the_process_and_costs_no_accepted_request(fault, real_caus
     with faulty() as daemon:
         daemon.exit_status = 1
         assert daemon.request("POST", TARGET, PHOTO).places()["filter"] == "gpu"
-        waiting = begin_upload(daemon, PHOTO)
-        first = daemon.request("POST", TARGET, poison)
+        if (fault, BACKEND) == (HUNG_LAUNCH, "cuda"):
+            # A hang shows after 30 s, when a silent upload that began first would be cut off.
+            with begin_upload(daemon, poison) as poisoned:
+                poisoned.sendall(poison[-1:])
+                time.sleep(3)
+                waiting = begin_upload(daemon, PHOTO)
+                first = Reply.from_socket(poisoned)
+        else:
+            waiting = begin_upload(daemon, PHOTO)
+            first = daemon.request("POST", TARGET, poison)
 
         wait_for(lambda: daemon.request("GET", "/readyz").status == 503)
         assert daemon.status()["devices"][0]["lost"] and scrape(daemon)("gpus") == 0
