@@ -85,6 +85,14 @@ bool wire_check_settings(const Settings *settings, GError **error) {
     return wire_options_load(settings, &loaded, error);
 }
 
+/* With a key, nats.c 3.4 leaves its signature out of about one connection in 200. */
+static natsStatus connect_wire(Wire *wire, natsOptions *options) {
+    const natsStatus status = natsConnection_Connect(&wire->connection, options);
+    return status == NATS_CONNECTION_AUTH_FAILED
+               ? natsConnection_Connect(&wire->connection, options)
+               : status;
+}
+
 Wire *wire_open(const Settings *settings, Receiver *receiver, void *context, GError **error) {
     g_auto(WireOptions) loaded = {0};
     if (!wire_options_load(settings, &loaded, error))
@@ -99,7 +107,7 @@ Wire *wire_open(const Settings *settings, Receiver *receiver, void *context, GEr
 
     g_autoptr(Wire) wire = g_new0(Wire, 1);
     const Listener listener = {receiver, context};
-    const bool opened = check(natsConnection_Connect(&wire->connection, loaded.options), error) &&
+    const bool opened = check(connect_wire(wire, loaded.options), error) &&
                         (!receiver || (open_inbox(wire, &wire->replies, listener, error) &&
                                        open_inbox(wire, &wire->jobs, listener, error)));
     return opened ? g_steal_pointer(&wire) : NULL;
