@@ -1,6 +1,7 @@
 """Workers and brokers that come and go."""
 
 import json
+import os
 import shutil
 import signal
 import socket
@@ -142,6 +143,7 @@ def test_a_node_serves_while_the_broker_is_away(fleet):
 def test_a_silent_broker_holds_up_no_other_request(fleet):
     daemon = fleet.node()
     fleet.broker.child.send_signal(signal.SIGSTOP)
+    os.waitpid(fleet.broker.child.pid, os.WUNTRACED)  # until all its threads have stopped
     with closing(daemon.connect()) as waiting:
         waiting.request("POST", "/v1/jobs", json.dumps(JOB).encode())
         assert daemon.process(IMAGES[0]).status == 200
