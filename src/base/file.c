@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define NO_BREAK_SPACE "\xC2\xA0"
 
@@ -37,4 +38,19 @@ char **text_split_lines(const char *text, size_t length, GError **error) {
     g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
     g_string_replace(plain, "\r\n", "\n", 0);
     return g_strsplit_set(plain->str, "\r\n", -1);
+}
+
+size_t byte_order_mark_length(const char *text, size_t length) {
+    const size_t mark = strlen(BYTE_ORDER_MARK);
+    return length >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+}
+
+bool write_all(int descriptor, const void *bytes, size_t size) {
+    for (size_t written = 0; written < size;) {
+        const ssize_t count = write(descriptor, (const char *)bytes + written, size - written);
+        if (count < 0)
+            return false;
+        written += (size_t)count;
+    }
+    return true;
 }

@@ -1,5 +1,6 @@
 #include "batch/spool.h"
 
+#include "base/file.h"
 #include "base/uncached_copy.h"
 
 #include <errno.h>
@@ -71,14 +72,8 @@ static bool grow(Spool *spool, uint64_t needed) {
     return true;
 }
 
-static bool write_all(const Spool *spool, const uint8_t *data, size_t size, GError **error) {
-    for (size_t done = 0; done < size;) {
-        const ssize_t count = write(spool->file, data + done, size - done);
-        if (count < 0)
-            return fail_folder(spool, errno, error);
-        done += (size_t)count;
-    }
-    return true;
+static bool write_out(const Spool *spool, const uint8_t *data, size_t size, GError **error) {
+    return write_all(spool->file, data, size) || fail_folder(spool, errno, error);
 }
 
 static bool move_to_file(Spool *spool, GError **error) {
@@ -90,7 +85,7 @@ static bool move_to_file(Spool *spool, GError **error) {
     unlink(path);
     spool->unwritten = g_byte_array_new();
     spool->batches->spooled_bytes += spool->size;
-    const bool written = write_all(spool, spool->data, spool->size, error);
+    const bool written = write_out(spool, spool->data, spool->size, error);
     release_memory(spool);
     return written;
 }
@@ -98,7 +93,7 @@ static bool move_to_file(Spool *spool, GError **error) {
 bool spool_flush(Spool *spool, GError **error) {
     if (!spool->unwritten)
         return true;
-    const bool written = write_all(spool, spool->unwritten->data, spool->unwritten->len, error);
+    const bool written = write_out(spool, spool->unwritten->data, spool->unwritten->len, error);
     g_byte_array_set_size(spool->unwritten, 0);
     return written;
 }
@@ -107,7 +102,7 @@ static bool append_to_file(Spool *spool, const void *data, size_t size, GError *
     spool->size += size;
     spool->batches->spooled_bytes += size;
     if (size >= LEAST_WRITE_BYTES)
-        return spool_flush(spool, error) && write_all(spool, data, size, error);
+        return spool_flush(spool, error) && write_out(spool, data, size, error);
     g_byte_array_append(spool->unwritten, data, (guint)size);
     return spool->unwritten->len < LEAST_WRITE_BYTES || spool_flush(spool, error);
 }

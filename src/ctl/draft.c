@@ -1,5 +1,7 @@
 #include "ctl/draft.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,17 +12,6 @@
 
 bool is_draft_name(const char *name) {
     return g_str_has_prefix(name, PREFIX) && g_str_has_suffix(name, SUFFIX);
-}
-
-bool write_all(int descriptor, const char *bytes, size_t size) {
-    while (size > 0) {
-        ssize_t written = write(descriptor, bytes, size);
-        if (written < 0)
-            return false;
-        bytes += written;
-        size -= (size_t)written;
-    }
-    return true;
 }
 
 static bool fail_to_write(const Draft *draft, GError **error) {

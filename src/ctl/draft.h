@@ -19,6 +19,3 @@ void draft_clear(Draft *draft);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
 
 bool is_draft_name(const char *name);
-
-/* Sets errno if it fails. */
-bool write_all(int descriptor, const char *bytes, size_t size);

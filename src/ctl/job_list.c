@@ -57,8 +57,7 @@ static void add_lines(const List *list, const char *shown, char *text) {
         text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
         *end = '\0';
         /* Lists that were joined have one at each start. */
-        if (g_str_has_prefix(line, BYTE_ORDER_MARK))
-            line += strlen(BYTE_ORDER_MARK);
+        line += byte_order_mark_length(line, (size_t)(end - line));
         g_autofree char *name = g_strdup_printf("%s: line %ld", shown, number);
         if (*g_strchomp(line))
             add_line(list, name, line);

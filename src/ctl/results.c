@@ -1,5 +1,6 @@
 #include "ctl/results.h"
 
+#include "base/file.h"
 #include "base/multipart.h"
 #include "ctl/sniff.h"
 

@@ -3,6 +3,7 @@
 #include "ctl/server.h"
 
 #include "base/file.h"
+#include "base/variable.h"
 
 #include <string.h>
 
@@ -59,14 +60,9 @@ static bool read_token(Server *server, const char *text, size_t length, const ch
                 "%s: write the token alone, in ASCII, without spaces or quotes", origin);
 }
 
-static const char *variable(const char *name, const char *fallback) {
-    const char *value = g_getenv(name);
-    return value && *value ? value : fallback;
-}
-
 bool server_init(Server *server, const Options *options, GError **error) {
     server->cacert = options->cacert;
-    const char *address = variable("PRISMD_SERVER", "127.0.0.1:8080");
+    const char *address = variable_or("PRISMD_SERVER", "127.0.0.1:8080");
     if (!read_address(server, options->server ? options->server : address, error))
         return false;
     if (options->token && options->token_file)
@@ -79,7 +75,7 @@ bool server_init(Server *server, const Options *options, GError **error) {
         return g_file_get_contents(options->token_file, &text, &length, error) &&
                read_token(server, text, length, options->token_file, error);
     }
-    const char *token = variable("PRISMD_TOKEN", NULL);
+    const char *token = variable_or("PRISMD_TOKEN", NULL);
     return !token || read_token(server, token, strlen(token), "PRISMD_TOKEN", error);
 }
 

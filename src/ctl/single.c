@@ -1,6 +1,6 @@
 #include "ctl/single.h"
 
-#include "ctl/draft.h"
+#include "base/file.h"
 #include "ctl/sniff.h"
 
 #include <fcntl.h>

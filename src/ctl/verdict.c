@@ -97,6 +97,12 @@ static int64_t choose_delay(const Transfer *transfer) {
     return (int64_t)((double)delay * g_random_double_range(0.5, 1));
 }
 
+static void rest(Transfer *transfer, int64_t now) {
+    transfer->due_at = now + choose_delay(transfer);
+    transfer->tries++;
+    transfer_rewind(transfer);
+}
+
 /* If it returns false, `error` says why there will be no other try. */
 static bool plan_retry(Transfer *transfer, bool was_cut, GError **error) {
     const Run *run = transfer->run;
@@ -113,9 +119,7 @@ static bool plan_retry(Transfer *transfer, bool was_cut, GError **error) {
         g_prefix_error(error, "gave up after %d s: ", (int)(run->patience / G_TIME_SPAN_SECOND));
         return false;
     }
-    transfer->due_at = now + choose_delay(transfer);
-    transfer->tries++;
-    transfer_rewind(transfer);
+    rest(transfer, now);
     return true;
 }
 
@@ -127,9 +131,7 @@ static bool settle_job(Transfer *transfer) {
                                &error)) {
         verdict_fail(transfer, error);
     } else if (transfer->is_pending) {
-        transfer->due_at = g_get_monotonic_time() + choose_delay(transfer);
-        transfer->tries++;
-        transfer_rewind(transfer);
+        rest(transfer, g_get_monotonic_time());
     } else {
         transfer_unload(transfer, &run->done);
     }

@@ -1,6 +1,8 @@
 /* The JSON form: {"ops": [{"op": "blur", "sigma": 2}], "format": "png"} */
 #include "pipeline/parsed.h"
 
+#include "base/file.h"
+
 #include <string.h>
 
 #define EXAMPLE_OPERATION "{\"op\": \"blur\", \"sigma\": 2}"
@@ -90,11 +92,6 @@ bool pipeline_read_object(Pipeline *pipeline, json_t *object, GError **error) {
             return false;
     }
     return true;
-}
-
-size_t byte_order_mark_length(const char *text, size_t length) {
-    static const char MARK[] = {'\xef', '\xbb', '\xbf'};
-    return length >= sizeof MARK && memcmp(text, MARK, sizeof MARK) == 0 ? sizeof MARK : 0;
 }
 
 static bool is_utf16(const char *text, size_t length) {

@@ -64,6 +64,3 @@ bool pipeline_read_object(Pipeline *pipeline, json_t *object, GError **error);
 bool renditions_read(Pipeline *pipeline, json_t *object, GError **error);
 /* `value` is an object in the JSON form, or a string in the query form. */
 Pipeline *pipeline_parse_rendition(json_t *value, const Site *site, GError **error);
-
-/* How many bytes of a byte order mark the text starts with. */
-size_t byte_order_mark_length(const char *text, size_t length);

@@ -1,5 +1,6 @@
 #include "pipeline/parsed.h"
 
+#include "base/file.h"
 #include "ops/watermark.h"
 
 #include <string.h>

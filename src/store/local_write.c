@@ -4,6 +4,8 @@
 #include "store/internal.h"
 #include "store/local.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -96,27 +98,16 @@ static int claim_draft(Fetch *fetch, int folder, const char *draft) {
     return -1;
 }
 
-static bool write_all(int file, GBytes *bytes) {
-    size_t size = 0;
-    const uint8_t *data = g_bytes_get_data(bytes, &size);
-    for (size_t written = 0; written < size;) {
-        const ssize_t count = write(file, data + written, size - written);
-        if (count < 0)
-            return false;
-        written += (size_t)count;
-    }
-    return true;
-}
-
 static bool write_into(Fetch *fetch, int folder, const char *name) {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
     g_autofree char *draft = g_strdup_printf(DRAFT_PREFIX "%.*s", DRAFT_DIGITS, digest);
     const int file = claim_draft(fetch, folder, draft);
     if (file < 0)
         return false;
-    const bool renamed = (write_all(file, fetch->upload) && fsync(file) == 0 &&
-                          renameat(folder, draft, folder, name) == 0) ||
-                         fail_with_errno(fetch);
+    const bool renamed =
+        (write_all(file, g_bytes_get_data(fetch->upload, NULL), g_bytes_get_size(fetch->upload)) &&
+         fsync(file) == 0 && renameat(folder, draft, folder, name) == 0) ||
+        fail_with_errno(fetch);
     if (!renamed)
         unlinkat(folder, draft, 0);
     close(file);

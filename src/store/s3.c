@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/suggest.h"
+#include "base/variable.h"
 
 #include <string.h>
 
@@ -9,11 +10,6 @@ enum { KEY_ID, SECRET, SESSION_TOKEN, CREDENTIAL_COUNT };
 
 static const char *const credential_names[] = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
                                                "AWS_SESSION_TOKEN", NULL};
-
-static const char *variable_or(const char *name, const char *otherwise) {
-    const char *value = g_getenv(name);
-    return value && *value ? value : otherwise;
-}
 
 /* Without quotes and spaces; NULL if nothing is left. */
 static char *copy_value(const char *text) {

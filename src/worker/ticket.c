@@ -32,7 +32,7 @@ static bool load(Ticket *ticket, const char *text, size_t size, GError **error) 
         return fail(error, ERROR_BAD_JOB, "the job is empty; write it like " EXAMPLE);
     if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
         return fail(error, ERROR_BAD_JOB, "the job is in UTF-16; save it as UTF-8");
-    const size_t start = size >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    const size_t start = byte_order_mark_length(text, size);
     json_error_t syntax;
     ticket->document =
         json_loadb(text + start, size - start, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &syntax);

@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("harness", "images")
 
 from harness import BACKEND, PROGRAM, Daemon  # noqa: E402
+from origin import Origin  # noqa: E402
 from site_files import SiteFiles  # noqa: E402
 
 PRESETS = """\
@@ -60,6 +61,12 @@ def cpu_daemon():
 @pytest.fixture(scope="session")
 def slicing_daemon():
     with Daemon("--max-launch-ms", "0.01") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def origin():
+    with Origin() as running:
         yield running
 
 

@@ -15,7 +15,7 @@ import png_file
 from harness import PROGRAM, Daemon, wait_for
 from images import noise
 from metrics_page import scrape
-from origin import Origin, counts, get, held, need_network, page, target
+from origin import counts, get, held, need_network, page, target
 from site_files import filter_file
 
 IMAGE, OTHER = png_file.write(noise(24, 16)), png_file.write(noise(16, 24))
@@ -34,12 +34,6 @@ def root(tmp_path_factory):
     folder = tmp_path_factory.mktemp("root")
     put(folder / "a.png", IMAGE)
     return folder
-
-
-@pytest.fixture(scope="module")
-def origin():
-    with Origin() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

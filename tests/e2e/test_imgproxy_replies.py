@@ -10,7 +10,7 @@ from harness import wait_for
 from images import encode, scene
 from imgproxy_site import KEY, SALT, SignedSite, base64url, opened, signed
 from metrics_page import scrape
-from origin import Origin, counts, held, need_network, page
+from origin import counts, held, need_network, page
 
 PIXELS = scene(40, 30)
 JPEG, PNG, GIF = (encode(PIXELS, name) for name in ("JPEG", "PNG", "GIF"))
@@ -20,12 +20,6 @@ FILES = {"a.jpg": JPEG, "a.png": PNG, "a.gif": GIF, "a.tif": encode(PIXELS, "TIF
          "OLD.SVG": b"<svg/>", "tokens": b"sesame"}
 TOKEN = {"Authorization": "Bearer sesame"}
 PLAIN = "/plain/local:///a.jpg"
-
-
-@pytest.fixture(scope="module")
-def origin():
-    with Origin() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
