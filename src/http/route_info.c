@@ -17,10 +17,11 @@ static bool read_key(InfoQuery *query, const char *key, const char *value) {
     if ((!*key && !*value) || (query->reference.source && g_ascii_strcasecmp(key, "source") == 0))
         return true;
     if (g_ascii_strcasecmp(key, "stats") != 0)
-        return fail(query->error, ERROR_BAD_REQUEST,
-                    "unknown key \"%.80s\"; /v1/info only describes an image, and pipelines go to "
-                    "/v1/process",
-                    key);
+        return fail(
+            query->error, ERROR_BAD_REQUEST,
+            "unknown key \"%.80s\"; /v1/info takes only stats and source, and pipelines go to "
+            "/v1/process",
+            key);
     return read_switch(value, &query->stats) ||
            fail(query->error, ERROR_BAD_REQUEST, "stats takes true or false, not \"%.80s\"", value);
 }

@@ -131,6 +131,11 @@ def test_content_encoding(daemon):
     assert post(IMAGE, "identity").status == 200
 
 
+def test_unknown_key_of_info(daemon):
+    reply = daemon.request("POST", "/v1/info?stat=true", IMAGE)
+    reply.assert_problem(400, "bad_request", '"stat"', "stats", "/v1/process")
+
+
 def test_unknown_route(daemon):
     daemon.request("GET", "/v1/nothing").assert_problem(404, "not_found")
     daemon.request("POST", "/process", bytes(1 << 20)).assert_problem(404, "not_found")
