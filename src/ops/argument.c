@@ -17,6 +17,19 @@ static void append_choices(GString *text, const char *const *words, size_t count
         g_string_append_printf(text, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);
 }
 
+/* Also finds another form of the same word, as erode is of erosion. */
+static const char *suggest_word(const char *word, const char *const *names, size_t count) {
+    enum { SHORTEST_STEM = 3, LONGEST_ENDING = 2 };
+    const char *near = suggest_nearest(word, names, count);
+    for (size_t i = 0; !near && i < count; i++) {
+        const size_t shorter = MIN(strlen(word), strlen(names[i]));
+        if (shorter >= SHORTEST_STEM + LONGEST_ENDING &&
+            g_ascii_strncasecmp(word, names[i], shorter - LONGEST_ENDING) == 0)
+            near = names[i];
+    }
+    return near;
+}
+
 char *argument_range(const Argument *argument) {
     if (argument->takes && count_words(argument->keywords) == 0)
         return g_strdup(argument->takes);
@@ -53,7 +66,7 @@ static bool fail_value(GError **error, const Argument *argument, const char *tex
     g_autofree char *range = argument_range(argument);
     if (*text == '\0')
         return fail(error, ERROR_BAD_PIPELINE, "%s is empty; give %s", argument->name, range);
-    const char *near = suggest_nearest(text, argument->keywords, count_words(argument->keywords));
+    const char *near = suggest_word(text, argument->keywords, count_words(argument->keywords));
     return fail(error, ERROR_BAD_PIPELINE, "%s must be %s, not '%.60s'%s%s%s", argument->name,
                 range, text, near ? "; did you mean '" : "", near ? near : "", near ? "'?" : "");
 }
@@ -161,7 +174,7 @@ bool argument_read_text(const Argument *argument, const char *text, Value *value
     if (!claim(argument, value, error))
         return false;
     if (argument->type == ARGUMENT_KERNEL && *text)
-        return store_kernel(argument, kernel_from_text(text, error), value, error);
+        return store_kernel(argument, kernel_from_text(text, argument->takes, error), value, error);
     return read_scalar(argument, text, value) || fail_value(error, argument, text);
 }
 
@@ -188,7 +201,7 @@ bool argument_read_json(const Argument *argument, const json_t *json, Value *val
         if (argument->type != ARGUMENT_KERNEL)
             return fail_value(error, argument, "[...]");
         return claim(argument, value, error) &&
-               store_kernel(argument, kernel_from_json(json, error), value, error);
+               store_kernel(argument, kernel_from_json(json, argument->takes, error), value, error);
     default:
         return fail_value(error, argument, "{...}");
     }
@@ -204,6 +217,29 @@ int32_t arguments_find(Arguments arguments, const char *name) {
             return i;
     }
     return -1;
+}
+
+bool argument_resembles(const Argument *argument, const char *word) {
+    return suggest_word(word, &argument->name, 1) != NULL;
+}
+
+/* A short number, such as 100, is a colour too, but is seldom meant as one. */
+static bool looks_like_colour(const char *text) {
+    return read_colour(text, &(Value){0}) &&
+           (strlen(text) >= 6 || text[strspn(text, G_CSET_DIGITS)]);
+}
+
+char *arguments_name_stray(Arguments arguments, const Value *values, const char *text) {
+    for (int32_t i = 0; i < arguments.count; i++) {
+        const Argument *argument = &arguments.items[i];
+        if (g_ascii_strcasecmp(argument->name, text) == 0)
+            return g_strconcat(argument->name,
+                               argument->type == ARGUMENT_BOOLEAN ? "=true" : "=VALUE", NULL);
+        if (!values[i].given && (find_word(argument->keywords, text) != NO_KEYWORD ||
+                                 (argument->type == ARGUMENT_COLOUR && looks_like_colour(text))))
+            return g_strconcat(argument->name, "=", text + (*text == '#'), NULL);
+    }
+    return NULL;
 }
 
 bool arguments_complete(Arguments arguments, Value *values, GError **error) {
@@ -235,15 +271,21 @@ void arguments_unref_values(Arguments arguments, Value *values) {
     }
 }
 
-bool fail_unknown(GError **error, const char *kind, const char *word, const char *const *names,
-                  size_t count) {
+bool fail_unknown_or(GError **error, const char *kind, const char *word, const char *const *names,
+                     size_t count, const char *guess) {
+    const char *near = suggest_word(word, names, count);
+    near = near ? near : guess;
     g_autoptr(GString) mend = g_string_new(NULL);
-    const char *near = suggest_nearest(word, names, count);
     if (near)
         g_string_printf(mend, "Did you mean '%s'? ", near);
-    g_string_append(mend, count ? "Use " : "There are none");
+    g_string_append(mend, "Use ");
     append_choices(mend, names, count);
     return fail(error, ERROR_BAD_PIPELINE, "unknown %s '%.60s'. %s", kind, word, mend->str);
+}
+
+bool fail_unknown(GError **error, const char *kind, const char *word, const char *const *names,
+                  size_t count) {
+    return fail_unknown_or(error, kind, word, names, count, NULL);
 }
 
 bool fail_unknown_argument(GError **error, const char *kind, const char *word, Arguments arguments,

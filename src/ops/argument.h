@@ -61,11 +61,16 @@ bool argument_read_text(const Argument *argument, const char *text, Value *value
 /* A JSON null keeps the default. */
 bool argument_read_json(const Argument *argument, const json_t *json, Value *value, GError **error);
 bool argument_is_required(const Argument *argument);
+/* Whether `word` may be meant as the argument's name. */
+bool argument_resembles(const Argument *argument, const char *word);
 /* What the argument takes, as in "a number from 0.1 to 300". The caller frees it. */
 char *argument_range(const Argument *argument);
 
 /* The argument's position, or -1. Ignores case. */
 int32_t arguments_find(Arguments arguments, const char *name);
+/* How to write a value that seems to be in the wrong position, as in "gravity=smart", or NULL. The
+ * caller frees it. */
+char *arguments_name_stray(Arguments arguments, const Value *values, const char *text);
 /* Fills in the defaults, and refuses if a required argument is missing. */
 bool arguments_complete(Arguments arguments, Value *values, GError **error);
 void arguments_ref_values(Arguments arguments, Value *values);
@@ -74,6 +79,9 @@ void arguments_unref_values(Arguments arguments, Value *values);
 /* Refuses `word` as an unknown `kind`, with the nearest of `names` and a list of them all. */
 bool fail_unknown(GError **error, const char *kind, const char *word, const char *const *names,
                   size_t count);
-/* Likewise for the names of `arguments` and `others`, which is NULL or ends with NULL. */
+/* Likewise, but suggests `guess`, which may be NULL, if no name is near. */
+bool fail_unknown_or(GError **error, const char *kind, const char *word, const char *const *names,
+                     size_t count, const char *guess);
+/* As fail_unknown, for the names of `arguments` and `others`, which is NULL or ends with NULL. */
 bool fail_unknown_argument(GError **error, const char *kind, const char *word, Arguments arguments,
                            const char *const *others);

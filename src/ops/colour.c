@@ -83,7 +83,8 @@ enum { MATRIX_MAX_WEIGHT = 100, MATRIX_MAX_OFFSET = 100000 };
 static const Argument MATRIX_ARGUMENTS[] = {
     {"matrix", ARGUMENT_KERNEL,
      .summary = "A row each for red, green and blue: three weights, and perhaps an offset",
-     .takes = "3 rows of 3 or 4 numbers, such as 0,0,1/0,1,0/1,0,0"},
+     .takes = "3 rows of 3 or 4 numbers, such as 0,0,1/0,1,0/1,0,0, with weights from -100 to 100 "
+              "and offsets from -100000 to 100000"},
 };
 
 static bool check_matrix(const Value *values, GError **error) {
@@ -143,9 +144,9 @@ static bool lower_matrix(Canvas *canvas, const Value *values, GError **error G_G
 const Operation OPERATION_MATRIX = {
     .name = "matrix",
     .summary = "Mixes the colour channels by a 3x3 or 3x4 matrix",
-    .details = "Each row gives one channel of the result from red, green and blue. Weights are "
-               "from -100 to 100. A fourth column is added, in levels of 0 to 255. Alpha stays as "
-               "it is. A grey image becomes RGB, unless the matrix keeps every grey grey.",
+    .details = "Each row gives one channel of the result from red, green and blue. A fourth "
+               "column is added, on a scale where white is 255. Alpha stays as it is. A grey image "
+               "becomes RGB, unless the matrix keeps every grey grey.",
     .example = "matrix:0.393,0.769,0.189/0.349,0.686,0.168/0.272,0.534,0.131",
     .arguments = ARGUMENTS(MATRIX_ARGUMENTS),
     .check = check_matrix,

@@ -23,11 +23,14 @@ void kernel_unref(Kernel *kernel) {
     g_atomic_rc_box_release(kernel);
 }
 
-static Kernel *new_within_limits(size_t width, size_t height, GError **error) {
+static Kernel *new_within_limits(size_t width, size_t height, const char *takes, GError **error) {
     if (width >= 1 && width <= KERNEL_MAX_SIDE && height >= 1 && height <= KERNEL_MAX_SIDE)
         return kernel_new((int32_t)width, (int32_t)height);
-    fail(error, ERROR_BAD_PIPELINE, "is %zux%zu, but each side must be from 1 to %d", width, height,
-         KERNEL_MAX_SIDE);
+    if (takes)
+        fail(error, ERROR_BAD_PIPELINE, "is %zux%zu; give %s", width, height, takes);
+    else
+        fail(error, ERROR_BAD_PIPELINE, "is %zux%zu, but each side must be from 1 to %d", width,
+             height, KERNEL_MAX_SIDE);
     return NULL;
 }
 
@@ -39,11 +42,12 @@ static bool check_row_length(const Kernel *kernel, int32_t row, size_t length, c
                 kernel->width, kernel->width == 1 ? "" : "s", row + 1, length, advice);
 }
 
-static bool set_weight(Kernel *kernel, int32_t row, int32_t column, double weight, GError **error) {
+static bool set_weight(Kernel *kernel, int32_t row, int32_t column, double weight,
+                       const char *takes, GError **error) {
     kernel->weights[row * kernel->width + column] = weight;
     return fabs(weight) <= LARGEST_NUMBER ||
-           fail(error, ERROR_BAD_PIPELINE, "needs a number from %g to %g in row %d, column %d",
-                -LARGEST_NUMBER, LARGEST_NUMBER, row + 1, column + 1);
+           fail(error, ERROR_BAD_PIPELINE, "has a bad number in row %d, column %d; give %s",
+                row + 1, column + 1, takes ? takes : "one from -1e+30 to 1e+30");
 }
 
 /* How many pieces `separator` cuts the text into, up to `stop` or its end. */
@@ -66,32 +70,34 @@ static double take_weight(const char **cursor) {
     return *end == ',' || *end == '/' || *end == '\0' ? weight : NAN;
 }
 
-Kernel *kernel_from_text(const char *text, GError **error) {
+Kernel *kernel_from_text(const char *text, const char *takes, GError **error) {
     static const char FRACTIONS[] =
         "; '/' parts rows, so for fractions use divisor, as in 1,1,1:divisor=3";
+    const char *advice = takes ? "; '/' parts rows, so write fractions as decimals" : FRACTIONS;
     if (strpbrk(text, "[](){};")) {
         fail(error, ERROR_BAD_PIPELINE,
-             "takes ',' between columns and '/' between rows, with no brackets, as in 1,2/3,4");
+             "takes ',' between columns and '/' between rows, with no brackets%s%s",
+             takes ? "; give " : ", as in ", takes ? takes : "1,2/3,4");
         return NULL;
     }
-    g_autoptr(Kernel) kernel =
-        new_within_limits(count_pieces(text, ',', '/'), count_pieces(text, '/', '\0'), error);
+    g_autoptr(Kernel) kernel = new_within_limits(count_pieces(text, ',', '/'),
+                                                 count_pieces(text, '/', '\0'), takes, error);
     for (int32_t row = 0; kernel && row < kernel->height; row++) {
-        if (!check_row_length(kernel, row, count_pieces(text, ',', '/'), FRACTIONS, error))
+        if (!check_row_length(kernel, row, count_pieces(text, ',', '/'), advice, error))
             return NULL;
         for (int32_t column = 0; column < kernel->width; column++) {
-            if (!set_weight(kernel, row, column, take_weight(&text), error))
+            if (!set_weight(kernel, row, column, take_weight(&text), takes, error))
                 return NULL;
         }
     }
     return g_steal_pointer(&kernel);
 }
 
-Kernel *kernel_from_json(const json_t *array, GError **error) {
+Kernel *kernel_from_json(const json_t *array, const char *takes, GError **error) {
     const json_t *first = json_array_get(array, 0);
     bool flat = !json_is_array(first);
     g_autoptr(Kernel) kernel = new_within_limits(json_array_size(flat ? array : first),
-                                                 flat ? 1 : json_array_size(array), error);
+                                                 flat ? 1 : json_array_size(array), takes, error);
     for (int32_t row = 0; kernel && row < kernel->height; row++) {
         const json_t *weights = flat ? array : json_array_get(array, (size_t)row);
         if (!check_row_length(kernel, row, json_array_size(weights), "", error))
@@ -99,7 +105,7 @@ Kernel *kernel_from_json(const json_t *array, GError **error) {
         for (int32_t column = 0; column < kernel->width; column++) {
             const json_t *cell = json_array_get(weights, (size_t)column);
             double weight = json_is_number(cell) ? json_number_value(cell) : NAN;
-            if (!set_weight(kernel, row, column, weight, error))
+            if (!set_weight(kernel, row, column, weight, takes, error))
                 return NULL;
         }
     }

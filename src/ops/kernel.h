@@ -18,10 +18,12 @@ Kernel *kernel_ref(Kernel *kernel);
 void kernel_unref(Kernel *kernel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kernel, kernel_unref)
 
+/* For the next two, `takes` is what a refusal asks for, or NULL for a convolution's kernel. */
+
 /* "," parts columns and "/" parts rows. */
-Kernel *kernel_from_text(const char *text, GError **error);
+Kernel *kernel_from_text(const char *text, const char *takes, GError **error);
 /* An array of rows, or a flat array that is one row. */
-Kernel *kernel_from_json(const json_t *array, GError **error);
+Kernel *kernel_from_json(const json_t *array, const char *takes, GError **error);
 
 double kernel_sum(const Kernel *kernel);
 double kernel_absolute_sum(const Kernel *kernel);

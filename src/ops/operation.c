@@ -39,6 +39,23 @@ const char *const BORDER_NAMES[] = {
     [BORDER_WRAP] = "wrap",       [BORDER_CONSTANT] = "constant", NULL,
 };
 
+/* A call such as "adjust:gamma=VALUE", if `word` resembles just one argument that works alone. */
+static char *guess_call(const Operation *const *operations, const char *word) {
+    g_autofree char *call = NULL;
+    for (; *operations; operations++) {
+        const Arguments arguments = (*operations)->arguments;
+        for (int32_t i = 0; i < arguments.count; i++) {
+            if (argument_is_required(arguments.items) ||
+                !argument_resembles(&arguments.items[i], word))
+                continue;
+            if (call)
+                return NULL;
+            call = g_strconcat((*operations)->name, ":", arguments.items[i].name, "=VALUE", NULL);
+        }
+    }
+    return g_steal_pointer(&call);
+}
+
 const Operation *operation_find(const Operation *const *operations, const char *name,
                                 GError **error) {
     size_t count = 0;
@@ -49,7 +66,8 @@ const Operation *operation_find(const Operation *const *operations, const char *
     g_autofree const char **names = g_new(const char *, count);
     for (size_t i = 0; i < count; i++)
         names[i] = operations[i]->name;
-    fail_unknown(error, "operation", name, names, count);
+    g_autofree char *guess = guess_call(operations, name);
+    fail_unknown_or(error, "operation", name, names, count, guess);
     return NULL;
 }
 

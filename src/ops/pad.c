@@ -40,7 +40,9 @@ static bool lower_pad(Canvas *canvas, const Value *values, GError **error) {
 const Operation OPERATION_PAD = {
     .name = "pad",
     .summary = "Adds margins, given in the order of CSS",
-    .details = "Without a `background`, the margins are transparent if the image has alpha, and "
+    .details = "A side that is left out follows another, whether the rest are given by position or "
+               "by name. So `pad:top=20` pads all four sides, and `pad:20:0:0:0` only the top.\n\n"
+               "Without a `background`, the margins are transparent if the image has alpha, and "
                "otherwise take the output's `background`. A grey image becomes RGB on a coloured "
                "background, and any image gains alpha on a translucent one.",
     .example = "pad:10:30:background=204080",

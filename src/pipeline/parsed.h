@@ -48,6 +48,8 @@ bool pipeline_any_output(const Pipeline *pipeline, bool (*test)(const Value *out
 Call *pipeline_add_call(Pipeline *pipeline, const char *name, GError **error);
 /* The position of the argument called `name`, or -1. */
 int32_t call_find_argument(const Call *call, const char *name, GError **error);
+/* Refuses `word` for an operation that has no arguments. */
+bool fail_no_arguments(GError **error, const char *word);
 bool call_complete(Call *call, GError **error);
 /* Puts the operation's name before the message, and returns false. */
 bool call_blame(const Call *call, GError **error);

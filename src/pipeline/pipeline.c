@@ -57,9 +57,15 @@ Call *pipeline_add_call(Pipeline *pipeline, const char *name, GError **error) {
     return call;
 }
 
+bool fail_no_arguments(GError **error, const char *word) {
+    return fail(error, ERROR_BAD_PIPELINE, "takes no arguments; leave out '%.60s'", word);
+}
+
 int32_t call_find_argument(const Call *call, const char *name, GError **error) {
     int32_t position = arguments_find(call->operation->arguments, name);
-    if (position < 0)
+    if (call->operation->arguments.count == 0)
+        fail_no_arguments(error, name);
+    else if (position < 0)
         fail_unknown_argument(error, "argument", name, call->operation->arguments, NULL);
     return position;
 }

@@ -46,10 +46,10 @@ static bool decode(char *text, GError **error) {
 
 static bool read_positional(Call *call, int32_t position, const char *text, GError **error) {
     const Arguments arguments = call->operation->arguments;
+    if (arguments.count == 0)
+        return fail_no_arguments(error, text);
     if (position >= arguments.count)
-        return fail(error, ERROR_BAD_PIPELINE,
-                    "takes %d argument%s, so '%.60s' is one too many; start each operation with "
-                    "its own op=",
+        return fail(error, ERROR_BAD_PIPELINE, "takes %d argument%s, so '%.60s' is one too many",
                     arguments.count, arguments.count == 1 ? "" : "s", text);
     return argument_read_text(&arguments.items[position], text, &call->values[position], error);
 }
@@ -77,7 +77,36 @@ static bool is_lost_colour(const Call *call, int32_t position, const char *rest)
     return !rest && position < arguments.count && arguments.items[position].type == ARGUMENT_COLOUR;
 }
 
-static bool read_arguments(Call *call, char *rest, GError **error) {
+/* Adds to the refusal of `text` where it may belong, and returns false. */
+static bool advise_on_stray(const Site *site, const Call *call, const char *text, GError **error) {
+    g_autofree char *named = arguments_name_stray(call->operation->arguments, call->values, text);
+    if (!error || (!named && !operation_find(site_operations(site), text, NULL)))
+        return false;
+    g_autofree char *cause = (*error)->message;
+    (*error)->message = g_strconcat(
+        cause, g_str_has_suffix(cause, "?") ? " " : ". ",
+        named ? "If it is out of position, write " : "Start each operation with its own op=", named,
+        NULL);
+    return false;
+}
+
+/* As 000000 and 001122 are. Without the leading zero, such a number is past every range. */
+static bool is_number_and_colour(const char *text) {
+    const size_t digits = strspn(text, G_CSET_DIGITS);
+    return *text == '0' && !text[digits] && (digits == 6 || digits == 8);
+}
+
+/* Once the call has its colour, `number` cannot have been meant as that. */
+static bool check_not_a_colour(const Call *call, const char *number, GError **error) {
+    g_autofree char *named = arguments_name_stray(call->operation->arguments, call->values, number);
+    return !named || fail(error, ERROR_BAD_PIPELINE,
+                          "'%s' could be a colour or a number; write %s, or leave out the leading "
+                          "zeros",
+                          number, named);
+}
+
+static bool read_arguments(const Site *site, Call *call, char *rest, GError **error) {
+    const char *doubtful = NULL;
     bool after_name = false;
     for (int32_t position = 0; rest; position++) {
         char *piece = rest;
@@ -89,16 +118,19 @@ static bool read_arguments(Call *call, char *rest, GError **error) {
             if (!read_named(call, piece, g_strstrip(value), error))
                 return false;
         } else if (*piece && after_name) {
-            return fail(error, ERROR_BAD_PIPELINE,
-                        "'%.60s' follows a named argument, so it needs a name too, as in key=value",
-                        piece);
+            fail(error, ERROR_BAD_PIPELINE,
+                 "'%.60s' follows a named argument, so it needs a name too, as in key=value",
+                 piece);
+            return advise_on_stray(site, call, piece, error);
         } else if ((*piece || (!after_name && is_lost_colour(call, position, rest))) &&
                    (!check_sides_are_apart(call, position, piece, error) ||
                     !read_positional(call, position, piece, error))) {
-            return false;
+            return advise_on_stray(site, call, piece, error);
+        } else if (is_number_and_colour(piece)) {
+            doubtful = piece;
         }
     }
-    return true;
+    return !doubtful || check_not_a_colour(call, doubtful, error);
 }
 
 bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error) {
@@ -108,7 +140,7 @@ bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error) {
     Call *call = pipeline_add_call(pipeline, text, error);
     if (!call)
         return false;
-    return (read_arguments(call, arguments, error) && call_complete(call, error)) ||
+    return (read_arguments(pipeline->site, call, arguments, error) && call_complete(call, error)) ||
            call_blame(call, error);
 }
 

@@ -148,6 +148,7 @@ def test_the_mark_goes_on_the_result_so_far(marking, before):
     ("watermark", ["image is missing", "logo"]),
     ("watermark:lgoo", ["did you mean 'logo'"]),
     ("watermark:logo:smart", ["gravity", "southeast"]),
+    ("watermark:logo:tile", ["write tile=true"]),
     ("watermark:logo:opacity=50", ["opacity", "0 to 1"]),
     ("watermark:logo:scale=0", ["scale", "0.001 to 10"]),
     ("watermark:logo:x=-1:tile=true", ["gaps", "from 0"]),
