@@ -75,30 +75,16 @@ bool transfer_flush(Transfer *transfer, GError **error) {
     return written;
 }
 
-bool transfer_save(Transfer *transfer, const GString *reply, GError **error) {
-    Run *run = transfer->run;
-    const char *type = NULL;
-    bool was_present = false;
-    curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
-    if (!results_save(run, transfer->item, type, reply, &was_present, error))
-        return false;
-    transfer->tally = was_present ? &run->skipped : &run->done;
-    return true;
-}
-
-static bool is_whole_result(const Transfer *transfer, size_t size) {
-    curl_off_t length = -1;
-    curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
-    return length == (curl_off_t)size && !transfer->item->is_shard && !transfer->run->submission &&
-           transfer_status(transfer) == 200;
+static void swap_with_warm(Transfer *transfer) {
+    GString *own = transfer->reply;
+    transfer->reply = *transfer->warm;
+    *transfer->warm = own;
 }
 
 static size_t receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *data) {
     Transfer *transfer = data;
-    if (is_whole_result(transfer, size)) { /* as most are, and they need no copy */
-        transfer_save(transfer, &(GString){bytes, size, size}, &transfer->error);
-        return size;
-    }
+    if (transfer->reply->len == 0)
+        swap_with_warm(transfer);
     g_string_append_len(transfer->reply, bytes, (gssize)size);
     if (!transfer->item->is_shard || transfer_status(transfer) != 200)
         return size;
@@ -107,9 +93,10 @@ static size_t receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *
                                                                                              : 0;
 }
 
-Transfer *transfer_new(Run *run) {
+Transfer *transfer_new(Run *run, GString **warm) {
     Transfer *transfer = g_new(Transfer, 1);
-    *transfer = (Transfer){.run = run, .reply = g_string_new(NULL), .input = -1, .pour = NO_POUR};
+    *transfer = (Transfer){
+        .run = run, .warm = warm, .reply = g_string_new(NULL), .input = -1, .pour = NO_POUR};
     CURL *handle = transfer->handle = server_new_handle(run->order->server, transfer->reason);
     curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(handle, CURLOPT_POST, 1L);
@@ -217,12 +204,12 @@ bool transfer_load(Transfer *transfer, Item *item, GError **error) {
 void transfer_rewind(Transfer *transfer) {
     transfer->pour = NO_POUR;
     transfer->has_streamed = false;
-    transfer->tally = NULL;
     if (transfer->reply->allocated_len > MOST_KEPT_BYTES) {
         g_string_free(transfer->reply, true);
         transfer->reply = g_string_new(NULL);
     }
     g_string_truncate(transfer->reply, 0);
+    swap_with_warm(transfer);
     draft_clear(&transfer->draft);
     shard_reader_clear(&transfer->reader);
     g_clear_error(&transfer->error);

@@ -11,6 +11,7 @@ typedef struct {
     const Route *route; /* that the handle is set for */
     char reason[CURL_ERROR_SIZE];
     GString *reply; /* of a shard's result, only what is not yet written */
+    GString **warm;
 
     Item *item; /* NULL while idle */
     int input;
@@ -22,15 +23,16 @@ typedef struct {
     Draft draft;
     ShardReader reader;
     bool has_streamed;
-    atomic_long *tally; /* set once an image's results are saved */
-    GError *error;      /* of reading or writing a file */
+    GError *error; /* of reading or writing a file */
 
     bool is_pending; /* it rests because its job has not ended, which is no sign of trouble */
     int tries, cut_replies;
     int64_t troubled_since, due_at;
 } Transfer;
 
-Transfer *transfer_new(Run *run);
+/* `warm` is an empty buffer that a thread's transfers pass around, so that each reply is gathered
+ * where the last one was, in the processor's cache. */
+Transfer *transfer_new(Run *run, GString **warm);
 void transfer_free(Transfer *transfer);
 
 /* Takes the item even if it fails. */
@@ -38,9 +40,6 @@ bool transfer_load(Transfer *transfer, Item *item, GError **error);
 
 /* Goes on with an upload that is being poured, if there is one. */
 void transfer_pour(Transfer *transfer);
-
-/* Writes an image's results. */
-bool transfer_save(Transfer *transfer, const GString *reply, GError **error);
 
 /* Writes what has come of a shard's result. */
 bool transfer_flush(Transfer *transfer, GError **error);

@@ -72,17 +72,24 @@ static void note_members(Run *run, const Item *shard, const json_t *manifest) {
     }
 }
 
-static bool save(Transfer *transfer, const json_t *manifest, GError **error) {
+static bool save_shard(Transfer *transfer, const json_t *manifest, GError **error) {
     Run *run = transfer->run;
-    if (manifest) {
-        if (!check_pipeline(run->order, manifest, error) || !transfer_flush(transfer, error) ||
-            (transfer->draft.name && !draft_publish(&transfer->draft, error)))
-            return false;
-        note_members(run, transfer->item, manifest);
-    } else if (!transfer->tally && !transfer_save(transfer, transfer->reply, error)) {
+    if (!check_pipeline(run->order, manifest, error) || !transfer_flush(transfer, error) ||
+        (transfer->draft.name && !draft_publish(&transfer->draft, error)))
         return false;
-    }
-    transfer_unload(transfer, manifest ? &run->done : transfer->tally);
+    note_members(run, transfer->item, manifest);
+    transfer_unload(transfer, &run->done);
+    return true;
+}
+
+static bool save_image(Transfer *transfer, GError **error) {
+    Run *run = transfer->run;
+    const char *type = NULL;
+    bool was_present = false;
+    curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
+    if (!results_save(run, transfer->item, type, transfer->reply, &was_present, error))
+        return false;
+    transfer_unload(transfer, was_present ? &run->skipped : &run->done);
     return true;
 }
 
@@ -169,7 +176,8 @@ bool verdict_settle(Transfer *transfer, CURLcode code) {
         transfer->run->answered_at = g_get_monotonic_time();
     if (!error && transfer->run->submission)
         return settle_job(transfer);
-    if (error || !save(transfer, manifest, &error))
+    if (error ||
+        !(is_shard ? save_shard(transfer, manifest, &error) : save_image(transfer, &error)))
         verdict_fail(transfer, error);
     return true;
 }

@@ -14,6 +14,7 @@ typedef struct {
     GArray *sockets;  /* of struct pollfd */
     int64_t timer_at; /* when curl wants a call; 0 for never */
     GQueue idle, resting, flying;
+    GString *warm_buffer;
     guint jobs;
     double window; /* requests allowed at once: halved by trouble, and regained by answers */
     int64_t halved_at;
@@ -56,7 +57,8 @@ static void start_item(Worker *worker, Item *item) {
         run_retire(run, item, &run->skipped);
         return;
     }
-    Transfer *transfer = worker->idle.length ? g_queue_pop_head(&worker->idle) : transfer_new(run);
+    Transfer *transfer = worker->idle.length ? g_queue_pop_head(&worker->idle)
+                                             : transfer_new(run, &worker->warm_buffer);
     g_autoptr(GError) error = NULL;
     if (transfer_load(transfer, item, &error)) {
         launch(worker, transfer);
@@ -163,6 +165,7 @@ static void exchange(Worker *worker) {
 static void *work(void *data) {
     g_autofree Worker *worker = data;
     worker->sockets = g_array_new(false, false, sizeof(struct pollfd));
+    worker->warm_buffer = g_string_new(NULL);
     CURLM *multi = worker->multi = curl_multi_init();
     curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, worker);
@@ -178,6 +181,7 @@ static void *work(void *data) {
     g_queue_clear_full(&worker->idle, (GDestroyNotify)transfer_free);
     curl_multi_cleanup(multi);
     g_array_unref(worker->sockets);
+    g_string_free(worker->warm_buffer, true);
     run_leave(worker->run);
     return NULL;
 }
