@@ -12,7 +12,7 @@ static int32_t radius_of(double sigma, double cut) {
     return (int32_t)(sigma * sqrt(-2 * log(cut)));
 }
 
-static Filter gaussian(Canvas *canvas, double sigma, double cut, int32_t result_bits) {
+static PreparedStep gaussian(Canvas *canvas, double sigma, double cut, int32_t result_bits) {
     const int32_t radius = radius_of(sigma, cut);
     double weights[SEPARABLE_MAX_TAPS], total = 0;
     for (int32_t tap = -radius; tap <= radius; tap++)
@@ -21,7 +21,7 @@ static Filter gaussian(Canvas *canvas, double sigma, double cut, int32_t result_
     for (int32_t tap = -radius; tap <= radius; tap++)
         weights[radius + tap] /= total;
     const Taps taps = {weights, 2 * radius + 1, radius};
-    Filter filter = {0};
+    PreparedStep filter = {0};
     separable_filter(&(RealSeparable){taps, taps, .border = BORDER_NEAREST,
                                       .max_sample = canvas_premultiply(canvas),
                                       .result_bits = result_bits, .tolerance = FILTER_TOLERANCE},
@@ -30,7 +30,7 @@ static Filter gaussian(Canvas *canvas, double sigma, double cut, int32_t result_
 }
 
 static void blur(Canvas *canvas, double sigma, double cut) {
-    g_auto(Filter) filter = gaussian(canvas, sigma, cut, 0);
+    g_auto(PreparedStep) filter = gaussian(canvas, sigma, cut, 0);
     canvas_filter(canvas, &filter, &filter);
 }
 
@@ -82,7 +82,7 @@ static void sharpen_lightness(Canvas *canvas, double sigma) {
 /* A blend would weigh by alpha, so this is the plain unsharp mask that comes nearest. */
 static void sharpen_channels(Canvas *canvas, double sigma) {
     enum { BLURRED_BITS = 8 };
-    g_auto(Filter) filter = gaussian(canvas, sigma, SHARPEN_CUT, BLURRED_BITS);
+    g_auto(PreparedStep) filter = gaussian(canvas, sigma, SHARPEN_CUT, BLURRED_BITS);
     Separable *separable = &filter.step.separable;
     separable->finish = FINISH_SHARPEN;
     separable->amount = 1 << SHARPEN_AMOUNT_BITS;

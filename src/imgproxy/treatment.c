@@ -35,7 +35,8 @@ static bool ask_for_margins(Canvas *canvas, const Trimming *trim, GError **error
                            canvas->height + trim->colour.given, error))
         return false;
     canvas_flatten(canvas, UNLIKELY_COLOUR);
-    const Filter median = {{.primitive = PRIMITIVE_MEDIAN, .median = {1, BORDER_NEAREST}}, NULL};
+    const PreparedStep median = {{.primitive = PRIMITIVE_MEDIAN, .median = {1, BORDER_NEAREST}},
+                                 NULL};
     canvas_straighten(canvas);
     canvas_filter(canvas, &median, &median);
     if (trim->colour.given)

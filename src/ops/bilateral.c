@@ -31,8 +31,8 @@ static bool lower_bilateral(Canvas *canvas, const Value *values, GError **error 
                                  .border = (Border)values[BILATERAL_BORDER].keyword,
                                  .falloff = (float)(0.5 / G_LN2 / (sigma_color * sigma_color)),
                                  .farthest = (float)(NEGLIGIBLE_SIGMAS * sigma_color)};
-    g_auto(Filter) filter = {{.primitive = PRIMITIVE_BILATERAL, .bilateral = bilateral},
-                             tabulate_nearness(sigma_space, bilateral.radius)};
+    g_auto(PreparedStep) filter = {{.primitive = PRIMITIVE_BILATERAL, .bilateral = bilateral},
+                                   tabulate_nearness(sigma_space, bilateral.radius)};
     canvas_reshape(canvas, &filter, canvas->width, canvas->height);
     return true;
 }

@@ -5,7 +5,8 @@
 /* Sharpening works on a blur with this many fraction bits. */
 enum { BLURRED_BITS = 8 };
 
-static bool gaussian_filter(double sigma, RealSeparable real, Filter *filter, GError **error) {
+static bool gaussian_filter(double sigma, RealSeparable real, PreparedStep *filter,
+                            GError **error) {
     const int32_t radius = (int32_t)ceil(3 * sigma);
     double weights[SEPARABLE_MAX_TAPS];
     double total = weights[radius] = 1;
@@ -32,7 +33,7 @@ static bool lower_blur(Canvas *canvas, const Value *values, GError **error) {
     RealSeparable real = {.border = (Border)values[BLUR_BORDER].keyword,
                           .max_sample = canvas_premultiply(canvas),
                           .tolerance = FILTER_TOLERANCE};
-    g_auto(Filter) filter = {0};
+    g_auto(PreparedStep) filter = {0};
     if (!gaussian_filter(values[BLUR_SIGMA].number, real, &filter, error))
         return false;
     canvas_filter(canvas, &filter, &filter);
@@ -56,8 +57,8 @@ static const Argument BOX_ARGUMENTS[] = {
 };
 
 static bool lower_box(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
-    g_auto(Filter) filter = separable_mean(values[BOX_RADIUS].integer, canvas_premultiply(canvas),
-                                           (Border)values[BOX_BORDER].keyword);
+    g_auto(PreparedStep) filter = separable_mean(
+        values[BOX_RADIUS].integer, canvas_premultiply(canvas), (Border)values[BOX_BORDER].keyword);
     canvas_filter(canvas, &filter, &filter);
     return true;
 }
@@ -101,7 +102,7 @@ static bool lower_sharpen(Canvas *canvas, const Value *values, GError **error) {
                           .max_sample = canvas_premultiply(canvas),
                           .result_bits = BLURRED_BITS,
                           .tolerance = sharpen_tolerance(amount, threshold)};
-    g_auto(Filter) filter = {0};
+    g_auto(PreparedStep) filter = {0};
     if (!gaussian_filter(values[SHARPEN_SIGMA].number, real, &filter, error))
         return false;
     Separable *separable = &filter.step.separable;

@@ -1,7 +1,7 @@
 #include "ops/canvas.h"
 
-void filter_clear(Filter *filter) {
-    g_bytes_unref(g_steal_pointer(&filter->table));
+void prepared_step_clear(PreparedStep *prepared) {
+    g_bytes_unref(g_steal_pointer(&prepared->table));
 }
 
 void canvas_start(Canvas *canvas, View decoded) {
@@ -72,12 +72,12 @@ static void unload(Canvas *canvas) {
     canvas->loaded = false;
 }
 
-void canvas_reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t height) {
+void canvas_reshape(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height) {
     load(canvas);
     const Image *image = &canvas->view.image;
     View target =
         add_shape(canvas, image_planar(width, height, image->channels, image->sample_bytes));
-    graph_add_step(canvas->graph, &filter->step, canvas->view, target, filter->table);
+    graph_add_step(canvas->graph, &prepared->step, canvas->view, target, prepared->table);
     canvas->view = target;
     canvas->place = place_whole(width, height);
 }
@@ -86,14 +86,14 @@ void canvas_blend(Canvas *canvas, Canvas *mark, Blend blend) {
     canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
     canvas_finish(mark, mark->channels, mark->sample_bytes);
     const View planes = canvas_planes(mark);
-    canvas_reshape(canvas, &(Filter){{.primitive = PRIMITIVE_BLEND, .blend = blend}, NULL},
+    canvas_reshape(canvas, &(PreparedStep){{.primitive = PRIMITIVE_BLEND, .blend = blend}, NULL},
                    canvas->width, canvas->height);
     graph_add_operand(canvas->graph, planes);
 }
 
-View canvas_measure(Canvas *canvas, const Filter *filter, size_t bytes) {
+View canvas_measure(Canvas *canvas, const PreparedStep *prepared, size_t bytes) {
     View target = graph_add_image(canvas->graph, SPACE_WORKSPACE, image_of_bytes(bytes));
-    graph_add_step(canvas->graph, &filter->step, canvas->view, target, filter->table);
+    graph_add_step(canvas->graph, &prepared->step, canvas->view, target, prepared->table);
     return target;
 }
 
@@ -107,7 +107,8 @@ static void move(Canvas *canvas) {
     const Image *image = &canvas->view.image;
     if (place->transposes || !keeps_axis(&place->x, image->width) ||
         !keeps_axis(&place->y, image->height))
-        canvas_reshape(canvas, &(Filter){{.primitive = PRIMITIVE_PLACE, .place = *place}, NULL},
+        canvas_reshape(canvas,
+                       &(PreparedStep){{.primitive = PRIMITIVE_PLACE, .place = *place}, NULL},
                        place->x.size, place->y.size);
 }
 
@@ -201,11 +202,11 @@ int32_t canvas_straighten(Canvas *canvas) {
     return image_max_sample(&canvas->view.image);
 }
 
-static Filter identity_filter(void) {
+static PreparedStep identity_filter(void) {
     static const int32_t ONE = 1;
     Convolve convolve = {.weights = {.width = 1, .height = 1, .digits = 1}};
-    return (Filter){{.primitive = PRIMITIVE_CONVOLVE, .convolve = convolve},
-                    g_bytes_new_static(&ONE, sizeof ONE)};
+    return (PreparedStep){{.primitive = PRIMITIVE_CONVOLVE, .convolve = convolve},
+                          g_bytes_new_static(&ONE, sizeof ONE)};
 }
 
 static Border *border_of(Step *step) {
@@ -232,29 +233,29 @@ static bool continue_alpha(Step *step) {
     return true;
 }
 
-static void filter_planes(Canvas *canvas, const Filter *filter, View target, int32_t first,
+static void filter_planes(Canvas *canvas, const PreparedStep *filter, View target, int32_t first,
                           int32_t count) {
     graph_add_step(canvas->graph, &filter->step, view_planes(canvas->view, first, count),
                    view_planes(target, first, count), filter->table);
 }
 
-static void filter_with_alpha(Canvas *canvas, const Filter *colour, const Filter *alpha,
+static void filter_with_alpha(Canvas *canvas, const PreparedStep *colour, const PreparedStep *alpha,
                               View target) {
-    Filter adjusted = *alpha;
+    PreparedStep adjusted = *alpha;
     bool apart = continue_alpha(&adjusted.step) || alpha != colour;
     filter_planes(canvas, colour, target, 0, canvas->channels - apart);
     if (apart)
         filter_planes(canvas, &adjusted, target, canvas->channels - 1, 1);
 }
 
-void canvas_filter(Canvas *canvas, const Filter *colour, const Filter *alpha) {
+void canvas_filter(Canvas *canvas, const PreparedStep *colour, const PreparedStep *alpha) {
     View target = add_planes(canvas, canvas->channels, canvas->view.image.sample_bytes);
     if (!canvas_has_alpha(canvas)) {
         filter_planes(canvas, colour, target, 0, canvas->channels);
     } else if (alpha) {
         filter_with_alpha(canvas, colour, alpha, target);
     } else {
-        g_auto(Filter) identity = identity_filter();
+        g_auto(PreparedStep) identity = identity_filter();
         filter_with_alpha(canvas, colour, &identity, target);
     }
     canvas->view = target;

@@ -53,10 +53,10 @@ typedef struct {
 typedef struct {
     Step step;
     GBytes *table;
-} Filter;
+} PreparedStep;
 
-void filter_clear(Filter *filter);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Filter, filter_clear)
+void prepared_step_clear(PreparedStep *prepared);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PreparedStep, prepared_step_clear)
 
 /* Positions along one axis. */
 typedef struct {
@@ -90,16 +90,16 @@ int32_t canvas_straighten(Canvas *canvas);
 
 /* Filters the colour planes with `colour`, and any alpha plane with `alpha`, which may be the same
  * filter. If `alpha` is NULL, that plane stays as it is. */
-void canvas_filter(Canvas *canvas, const Filter *colour, const Filter *alpha);
+void canvas_filter(Canvas *canvas, const PreparedStep *colour, const PreparedStep *alpha);
 
 /* Runs a step that changes the stored size, on all planes alike. */
-void canvas_reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t height);
+void canvas_reshape(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height);
 
 /* Lays another canvas of the same graph over this one. */
 void canvas_blend(Canvas *canvas, Canvas *mark, Blend blend);
 
 /* Runs a step that reads the stored image and writes this many bytes, and changes nothing. */
-View canvas_measure(Canvas *canvas, const Filter *filter, size_t bytes);
+View canvas_measure(Canvas *canvas, const PreparedStep *prepared, size_t bytes);
 
 /* Refuses an image past `max_pixels` or IMAGE_MAX_SIDE. `subject`, such as "the image is", starts
  * the message. */

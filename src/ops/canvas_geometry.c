@@ -77,8 +77,8 @@ void canvas_pad(Canvas *canvas, Interval x, Interval y, const uint8_t *colour) {
     canvas_crop(canvas, x, y);
 }
 
-static void reshape(Canvas *canvas, const Filter *filter, int32_t width, int32_t height) {
-    canvas_reshape(canvas, filter, width, height);
+static void reshape(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height) {
+    canvas_reshape(canvas, prepared, width, height);
     canvas->width = width;
     canvas->height = height;
 }
@@ -99,13 +99,14 @@ void canvas_turn(Canvas *canvas, double radians, int32_t width, int32_t height,
     Warp warp = {.x = centred_axis(canvas->width, cos(radians), sin(radians), width, height),
                  .y = centred_axis(canvas->height, -sin(radians), cos(radians), width, height)};
     store_colour(canvas, colour, warp.background);
-    reshape(canvas, &(Filter){{.primitive = PRIMITIVE_WARP, .warp = warp}, NULL}, width, height);
+    reshape(canvas, &(PreparedStep){{.primitive = PRIMITIVE_WARP, .warp = warp}, NULL}, width,
+            height);
 }
 
 static void run_resampling(Canvas *canvas, ResampleFilter filter, ResampleScale horizontal,
                            ResampleScale vertical) {
     const ResampleRequest request = {filter, canvas->view.image.sample_bytes, horizontal, vertical};
-    g_auto(Filter) resampling = {{.primitive = PRIMITIVE_RESAMPLE}, NULL};
+    g_auto(PreparedStep) resampling = {{.primitive = PRIMITIVE_RESAMPLE}, NULL};
     resampling.table = resample_prepare(&request, &resampling.step.resample);
     reshape(canvas, &resampling, horizontal.window_size, vertical.window_size);
 }

@@ -68,7 +68,7 @@ static double factorise(const Kernel *kernel, double *row, double *column) {
     return residue;
 }
 
-static bool try_two_passes(const Window *window, Filter *filter) {
+static bool try_two_passes(const Window *window, PreparedStep *filter) {
     const int32_t width = window->kernel->width, height = window->kernel->height;
     if (width * height < SEPARABLE_TAP_COST * (width + height))
         return false;
@@ -84,12 +84,12 @@ static bool try_two_passes(const Window *window, Filter *filter) {
                           .tolerance = FILTER_TOLERANCE - missed};
     if (separable_filter(&real, filter) <= real.tolerance)
         return true;
-    filter_clear(filter);
+    prepared_step_clear(filter);
     return false;
 }
 
 /* Returns the worst error. */
-static double one_pass(const Window *window, Filter *filter) {
+static double one_pass(const Window *window, PreparedStep *filter) {
     const Kernel *kernel = window->kernel;
     RealSum sum = {kernel->weights, kernel->width * kernel->height, window->bias,
                    window->max_sample};
@@ -100,14 +100,14 @@ static double one_pass(const Window *window, Filter *filter) {
                          .border = window->border};
     int32_t *table = g_new(int32_t, (size_t)sum.count);
     double error = quantise(&sum, FILTER_TOLERANCE, table, &convolve.weights);
-    *filter = (Filter){{.primitive = PRIMITIVE_CONVOLVE, .convolve = convolve},
-                       g_bytes_new_take(table, (size_t)sum.count * sizeof *table)};
+    *filter = (PreparedStep){{.primitive = PRIMITIVE_CONVOLVE, .convolve = convolve},
+                             g_bytes_new_take(table, (size_t)sum.count * sizeof *table)};
     return error;
 }
 
 /* Where the widest weights miss the tolerance, they still do while the rounded result is within a
  * level at the image's own depth. */
-static bool build_filter(const Canvas *canvas, const Window *window, Filter *filter,
+static bool build_filter(const Canvas *canvas, const Window *window, PreparedStep *filter,
                          GError **error) {
     double level = canvas->sample_bytes == 1 ? window->max_sample / 255.0 : 1;
     return try_two_passes(window, filter) || one_pass(window, filter) <= level ||
@@ -138,7 +138,7 @@ bool canvas_correlate(Canvas *canvas, const Correlation *correlation, GError **e
     window.max_sample = averages_alpha ? canvas_premultiply(canvas) : canvas_straighten(canvas);
     window.bias = correlation->bias * window.max_sample / 255;
 
-    g_auto(Filter) colour = {0};
+    g_auto(PreparedStep) colour = {0};
     if (!build_filter(canvas, &window, &colour, error))
         return false;
     if (!averages_alpha || fabs(sum - 1) <= SUM_SLACK) {
@@ -148,7 +148,7 @@ bool canvas_correlate(Canvas *canvas, const Correlation *correlation, GError **e
     /* The kernel's gain brightens or darkens colour, and leaves opacity alone. */
     for (int32_t i = 0; i < kernel->width * kernel->height; i++)
         kernel->weights[i] /= sum;
-    g_auto(Filter) alpha = {0};
+    g_auto(PreparedStep) alpha = {0};
     if (!build_filter(canvas, &window, &alpha, error))
         return false;
     canvas_filter(canvas, &colour, &alpha);

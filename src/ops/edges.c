@@ -27,8 +27,9 @@ static bool lower_edges(Canvas *canvas, const Value *values, GError **error G_GN
         .weights = {.width = 3, .height = 3, .anchor_x = 1, .anchor_y = 1, .digits = 1},
         .border = (Border)values[EDGES_BORDER].keyword,
         .finish = method == LAPLACIAN ? FINISH_ABSOLUTE : FINISH_MAGNITUDE};
-    g_auto(Filter) filter = {{.primitive = PRIMITIVE_CONVOLVE, .convolve = convolve},
-                             g_bytes_new_static(METHOD_WEIGHTS[method], sizeof *METHOD_WEIGHTS)};
+    g_auto(PreparedStep)
+        filter = {{.primitive = PRIMITIVE_CONVOLVE, .convolve = convolve},
+                  g_bytes_new_static(METHOD_WEIGHTS[method], sizeof *METHOD_WEIGHTS)};
     canvas_straighten(canvas);
     canvas_filter(canvas, &filter, NULL);
     return true;

@@ -10,7 +10,7 @@ static const Argument MEDIAN_ARGUMENTS[] = {
 
 static bool lower_median(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
     const Median median = {values[MEDIAN_RADIUS].integer, (Border)values[MEDIAN_BORDER].keyword};
-    const Filter filter = {.step = {.primitive = PRIMITIVE_MEDIAN, .median = median}};
+    const PreparedStep filter = {.step = {.primitive = PRIMITIVE_MEDIAN, .median = median}};
     canvas_straighten(canvas);
     canvas_filter(canvas, &filter, &filter);
     return true;

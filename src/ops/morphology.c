@@ -15,7 +15,7 @@ static void take_extreme(Canvas *canvas, const Value *values, Choice choice) {
     const Extreme extreme = {.radius = values[MORPHOLOGY_RADIUS].integer,
                              .border = (Border)values[MORPHOLOGY_BORDER].keyword,
                              .largest = choice == LARGEST};
-    const Filter filter = {{.primitive = PRIMITIVE_EXTREME, .extreme = extreme}, NULL};
+    const PreparedStep filter = {{.primitive = PRIMITIVE_EXTREME, .extreme = extreme}, NULL};
     canvas_filter(canvas, &filter, &filter);
 }
 

@@ -67,7 +67,7 @@ static double quantise_vertical(const RealSeparable *real, Middle middle, double
     return quantise(&sum, tolerance * result_scale, table, weights) / result_scale;
 }
 
-double separable_filter(const RealSeparable *real, Filter *filter) {
+double separable_filter(const RealSeparable *real, PreparedStep *filter) {
     /* The second pass multiplies the errors of the first. */
     const double gain = MAX(magnitude_of(real->vertical), 1);
     double scale = 1 << USUAL_MIDDLE_BITS;
@@ -90,12 +90,12 @@ double separable_filter(const RealSeparable *real, Filter *filter) {
     error += quantise_vertical(real, middle, real->tolerance - error, table + across,
                                &separable.vertical);
     separable.middle_bytes = bytes_to_hold(middle.largest);
-    *filter = (Filter){{.primitive = PRIMITIVE_SEPARABLE, .separable = separable},
-                       g_bytes_new_take(g_steal_pointer(&table), count * sizeof(int32_t))};
+    *filter = (PreparedStep){{.primitive = PRIMITIVE_SEPARABLE, .separable = separable},
+                             g_bytes_new_take(g_steal_pointer(&table), count * sizeof(int32_t))};
     return error;
 }
 
-Filter separable_mean(int32_t radius, int32_t max_sample, Border border) {
+PreparedStep separable_mean(int32_t radius, int32_t max_sample, Border border) {
     const int32_t side = 2 * radius + 1;
     const int64_t area = (int64_t)side * side;
     int32_t *table = g_new(int32_t, (size_t)side);
@@ -110,6 +110,6 @@ Filter separable_mean(int32_t radius, int32_t max_sample, Border border) {
                            .reciprocal = UINT64_MAX / (uint64_t)area + 1};
     separable.vertical.bias = area / 2;
     separable.vertical.wide = area * max_sample + area / 2 > INT32_MAX;
-    return (Filter){{.primitive = PRIMITIVE_SEPARABLE, .separable = separable},
-                    g_bytes_new_take(table, (size_t)side * sizeof *table)};
+    return (PreparedStep){{.primitive = PRIMITIVE_SEPARABLE, .separable = separable},
+                          g_bytes_new_take(table, (size_t)side * sizeof *table)};
 }

@@ -24,7 +24,7 @@ typedef struct {
 
 /* Fills `filter`, with FINISH_LINEAR, and returns its worst error in levels. Returns infinity and
  * leaves `filter` alone if the weights amplify too much for two passes. */
-double separable_filter(const RealSeparable *real, Filter *filter);
+double separable_filter(const RealSeparable *real, PreparedStep *filter);
 
 /* The exact mean of a square. */
-Filter separable_mean(int32_t radius, int32_t max_sample, Border border);
+PreparedStep separable_mean(int32_t radius, int32_t max_sample, Border border);

@@ -42,7 +42,7 @@ static bool lower(const Operation *self, Canvas *canvas, const Value *values, GE
         bool whole = operation->arguments[i].type == ARGUMENT_INTEGER;
         numbers[i] = (float)(whole ? values[i].integer : values[i].number);
     }
-    Filter filter = {site_operation_step(operation, canvas->device, numbers), NULL};
+    PreparedStep filter = {site_operation_step(operation, canvas->device, numbers), NULL};
     if (self->arguments.count > operation->argument_count)
         filter.step.site_filter.border = (Border)values[operation->argument_count].keyword;
     if (operation->settled.premultiplied)

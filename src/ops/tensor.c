@@ -2,7 +2,7 @@
 
 /* Makes the canvas and the step ready for the kernel. Returns the real weight that a 1 in the table
  * stands for. */
-static double add_kernel(Canvas *canvas, const Correlation *correlation, Filter *filter) {
+static double add_kernel(Canvas *canvas, const Correlation *correlation, PreparedStep *filter) {
     g_auto(Window) window = correlation_window(correlation);
     const Kernel *kernel = window.kernel;
     const bool averages_alpha = correlation_averages_alpha(correlation, canvas);
@@ -44,7 +44,7 @@ static void normalise(const Image *source, const TensorForm *form, double weight
 }
 
 View canvas_host_tensor(Canvas *canvas, const TensorForm *form) {
-    g_auto(Filter) filter = {.step.primitive = PRIMITIVE_TENSOR};
+    g_auto(PreparedStep) filter = {.step.primitive = PRIMITIVE_TENSOR};
     const bool floats = dtype_is_float(form->dtype);
     double weight = 1;
     if (form->correlation)

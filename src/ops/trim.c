@@ -12,7 +12,7 @@ static const Argument TRIM_ARGUMENTS[] = {
 /* Premultiplied, so that the colour of a nearly transparent pixel counts for little. */
 void trim_ask(Canvas *canvas, double levels) {
     const int32_t threshold = (int32_t)(levels * canvas_premultiply(canvas) / UINT8_MAX);
-    const Filter bounding = {{.primitive = PRIMITIVE_BOUNDS, .bounds = {threshold}}, NULL};
+    const PreparedStep bounding = {{.primitive = PRIMITIVE_BOUNDS, .bounds = {threshold}}, NULL};
     canvas_ask(canvas,
                canvas_measure(canvas, &bounding, (size_t)canvas->height * sizeof(RowBounds)));
 }

@@ -117,7 +117,7 @@ Plan *plan_statistics(const ImageHeader *header, const PlanOptions *options, GEr
     Canvas canvas = upright_canvas(plan, options);
     canvas_finish(&canvas, canvas.channels, canvas.sample_bytes);
     canvas_planes(&canvas);
-    const Filter counting = {{.primitive = PRIMITIVE_STATISTICS}, NULL};
+    const PreparedStep counting = {{.primitive = PRIMITIVE_STATISTICS}, NULL};
     canvas_ask(&canvas, canvas_measure(&canvas, &counting, sizeof(Statistics)));
     return finish_plan(plan, &canvas, options->backend);
 }

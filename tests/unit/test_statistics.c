@@ -18,7 +18,7 @@ static Rig *measuring_rig(const Backend *backend, Image shape) {
     Canvas canvas = {.graph = plan->graph, .on_device = backend->memory != NULL};
     canvas_start(&canvas, plan->decoded);
     canvas_planes(&canvas);
-    View answer = canvas_measure(&canvas, &(Filter){.step.primitive = PRIMITIVE_STATISTICS},
+    View answer = canvas_measure(&canvas, &(PreparedStep){.step.primitive = PRIMITIVE_STATISTICS},
                                  sizeof(Statistics));
     if (canvas.on_device) {
         const View found = answer;
