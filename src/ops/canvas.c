@@ -72,7 +72,7 @@ static void unload(Canvas *canvas) {
     canvas->loaded = false;
 }
 
-void canvas_reshape(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height) {
+void canvas_run_step(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height) {
     load(canvas);
     const Image *image = &canvas->view.image;
     View target =
@@ -86,8 +86,8 @@ void canvas_blend(Canvas *canvas, Canvas *mark, Blend blend) {
     canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
     canvas_finish(mark, mark->channels, mark->sample_bytes);
     const View planes = canvas_planes(mark);
-    canvas_reshape(canvas, &(PreparedStep){{.primitive = PRIMITIVE_BLEND, .blend = blend}, NULL},
-                   canvas->width, canvas->height);
+    canvas_run_step(canvas, &(PreparedStep){{.primitive = PRIMITIVE_BLEND, .blend = blend}, NULL},
+                    canvas->width, canvas->height);
     graph_add_operand(canvas->graph, planes);
 }
 
@@ -107,9 +107,9 @@ static void move(Canvas *canvas) {
     const Image *image = &canvas->view.image;
     if (place->transposes || !keeps_axis(&place->x, image->width) ||
         !keeps_axis(&place->y, image->height))
-        canvas_reshape(canvas,
-                       &(PreparedStep){{.primitive = PRIMITIVE_PLACE, .place = *place}, NULL},
-                       place->x.size, place->y.size);
+        canvas_run_step(canvas,
+                        &(PreparedStep){{.primitive = PRIMITIVE_PLACE, .place = *place}, NULL},
+                        place->x.size, place->y.size);
 }
 
 static uint32_t pending_top(const Canvas *canvas) {

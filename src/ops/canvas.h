@@ -92,8 +92,8 @@ int32_t canvas_straighten(Canvas *canvas);
  * filter. If `alpha` is NULL, that plane stays as it is. */
 void canvas_filter(Canvas *canvas, const PreparedStep *colour, const PreparedStep *alpha);
 
-/* Runs a step that changes the stored size, on all planes alike. */
-void canvas_reshape(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height);
+/* Replaces the stored image with the result, of this size, of one step on all its planes. */
+void canvas_run_step(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height);
 
 /* Lays another canvas of the same graph over this one. */
 void canvas_blend(Canvas *canvas, Canvas *mark, Blend blend);

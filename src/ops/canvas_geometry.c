@@ -78,7 +78,7 @@ void canvas_pad(Canvas *canvas, Interval x, Interval y, const uint8_t *colour) {
 }
 
 static void reshape(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height) {
-    canvas_reshape(canvas, prepared, width, height);
+    canvas_run_step(canvas, prepared, width, height);
     canvas->width = width;
     canvas->height = height;
 }

@@ -49,7 +49,7 @@ static bool lower(const Operation *self, Canvas *canvas, const Value *values, GE
         canvas_premultiply(canvas);
     else
         canvas_straighten(canvas);
-    canvas_reshape(canvas, &filter, canvas->width, canvas->height);
+    canvas_run_step(canvas, &filter, canvas->width, canvas->height);
     return true;
 }
 

@@ -82,8 +82,8 @@ static bool lower_clahe(Canvas *canvas, const Value *values, GError **error G_GN
     const Census census = clahe_census(&image, values[CLAHE_TILES].integer);
     const Clahe clahe = {census, values[CLAHE_CLIP].number, clahe_axis(census.width, census.across),
                          clahe_axis(census.height, census.down)};
-    canvas_reshape(canvas, &(PreparedStep){{.primitive = PRIMITIVE_CLAHE, .clahe = clahe}, NULL},
-                   image.width, image.height);
+    canvas_run_step(canvas, &(PreparedStep){{.primitive = PRIMITIVE_CLAHE, .clahe = clahe}, NULL},
+                    image.width, image.height);
     return true;
 }
 
