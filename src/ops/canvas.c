@@ -83,8 +83,8 @@ void canvas_run_step(Canvas *canvas, const PreparedStep *prepared, int32_t width
 }
 
 void canvas_blend(Canvas *canvas, Canvas *mark, Blend blend) {
-    canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
-    canvas_finish(mark, mark->channels, mark->sample_bytes);
+    canvas_flush(canvas);
+    canvas_flush(mark);
     const View planes = canvas_planes(mark);
     canvas_run_step(canvas, &(PreparedStep){{.primitive = PRIMITIVE_BLEND, .blend = blend}, NULL},
                     canvas->width, canvas->height);
@@ -265,12 +265,16 @@ void canvas_finish(Canvas *canvas, int32_t channels, int32_t sample_bytes) {
     convert(canvas, channels, sample_bytes, false);
 }
 
+void canvas_flush(Canvas *canvas) {
+    canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+}
+
 void canvas_settle(Canvas *canvas) {
     load(canvas);
     /* A reduced side's last sample is partial, and the place remembers which end that is. Alpha may
      * keep more bits through the pending stages than the canvas's depth. */
     if (canvas->reduction == 1 && canvas->view.image.channels % 2 == 1 && !canvas_has_alpha(canvas))
-        canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+        canvas_flush(canvas);
 }
 
 View canvas_planes(Canvas *canvas) {

@@ -127,8 +127,9 @@ MapStage *canvas_add_stage(Canvas *canvas, MapKind kind);
 
 /* These change straight colour, round it to the canvas's depth, and leave alpha alone. */
 void canvas_to_grey(Canvas *canvas);
+void canvas_to_colour(Canvas *canvas);
 void canvas_invert(Canvas *canvas);
-/* On a grey canvas the formula must keep the three colours equal, or `channels` must then grow. */
+/* On a grey canvas the formula must keep the three colours equal, or follow canvas_to_colour. */
 void canvas_apply_formula(Canvas *canvas, const Formula *formula);
 /* Samples of at least `level`, on the scale of 0 to 255, become the largest, and others 0. */
 void canvas_threshold(Canvas *canvas, double level);
@@ -146,6 +147,8 @@ void canvas_flatten(Canvas *canvas, const uint8_t background[3]);
 
 /* Leaves straight colour in this form. Grey may widen to colour, and alpha may be added. */
 void canvas_finish(Canvas *canvas, int32_t channels, int32_t sample_bytes);
+/* Likewise, in the form that operations see. */
+void canvas_flush(Canvas *canvas);
 /* The finished image, as planes in the workspace or as interleaved pixels in host memory. */
 View canvas_planes(Canvas *canvas);
 View canvas_host_pixels(Canvas *canvas);

@@ -1,4 +1,4 @@
-/* The changes to a canvas's colour. Each is a pending stage. */
+/* The changes to a canvas's colour. Each waits for the next map step. */
 #include "ops/canvas.h"
 
 void canvas_to_grey(Canvas *canvas) {
@@ -6,6 +6,12 @@ void canvas_to_grey(Canvas *canvas) {
         return;
     canvas_add_stage(canvas, MAP_LUMA);
     canvas->channels -= 2;
+}
+
+/* Needs no stage, since a map step reads grey as three equal colours. */
+void canvas_to_colour(Canvas *canvas) {
+    if (canvas->channels < 3)
+        canvas->channels += 2;
 }
 
 void canvas_apply_formula(Canvas *canvas, const Formula *formula) {
@@ -45,7 +51,7 @@ void canvas_threshold(Canvas *canvas, double level) {
 void canvas_look_up(Canvas *canvas, View tables) {
     /* A step has only one operand. */
     if (canvas->pending.looks_up)
-        canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+        canvas_flush(canvas);
     canvas_add_stage(canvas, MAP_LOOK_UP);
     canvas->pending.looks_up = true;
     canvas->pending.tables = tables;

@@ -72,7 +72,7 @@ void canvas_pad(Canvas *canvas, Interval x, Interval y, const uint8_t *colour) {
         return;
     canvas->channels = channels;
     /* This also runs the moves so far, whose margins and cut edges a new margin must not undo. */
-    canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+    canvas_flush(canvas);
     store_colour(canvas, colour, canvas->place.background);
     canvas_crop(canvas, x, y);
 }
@@ -133,7 +133,7 @@ void canvas_resample(Canvas *canvas, ResampleFilter filter, Scaling x, Scaling y
     /* Either one turns the picture first. Turning the smaller result instead would swap the two
      * passes, which changes pixels. */
     if (filter == RESAMPLE_NEAREST)
-        canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+        canvas_flush(canvas);
     else
         canvas_premultiply(canvas);
     run_resampling(canvas, filter, horizontal, vertical);

@@ -134,8 +134,8 @@ static bool lower_matrix(Canvas *canvas, const Value *values, GError **error G_G
     ColourMatrix matrix = matrix_of(values[0].kernel);
     if (canvas->channels < 3 && keeps_grey(&matrix))
         matrix = colour_matrix_uniform(row_sum(matrix.rows[0]), matrix.rows[0][MAP_OFFSET]);
-    else if (canvas->channels < 3)
-        canvas->channels += 2;
+    else
+        canvas_to_colour(canvas);
     Formula formula = {0};
     formula_add_matrix(&formula, matrix);
     canvas_apply_formula(canvas, &formula);

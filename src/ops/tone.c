@@ -3,7 +3,7 @@
 
 /* Unlike canvas_straighten, this spends no step on clearing hidden colour, which is not counted. */
 static View straight_planes(Canvas *canvas) {
-    canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+    canvas_flush(canvas);
     return canvas_planes(canvas);
 }
 

@@ -102,8 +102,8 @@ void watermark_lay(const Operation *operation, int32_t index, Canvas *canvas, Ma
     start_mark(&mark, mark_at(operation, index), canvas);
     /* Even if nothing shows, so that the result's channels do not depend on the image's shape. */
     if (canvas->channels < 3 && mark.channels >= 3) {
-        canvas->channels += 2;
-        canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+        canvas_to_colour(canvas);
+        canvas_flush(canvas);
     }
     const Layout x = lay_out(canvas->width, across), y = lay_out(canvas->height, down);
     if (x.scaling.window.size > 0 && y.scaling.window.size > 0) {

@@ -115,7 +115,7 @@ Plan *plan_statistics(const ImageHeader *header, const PlanOptions *options, GEr
     if (!plan)
         return NULL;
     Canvas canvas = upright_canvas(plan, options);
-    canvas_finish(&canvas, canvas.channels, canvas.sample_bytes);
+    canvas_flush(&canvas);
     canvas_planes(&canvas);
     const PreparedStep counting = {{.primitive = PRIMITIVE_STATISTICS}, NULL};
     canvas_ask(&canvas, canvas_measure(&canvas, &counting, sizeof(Statistics)));

@@ -134,7 +134,7 @@ static Rig *run_change(const Backend *backend, const Change *change, Image shape
     Canvas canvas = {plan->graph, backend->memory != NULL, .width = SIDE, .height = SIDE};
     canvas_start(&canvas, plan->decoded);
     change->apply(&canvas);
-    canvas_finish(&canvas, canvas.channels, canvas.sample_bytes);
+    canvas_flush(&canvas);
     plan->results = g_new0(PlanResult, 1);
     plan->results[0].output = canvas_host_pixels(&canvas);
     graph_keep(plan->graph, plan->results[0].output);
@@ -206,7 +206,7 @@ static double unchanged(const Image *input, int32_t channel, int32_t position) {
 static void visit_linear_light(Canvas *canvas) {
     const int32_t sample_bytes = canvas->sample_bytes;
     canvas_to_linear(canvas);
-    canvas_finish(canvas, canvas->channels, canvas->sample_bytes);
+    canvas_flush(canvas);
     if (sample_bytes == 1)
         canvas_from_linear(canvas);
 }
