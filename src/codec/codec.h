@@ -47,13 +47,12 @@ typedef struct {
 void metadata_clear(Metadata *metadata);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Metadata, metadata_clear)
 
-/* Orientations from 5 up lay the image on its side. */
 static inline int32_t header_upright_width(const ImageHeader *header) {
-    return header->orientation >= 5 ? header->height : header->width;
+    return orientation_transposes(header->orientation) ? header->height : header->width;
 }
 
 static inline int32_t header_upright_height(const ImageHeader *header) {
-    return header->orientation >= 5 ? header->width : header->height;
+    return orientation_transposes(header->orientation) ? header->width : header->height;
 }
 
 /* Of the decoded image, with its sides divided by `reduction` and rounded up. */

@@ -50,10 +50,15 @@ PORTABLE void place_window(PlaceAxis *axis, int32_t start, int32_t size) {
     *axis = window;
 }
 
+/* Whether a picture with this EXIF orientation is stored on its side. */
+PORTABLE bool orientation_transposes(int32_t orientation) {
+    return orientation >= 5;
+}
+
 /* Sets upright a picture with this EXIF orientation, from 1 to 8. So 2 flips left and right, 4
  * flips top and bottom, and 6, 3 and 8 turn clockwise by one, two and three quarters. */
 PORTABLE void place_orient(Place *place, int32_t orientation) {
-    if (orientation >= 5) {
+    if (orientation_transposes(orientation)) {
         PlaceAxis x = place->x;
         place->x = place->y;
         place->y = x;

@@ -231,7 +231,8 @@ static Size treatment_source(const Operation *operation, const Value *values G_G
     const TreatmentOperation *self = (const TreatmentOperation *)operation;
     const Treatment *treatment = &self->treatment;
     const bool transposes =
-        (!treatment->auto_rotate && self->orientation >= 5) != (quarter_turns(treatment) % 2 == 1);
+        (!treatment->auto_rotate && orientation_transposes(self->orientation)) !=
+        (quarter_turns(treatment) % 2 == 1);
     const Size source = transposed_if(transposes, upright);
     const Geometry geometry = geometry_of(treatment, source);
     if (treatment->trim.enabled || crops(&geometry, source))

@@ -92,8 +92,9 @@ int32_t watermark_find(const Operation *operation, const char *name) {
 
 Size watermark_size(const Operation *operation, int32_t index) {
     const Mark *mark = mark_at(operation, index);
-    return mark->orientation >= 5 ? (Size){mark->pixels.height, mark->pixels.width}
-                                  : (Size){mark->pixels.width, mark->pixels.height};
+    return orientation_transposes(mark->orientation)
+               ? (Size){mark->pixels.height, mark->pixels.width}
+               : (Size){mark->pixels.width, mark->pixels.height};
 }
 
 void watermark_lay(const Operation *operation, int32_t index, Canvas *canvas, MarkAxis across,
