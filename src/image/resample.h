@@ -70,11 +70,6 @@ typedef struct {
     ResampleScale vertical;
 } ResampleRequest;
 
-PORTABLE ResampleScale resample_whole(int32_t source_size, int32_t scaled_size) {
-    ResampleScale scale = {source_size, 0, (float)source_size, scaled_size, 0, scaled_size};
-    return scale;
-}
-
 /* Fills in a step's parameters, and returns a reference to its table, a GBytes of under 6 MB.
  * Recent tables are cached, so equal requests share one. Any thread may call this. */
 // NOLINTNEXTLINE(clang-diagnostic-reserved-identifier): kernels see no GLib

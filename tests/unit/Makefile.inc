@@ -11,6 +11,7 @@ check_PROGRAMS += tests/unit/test_metadata
 check_PROGRAMS += tests/unit/test_engine tests/unit/test_memory tests/unit/test_cost_model tests/unit/test_diagnosis
 tests_unit_test_engine_SOURCES = tests/unit/test_engine.c tests/support/fake_gpu.c tests/support/fake_gpu.h
 check_PROGRAMS += tests/unit/test_resample
+tests_unit_test_resample_SOURCES = tests/unit/test_resample.c tests/support/resample_whole.h
 check_PROGRAMS += tests/unit/test_jpeg_encode
 tests_unit_test_jpeg_encode_SOURCES = tests/unit/test_jpeg_encode.c tests/support/rig.c \
 	tests/support/jpeg_encoder_model.c tests/support/jpeg_encoder_model.h

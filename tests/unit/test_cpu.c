@@ -1,6 +1,7 @@
 /* The CPU back end, under each instruction set, against the formulas of src/image/ written out. */
 #include "cpu/cpu.h"
 #include "cpu/instructions.h"
+#include "tests/support/resample_whole.h"
 
 #include <pthread.h>
 #include <setjmp.h>

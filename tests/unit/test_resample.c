@@ -1,6 +1,7 @@
 /* Resampling tables and their cache. */
 #include "image/image.h"
 #include "image/resample_table.h"
+#include "tests/support/resample_whole.h"
 
 #include <math.h>
 #include <pthread.h>
