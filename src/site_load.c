@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "codec/profile.h"
-#include "site_folder.h"
+#include "site_filter_folder.h"
 
 enum { WATERMARK_MAX_MEBIBYTES = 64, WATERMARK_MAX_PIXELS = 4096 * 4096 };
 
@@ -116,7 +116,7 @@ Site *site_load(const Settings *settings, Engine *engine, const Site *previous, 
     g_autoptr(Site) site = site_new();
     g_autofree char *folder = filters_folder(settings);
     if (add_section(site, settings, settings->watermarks, add_watermark, contents, error) &&
-        (!folder || site_add_folder(site, folder, engine, previous, error)) &&
+        (!folder || site_add_filter_folder(site, folder, engine, previous, error)) &&
         add_section(site, settings, settings->presets, add_preset, contents, error)) {
         digest_filters(contents, site);
         keep_watermarks(site, engine);

@@ -10,7 +10,7 @@
 
 typedef struct Engine Engine;
 typedef struct Job Job;
-typedef struct SiteOperation SiteOperation;
+typedef struct SiteFilterOperation SiteFilterOperation;
 
 typedef struct {
     Backend *gpus[MAX_DEVICES];
@@ -142,5 +142,5 @@ bool engine_self_test(Engine *engine, GError **error);
 
 /* Loads a compiled site filter on one GPU and times it, while jobs go on. ERROR_DEVICE means that
  * the GPU was lost meanwhile. One thread at a time may call this. */
-bool engine_load_filter(Engine *engine, int32_t device, SiteOperation *operation, GBytes *module,
-                        GError **error);
+bool engine_load_filter(Engine *engine, int32_t device, SiteFilterOperation *operation,
+                        GBytes *module, GError **error);

@@ -3,7 +3,7 @@
  */
 #include "engine/internal.h"
 #include "image/stream.h"
-#include "ops/site_operation.h"
+#include "ops/site_filter_operation.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,7 +34,7 @@ typedef struct {
 } Attempt;
 
 typedef struct {
-    const SiteOperation *operation;
+    const SiteFilterOperation *operation;
     Backend *backend;
     Queue *queue;
     double limit_ms;
@@ -84,14 +84,15 @@ static bool upload_pictures(const Trial *trial, GError **error) {
 }
 
 static bool run_attempt(const Trial *trial, Attempt *attempt, int32_t copies, GError **error) {
-    Step step = site_operation_step(trial->operation, trial->backend->index, attempt->numbers);
+    Step step =
+        site_filter_operation_step(trial->operation, trial->backend->index, attempt->numbers);
     step.source = picture_in(trial->backend->trial_memory, attempt->picture);
     step.target = picture_in(trial->backend->trial_memory, PICTURE_RESULT);
     return run_step(trial, &step, copies, &attempt->timing, error);
 }
 
 static bool fail_too_slow(const Trial *trial, const Attempt *attempt, GError **error) {
-    const SiteOperation *operation = trial->operation;
+    const SiteFilterOperation *operation = trial->operation;
     g_autoptr(GString) call = g_string_new(operation->operation.name);
     for (int32_t i = 0; i < operation->argument_count; i++)
         g_string_append_printf(call, ":%s=%g", operation->arguments[i].name, attempt->numbers[i]);
@@ -161,7 +162,7 @@ static bool fill_device(Trial *trial, GError **error) {
     return false;
 }
 
-static bool calibrate_filter(Engine *engine, Executor *gpu, SiteOperation *operation,
+static bool calibrate_filter(Engine *engine, Executor *gpu, SiteFilterOperation *operation,
                              GError **error) {
     Backend *backend = gpu->backend;
     g_autoptr(GError) cause = NULL;
@@ -191,8 +192,8 @@ static bool calibrate_filter(Engine *engine, Executor *gpu, SiteOperation *opera
     return true;
 }
 
-bool engine_load_filter(Engine *engine, int32_t device, SiteOperation *operation, GBytes *module,
-                        GError **error) {
+bool engine_load_filter(Engine *engine, int32_t device, SiteFilterOperation *operation,
+                        GBytes *module, GError **error) {
     Executor *gpu = engine->devices[device];
     LoadedFilter *loaded = &operation->loaded[device];
     if (gpu->backend->load_filter(gpu->backend, module, &loaded->variant, error)) {

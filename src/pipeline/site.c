@@ -22,7 +22,7 @@ struct Site {
 static void clear_filter(void *element) {
     FilterEntry *entry = element;
     g_free(entry->name);
-    site_operation_unref(entry->operation);
+    site_filter_operation_unref(entry->operation);
     g_free(entry->fault);
 }
 

@@ -2,7 +2,7 @@
  * that order. After that it never changes, and any number of threads may read it. */
 #pragma once
 
-#include "ops/site_operation.h"
+#include "ops/site_filter_operation.h"
 #include "pipeline/pipeline.h"
 
 #include <pthread.h>
@@ -16,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_unref)
  * earlier version had loaded. */
 typedef struct {
     char *name;
-    SiteOperation *operation;
+    SiteFilterOperation *operation;
     char *fault; /* why it did not load, with its path and line */
 } FilterEntry;
 

@@ -359,7 +359,7 @@ static bool load_spin(Fixture *fixture, int most_turns, GError **error) {
                                             "// @number haste 0.1 to 2, default 1: Faster\n",
                                             most_turns);
     g_autoptr(GBytes) file = g_bytes_new(text, strlen(text));
-    SiteOperation *operation = site_operation_new("spin", "spin.cu", file, NULL);
+    SiteFilterOperation *operation = site_filter_operation_new("spin", "spin.cu", file, NULL);
     fixture->gpu->filter_block_ms = spin_ms;
     fixture->site = site_new();
     bool loaded = engine_load_filter(fixture->engine, 0, operation, file, error);

@@ -1,5 +1,5 @@
 /* The declarations in a site filter's file. */
-#include "ops/site_operation.h"
+#include "ops/site_filter_operation.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -9,9 +9,9 @@
 
 #define HEAD "// @summary A test\n// @radius 1\n"
 
-static SiteOperation *declare(const char *text, GError **error) {
+static SiteFilterOperation *declare(const char *text, GError **error) {
     g_autoptr(GBytes) file = g_bytes_new(text, strlen(text));
-    return site_operation_new("test", "test.cu", file, error);
+    return site_filter_operation_new("test", "test.cu", file, error);
 }
 
 static void spellings_of_one_file_agree(void **state G_GNUC_UNUSED) {
@@ -23,7 +23,7 @@ static void spellings_of_one_file_agree(void **state G_GNUC_UNUSED) {
         "//\xc2\xa0@number gain -.5 to 1000:Required\r\n// @alpha Premultiplied",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++) {
-        g_autoptr(SiteOperation) operation = declare(FILES[i], NULL);
+        g_autoptr(SiteFilterOperation) operation = declare(FILES[i], NULL);
         assert_non_null(operation);
         const Argument *arguments = operation->operation.arguments.items;
         assert_string_equal(operation->operation.summary, "A test");
@@ -34,7 +34,7 @@ static void spellings_of_one_file_agree(void **state G_GNUC_UNUSED) {
         assert_true(arguments[1].minimum == -0.5 && arguments[1].maximum == 1000);
         assert_string_equal(arguments[2].name, "border");
         const Step step =
-            site_operation_step(operation, 0, (float[SITE_FILTER_MAX_ARGUMENTS]){7, 2});
+            site_filter_operation_step(operation, 0, (float[SITE_FILTER_MAX_ARGUMENTS]){7, 2});
         assert_int_equal(step.site_filter.radius, 7);
         assert_true(step.site_filter.premultiplied);
     }
@@ -78,7 +78,7 @@ static void the_limit_on_arguments_holds_exactly(void **state G_GNUC_UNUSED) {
     g_autoptr(GString) text = g_string_new(HEAD);
     for (int i = 0; i < SITE_FILTER_MAX_ARGUMENTS; i++)
         g_string_append_printf(text, "// @number a%d 0 to 1: A\n", i);
-    g_autoptr(SiteOperation) operation = declare(text->str, NULL);
+    g_autoptr(SiteFilterOperation) operation = declare(text->str, NULL);
     assert_int_equal(operation->operation.arguments.count, ARGUMENTS_MAX);
     assert_refused(g_string_append(text, "// @number z 0 to 1: A")->str, "at most 15 arguments");
 }

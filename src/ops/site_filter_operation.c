@@ -1,13 +1,14 @@
-#include "ops/site_operation.h"
+#include "ops/site_filter_operation.h"
 
 #include "base/file.h"
-#include "ops/site_declaration.h"
+#include "ops/site_filter_declaration.h"
 
 #include <string.h>
 
 G_STATIC_ASSERT((int)SITE_FILTER_MAX_ARGUMENTS < (int)ARGUMENTS_MAX);
 
-Step site_operation_step(const SiteOperation *operation, int32_t device, const float *numbers) {
+Step site_filter_operation_step(const SiteFilterOperation *operation, int32_t device,
+                                const float *numbers) {
     SiteFilter filter = operation->settled;
     filter.variant = operation->loaded[device].variant;
     filter.worst_unit_work = operation->loaded[device].worst_unit_work;
@@ -18,7 +19,8 @@ Step site_operation_step(const SiteOperation *operation, int32_t device, const f
 }
 
 /* With a GPU, a job is planned for the CPU only if the GPU is lost or too small for it. */
-static bool check_is_on_gpu(const SiteOperation *operation, const Canvas *canvas, GError **error) {
+static bool check_is_on_gpu(const SiteFilterOperation *operation, const Canvas *canvas,
+                            GError **error) {
     if (!operation->loaded[0].backend)
         return fail(error, ERROR_NOT_IMPLEMENTED,
                     "site filters run only on a GPU, and this daemon uses the CPU back end; "
@@ -34,7 +36,7 @@ static bool check_is_on_gpu(const SiteOperation *operation, const Canvas *canvas
 }
 
 static bool lower(const Operation *self, Canvas *canvas, const Value *values, GError **error) {
-    const SiteOperation *operation = (const SiteOperation *)self;
+    const SiteFilterOperation *operation = (const SiteFilterOperation *)self;
     if (!check_is_on_gpu(operation, canvas, error))
         return false;
     float numbers[SITE_FILTER_MAX_ARGUMENTS] = {0};
@@ -42,7 +44,7 @@ static bool lower(const Operation *self, Canvas *canvas, const Value *values, GE
         bool whole = operation->arguments[i].type == ARGUMENT_INTEGER;
         numbers[i] = (float)(whole ? values[i].integer : values[i].number);
     }
-    PreparedStep filter = {site_operation_step(operation, canvas->device, numbers), NULL};
+    PreparedStep filter = {site_filter_operation_step(operation, canvas->device, numbers), NULL};
     if (self->arguments.count > operation->argument_count)
         filter.step.site_filter.border = (Border)values[operation->argument_count].keyword;
     if (operation->settled.premultiplied)
@@ -53,7 +55,7 @@ static bool lower(const Operation *self, Canvas *canvas, const Value *values, GE
     return true;
 }
 
-static void list_arguments(SiteOperation *operation) {
+static void list_arguments(SiteFilterOperation *operation) {
     int32_t count = operation->argument_count;
     if (operation->radius_argument != RADIUS_IS_FIXED || operation->settled.radius > 0)
         operation->arguments[count++] = (Argument)BORDER_ARGUMENT;
@@ -62,7 +64,8 @@ static void list_arguments(SiteOperation *operation) {
 
 /* Puts the struct of arguments before the file's lines, and the kernel after them. All of it is
  * given a line of the file, so that the compiler's complaints are too. */
-static void write_code(SiteOperation *operation, char **lines, const int32_t *argument_lines) {
+static void write_code(SiteFilterOperation *operation, char **lines,
+                       const int32_t *argument_lines) {
     g_autoptr(GString) code =
         g_string_new("#include \"kernels/site_filter/run.cuh\"\nstruct Arguments {\n");
     g_autoptr(GString) values = g_string_new(NULL);
@@ -84,21 +87,21 @@ static void write_code(SiteOperation *operation, char **lines, const int32_t *ar
     operation->code = g_string_chunk_insert(operation->strings, code->str);
 }
 
-static bool read_file(SiteOperation *operation, GError **error) {
+static bool read_file(SiteFilterOperation *operation, GError **error) {
     size_t length = 0;
     const char *text = g_bytes_get_data(operation->file, &length);
     g_auto(GStrv) lines = text_split_lines(length ? text : "", length, error);
     int32_t argument_lines[SITE_FILTER_MAX_ARGUMENTS];
-    if (!lines || !site_read_declarations(operation, lines, argument_lines, error))
+    if (!lines || !site_filter_read_declarations(operation, lines, argument_lines, error))
         return false;
     list_arguments(operation);
     write_code(operation, lines, argument_lines);
     return true;
 }
 
-SiteOperation *site_operation_new(const char *name, const char *path, GBytes *file,
-                                  GError **error) {
-    g_autoptr(SiteOperation) operation = g_atomic_rc_box_new0(SiteOperation);
+SiteFilterOperation *site_filter_operation_new(const char *name, const char *path, GBytes *file,
+                                               GError **error) {
+    g_autoptr(SiteFilterOperation) operation = g_atomic_rc_box_new0(SiteFilterOperation);
     operation->strings = g_string_chunk_new(g_bytes_get_size(file) + 1);
     operation->operation =
         (Operation){.name = g_string_chunk_insert(operation->strings, name), .lower_own = lower};
@@ -110,12 +113,12 @@ SiteOperation *site_operation_new(const char *name, const char *path, GBytes *fi
     return NULL;
 }
 
-SiteOperation *site_operation_ref(SiteOperation *operation) {
+SiteFilterOperation *site_filter_operation_ref(SiteFilterOperation *operation) {
     return g_atomic_rc_box_acquire(operation);
 }
 
 static void clear(void *box) {
-    SiteOperation *operation = box;
+    SiteFilterOperation *operation = box;
     for (int32_t device = 0; device < MAX_DEVICES; device++) {
         const LoadedFilter *loaded = &operation->loaded[device];
         if (loaded->backend)
@@ -125,7 +128,7 @@ static void clear(void *box) {
     g_bytes_unref(operation->file);
 }
 
-void site_operation_unref(SiteOperation *operation) {
+void site_filter_operation_unref(SiteFilterOperation *operation) {
     if (operation)
         g_atomic_rc_box_release_full(operation, clear);
 }

@@ -1,4 +1,4 @@
-#include "ops/site_declaration.h"
+#include "ops/site_filter_declaration.h"
 
 #include "base/suggest.h"
 
@@ -16,7 +16,7 @@ typedef enum { KEY_SUMMARY, KEY_RADIUS, KEY_ALPHA, KEY_NUMBER, KEY_INTEGER, KEY_
 static const char *const KEYS[] = {"summary", "radius", "alpha", "number", "integer", NULL};
 
 typedef struct {
-    SiteOperation *operation;
+    SiteFilterOperation *operation;
     int32_t *argument_lines;
     int32_t line;
     int32_t line_of_key[KEY_COUNT]; /* 0 until it is seen */
@@ -46,7 +46,7 @@ static bool read_bound(const char *name, ArgumentType type, const char *text, do
     return true;
 }
 
-static bool check_argument(const SiteOperation *operation, const Argument *argument,
+static bool check_argument(const SiteFilterOperation *operation, const Argument *argument,
                            GError **error) {
     static const char *const RESERVED[] = {"op", "border", NULL};
     if (find_word(RESERVED, argument->name) >= 0 ||
@@ -78,7 +78,7 @@ static bool read_argument(Reader *reader, Key key, const char *text, GError **er
                          .type = key == KEY_INTEGER ? ARGUMENT_INTEGER : ARGUMENT_NUMBER,
                          .fallback = *parts[DEFAULT] ? parts[DEFAULT] : NULL,
                          .summary = parts[SUMMARY]};
-    SiteOperation *operation = reader->operation;
+    SiteFilterOperation *operation = reader->operation;
     if (!read_bound("the minimum", argument.type, parts[MINIMUM], &argument.minimum, error) ||
         !read_bound("the maximum", argument.type, parts[MAXIMUM], &argument.maximum, error) ||
         !check_argument(operation, &argument, error))
@@ -88,7 +88,7 @@ static bool read_argument(Reader *reader, Key key, const char *text, GError **er
     return true;
 }
 
-static bool read_alpha(SiteOperation *operation, const char *text, GError **error) {
+static bool read_alpha(SiteFilterOperation *operation, const char *text, GError **error) {
     static const char *const MODES[] = {"keep", "premultiplied", NULL};
     static const Argument ALPHA = {"@alpha", ARGUMENT_KEYWORD, .keywords = MODES};
     Value value = {0};
@@ -125,7 +125,7 @@ static bool read_line(Reader *reader, const char *line, GError **error) {
                    : read_declaration(reader, (Key)key, groups->pdata[REST], error);
 }
 
-static bool read_radius(SiteOperation *operation, const char *text, GError **error) {
+static bool read_radius(SiteFilterOperation *operation, const char *text, GError **error) {
     static const Argument FIXED = {"", ARGUMENT_INTEGER, .maximum = SITE_FILTER_MAX_RADIUS};
     Value value = {0};
     if (argument_read_text(&FIXED, text, &value, NULL)) {
@@ -163,8 +163,9 @@ static bool read_lines(Reader *reader, char **lines, GError **error) {
     return read_radius(reader->operation, reader->radius, error);
 }
 
-bool site_read_declarations(SiteOperation *operation, char **lines,
-                            int32_t argument_lines[SITE_FILTER_MAX_ARGUMENTS], GError **error) {
+bool site_filter_read_declarations(SiteFilterOperation *operation, char **lines,
+                                   int32_t argument_lines[SITE_FILTER_MAX_ARGUMENTS],
+                                   GError **error) {
     Reader reader = {.operation = operation, .argument_lines = argument_lines};
     if (read_lines(&reader, lines, error))
         return true;

@@ -15,7 +15,7 @@ typedef struct {
 } LoadedFilter;
 
 /* Counted by references, so that successive sites can share it. */
-typedef struct SiteOperation {
+typedef struct SiteFilterOperation {
     Operation operation;
     GStringChunk *strings;
     const char *path;
@@ -30,14 +30,16 @@ typedef struct SiteOperation {
     /* Set by engine_load_filter, before the operation is shared; NULL without a GPU. */
     LoadedFilter loaded[MAX_DEVICES];
     const atomic_bool *device_lost;
-} SiteOperation;
+} SiteFilterOperation;
 
 /* Reads the declarations, which needs no compiler. Errors start with the path and the line. */
-SiteOperation *site_operation_new(const char *name, const char *path, GBytes *file, GError **error);
-SiteOperation *site_operation_ref(SiteOperation *operation);
+SiteFilterOperation *site_filter_operation_new(const char *name, const char *path, GBytes *file,
+                                               GError **error);
+SiteFilterOperation *site_filter_operation_ref(SiteFilterOperation *operation);
 /* The last reference gives the kernel back to the back end, which must outlive it. */
-void site_operation_unref(SiteOperation *operation);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SiteOperation, site_operation_unref)
+void site_filter_operation_unref(SiteFilterOperation *operation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SiteFilterOperation, site_filter_operation_unref)
 
 /* `numbers` has SITE_FILTER_MAX_ARGUMENTS values, the file's own arguments first. */
-Step site_operation_step(const SiteOperation *operation, int32_t device, const float *numbers);
+Step site_filter_operation_step(const SiteFilterOperation *operation, int32_t device,
+                                const float *numbers);

@@ -1,4 +1,4 @@
-#include "site_folder.h"
+#include "site_filter_folder.h"
 
 #include "base/file.h"
 #include "base/log.h"
@@ -22,7 +22,7 @@ static bool check_filter_name(const Site *site, const char *name, const char *pa
 }
 
 /* Without a GPU, compiling serves only to find mistakes. */
-static bool compile_and_load(SiteOperation *operation, Engine *engine, GError **error) {
+static bool compile_and_load(SiteFilterOperation *operation, Engine *engine, GError **error) {
     const Backend *backend = engine_device(engine, 0);
     g_autoptr(GError) absence = NULL;
     if (!backend->load_filter && !cuda_find_compiler(&absence)) {
@@ -41,15 +41,15 @@ static bool compile_and_load(SiteOperation *operation, Engine *engine, GError **
     return true;
 }
 
-static SiteOperation *load_file(const char *name, const char *path, Engine *engine,
-                                SiteOperation *last_good, GError **error) {
+static SiteFilterOperation *load_file(const char *name, const char *path, Engine *engine,
+                                      SiteFilterOperation *last_good, GError **error) {
     g_autoptr(GBytes) file = file_read_within(path, FILTER_MAX_MEBIBYTES, error);
     if (!file)
         return NULL;
     if (last_good && g_str_equal(name, last_good->operation.name) &&
         g_bytes_equal(file, last_good->file))
-        return site_operation_ref(last_good);
-    g_autoptr(SiteOperation) operation = site_operation_new(name, path, file, error);
+        return site_filter_operation_ref(last_good);
+    g_autoptr(SiteFilterOperation) operation = site_filter_operation_new(name, path, file, error);
     if (!operation || !compile_and_load(operation, engine, error))
         return NULL;
     log_line(LOG_LEVEL_INFO, "loaded the filter %s from %s", name, path);
@@ -64,10 +64,10 @@ static bool add_file(Site *site, const char *folder, const char *file_name, Engi
     g_autoptr(GError) fault = NULL;
     if (check_filter_name(site, entry.name, path, &fault)) {
         const FilterEntry *earlier = site_find_filter(previous, entry.name);
-        SiteOperation *last_good = earlier ? earlier->operation : NULL;
+        SiteFilterOperation *last_good = earlier ? earlier->operation : NULL;
         entry.operation = load_file(entry.name, path, engine, last_good, &fault);
         if (fault && last_good)
-            entry.operation = site_operation_ref(last_good);
+            entry.operation = site_filter_operation_ref(last_good);
     }
     entry.fault = fault ? g_utf8_make_valid(fault->message, -1) : NULL;
     site_add_filter(site, entry);
@@ -90,8 +90,8 @@ static int compare_names(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-bool site_add_folder(Site *site, const char *folder, Engine *engine, const Site *previous,
-                     GError **error) {
+bool site_add_filter_folder(Site *site, const char *folder, Engine *engine, const Site *previous,
+                            GError **error) {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GDir) listing = g_dir_open(folder, 0, &cause);
     if (!listing)
