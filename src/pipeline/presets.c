@@ -1,0 +1,82 @@
+#include "pipeline/presets.h"
+
+#include "base/file.h"
+#include "ops/argument.h"
+
+#include <string.h>
+
+typedef struct {
+    char *name;
+    Pipeline *pipeline; /* NULL if it names a filter that did not load */
+    GError *fault;
+} Preset;
+
+static void clear_preset(void *element) {
+    Preset *preset = element;
+    g_free(preset->name);
+    pipeline_free(preset->pipeline);
+    g_clear_error(&preset->fault);
+}
+
+GArray *presets_new(void) {
+    GArray *presets = g_array_sized_new(true, false, sizeof(Preset), 1);
+    g_array_set_clear_func(presets, clear_preset);
+    return presets;
+}
+
+static const Preset *look_up_preset(const GArray *presets, const char *name) {
+    for (const Preset *preset = (const Preset *)presets->data; preset->name; preset++) {
+        if (g_ascii_strcasecmp(preset->name, name) == 0)
+            return preset;
+    }
+    return NULL;
+}
+
+static bool fail_unknown_preset(const GArray *presets, const char *name, GError **error) {
+    if (!presets || presets->len == 0)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "unknown preset '%.60s'; define it first, under [presets] in prismd.conf",
+                    name);
+    g_autofree const char **names = g_new(const char *, presets->len);
+    for (guint i = 0; i < presets->len; i++)
+        names[i] = g_array_index(presets, Preset, i).name;
+    return fail_unknown(error, "preset", name, names, presets->len);
+}
+
+const Pipeline *presets_find(const GArray *presets, const char *name, GError **error) {
+    const Preset *preset = presets ? look_up_preset(presets, name) : NULL;
+    if (!preset)
+        fail_unknown_preset(presets, name, error);
+    else if (preset->fault)
+        g_propagate_error(error, g_error_copy(preset->fault));
+    return preset ? preset->pipeline : NULL;
+}
+
+static Pipeline *parse_either_form(const char *text, const Site *site, GError **error) {
+    text += byte_order_mark_length(text, strlen(text));
+    while (g_ascii_isspace(*text))
+        text++;
+    if (*text == '\0') {
+        fail(error, ERROR_BAD_PIPELINE, "it is empty; give a pipeline, such as op=blur:2");
+        return NULL;
+    }
+    if (*text == '{' || *text == '[')
+        return pipeline_parse(NULL, text, strlen(text), site, error);
+    return pipeline_parse(text, NULL, 0, site, error);
+}
+
+bool presets_add(GArray *presets, const Site *site, const char *name, const char *text,
+                 GError **error) {
+    if (look_up_preset(presets, name))
+        return fail(error, ERROR_BAD_PIPELINE, "preset '%s' is defined twice; rename one", name);
+    Preset preset = {0};
+    preset.pipeline = parse_either_form(text, site, &preset.fault);
+    g_prefix_error(&preset.fault, "preset '%s': ", name);
+    if (preset.fault && preset.fault->code != ERROR_BROKEN_FILTER) {
+        g_propagate_error(error, preset.fault);
+        return false;
+    }
+    preset.name = g_strdup(name);
+    g_array_append_val(presets, preset);
+    return true;
+}
