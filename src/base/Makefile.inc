@@ -15,4 +15,4 @@ libprismd_a_SOURCES += src/base/multipart.c src/base/multipart.h
 libprismd_a_SOURCES += src/base/progress.c src/base/progress.h
 libprismd_a_SOURCES += src/base/body.c src/base/body.h
 libprismd_a_SOURCES += src/base/http_date.c src/base/http_date.h
-libprismd_a_SOURCES += src/base/variable.h
+libprismd_a_SOURCES += src/base/variable.h src/base/wait.h

@@ -8,7 +8,7 @@ libprismd_a_SOURCES += src/batch/outbox.c src/batch/outbox.h
 libprismd_a_SOURCES += src/batch/report.c src/batch/report.h
 libprismd_a_SOURCES += src/batch/run.c src/batch/run.h
 libprismd_a_SOURCES += src/batch/spool.c src/batch/spool.h
-libprismd_a_SOURCES += src/batch/contents_form.c src/batch/patience.h src/batch/unpacker.h
+libprismd_a_SOURCES += src/batch/contents_form.c src/batch/unpacker.h
 libprismd_a_SOURCES += src/batch/writer.h src/batch/writer_tar.c src/batch/writer_zip.c
 if HAVE_ARCHIVE
 libprismd_a_SOURCES += src/batch/feed.c src/batch/feed.h src/batch/unpacker.c

@@ -1,6 +1,6 @@
 #include "batch/outbox.h"
 
-#include "batch/patience.h"
+#include "base/wait.h"
 
 #include <string.h>
 

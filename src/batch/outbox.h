@@ -4,6 +4,9 @@
 
 #include "batch/spool.h"
 
+/* After this long without progress, a batch looks whether it is still wanted, or is in the way. */
+enum { STALL_MICROSECONDS = 50000 };
+
 /* Called now and then while the writer waits for room. Failing ends the wait. */
 typedef struct {
     bool (*bear)(void *context, GError **error);

@@ -3,7 +3,7 @@
  * the window, which bounds the batch's memory. */
 #include "batch/run.h"
 
-#include "batch/patience.h"
+#include "base/wait.h"
 
 enum {
     MAX_WINDOW = 256,

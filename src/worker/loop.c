@@ -1,7 +1,6 @@
 #include "worker/loop.h"
 
-#include <pthread.h>
-#include <stdint.h>
+#include "base/wait.h"
 
 enum { TURN_MICROSECONDS = 50000 };
 
@@ -42,11 +41,10 @@ static void run_postings(Posting *first) {
 static void *run(void *closure) {
     Loop *loop = closure;
     for (;;) {
-        const int64_t time = g_get_monotonic_time() + TURN_MICROSECONDS;
-        const struct timespec limit = {time / G_USEC_PER_SEC, time % G_USEC_PER_SEC * 1000};
+        const struct timespec limit = time_after(TURN_MICROSECONDS);
         pthread_mutex_lock(&loop->lock);
         if (!loop->first && !loop->stopped)
-            pthread_cond_clockwait(&loop->filled, &loop->lock, CLOCK_MONOTONIC, &limit);
+            wait_until(&loop->filled, &loop->lock, &limit);
         Posting *postings = g_steal_pointer(&loop->first);
         loop->end = &loop->first;
         const bool stopped = loop->stopped;

@@ -6,9 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* After this long without progress, a batch looks whether it is still wanted, or is in the way. */
-enum { STALL_MICROSECONDS = 50000 };
-
 static inline struct timespec time_after(int64_t microseconds) {
     const int64_t time = g_get_monotonic_time() + microseconds;
     return (struct timespec){time / G_USEC_PER_SEC, time % G_USEC_PER_SEC * 1000};
