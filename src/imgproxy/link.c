@@ -134,8 +134,9 @@ static bool read_path(const Dialect *dialect, const char *path, Link *link, GErr
 
 Link *link_parse(const Dialect *dialect, const char *path, Hints hints, int64_t now,
                  GError **error) {
-    g_autoptr(Link) link = g_atomic_rc_box_new(Link);
-    *link = (Link){.options = options_default(),
+    g_autoptr(Link) link = g_new(Link, 1);
+    *link = (Link){.references = 1,
+                   .options = options_default(),
                    .offered = first_accepted(dialect->offers, hints.accept),
                    .enforced = first_accepted(dialect->enforces, hints.accept),
                    .output_keys = g_strdup(dialect->output_keys)};
@@ -151,20 +152,18 @@ Link *link_parse(const Dialect *dialect, const char *path, Hints hints, int64_t 
 }
 
 Link *link_ref(Link *link) {
-    return g_atomic_rc_box_acquire(link);
+    link->references++;
+    return link;
 }
 
-static void clear_link(void *box) {
-    Link *link = box;
+void link_unref(Link *link) {
+    if (!link || --link->references > 0)
+        return;
     g_free(link->source);
     options_clear(&link->options);
     g_free(link->output_keys);
     g_free(link->key);
-}
-
-void link_unref(Link *link) {
-    if (link)
-        g_atomic_rc_box_release_full(link, clear_link);
+    g_free(link);
 }
 
 char *link_show_options(const Dialect *dialect, const char *path) {

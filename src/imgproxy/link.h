@@ -4,11 +4,14 @@
 #include "imgproxy/dialect.h"
 
 /* The request's headers that may change the result. Each may be NULL. */
+#include <stdatomic.h>
+
 typedef struct {
     const char *accept, *dpr, *width;
 } Hints;
 
 typedef struct {
+    atomic_uint references;
     char *source;      /* a URL */
     bool hides_source; /* the settings added to what the client wrote, and that may be private */
     Options options;
