@@ -31,6 +31,7 @@ libprismd_a_SOURCES += src/http/delivery.c src/http/delivery.h
 libprismd_a_SOURCES += src/http/edition.c src/http/edition.h
 libprismd_a_SOURCES += src/http/etag.c src/http/etag.h
 libprismd_a_SOURCES += src/http/flight.c src/http/flight.h
+libprismd_a_SOURCES += src/http/link_recipe.c src/http/link_recipe.h
 libprismd_a_SOURCES += src/http/source_query.c src/http/source_query.h
 
 EXTRA_DIST += src/http/openapi.json
