@@ -3,6 +3,7 @@
 #include "ctl/server.h"
 
 #include "base/file.h"
+#include "base/local_socket.h"
 #include "base/variable.h"
 
 #include <string.h>
@@ -85,6 +86,11 @@ void server_clear(Server *server) {
     g_free(server->authorization);
 }
 
+static int widen(void *data G_GNUC_UNUSED, curl_socket_t socket, curlsocktype type G_GNUC_UNUSED) {
+    local_socket_widen(socket);
+    return CURL_SOCKOPT_OK;
+}
+
 CURL *server_new_handle(const Server *server, char *reason) {
     CURL *handle = curl_easy_init();
     *reason = '\0';
@@ -95,8 +101,10 @@ CURL *server_new_handle(const Server *server, char *reason) {
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)SILENT_SECONDS);
-    if (server->is_local)
+    if (server->is_local) {
         curl_easy_setopt(handle, CURLOPT_PROXY, "");
+        curl_easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, widen);
+    }
     if (server->cacert)
         curl_easy_setopt(handle, CURLOPT_CAINFO, server->cacert);
     return handle;

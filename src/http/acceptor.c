@@ -1,5 +1,6 @@
 #include "http/acceptor.h"
 
+#include "base/local_socket.h"
 #include "base/progress.h"
 #include "http/threads.h"
 
@@ -61,6 +62,8 @@ static bool hand_over(const Acceptor *acceptor, const Listener *listener) {
         return false;
     if (listener->is_tcp)
         setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    if (address_is_local((struct sockaddr *)&peer))
+        local_socket_widen(descriptor);
     return http_threads_add(acceptor->threads[listener->uses_tls], descriptor,
                             (struct sockaddr *)&peer, length);
 }

@@ -1,5 +1,6 @@
 #include "http/listener.h"
 
+#include "base/local_socket.h"
 #include "base/service.h"
 
 #include <errno.h>
@@ -68,19 +69,8 @@ static char *address_url(const Address *address, const Settings *settings) {
                            settings->tls_cert ? "https" : "http", host, port);
 }
 
-static bool is_private(const Address *address) {
-    switch (address->any.sa_family) {
-    case AF_INET:
-        return ntohl(address->ipv4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    case AF_INET6:
-        return IN6_IS_ADDR_LOOPBACK(&address->ipv6.sin6_addr);
-    default:
-        return address->any.sa_family == AF_UNIX;
-    }
-}
-
 static bool check_exposure(const Address *address, const Settings *settings, GError **error) {
-    if (is_private(address) || settings->token_file || settings->allow_anonymous)
+    if (address_is_local(&address->any) || settings->token_file || settings->allow_anonymous)
         return true;
     g_autofree char *url = address_url(address, settings);
     return fail(error, ERROR_BAD_SETTING,
