@@ -42,9 +42,11 @@ int32_t long_side(GRand *random) {
 static void assert_same_pixels(const Rig *actual_rig, const Rig *expected_rig, const char *query) {
     Image actual = rig_result(actual_rig), expected = rig_result(expected_rig);
     const ImageHeader *input = &actual_rig->plan->header;
-    int32_t pixel_bytes = expected.channels * expected.sample_bytes;
-    for (int32_t y = 0; y < expected.height; y++) {
-        const uint8_t *got = image_row(&actual, 0, y), *wanted = image_row(&expected, 0, y);
+    const int32_t planes = expected.interleaved ? 1 : expected.channels;
+    const int32_t pixel_bytes = expected.channels / planes * expected.sample_bytes;
+    for (int32_t row = 0; row < planes * expected.height; row++) {
+        const int32_t plane = row / expected.height, y = row % expected.height;
+        const uint8_t *got = image_row(&actual, plane, y), *wanted = image_row(&expected, plane, y);
         for (int32_t byte = 0; byte < expected.width * pixel_bytes; byte++) {
             if (got[byte] != wanted[byte])
                 fail_msg("%dx%d, %d channels of %d bits, %.100s...%s: (%d, %d) has %d, not %d",
@@ -87,16 +89,12 @@ static void check_batch(Queue *tested, Queue *reference, const Family *family, G
     }
 }
 
-static uint32_t number_from_environment(const char *name, uint32_t otherwise) {
-    return g_getenv(name) ? (uint32_t)g_ascii_strtoull(g_getenv(name), NULL, 10) : otherwise;
-}
-
-static void check_family(Backend *backend, const Family *family, uint32_t batches) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(number_from_environment("TEST_SEED", 1));
+static void check_family(Backend *backend, const Family *family, int32_t batches) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(rig_seed());
     Queue *tested = backend->open_queue(backend, false, NULL);
     Queue *reference = cpu->open_queue(cpu, false, NULL);
     assert_non_null(tested);
-    for (uint32_t left = number_from_environment("TEST_BATCHES", batches); left > 0; left--)
+    for (int32_t left = rig_batches(batches); left > 0; left--)
         check_batch(tested, reference, family, random);
     backend->close_queue(tested);
     cpu->close_queue(reference);

@@ -46,6 +46,18 @@ static uint8_t *allocate(bool on_device, size_t bytes) {
     return memory;
 }
 
+static uint32_t number_from_environment(const char *name, uint32_t otherwise) {
+    return g_getenv(name) ? (uint32_t)g_ascii_strtoull(g_getenv(name), NULL, 10) : otherwise;
+}
+
+uint32_t rig_seed(void) {
+    return number_from_environment("TEST_SEED", 1);
+}
+
+int32_t rig_batches(int32_t usual) {
+    return (int32_t)number_from_environment("TEST_BATCHES", (uint32_t)usual);
+}
+
 ImageHeader rig_header(Image shape) {
     return (ImageHeader){.format = FORMAT_PNG,
                          .width = shape.width,

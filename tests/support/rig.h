@@ -19,6 +19,11 @@ extern const Site *rig_site;
 /* The GPU if TEST_BACKEND is "cuda", where a missing one is fatal; otherwise NULL. */
 Backend *rig_open_gpu(void);
 
+/* TEST_SEED, or 1. */
+uint32_t rig_seed(void);
+/* How many batches of random cases to run: TEST_BATCHES, or `usual`. */
+int32_t rig_batches(int32_t usual);
+
 /* As if for a PNG of that shape, so that alpha and depth survive by default. */
 ImageHeader rig_header(Image shape);
 Rig *rig_new(const Backend *backend, const char *query, Image shape);

@@ -1,4 +1,4 @@
-/* The convolutions, resizing and moves give the same pixels however and wherever they run. */
+/* The convolutions, resizing, moves and tensors are the same however and wherever they run. */
 #include "tests/support/family.h"
 
 static void write_separable(GString *query, GRand *random) {
@@ -102,6 +102,21 @@ static void write_trim(GString *query, GRand *random) {
     g_string_append_printf(query, "trim:%d", between(random, 100, 255));
 }
 
+/* With floats, the tensor's own step does a last convolution. */
+static void write_tensor(GString *query, GRand *random) {
+    static const char *const TYPES[] = {"uint8", "uint16", "float16", "float32"};
+    const int32_t type = between(random, 0, 3);
+    if (between(random, 0, 2) == 0)
+        write_kernel(query, random);
+    else
+        g_string_append(query, "flip");
+    g_string_append_printf(query, "&format=npy&dtype=%s&layout=%s", TYPES[type],
+                           g_rand_boolean(random) ? "chw" : "hwc");
+    if (type >= 2 && g_rand_boolean(random))
+        g_string_append_printf(query, "&mean=%.3f&std=%.3f", g_rand_double(random),
+                               mostly_small(random, 0.01, 10));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FAMILY("separable filters", write_separable),
@@ -110,6 +125,7 @@ int main(void) {
         FAMILY("resizing", write_resize),
         FAMILY("resizing by extreme ratios", write_strip_resize, .strips = true),
         FAMILY("crops, flips and turns", write_placing),
+        FAMILY("tensors", write_tensor),
         FAMILY("margins", write_trim),
         FAMILY("margins of strips", write_trim, .strips = true),
     };

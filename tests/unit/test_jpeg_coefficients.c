@@ -90,7 +90,7 @@ static GByteArray *random_progressive(GRand *random) {
 
 static void progressive_files_decode_as_in_libjpeg(void **state G_GNUC_UNUSED) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (int index = 0; index < 300; index++) {
+    for (int index = 0; index < 30 * rig_batches(10); index++) {
         g_autoptr(GByteArray) file = random_progressive(random);
         assert_int_equal(decode(file, 1 << index % 4), DECODED);
     }
@@ -110,12 +110,13 @@ static void a_progression_that_stops_early_is_handed_back(void **state G_GNUC_UN
 static void damaged_files_get_the_librarys_answer(void **state G_GNUC_UNUSED) {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     int counts[DECODED + 1] = {0};
-    for (int index = 0; index < 1000; index++) {
+    const int files = 100 * rig_batches(10);
+    for (int index = 0; index < files; index++) {
         g_autoptr(GByteArray) file = random_progressive(random);
         jpeg_damage(file, random);
         counts[decode(file, 1 << index % 4)]++;
     }
-    assert_true(counts[REFUSED] > 50 && counts[DECODED] > 50);
+    assert_true(counts[REFUSED] > files / 20 && counts[DECODED] > files / 20);
 }
 
 int main(void) {

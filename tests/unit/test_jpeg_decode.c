@@ -88,8 +88,7 @@ static void check_recipe(JpegRecipe recipe, int32_t reduction, Expectation expec
 }
 
 static int32_t random_files(int32_t usual_batches) {
-    const char *batches = g_getenv("TEST_BATCHES");
-    return BATCH_FILES * (batches ? atoi(batches) : usual_batches);
+    return BATCH_FILES * rig_batches(usual_batches);
 }
 
 static JpegRecipe usual_recipe(int32_t width, int32_t height) {

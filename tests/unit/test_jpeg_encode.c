@@ -155,10 +155,6 @@ static int32_t check_batch(Case *cases, int32_t count, GRand *random) {
     return retries;
 }
 
-static uint32_t number_from_environment(const char *name, uint32_t otherwise) {
-    return g_getenv(name) ? (uint32_t)g_ascii_strtoull(g_getenv(name), NULL, 10) : otherwise;
-}
-
 static Case random_case(GRand *random) {
     Case test = {.options.format = FORMAT_JPEG};
     test.channels = between(random, 0, 3) ? 3 : 1;
@@ -171,10 +167,10 @@ static Case random_case(GRand *random) {
 
 /* Runs the usual number of batches times `share`, and returns the number of second tries. */
 static int32_t check_family(Adjust adjust, double share) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(number_from_environment("TEST_SEED", 1));
-    uint32_t usual = number_from_environment("TEST_BATCHES", gpu_queue ? GPU_BATCHES : CPU_BATCHES);
+    g_autoptr(GRand) random = g_rand_new_with_seed(rig_seed());
+    int32_t usual = rig_batches(gpu_queue ? GPU_BATCHES : CPU_BATCHES);
     int32_t retries = 0;
-    for (uint32_t batch = 0; batch < usual * share; batch++) {
+    for (int32_t batch = 0; batch < usual * share; batch++) {
         Case cases[BATCH];
         for (int32_t index = 0; index < BATCH; index++) {
             cases[index] = random_case(random);

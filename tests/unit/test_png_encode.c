@@ -254,8 +254,7 @@ int main(void) {
     g_autoptr(Backend) gpu = rig_open_gpu();
     if (gpu && !(gpu_queue = gpu->open_queue(gpu, false, NULL)))
         g_error("cannot open a queue on the GPU");
-    const char *seed = g_getenv("TEST_SEED");
-    generator = g_rand_new_with_seed(seed ? (uint32_t)strtoul(seed, NULL, 10) : 1);
+    generator = g_rand_new_with_seed(rig_seed());
     print_message("Encoding on the %s\n", gpu ? "GPU" : "CPU, by the kernels' functions");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_survives),
