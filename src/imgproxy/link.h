@@ -3,9 +3,9 @@
 
 #include "imgproxy/dialect.h"
 
-/* The request's headers that may change the result. Each may be NULL. */
 #include <stdatomic.h>
 
+/* The request's headers that may change the result. Each may be NULL. */
 typedef struct {
     const char *accept, *dpr, *width;
 } Hints;
