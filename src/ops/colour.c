@@ -31,8 +31,7 @@ static const Argument ADJUST_ARGUMENTS[] = {
 };
 
 /* CSS's saturate and hue-rotate both keep luminance, scale the rest by `along`, and add `across`
- * times the rest turned by a quarter. The figures are those of the Filter Effects standard.
- */
+ * times the rest turned by a quarter. The figures are those of the Filter Effects standard. */
 static ColourMatrix chroma_matrix(double along, double across) {
     static const double LUMINANCE[MAP_COLOURS] = {0.213, 0.715, 0.072};
     static const double QUARTER_TURN[MAP_COLOURS][MAP_COLOURS] = {
