@@ -6,6 +6,7 @@ const Sample SAMPLES[] = {
     {"op=thumbnail:500&op=flip&optimize=true", FORMAT_JPEG, 3, 1, false},
     {"format=jpeg&subsampling=422", FORMAT_PNG, 3, 1, false},
     {"op=rotate:90&op=resize:300&format=jpeg&subsampling=444", FORMAT_PNG, 3, 1, false},
+    {"op=thumbnail:2000&op=thumbnail:600&format=jpeg", FORMAT_PNG, 3, 1, true},
     {"op=blur:1&op=blur:7&op=blur:10&op=blur:20&op=box:3&op=box:50&op=sharpen", FORMAT_PNG, 1, 1,
      false},
     {"op=motion:15:30&op=motion:3:30&op=emboss&op=grayscale", FORMAT_PNG, 3, 1, false},

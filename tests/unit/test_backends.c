@@ -71,6 +71,16 @@ static void write_resize(GString *query, GRand *random) {
     write_scaling(query, random, width, height, FITS[between(random, 0, G_N_ELEMENTS(FITS) - 1)]);
 }
 
+/* Several tiles high, at ratios on both sides of those where the GPU changes its method. */
+static void write_shrinking(GString *query, GRand *random) {
+    const int32_t width = awkward_side(random), height = awkward_side(random);
+    const double across = g_rand_double_range(random, 1, 6);
+    const double down = g_rand_boolean(random) ? across : g_rand_double_range(random, 1, 6);
+    g_string_append_printf(query, "resize:%d:%d:fill:nearest&op=", (int)(width * across),
+                           (int)(height * down));
+    write_scaling(query, random, width, height, g_rand_boolean(random) ? "fill" : "cover");
+}
+
 static void write_strip_resize(GString *query, GRand *random) {
     bool upright = g_rand_boolean(random);
     int32_t length = long_side(random), breadth = between(random, 1, 5);
@@ -123,6 +133,7 @@ int main(void) {
         FAMILY("custom kernels", write_kernel),
         FAMILY("named kernels", write_named_kernel),
         FAMILY("resizing", write_resize),
+        FAMILY("shrinking", write_shrinking),
         FAMILY("resizing by extreme ratios", write_strip_resize, .strips = true),
         FAMILY("crops, flips and turns", write_placing),
         FAMILY("tensors", write_tensor),

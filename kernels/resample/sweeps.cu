@@ -1,12 +1,10 @@
-// Resizing, as two passes of one operation: resample every line, and write the result transposed.
-// So both passes read along rows, and the image between them usually stays in L2.
+// Any resizing, as two passes of one operation: resample every line, and write the result
+// transposed. So both passes read along rows.
 //
-// For 8-bit samples a pass is a banded matrix product on tensor cores, with the weights split into
-// three base-256 digits. Deeper samples, and ratios beyond about 100, take plain 64-bit sums.
-#include "kernels/matrix.cuh"
-#include "kernels/primitives.h"
+// Deeper samples than 8 bits, and ratios beyond about 100, take plain 64-bit sums.
+#include "kernels/resample/methods.cuh"
+#include "kernels/resample/strip.cuh"
 #include "kernels/samples.cuh"
-#include "kernels/transpose.cuh"
 
 namespace {
 
@@ -61,49 +59,9 @@ __device__ Corner locate_unit(uint32_t unit, const Sweep &sweep, int outputs, in
     return {tile.x, tile.y, tile.plane};
 }
 
-// A warp makes a strip of 16 outputs in 64 lines, from a window of inputs that it takes 32 at a
-// step. The order within a product is free, so a lane stands for 8 neighbouring inputs.
-constexpr int STRIP = 16, STRIP_LINES = 64, GROUPS = STRIP_LINES / 8;
-constexpr int WINDOW_STEP = 32, LANE_INPUTS = 8, MAX_STEPS = 64;
+// A warp makes a strip in 64 lines.
+constexpr int STRIP_LINES = 64, GROUPS = STRIP_LINES / GROUP_LINES, MAX_STEPS = 64;
 constexpr int WARPS = 4, MATRIX_THREADS = WARPS * WARP, MATRIX_OUTPUTS = WARPS * STRIP;
-constexpr int DIGITS = 3, WEIGHT_BITS = 22;
-
-// Stops the compiler from deriving an address afresh for each load that is based on it.
-template <typename Type>
-__device__ const Type *computed_once(const Type *address) {
-    asm("" : "+l"(address));
-    return address;
-}
-
-// The weights of one output.
-struct Taps {
-    const int32_t *weights;
-    int first, count;
-
-    __device__ Taps(const Sweep &sweep, const void *table, int output)
-        : weights(resample_weights(&sweep.axis, table, output)),
-          first(__ldg(resample_firsts(&sweep.axis, table) + output) - sweep.origin),
-          count(sweep.axis.taps) {}
-
-    // Fills one half of each matrix with the lane's inputs from `position` on. Digits are signed,
-    // and the highest is first.
-    __device__ void split(int position, LeftMatrix (&digits)[DIGITS], int half) const {
-        const int32_t *from = computed_once(weights + (position - first));
-        const uint32_t inside = (1u << clamp32(first + count - position, 0, LANE_INPUTS)) -
-                                (1u << clamp32(first - position, 0, LANE_INPUTS));
-        auto biased = [&](int index) {
-            return uint32_t(inside >> index & 1 ? __ldg(from + index) : 0) + 0x8080;
-        };
-#pragma unroll
-        for (int index = 0; index < LANE_INPUTS; index += 4) {
-            const uint4 bytes = transpose_bytes(
-                {biased(index), biased(index + 1), biased(index + 2), biased(index + 3)});
-            digits[0].words[index / 2 + half] = bytes.z;
-            digits[1].words[index / 2 + half] = bytes.y ^ 0x80808080;
-            digits[2].words[index / 2 + half] = bytes.x ^ 0x80808080;
-        }
-    }
-};
 
 __device__ void accumulate(int (&sums)[4], const LeftMatrix (&digits)[DIGITS], uint2 samples) {
     const RightMatrix right = {{samples.x, samples.y}};
@@ -117,20 +75,6 @@ __device__ void accumulate(int (&sums)[4], const LeftMatrix (&digits)[DIGITS], u
     multiply_add<Samples::Right>(sums, digits[2], right);
 }
 
-// The line that a lane loads for each product, such that the sums which it gets are 16 neighbours.
-__device__ int line_in_strip(int group) {
-    return 2 * GROUPS * (lane_group() / 2) + 2 * group + lane_group() % 2;
-}
-
-__device__ uint4 pack_lines(const int (&sums)[GROUPS][4], int half) {
-    auto word = [&](int group) {
-        const int *front = sums[group] + 2 * half, *back = sums[group + 1] + 2 * half;
-        return pack_clipped_bytes(front[0] >> WEIGHT_BITS, front[1] >> WEIGHT_BITS,
-                                  back[0] >> WEIGHT_BITS, back[1] >> WEIGHT_BITS);
-    };
-    return {word(0), word(2), word(4), word(6)};
-}
-
 __global__ void __launch_bounds__(MATRIX_THREADS, 6) resample_matrix(Batch batch) {
     const Unit unit = find_unit(batch);
     const Sweep sweep = sweep_of(unit.step, unit.pass);
@@ -138,11 +82,7 @@ __global__ void __launch_bounds__(MATRIX_THREADS, 6) resample_matrix(Batch batch
     const int strip = corner.output + STRIP * warp_index(), last = sweep.outputs() - 1;
     if (strip > last)
         return;
-    const int output = strip + lane_group();
-    const Taps halves[2] = {{sweep, unit.step.table, min(output, last)},
-                            {sweep, unit.step.table, min(output + STRIP / 2, last)}};
-    const int start = __shfl_sync(WHOLE_WARP, halves[0].first, 0) & -LANE_INPUTS;
-    const int end = __shfl_sync(WHOLE_WARP, halves[1].first, WARP - 1) + sweep.axis.taps;
+    const Strip taps(sweep.axis, unit.step.table, sweep.origin, strip, last);
 
     const uint8_t *lines = image_row(&sweep.source, corner.plane, corner.line);
     const int last_line = sweep.lines() - 1 - corner.line;
@@ -151,27 +91,28 @@ __global__ void __launch_bounds__(MATRIX_THREADS, 6) resample_matrix(Batch batch
     for (auto &group : sums)
         group[0] = group[1] = group[2] = group[3] = 1 << (WEIGHT_BITS - 1);
 #pragma unroll 1
-    for (int window = start; window < end; window += WINDOW_STEP) {
-        const int position = window + LANE_INPUTS * lane_in_group();
-        const uint8_t *column = computed_once(lines + min(position, (end - 1) & -LANE_INPUTS));
+    for (int window = taps.start; window < taps.end; window += WINDOW_STEP) {
+        const uint8_t *column = computed_once(lines + taps.input_of_lane(window));
         uint2 samples[GROUPS];
 #pragma unroll
         for (int group = 0; group < GROUPS; group++)
             samples[group] = __ldg(reinterpret_cast<const uint2 *>(
-                column + min(line_in_strip(group), last_line) * uint32_t(sweep.source.row_bytes)));
+                column +
+                min(line_of_lane<GROUPS>(group), last_line) * uint32_t(sweep.source.row_bytes)));
         LeftMatrix digits[DIGITS];
-        halves[0].split(position, digits, 0);
-        halves[1].split(position, digits, 1);
+        taps.split(window, digits);
 #pragma unroll
         for (int group = 0; group < GROUPS; group++)
             accumulate(sums[group], digits, samples[group]);
     }
 #pragma unroll
     for (int half = 0; half < 2; half++) {
-        const int row = output + half * STRIP / 2;
+        const int row = strip + lane_group() + half * STRIP / 2;
         uint8_t *results = image_row(&sweep.target, corner.plane, row) + corner.line;
         if (row <= last)
-            reinterpret_cast<uint4 *>(results)[lane_in_group()] = pack_lines(sums, half);
+            reinterpret_cast<uint4 *>(results)[lane_in_group()] = {
+                pack_lines(sums, 0, half), pack_lines(sums, 2, half), pack_lines(sums, 4, half),
+                pack_lines(sums, 6, half)};
     }
 }
 
@@ -222,7 +163,7 @@ __global__ void __launch_bounds__(PLAIN_THREADS) resample_plain(Batch batch) {
     const int team = team_size(sweep.axis), sample_bytes = sweep.source.sample_bytes;
     const Corner corner = locate_unit(unit.index, sweep, PLAIN_THREADS / team, PLAIN_LINES);
     const int output = corner.output + threadIdx.x / team;
-    const Taps taps(sweep, unit.step.table, min(output, sweep.outputs() - 1));
+    const Taps taps(sweep.axis, unit.step.table, sweep.origin, min(output, sweep.outputs() - 1));
     int64_t sums[PLAIN_LINES] = {};
     if (output < sweep.outputs() && sample_bytes == 1)
         sum_taps<uint8_t>(sums, sweep, corner, taps, team);
@@ -239,34 +180,33 @@ __global__ void __launch_bounds__(PLAIN_THREADS) resample_plain(Batch batch) {
                    {finish(0), finish(1), finish(2), finish(3)});
 }
 
-void describe_sweep(const Sweep &sweep, StepWork *work) {
+void add_sweep(const Sweep &sweep, int first_kernel, StepWork *work) {
     const ResampleAxis &axis = sweep.axis;
     const float spacing = float(axis.source_count - axis.taps) / fmaxf(sweep.outputs() - 1, 1);
     const float window = spacing * (fminf(STRIP, sweep.outputs()) - 1) + axis.taps;
     const float steps = (window + LANE_INPUTS / 2) / WINDOW_STEP + 0.5f;
     if (sweep.source.sample_bytes == 1 && steps <= MAX_STEPS) {
         constexpr float CYCLES_TO_START = 400, CYCLES_PER_STEP = 600;
-        return add_pass(work, MATRIX_KERNEL, count_units(sweep, MATRIX_OUTPUTS, STRIP_LINES),
+        return add_pass(work, first_kernel + MATRIX_KERNEL,
+                        count_units(sweep, MATRIX_OUTPUTS, STRIP_LINES),
                         CYCLES_TO_START + CYCLES_PER_STEP * steps);
     }
     constexpr float CYCLES_TO_START = 700, CYCLES_PER_TAP = 100;
     const int team = team_size(axis);
-    add_pass(work, PLAIN_KERNEL, count_units(sweep, PLAIN_THREADS / team, PLAIN_LINES),
+    add_pass(work, first_kernel + PLAIN_KERNEL,
+             count_units(sweep, PLAIN_THREADS / team, PLAIN_LINES),
              CYCLES_TO_START + CYCLES_PER_TAP * divide_up(axis.taps, team));
 }
 
-void describe(const Step *step, StepWork *work) {
-    const Image middle = middle_image(*step);
-    work->scratch_bytes = image_bytes(&middle);
-    describe_sweep(sweep_of(*step, 0), work);
-    describe_sweep(sweep_of(*step, 1), work);
-}
-
-const Kernel MATRIX = {"resample", reinterpret_cast<const void *>(resample_matrix), MATRIX_THREADS,
-                       nullptr};
-const Kernel PLAIN = {"resample plain", reinterpret_cast<const void *>(resample_plain),
-                      PLAIN_THREADS, nullptr};
-
 } // namespace
 
-const CudaPrimitive CUDA_RESAMPLE = {describe, nullptr, {&MATRIX, &PLAIN}};
+const Kernel RESAMPLE_SWEEP_KERNELS[] = {
+    {"resample", reinterpret_cast<const void *>(resample_matrix), MATRIX_THREADS, nullptr},
+    {"resample plain", reinterpret_cast<const void *>(resample_plain), PLAIN_THREADS, nullptr}};
+
+void add_sweep_passes(const Step &step, int first_kernel, StepWork *work) {
+    const Image middle = middle_image(step);
+    work->scratch_bytes = image_bytes(&middle);
+    add_sweep(sweep_of(step, 0), first_kernel, work);
+    add_sweep(sweep_of(step, 1), first_kernel, work);
+}

@@ -1,0 +1,11 @@
+// The two ways to resample. Each adds its passes, given where its kernels start in CUDA_RESAMPLE.
+#pragma once
+
+#include "kernels/batch.cuh"
+
+// For 8-bit samples that shrink by up to about 4. Returns false, and adds nothing, for others.
+extern const Kernel RESAMPLE_TILE_KERNELS[2];
+bool add_tile_pass(const Step &step, int first_kernel, StepWork *work);
+
+extern const Kernel RESAMPLE_SWEEP_KERNELS[2];
+void add_sweep_passes(const Step &step, int first_kernel, StepWork *work);
