@@ -184,12 +184,13 @@ void add_sweep(const Sweep &sweep, int first_kernel, StepWork *work) {
     const ResampleAxis &axis = sweep.axis;
     const float spacing = float(axis.source_count - axis.taps) / fmaxf(sweep.outputs() - 1, 1);
     const float window = spacing * (fminf(STRIP, sweep.outputs()) - 1) + axis.taps;
-    const float steps = (window + LANE_INPUTS / 2) / WINDOW_STEP + 0.5f;
-    if (sweep.source.sample_bytes == 1 && steps <= MAX_STEPS) {
+    // Unlike a tile's, each strip takes only the steps that it needs, so the mean sets the cost.
+    const float mean_steps = (window + LANE_INPUTS / 2) / WINDOW_STEP + 0.5f;
+    if (sweep.source.sample_bytes == 1 && mean_steps <= MAX_STEPS) {
         constexpr float CYCLES_TO_START = 400, CYCLES_PER_STEP = 600;
         return add_pass(work, first_kernel + MATRIX_KERNEL,
                         count_units(sweep, MATRIX_OUTPUTS, STRIP_LINES),
-                        CYCLES_TO_START + CYCLES_PER_STEP * steps);
+                        CYCLES_TO_START + CYCLES_PER_STEP * mean_steps);
     }
     constexpr float CYCLES_TO_START = 700, CYCLES_PER_TAP = 100;
     const int team = team_size(axis);

@@ -179,6 +179,8 @@ const Kernel RESAMPLE_TILE_KERNELS[] = {
 
 bool add_tile_pass(const Step &step, int first_kernel, StepWork *work) {
     const Image &target = step.target;
+    if (target.sample_bytes > 1)
+        return false;
     const Resample &axes = step.resample;
     // A window starts at a multiple of LANE_INPUTS.
     const int window = max(widest_span(axes.horizontal, step.table, target.width, STRIP),
@@ -186,7 +188,7 @@ bool add_tile_pass(const Step &step, int first_kernel, StepWork *work) {
                        LANE_INPUTS - 1;
     const int steps = max(divide_up(window, WINDOW_STEP), FEWEST_STEPS);
     const int rows = widest_span(axes.vertical, step.table, target.height, tile_height(steps));
-    if (target.sample_bytes > 1 || steps > MOST_STEPS || rows > MAX_SOURCE_ROWS)
+    if (steps > MOST_STEPS || rows > MAX_SOURCE_ROWS)
         return false;
     constexpr float CYCLES_TO_START = 900, CYCLES_PER_ROUND = 220; // for each step
     add_pass(work, first_kernel + steps - FEWEST_STEPS,
