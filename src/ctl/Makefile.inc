@@ -12,6 +12,7 @@ prismctl_SOURCES += src/ctl/drive.c src/ctl/drive.h
 prismctl_SOURCES += src/ctl/folder.c src/ctl/folder.h
 prismctl_SOURCES += src/ctl/input.c src/ctl/input.h
 prismctl_SOURCES += src/ctl/job_list.c src/ctl/job_list.h
+prismctl_SOURCES += src/ctl/namesakes.c src/ctl/namesakes.h
 prismctl_SOURCES += src/ctl/options.c src/ctl/options.h
 prismctl_SOURCES += src/ctl/order.c src/ctl/order.h
 prismctl_SOURCES += src/ctl/pour.c src/ctl/pour.h

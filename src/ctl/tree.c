@@ -1,5 +1,7 @@
 #include "ctl/tree.h"
 
+#include "ctl/namesakes.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -56,46 +58,6 @@ static bool lies_only_in(const char *path, const char *folder, const char *other
     return lies_in(path, folder) && !(lies_in(path, other) && lies_in(other, folder));
 }
 
-/* These ignore case, as the output's file system may. */
-static guint hash_name(const void *name) {
-    guint hash = 0;
-    for (const unsigned char *letter = name; *letter; letter++)
-        hash = hash * 33 + (*letter | 0x20U);
-    return hash;
-}
-
-static gboolean names_match(const void *one, const void *other) {
-    return g_ascii_strcasecmp(one, other) == 0;
-}
-
-/* a.png and a.jpg keep their whole names as bases, and then so must a.png.gif. This rests on the
- * inputs' names alone, so that a second run agrees with the first. */
-static void part_namesakes(GPtrArray *items, bool of_shards) {
-    g_autoptr(GHashTable) stems = g_hash_table_new(hash_name, names_match);
-    g_autoptr(GHashTable) shared = g_hash_table_new(hash_name, names_match);
-    g_autoptr(GHashTable) names = g_hash_table_new(hash_name, names_match);
-    g_autoptr(GPtrArray) old_bases = g_ptr_array_new_with_free_func(g_free); /* still keys */
-    for (guint index = 0; index < items->len; index++) {
-        const Item *item = items->pdata[index];
-        if (item->is_shard != of_shards)
-            continue;
-        g_hash_table_add(names, item->name);
-        if (!g_hash_table_add(stems, item->base))
-            g_hash_table_add(shared, item->base);
-    }
-    for (guint index = 0; index < items->len; index++) {
-        Item *item = items->pdata[index];
-        if (item->is_shard != of_shards)
-            continue;
-        bool shadows_name = kind_of(item->base) && g_hash_table_contains(names, item->base);
-        if (shadows_name || g_hash_table_contains(shared, item->base)) {
-            g_ptr_array_add(old_bases, item->base);
-            item->base = g_strdup(item->name);
-            item->may_keep_name = !shadows_name;
-        }
-    }
-}
-
 /* Returns whether the link leads to a file that can be an input. */
 static bool follow_link(const Tree *tree, const char *path, bool has_input_name) {
     struct stat status;
@@ -135,10 +97,6 @@ static void sort_entry(const Tree *tree, Folder *folder, DIR *listing, const str
     }
 }
 
-static int compare_items(const void *first, const void *second) {
-    return strcmp((*(Item *const *)first)->name, (*(Item *const *)second)->name);
-}
-
 static int compare_names(const void *first, const void *second) {
     return strcmp(*(char *const *)first, *(char *const *)second);
 }
@@ -165,9 +123,7 @@ static void add_items(const Tree *tree, const char *input, const char *output, c
     if (errno != 0)
         run_add_failure(tree->run, input, g_strerror(errno));
     closedir(listing);
-    g_ptr_array_sort(items, compare_items);
-    part_namesakes(items, false);
-    part_namesakes(items, true);
+    namesakes_sort_and_part(items);
     run_add(tree->run, (Item **)items->pdata, items->len);
     folder_release(folder);
 }

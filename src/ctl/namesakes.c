@@ -1,0 +1,50 @@
+/* Case is ignored throughout, as the output's file system may ignore it. */
+#include "ctl/namesakes.h"
+
+#include <stdlib.h>
+
+/* A shard's result is a tar, so it never meets an image's. */
+static int compare_bases(const Item *one, const Item *other) {
+    return one->is_shard != other->is_shard ? one->is_shard - other->is_shard
+                                            : g_ascii_strcasecmp(one->base, other->base);
+}
+
+static int compare_items(const void *first, const void *second) {
+    const Item *one = *(Item *const *)first, *other = *(Item *const *)second;
+    const int order = compare_bases(one, other);
+    return order ? order : g_ascii_strcasecmp(one->name, other->name);
+}
+
+static bool has_namesake(const GPtrArray *items, guint index) {
+    const Item *item = items->pdata[index];
+    return (index > 0 && compare_bases(item, items->pdata[index - 1]) == 0) ||
+           (index + 1 < items->len && compare_bases(item, items->pdata[index + 1]) == 0);
+}
+
+/* Whether its base is the name of another input. */
+static bool shadows_name(const GPtrArray *items, const Item *item) {
+    if (!kind_of(item->base))
+        return false;
+    g_autofree char *stem = stem_of(item->base);
+    const Item *shadowed = &(Item){.is_shard = item->is_shard, .name = item->base, .base = stem};
+    return bsearch(&shadowed, items->pdata, items->len, sizeof(void *), compare_items);
+}
+
+void namesakes_sort_and_part(GPtrArray *items) {
+    g_ptr_array_sort(items, compare_items);
+    /* Bases change last, since the searches rely on their order. */
+    g_autoptr(GPtrArray) parted = g_ptr_array_new();
+    for (guint index = 0; index < items->len; index++) {
+        Item *item = items->pdata[index];
+        const bool shadows = shadows_name(items, item);
+        if (shadows || has_namesake(items, index)) {
+            item->may_keep_name = !shadows;
+            g_ptr_array_add(parted, item);
+        }
+    }
+    for (guint index = 0; index < parted->len; index++) {
+        Item *item = parted->pdata[index];
+        g_free(item->base);
+        item->base = g_strdup(item->name);
+    }
+}
