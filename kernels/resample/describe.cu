@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr int TILES = 0, SWEEPS = TILES + 2;
+constexpr int TILES = 0, SWEEPS = TILES + RESAMPLE_TILE_KERNEL_COUNT;
 
 void describe(const Step *step, StepWork *work) {
     if (!add_tile_pass(*step, TILES, work))

@@ -4,7 +4,8 @@
 #include "kernels/batch.cuh"
 
 // For 8-bit samples that shrink by up to about 4. Returns false, and adds nothing, for others.
-extern const Kernel RESAMPLE_TILE_KERNELS[2];
+constexpr int RESAMPLE_TILE_KERNEL_COUNT = 2;
+extern const Kernel RESAMPLE_TILE_KERNELS[RESAMPLE_TILE_KERNEL_COUNT];
 bool add_tile_pass(const Step &step, int first_kernel, StepWork *work);
 
 extern const Kernel RESAMPLE_SWEEP_KERNELS[2];

@@ -60,9 +60,11 @@ __device__ Corner locate_unit(uint32_t unit, const Sweep &sweep, int outputs, in
 }
 
 // A warp makes a strip in 64 lines.
-constexpr int STRIP_LINES = 64, GROUPS = STRIP_LINES / GROUP_LINES, MAX_STEPS = 64;
+constexpr int STRIP_LINES = 64, GROUPS = STRIP_LINES / GROUP_LINES;
 constexpr int WARPS = 4, MATRIX_THREADS = WARPS * WARP, MATRIX_OUTPUTS = WARPS * STRIP;
+static_assert(IMAGE_ROW_ALIGNMENT % STRIP_LINES == 0, "excess lines fall in the row's padding");
 
+// A window of any length passes by once, so each step adds all three digits.
 __device__ void accumulate(int (&sums)[4], const LeftMatrix (&digits)[DIGITS], uint2 samples) {
     const RightMatrix right = {{samples.x, samples.y}};
     int upper[4] = {};
@@ -127,16 +129,21 @@ __host__ __device__ int team_size(const ResampleAxis &axis) {
     return team;
 }
 
-// Leaves the totals with each team's first thread.
+// Leaves the totals with each team's first thread. Each round writes other slots than the last
+// read, so one barrier is enough.
 __device__ void add_up_team(int64_t (&sums)[PLAIN_LINES], int team) {
     __shared__ int64_t shared[PLAIN_LINES][PLAIN_THREADS];
     const int member = threadIdx.x & (team - 1);
     for (int half = team / 2; half > 0; half /= 2) {
-        for (int line = 0; line < PLAIN_LINES && member >= half && member < 2 * half; line++)
-            shared[line][threadIdx.x] = sums[line];
+        if (member >= half && member < 2 * half) {
+            for (int line = 0; line < PLAIN_LINES; line++)
+                shared[line][threadIdx.x] = sums[line];
+        }
         __syncthreads();
-        for (int line = 0; line < PLAIN_LINES && member < half; line++)
-            sums[line] += shared[line][threadIdx.x + half];
+        if (member < half) {
+            for (int line = 0; line < PLAIN_LINES; line++)
+                sums[line] += shared[line][threadIdx.x + half];
+        }
     }
 }
 
@@ -186,7 +193,8 @@ void add_sweep(const Sweep &sweep, int first_kernel, StepWork *work) {
     const float window = spacing * (fminf(STRIP, sweep.outputs()) - 1) + axis.taps;
     // Unlike a tile's, each strip takes only the steps that it needs, so the mean sets the cost.
     const float mean_steps = (window + LANE_INPUTS / 2) / WINDOW_STEP + 0.5f;
-    if (sweep.source.sample_bytes == 1 && mean_steps <= MAX_STEPS) {
+    constexpr float STEPS_OF_A_LONG_UNIT = 64;
+    if (sweep.source.sample_bytes == 1 && mean_steps <= STEPS_OF_A_LONG_UNIT) {
         constexpr float CYCLES_TO_START = 400, CYCLES_PER_STEP = 600;
         return add_pass(work, first_kernel + MATRIX_KERNEL,
                         count_units(sweep, MATRIX_OUTPUTS, STRIP_LINES),

@@ -17,22 +17,36 @@ __host__ __device__ constexpr int tile_height(int steps) {
     return steps == FEWEST_STEPS ? 128 : 64;
 }
 
-// The padding puts neighbouring columns in different banks.
-using Middle = uint8_t[TILE_WIDTH][MAX_SOURCE_ROWS + 32];
+static_assert(IMAGE_ROW_ALIGNMENT % TILE_WIDTH == 0, "a tile's excess falls in the row's padding");
+static_assert(MAX_SOURCE_ROWS % ROUND_LINES == 0, "a column is written in whole rounds");
+static_assert(tile_height(MOST_STEPS) % STRIP == 0, "strips fall where widest_span puts them");
+
+// The tile between the two axes, by columns. Half a warp writes four neighbouring columns at once,
+// and reads two pairs that are eight apart. The paddings put both sets in different banks.
+struct alignas(uint2) Middle {
+    struct {
+        uint8_t columns[8][MAX_SOURCE_ROWS + 32], padding[64];
+    } eights[TILE_WIDTH / 8];
+
+    __device__ uint2 *at(unsigned column, int row) {
+        return reinterpret_cast<uint2 *>(&eights[column / 8].columns[column % 8][row]);
+    }
+};
 
 // What a lane gets from a round: eight neighbouring lines of each of its two outputs.
 struct Results {
     uint2 halves[2];
 };
 
+// A strip's whole window. With all of it at hand, the sums go a digit at a time.
 template <int Steps>
-struct Band {
+struct Weights {
     using Round = uint2[GROUPS][Steps];
 
     LeftMatrix digits[Steps][DIGITS];
     int inputs[Steps];
 
-    __device__ explicit Band(const Strip &strip) {
+    __device__ explicit Weights(const Strip &strip) {
 #pragma unroll
         for (int step = 0; step < Steps; step++) {
             inputs[step] = strip.input_of_lane(strip.start + step * WINDOW_STEP);
@@ -95,16 +109,16 @@ __device__ void resample_rows(const Step &step, const Tile &tile, Middle &middle
     const int column = STRIP * warp_index(), last = step.target.width - 1;
     if (tile.x + column > last)
         return;
-    const Band<Steps> band({step.resample.horizontal, step.table, 0, tile.x + column, last});
+    const Weights<Steps> weights({step.resample.horizontal, step.table, 0, tile.x + column, last});
     const uint8_t *rows = image_row(&step.source, tile.plane, tile.source_top);
     const uint32_t row_bytes = step.source.row_bytes;
     // Two rounds are loaded at once, to hide the wait for memory.
 #pragma unroll 1
     for (int top = 0; top < tile.source_rows; top += 2 * ROUND_LINES) {
-        typename Band<Steps>::Round samples[2];
+        typename Weights<Steps>::Round samples[2];
 #pragma unroll
         for (int round = 0; round < 2; round++) {
-            band.load(samples[round], [&](int line, int position) {
+            weights.load(samples[round], [&](int line, int position) {
                 const int row = min(top + round * ROUND_LINES + line, tile.source_rows - 1);
                 return __ldg(reinterpret_cast<const uint2 *>(rows + (row * row_bytes + position)));
             });
@@ -114,33 +128,31 @@ __device__ void resample_rows(const Step &step, const Tile &tile, Middle &middle
             const int row = top + round * ROUND_LINES;
             if (row >= tile.source_rows)
                 break;
-            const Results results = band.apply(samples[round]);
+            const Results results = weights.apply(samples[round]);
 #pragma unroll
-            for (int half = 0; half < 2; half++) {
-                uint8_t *line = middle[column + lane_group() + half * STRIP / 2];
-                reinterpret_cast<uint2 *>(line + row)[lane_in_group()] = results.halves[half];
-            }
+            for (int half = 0; half < 2; half++)
+                middle.at(column + lane_group() + half * STRIP / 2, row)[lane_in_group()] =
+                    results.halves[half];
         }
     }
 }
 
 // Columns past the image's width were never written, and end up in the rows' padding.
 template <int Steps>
-__device__ void resample_columns(const Step &step, const Tile &tile, const Middle &middle) {
+__device__ void resample_columns(const Step &step, const Tile &tile, Middle &middle) {
     const int last = tile.y + tile.height - 1;
     const size_t half_way = STRIP / 2 * step.target.row_bytes;
 #pragma unroll 1
     for (int strip = tile.y + STRIP * warp_index(); strip <= last; strip += WARPS * STRIP) {
-        const Band<Steps> band({step.resample.vertical, step.table, tile.source_top, strip, last});
+        const Weights<Steps> weights({step.resample.vertical, step.table, tile.source_top, strip, last});
         const int row = strip + lane_group();
         uint8_t *pixels = image_row(&step.target, tile.plane, row) + tile.x;
 #pragma unroll
         for (int column = 0; column < TILE_WIDTH; column += ROUND_LINES) {
-            typename Band<Steps>::Round samples;
-            band.load(samples, [&](int line, int position) {
-                return *reinterpret_cast<const uint2 *>(&middle[column + line][position]);
-            });
-            const Results results = band.apply(samples);
+            typename Weights<Steps>::Round samples;
+            weights.load(samples,
+                      [&](int line, int position) { return *middle.at(column + line, position); });
+            const Results results = weights.apply(samples);
 #pragma unroll
             for (int half = 0; half < 2; half++) {
                 uint8_t *run = pixels + half * half_way + column;
@@ -154,7 +166,7 @@ __device__ void resample_columns(const Step &step, const Tile &tile, const Middl
 template <int Steps>
 __global__ void __launch_bounds__(THREADS, Steps == FEWEST_STEPS ? 6 : 4)
     resample_tile(Batch batch) {
-    __shared__ __align__(sizeof(uint2)) Middle middle;
+    __shared__ Middle middle;
     const Unit unit = find_unit(batch);
     const Tile tile = tile_of(unit, tile_height(Steps));
     resample_rows<Steps>(unit.step, tile, middle);
@@ -186,13 +198,17 @@ bool add_tile_pass(const Step &step, int first_kernel, StepWork *work) {
     const int window = max(widest_span(axes.horizontal, step.table, target.width, STRIP),
                            widest_span(axes.vertical, step.table, target.height, STRIP)) +
                        LANE_INPUTS - 1;
-    const int steps = max(divide_up(window, WINDOW_STEP), FEWEST_STEPS);
-    const int rows = widest_span(axes.vertical, step.table, target.height, tile_height(steps));
-    if (steps > MOST_STEPS || rows > MAX_SOURCE_ROWS)
-        return false;
-    constexpr float CYCLES_TO_START = 900, CYCLES_PER_ROUND = 220; // for each step
-    add_pass(work, first_kernel + steps - FEWEST_STEPS,
-             count_tiles(target, TILE_WIDTH, tile_height(steps)),
-             steps * (CYCLES_TO_START + CYCLES_PER_ROUND * divide_up(rows, ROUND_LINES)));
-    return true;
+    // More steps than the window needs bring a lower tile, whose rows may still fit.
+    for (int steps = max(divide_up(window, WINDOW_STEP), FEWEST_STEPS); steps <= MOST_STEPS;
+         steps++) {
+        const int rows = widest_span(axes.vertical, step.table, target.height, tile_height(steps));
+        if (rows > MAX_SOURCE_ROWS)
+            continue;
+        constexpr float CYCLES_TO_START = 900, CYCLES_PER_ROUND = 220; // for each step
+        add_pass(work, first_kernel + steps - FEWEST_STEPS,
+                 count_tiles(target, TILE_WIDTH, tile_height(steps)),
+                 steps * (CYCLES_TO_START + CYCLES_PER_ROUND * divide_up(rows, ROUND_LINES)));
+        return true;
+    }
+    return false;
 }

@@ -22,14 +22,14 @@ typedef enum {
 } ResampleFilter;
 
 /* One axis of a step. `firsts` never decreases, and every tap lies inside the source: outputs that
- * need fewer taps have zeros among their weights. Every weight is below 2 in magnitude. */
+ * need fewer taps have zeros among their weights. Every weight is below 1.99 in magnitude, which
+ * the GPU's three signed digits need. */
 typedef struct {
     int32_t taps;
     int32_t source_first; /* the inputs that any output reads */
     int32_t source_count;
     uint32_t firsts_at; /* places in the step's table, for the two functions below */
     uint32_t weights_at;
-    bool copies; /* output i is input source_first + i, so the pass may be skipped */
 } ResampleAxis;
 
 typedef struct {
@@ -37,8 +37,10 @@ typedef struct {
     ResampleAxis vertical;
 } Resample;
 
+enum { RESAMPLE_BITS_FOR_BYTES = 22, RESAMPLE_BITS_FOR_WORDS = 30 };
+
 PORTABLE int32_t resample_weight_bits(int32_t sample_bytes) {
-    return sample_bytes == 1 ? 22 : 30;
+    return sample_bytes == 1 ? RESAMPLE_BITS_FOR_BYTES : RESAMPLE_BITS_FOR_WORDS;
 }
 
 PORTABLE const int32_t *resample_firsts(const ResampleAxis *axis, const void *table) {

@@ -64,7 +64,6 @@ typedef struct {
     const Curve *curve;
     double spacing; /* of outputs, in source samples */
     double stretch; /* of the curve, which is what antialiases */
-    bool copies;
 } Sampling;
 
 /* The inputs under one output's curve. */
@@ -77,8 +76,7 @@ typedef struct {
 static Sampling sampling_of(ResampleScale scale, ResampleFilter filter) {
     double spacing = (double)(scale.box_end - scale.box_start) / scale.scaled_size;
     bool copies = spacing == 1 && scale.box_start == floorf(scale.box_start);
-    return (Sampling){scale, &CURVES[copies ? RESAMPLE_NEAREST : filter], spacing, MAX(spacing, 1),
-                      copies};
+    return (Sampling){scale, &CURVES[copies ? RESAMPLE_NEAREST : filter], spacing, MAX(spacing, 1)};
 }
 
 static Footprint footprint_of(const Sampling *sampling, int32_t output) {
@@ -165,8 +163,7 @@ static ResampleAxis reserve_axis(const Sampling *sampling, uint32_t *words) {
     uint32_t outputs = (uint32_t)sampling->scale.window_size;
     ResampleAxis axis = {.taps = count_taps(sampling),
                          .firsts_at = *words,
-                         .weights_at = *words + outputs,
-                         .copies = sampling->copies};
+                         .weights_at = *words + outputs};
     *words = axis.weights_at + outputs * (uint32_t)axis.taps;
     return axis;
 }

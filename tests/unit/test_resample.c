@@ -1,6 +1,9 @@
-/* Resampling tables and their cache. */
+/* Resampling tables, their cache, and the method that a GPU chooses from them. */
+#include "config.h"
+
 #include "image/image.h"
 #include "image/resample_table.h"
+#include "kernels/primitives.h"
 #include "tests/support/resample_whole.h"
 
 #include <math.h>
@@ -97,8 +100,11 @@ static void assert_sound(ResampleFilter filter, ResampleScale scale) {
         int32_t first = first_of(&line, output);
         assert_true(first >= previous && first + line.axis.taps <= end);
         int64_t sum = 0;
-        for (int32_t tap = 0; tap < line.axis.taps; tap++)
-            sum += weight_of(&line, output, first + tap);
+        for (int32_t tap = 0; tap < line.axis.taps; tap++) {
+            const int32_t weight = weight_of(&line, output, first + tap);
+            assert_true(abs(weight) < 1.99 * (1 << 30));
+            sum += weight;
+        }
         assert_int_equal(sum, 1 << 30);
         previous = first;
     }
@@ -119,12 +125,32 @@ static void tables_are_small_and_stay_inside_the_source(void **state G_GNUC_UNUS
 
 static void an_unchanged_axis_copies(void **state G_GNUC_UNUSED) {
     g_auto(Line) line = line_new(RESAMPLE_LANCZOS3, 1, (ResampleScale){50, 0, 50, 50, 7, 20});
-    assert_true(line.axis.copies);
     assert_int_equal(line.axis.taps, 1);
     assert_int_equal(line.axis.source_first, 7);
     assert_int_equal(weight_of(&line, 3, 10), 1 << 22);
     g_auto(Line) shrunk = line_new(RESAMPLE_LANCZOS3, 1, (ResampleScale){50, 0, 49.5f, 50, 0, 50});
-    assert_false(shrunk.axis.copies);
+    assert_true(shrunk.axis.taps > 1);
+}
+
+static void a_gpu_shrinks_up_to_fourfold_in_one_pass(void **state G_GNUC_UNUSED) {
+#ifdef HAVE_CUDA
+    enum { SOURCE_SIDE = 1200 };
+    for (ResampleFilter filter = 0; filter <= RESAMPLE_NEAREST; filter++) {
+        for (int32_t side = SOURCE_SIDE / 4; side < 2 * SOURCE_SIDE; side += side / 40) {
+            const ResampleScale scale = resample_whole(SOURCE_SIDE, side);
+            Step step = {.source = image_planar(SOURCE_SIDE, SOURCE_SIDE, 3, 1),
+                         .target = image_planar(side, side, 3, 1)};
+            g_autoptr(GBytes) table =
+                resample_prepare(&(ResampleRequest){filter, 1, scale, scale}, &step.resample);
+            step.table = g_bytes_get_data(table, NULL);
+            StepWork work = {0};
+            CUDA_RESAMPLE.describe(&step, &work);
+            assert_int_equal(work.pass_count, 1);
+        }
+    }
+#else
+    skip();
+#endif
 }
 
 static void the_cache_keeps_recent_tables_and_drops_old_ones(void **state G_GNUC_UNUSED) {
@@ -169,6 +195,7 @@ int main(void) {
         cmocka_unit_test(a_window_has_the_weights_of_the_whole),
         cmocka_unit_test(tables_are_small_and_stay_inside_the_source),
         cmocka_unit_test(an_unchanged_axis_copies),
+        cmocka_unit_test(a_gpu_shrinks_up_to_fourfold_in_one_pass),
         cmocka_unit_test(the_cache_keeps_recent_tables_and_drops_old_ones),
         cmocka_unit_test(threads_that_ask_at_once_share_one_table),
     };
