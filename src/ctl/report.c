@@ -86,6 +86,6 @@ void report_totals(const Run *run, const char *done) {
     if (run_is_stopped(run) && run->done > 0)
         g_string_append(line, "; the same command does the rest");
     else if (!run_is_stopped(run) && run->skipped > 0 && run->done == 0)
-        g_string_append(line, "; --overwrite makes them again");
+        g_string_append(line, "; --overwrite makes finished results again");
     complain(line->str);
 }

@@ -26,7 +26,11 @@ static bool would_fail_all(const Transfer *transfer, const GError *error) {
 void verdict_fail(Transfer *transfer, const GError *error) {
     Run *run = transfer->run;
     if (would_fail_all(transfer, error)) {
-        run_stop(run, error);
+        g_autoptr(GError) cause = g_error_copy(error);
+        if (g_error_matches(cause, PRISMD_ERROR, ERROR_SOURCE_FAILED))
+            g_prefix_error(&cause, "stopped, since the server refused all of the first files; "
+                                   "check the URLs on the command line. The last was: ");
+        run_stop(run, cause);
         transfer_unload(transfer, NULL);
         return;
     }

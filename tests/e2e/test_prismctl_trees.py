@@ -160,7 +160,7 @@ def test_the_server_can_read_the_tree_itself(root, results):
         assert {request.body for request in server.requests} == {b""}
         messages = prismctl(server, *INVERT, "--overwrite", "--source=local:///im/", status=1)[1]
     assert contents(root / "out") == results | {"50% & more+/é #1?.png": results["0/00.png"]}
-    assert "local:///im/" in messages
+    assert re.search("stopped, since .* first files.*local:///im/", messages.splitlines()[-1])
     assert len(server.requests) < 2 * len(results), "a wrong URL stops the run"
 
 
