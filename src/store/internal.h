@@ -6,6 +6,7 @@
 #include "store/store.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 
 typedef struct Remote Remote;
 
@@ -18,10 +19,11 @@ typedef struct {
 /* Threads, and the fetches that wait for one. */
 typedef struct {
     GPtrArray *threads;
-    pthread_mutex_t lock; /* for the next two */
+    pthread_mutex_t lock; /* for the queue */
     GQueue ready;
-    bool closed;
-    pthread_cond_t filled;
+    /* One for each fetch, and at the end one for each thread. Signalling a condition instead can
+     * hold up an HTTP thread until the workers that it woke before have been scheduled. */
+    sem_t calls;
 } Shift;
 
 struct Store {

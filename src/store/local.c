@@ -1,14 +1,18 @@
 #include "store/local.h"
 
+#include "base/uncached_copy.h"
 #include "store/internal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/openat2.h>
+#include <stdalign.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+enum { BLOCK_BYTES = 128 << 10 };
 
 int local_open_beneath(int root, const char *path, uint64_t flags) {
     const struct open_how how = {.flags = flags | O_CLOEXEC,
@@ -48,16 +52,19 @@ static bool fail_with_errno(Fetch *fetch) {
     }
 }
 
+/* By way of a block that stays in the cache, since the kernel is slow to fill cold memory. */
 static bool read_bytes(Fetch *fetch, int file, size_t size) {
+    alignas(64) uint8_t block[BLOCK_BYTES];
     if (!body_allot(&fetch->body, size, &fetch->outcome.error))
         return false;
     for (size_t filled = 0; filled < size;) {
-        const ssize_t count = read(file, fetch->body.data + filled, size - filled);
+        const ssize_t count = read(file, block, MIN(sizeof block, size - filled));
         if (count < 0)
             return fail_with_errno(fetch);
         if (count == 0)
             return fail(&fetch->outcome.error, ERROR_SOURCE_FAILED,
                         "%.300s shrank while it was read; try again", fetch->location->shown);
+        copy_uncached(fetch->body.data + filled, block, (size_t)count);
         filled += (size_t)count;
     }
     return true;

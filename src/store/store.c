@@ -1,6 +1,9 @@
 #include "store/internal.h"
 #include "store/remote.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 enum {
     DRAIN_POLL_MICROSECONDS = 1000,
     MAX_WRITERS = 32,          /* a file system commits the syncs that wait together */
@@ -8,9 +11,8 @@ enum {
 };
 
 static Fetch *take_ready(Shift *shift) {
+    TEMP_FAILURE_RETRY(sem_wait(&shift->calls));
     pthread_mutex_lock(&shift->lock);
-    while (g_queue_is_empty(&shift->ready) && !shift->closed)
-        pthread_cond_wait(&shift->filled, &shift->lock);
     const GList *link = g_queue_pop_head_link(&shift->ready);
     pthread_mutex_unlock(&shift->lock);
     return link ? link->data : NULL;
@@ -28,13 +30,12 @@ void store_hand_to_worker(Store *store, Fetch *fetch) {
     pthread_mutex_lock(&shift->lock);
     g_queue_push_tail_link(&shift->ready, &fetch->link);
     pthread_mutex_unlock(&shift->lock);
-    pthread_cond_signal(&shift->filled);
+    sem_post(&shift->calls);
 }
 
-static Shift empty_shift(void) {
-    return (Shift){.threads = g_ptr_array_new(),
-                   .lock = PTHREAD_MUTEX_INITIALIZER,
-                   .filled = PTHREAD_COND_INITIALIZER};
+static void init_shift(Shift *shift) {
+    *shift = (Shift){.threads = g_ptr_array_new(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    sem_init(&shift->calls, 0, 0);
 }
 
 static bool start_shift(Shift *shift, const char *name, uint32_t threads, GError **error) {
@@ -48,25 +49,23 @@ static bool start_shift(Shift *shift, const char *name, uint32_t threads, GError
 }
 
 static void end_shift(Shift *shift) {
-    pthread_mutex_lock(&shift->lock);
-    shift->closed = true;
-    pthread_mutex_unlock(&shift->lock);
-    pthread_cond_broadcast(&shift->filled);
+    for (guint index = 0; index < shift->threads->len; index++)
+        sem_post(&shift->calls);
     for (guint index = 0; index < shift->threads->len; index++)
         g_thread_join(shift->threads->pdata[index]);
     g_ptr_array_unref(shift->threads);
-    pthread_cond_destroy(&shift->filled);
+    sem_destroy(&shift->calls);
     pthread_mutex_destroy(&shift->lock);
 }
 
 Store *store_new(const StoreOptions *options, GError **error) {
     g_autoptr(Store) store = g_new(Store, 1);
     *store = (Store){.options = *options,
-                     .readers = empty_shift(),
-                     .writers = empty_shift(),
                      .file_slots.limit = options->max_fetches,
                      .network_slots.limit = options->max_fetches,
                      .put_slots.limit = options->max_puts};
+    init_shift(&store->readers);
+    init_shift(&store->writers);
     return start_shift(&store->readers, "store", (uint32_t)options->threads, error) &&
                    start_shift(&store->writers, "writer", MIN(options->max_puts, MAX_WRITERS),
                                error) &&
