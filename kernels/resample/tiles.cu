@@ -21,17 +21,9 @@ static_assert(IMAGE_ROW_ALIGNMENT % TILE_WIDTH == 0, "a tile's excess falls in t
 static_assert(MAX_SOURCE_ROWS % ROUND_LINES == 0, "a column is written in whole rounds");
 static_assert(tile_height(MOST_STEPS) % STRIP == 0, "strips fall where widest_span puts them");
 
-// The tile between the two axes, by columns. Half a warp writes four neighbouring columns at once,
-// and reads two pairs that are eight apart. The paddings put both sets in different banks.
-struct alignas(uint2) Middle {
-    struct {
-        uint8_t columns[8][MAX_SOURCE_ROWS + 32], padding[64];
-    } eights[TILE_WIDTH / 8];
-
-    __device__ uint2 *at(unsigned column, int row) {
-        return reinterpret_cast<uint2 *>(&eights[column / 8].columns[column % 8][row]);
-    }
-};
+// The tile between the two axes, by columns. The padding puts the columns that half a warp writes
+// in different banks. Some reads do conflict, at no cost that can be measured.
+using Middle = uint8_t[TILE_WIDTH][MAX_SOURCE_ROWS + 32];
 
 // What a lane gets from a round: eight neighbouring lines of each of its two outputs.
 struct Results {
@@ -130,28 +122,31 @@ __device__ void resample_rows(const Step &step, const Tile &tile, Middle &middle
                 break;
             const Results results = weights.apply(samples[round]);
 #pragma unroll
-            for (int half = 0; half < 2; half++)
-                middle.at(column + lane_group() + half * STRIP / 2, row)[lane_in_group()] =
-                    results.halves[half];
+            for (int half = 0; half < 2; half++) {
+                uint8_t *line = middle[column + lane_group() + half * STRIP / 2];
+                reinterpret_cast<uint2 *>(line + row)[lane_in_group()] = results.halves[half];
+            }
         }
     }
 }
 
 // Columns past the image's width were never written, and end up in the rows' padding.
 template <int Steps>
-__device__ void resample_columns(const Step &step, const Tile &tile, Middle &middle) {
+__device__ void resample_columns(const Step &step, const Tile &tile, const Middle &middle) {
     const int last = tile.y + tile.height - 1;
     const size_t half_way = STRIP / 2 * step.target.row_bytes;
 #pragma unroll 1
     for (int strip = tile.y + STRIP * warp_index(); strip <= last; strip += WARPS * STRIP) {
-        const Weights<Steps> weights({step.resample.vertical, step.table, tile.source_top, strip, last});
+        const Weights<Steps> weights(
+            {step.resample.vertical, step.table, tile.source_top, strip, last});
         const int row = strip + lane_group();
         uint8_t *pixels = image_row(&step.target, tile.plane, row) + tile.x;
 #pragma unroll
         for (int column = 0; column < TILE_WIDTH; column += ROUND_LINES) {
             typename Weights<Steps>::Round samples;
-            weights.load(samples,
-                      [&](int line, int position) { return *middle.at(column + line, position); });
+            weights.load(samples, [&](int line, int position) {
+                return *reinterpret_cast<const uint2 *>(&middle[column + line][position]);
+            });
             const Results results = weights.apply(samples);
 #pragma unroll
             for (int half = 0; half < 2; half++) {
@@ -166,7 +161,7 @@ __device__ void resample_columns(const Step &step, const Tile &tile, Middle &mid
 template <int Steps>
 __global__ void __launch_bounds__(THREADS, Steps == FEWEST_STEPS ? 6 : 4)
     resample_tile(Batch batch) {
-    __shared__ Middle middle;
+    __shared__ __align__(sizeof(uint2)) Middle middle;
     const Unit unit = find_unit(batch);
     const Tile tile = tile_of(unit, tile_height(Steps));
     resample_rows<Steps>(unit.step, tile, middle);

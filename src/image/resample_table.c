@@ -161,9 +161,8 @@ static void weigh_outputs(const Sampling *sampling, int32_t taps, int32_t sample
 /* Takes the axis's share of the table, of which `words` are in use. */
 static ResampleAxis reserve_axis(const Sampling *sampling, uint32_t *words) {
     uint32_t outputs = (uint32_t)sampling->scale.window_size;
-    ResampleAxis axis = {.taps = count_taps(sampling),
-                         .firsts_at = *words,
-                         .weights_at = *words + outputs};
+    ResampleAxis axis = {
+        .taps = count_taps(sampling), .firsts_at = *words, .weights_at = *words + outputs};
     *words = axis.weights_at + outputs * (uint32_t)axis.taps;
     return axis;
 }
