@@ -7,8 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-/* So that a usual photograph takes one system call each way. */
-enum { BUFFER_BYTES = 1 << 20, RECEIVE_BYTES = 512 << 10 };
+/* So that a usual photograph is sent with one system call. */
+enum { BUFFER_BYTES = 1 << 20 };
+
+/* A larger one saves system calls, but loses more by falling out of the cache. */
+enum { RECEIVE_BYTES = 48 << 10 };
 
 /* A buffer that a rare large result has grown past this is not kept. */
 enum { MOST_KEPT_BYTES = 8 << 20 };
