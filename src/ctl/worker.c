@@ -135,6 +135,8 @@ static void serve_socket(Worker *worker, struct pollfd entry) {
     collect(worker);
     fill_window(worker);
     serve_timer(worker);
+    if (worker->flying.tail)
+        transfer_pour(worker->flying.tail->data);
 }
 
 /* Adds the sockets that have no room for the rest. */
