@@ -72,12 +72,7 @@ bool refuse_foreign(Encoded input, GError **error) {
     if (name)
         return fail(error, ERROR_UNSUPPORTED_FORMAT,
                     "%s is not a supported format; convert the image to JPEG or PNG", name);
-    if (starts_as_text(input))
-        return fail(error, ERROR_UNKNOWN_FORMAT,
-                    "the body is text, not an image; send a JPEG, PNG or other file's own bytes "
-                    "(an upload with curl needs an @ before the name: --data-binary @photo.jpg)");
-    return fail(
-        error, ERROR_UNKNOWN_FORMAT,
-        "the bytes are in no known image format; send a file such as a JPEG or PNG unchanged (with "
-        "curl, use --data-binary, since -d alters the bytes)");
+    return fail(error, ERROR_UNKNOWN_FORMAT,
+                "the bytes are %s; send a file such as a JPEG or PNG unchanged",
+                starts_as_text(input) ? "text, not an image" : "in no known image format");
 }

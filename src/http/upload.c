@@ -12,15 +12,18 @@ bool upload_check_encoding(const Request *request, GError **error) {
                 encoding);
 }
 
-/* curl -d drops bytes. It declares a form, but so does --data-binary, so this is only a hint. */
+/* Two slips with curl spoil an upload, and the request shows neither, so this is only a hint. */
 enum MHD_Result upload_refuse(Request *request, const GError *error) {
-    const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
-    if (!g_error_matches(error, PRISMD_ERROR, ERROR_DAMAGED_IMAGE) ||
-        g_strcmp0(type, MHD_HTTP_POST_ENCODING_FORM_URLENCODED) != 0)
+    const char *agent = request_header(request, MHD_HTTP_HEADER_USER_AGENT);
+    const bool is_spoilt = g_error_matches(error, PRISMD_ERROR, ERROR_DAMAGED_IMAGE) ||
+                           g_error_matches(error, PRISMD_ERROR, ERROR_UNKNOWN_FORMAT);
+    if (!is_spoilt || !agent || !g_str_has_prefix(agent, "curl/"))
         return reply_problem(request, error);
     g_autoptr(GError) hinted = NULL;
-    fail(&hinted, ERROR_DAMAGED_IMAGE,
-         "%s (with curl, use --data-binary, since -d alters the bytes)", error->message);
+    fail(&hinted, error->code,
+         "%s (with curl, use --data-binary @FILE: -d alters the bytes, and without the @ only the "
+         "name is sent)",
+         error->message);
     return reply_problem(request, hinted);
 }
 

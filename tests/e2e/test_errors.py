@@ -107,15 +107,19 @@ def test_bad_forms(daemon):
     assert post(*form(pipeline_part({}))).status == 400
 
 
-@pytest.mark.parametrize("route, kept", [("/v1/info", 30), ("/v1/process", 30),
-                                         ("/v1/process", -200)])
-def test_damage_hints_at_curl_only_under_its_content_type(daemon, route, kept):
-    def post(content_type):
-        return daemon.request("POST", route, cut, {"Content-Type": content_type})
+@pytest.mark.parametrize("route, body, status, code", [
+    ("/v1/info", encode(noise(64, 64))[:30], 422, "damaged_image"),
+    ("/v1/process", encode(noise(64, 64))[:30], 422, "damaged_image"),
+    ("/v1/process", encode(noise(64, 64))[:-200], 422, "damaged_image"),
+    ("/v1/info", b"in.jpg", 415, "unknown_format"),
+    ("/v1/process", b"in.jpg", 415, "unknown_format"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_only_curl_is_told_of_its_pitfalls(daemon, route, body, status, code):
+    def post(agent):
+        return daemon.request("POST", route, body, {"User-Agent": agent})
 
-    cut = encode(noise(64, 64))[:kept]
-    post("application/x-www-form-urlencoded").assert_problem(422, "damaged_image", "--data-binary")
-    post("image/jpeg").assert_problem(422, "damaged_image", "^(?!.*curl)")
+    post("curl/8.5.0").assert_problem(status, code, "--data-binary @FILE")
+    post("prismctl").assert_problem(status, code, "^(?!.*curl)")
 
 
 def test_file_name_in_place_of_a_file(daemon):
