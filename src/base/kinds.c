@@ -15,7 +15,7 @@ static const Kind KINDS[] = {
     {".tar", "tar", ROLE_SHARD},        {".tar.gz", NULL, ROLE_SHARD},
     {".tgz", NULL, ROLE_SHARD},         {".tar.xz", NULL, ROLE_SHARD},
     {".tar.bz2", NULL, ROLE_SHARD},     {".tar.zst", NULL, ROLE_SHARD},
-    {".npy", "npy", ROLE_OTHER},
+    {".npy", "npy", ROLE_OTHER},        {".zip", NULL, ROLE_OTHER},
 };
 
 const Kind *kind_of(const char *name) {

@@ -7,6 +7,7 @@ import re
 import signal
 import tarfile
 import threading
+import zipfile
 
 import pytest
 
@@ -64,6 +65,17 @@ def test_a_shard_through_pipes(daemon):
     output, _ = prismctl(daemon, "process", "-", "-", *CONVERT, "--manifest", "list",
                          given=pack(SAMPLES, "xz"))
     assert_converted(daemon, output, SAMPLES, "list")
+
+
+def test_a_zip_is_sent_only_when_it_is_named(daemon, root):
+    fill(root / "in", {"a.png": picture(2)})
+    with zipfile.ZipFile("in/photos.zip", "w") as archive:
+        for name, content in SAMPLES.items():
+            archive.writestr(name, content)
+    prismctl(daemon, "process", "in", "out", *CONVERT)
+    assert list(contents(root / "out")) == ["a.jpg"]
+    prismctl(daemon, "process", "in/photos.zip", "out", *CONVERT)
+    assert_converted(daemon, contents(root / "out")["photos.tar"], SAMPLES)
 
 
 def test_bad_members_and_bad_shards_are_listed(daemon, root):
