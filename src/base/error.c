@@ -1,6 +1,12 @@
 #include "base/error.h"
 
-G_DEFINE_QUARK(prismd_error, prismd_error)
+/* G_DEFINE_QUARK keeps the value in a plain variable, which the first failures race to set. */
+GQuark prismd_error_quark(void) {
+    static _Atomic GQuark quark;
+    if (!quark)
+        quark = g_quark_from_static_string("prismd_error");
+    return quark;
+}
 
 bool fail(GError **error, ErrorCode code, const char *format, ...) {
     va_list arguments;
