@@ -8,9 +8,6 @@
 
 #include <string.h>
 
-constexpr int STRIP = 16;
-constexpr int WINDOW_STEP = 32;
-
 struct Band {
     int lead;   // how far the window starts before the strip; a multiple of 4, for word loads
     int window; // its length

@@ -11,6 +11,9 @@
 
 #include "kernels/batch.cuh"
 
+// The outputs along a line that one product makes, and the inputs that it takes.
+constexpr int STRIP = 16, WINDOW_STEP = 32;
+
 struct LeftMatrix {
     uint32_t words[4];
 };

@@ -9,7 +9,7 @@
 #include "kernels/samples.cuh"
 #include "kernels/transpose.cuh"
 
-constexpr int STRIP = 16, GROUP_LINES = 8, WINDOW_STEP = 32, LANE_INPUTS = 8;
+constexpr int GROUP_LINES = 8, LANE_INPUTS = 8;
 constexpr int DIGITS = 3, WEIGHT_BITS = RESAMPLE_BITS_FOR_BYTES;
 
 // Stops the compiler from deriving an address afresh for each load that is based on it.
