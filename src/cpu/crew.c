@@ -1,4 +1,3 @@
-/* Locks are pthread's because ThreadSanitizer cannot see GLib's. */
 #include "cpu/crew.h"
 
 #include "base/log.h"

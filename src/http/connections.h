@@ -32,7 +32,7 @@ typedef struct {
 } Connection;
 
 typedef struct {
-    pthread_mutex_t lock; /* ThreadSanitizer cannot see a GMutex */
+    pthread_mutex_t lock;
     GQueue open;
     atomic_uint arriving; /* accepted, and not yet taken up by their threads */
 } Connections;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 struct Site {
-    atomic_uint references; /* ThreadSanitizer cannot see GLib's counts */
+    atomic_uint references;
     Operation *watermark;
     GArray *operations; /* of borrowed pointers */
     GArray *filters;    /* of FilterEntry */
