@@ -26,7 +26,7 @@ void drive_prepare(void) {
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     /* Once there are threads, each growth of the table of descriptors stalls them all. */
-    close(fcntl(STDERR_FILENO, F_DUPFD, 2 * MOST_CHOSEN_JOBS - 1));
+    close(fcntl(STDERR_FILENO, F_DUPFD, 3 * MOST_CHOSEN_JOBS - 1));
     /* curl allocates its buffers for each request. Their pages must not be faulted in each time. */
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);

@@ -39,6 +39,21 @@ static void learn_shape(Run *run, const Kind *kind, char **suffixes) {
     run->shapes = g_memdup2(&shape, sizeof shape);
 }
 
+bool results_open_early(const Run *run, const Item *item, const char *bytes, size_t size,
+                        Draft *draft, GError **error) {
+    const char *extension = run->single ? NULL : extension_of_bytes(bytes, size);
+    g_autofree char *name = extension ? item_output_name(item, extension) : NULL;
+    return !name || folder_holds(item->folder, name) ||
+           draft_open(draft, item->folder, name, error);
+}
+
+bool results_publish(Run *run, const Item *item, Draft *draft, GError **error) {
+    if (!draft_publish(draft, error))
+        return false;
+    learn_shape(run, item->kind, (char *[]){strrchr(draft->name, '.'), NULL});
+    return true;
+}
+
 static bool write_output(const Run *run, const Item *item, const char *suffix, Draft *draft,
                          const char *bytes, size_t size, GError **error) {
     const Single *single = run->single;

@@ -78,28 +78,38 @@ bool transfer_flush(Transfer *transfer, GError **error) {
     return written;
 }
 
-static void swap_with_warm(Transfer *transfer) {
-    GString *own = transfer->reply;
-    transfer->reply = *transfer->warm;
-    *transfer->warm = own;
+static bool receive_shard(Transfer *transfer, const char *bytes, size_t size, GError **error) {
+    g_string_append_len(transfer->reply, bytes, (gssize)size);
+    shard_reader_feed(&transfer->reader, bytes, size);
+    return transfer->reply->len < BUFFER_BYTES || transfer_flush(transfer, error);
+}
+
+/* Writing from curl's buffer spares a copy. */
+static bool receive_image(Transfer *transfer, const char *bytes, size_t size, GError **error) {
+    Draft *draft = &transfer->draft;
+    const bool is_start = !draft->name && transfer->reply->len == 0;
+    if (is_start && !results_open_early(transfer->run, transfer->item, bytes, size, draft, error))
+        return false;
+    if (draft->name)
+        return draft_write(draft, bytes, size, error);
+    g_string_append_len(transfer->reply, bytes, (gssize)size);
+    return true;
 }
 
 static size_t receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *data) {
     Transfer *transfer = data;
-    if (transfer->reply->len == 0)
-        swap_with_warm(transfer);
-    g_string_append_len(transfer->reply, bytes, (gssize)size);
-    if (!transfer->item->is_shard || transfer_status(transfer) != 200)
+    if (transfer_status(transfer) != 200 || transfer->run->submission) {
+        g_string_append_len(transfer->reply, bytes, (gssize)size);
         return size;
-    shard_reader_feed(&transfer->reader, bytes, size);
-    return transfer->reply->len < BUFFER_BYTES || transfer_flush(transfer, &transfer->error) ? size
-                                                                                             : 0;
+    }
+    const bool is_kept = (transfer->item->is_shard ? receive_shard : receive_image)(
+        transfer, bytes, size, &transfer->error);
+    return is_kept ? size : 0;
 }
 
-Transfer *transfer_new(Run *run, GString **warm) {
+Transfer *transfer_new(Run *run) {
     Transfer *transfer = g_new(Transfer, 1);
-    *transfer = (Transfer){
-        .run = run, .warm = warm, .reply = g_string_new(NULL), .input = -1, .pour = NO_POUR};
+    *transfer = (Transfer){.run = run, .reply = g_string_new(NULL), .input = -1, .pour = NO_POUR};
     CURL *handle = transfer->handle = server_new_handle(run->order->server, transfer->reason);
     curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(handle, CURLOPT_POST, 1L);
@@ -212,7 +222,6 @@ void transfer_rewind(Transfer *transfer) {
         transfer->reply = g_string_new(NULL);
     }
     g_string_truncate(transfer->reply, 0);
-    swap_with_warm(transfer);
     draft_clear(&transfer->draft);
     shard_reader_clear(&transfer->reader);
     g_clear_error(&transfer->error);

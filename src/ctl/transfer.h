@@ -10,8 +10,7 @@ typedef struct {
     CURL *handle;
     const Route *route; /* that the handle is set for */
     char reason[CURL_ERROR_SIZE];
-    GString *reply; /* of a shard's result, only what is not yet written */
-    GString **warm;
+    GString *reply; /* what has come and is not yet written */
 
     Item *item; /* NULL while idle */
     int input;
@@ -30,9 +29,7 @@ typedef struct {
     int64_t troubled_since, due_at;
 } Transfer;
 
-/* `warm` is an empty buffer that a thread's transfers pass around, so that each reply is gathered
- * where the last one was, in the processor's cache. */
-Transfer *transfer_new(Run *run, GString **warm);
+Transfer *transfer_new(Run *run);
 void transfer_free(Transfer *transfer);
 
 /* Takes the item even if it fails. */

@@ -91,7 +91,9 @@ static bool save_image(Transfer *transfer, GError **error) {
     const char *type = NULL;
     bool was_present = false;
     curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
-    if (!results_save(run, transfer->item, type, transfer->reply, &was_present, error))
+    if (transfer->draft.name
+            ? !results_publish(run, transfer->item, &transfer->draft, error)
+            : !results_save(run, transfer->item, type, transfer->reply, &was_present, error))
         return false;
     transfer_unload(transfer, was_present ? &run->skipped : &run->done);
     return true;

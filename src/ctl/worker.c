@@ -14,7 +14,6 @@ typedef struct {
     GArray *sockets;  /* of struct pollfd */
     int64_t timer_at; /* when curl wants a call; 0 for never */
     GQueue idle, resting, flying;
-    GString *warm_buffer;
     guint jobs;
     double window; /* requests allowed at once: halved by trouble, and regained by answers */
     int64_t halved_at;
@@ -57,8 +56,7 @@ static void start_item(Worker *worker, Item *item) {
         run_retire(run, item, &run->skipped);
         return;
     }
-    Transfer *transfer = worker->idle.length ? g_queue_pop_head(&worker->idle)
-                                             : transfer_new(run, &worker->warm_buffer);
+    Transfer *transfer = worker->idle.length ? g_queue_pop_head(&worker->idle) : transfer_new(run);
     g_autoptr(GError) error = NULL;
     if (transfer_load(transfer, item, &error)) {
         launch(worker, transfer);
@@ -124,8 +122,7 @@ static void serve_timer(Worker *worker) {
     collect(worker);
 }
 
-/* A reply is saved and replaced at once: its bytes are still in the cache, and the server gets a
- * steady flow rather than bursts. */
+/* An answered request is replaced at once, so the server gets a steady flow rather than bursts. */
 static void serve_socket(Worker *worker, struct pollfd entry) {
     int events = (entry.revents & (POLLIN | POLLHUP | POLLERR) ? CURL_CSELECT_IN : 0) |
                  (entry.revents & POLLOUT ? CURL_CSELECT_OUT : 0);
@@ -167,7 +164,6 @@ static void exchange(Worker *worker) {
 static void *work(void *data) {
     g_autofree Worker *worker = data;
     worker->sockets = g_array_new(false, false, sizeof(struct pollfd));
-    worker->warm_buffer = g_string_new(NULL);
     CURLM *multi = worker->multi = curl_multi_init();
     curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, worker);
@@ -183,7 +179,6 @@ static void *work(void *data) {
     g_queue_clear_full(&worker->idle, (GDestroyNotify)transfer_free);
     curl_multi_cleanup(multi);
     g_array_unref(worker->sockets);
-    g_string_free(worker->warm_buffer, true);
     run_leave(worker->run);
     return NULL;
 }

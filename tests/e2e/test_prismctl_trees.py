@@ -126,6 +126,9 @@ def test_a_missing_rendition_is_made_again(daemon, root, results):
 def test_a_killed_run_is_completed_by_the_next(daemon, root, results, ending):
     is_over = threading.Event()
 
+    def drafts():
+        return {str(path.relative_to(root / "out")) for path in root.glob("out/*/.*.part")}
+
     def stall_midway(request, number):
         if number <= 15:
             return request.pass_on()
@@ -134,14 +137,16 @@ def test_a_killed_run_is_completed_by_the_next(daemon, root, results, ending):
 
     with relay(daemon, stall_midway) as server:
         child = start(server, *INVERT, "--jobs=4")
-        wait_for(lambda: len(server.requests) == 19)
+        wait_for(lambda: len(server.requests) == 19 and len(drafts()) == 4
+                 and len(list(root.glob("out/*/*.png"))) == 15)
         assert "another prismctl" in prismctl(daemon, *INVERT, status=1)[1]
         child.send_signal(ending)
         finish(child, -ending)
         is_over.set()
-    so_far = contents(root / "out")
+    assert len(drafts()) == (4 if ending == signal.SIGKILL else 0)
+    so_far = {name: file for name, file in contents(root / "out").items() if name not in drafts()}
     assert len(so_far) == 15 and so_far.items() <= results.items()
-    fill(root / "out", {"0/.prismctl-0123.part": b"of a kill in the middle of a write"})
+    fill(root / "out", {"0/.prismctl-0123.part": b"of an input that has since been removed"})
     assert re.search("25 done .* 15 skipped", prismctl(daemon, *INVERT)[1])
     assert contents(root / "out") == results
 
