@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -25,8 +26,12 @@ void drive_prepare(void) {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    /* Once there are threads, each growth of the table of descriptors stalls them all. */
+    /* Once there are threads, each growth of the table of descriptors stalls them all. A request
+     * holds three: its socket, its input and its draft. */
     close(fcntl(STDERR_FILENO, F_DUPFD, 3 * MOST_CHOSEN_JOBS - 1));
+    /* A reply must not preempt the server that is sending it. A policy the user chose stays. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     /* curl allocates its buffers for each request. Their pages must not be faulted in each time. */
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);

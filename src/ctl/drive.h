@@ -5,7 +5,7 @@
 
 enum { MOST_CHOSEN_JOBS = 512 }; /* --jobs may ask for more */
 
-/* Sets up signals, limits and the allocator. It comes before any thread is started. */
+/* Sets up signals, limits, scheduling and the allocator. It comes before any thread is started. */
 void drive_prepare(void);
 
 /* Has `threads` workers share `jobs` requests at once, until the run ends or a signal stops it. */

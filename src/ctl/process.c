@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* A GPU is busy only with many images to a launch. A CPU needs one at work and one on its way. */
-enum { JOBS_PER_GPU = 160, JOBS_PER_CORE = 2, JOBS_PER_THREAD = 20 };
+enum { JOBS_PER_GPU = 240, JOBS_PER_CORE = 2, JOBS_PER_THREAD = 30 };
 
 static int suitable_jobs(const json_t *status) {
     const json_t *devices = json_object_get(status, "devices");
