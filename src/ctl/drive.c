@@ -1,5 +1,6 @@
 #include "ctl/drive.h"
 
+#include "ctl/complain.h"
 #include "ctl/report.h"
 #include "ctl/worker.h"
 
@@ -9,6 +10,9 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+/* A request holds its socket, its input and its draft, and may alone hold their two folders. */
+enum { FILES_PER_JOB = 5, FILES_PER_THREAD = 3, OTHER_FILES = 16 };
 
 static void note_signal(int number) {
     run_signal = number;
@@ -26,9 +30,9 @@ void drive_prepare(void) {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    /* Once there are threads, each growth of the table of descriptors stalls them all. A request
-     * holds three: its socket, its input and its draft. */
-    close(fcntl(STDERR_FILENO, F_DUPFD, 3 * MOST_CHOSEN_JOBS - 1));
+    /* Once there are threads, each growth of the table of descriptors stalls them all. */
+    close(fcntl(STDERR_FILENO, F_DUPFD,
+                (int)MIN(FILES_PER_JOB * MOST_CHOSEN_JOBS, sysconf(_SC_OPEN_MAX)) - 1));
     /* A reply must not preempt the server that is sending it. A policy the user chose stays. */
     if (sched_getscheduler(0) == SCHED_OTHER)
         sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
@@ -38,7 +42,20 @@ void drive_prepare(void) {
     mallopt(M_TOP_PAD, 16 << 20);
 }
 
+static int fit_to_file_limit(int jobs, int threads) {
+    const long spare = sysconf(_SC_OPEN_MAX) - OTHER_FILES - (long)FILES_PER_THREAD * threads;
+    const int fitting = (int)CLAMP(spare / FILES_PER_JOB, 1, jobs);
+    if (fitting < jobs) {
+        g_autofree char *message = g_strdup_printf(
+            "sending %d requests at once, not %d; raise ulimit -n for more", fitting, jobs);
+        complain(message);
+    }
+    return fitting;
+}
+
 void drive_run(Run *run, int jobs, int threads, bool shows_progress) {
+    jobs = fit_to_file_limit(jobs, CLAMP(threads, 1, jobs));
+    threads = CLAMP(threads, 1, jobs);
     g_autoptr(GPtrArray) workers = g_ptr_array_new();
     run->workers = threads;
     for (int index = 0; index < threads; index++)

@@ -37,7 +37,7 @@ static bool process_tree(const Server *server, const Options *options, const cha
                       ? options->threads
                       : MIN(jobs / JOBS_PER_THREAD, (int)g_get_num_processors() * 3 / 4);
     GThread *walker = g_thread_new("walk", tree_walk, &tree);
-    drive_run(&run, jobs, CLAMP(threads, 1, jobs), !options->quiet && isatty(STDERR_FILENO));
+    drive_run(&run, jobs, threads, !options->quiet && isatty(STDERR_FILENO));
     g_thread_join(walker);
     report_failures(&run);
     report_idle_flags(&run, options);

@@ -9,7 +9,8 @@
 bool results_are_present(const Run *run, const Item *item);
 
 /* Opens the draft if a reply's first bytes are those of an image that a tree still lacks. The reply
- * can then be written as it comes, and results_publish ends it. Any other is for results_save. */
+ * can then be written as it comes, and results_publish ends it. Any other reply, such as a form of
+ * renditions, leaves the draft closed without an error, and is for results_save. */
 bool results_open_early(const Run *run, const Item *item, const char *bytes, size_t size,
                         Draft *draft, GError **error);
 bool results_publish(Run *run, const Item *item, Draft *draft, GError **error);

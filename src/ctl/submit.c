@@ -14,8 +14,7 @@
 enum { USUAL_JOBS = 64 };
 
 static void drive(Run *run, const Options *options) {
-    const int jobs = options->jobs ? options->jobs : USUAL_JOBS;
-    drive_run(run, jobs, CLAMP(options->threads, 1, jobs),
+    drive_run(run, options->jobs ? options->jobs : USUAL_JOBS, options->threads,
               !options->quiet && isatty(STDERR_FILENO));
 }
 

@@ -21,8 +21,8 @@ typedef struct {
     struct curl_slist headers; /* the length, and then the route's */
     Draft draft;
     ShardReader reader;
-    bool has_streamed;
-    GError *error; /* of reading or writing a file */
+    bool has_streamed; /* some of a shard's result is written */
+    GError *error;     /* of reading or writing a file */
 
     bool is_pending; /* it rests because its job has not ended, which is no sign of trouble */
     int tries, cut_replies;

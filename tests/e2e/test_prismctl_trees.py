@@ -7,6 +7,7 @@ import re
 import resource
 import signal
 import threading
+import time
 from contextlib import suppress
 
 import pytest
@@ -156,6 +157,26 @@ def test_a_failed_write_stops_the_run_and_leaves_no_part(daemon, root, results):
                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)))
     assert messages == "prismctl: out/0/00.png: File too large\n"
     assert contents(root / "out") == {}
+
+
+def test_requests_are_fitted_to_the_limit_on_open_files(daemon, root, results):
+    _, messages = prismctl(daemon, *INVERT, "--jobs=40",
+                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40)))
+    assert "sending 4 requests at once, not 40; raise ulimit -n" in messages
+    assert contents(root / "out") == results
+
+
+@pytest.mark.parametrize("first", [2, 50])
+def test_a_reply_may_come_in_pieces(daemon, root, results, first):
+    def trickle(request, _):
+        body = request.ask_daemon().body
+        request.answer(200, body[:first], missing=len(body) - first)
+        time.sleep(0.01)
+        request.wfile.write(body[first:])
+
+    with relay(daemon, trickle) as server:
+        prismctl(server, *INVERT)
+    assert contents(root / "out") == results
 
 
 def test_the_server_can_read_the_tree_itself(root, results):
