@@ -39,21 +39,6 @@ static void learn_shape(Run *run, const Kind *kind, char **suffixes) {
     run->shapes = g_memdup2(&shape, sizeof shape);
 }
 
-bool results_open_early(const Run *run, const Item *item, const char *bytes, size_t size,
-                        Draft *draft, GError **error) {
-    const char *extension = run->single ? NULL : extension_of_bytes(bytes, size);
-    g_autofree char *name = extension ? item_output_name(item, extension) : NULL;
-    return !name || folder_holds(item->folder, name) ||
-           draft_open(draft, item->folder, name, error);
-}
-
-bool results_publish(Run *run, const Item *item, Draft *draft, GError **error) {
-    if (!draft_publish(draft, error))
-        return false;
-    learn_shape(run, item->kind, (char *[]){strrchr(draft->name, '.'), NULL});
-    return true;
-}
-
 static bool write_output(const Run *run, const Item *item, const char *suffix, Draft *draft,
                          const char *bytes, size_t size, GError **error) {
     const Single *single = run->single;
@@ -78,6 +63,21 @@ static bool write_output(const Run *run, const Item *item, const char *suffix, D
 bool results_stream(const Run *run, const Item *item, Draft *draft, const char *bytes, size_t size,
                     GError **error) {
     return write_output(run, item, SHARD_SUFFIX, draft, bytes, size, error);
+}
+
+bool results_begin(const Run *run, const Item *item, Draft *draft, const char *bytes, size_t size,
+                   GError **error) {
+    const bool is_tree = !run->single && !run->submission;
+    const char *extension = is_tree ? extension_of_bytes(bytes, size) : NULL;
+    return !extension || is_present(item, extension) ||
+           write_output(run, item, extension, draft, bytes, size, error);
+}
+
+bool results_publish(Run *run, const Item *item, Draft *draft, GError **error) {
+    if (!draft_publish(draft, error))
+        return false;
+    learn_shape(run, item->kind, (char *[]){strrchr(draft->name, '.'), NULL});
+    return true;
 }
 
 /* `rendition` is empty for a plain result. */

@@ -8,11 +8,11 @@
  * replies so far: it holds if all the outputs that a like input had are present for this one. */
 bool results_are_present(const Run *run, const Item *item);
 
-/* Opens the draft if a reply's first bytes are those of an image that a tree still lacks. The reply
- * can then be written as it comes, and results_publish ends it. Any other reply, such as a form of
- * renditions, leaves the draft closed without an error, and is for results_save. */
-bool results_open_early(const Run *run, const Item *item, const char *bytes, size_t size,
-                        Draft *draft, GError **error);
+/* Starts the draft with a reply's first bytes, if they are of an image that a tree still lacks. The
+ * rest can then be written as it comes, and results_publish ends it. Any other reply, such as a
+ * form of renditions, leaves the draft closed without an error, and is for results_save. */
+bool results_begin(const Run *run, const Item *item, Draft *draft, const char *bytes, size_t size,
+                   GError **error);
 bool results_publish(Run *run, const Item *item, Draft *draft, GError **error);
 
 /* Saves an image, or a form of renditions. Sets `was_present` if nothing was left to write. */

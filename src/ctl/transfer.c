@@ -87,18 +87,19 @@ static bool receive_shard(Transfer *transfer, const char *bytes, size_t size, GE
 /* Writing from curl's buffer spares a copy. */
 static bool receive_image(Transfer *transfer, const char *bytes, size_t size, GError **error) {
     Draft *draft = &transfer->draft;
-    const bool is_start = !draft->name && transfer->reply->len == 0;
-    if (is_start && !results_open_early(transfer->run, transfer->item, bytes, size, draft, error))
-        return false;
     if (draft->name)
         return draft_write(draft, bytes, size, error);
-    g_string_append_len(transfer->reply, bytes, (gssize)size);
+    if (transfer->reply->len == 0 &&
+        !results_begin(transfer->run, transfer->item, draft, bytes, size, error))
+        return false;
+    if (!draft->name)
+        g_string_append_len(transfer->reply, bytes, (gssize)size);
     return true;
 }
 
 static size_t receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *data) {
     Transfer *transfer = data;
-    if (transfer_status(transfer) != 200 || transfer->run->submission) {
+    if (transfer_status(transfer) != 200) {
         g_string_append_len(transfer->reply, bytes, (gssize)size);
         return size;
     }
