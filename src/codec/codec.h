@@ -5,6 +5,13 @@
 #include "codec/library.h"
 #include "image/graph.h"
 
+typedef struct {
+    Encoded file;
+    const ImageHeader *header;
+    int32_t reduction;
+    bool cpu_is_idle; /* so a file that one core would finish sooner is left to it */
+} DecodeRequest;
+
 /* A format's part in the daemon. Each member may be zero. */
 typedef struct {
     /* What this lacks is done by the format's program in the sandbox. */
@@ -18,14 +25,8 @@ typedef struct {
     /* Steps that give the same pixels on the device. Each returns false, having added nothing, for
      * what it leaves to the CPU. */
 
-    /* From `input`, which the graph borrows, to planes in the workspace. */
-    bool (*lower_decode)(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
-                         View *planes);
-    /* For a file that `lower_decode` leaves: from `coefficients` in host memory, which
-     * `decode_entropy` fills, to planes. */
-    bool (*lower_transform)(Graph *graph, Encoded input, const ImageHeader *header,
-                            int32_t reduction, View *coefficients, View *planes);
-    bool (*decode_entropy)(Encoded input, const Image *coefficients, GError **error);
+    /* From the file, which the graph borrows, to planes in the workspace. */
+    bool (*lower_decode)(Graph *graph, const DecodeRequest *request, View *planes);
     /* From planes to a whole file, as a stream in the workspace. A `capacity` of 0 is estimated. */
     bool (*lower_encode)(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                          View *stream);

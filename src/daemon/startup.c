@@ -24,6 +24,7 @@ void startup_set_log_level(const Settings *settings) {
 static Engine *start_engine(const Settings *settings, EngineOptions options, GError **error) {
     options.cpu = cpu_backend_new(settings->threads);
     options.threads = settings->threads;
+    options.gpu_decoding = (GpuDecoding)settings->gpu_decoding;
     options.max_launch_ms = settings->max_launch_ms;
     options.max_pixels = settings->max_pixels;
     options.host_memory = settings->host_memory;

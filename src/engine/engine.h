@@ -12,6 +12,9 @@ typedef struct Engine Engine;
 typedef struct Job Job;
 typedef struct SiteFilterOperation SiteFilterOperation;
 
+/* In the order of the setting's choices. */
+typedef enum { GPU_DECODING_AUTO, GPU_DECODING_ALWAYS, GPU_DECODING_NEVER } GpuDecoding;
+
 typedef struct {
     Backend *gpus[MAX_DEVICES];
     int32_t gpu_count; /* 0 to run everything on the CPU */
@@ -19,6 +22,7 @@ typedef struct {
     Backend *cpu;
     int32_t threads;      /* in each pool of CPU codecs */
     double max_launch_ms; /* 0 picks 25, or 4 on a card that drives a display */
+    GpuDecoding gpu_decoding;
     uint64_t max_pixels;
     size_t host_memory; /* a quarter is for bodies, up to a quarter for the pool, and
                            the rest for jobs and replies */

@@ -5,9 +5,18 @@
 static const double LIMIT_SHARE = 0.5;
 static const double PROBE_MS = 1;
 
+/* Half of the processors stay free for the next burst, and for HTTP. */
+static bool has_idle_processor(const Engine *engine) {
+    return engine->admission.jobs < (uint32_t)divide_up(engine->options.threads, 2);
+}
+
 static bool plan_for(Job *job, Executor *executor, GError **error) {
     const Backend *backend = executor->backend;
+    const GpuDecoding gpu_decoding = job->engine->options.gpu_decoding;
     PlanOptions options = {.backend = backend,
+                           .decodes_on_cpu = gpu_decoding == GPU_DECODING_NEVER,
+                           .cpu_is_idle =
+                               gpu_decoding == GPU_DECODING_AUTO && has_idle_processor(job->engine),
                            .max_pixels = job->engine->options.max_pixels,
                            .encode = backend->runs_codecs && !job->needs_cpu_encoders,
                            .answers = job->answers};

@@ -25,7 +25,7 @@ static int32_t choose_reduction(const Pipeline *pipeline, const ImageHeader *hea
     return reduction;
 }
 
-static View lower_input(Graph *graph, const Input *given, const Backend *backend,
+static View lower_input(Graph *graph, const Input *given, const PlanOptions *options,
                         PlanInput *input) {
     const ImageHeader *header = &given->header;
     const int32_t reduction = input->reader.reduction;
@@ -38,17 +38,12 @@ static View lower_input(Graph *graph, const Input *given, const Backend *backend
         input->decoding = DECODING_DONE;
         return input->decoded = graph_borrow(graph, pixels);
     }
-    const bool as_steps = backend->runs_codecs && given->file.size > 0 &&
-                          !given->needs_cpu_decoder && !input->cpu_profile;
+    const bool as_steps = options->backend->runs_codecs && !options->decodes_on_cpu &&
+                          given->file.size > 0 && !given->needs_cpu_decoder && !input->cpu_profile;
+    const DecodeRequest request = {given->file, header, reduction, options->cpu_is_idle};
     View planes;
-    if (as_steps && codec->lower_decode &&
-        codec->lower_decode(graph, given->file, header, reduction, &planes)) {
+    if (as_steps && codec->lower_decode && codec->lower_decode(graph, &request, &planes)) {
         input->decoding = DECODING_ON_DEVICE;
-        return planes;
-    }
-    if (as_steps && codec->lower_transform &&
-        codec->lower_transform(graph, given->file, header, reduction, &input->decoded, &planes)) {
-        input->decoding = DECODING_SHARED;
         return planes;
     }
     return input->decoded = graph_add_image(graph, SPACE_HOST, pixels);
@@ -63,7 +58,7 @@ static bool add_input(Plan *plan, const Input *given, int32_t reduction, const P
         return false;
     PlanInput *input = &plan->inputs[plan->input_count++];
     input->reader = (FrameReader){given->file, *header, reduction};
-    const View decoded = lower_input(plan->graph, given, options->backend, input);
+    const View decoded = lower_input(plan->graph, given, options, input);
     *canvas = (Canvas){.graph = plan->graph,
                        .on_device = plan_input_has_steps(input) || options->backend->memory,
                        .device = options->backend->index,
@@ -157,8 +152,6 @@ bool plan_decode_on_cpu(const Plan *plan, const PlanInput *input, size_t helper_
     FrameReader reader = input->reader;
     reader.header.helper_threads = helper_threads;
     const Image target = graph_image(plan->graph, input->decoded);
-    if (input->decoding == DECODING_SHARED)
-        return codec_for(reader.header.format)->decode_entropy(reader.file, &target, error);
     return frame_reader_next(&reader, &target, error) &&
            (!input->cpu_profile || profile_convert(input->cpu_profile, &target, error));
 }

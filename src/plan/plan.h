@@ -18,7 +18,6 @@ typedef struct {
 
 typedef enum {
     DECODING_ON_CPU,
-    DECODING_SHARED,    /* the CPU undoes the entropy coding, and steps do the rest */
     DECODING_ON_DEVICE, /* the graph starts from the file */
     DECODING_DONE,      /* by an earlier attempt */
 } Decoding;
@@ -26,7 +25,7 @@ typedef enum {
 typedef struct {
     FrameReader reader;
     Decoding decoding;
-    View decoded;         /* in host memory: interleaved pixels, or coefficients */
+    View decoded;         /* in host memory: interleaved pixels */
     Profile *cpu_profile; /* applied to `decoded`, because no step can; or NULL */
 } PlanInput;
 
@@ -49,7 +48,9 @@ typedef struct {
 typedef struct {
     const Backend *backend;
     uint64_t max_pixels;
-    bool encode; /* encoders become steps, if they can */
+    bool encode;         /* encoders become steps, if they can */
+    bool decodes_on_cpu; /* whatever the back end can do */
+    bool cpu_is_idle;    /* and takes the files that it would finish sooner */
     EncoderHint hints[PIPELINE_MAX_RENDITIONS];
     const GSList *answers; /* of the earlier plans for this pipeline and image, in order */
 } PlanOptions;
@@ -66,11 +67,11 @@ bool plan_may_repeat(const Plan *plan);
 GBytes *plan_answer(const Plan *plan);
 
 static inline bool plan_input_needs_cpu(const PlanInput *input) {
-    return input->decoding == DECODING_ON_CPU || input->decoding == DECODING_SHARED;
+    return input->decoding == DECODING_ON_CPU;
 }
 
 static inline bool plan_input_has_steps(const PlanInput *input) {
-    return input->decoding == DECODING_ON_DEVICE || input->decoding == DECODING_SHARED;
+    return input->decoding == DECODING_ON_DEVICE;
 }
 
 /* Fills `decoded` of an input that needs the CPU, once the graph is bound. `helper_threads` is at

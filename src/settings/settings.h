@@ -23,6 +23,7 @@ typedef struct {
     char *config;        /* the file that was read; NULL if none was */
     int32_t backend;
     char *devices;
+    int32_t gpu_decoding;
     double max_launch_ms;
     uint64_t max_body;
     uint64_t max_batch;
@@ -92,7 +93,7 @@ typedef struct {
     bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 69 };
+enum { SETTINGS_TABLE_LENGTH = 70 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */

@@ -11,7 +11,8 @@ JpegLowering jpeg_model_lower(Encoded file, int32_t reduction) {
     JpegLowering lowering = {.graph = graph_new()};
     if (codec_read_header(file, &header, NULL) && header.format == FORMAT_JPEG &&
         codec_for(FORMAT_JPEG)
-            ->lower_decode(lowering.graph, file, &header, reduction, &lowering.planes))
+            ->lower_decode(lowering.graph, &(DecodeRequest){file, &header, reduction, false},
+                           &lowering.planes))
         return lowering;
     graph_free(lowering.graph);
     return (JpegLowering){0};

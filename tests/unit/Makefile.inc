@@ -24,9 +24,6 @@ tests_unit_test_jpeg_decode_SOURCES = tests/unit/test_jpeg_decode.c tests/suppor
 	tests/support/jpeg_model.c tests/support/jpeg_model.h tests/support/jpeg_rig.h \
 	tests/support/jpeg_samples.c tests/support/jpeg_samples.h
 check_PROGRAMS += tests/unit/test_packer
-check_PROGRAMS += tests/unit/test_jpeg_coefficients
-tests_unit_test_jpeg_coefficients_SOURCES = tests/unit/test_jpeg_coefficients.c tests/support/rig.c \
-	tests/support/jpeg_model.c tests/support/jpeg_samples.c
 check_PROGRAMS += tests/unit/test_map
 tests_unit_test_map_SOURCES = tests/unit/test_map.c $(family_sources)
 check_PROGRAMS += tests/unit/test_geometry

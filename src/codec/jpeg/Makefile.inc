@@ -1,4 +1,3 @@
-libprismd_a_SOURCES += src/codec/jpeg/coefficients.c
 libprismd_a_SOURCES += src/codec/jpeg/decode.c
 libprismd_a_SOURCES += src/codec/jpeg/encode.c
 libprismd_a_SOURCES += src/codec/jpeg/errors.c src/codec/jpeg/errors.h

@@ -9,11 +9,7 @@ enum { JPEG_BATCH_ROWS = 32 };
 void jpeg_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
 bool jpeg_decode(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
                  GError **error);
-bool jpeg_lower_transform(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
-                          View *coefficients, View *planes);
-bool jpeg_decode_entropy(Encoded input, const Image *coefficients, GError **error);
-bool jpeg_lower_decode(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
-                       View *planes);
+bool jpeg_lower_decode(Graph *graph, const DecodeRequest *request, View *planes);
 GBytes *jpeg_encode(const Image *source, const EncodeOptions *options, GError **error);
 size_t jpeg_encoder_bytes(const Image *shape, const EncodeOptions *options);
 bool jpeg_lower_encode(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,

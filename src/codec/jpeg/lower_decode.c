@@ -114,11 +114,12 @@ static View add_decoding(Graph *graph, const Step *step, View source, const Imag
     return planes;
 }
 
-bool jpeg_lower_decode(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
-                       View *planes) {
+bool jpeg_lower_decode(Graph *graph, const DecodeRequest *request, View *planes) {
+    const Encoded input = request->file;
+    const ImageHeader *header = request->header;
     g_auto(JpegReader) reader = {0};
     Step step = {.primitive = PRIMITIVE_JPEG_DECODE,
-                 .jpeg_decoding = {header->width, header->height, .reduction = reduction}};
+                 .jpeg_decoding = {header->width, header->height, .reduction = request->reduction}};
     JpegDecodingTables tables = {0};
     if (!jpeg_reader_open(&reader, input, NULL) ||
         !describe_scan(&reader.library, &step.jpeg_decoding, &tables))
@@ -131,34 +132,5 @@ bool jpeg_lower_decode(Graph *graph, Encoded input, const ImageHeader *header, i
 
     g_autoptr(GBytes) table = g_bytes_new(&tables, sizeof tables);
     *planes = add_decoding(graph, &step, file_tail(graph, input, scan_bytes), header, table);
-    return true;
-}
-
-static size_t stored_bytes(const struct jpeg_decompress_struct *library) {
-    size_t bytes = sizeof(JpegStoredHeader);
-    for (int index = 0; index < library->num_components; index++) {
-        const jpeg_component_info *component = &library->comp_info[index];
-        bytes += jpeg_stored_blocks((int32_t)component->width_in_blocks) *
-                 jpeg_stored_blocks((int32_t)component->height_in_blocks) * sizeof(JBLOCK);
-    }
-    return bytes;
-}
-
-bool jpeg_lower_transform(Graph *graph, Encoded input, const ImageHeader *header, int32_t reduction,
-                          View *coefficients, View *planes) {
-    static const JpegDecodingTables NO_TABLES;
-    g_auto(JpegReader) reader = {0};
-    Step step = {.primitive = PRIMITIVE_JPEG_DECODE,
-                 .jpeg_decoding = {header->width, header->height, .reduction = reduction,
-                                   .code_pair_count = 1, .is_stored = true}};
-    if (!jpeg_reader_open(&reader, input, NULL) || reader.library.arith_code ||
-        !jpeg_has_multiple_scans(&reader.library) ||
-        !describe_sampling(&reader.library, &step.jpeg_decoding) ||
-        stored_bytes(&reader.library) > INT32_MAX)
-        return false;
-    *coefficients =
-        graph_add_image(graph, SPACE_HOST, image_of_bytes(stored_bytes(&reader.library)));
-    g_autoptr(GBytes) table = g_bytes_new_static(&NO_TABLES, sizeof NO_TABLES);
-    *planes = add_decoding(graph, &step, *coefficients, header, table);
     return true;
 }
