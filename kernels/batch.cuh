@@ -10,6 +10,7 @@ struct Unit {
     const Step &step;
     uint32_t index;
     int pass;
+    int slice;
 };
 
 __device__ inline int lane_index() {
@@ -33,7 +34,7 @@ __device__ inline Unit find_unit(const SliceBatch &batch) {
         const uint8_t *step = batch.steps + __shfl_sync(WHOLE_WARP, slice.step_position, owner);
         return {*reinterpret_cast<const Step *>(step),
                 blockIdx.x + __shfl_sync(WHOLE_WARP, slice.unit_at_zero, owner),
-                __shfl_sync(WHOLE_WARP, slice.pass, owner)};
+                __shfl_sync(WHOLE_WARP, slice.pass, owner), first + owner};
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include <assert.h>
 
-enum { PRIMITIVE_MAX_KERNELS = 16, TRANSFER_UNIT_BYTES = 64 << 10 };
+enum { PRIMITIVE_MAX_KERNELS = 20, TRANSFER_UNIT_BYTES = 64 << 10 };
 
 /* Sixteen bytes, so that a warp reads 32 of them with one load. */
 typedef struct __attribute__((aligned(16))) {
@@ -21,6 +21,9 @@ typedef struct {
     const BatchSlice *slices;
     const uint8_t *steps;
     int32_t slice_count;
+    /* Only in a serial pass, whose steps come without their tables. */
+    uint32_t turn_cycles;
+    uint32_t *unfinished; /* for each slice, in host memory */
 } SliceBatch;
 
 typedef struct {
@@ -46,7 +49,7 @@ typedef struct {
 
 static inline void add_pass(StepWork *work, int32_t kernel, size_t units, float unit_work) {
     assert(work->pass_count < STEP_MAX_PASSES);
-    Pass pass = {kernel, (uint32_t)units, unit_work, 0};
+    Pass pass = {kernel, (uint32_t)units, unit_work, 0, SERIAL_NONE, 0};
     work->passes[work->pass_count++] = pass;
 }
 
@@ -55,6 +58,14 @@ static inline void add_bounded_pass(StepWork *work, int32_t kernel, size_t units
                                     float worst_unit_work) {
     add_pass(work, kernel, units, unit_work);
     work->passes[work->pass_count - 1].worst_unit_work = worst_unit_work;
+}
+
+/* `total_work` is that of all units and turns together, on a busy multiprocessor. */
+static inline void add_serial_pass(StepWork *work, int32_t kernel, Serial serial, size_t units,
+                                   int32_t resident_units, float total_work) {
+    add_pass(work, kernel, units, total_work / (float)units);
+    work->passes[work->pass_count - 1].serial = serial;
+    work->passes[work->pass_count - 1].resident_units = resident_units;
 }
 
 /* For a step that crosses the bus, whether by kernel or by copy engine. */

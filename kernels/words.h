@@ -39,6 +39,10 @@ PORTABLE uint32_t count_ones(uint32_t word) {
 #endif
 }
 
+PORTABLE uint32_t count_ones_64(uint64_t word) {
+    return count_ones((uint32_t)word) + count_ones((uint32_t)(word >> 32));
+}
+
 /* Each of the four nibbles of `selector` picks one of the eight bytes. */
 PORTABLE uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t selector) {
 #ifdef __CUDA_ARCH__
@@ -209,6 +213,10 @@ PORTABLE uint32_t highest_bit(uint32_t word) {
 #endif
 }
 
+PORTABLE uint32_t highest_bit_64(uint64_t word) {
+    return word >> 32 ? 32 + highest_bit((uint32_t)(word >> 32)) : highest_bit((uint32_t)word);
+}
+
 PORTABLE uint32_t lowest_bit(uint32_t word) {
     return highest_bit(word & (0 - word));
 }
@@ -254,5 +262,21 @@ PORTABLE void shared_max(uint32_t *word, uint32_t value) {
     atomicMax(word, value);
 #else
     *word = *word > value ? *word : value;
+#endif
+}
+
+PORTABLE void shared_min(uint32_t *word, uint32_t value) {
+#ifdef __CUDA_ARCH__
+    atomicMin(word, value);
+#else
+    *word = least(*word, value);
+#endif
+}
+
+PORTABLE void shared_xor(uint32_t *word, uint32_t value) {
+#ifdef __CUDA_ARCH__
+    atomicXor(word, value);
+#else
+    *word ^= value;
 #endif
 }

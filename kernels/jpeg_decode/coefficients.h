@@ -35,7 +35,7 @@ PORTABLE uint16_t read_dc_difference(const Decoder *decoder, int32_t in_mcu, uin
                                      uint32_t *position) {
     const int32_t pair = (int32_t)(decoder->pair_cycle >> 2 * in_mcu & 3);
     const Symbol symbol = find_symbol(&decoder->pair_tables[pair].dc,
-                                      &decoder->tables.code_pairs[pair].dc, true, window);
+                                      &decoder->tables.code_pairs[pair].dc, JPEG_CODES_DC, window);
     *position += symbol_bits(symbol);
     return (uint16_t)symbol_number(symbol, window);
 }
@@ -146,7 +146,7 @@ PORTABLE float read_ac(const StripTables *tables, const JpegCodeList *codes, con
     float energy = 0;
     for (uint32_t zigzag = 0; zigzag < BLOCK_END - 1;) {
         const uint32_t window = funnel_left(high, low, position), end_of_word = position | 31;
-        const Symbol symbol = find_symbol(&tables->ac, codes, false, window);
+        const Symbol symbol = find_symbol(&tables->ac, codes, JPEG_CODES_AC, window);
         zigzag += symbol_advance(symbol);
         position += symbol_bits(symbol);
         if (position > end_of_word) {
@@ -185,21 +185,4 @@ PORTABLE bool read_block(const Decoder *decoder, const StripTables *tables, cons
     const int32_t dc = dequantised_dc(decoder, block->place, block->dc_sum);
     *coefficients = (int16_t)dc;
     return energy + (float)dc * (float)dc <= LARGEST_ENERGY;
-}
-
-/* Likewise, from the coefficients that libjpeg stored. */
-PORTABLE bool copy_block(const Decoder *decoder, BlockPlace place, int16_t *coefficients) {
-    const Component *component = &decoder->components[place.component];
-    const size_t number =
-        (size_t)place.row * jpeg_stored_blocks(component->blocks_across) + (size_t)place.column;
-    const int16_t *stored = component->stored + number * BLOCK_END;
-    const uint16_t *quantisers = decoder->stored->quantisers[place.component];
-    float energy = 0;
-    ROLLED
-    for (int32_t index = 0; index < (component->block_size > 1 ? BLOCK_END : 1); index++) {
-        const int32_t value = stored[index] * quantisers[index];
-        coefficients[coefficient_offset(index / 8, index % 8)] = (int16_t)value;
-        energy += (float)value * (float)value;
-    }
-    return energy <= LARGEST_ENERGY;
 }

@@ -100,62 +100,48 @@ static int32_t repairing_passes(const Decoder *decoder, int32_t bytes) {
     return clamp32(block_bytes / BLOCK_BYTES_PER_PASS, FEWEST, MOST);
 }
 
-static void *reserve(const Step *step, Decoder *decoder, size_t count, size_t bytes) {
+void *decoder_reserve(const Step *step, Decoder *decoder, size_t count, size_t bytes) {
     size_t offset = decoder->scratch_bytes;
     decoder->scratch_bytes += align_up(count * bytes, SCRATCH_ALIGNMENT);
     return step->scratch ? step->scratch + offset : NULL;
 }
 
-static void plan_scratch(const Step *step, Decoder *decoder) {
 #define RESERVE(field, count)                                                                      \
-    decoder->field = reserve(step, decoder, (size_t)(count), sizeof *decoder->field)
-    size_t spans = (size_t)decoder->group_count * decoder->group_spans;
+    decoder->field = decoder_reserve(step, decoder, (size_t)(count), sizeof *decoder->field)
+
+void decoder_plan_pixels(const Step *step, Decoder *decoder) {
+    plan_geometry(&step->jpeg_decoding, decoder);
     RESERVE(status, 1);
+    RESERVE(destinations, decoder->component_count);
+    /* Rows are read in pairs of words. */
+    RESERVE(chroma.data, image_bytes(&decoder->chroma) + sizeof(uint32_t));
+}
+
+static void plan_scratch(const Step *step, Decoder *decoder) {
+    size_t spans = (size_t)decoder->group_count * decoder->group_spans;
     RESERVE(chunks, decoder->chunk_count);
     RESERVE(words, spans * decoder->span_words + GROUP_MARGIN_WORDS);
     RESERVE(interval_ends, decoder->interval_count);
     RESERVE(pair_tables, decoder->pair_count);
-    RESERVE(destinations, decoder->component_count);
     RESERVE(spans, spans);
     RESERVE(groups, decoder->group_count);
     RESERVE(block_positions, decoder->mcu_count * decoder->mcu_blocks);
     RESERVE(dc_sums, decoder->mcu_count * decoder->mcu_blocks);
     RESERVE(stretch_sums, decoder->stretch_count);
-    /* Rows are read in pairs of words. */
-    RESERVE(chroma.data, image_bytes(&decoder->chroma) + sizeof(uint32_t));
-#undef RESERVE
-}
-
-/* No survey pass clears the status then, so it lies in the header, which the host cleared. */
-static void plan_stored(const Step *step, Decoder *decoder) {
-    JpegStoredHeader *header = (JpegStoredHeader *)step->source.data;
-    _Static_assert(sizeof(Status) <= sizeof header->zeros, "the status fits the header");
-    decoder->stored = header;
-    decoder->status = (Status *)header->zeros;
-    const int16_t *blocks = (const int16_t *)(header + 1);
-    for (int32_t index = 0; index < decoder->component_count; index++) {
-        Component *component = &decoder->components[index];
-        component->stored = blocks;
-        blocks += jpeg_stored_blocks(component->blocks_across) *
-                  jpeg_stored_blocks(component->blocks_down) * BLOCK_END;
-    }
 }
 
 void decoder_plan(const Step *step, Decoder *decoder) {
     memset(decoder, 0, offsetof(Decoder, tables));
-    plan_geometry(&step->jpeg_decoding, decoder);
+    decoder_plan_pixels(step, decoder);
     plan_codes(step, decoder);
     plan_spans(decoder);
-    const bool is_stored = step->jpeg_decoding.is_stored;
-    int32_t bytes = is_stored ? 0 : step->source.width;
+    const int32_t bytes = step->source.width;
     /* The end itself needs a chunk and a span to lie in. */
     decoder->chunk_count = (uint32_t)(bytes / CHUNK_BYTES + 1);
     decoder->group_count = (uint32_t)bytes / (4 * decoder->span_words * decoder->group_spans) + 1;
     decoder->stretch_count = (uint32_t)divide_up(decoder->mcu_count, STRETCH_MCUS);
     decoder->repairing_passes = repairing_passes(decoder, bytes);
     plan_scratch(step, decoder);
-    if (is_stored && step->source.data)
-        plan_stored(step, decoder);
 }
 
 uint32_t decoder_group_words(const Step *step) {

@@ -34,6 +34,16 @@ typedef struct {
     uint16_t restarts : 15, ends_scan : 1;
 } ChunkSummary;
 
+/* One scan, before and after unstuffing. */
+typedef struct {
+    const uint8_t *bytes; /* aligned to a piece */
+    uint32_t start, end;  /* in those; it starts in the first piece */
+    ChunkSummary *chunks;
+    uint32_t *words;         /* the unstuffed bits */
+    uint32_t *interval_ends; /* in bits */
+    int32_t interval_count;  /* a scan with no restarts is one interval */
+} ScanData;
+
 /* Where a walk stands as it crosses into a span: see walk.h. */
 typedef uint32_t WalkState;
 
@@ -64,7 +74,6 @@ typedef struct {
     int32_t block_size;                 /* in samples, once transformed */
     int32_t code_pair;
     int32_t strips;
-    const int16_t *stored; /* its coefficients, if the decoder has a `stored` header */
 } Component;
 
 typedef struct {
@@ -82,7 +91,6 @@ typedef struct {
     int32_t repairing_passes;
     uint32_t chunk_count, group_count, stretch_count;
 
-    const JpegStoredHeader *stored; /* NULL unless the source is coefficients */
     Status *status;
     ChunkSummary *chunks;
     uint32_t *words;         /* the unstuffed bits */
@@ -100,12 +108,26 @@ typedef struct {
     JpegDecodingTables tables;
 } Decoder;
 
+PORTABLE ScanData only_scan(const Decoder *decoder, const Image *source) {
+    ScanData scan = {source->data,
+                     0,
+                     (uint32_t)source->width,
+                     decoder->chunks,
+                     decoder->words,
+                     decoder->interval_ends,
+                     decoder->interval_count};
+    return scan;
+}
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /* Fills in all but `tables`. The pointers mean nothing until the step has its scratch. */
 void decoder_plan(const Step *step, Decoder *decoder);
+/* Only the part that turns coefficients into pixels, after the scratch that is reserved already. */
+void decoder_plan_pixels(const Step *step, Decoder *decoder);
+void *decoder_reserve(const Step *step, Decoder *decoder, size_t count, size_t bytes);
 /* The most that a group copies to shared memory. */
 uint32_t decoder_group_words(const Step *step);
 

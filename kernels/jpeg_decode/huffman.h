@@ -24,12 +24,20 @@ enum {
  * far they advance the zigzag index. Zero is no symbol. */
 typedef uint32_t Symbol;
 
-PORTABLE Symbol symbol_of(uint32_t length, uint32_t value, bool is_dc) {
+/* In a progression, the extra bits of an EOB count the blocks that it ends. */
+PORTABLE Symbol symbol_of(uint32_t length, uint32_t value, JpegCodeUse use) {
+    const bool is_dc = use == JPEG_CODES_DC;
     uint32_t size = value & 15, run = value >> 4;
-    if (size > (is_dc ? LARGEST_DC_SIZE : LARGEST_AC_SIZE))
+    if (size > (is_dc ? LARGEST_DC_SIZE : use == JPEG_CODES_AC_REFINING ? 1 : LARGEST_AC_SIZE))
         return 0;
-    uint32_t advance = is_dc || size > 0 || run == 15 ? run + 1 : (uint32_t)BLOCK_END;
-    return advance << 9 | size << 5 | (length + size);
+    const bool ends_block = !is_dc && size == 0 && run < 15;
+    if (ends_block && use != JPEG_CODES_AC)
+        size = run;
+    return (ends_block ? (uint32_t)BLOCK_END : run + 1) << 9 | size << 5 | (length + size);
+}
+
+PORTABLE JpegCodeUse sequential_use(bool is_dc) {
+    return is_dc ? JPEG_CODES_DC : JPEG_CODES_AC;
 }
 
 PORTABLE uint32_t symbol_bits(Symbol symbol) {
@@ -58,15 +66,25 @@ PORTABLE int32_t lookup_entry(uint32_t window) {
     return in_head > in_tail ? in_head : in_tail;
 }
 
+/* The start of the windows that lead to an entry, and its length. */
+PORTABLE uint32_t entry_window(uint32_t entry) {
+    return entry < HEAD_ENTRIES ? entry << (32 - HEAD_BITS)
+                                : (entry - HEAD_ENTRIES + TAIL_START) << 16;
+}
+
+PORTABLE int32_t entry_known_bits(uint32_t entry) {
+    return entry < HEAD_ENTRIES ? HEAD_BITS : 16;
+}
+
 /* The symbol whose code lies in the first `known_bits` of `window`. */
-PORTABLE Symbol search_codes(const JpegCodeList *list, bool is_dc, uint32_t window,
+PORTABLE Symbol search_codes(const JpegCodeList *list, JpegCodeUse use, uint32_t window,
                              int32_t known_bits) {
     uint32_t first_code = 0, first_place = 0;
     ROLLED
     for (int32_t length = 1; length <= known_bits; length++) {
         uint32_t count = list->counts[length - 1], rank = (window >> (32 - length)) - first_code;
         if (rank < count)
-            return symbol_of((uint32_t)length, list->values[first_place + rank], is_dc);
+            return symbol_of((uint32_t)length, list->values[first_place + rank], use);
         first_code = (first_code + count) * 2;
         first_place += count;
     }
@@ -77,10 +95,10 @@ typedef struct __attribute__((aligned(16))) {
     uint16_t symbols[LOOKUP_ENTRIES];
 } SymbolTable;
 
-PORTABLE Symbol find_symbol(const SymbolTable *table, const JpegCodeList *list, bool is_dc,
+PORTABLE Symbol find_symbol(const SymbolTable *table, const JpegCodeList *list, JpegCodeUse use,
                             uint32_t window) {
     Symbol symbol = table->symbols[lookup_entry(window)];
-    return symbol ? symbol : search_codes(list, is_dc, window, 16);
+    return symbol ? symbol : search_codes(list, use, window, 16);
 }
 
 /* Passes over symbols without their values: a byte of zigzag advance above a byte of bits. */
@@ -105,7 +123,7 @@ PORTABLE Stride longest_stride(const JpegCodeList *ac, Symbol first, uint32_t wi
                                int32_t known_bits) {
     uint32_t bits = symbol_bits(first), advance = symbol_advance(first);
     while (first && advance < BLOCK_END) {
-        Symbol next = search_codes(ac, false, window << bits, known_bits - (int32_t)bits);
+        Symbol next = search_codes(ac, JPEG_CODES_AC, window << bits, known_bits - (int32_t)bits);
         if (!next || advance + symbol_advance(next) % BLOCK_END > LONGEST_ADVANCE)
             break;
         bits += symbol_bits(next);
@@ -121,11 +139,10 @@ typedef struct {
 
 PORTABLE void make_table_entry(const JpegCodePair *pair, bool is_dc, uint32_t entry,
                                PairTables *tables) {
-    bool in_head = entry < HEAD_ENTRIES;
-    uint32_t window =
-        in_head ? entry << (32 - HEAD_BITS) : (entry - HEAD_ENTRIES + TAIL_START) << 16;
-    int32_t known_bits = in_head ? HEAD_BITS : 16;
-    Symbol symbol = search_codes(is_dc ? &pair->dc : &pair->ac, is_dc, window, known_bits);
+    const uint32_t window = entry_window(entry);
+    const int32_t known_bits = entry_known_bits(entry);
+    Symbol symbol =
+        search_codes(is_dc ? &pair->dc : &pair->ac, sequential_use(is_dc), window, known_bits);
     Stride stride = longest_stride(&pair->ac, symbol, window, known_bits);
     (is_dc ? &tables->dc : &tables->ac)->symbols[entry] = (uint16_t)symbol;
     tables->walking.strides[(is_dc ? FIRST : EARLY) + entry] = stride;

@@ -1,7 +1,7 @@
 // What the decoder's kernels share.
 #pragma once
 
-#include "kernels/jpeg_decode/decoder.h"
+#include "kernels/jpeg_decode/progression.h"
 #include "kernels/sums.cuh"
 
 #if __CUDA_ARCH__ >= 800
@@ -12,6 +12,9 @@ namespace jpeg_decode {
 
 extern const CudaKernel SURVEY, UNSTUFF, SYNCHRONISE, REPAIR, RECORD, SUM_DC;
 extern const CudaKernel PLANES, COLOUR, REDUCED_PLANES, REDUCED_COLOUR;
+// For files of several scans.
+extern const CudaKernel SURVEY_SCANS, UNSTUFF_SCANS, WALK_SCANS;
+extern const CudaKernel GATHER_PLANES, GATHER_COLOUR, GATHER_REDUCED_PLANES, GATHER_REDUCED_COLOUR;
 
 // For __launch_bounds__, which must not ask for more threads than a multiprocessor holds.
 constexpr int resident_blocks(int threads, int wanted) {
@@ -27,6 +30,10 @@ __device__ inline const Decoder *decoder_of(const Unit &unit) {
     auto decoder = static_cast<const Decoder *>(unit.step.table);
     assume_global(decoder);
     return decoder;
+}
+
+__device__ inline const Progression *progression_of(const Unit &unit) {
+    return reinterpret_cast<const Progression *>(decoder_of(unit));
 }
 
 __device__ inline void report(const Unit &unit, JpegIrregularity verdict) {
@@ -59,14 +66,6 @@ __device__ inline void finish_copies() {
     __pipeline_wait_prior(0);
 #endif
     __syncthreads();
-}
-
-// Makes the compiler hold a shared address in a register. Otherwise it works the address out anew
-// in every turn of a loop, from a slow special register. The whole warp must call this.
-template <typename Data>
-__device__ Data *held(Data *shared) {
-    const uint32_t address = __shfl_sync(WHOLE_WARP, uint32_t(__cvta_generic_to_shared(shared)), 0);
-    return static_cast<Data *>(__cvta_shared_to_generic(address));
 }
 
 } // namespace jpeg_decode

@@ -163,21 +163,17 @@ SPECIALISED bool write_block(const Decoder *decoder, const Image *target, BlockP
 
 /* A caller that knows whether blocks are `whole`, at 8 samples a side, needs code and registers for
  * that case alone. */
-SPECIALISED JpegIrregularity decode_block(const Decoder *decoder, const StripTables *tables,
-                                          const Image *target, const Block *block,
-                                          int16_t *coefficients, bool whole, bool in_colour) {
-    if (decoder->stored && decoder->stored->is_unfinished)
-        return JPEG_UNFINISHED;
-    bool in_range = decoder->stored ? copy_block(decoder, block->place, coefficients)
-                                    : read_block(decoder, tables, block, coefficients);
-    const int32_t size = decoder->components[block->place.component].block_size;
+SPECIALISED JpegIrregularity finish_block(const Decoder *decoder, const Image *target,
+                                          BlockPlace place, const int16_t *coefficients,
+                                          bool in_range, bool whole, bool in_colour) {
+    const int32_t size = decoder->components[place.component].block_size;
     if (whole)
-        in_range &= write_block(decoder, target, block->place, coefficients, 8, in_colour);
+        in_range &= write_block(decoder, target, place, coefficients, 8, in_colour);
     else if (size == 4)
-        in_range &= write_block(decoder, target, block->place, coefficients, 4, in_colour);
+        in_range &= write_block(decoder, target, place, coefficients, 4, in_colour);
     else if (size == 2)
-        in_range &= write_block(decoder, target, block->place, coefficients, 2, in_colour);
+        in_range &= write_block(decoder, target, place, coefficients, 2, in_colour);
     else
-        in_range &= write_block(decoder, target, block->place, coefficients, 1, in_colour);
+        in_range &= write_block(decoder, target, place, coefficients, 1, in_colour);
     return in_range ? JPEG_REGULAR : JPEG_OUT_OF_RANGE;
 }

@@ -30,14 +30,16 @@ PORTABLE uint32_t find_ff_bytes(const Piece *piece) {
 }
 
 /* The scan ends at the end of the file, at any marker but a restart, and at fill before a stuffed
- * FF, which libjpeg reads in two ways. `file` is aligned, and readable to a whole piece. */
-PORTABLE Piece read_piece(const uint8_t *file, uint32_t size, uint32_t start) {
+ * FF, which libjpeg reads in two ways. Its bytes are readable to a whole piece. */
+PORTABLE Piece read_piece(const ScanData *scan, uint32_t start) {
+    const uint8_t *file = scan->bytes;
+    const uint32_t size = scan->end, in_scan = start > 0 ? UINT32_MAX : UINT32_MAX << scan->start;
     Piece piece = {{{{0}}}, 0, 0, true};
     if (start >= size)
         return piece;
     piece.bytes[0] = ((const FourWords *)(file + start))[0];
     piece.bytes[1] = ((const FourWords *)(file + start))[1];
-    uint32_t ff_bytes = find_ff_bytes(&piece);
+    uint32_t ff_bytes = find_ff_bytes(&piece) & in_scan;
     uint32_t after_ff = ff_bytes << 1 | (start > 0 && file[start - 1] == 0xff);
     uint32_t ends = size - start < PIECE_BYTES ? 1u << (size - start) : 0, stuffed = 0;
     for (uint32_t left = ff_bytes & below_lowest(ends); left; left &= left - 1) {
@@ -50,7 +52,7 @@ PORTABLE Piece read_piece(const uint8_t *file, uint32_t size, uint32_t start) {
         else if (code != 0xff)
             ends |= bit;
     }
-    piece.kept = (~(ff_bytes | after_ff) | stuffed) & below_lowest(ends);
+    piece.kept = (~(ff_bytes | after_ff) | stuffed) & in_scan & below_lowest(ends);
     piece.restarts &= below_lowest(ends);
     piece.ends_scan = ends != 0;
     return piece;
@@ -72,18 +74,18 @@ PORTABLE void write_kept_bytes(const Piece *piece, uint8_t *target, uint32_t pla
 
 /* Records the intervals that end in a piece, after `place` kept bytes and `interval` restarts.
  * Whatever follows the last interval is ignored, as libjpeg never reads it. */
-PORTABLE JpegIrregularity end_intervals(const Decoder *decoder, const Piece *piece,
+PORTABLE JpegIrregularity end_intervals(const ScanData *scan, const Piece *piece,
                                         const uint8_t *piece_bytes, uint32_t place,
                                         uint32_t interval) {
-    const uint32_t last = (uint32_t)decoder->interval_count - 1;
+    const uint32_t last = (uint32_t)scan->interval_count - 1;
     for (uint32_t left = piece->restarts; left && interval <= last; left &= left - 1, interval++) {
         uint32_t before = below_lowest(left);
-        decoder->interval_ends[interval] = 8 * (place + count_ones(piece->kept & before));
+        scan->interval_ends[interval] = 8 * (place + count_ones(piece->kept & before));
         if (interval < last &&
             piece_bytes[count_ones(before) + 1] != FIRST_RESTART + interval % RESTART_NUMBERS)
             return JPEG_BAD_RESTART;
     }
     if (piece->ends_scan && interval == last)
-        decoder->interval_ends[last] = 8 * (place + count_ones(piece->kept));
+        scan->interval_ends[last] = 8 * (place + count_ones(piece->kept));
     return piece->ends_scan && interval < last ? JPEG_BAD_RESTART : JPEG_REGULAR;
 }

@@ -88,7 +88,8 @@ SPECIALISED const Stride *search_stride(const Decoder *decoder, const Terrain *t
                                         Record record) {
     const JpegCodePair *pair = &decoder->tables.code_pairs[walk->pairs % 4];
     const bool is_dc = walk->zigzag == 0;
-    Symbol symbol = search_codes(is_dc ? &pair->dc : &pair->ac, is_dc, walk->reader.window, 16);
+    Symbol symbol =
+        search_codes(is_dc ? &pair->dc : &pair->ac, sequential_use(is_dc), walk->reader.window, 16);
     walk->met_bad_code |= !symbol && walk->block < record.end;
     /* The padding before a restart is a bad code too, and this passes all of it. */
     const uint32_t past_bad_code = 1 << 8 | 16;

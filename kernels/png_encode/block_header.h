@@ -4,9 +4,6 @@
 
 #include "kernels/png_encode/huffman.h"
 
-enum { REPEAT_LAST = 16, FEW_ZEROS, MANY_ZEROS, HEADER_SYMBOLS };
-enum { HEADER_CODE_BITS = 7, HEADER_FIXED_BITS = 17 + 3 * HEADER_SYMBOLS };
-
 typedef struct {
     uint32_t counts[HEADER_SYMBOLS];
     uint32_t run_count, total_bits;
@@ -14,10 +11,6 @@ typedef struct {
     uint8_t bits[HEADER_SYMBOLS];
     uint8_t symbols[BLOCK_SYMBOLS], extras[BLOCK_SYMBOLS];
 } BlockHeader;
-
-PORTABLE uint32_t run_extra_bits(uint32_t symbol) {
-    return symbol < REPEAT_LAST ? 0 : symbol == MANY_ZEROS ? 7 : symbol - REPEAT_LAST + 2;
-}
 
 /* Returns how many of the lengths the new run covers. */
 PORTABLE uint32_t add_run(BlockHeader *header, const uint8_t *lengths, uint32_t start) {
@@ -63,14 +56,12 @@ PORTABLE void plan_header(BlockHeader *header, const uint8_t *lengths) {
 }
 
 PORTABLE void pack_header(BitPacker *packer, const BlockHeader *header) {
-    const uint8_t order[HEADER_SYMBOLS] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
-                                           11, 4,  12, 3, 13, 2, 14, 1, 15};
     pack_bits(packer, 2 << 1, 3); /* not the last block; dynamic codes */
     pack_bits(packer, LITERAL_SYMBOLS - FIRST_LENGTH_SYMBOL, 5);
     pack_bits(packer, DISTANCE_SYMBOLS - 1, 5);
     pack_bits(packer, HEADER_SYMBOLS - 4, 4);
     for (uint32_t index = 0; index < HEADER_SYMBOLS; index++)
-        pack_bits(packer, header->bits[order[index]], 3);
+        pack_bits(packer, header->bits[header_symbol_at(index)], 3);
     for (uint32_t run = 0; run < header->run_count; run++) {
         const uint32_t symbol = header->symbols[run], bits = header->bits[symbol];
         pack_bits(packer, header->codes[symbol] | (uint32_t)header->extras[run] << bits,

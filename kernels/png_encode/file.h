@@ -2,7 +2,7 @@
 #pragma once
 
 #include "image/stream.h"
-#include "kernels/png_encode/checksums.h"
+#include "kernels/checksums.h"
 #include "kernels/png_encode/scratch.h"
 
 enum { FILE_THREADS = 256, CHUNK_NUMBER_BYTES = 4 };

@@ -2,8 +2,8 @@
  * in which they run, and all threads finish one before any starts the next. */
 #pragma once
 
+#include "kernels/checksums.h"
 #include "kernels/png_encode/block_header.h"
-#include "kernels/png_encode/checksums.h"
 #include "kernels/png_encode/scratch.h"
 
 enum {

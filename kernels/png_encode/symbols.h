@@ -1,17 +1,7 @@
-/* Deflate's alphabets, and its order of bits (RFC 1951). */
+/* From lengths and distances to deflate's symbols, and its order of bits (RFC 1951). */
 #pragma once
 
-#include "kernels/words.h"
-
-enum {
-    END_OF_BLOCK = 256,
-    FIRST_LENGTH_SYMBOL = 257,
-    LITERAL_SYMBOLS = 286, /* with the lengths */
-    DISTANCE_SYMBOLS = 30,
-    BLOCK_SYMBOLS = LITERAL_SYMBOLS + DISTANCE_SYMBOLS,
-    MAX_CODE_BITS = 15,
-    MAX_DISTANCE = 32768,
-};
+#include "kernels/deflate.h"
 
 typedef struct {
     uint32_t symbol, extra, extra_bits;

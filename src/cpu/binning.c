@@ -17,8 +17,10 @@ void binning_describe(const Binning *binning, size_t scratch_bytes, float pixel_
         unit_overhead + 2 * (float)binning->bins + binning_mean_rows(binning, pixels) * row_work;
     *work = (StepWork){.pass_count = 2, .scratch_bytes = align_up(scratch_bytes, CLEAR_BYTES)};
     work->passes[PASS_CLEAR] =
-        (Pass){PASS_CLEAR, (uint32_t)(work->scratch_bytes / CLEAR_BYTES), unit_overhead, 0};
-    work->passes[PASS_COUNT] = (Pass){PASS_COUNT, binning_bands(binning, pixels), band_work, 0};
+        (Pass){PASS_CLEAR, .units = (uint32_t)(work->scratch_bytes / CLEAR_BYTES),
+               .unit_work = unit_overhead};
+    work->passes[PASS_COUNT] =
+        (Pass){PASS_COUNT, .units = binning_bands(binning, pixels), .unit_work = band_work};
 }
 
 void binning_clear(uint8_t *scratch, uint32_t unit) {

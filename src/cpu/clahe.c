@@ -12,8 +12,8 @@ static void describe(const Step *step, StepWork *work) {
     const Binning *binning = &step->clahe.binning;
     const Image *image = &step->source;
     binning_describe(binning, clahe_scratch_bytes(binning), 0, work);
-    work->passes[work->pass_count++] =
-        (Pass){PASS_CONCLUDE, (uint32_t)binning_histograms(binning), curve_work, 0};
+    work->passes[work->pass_count++] = (Pass){
+        PASS_CONCLUDE, .units = (uint32_t)binning_histograms(binning), .unit_work = curve_work};
     work->passes[work->pass_count++] =
         blocked_pass(image, tiling_for(image), PASS_APPLY,
                      (float)(13 * bytes_of_type(image->type) + image->channels));

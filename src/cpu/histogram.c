@@ -5,8 +5,8 @@ static void describe(const Step *step, StepWork *work) {
     const float level_work = 20;
     const Binning binning = histogram_binning(&step->source);
     binning_describe(&binning, binning_bytes(&binning), 0, work);
-    work->passes[work->pass_count++] =
-        (Pass){PASS_CONCLUDE, (uint32_t)binning.planes, level_work * (float)binning.bins, 0};
+    work->passes[work->pass_count++] = (Pass){PASS_CONCLUDE, .units = (uint32_t)binning.planes,
+                                              .unit_work = level_work * (float)binning.bins};
 }
 
 static void make_table(const Step *step, const Binning *binning, int32_t plane) {

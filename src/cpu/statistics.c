@@ -5,7 +5,8 @@
 static void describe(const Step *step, StepWork *work) {
     const Binning binning = statistics_binning(&step->source);
     binning_describe(&binning, statistics_scratch_bytes(&binning), 0.7F, work);
-    work->passes[work->pass_count++] = (Pass){PASS_CONCLUDE, (uint32_t)binning.planes, 500, 0};
+    work->passes[work->pass_count++] =
+        (Pass){PASS_CONCLUDE, .units = (uint32_t)binning.planes, .unit_work = 500};
 }
 
 static void tally_band(const Step *step, const Binning *binning, BinningBand band) {

@@ -129,7 +129,7 @@ static bool flush(CudaQueue *queue, GError **error) {
         queue->commands[index].launch->elapsed_ms += elapsed;
     }
     queue->command_count = 0;
-    staging_collect_irregularities(&queue->staging);
+    staging_collect_reports(&queue->staging);
     staging_reset(&queue->staging);
     return true;
 }

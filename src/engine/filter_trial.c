@@ -56,7 +56,7 @@ static bool run_step(const Trial *trial, const Step *step, int32_t copies, Launc
     const Pass *pass = &work.passes[0];
     Slice slices[LAUNCH_MAX_SLICES];
     for (int32_t index = 0; index < copies; index++)
-        slices[index] = (Slice){step, 0, 0, pass->units};
+        slices[index] = (Slice){step, .unit_count = pass->units};
     *timing = (Launch){pass->variant, copies, NULL, (double)copies * pass->units * pass->unit_work,
                        INFINITY};
     for (int run = 0; run < RUNS; run++) {

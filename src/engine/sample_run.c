@@ -19,7 +19,10 @@ GBytes *sample_file(const Sample *sample, int32_t side, GError **error) {
     Image picture = image_interleaved(side, side, sample->channels, sample->type);
     g_autofree uint8_t *pixels = picture.data = g_malloc(image_bytes(&picture));
     sample_paint(&picture);
-    EncodeOptions options = {.format = sample->format, .quality = 90, .effort = 1};
+    EncodeOptions options = {.format = sample->format,
+                             .quality = 90,
+                             .progressive = sample->is_progressive,
+                             .effort = 1};
     return codec_encode(&picture, &options, error);
 }
 
@@ -73,6 +76,7 @@ bool sample_run_steps(const SampleRun *run, double budget_ms, GError **error) {
         succeeded = backend->run(queue, round->launches, round->launch_count, error);
         for (int32_t index = 0; succeeded && index < round->launch_count; index++)
             cost_model_calibrate(costs, &round->launches[index]);
+        round_finish(round);
     }
     backend->close_queue(queue);
     return succeeded;

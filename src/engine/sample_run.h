@@ -11,6 +11,7 @@ typedef struct {
     int32_t channels;
     SampleType type;
     bool only_for_gpu; /* left out of the CPU's calibration and self-test, which it would delay */
+    bool is_progressive;
 } Sample;
 
 /* Together they reach every primitive but the blend and the statistics, whose launches are cut by

@@ -22,6 +22,7 @@ struct CostModel {
     pthread_mutex_t lock;
     double telling_ms;
     double cycles_per_ms;
+    int32_t processors;
     VariantCost *variants;
 };
 
@@ -30,6 +31,7 @@ CostModel *cost_model_new(const Backend *backend, double budget_ms) {
     pthread_mutex_init(&model->lock, NULL);
     model->telling_ms = MIN(TELLING_LAUNCH_MS, budget_ms / 2);
     model->cycles_per_ms = backend->cycles_per_ms;
+    model->processors = MAX(backend->device.processors, 1);
     model->variants = g_new0(VariantCost, (size_t)backend->variant_count);
     for (int32_t variant = 0; variant < backend->variant_count; variant++)
         model->variants[variant].ms_per_work = 1 / backend->work_per_ms;
@@ -50,13 +52,25 @@ double cost_model_worst_unit_ms(const CostModel *model, const Pass *pass) {
     return pass->worst_unit_work > 0 ? pass->worst_unit_work / model->cycles_per_ms : 0;
 }
 
+int32_t cost_model_processors(const CostModel *model) {
+    return model->processors;
+}
+
+uint32_t cost_model_cycles(const CostModel *model, double milliseconds) {
+    return (uint32_t)(milliseconds * model->cycles_per_ms / model->processors);
+}
+
+/* A serial launch lasts its turn however little it does, so there is no rate to measure. */
+static double pass_ms_per_work(const CostModel *model, const Pass *pass) {
+    return pass->serial ? 1 / model->cycles_per_ms : cost_model_ms_per_work(model, pass->variant);
+}
+
 double cost_model_predict_ms(const CostModel *model, const Graph *graph) {
     double total = 0;
     for (int32_t step = 0; step < graph_step_count(graph); step++) {
         const StepWork *work = graph_step_work(graph, step);
         for (const Pass *pass = work->passes; pass < work->passes + work->pass_count; pass++)
-            total += (double)pass->units * pass->unit_work *
-                     cost_model_ms_per_work(model, pass->variant);
+            total += (double)pass->units * pass->unit_work * pass_ms_per_work(model, pass);
     }
     return total;
 }
@@ -67,6 +81,8 @@ static double measured_ms_per_work(const Launch *launch) {
 }
 
 void cost_model_calibrate(CostModel *model, const Launch *launch) {
+    if (launch->work == 0)
+        return;
     VariantCost *cost = &model->variants[launch->variant];
     pthread_mutex_lock(&model->lock);
     if (!cost->calibrated || measured_ms_per_work(launch) < cost->ms_per_work)

@@ -12,6 +12,9 @@ double cost_model_ms_per_work(const CostModel *model, int32_t variant);
 /* The longest that a unit can take whatever its data, or 0 if the data makes little difference. */
 double cost_model_worst_unit_ms(const CostModel *model, const Pass *pass);
 double cost_model_predict_ms(const CostModel *model, const Graph *graph);
+int32_t cost_model_processors(const CostModel *model);
+/* How many cycles of one processor take at most this long. */
+uint32_t cost_model_cycles(const CostModel *model, double milliseconds);
 
 /* Learns from a launch that had the device to itself. */
 void cost_model_calibrate(CostModel *model, const Launch *launch);

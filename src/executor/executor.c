@@ -2,13 +2,15 @@
 
 #include "base/progress.h"
 
+#include <math.h>
+
 static const double DEFAULT_BUDGET_MS = 25;
 static const double DISPLAY_BUDGET_MS = 4;
 
 /* Everything in a round is answered at its end. This much work hides the cost of launching; more
  * would only add latency and leave the other lanes with nothing to overlap. */
 static const double BATCH_MS = 2;
-enum { BATCH_MAX_TASKS = 64 };
+enum { BATCH_MAX_TASKS = 64, TURN_MAX_TASKS = 1024 };
 
 /* Long jobs run one after another, since taking turns under overload would make them all late. Each
  * lets shorter ones pass for up to this many times its own length. */
@@ -17,6 +19,7 @@ enum { PATIENCE = 16 };
 typedef struct {
     Executor *executor;
     TaskQueue *tasks;
+    bool is_serial;
     Queue *queue;
     pthread_t thread;
     Round round;
@@ -46,7 +49,7 @@ static const GError *run_round(Lane *lane, Task *const *tasks, int32_t count) {
     if (executor->failure)
         return executor->failure;
 
-    Cursor *cursors[BATCH_MAX_TASKS];
+    Cursor *cursors[TURN_MAX_TASKS];
     for (int32_t index = 0; index < count; index++)
         cursors[index] = &tasks[index]->cursor;
     Round *round = &lane->round;
@@ -71,7 +74,7 @@ static const GError *run_round(Lane *lane, Task *const *tasks, int32_t count) {
             cost_model_observe(executor->costs, &round->launches[index]);
     }
     distribution_add(&executor->batch_sizes, &POWERS_OF_TWO_SCALE, (uint64_t)count);
-    round_credit_times(round);
+    round_finish(round);
     return NULL;
 }
 
@@ -86,26 +89,44 @@ static int32_t drop_unwanted(const ExecutorHooks *hooks, Task **tasks, int32_t c
     return kept;
 }
 
+/* Unfinished tasks go back to the head of a queue. One that comes to a serial pass waits behind
+ * those that are in it. */
+static void requeue(const Lane *lane, Task *task) {
+    Executor *executor = lane->executor;
+    const Serial serial = cursor_serial(&task->cursor);
+    if (serial && lane->tasks != &executor->serial_tasks[serial])
+        task_queue_push(&executor->serial_tasks[serial], task);
+    else if (serial)
+        task_queue_push_first(lane->tasks, task);
+    else if (executor_takes_long(executor, task->predicted_ms))
+        task_queue_push_ranked(&executor->long_tasks, task);
+    else
+        task_queue_push_first(&executor->quick_tasks, task);
+}
+
+/* Tasks that go on are handed on first, since answering the others takes time. Backwards, so that
+ * they keep their order. */
 static void serve_batch(Lane *lane, Task **tasks, int32_t count) {
     Executor *executor = lane->executor;
     count = drop_unwanted(&executor->hooks, tasks, count);
     const GError *failure = count > 0 ? run_round(lane, tasks, count) : NULL;
+    for (int32_t index = count - 1; !failure && index >= 0; index--) {
+        if (!cursor_finished(&tasks[index]->cursor))
+            requeue(lane, g_steal_pointer(&tasks[index]));
+    }
     for (int32_t index = 0; index < count; index++) {
-        if (failure || cursor_finished(&tasks[index]->cursor))
+        if (tasks[index])
             executor->hooks.ended(tasks[index], failure);
-        else if (lane->tasks == &executor->long_tasks)
-            task_queue_push_ranked(lane->tasks, tasks[index]);
-        else
-            task_queue_push_first(lane->tasks, tasks[index]);
     }
 }
 
 static void *lane_main(void *argument) {
     Lane *lane = argument;
-    double batch_ms = MIN(BATCH_MS, lane->executor->budget_ms);
-    Task *tasks[BATCH_MAX_TASKS];
+    const double batch_ms = lane->is_serial ? INFINITY : MIN(BATCH_MS, lane->executor->budget_ms);
+    const int32_t most = lane->is_serial ? TURN_MAX_TASKS : BATCH_MAX_TASKS;
+    Task *tasks[TURN_MAX_TASKS];
     int32_t count;
-    while ((count = task_queue_take(lane->tasks, tasks, BATCH_MAX_TASKS, batch_ms)) > 0) {
+    while ((count = task_queue_take(lane->tasks, tasks, most, batch_ms)) > 0) {
         progress_promise(lane->executor->arena ? "a GPU lane" : "a CPU lane",
                          g_get_monotonic_time());
         serve_batch(lane, tasks, count);
@@ -119,7 +140,8 @@ static bool start_lane(Executor *executor, TaskQueue *tasks, GError **error) {
     g_autofree Lane *lane = g_new0(Lane, 1);
     lane->executor = executor;
     lane->tasks = tasks;
-    lane->queue = backend->open_queue(backend, tasks == &executor->long_tasks, error);
+    lane->is_serial = tasks != &executor->quick_tasks && tasks != &executor->long_tasks;
+    lane->queue = backend->open_queue(backend, tasks != &executor->quick_tasks, error);
     if (!lane->queue)
         return false;
     int status = pthread_create(&lane->thread, NULL, lane_main, lane);
@@ -151,10 +173,14 @@ Executor *executor_new(Backend *backend, double budget_ms, ExecutorHooks hooks, 
     executor->lanes = g_ptr_array_new_with_free_func(join_lane);
     task_queue_init(&executor->quick_tasks);
     task_queue_init(&executor->long_tasks);
+    for (Serial serial = 0; serial < SERIAL_COUNT; serial++)
+        task_queue_init(&executor->serial_tasks[serial]);
 
     bool started = start_lane(executor, &executor->long_tasks, error);
     for (int32_t lane = 0; started && lane < backend->lanes; lane++)
         started = start_lane(executor, &executor->quick_tasks, error);
+    for (Serial serial = 1; started && backend->runs_codecs && serial < SERIAL_COUNT; serial++)
+        started = start_lane(executor, &executor->serial_tasks[serial], error);
     if (!started)
         g_clear_pointer(&executor, executor_free);
     return executor;
@@ -165,9 +191,13 @@ void executor_free(Executor *executor) {
         return;
     task_queue_close(&executor->quick_tasks);
     task_queue_close(&executor->long_tasks);
+    for (Serial serial = 0; serial < SERIAL_COUNT; serial++)
+        task_queue_close(&executor->serial_tasks[serial]);
     g_ptr_array_unref(executor->lanes);
     task_queue_clear(&executor->quick_tasks);
     task_queue_clear(&executor->long_tasks);
+    for (Serial serial = 0; serial < SERIAL_COUNT; serial++)
+        task_queue_clear(&executor->serial_tasks[serial]);
     cost_model_free(executor->costs);
     arena_free(executor->arena);
     if (executor->failure)

@@ -1,5 +1,6 @@
 /* Runs graphs on one back end, through lanes: threads that each own one of its queues. Graphs that
- * need more than one launch budget share a low-priority lane, so that small ones pass them. */
+ * need more than one launch budget share a low-priority lane, so that small ones pass them. Serial
+ * passes have low-priority lanes too, which a graph visits on its way. */
 #pragma once
 
 #include "base/arena.h"
@@ -26,7 +27,7 @@ typedef struct {
     _Atomic(GError *) failure; /* once set, the back end is not run again */
 
     ExecutorHooks hooks;
-    TaskQueue quick_tasks, long_tasks;
+    TaskQueue quick_tasks, long_tasks, serial_tasks[SERIAL_COUNT];
     Backlog quick_backlog, long_backlog; /* kept by the jobs, from their acceptance */
     _Atomic uint64_t quick_rounds_started, quick_rounds_ended;
     GPtrArray *lanes;

@@ -1,7 +1,12 @@
 #include "executor/packer.h"
 
+#include <math.h>
+
 /* Leaves room for the prediction's error and for the last, part-filled wave of blocks. */
 static const double BUDGET_SHARE = 0.7;
+
+/* A job waits about a turn to join a serial pass, and each turn costs a trip to the host. */
+static const double LONGEST_TURN_MS = 2, TURN_SHARE = 0.25;
 
 typedef struct {
     Round *round;
@@ -23,6 +28,14 @@ static const Pass *current_pass(const Cursor *cursor) {
     return &graph_step_work(cursor->graph, cursor->step)->passes[cursor->pass];
 }
 
+Serial cursor_serial(const Cursor *cursor) {
+    return cursor_finished(cursor) ? SERIAL_NONE : current_pass(cursor)->serial;
+}
+
+static bool can_go_on(const Cursor *cursor) {
+    return !cursor_finished(cursor) && !current_pass(cursor)->serial;
+}
+
 static void advance(Cursor *cursor, uint32_t units) {
     cursor->unit += units;
     if (cursor->unit < current_pass(cursor)->units)
@@ -37,9 +50,10 @@ static void advance(Cursor *cursor, uint32_t units) {
 
 /* Serving the graph with the most passes left lets different pipelines meet at their common end. */
 static const Cursor *furthest_behind(Cursor *const *cursors, int32_t count) {
-    const Cursor *behind = cursors[0];
-    for (int32_t index = 1; index < count; index++) {
-        if (cursors[index]->passes_left > behind->passes_left)
+    const Cursor *behind = NULL;
+    for (int32_t index = 0; index < count; index++) {
+        if (can_go_on(cursors[index]) &&
+            (!behind || cursors[index]->passes_left > behind->passes_left))
             behind = cursors[index];
     }
     return behind;
@@ -64,7 +78,7 @@ static void add_slice(Packing *packing, Launch *launch, Cursor *cursor) {
 
     round->owners[round->slice_count] = cursor;
     round->slices[round->slice_count++] =
-        (Slice){graph_step(cursor->graph, cursor->step), cursor->pass, cursor->unit, units};
+        (Slice){graph_step(cursor->graph, cursor->step), cursor->pass, cursor->unit, units, NULL};
     launch->slice_count++;
     launch->work += (double)units * pass->unit_work;
     packing->left_ms -= units * unit_ms;
@@ -80,12 +94,39 @@ static void add_launch(Packing *packing, int32_t variant, Cursor *const *cursors
     for (int32_t index = 0; index < count; index++) {
         if (packing->full || launch.slice_count == LAUNCH_MAX_SLICES)
             break;
-        if (!cursor_finished(cursors[index]) && current_pass(cursors[index])->variant == variant)
+        if (can_go_on(cursors[index]) && current_pass(cursors[index])->variant == variant)
             add_slice(packing, &launch, cursors[index]);
     }
     if (launch.slice_count > 0)
         round->launches[round->launch_count++] = launch;
     packing->full |= round->launch_count == ROUND_MAX_LAUNCHES;
+}
+
+/* The first cursors get their turn. Units that do not fit the device together run in waves. */
+static void add_turn(const Packing *packing, Cursor *const *cursors, int32_t count) {
+    Round *round = packing->round;
+    const double turn_ms = MIN(LONGEST_TURN_MS, packing->budget_ms * TURN_SHARE);
+    double room = floor(packing->left_ms / turn_ms) * cost_model_processors(packing->model);
+    Launch launch = {.slices = round->slices};
+    for (int32_t index = 0; index < count && launch.slice_count < ROUND_MAX_SLICES; index++) {
+        Cursor *cursor = cursors[index];
+        if (cursor_finished(cursor))
+            continue;
+        const Pass *pass = current_pass(cursor);
+        if (launch.slice_count > 0 && pass->variant != launch.variant)
+            continue;
+        room -= (double)pass->units / pass->resident_units;
+        if (launch.slice_count > 0 && room < 0)
+            break;
+        launch.variant = pass->variant;
+        cursor->turn = (SerialTurn){.cycles = cost_model_cycles(packing->model, turn_ms)};
+        round->owners[launch.slice_count] = cursor;
+        round->slices[launch.slice_count++] = (Slice){graph_step(cursor->graph, cursor->step),
+                                                      cursor->pass, 0, pass->units, &cursor->turn};
+    }
+    round->slice_count = launch.slice_count;
+    if (launch.slice_count > 0)
+        round->launches[round->launch_count++] = launch;
 }
 
 void pack_round(Round *round, Cursor *const *cursors, int32_t cursor_count, const CostModel *model,
@@ -96,19 +137,21 @@ void pack_round(Round *round, Cursor *const *cursors, int32_t cursor_count, cons
                        .model = model,
                        .budget_ms = budget_ms,
                        .left_ms = budget_ms * BUDGET_SHARE};
-    while (cursor_count > 0 && !packing.full) {
-        const Cursor *leader = furthest_behind(cursors, cursor_count);
-        if (cursor_finished(leader))
-            break;
+    for (const Cursor *leader; !packing.full && (leader = furthest_behind(cursors, cursor_count));)
         add_launch(&packing, current_pass(leader)->variant, cursors, cursor_count);
-    }
+    if (round->launch_count == 0)
+        add_turn(&packing, cursors, cursor_count);
 }
 
-void round_credit_times(const Round *round) {
+void round_finish(const Round *round) {
     Cursor *const *owner = round->owners;
-    for (int32_t index = 0; index < round->launch_count; index++) {
-        const Launch *launch = &round->launches[index];
-        for (int32_t slice = 0; slice < launch->slice_count; slice++, owner++)
-            (*owner)->primitive_ms[launch->slices[slice].step->primitive] += launch->elapsed_ms;
+    for (const Launch *launch = round->launches; launch < round->launches + round->launch_count;
+         launch++) {
+        for (const Slice *slice = launch->slices; slice < launch->slices + launch->slice_count;
+             slice++, owner++) {
+            (*owner)->primitive_ms[slice->step->primitive] += launch->elapsed_ms;
+            if (slice->turn && !slice->turn->is_unfinished)
+                advance(*owner, slice->unit_count);
+        }
     }
 }

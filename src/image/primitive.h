@@ -25,6 +25,7 @@ typedef enum {
     PRIMITIVE_BOUNDS,      /* likewise */
     PRIMITIVE_SITE_FILTER, /* only on a GPU */
     PRIMITIVE_JPEG_DECODE, /* bytes to planes; only where Backend.runs_codecs */
+    PRIMITIVE_PNG_DECODE,  /* likewise */
     PRIMITIVE_JPEG_ENCODE, /* planes to a stream; likewise */
     PRIMITIVE_PNG_ENCODE,  /* likewise */
     PRIMITIVE_COUNT,

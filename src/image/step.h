@@ -15,6 +15,7 @@
 #include "image/map.h"
 #include "image/median.h"
 #include "image/place.h"
+#include "image/png_decoding.h"
 #include "image/png_encoding.h"
 #include "image/primitive.h"
 #include "image/resample.h"
@@ -58,6 +59,7 @@ typedef struct {
         SiteFilter site_filter;
         JpegDecoding jpeg_decoding;
         JpegEncoding jpeg_encoding;
+        PngDecoding png_decoding;
         PngEncoding png_encoding;
     };
 } Step;

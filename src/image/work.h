@@ -6,12 +6,30 @@
 
 enum { STEP_MAX_PASSES = 24 };
 
+/* A serial pass follows streams that cannot be cut up, which is slow for one and nearly free for a
+ * thousand. Its units all run for a turn, save their place, and run again until none is unfinished.
+ * Each kind has a lane of its own. */
+typedef enum {
+    SERIAL_NONE,
+    SERIAL_JPEG_WALK,
+    SERIAL_INFLATE,
+    SERIAL_UNFILTER,
+    SERIAL_COUNT
+} Serial;
+
+typedef struct {
+    uint32_t cycles;    /* after which a unit stops at its next chance */
+    bool is_unfinished; /* set by the back end */
+} SerialTurn;
+
 typedef struct {
     int32_t variant; /* slices of one variant may share a launch */
     uint32_t units;  /* at least 1 */
     float unit_work; /* about the cycles that a unit takes of one core or multiprocessor; the cost
                         model finds each variant's real scale */
     float worst_unit_work; /* where the data decides, the most that a unit can take; otherwise 0 */
+    Serial serial;
+    int32_t resident_units; /* of a serial pass: how many fit the smallest multiprocessor */
 } Pass;
 
 typedef struct {
@@ -25,4 +43,5 @@ typedef struct {
     int32_t pass;
     uint32_t first_unit;
     uint32_t unit_count;
+    SerialTurn *turn; /* NULL unless the pass is serial */
 } Slice;

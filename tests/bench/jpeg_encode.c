@@ -52,8 +52,8 @@ static void time_passes(Queue *queue, Rig *const *rigs, int32_t count, int32_t s
     for (int32_t launch = 0; launch < REPEATS * work->pass_count; launch++) {
         const int32_t pass = launch % work->pass_count;
         for (int32_t index = 0; index < count; index++)
-            slices[pass][index] = (Slice){graph_step(rigs[index]->plan->graph, step), pass, 0,
-                                          work->passes[pass].units};
+            slices[pass][index] = (Slice){graph_step(rigs[index]->plan->graph, step), pass,
+                                          .unit_count = work->passes[pass].units};
         launches[launch] = (Launch){work->passes[pass].variant, count, slices[pass], 0, 0};
     }
     GError *error = NULL;

@@ -50,7 +50,7 @@ static double time_pass(Queue *queue, Rig *const *rigs, int32_t step, int32_t pa
     Launch launches[REPEATS];
     for (int index = 0; index < REPEATS; index++) {
         const Graph *graph = rigs[index % ROTATION]->plan->graph;
-        slices[index] = (Slice){graph_step(graph, step), pass_index, 0, pass->units};
+        slices[index] = (Slice){graph_step(graph, step), pass_index, .unit_count = pass->units};
         launches[index] = (Launch){pass->variant, 1, &slices[index], 0, 0};
     }
     GError *error = NULL;

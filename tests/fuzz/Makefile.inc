@@ -4,10 +4,11 @@
 FUZZ_CC = clang
 FUZZ_SECONDS = 20
 fuzz_names = archive containers form imgproxy job jpeg_decode list_line origin_error pipeline \
-	png_and_metadata record_line request_text settings
+	png_and_metadata png_decode record_line request_text settings
 fuzz_flags = -std=gnu17 -gline-tables-only -fno-sanitize-recover=all \
 	-fsanitize=fuzzer,address,undefined,float-cast-overflow $(fuzz_tuning)
-fuzzed_codecs = tests/support/jpeg_model.c kernels/jpeg_decode/decoder.c \
+fuzzed_codecs = $(filter %.c,$(decoder_model_sources)) \
+	kernels/jpeg_decode/decoder.c kernels/jpeg_decode/progression.c \
 	$(filter src/codec/%.c src/format/%.c,$(libprismd_a_SOURCES)) \
 	$(filter %.c,$(libsandboxed_a_SOURCES))
 fuzzed_sources = $(fuzzed_codecs) src/routes/form.c src/base/multipart.c \
@@ -35,6 +36,9 @@ EXTRA_PROGRAMS += tests/fuzz/archive_seeds tests/fuzz/job_seeds tests/fuzz/origi
 EXTRA_PROGRAMS += tests/fuzz/imgproxy_seeds tests/fuzz/request_text_seeds tests/fuzz/settings_seeds
 EXTRA_PROGRAMS += tests/fuzz/list_line_seeds tests/fuzz/record_line_seeds
 tests_fuzz_jpeg_decode_seeds_SOURCES = tests/fuzz/jpeg_decode_seeds.c tests/support/jpeg_samples.c
+EXTRA_PROGRAMS += tests/fuzz/png_decode_seeds
+tests_fuzz_png_decode_seeds_SOURCES = tests/fuzz/png_decode_seeds.c tests/support/png_samples.c
+tests_fuzz_png_decode_seeds_LDADD = $(LDADD) -lz
 EXTRA_DIST += $(addsuffix .c,$(fuzzers)) tests/fuzz/text.h
 EXTRA_DIST += tests/fuzz/pipeline_forms.h tests/fuzz/pipeline_plans.h
 CLEANFILES += $(fuzzers) $(fuzzed_objects)

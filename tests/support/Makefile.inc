@@ -1,4 +1,9 @@
-fake_gpu_sources = tests/support/fake_gpu.c tests/support/fake_gpu.h tests/support/jpeg_model.c \
+decoder_model_sources = tests/support/decoder_model.c tests/support/decoder_model.h \
+	tests/support/jpeg_model.c tests/support/jpeg_model.h \
+	tests/support/png_decoder_model.c tests/support/png_decoder_model.h
+decoder_test_sources = $(decoder_model_sources) tests/support/decoder_rig.h tests/support/rig.c \
+	tests/support/decoder_cases.c tests/support/decoder_cases.h
+fake_gpu_sources = tests/support/fake_gpu.c tests/support/fake_gpu.h $(decoder_model_sources) \
 	tests/support/jpeg_encoder_model.c tests/support/png_encoder_model.c
 
 check_PROGRAMS += tests/support/prismd-faulty

@@ -5,11 +5,12 @@
 #include "image/stream.h"
 #include "tests/support/jpeg_encoder_model.h"
 #include "tests/support/jpeg_model.h"
+#include "tests/support/png_decoder_model.h"
 #include "tests/support/png_encoder_model.h"
 
 #include <string.h>
 
-enum { CODEC_VARIANT = 253, FILTER_VARIANT, TRANSFER_VARIANT, MAX_VARIANTS };
+enum { SERIAL_VARIANT = 252, CODEC_VARIANT, FILTER_VARIANT, TRANSFER_VARIANT, MAX_VARIANTS };
 enum { PROCESSORS = 32 };
 
 /* Every launch claims to have taken this long, so that slicing does not depend on the machine. */
@@ -34,12 +35,6 @@ static void deliver(const Step *step) {
            sizeof(StreamHeader) + (bytes <= stream_capacity(&step->source) ? bytes : 0));
 }
 
-static void decode_jpeg(const Step *step) {
-    const JpegIrregularity verdict = jpeg_model_run(step);
-    if (verdict != JPEG_REGULAR)
-        *step->irregularity = verdict;
-}
-
 /* The primitives that the CPU back end lacks. Each runs whole, as one unit. */
 static const struct {
     void (*run)(const Step *step);
@@ -48,7 +43,8 @@ static const struct {
     [PRIMITIVE_UPLOAD] = {.run = copy},
     [PRIMITIVE_DOWNLOAD] = {.run = copy},
     [PRIMITIVE_DELIVER] = {.run = deliver},
-    [PRIMITIVE_JPEG_DECODE] = {decode_jpeg, jpeg_model_scratch_bytes},
+    [PRIMITIVE_JPEG_DECODE] = {jpeg_model_run, jpeg_model_scratch_bytes},
+    [PRIMITIVE_PNG_DECODE] = {png_decoder_model_run, png_decoder_model_scratch_bytes},
     [PRIMITIVE_JPEG_ENCODE] = {jpeg_encoder_model_run, jpeg_encoder_model_scratch_bytes},
     [PRIMITIVE_PNG_ENCODE] = {png_model_run, png_model_scratch_bytes},
 };
@@ -60,6 +56,10 @@ static void describe_model(const Step *step, StepWork *work) {
         work->passes[0].variant = CODEC_VARIANT;
         work->scratch_bytes = MODELS[step->primitive].scratch_bytes(step);
     }
+    /* It does nothing, but takes the job through a serial lane. */
+    if (step->primitive == PRIMITIVE_PNG_DECODE)
+        work->passes[work->pass_count++] =
+            (Pass){SERIAL_VARIANT, .units = 1, .serial = SERIAL_INFLATE, .resident_units = 1};
 }
 
 static void describe_filter(const Step *step, StepWork *work) {
@@ -99,6 +99,13 @@ static double filter_ms(const FakeGpu *gpu, const Launch *launch) {
 static bool run_launch(FakeQueue *queue, Launch *launch, GError **error) {
     if (launch->variant == FILTER_VARIANT)
         return true;
+    if (launch->variant == SERIAL_VARIANT) {
+        FakeGpu *gpu = (FakeGpu *)queue->queue.backend;
+        for (int32_t index = 0; index < launch->slice_count; index++)
+            launch->slices[index].turn->is_unfinished = gpu->holds_serial_passes;
+        gpu->turns++;
+        return true;
+    }
     if (launch->variant != TRANSFER_VARIANT && launch->variant != CODEC_VARIANT)
         return queue->cpu_queue->backend->run(queue->cpu_queue, launch, 1, error);
     for (int32_t index = 0; index < launch->slice_count; index++) {
@@ -152,6 +159,7 @@ FakeGpu *fake_gpu_new(size_t memory_bytes) {
     gpu->cpu = cpu_backend_new(1);
     describe_on_cpu = gpu->cpu->describe;
     memcpy(variants, gpu->cpu->variants, (size_t)gpu->cpu->variant_count * sizeof *variants);
+    variants[SERIAL_VARIANT] = (Variant){.name = "serial"};
     variants[CODEC_VARIANT] = (Variant){.name = "codec"};
     variants[TRANSFER_VARIANT] = (Variant){"transfer", .is_transfer = true};
     gpu->backend = (Backend){.name = "fake",

@@ -10,9 +10,10 @@ typedef struct {
     Backend backend;
     Backend *cpu;
 
-    atomic_bool paused; /* rounds wait while this is set */
-    atomic_bool dead;   /* rounds fail while this is set */
-    atomic_int rounds_started, rounds_after_death, low_priority_rounds, largest_batch;
+    atomic_bool paused;              /* rounds wait while this is set */
+    atomic_bool dead;                /* rounds fail while this is set */
+    atomic_bool holds_serial_passes; /* they stay unfinished while this is set */
+    atomic_int turns, rounds_started, rounds_after_death, low_priority_rounds, largest_batch;
 
     /* A site filter leaves its target alone, and claims that each wave of blocks takes this long.
      */

@@ -1,29 +1,23 @@
 #include "tests/support/jpeg_model.h"
 
+#include "kernels/jpeg_decode/gather.h"
 #include "kernels/jpeg_decode/pixels.h"
+#include "kernels/jpeg_decode/scan_walk.h"
 #include "kernels/jpeg_decode/stuffing.h"
 #include "kernels/jpeg_decode/walk.h"
 
-enum { POISON = 0xa5, DECODING_STEP = 1 };
+#include <glib.h>
 
-JpegLowering jpeg_model_lower(Encoded file, int32_t reduction) {
-    ImageHeader header;
-    JpegLowering lowering = {.graph = graph_new()};
-    if (codec_read_header(file, &header, NULL) && header.format == FORMAT_JPEG &&
-        codec_for(FORMAT_JPEG)
-            ->lower_decode(lowering.graph, &(DecodeRequest){file, &header, reduction, false},
-                           &lowering.planes))
-        return lowering;
-    graph_free(lowering.graph);
-    return (JpegLowering){0};
-}
+/* A few batches, so that the walkers of a file stop and follow each other. */
+enum { TURN_CYCLES = 30000, POISON = 0xa5 };
 
-static JpegIrregularity unstuff(const Decoder *decoder, const uint8_t *scan, uint32_t size) {
+static JpegIrregularity unstuff(const ScanData *scan) {
     uint32_t place = 0, interval = 0;
     for (uint32_t start = 0;; start += PIECE_BYTES) {
-        Piece piece = read_piece(scan, size, start);
-        write_kept_bytes(&piece, (uint8_t *)decoder->words, place);
-        JpegIrregularity verdict = end_intervals(decoder, &piece, scan + start, place, interval);
+        Piece piece = read_piece(scan, start);
+        write_kept_bytes(&piece, (uint8_t *)scan->words, place);
+        JpegIrregularity verdict =
+            end_intervals(scan, &piece, scan->bytes + start, place, interval);
         if (verdict || piece.ends_scan)
             return verdict;
         place += count_ones(piece.kept);
@@ -124,84 +118,86 @@ static void sum_dc(const Decoder *decoder) {
     }
 }
 
-static JpegIrregularity decode_component(const Decoder *decoder, int32_t index,
-                                         const Image *planes) {
+static void read_strip(const Decoder *decoder, int32_t index, uint32_t first, uint32_t count,
+                       StripCoefficients *coefficients, bool *in_range) {
+    const StripTables tables = {decoder->pair_tables[decoder->components[index].code_pair].ac,
+                                decoder->destinations[index]};
+    for (uint32_t thread = 0; thread < count; thread++) {
+        const Block block = find_block(decoder, locate_block(decoder, index, first + thread));
+        in_range[thread] = read_block(decoder, &tables, &block, coefficients->pairs[0][thread]);
+    }
+}
+
+/* `progression` is NULL for a file of one scan. */
+static JpegIrregularity decode_component(const Decoder *decoder, const Progression *progression,
+                                         int32_t index, const Image *planes) {
     const Component *component = &decoder->components[index];
-    StripTables tables = {0};
-    if (!decoder->stored)
-        tables = (StripTables){decoder->pair_tables[component->code_pair].ac,
-                               decoder->destinations[index]};
-    StripCoefficients coefficients;
+    const uint32_t blocks = (uint32_t)(component->blocks_across * component->blocks_down);
     JpegIrregularity verdict = JPEG_REGULAR;
-    uint32_t count = (uint32_t)(component->blocks_across * component->blocks_down);
-    for (uint32_t number = 0; !verdict && number < count; number++) {
-        if (number % STRIP_BLOCKS == 0)
-            memset(&coefficients, 0, sizeof coefficients);
-        const BlockPlace place = locate_block(decoder, index, number);
-        Block block = decoder->stored ? (Block){.place = place} : find_block(decoder, place);
-        verdict =
-            decode_block(decoder, &tables, index > 0 ? &decoder->chroma : planes, &block,
-                         coefficients.pairs[0][number % STRIP_BLOCKS], component->block_size == 8,
-                         index == 0 && decoder->component_count > 1);
+    for (uint32_t first = 0; !verdict && first < blocks; first += STRIP_BLOCKS) {
+        const uint32_t count = least(blocks - first, STRIP_BLOCKS);
+        StripCoefficients coefficients = {0};
+        StripTables tables;
+        bool in_range[STRIP_BLOCKS];
+        if (progression)
+            gather_blocks(progression, index, first, &tables, &coefficients, in_range);
+        else
+            read_strip(decoder, index, first, count, &coefficients, in_range);
+        for (uint32_t thread = 0; !verdict && thread < count; thread++)
+            verdict = finish_block(decoder, index > 0 ? &decoder->chroma : planes,
+                                   locate_block(decoder, index, first + thread),
+                                   coefficients.pairs[0][thread], in_range[thread],
+                                   component->block_size == 8,
+                                   index == 0 && decoder->component_count > 1);
     }
     return verdict;
 }
 
-static JpegIrregularity decode_entropy(const Decoder *decoder, const Image *scan) {
+static JpegIrregularity decode_only_scan(const Step *step, Decoder *decoder) {
+    decoder_plan(step, decoder);
+    decoder->tables = *(const JpegDecodingTables *)step->table;
     for (uint32_t share = 0; share < table_shares(decoder); share++)
         make_tables(decoder, share);
-    JpegIrregularity verdict = unstuff(decoder, scan->data, (uint32_t)image_bytes(scan));
+    const ScanData scan = only_scan(decoder, &step->source);
+    JpegIrregularity verdict = unstuff(&scan);
     if (verdict || (verdict = find_blocks(decoder)))
         return verdict;
     sum_dc(decoder);
     return JPEG_REGULAR;
 }
 
-size_t jpeg_model_scratch_bytes(const Step *step) {
-    Decoder decoder;
-    decoder_plan(step, &decoder);
-    return decoder.scratch_bytes;
-}
-
-JpegIrregularity jpeg_model_run(const Step *step) {
-    Decoder decoder;
-    decoder_plan(step, &decoder);
-    decoder.tables = *(const JpegDecodingTables *)step->table;
-    JpegIrregularity verdict =
-        step->jpeg_decoding.is_stored ? JPEG_REGULAR : decode_entropy(&decoder, &step->source);
-    for (int32_t index = decoder.component_count - 1; !verdict && index >= 0; index--)
-        verdict = decode_component(&decoder, index, &step->target);
-    return verdict;
-}
-
-static uint8_t *poisoned(size_t bytes) {
-    return memset(g_malloc(bytes), POISON, bytes);
-}
-
-JpegIrregularity jpeg_model_decode(Encoded file, const JpegLowering *lowering,
-                                   const Image *planes) {
-    Step step = *graph_step(lowering->graph, DECODING_STEP);
-    size_t size = image_bytes(&step.source);
-    g_autofree uint8_t *scan = step.source.data = poisoned(align_up(size, PIECE_BYTES));
-    memcpy(scan, file.data + file.size - size, size);
-    g_autofree uint8_t *scratch = step.scratch = poisoned(jpeg_model_scratch_bytes(&step));
-    step.target = *planes;
-    return jpeg_model_run(&step);
-}
-
-bool jpeg_model_agrees(Encoded file, int32_t reduction, const Image *planes) {
-    Image expected = image_interleaved(planes->width, planes->height, planes->channels, SAMPLE_U8);
-    g_autofree uint8_t *pixels = g_malloc(image_bytes(&expected));
-    expected.data = pixels;
-    ImageHeader header;
-    bool agrees = codec_read_header(file, &header, NULL) &&
-                  codec_decode(file, &header, reduction, &expected, NULL);
-    for (int32_t y = 0; agrees && y < planes->height; y++) {
-        for (int32_t plane = 0; plane < planes->channels; plane++) {
-            const uint8_t *row = image_row(planes, plane, y), *whole = image_row(&expected, 0, y);
-            for (int32_t x = 0; x < planes->width; x++)
-                agrees &= row[x] == whole[x * planes->channels + plane];
-        }
+static JpegIrregularity walk_scans(const Step *step, Progression *progression) {
+    progression_plan(step, progression);
+    for (uint32_t share = 0; share < progression_shares(progression); share++)
+        prepare_progression(progression, share);
+    Walker walker = {.verdict = JPEG_REGULAR};
+    for (int32_t index = 0; !walker.verdict && index < progression->scan_count; index++)
+        walker.verdict = unstuff(&progression->scans[index].data);
+    for (bool is_unfinished = true; is_unfinished;) {
+        is_unfinished = false;
+        for (uint32_t index = (uint32_t)progression->scan_count; !walker.verdict && index-- > 0;)
+            is_unfinished |= walk_scan(progression->copy, index, turn_start(TURN_CYCLES),
+                                       memset(&walker, POISON, sizeof walker));
     }
-    return agrees;
+    return walker.verdict;
+}
+
+size_t jpeg_model_scratch_bytes(const Step *step) {
+    Progression plan;
+    if (step->jpeg_decoding.has_script)
+        progression_plan(step, &plan);
+    else
+        decoder_plan(step, &plan.decoder);
+    return plan.decoder.scratch_bytes;
+}
+
+void jpeg_model_run(const Step *step) {
+    Progression plan = {0};
+    const bool has_script = step->jpeg_decoding.has_script;
+    JpegIrregularity verdict =
+        has_script ? walk_scans(step, &plan) : decode_only_scan(step, &plan.decoder);
+    for (int32_t index = plan.decoder.component_count - 1; !verdict && index >= 0; index--)
+        verdict = decode_component(&plan.decoder, has_script ? &plan : NULL, index, &step->target);
+    if (verdict)
+        *step->irregularity = verdict;
 }

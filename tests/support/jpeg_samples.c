@@ -23,14 +23,16 @@ JpegRecipe jpeg_random_recipe(GRand *random, int32_t longest_side) {
     recipe.quality = pick(random, 8) ? 1 + pick(random, 100) : 100;
     recipe.codes = (Codes)pick(random, CODES_COUNT);
     recipe.restart_interval = pick(random, 3) ? 0 : 1 + pick(random, pick(random, 2) ? 4 : 200);
+    recipe.scans = pick(random, 3) ? (Scans)pick(random, SCANS_COUNT) : SCANS_ONE;
     return recipe;
 }
 
 char *jpeg_recipe_name(const JpegRecipe *recipe) {
-    return g_strdup_printf("%dx%d, quality %d, scene %d, %dx%d and %dx%d, codes %d, restarts %d",
-                           recipe->width, recipe->height, recipe->quality, recipe->scene,
-                           recipe->luma.across, recipe->luma.down, recipe->chroma.across,
-                           recipe->chroma.down, recipe->codes, recipe->restart_interval);
+    return g_strdup_printf(
+        "%dx%d, quality %d, scene %d, %dx%d and %dx%d, codes %d, restarts %d, scans %d",
+        recipe->width, recipe->height, recipe->quality, recipe->scene, recipe->luma.across,
+        recipe->luma.down, recipe->chroma.across, recipe->chroma.down, recipe->codes,
+        recipe->restart_interval, recipe->scans);
 }
 
 static uint8_t paint(const JpegRecipe *recipe, int32_t x, int32_t y, int32_t channel,
@@ -42,6 +44,51 @@ static uint8_t paint(const JpegRecipe *recipe, int32_t x, int32_t y, int32_t cha
         (recipe->scene == SCENE_ON_WHITE && across * across + down * down > 1))
         return 255;
     return (uint8_t)((x * (channel + 1) + y * (3 - channel) + x * y / 256) / 3 + (int)(noise % 4));
+}
+
+/* The components from `split` on share one scan, and the others another. */
+static void add_split_scans(GArray *scans, int components, int split, jpeg_scan_info scan) {
+    for (int component = 0; component < components; component++) {
+        scan.component_index[scan.comps_in_scan++] = component;
+        if (component + 1 == split || component + 1 == components) {
+            g_array_append_val(scans, scan);
+            scan.comps_in_scan = 0;
+        }
+    }
+}
+
+/* Each bit is sent in bands of its own, so a scan may refine parts of several. */
+static void add_random_progression(GArray *scans, int components, GRand *random) {
+    const int dc_bits = pick(random, 3);
+    add_split_scans(scans, components, pick(random, 3), (jpeg_scan_info){.Al = dc_bits});
+    for (int component = 0; component < components; component++) {
+        const int top = pick(random, component ? 3 : JPEG_MAX_LOW_BIT + 1);
+        for (int bit = top; bit >= 0; bit--) {
+            const int split = pick(random, 2) ? 1 + pick(random, 62) : 0;
+            const jpeg_scan_info high = {1,  {component}, split + 1, 63, bit < top ? bit + 1 : 0,
+                                         bit};
+            const jpeg_scan_info low = {1, {component}, 1, split, high.Ah, bit};
+            g_array_append_val(scans, high);
+            g_array_append_vals(scans, &low, split > 0);
+        }
+    }
+    for (int bit = dc_bits - 1; bit >= 0; bit--)
+        add_split_scans(scans, components, pick(random, 3),
+                        (jpeg_scan_info){.Ah = bit + 1, .Al = bit});
+}
+
+static void choose_scans(j_compress_ptr library, const JpegRecipe *recipe, GArray *scans) {
+    g_autoptr(GRand) random =
+        g_rand_new_with_seed((guint32)(recipe->width * 1000 + recipe->height));
+    if (recipe->scans == SCANS_RANDOM_PROGRESSION)
+        add_random_progression(scans, library->num_components, random);
+    if (recipe->scans == SCANS_SEPARATE)
+        add_split_scans(scans, library->num_components, 1 + pick(random, 2),
+                        (jpeg_scan_info){.Se = 63});
+    library->scan_info = scans->len > 0 ? (const jpeg_scan_info *)(void *)scans->data : NULL;
+    library->num_scans = (int)scans->len;
+    if (recipe->scans == SCANS_USUAL_PROGRESSION)
+        jpeg_simple_progression(library);
 }
 
 static void configure(j_compress_ptr library, const JpegRecipe *recipe) {
@@ -61,8 +108,6 @@ static void configure(j_compress_ptr library, const JpegRecipe *recipe) {
         if (recipe->codes >= CODES_SHARED)
             component->dc_tbl_no = component->ac_tbl_no = recipe->codes == CODES_SHARED ? 0 : index;
     }
-    if (recipe->progressive)
-        jpeg_simple_progression(library);
 }
 
 /* Coarse quantisers draw a caution. */
@@ -77,6 +122,8 @@ GByteArray *jpeg_sample(const JpegRecipe *recipe) {
     jpeg_create_compress(&library);
     jpeg_mem_dest(&library, &data, &size);
     configure(&library, recipe);
+    g_autoptr(GArray) scans = g_array_new(false, false, sizeof(jpeg_scan_info));
+    choose_scans(&library, recipe, scans);
     jpeg_start_compress(&library, TRUE);
     g_autofree uint8_t *row = g_malloc((size_t)recipe->width * 3);
     g_autoptr(GRand) noise = g_rand_new_with_seed((guint32)recipe->quality);

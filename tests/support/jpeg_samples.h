@@ -21,13 +21,21 @@ typedef enum {
     CODES_COUNT,
 } Codes;
 
+typedef enum {
+    SCANS_ONE,
+    SCANS_USUAL_PROGRESSION,
+    SCANS_RANDOM_PROGRESSION, /* any bands, bits and order */
+    SCANS_SEPARATE,           /* sequential, with luma in a scan of its own */
+    SCANS_COUNT,
+} Scans;
+
 typedef struct {
     int32_t width, height, quality;
     Scene scene;
     JpegSampling luma, chroma; /* chroma is zero for grey */
     Codes codes;
     int32_t restart_interval;
-    bool progressive;
+    Scans scans;
 } JpegRecipe;
 
 JpegRecipe jpeg_random_recipe(GRand *random, int32_t longest_side);

@@ -144,6 +144,7 @@ void rig_run(Queue *queue, Rig *const *rigs, int32_t count, double rounds) {
             break;
         GError *error = NULL;
         require(queue->backend->run(queue, round->launches, round->launch_count, &error), &error);
+        round_finish(round);
     }
     cost_model_free(costs);
 }

@@ -20,9 +20,12 @@ tests_unit_test_png_encode_SOURCES = tests/unit/test_png_encode.c tests/support/
 	tests/support/png_encoder_model.c tests/support/png_encoder_model.h
 tests_unit_test_png_encode_LDADD = $(LDADD) -lz
 check_PROGRAMS += tests/unit/test_jpeg_decode
-tests_unit_test_jpeg_decode_SOURCES = tests/unit/test_jpeg_decode.c tests/support/rig.c \
-	tests/support/jpeg_model.c tests/support/jpeg_model.h tests/support/jpeg_rig.h \
+tests_unit_test_jpeg_decode_SOURCES = tests/unit/test_jpeg_decode.c $(decoder_test_sources) \
 	tests/support/jpeg_samples.c tests/support/jpeg_samples.h
+check_PROGRAMS += tests/unit/test_png_decode
+tests_unit_test_png_decode_SOURCES = tests/unit/test_png_decode.c $(decoder_test_sources) \
+	tests/support/png_samples.c tests/support/png_samples.h
+tests_unit_test_png_decode_LDADD = $(LDADD) -lz
 check_PROGRAMS += tests/unit/test_packer
 check_PROGRAMS += tests/unit/test_map
 tests_unit_test_map_SOURCES = tests/unit/test_map.c $(family_sources)

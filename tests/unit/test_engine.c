@@ -74,8 +74,8 @@ static void mark_done(void *context) {
 
 static bool prepare(Fixture *fixture, Request *request, const char *query, int32_t side,
                     GError **error) {
-    *request =
-        (Request){.file = sample_file(&(Sample){NULL, FORMAT_JPEG, 3, 1, false}, side, NULL)};
+    *request = (Request){
+        .file = sample_file(&(Sample){NULL, FORMAT_JPEG, 3, .type = SAMPLE_U8}, side, NULL)};
     request->job = job_new(fixture->engine, pipeline_parse(query, NULL, 0, fixture->site, NULL),
                            encoded_part(request->file), error);
     return request->job != NULL;

@@ -48,7 +48,7 @@ static void run_steps(Backend *backend, const Graph *graph) {
     for (int32_t i = 0; i < graph_step_count(graph); i++) {
         const StepWork *work = graph_step_work(graph, i);
         for (int32_t pass = 0; pass < work->pass_count; pass++) {
-            Slice slice = {graph_step(graph, i), pass, 0, work->passes[pass].units};
+            Slice slice = {graph_step(graph, i), pass, .unit_count = work->passes[pass].units};
             Launch launch = {work->passes[pass].variant, 1, .slices = &slice};
             assert_true(backend->run(queue, &launch, 1, NULL));
         }

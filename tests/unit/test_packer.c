@@ -11,8 +11,8 @@ enum { GRAPHS = 20, VARIANTS = 4, BUDGET_MS = 10 };
 static void describe(const Step *step, StepWork *work) {
     uint32_t units = (uint32_t)step->source.width;
     *work = (StepWork){.pass_count = 2,
-                       .passes = {{step->source.height % (VARIANTS - 1), units, 0.25f, 0},
-                                  {VARIANTS - 1, units, 0.001f, 1}}};
+                       .passes = {{step->source.height % (VARIANTS - 1), units, .unit_work = 0.25f},
+                                  {VARIANTS - 1, units, 0.001f, .worst_unit_work = 1}}};
 }
 
 static const Backend BACKEND = {

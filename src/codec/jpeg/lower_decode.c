@@ -1,17 +1,12 @@
 /* Describes a file to the device's decoder, from the header as libjpeg read it. A header that
  * libjpeg would refuse only when it starts to decode is left for it to refuse. */
 #include "codec/jpeg/jpeg.h"
-#include "codec/jpeg/reader.h"
+#include "codec/jpeg/script.h"
 #include "image/stream.h"
 
 #include <string.h>
 
-enum { LARGEST_DC_VALUE = 15 };
-
-static bool is_one_huffman_scan(const struct jpeg_decompress_struct *library) {
-    if (library->progressive_mode || library->arith_code ||
-        library->comps_in_scan != library->num_components)
-        return false;
+static bool has_components_in_order(const struct jpeg_decompress_struct *library) {
     for (int index = 0; index < library->num_components; index++) {
         if (library->cur_comp_info[index] != &library->comp_info[index])
             return false;
@@ -39,39 +34,25 @@ static bool describe_sampling(const struct jpeg_decompress_struct *library,
            luma.across * luma.down + 2 * blue.across * blue.down <= JPEG_DECODING_MAX_MCU_BLOCKS;
 }
 
-/* `list` starts zeroed. */
-static bool copy_codes(JHUFF_TBL *const *tables, int number, bool is_dc, JpegCodeList *list) {
-    const JHUFF_TBL *table = number < NUM_HUFF_TBLS ? tables[number] : NULL;
-    if (!table)
-        return false;
-    size_t count = 0, code_space = 0;
-    for (int length = 1; length <= 16; length++) {
-        count += table->bits[length];
-        code_space += (size_t)table->bits[length] << (16 - length);
-    }
-    if (count > sizeof list->values || code_space >= 1 << 16)
-        return false;
-    for (size_t index = 0; is_dc && index < count; index++) {
-        if (table->huffval[index] > LARGEST_DC_VALUE)
+static bool copy_quantisers(const struct jpeg_decompress_struct *library,
+                            uint16_t quantisers[3][DCTSIZE2]) {
+    for (int index = 0; index < library->num_components; index++) {
+        const int number = library->comp_info[index].quant_tbl_no;
+        const JQUANT_TBL *table = number < NUM_QUANT_TBLS ? library->quant_tbl_ptrs[number] : NULL;
+        if (!table)
             return false;
+        memcpy(quantisers[index], table->quantval, sizeof quantisers[index]);
     }
-    memcpy(list->counts, table->bits + 1, sizeof list->counts);
-    memcpy(list->values, table->huffval, count);
     return true;
 }
 
 static bool describe_component(const struct jpeg_decompress_struct *library, int index,
                                JpegDecoding *decoding, JpegDecodingTables *tables) {
     const jpeg_component_info *component = &library->comp_info[index];
-    int number = component->quant_tbl_no;
-    const JQUANT_TBL *quantisers = number < NUM_QUANT_TBLS ? library->quant_tbl_ptrs[number] : NULL;
     JpegCodePair *pair = &tables->code_pairs[decoding->code_pair_count];
-    if (!quantisers ||
-        !copy_codes(library->dc_huff_tbl_ptrs, component->dc_tbl_no, true, &pair->dc) ||
-        !copy_codes(library->ac_huff_tbl_ptrs, component->ac_tbl_no, false, &pair->ac))
+    if (!jpeg_copy_codes(library, true, component->dc_tbl_no, &pair->dc) ||
+        !jpeg_copy_codes(library, false, component->ac_tbl_no, &pair->ac))
         return false;
-    memcpy(tables->quantisers[index], quantisers->quantval, sizeof tables->quantisers[index]);
-
     int32_t first_equal = 0;
     while (memcmp(&tables->code_pairs[first_equal], pair, sizeof *pair) != 0)
         first_equal++;
@@ -83,16 +64,36 @@ static bool describe_component(const struct jpeg_decompress_struct *library, int
     return true;
 }
 
-static bool describe_scan(const struct jpeg_decompress_struct *library, JpegDecoding *decoding,
-                          JpegDecodingTables *tables) {
-    if (!is_one_huffman_scan(library) || !describe_sampling(library, decoding))
-        return false;
+/* This and the next return the step's table, or NULL. */
+static GBytes *describe_scan(const struct jpeg_decompress_struct *library, JpegDecoding *decoding) {
+    JpegDecodingTables tables = {0};
+    if (!has_components_in_order(library) || !copy_quantisers(library, tables.quantisers))
+        return NULL;
     decoding->restart_interval = (int32_t)library->restart_interval;
     for (int index = 0; index < library->num_components; index++) {
-        if (!describe_component(library, index, decoding, tables))
-            return false;
+        if (!describe_component(library, index, decoding, &tables))
+            return NULL;
     }
-    return true;
+    return g_bytes_new(&tables, sizeof tables);
+}
+
+/* The device walks all scans at once, but each more slowly than a core does. */
+static bool is_sooner_on_cpu(const JpegScript *script, size_t bytes) {
+    const double start_us = 400, walk_us_per_byte = 0.12, cpu_us_per_byte = 0.04;
+    uint32_t longest = 0;
+    for (const JpegScan *scan = script->scans; scan < script->scans + script->scan_count; scan++)
+        longest = MAX(longest, scan->end - scan->start);
+    return (double)bytes * cpu_us_per_byte < start_us + longest * walk_us_per_byte;
+}
+
+static GBytes *describe_script(const struct jpeg_decompress_struct *library, bool cpu_is_idle) {
+    JpegScript script;
+    memset(&script, 0, offsetof(JpegScript, codes));
+    if (!copy_quantisers(library, script.quantisers) || !jpeg_read_script(library, &script) ||
+        (cpu_is_idle && is_sooner_on_cpu(&script, library->src->bytes_in_buffer)))
+        return NULL;
+    return g_bytes_new(&script, offsetof(JpegScript, codes) +
+                                    (size_t)script.code_count * sizeof *script.codes);
 }
 
 static View file_tail(Graph *graph, Encoded input, size_t bytes) {
@@ -120,17 +121,22 @@ bool jpeg_lower_decode(Graph *graph, const DecodeRequest *request, View *planes)
     g_auto(JpegReader) reader = {0};
     Step step = {.primitive = PRIMITIVE_JPEG_DECODE,
                  .jpeg_decoding = {header->width, header->height, .reduction = request->reduction}};
-    JpegDecodingTables tables = {0};
-    if (!jpeg_reader_open(&reader, input, NULL) ||
-        !describe_scan(&reader.library, &step.jpeg_decoding, &tables))
+    JpegDecoding *decoding = &step.jpeg_decoding;
+    if (!jpeg_reader_open(&reader, input, NULL) || reader.library.arith_code ||
+        !describe_sampling(&reader.library, decoding))
         return false;
-    size_t scan_bytes = reader.library.src->bytes_in_buffer;
-    /* A block takes two bits at least. */
-    size_t luma_blocks = (size_t)(header->width / DCTSIZE) * (size_t)(header->height / DCTSIZE);
-    if (scan_bytes <= luma_blocks / 4 || scan_bytes > JPEG_DECODING_MAX_BYTES)
+    decoding->has_script = jpeg_has_multiple_scans(&reader.library);
+    const size_t scan_bytes = reader.library.src->bytes_in_buffer;
+    /* A block takes two bits at least, or one in a progression. */
+    const size_t luma_blocks =
+        (size_t)(header->width / DCTSIZE) * (size_t)(header->height / DCTSIZE);
+    if (scan_bytes <= luma_blocks / (decoding->has_script ? 8 : 4) ||
+        scan_bytes > JPEG_DECODING_MAX_BYTES)
         return false;
-
-    g_autoptr(GBytes) table = g_bytes_new(&tables, sizeof tables);
-    *planes = add_decoding(graph, &step, file_tail(graph, input, scan_bytes), header, table);
-    return true;
+    g_autoptr(GBytes) table = decoding->has_script
+                                  ? describe_script(&reader.library, request->cpu_is_idle)
+                                  : describe_scan(&reader.library, decoding);
+    if (table)
+        *planes = add_decoding(graph, &step, file_tail(graph, input, scan_bytes), header, table);
+    return table != NULL;
 }

@@ -102,6 +102,33 @@ bool png_format_read_header(Encoded input, ImageHeader *header, GError **error) 
     return true;
 }
 
+bool png_format_read_samples(Encoded input, PngSamples *samples) {
+    g_auto(PngReader) reader = {0};
+    if (!reader_open(&reader, input, NULL))
+        return false;
+    *samples = (PngSamples){.depth = png_get_bit_depth(reader.library, reader.info),
+                            .channels = png_get_channels(reader.library, reader.info),
+                            .is_interlaced = png_get_interlace_type(reader.library, reader.info)};
+    const int type = png_get_color_type(reader.library, reader.info);
+    png_bytep alphas = NULL;
+    png_color_16p key = NULL;
+    png_colorp colours = NULL;
+    int alpha_count = 0;
+    png_get_tRNS(reader.library, reader.info, &alphas, &alpha_count, &key);
+    if (type == PNG_COLOR_TYPE_PALETTE)
+        png_get_PLTE(reader.library, reader.info, &colours, &samples->palette_entries);
+    else if (key && type == PNG_COLOR_TYPE_RGB)
+        memcpy(samples->key, (uint16_t[]){key->red, key->green, key->blue}, sizeof samples->key);
+    else if (key)
+        samples->key[0] = key->gray;
+    for (int32_t index = 0; index < samples->palette_entries; index++) {
+        const uint8_t entry[] = {colours[index].red, colours[index].green, colours[index].blue,
+                                 index < alpha_count ? alphas[index] : UINT8_MAX};
+        memcpy(samples->palette[index], entry, sizeof entry);
+    }
+    return type != PNG_COLOR_TYPE_PALETTE || colours;
+}
+
 /* Never calls png_read_end: nothing after the picture data can harm the picture. */
 static void read_rows(const PngReader *reader, const Image *target) {
     png_set_expand(reader->library);

@@ -23,5 +23,6 @@ const Codec png_codec = {
                 .decode = png_format_decode,
                 .encode = png_format_encode},
     .encoder_bytes = png_format_encoder_bytes,
+    .lower_decode = png_format_lower_decode,
     .lower_encode = png_lower_encode,
 };

@@ -11,8 +11,20 @@ bool png_format_read_header(Encoded input, ImageHeader *header, GError **error);
 void png_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
 bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reduction,
                        const Image *target, GError **error);
+bool png_format_lower_decode(Graph *graph, const DecodeRequest *request, View *planes);
 GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error);
 size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options);
+
+/* How a file stores its pixels, as libpng understands it. */
+typedef struct {
+    int32_t depth, channels;
+    bool is_interlaced;
+    uint16_t key[3];         /* the transparent colour, if there is one */
+    int32_t palette_entries; /* 0 unless the samples are indices */
+    uint8_t palette[PNG_MAX_PALETTE_LENGTH][4];
+} PngSamples;
+
+bool png_format_read_samples(Encoded input, PngSamples *samples);
 
 /* With libpng alone, whose verdict on a flawed file stands. */
 bool png_format_decode_by_rows(Encoded input, const Image *target, GError **error);

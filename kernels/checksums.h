@@ -12,11 +12,22 @@ PORTABLE uint32_t crc_times_x(uint32_t value) {
 
 PORTABLE uint32_t crc_multiply(uint32_t one, uint32_t other) {
     uint32_t product = 0;
+    UNROLLED
     for (int bit = 31; bit >= 0; bit--) {
         product ^= one >> bit & 1 ? other : 0;
         other = crc_times_x(other);
     }
     return product;
+}
+
+/* As if that many zeros followed. */
+PORTABLE uint32_t crc_pass_bytes(uint32_t crc, uint32_t bytes) {
+    for (uint32_t power = 0x80000000u >> 8; bytes > 0; bytes /= 2) {
+        if (bytes % 2)
+            crc = crc_multiply(crc, power);
+        power = crc_multiply(power, power);
+    }
+    return crc;
 }
 
 /* The CRC of `total` bytes is the complement of the exclusive or of its pieces. */
@@ -30,11 +41,5 @@ PORTABLE uint32_t crc_piece(const uint8_t *bytes, uint32_t start, uint32_t end, 
         for (int bit = 0; bit < 8; bit++)
             crc = crc_times_x(crc);
     }
-    uint32_t power = 0x80000000u >> 8;
-    for (uint32_t later = total - end; later > 0; later /= 2) {
-        if (later % 2)
-            crc = crc_multiply(crc, power);
-        power = crc_multiply(power, power);
-    }
-    return crc;
+    return crc_pass_bytes(crc, total - end);
 }
