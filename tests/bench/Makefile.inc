@@ -29,8 +29,8 @@ tests_bench_jpeg_decode_SOURCES = tests/bench/jpeg_decode.c tests/support/jpeg_m
 	tests/support/rig.c
 endif
 EXTRA_DIST += tests/bench/chart.py tests/bench/heaviest.py
-EXTRA_DIST += tests/bench/by_format.py tests/bench/display_p3.py tests/bench/drawings.py \
-	tests/bench/formats.py tests/bench/peer_libpng.py tests/bench/sizes.py
+EXTRA_DIST += tests/bench/display_p3.py tests/bench/drawings.py tests/bench/heic.py \
+	tests/bench/peer_libpng.py tests/bench/sizes.py
 EXTRA_DIST += tests/bench/overload.py tests/bench/periods.py tests/bench/scaling.py
 EXTRA_DIST += tests/bench/soak_client.py tests/bench/soak_requests.py
 EXTRA_DIST += tests/bench/renditions.py

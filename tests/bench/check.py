@@ -5,8 +5,10 @@ import io
 import numpy as np
 from PIL import Image, ImageCms
 
-from inputs import Case
+from display_p3 import display_p3_profile
+from inputs import Case, open_photo, picture_of
 from operations import QUALITY, Box, Output, Size
+from peer_libvips import Peer
 
 PATCH_SIDE = 128
 MCU_SIDE = 16
@@ -14,8 +16,31 @@ MCU_SIDE = 16
 # A pixel that is rounded the other way can tip a quantised coefficient, so equality is too strict.
 TOLERATED_ERROR = 1.5
 
+# Decoders of AVIF upsample chroma in different ways, and HEIC's reference lacks its coding's loss.
+TOLERATED_HEIF_ERROR = 4
+
 # Peers may cut corners, such as area averaging for Lanczos.
 TOLERATED_PEER_ERROR = 10
+
+
+def open_image(file: bytes) -> Image.Image:
+    """Only recent versions of Pillow read AVIF, so libvips does."""
+    if file[4:12] != b"ftypavif":
+        return Image.open(io.BytesIO(file))
+    image = Image.open(io.BytesIO(Peer().convert(file, Output("png"))))
+    image.format = "AVIF"
+    return image
+
+
+def open_source(case: Case) -> Image.Image:
+    """No peer reads HEIC, so the picture that was encoded stands in for it."""
+    if case.cut.format == "heic":
+        return picture_of(open_photo(case.photo), case.cut)
+    return open_image(case.path.read_bytes())
+
+
+def tolerated_error(case: Case) -> float:
+    return TOLERATED_HEIF_ERROR if case.cut.format in ("avif", "heic") else TOLERATED_ERROR
 
 
 def patches(size: Size) -> list[Box]:
@@ -43,7 +68,7 @@ def phone_references(case: Case, source: Image.Image, boxes: list[Box],
     source.draft(None, (2 * width, 2 * height))
     upright = source.transpose(Image.Transpose.ROTATE_270)
     if in_srgb:
-        profile = ImageCms.ImageCmsProfile(io.BytesIO(source.info["icc_profile"]))
+        profile = ImageCms.ImageCmsProfile(io.BytesIO(display_p3_profile()))
         ImageCms.profileToProfile(upright, profile, ImageCms.createProfile("sRGB"), inPlace=True)
     return case.operation.references(upright, boxes)
 
@@ -63,8 +88,8 @@ def on_white(image: Image.Image) -> Image.Image:
 def patch_error(patch: Image.Image, reference: Image.Image, output: Output) -> float:
     if output.format == "jpeg":
         return distance(patch, through_jpeg(reference))
-    if output.format == "webp":
-        # WebP predicts across blocks, so a patch does not code like the whole. What counts is
+    if output.format in ("webp", "avif"):
+        # These predict across blocks, so a patch does not code like the whole. What counts is
         # the loss beyond that of libwebp's fastest method.
         file = io.BytesIO()
         reference.save(file, "WEBP", quality=output.quality, method=0)
@@ -74,7 +99,7 @@ def patch_error(patch: Image.Image, reference: Image.Image, output: Output) -> f
 
 def result_error(case: Case, file: bytes, in_srgb: bool = True) -> float:
     """The mean error in levels on the worst patch; infinite if the size or format is wrong."""
-    source, result = Image.open(case.path), Image.open(io.BytesIO(file))
+    source, result = open_source(case), open_image(file)
     size = case.operation.result_size(case.cut.upright_size)
     if result.size != size or result.format != case.output.format.upper():
         return float("inf")

@@ -1,11 +1,11 @@
 """Makes the input files from photographs, and keeps them for the next run."""
 
+import functools
 import hashlib
 import io
 import math
 import os
 import zlib
-from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from display_p3 import display_p3_profile
 from operations import Operation, Output
+from peer_libvips import Peer
+from server import BenchmarkError
 from workloads import CORES, Cut, Workload
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prismd-bench"
@@ -27,7 +29,14 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "gif": {},
     "tiff": {"compression": "tiff_lzw"},
 }
+AVIF_QUALITY = 60
 ORIENTATION_TAG, TURN_CLOCKWISE = 0x0112, 6
+
+
+@functools.cache
+def digest_of(photo: Path) -> str:
+    """Inputs are named by content, so that a cache can be filled on another machine."""
+    return hashlib.sha256(photo.read_bytes()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -53,8 +62,7 @@ class Case:
 
     @property
     def path(self) -> Path:
-        status = self.photo.stat()
-        recipe = repr((self.photo.name, status.st_size, status.st_mtime_ns, self.cut))
+        recipe = repr((digest_of(self.photo), self.cut))
         return CACHE / f"{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.{self.cut.format}"
 
 
@@ -63,7 +71,7 @@ def find_photos(folder: Path) -> list[Path]:
 
 
 def cases_of(workload: Workload, photos: list[Path]) -> list[Case]:
-    variants = workload.variants
+    variants, photos = workload.variants, photos[:workload.most_photos]
     return [
         Case(photos[index % len(photos)], *variants[index % len(variants)], workload.output)
         for index in range(max(len(photos), len(variants)))
@@ -118,7 +126,19 @@ CONTENTS: dict[str, Callable[[Image.Image], Image.Image]] = {
 }
 
 
+def picture_of(photo: Image.Image, cut: Cut) -> Image.Image:
+    return CONTENTS[cut.content](centre_cut(photo, cut.width, cut.height))
+
+
 def encode(image: Image.Image, cut: Cut) -> bytes:
+    if cut.format == "heic":
+        from heic import encode_heic  # only this needs the tests' modules
+
+        return encode_heic(image, cut.from_phone)
+    if cut.format == "avif":
+        tiff = io.BytesIO()
+        image.save(tiff, "tiff")
+        return Peer().convert(tiff.getvalue(), Output("avif", AVIF_QUALITY))
     options = SAVE_OPTIONS[cut.format]
     if cut.from_phone:
         exif = Image.Exif()
@@ -140,18 +160,26 @@ def store(path: Path, content: bytes) -> None:
     unfinished.replace(path)
 
 
-def cut_photo(photo: Path, cases: list[Case]) -> None:
-    source = Image.open(photo).convert("RGB")
-    for case in cases:
-        image = centre_cut(source, case.cut.width, case.cut.height)
-        store(case.path, encode(CONTENTS[case.cut.content](image), case.cut))
+@functools.lru_cache(1)
+def open_photo(photo: Path) -> Image.Image:
+    return Image.open(photo).convert("RGB")
+
+
+def make_input(case: Case) -> None:
+    store(case.path, encode(picture_of(open_photo(case.photo), case.cut), case.cut))
+
+
+def try_making_inputs(cases: list[Case]) -> dict[Path, str]:
+    """Returns why any could not be made, as when a format's writer is not installed."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    missing = {case.path: case for case in sorted(cases, key=lambda case: case.photo)
+               if not case.path.exists()}
+    with ProcessPoolExecutor(min(CORES, len(missing)) or 1) as pool:
+        futures = {path: pool.submit(make_input, case) for path, case in missing.items()}
+    return {path: f"the input cannot be made: {future.exception()}"
+            for path, future in futures.items() if future.exception()}
 
 
 def make_inputs(cases: list[Case]) -> None:
-    CACHE.mkdir(parents=True, exist_ok=True)
-    missing: dict[Path, list[Case]] = defaultdict(list)
-    for path, case in {case.path: case for case in cases}.items():
-        if not path.exists():
-            missing[case.photo].append(case)
-    with ProcessPoolExecutor(min(CORES, len(missing)) or 1) as pool:
-        list(pool.map(cut_photo, missing.keys(), missing.values()))
+    for reason in try_making_inputs(cases).values():
+        raise BenchmarkError(reason)

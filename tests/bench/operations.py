@@ -20,9 +20,11 @@ class Output:
 
     format: str = "jpeg"
     quality: int | None = None
+    progressive: bool = False
 
     def query(self) -> str:
-        return f"format={self.format}" + (f"&quality={self.quality}" if self.quality else "")
+        return (f"format={self.format}" + (f"&quality={self.quality}" if self.quality else "")
+                + ("&progressive=true" if self.progressive else ""))
 
 
 def patch_with_halo(source: Image.Image, box: Box, halo: int) -> NDArray[np.uint8]:

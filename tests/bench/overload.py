@@ -66,11 +66,6 @@ def probe_health(times_ms: list[float], server: Server, seconds: float) -> Usage
     return usage
 
 
-def wait_until_idle(server: Server) -> None:
-    while (queue := server.status()["queue"])["waiting"] or queue["running"]:
-        time.sleep(PROBE_INTERVAL)
-
-
 def check_replies(server: Server, samples: list[Sample]) -> int:
     """Each must be what the idle daemon gives."""
     good = [sample for sample in samples if sample.head.startswith("HTTP/1.1 200")]
@@ -93,13 +88,13 @@ def measure(name: str, cases: list[Case], arguments: argparse.Namespace, server:
     connections = arguments.connections or CORES * (3 if arguments.backend == "cpu" else 16)
     closed, _, samples = send_load(server, cases, load(connections))
     peak = closed.replies / seconds
-    wait_until_idle(server)
+    server.wait_until_idle()
 
     probes: list[float] = []
     overflows = server.status()["memory"]["pool"]["overflows"]
     flood = load(MAX_CONNECTIONS, rate=arguments.factor * peak)
     counts, usage, later_samples = generate(server, cases, flood, partial(probe_health, probes))
-    wait_until_idle(server)
+    server.wait_until_idle()
     memory = server.status()["memory"]
     host_memory = 4 * memory["bodies"]["limit"]
     factor, share = counts.offered / closed.replies, counts.replies / closed.replies

@@ -11,6 +11,8 @@ ACCESS_SEQUENTIAL = 1
 PRECISION_INTEGER = 0
 INTERESTING_CENTRE = 1
 SUBSAMPLE_ON = 1
+COMPRESSION_AV1 = 4
+COMPRESSION_DEFLATE = 2
 
 # Integer convolution is libvips' fastest, and needs whole weights.
 KERNEL_SCALE = 1 << 16
@@ -21,6 +23,7 @@ class Peer:
         self.vips = ctypes.CDLL(os.environ.get("LIBVIPS", "libvips.so.42"))
         self.vips.vips_error_buffer.restype = c_char_p
         self.vips.vips_image_new_matrix_from_array.restype = c_void_p
+        self.vips.vips_image_new_from_buffer.restype = c_void_p
         self.call("init", b"prismd-bench")
         self.vips.vips_concurrency_set(1)
         self.vips.vips_cache_set_max(0)
@@ -32,7 +35,12 @@ class Peer:
     def call(self, name: str, *arguments: object, **options: object) -> None:
         pairs = [item for key, value in options.items() for item in (key.encode(), value)]
         if self.vips[f"vips_{name}"](*arguments, *pairs, None) != 0:
-            raise RuntimeError(self.vips.vips_error_buffer().decode())
+            raise self.failure()
+
+    def failure(self) -> RuntimeError:
+        lines = self.vips.vips_error_buffer().decode().splitlines()
+        self.vips.vips_error_clear()
+        return RuntimeError("; ".join(dict.fromkeys(lines)))
 
     def matrix(self, operation: Convolve) -> c_void_p:
         if operation not in self.matrices:
@@ -44,9 +52,10 @@ class Peer:
         return self.matrices[operation]
 
     def load(self, file: bytes) -> c_void_p:
-        image = c_void_p()
-        loader = "pngload_buffer" if file.startswith(b"\x89PNG") else "jpegload_buffer"
-        self.call(loader, file, c_size_t(len(file)), byref(image), access=ACCESS_SEQUENTIAL)
+        image = c_void_p(self.vips.vips_image_new_from_buffer(
+            file, c_size_t(len(file)), b"", b"access", ACCESS_SEQUENTIAL, None))
+        if not image:
+            raise self.failure()
         return image
 
     def filter(self, file: bytes, operation: Blur | Convolve | Median) -> c_void_p:
@@ -82,13 +91,20 @@ class Peer:
         return self.save(self.load(file), output)
 
     def save(self, image: c_void_p, output: Output) -> bytes:
-        """Releases the image. PNG is at its fastest level, and WebP at libvips' default effort."""
+        """Releases the image. PNG, TIFF and AVIF are at low efforts, and WebP at the default."""
         quality = output.quality or QUALITY
         options: dict[str, dict[str, object]] = {
-            "jpeg": {"Q": quality, "subsample_mode": SUBSAMPLE_ON, "background": self.white},
-            "png": {"compression": 1}, "webp": {"Q": quality}}
+            "jpeg": {"Q": quality, "subsample_mode": SUBSAMPLE_ON, "background": self.white,
+                     "interlace": output.progressive},
+            "png": {"compression": 1},
+            "webp": {"Q": quality},
+            "tiff": {"compression": COMPRESSION_DEFLATE, "level": 1},
+            "avif": {"Q": quality, "compression": COMPRESSION_AV1, "effort": 1,
+                     "subsample_mode": SUBSAMPLE_ON},
+        }
+        saver = "heif" if output.format == "avif" else output.format
         buffer, length = c_void_p(), c_size_t()
-        self.call(f"{output.format}save_buffer", image, byref(buffer), byref(length), strip=True,
+        self.call(f"{saver}save_buffer", image, byref(buffer), byref(length), strip=True,
                   **options[output.format])
         result = ctypes.string_at(buffer, length.value)
         self.vips.g_free(buffer)

@@ -7,6 +7,8 @@ import numpy as np
 
 from operations import QUALITY, Blur, Convolve, Cover, Median, Operation, Output, Size, Thumbnail
 
+TIFF_DEFLATE = 8
+AVIF_QUALITY_KEY = 512  # IMWRITE_AVIF_QUALITY, which older versions do not name
 REDUCED_DECODES = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
     4: cv2.IMREAD_REDUCED_COLOR_4,
@@ -25,7 +27,8 @@ def decode(file: bytes, spare_scale: float = 1) -> np.ndarray:
     is_jpeg = file.startswith(b"\xff\xd8")
     mode = next(modes, cv2.IMREAD_COLOR) if is_jpeg else cv2.IMREAD_UNCHANGED
     image = cv2.imdecode(np.frombuffer(file, np.uint8), mode)
-    assert image is not None
+    if image is None:
+        raise NotImplementedError("it does not read this format")
     return image
 
 
@@ -74,9 +77,17 @@ class Peer:
 
     def process(self, file: bytes, size: Size, operation: Operation, output: Output) -> bytes:
         quality = output.quality or QUALITY
-        # OpenCV's default for PNG is its fastest: level 1, one filter, and runs only.
-        settings = {"jpeg": [cv2.IMWRITE_JPEG_QUALITY, quality], "png": [],
-                    "webp": [cv2.IMWRITE_WEBP_QUALITY, quality]}[output.format]
+        if not cv2.haveImageWriter(f".{output.format}"):
+            raise NotImplementedError("it does not write this format")
+        # OpenCV's defaults for PNG and AVIF are nearly its fastest.
+        settings = {
+            "jpeg": [cv2.IMWRITE_JPEG_QUALITY, quality,
+                     cv2.IMWRITE_JPEG_PROGRESSIVE, int(output.progressive)],
+            "png": [],
+            "webp": [cv2.IMWRITE_WEBP_QUALITY, quality],
+            "tiff": [cv2.IMWRITE_TIFF_COMPRESSION, TIFF_DEFLATE],
+            "avif": [AVIF_QUALITY_KEY, quality],
+        }[output.format]
         image = apply(file, size, operation)
         if output.format == "jpeg" and image.shape[2] == 4:
             image = on_white(image)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from peer_nvjpeg import Route
 from peers import PeerResult
-from traffic import Counts, Usage
+from traffic import Counts, Usage, describe_tries
 from workloads import CORES, WORKLOADS
 
 MIB = 1 << 20
@@ -28,6 +28,10 @@ class Result:
     replies_checked: int
     error: float
     counters: dict[str, int]
+    tried: dict[int, str]
+    cpu_stages: list[str]  # without decoding that was free to run on either
+    decoded_where: dict[str, int]  # sampled replies of that kind, by place
+    alone: Counts | None
     peers: dict[str, PeerResult] = field(default_factory=dict)
     missing_peers: dict[str, str] = field(default_factory=dict)
     ratio_to_best_peer: float | None = None
@@ -37,10 +41,6 @@ class Result:
     @property
     def megapixel_rate(self) -> float:
         return self.rate * self.mean_megapixels
-
-    @property
-    def cpu_stages(self) -> list[str]:
-        return [stage.removesuffix(" cpu") for stage in self.stage_ms if stage.endswith(" cpu")]
 
 
 def describe_cpu() -> str:
@@ -64,11 +64,19 @@ def print_daemon(result: Result) -> None:
     print_row("prismd", f"{result.rate:,.1f}/s, {result.megapixel_rate:,.0f} MP/s, "
               f"p50 {counts.p50_ms:.2f} ms, p99 {counts.p99_ms:.2f} ms, "
               f"{1000 * cores / result.rate:.2f} ms of CPU each")
+    if len(result.tried) > 1:
+        print_row("best of", f"{describe_tries(result.tried)}. {result.connections} won")
+    if result.alone:
+        print_row("alone", f"p50 {result.alone.p50_ms:.2f} ms, slowest "
+                  f"{result.alone.slowest_ms:.2f} ms of {result.alone.replies}")
     print_row("peak", f"host {usage.peak_host_bytes / MIB:,.0f} MiB, "
               f"device {usage.peak_device_bytes / MIB:,.0f} MiB")
     print_row("stage ms", listed(result.stage_ms))
     print_row("on CPU", f"expected: {', '.join(WORKLOADS[result.workload].cpu_stages) or 'nothing'}"
               f"; found: {', '.join(result.cpu_stages) or 'nothing'}")
+    if sampled := sum(result.decoded_where.values()):
+        print_row("decoded", f"{result.decoded_where.get('gpu', 0) / sampled:.0%} on the GPU, of "
+                  f"{sampled} sampled replies that may be decoded on either")
     print_row("cores", f"{cores:.2f} ({listed(usage.cores_by_thread)}), "
               f"load generator {counts.cores:.2f}")
     print_row("checked", f"{result.replies_checked} replies, error {result.error:.2f} levels")
@@ -97,10 +105,12 @@ def against(result: Result, ratio: float | None) -> str:
 
 def print_summary(results: dict[str, Result]) -> None:
     print(f"\n{'images/s':<18}{'prismd':>9}{'CPU peer':>12}{'ratio':>9}{'nvJPEG':>12}{'ratio':>9}"
-          f"{'p50 ms':>9}")
+          f"{'p50 ms':>9}{'in flight':>11}{'alone ms':>10}")
     for name, result in results.items():
         baseline = results.get(WORKLOADS[name].baseline or "")
         share = (f"  {result.megapixel_rate / baseline.megapixel_rate:.0%} of "
                  f"{baseline.workload}'s pixel rate" if baseline else "")
+        alone = f"{result.alone.p50_ms:.2f}" if result.alone else "-"
         print(f"{name:<18}{result.rate:>9,.0f}{against(result, result.ratio_to_best_peer)}"
-              f"{against(result, result.ratio_to_nvjpeg)}{result.counts.p50_ms:>9.2f}{share}")
+              f"{against(result, result.ratio_to_nvjpeg)}{result.counts.p50_ms:>9.2f}"
+              f"{result.connections:>11}{alone:>10}{share}")

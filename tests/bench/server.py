@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,7 @@ OWN_TIMES, TIMES_WITH_CHILDREN = slice(11, 13), slice(11, 15)  # in proc_pid_sta
 FALLBACKS = ("cpu_fallbacks", "decoder_fallbacks")
 
 REFUSALS = (400, 415, 501)
+POLL_SECONDS = 0.01
 
 
 class BenchmarkError(Exception):
@@ -39,10 +41,17 @@ class Server:
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection("127.0.0.1", self.port)
 
-    def status(self) -> Any:
+    def get(self, route: str) -> Any:
         connection = self.connect()
-        connection.request("GET", "/v1/status", headers={"Connection": "close"})
+        connection.request("GET", route, headers={"Connection": "close"})
         return json.load(connection.getresponse())
+
+    def status(self) -> Any:
+        return self.get("/v1/status")
+
+    def wait_until_idle(self) -> None:
+        while (queue := self.status()["queue"])["waiting"] or queue["running"]:
+            time.sleep(POLL_SECONDS)
 
     def process(self, query: str, file: bytes) -> tuple[bytes, str]:
         """The result and its Server-Timing."""

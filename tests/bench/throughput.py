@@ -4,24 +4,26 @@
 import argparse
 import json
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
 
-from check import TOLERATED_ERROR, TOLERATED_PEER_ERROR, result_error
-from inputs import Case, cases_of, make_inputs
+from check import TOLERATED_PEER_ERROR, result_error, tolerated_error
+from inputs import Case, cases_of, try_making_inputs
 from options import common_parser, positive_count
 from peer_nvjpeg import measure_nvjpeg
 from peers import PEER_MODULES, measure_peer
 from periods import watch_periods
 from results import Result, describe_cpu, print_daemon, print_peers, print_row, print_summary
 from server import FALLBACKS, BenchmarkError, serve
-from traffic import Load, Sample, send_load, stages_of, watch
+from traffic import (PEAK_CONNECTIONS, Load, Sample, cpu_stages_of, find_peak, send_load, stages_of,
+                     watch)
 from workloads import CORES, DEFAULT_WORKLOADS, WORKLOADS
 
 CHECKED_REPLIES = 16
+ALONE = Load(connections=1, warm_up=0.2, seconds=0.8, samples=4)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -29,13 +31,17 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("workloads", nargs="*", default=DEFAULT_WORKLOADS, metavar="WORKLOAD",
                         help=f"{', '.join(WORKLOADS)} (default: {' '.join(DEFAULT_WORKLOADS)})")
     parser.add_argument("--warm-up", type=float, default=1, metavar="SECONDS")
-    parser.add_argument("--connections", type=positive_count, help="default: the workload's")
+    in_flight = parser.add_mutually_exclusive_group()
+    in_flight.add_argument("--connections", type=positive_count, nargs=1,
+                           help="default: the workload's")
+    in_flight.add_argument("--best", dest="connections", action="store_const",
+                           const=PEAK_CONNECTIONS,
+                           help="take the best of %(const)s requests in flight")
     parser.add_argument("--load-threads", type=positive_count, default=max(CORES // 4, 1))
     parser.add_argument("--plain-io", action="store_true",
                         help="send by copying, which can be faster on a sandboxed kernel")
     parser.add_argument("--skip-peers", action="store_true")
-    parser.add_argument("--alone", action="append", default=[], metavar="WORKLOAD",
-                        help="skip the peers of this workload only")
+    parser.add_argument("--alone", action="store_true", help="also time one request at a time")
     parser.add_argument("--soak", type=positive_count, metavar="SECONDS",
                         help="hold the load this long, with no peers, and print rate and memory "
                              "as it goes")
@@ -54,40 +60,56 @@ def mean_stages(samples: list[Sample]) -> dict[str, float]:
     return {stage: fmean(values) for stage, values in durations.items()}
 
 
+def fixed_cpu_stages(samples: list[Sample]) -> list[str]:
+    return sorted({stage for sample in samples for stage in cpu_stages_of(sample.head)
+                   if stage != "decode" or not sample.case.cut.decodes_on_either})
+
+
+def decoding_places(samples: list[Sample]) -> dict[str, int]:
+    return dict(Counter("cpu" if "decode" in cpu_stages_of(sample.head) else "gpu"
+                        for sample in samples if sample.case.cut.decodes_on_either))
+
+
 def check_replies(samples: list[Sample]) -> list[float]:
     distinct = list(dict.fromkeys((sample.case, sample.body) for sample in samples))
     cases, bodies = zip(*distinct[:CHECKED_REPLIES])
     with ProcessPoolExecutor(min(CORES, len(cases))) as pool:
         errors = list(pool.map(result_error, cases, bodies))
     for case, error in zip(cases, errors):
-        if error > TOLERATED_ERROR:
+        if error > tolerated_error(case):
             raise BenchmarkError(f"the reply for {case.path} is wrong by {error:.2f} levels")
     return errors
 
 
 def measure_daemon(name: str, cases: list[Case], arguments: argparse.Namespace) -> Result:
-    load = Load(arguments.connections or WORKLOADS[name].connections, arguments.load_threads,
-                arguments.warm_up, arguments.soak or arguments.seconds, arguments.plain_io)
+    load = Load(threads=arguments.load_threads, warm_up=arguments.warm_up,
+                seconds=arguments.soak or arguments.seconds, plain_io=arguments.plain_io)
     with serve(["--backend", arguments.backend, *arguments.flags]) as server:
         device = server.device_name()
-        counts, usage, samples = send_load(server, cases, load,
-                                           watch_periods if arguments.soak else watch)
+        peak = find_peak(server, cases, load,
+                         arguments.connections or [WORKLOADS[name].connections],
+                         watch_periods if arguments.soak else watch)
+        alone = send_load(server, cases, ALONE)[0] if arguments.alone else None
         counters = server.counters()
-    errors = check_replies(samples)
+    errors = check_replies(peak.samples)
     return Result(
         workload=name,
         device=device,
         inputs=len(cases),
         mean_input_bytes=fmean(case.path.stat().st_size for case in cases),
         mean_megapixels=fmean(case.cut.width * case.cut.height for case in cases) / 1e6,
-        connections=load.connections,
-        rate=counts.replies / load.seconds,
-        counts=counts,
-        usage=usage,
-        stage_ms=mean_stages(samples),
+        connections=peak.connections,
+        rate=peak.counts.replies / load.seconds,
+        counts=peak.counts,
+        usage=peak.usage,
+        stage_ms=mean_stages(peak.samples),
         replies_checked=len(errors),
         error=max(errors),
         counters=counters,
+        tried=peak.tried,
+        cpu_stages=fixed_cpu_stages(peak.samples),
+        decoded_where=decoding_places(peak.samples),
+        alone=alone,
     )
 
 
@@ -145,19 +167,21 @@ def add_peers(result: Result, cases: list[Case], arguments: argparse.Namespace) 
 def main() -> int:
     arguments = parse_arguments()
     cases = {name: cases_of(WORKLOADS[name], arguments.photos) for name in arguments.workloads}
-    make_inputs([case for group in cases.values() for case in group])
+    unmade = try_making_inputs([case for group in cases.values() for case in group])
     print(describe_cpu(), flush=True)
     results: dict[str, Result] = {}
     passed, with_peers = 0, not arguments.skip_peers and not arguments.soak
     for name in cases:
         try:
+            if reasons := [unmade[case.path] for case in cases[name] if case.path in unmade]:
+                raise BenchmarkError(reasons[0])
             result = measure_daemon(name, cases[name], arguments)
         except Exception as error:
             print(f"\n{name}: FAILED: {error}", flush=True)
             continue
         print_daemon(result)
         stayed = stayed_on_the_gpu(result)
-        if WORKLOADS[name].against_peers and name not in arguments.alone and with_peers:
+        if WORKLOADS[name].against_peers and with_peers:
             add_peers(result, cases[name], arguments)
             print_peers(result)
         passed += meets_bar(result, results) and stayed

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from inputs import Case
@@ -14,6 +14,7 @@ from server import PROGRAM, BenchmarkError, Server
 
 GENERATOR = PROGRAM.parent / "tests/bench/load"
 WATCH_INTERVAL = 0.1
+PEAK_CONNECTIONS = [64, 256, 768]
 
 
 @dataclass
@@ -58,6 +59,17 @@ class Counts:
     shed_p99_ms: float
 
 
+@dataclass
+class Peak:
+    """The best of several counts of requests in flight."""
+
+    connections: int
+    counts: Counts
+    usage: Usage
+    samples: list[Sample]
+    tried: dict[int, str]  # the rate of each count, or why it has none
+
+
 def stages_of(server_timing: str) -> dict[str, float]:
     """Milliseconds by stage and place, such as "filter gpu"."""
     found = re.findall(r"(\w+);dur=([\d.]+)(?:;desc=(\w+))?", server_timing)
@@ -67,6 +79,11 @@ def stages_of(server_timing: str) -> dict[str, float]:
 def places_of(server_timing: str) -> dict[str, str]:
     """Where each stage ran: "gpu" or "cpu"."""
     return dict(re.findall(r"(\w+);dur=[\d.]+;desc=(\w+)", server_timing))
+
+
+def cpu_stages_of(server_timing: str) -> dict[str, float]:
+    return {stage.removesuffix(" cpu"): duration
+            for stage, duration in stages_of(server_timing).items() if stage.endswith(" cpu")}
 
 
 def read_sample(path: Path, cases: list[Case]) -> Sample:
@@ -125,3 +142,26 @@ def send_load(server: Server, cases: list[Case], load: Load,
     counts, usage, samples = generate(server, cases, load, watcher)
     require_success(counts, samples)
     return counts, usage, samples
+
+
+def find_peak(server: Server, cases: list[Case], load: Load, choices: list[int],
+              watcher: Callable[[Server, float], Usage] = watch) -> Peak:
+    """A count at which any request is refused or lost cannot win."""
+    peaks: list[Peak] = []
+    tried: dict[int, str] = {}
+    for connections in choices:
+        try:
+            counts, usage, samples = send_load(
+                server, cases, replace(load, connections=connections), watcher)
+            tried[connections] = f"{counts.replies / load.seconds:,.0f}/s"
+            peaks.append(Peak(connections, counts, usage, samples, tried))
+        except BenchmarkError as error:
+            tried[connections] = f"FAILED: {' '.join(str(error).split())}"
+        server.wait_until_idle()
+    if not peaks:
+        raise BenchmarkError(describe_tries(tried))
+    return max(peaks, key=lambda peak: peak.counts.replies)
+
+
+def describe_tries(tried: dict[int, str]) -> str:
+    return "; ".join(f"{connections} in flight: {text}" for connections, text in tried.items())

@@ -22,6 +22,11 @@ class Cut:
     progressive: bool = False
 
     @property
+    def decodes_on_either(self) -> bool:
+        """The GPU can decode it, but the engine may leave it to an idle core."""
+        return self.progressive or self.format in ("png", "webp", "heic")
+
+    @property
     def upright_size(self) -> tuple[int, int]:
         return (self.height, self.width) if self.from_phone else (self.width, self.height)
 
@@ -36,7 +41,8 @@ class Workload:
     against_nvjpeg: bool = False
     baseline: str | None = None  # the workload whose pixel rate this one is compared with
     output: Output = Output()
-    cpu_stages: tuple[str, ...] = ()  # those that are expected on the CPU
+    most_photos: int | None = None  # where the inputs are slow to make
+    cpu_stages: tuple[str, ...] = ()  # those that are always expected on the CPU
     bar: float | None = None  # the least ratio to the baseline, or else to the rival
     rival: str | None = None  # the peer that the bar refers to, if not the fastest
 
@@ -48,8 +54,11 @@ PNG = Cut(1920, 1080, format="png")
 WEBP = Cut(1920, 1080, format="webp")
 SCREENSHOT = Cut(1920, 1080, "screenshot", "png")
 CUTOUT = Cut(1200, 1200, "cutout", "png")
-REAL_MIX = random.Random(0).sample(
-    [FULL_HD, PHONE, PROGRESSIVE, PNG, SCREENSHOT, CUTOUT, WEBP], 20, counts=[9, 2, 4, 1, 1, 1, 2])
+AVIF = Cut(1920, 1080, format="avif")
+HEIC = Cut(4032, 3024, format="heic", from_phone=True)
+MIX_KINDS = {FULL_HD: "baseline", PHONE: "phone", PROGRESSIVE: "progressive", PNG: "png",
+             SCREENSHOT: "screenshot", CUTOUT: "cutout", WEBP: "webp"}
+REAL_MIX = random.Random(0).sample(list(MIX_KINDS), 20, counts=[9, 2, 4, 1, 1, 1, 2])
 DISTINCT_WEBPS = [Cut(width, height, format="webp")
                   for width in range(1000, 1280, 7) for height in range(640, 815, 7)]
 MIXED_CUTS = [Cut(500, 375), Cut(1024, 768), Cut(1080, 1350), FULL_HD, Cut(3840, 2160)]
@@ -68,26 +77,30 @@ WORKLOADS = {
                          baseline="blur"),
     "small-sizes": Workload([(cut, Cover(224)) for cut in DISTINCT_CUTS], connections=16 * CORES,
                             baseline="small"),
-    "png": Workload([(PNG, Blur(3))], connections=3 * CORES,
-                    output=Output("png"), cpu_stages=("decode",), bar=5),
+    "png": Workload([(PNG, Blur(3))], output=Output("png"), bar=5),
     "webp": Workload([(FULL_HD, Thumbnail(512))], connections=4 * CORES,
                      output=Output("webp", 80), cpu_stages=("encode",), bar=2, rival="libvips"),
     "phone": Workload([(PHONE, Thumbnail(512))], connections=4 * CORES,
                       against_peers=False, baseline="thumb", bar=0.8),
-    "dataset-mix": Workload([(cut, CoverThumbnail(256)) for cut in REAL_MIX],
-                            cpu_stages=("decode",), bar=20),
+    "dataset-mix": Workload([(cut, CoverThumbnail(256)) for cut in REAL_MIX], bar=20),
     "web-mix": Workload([(cut, Thumbnail(800)) for cut in REAL_MIX], output=Output("webp", 80),
-                        cpu_stages=("decode", "encode")),
-    "from-progressive": Workload([(PROGRESSIVE, Thumbnail(512))], cpu_stages=("decode",), bar=10),
-    "from-png": Workload([(PNG, Thumbnail(512))], cpu_stages=("decode",), bar=12),
+                        cpu_stages=("encode",)),
+    "from-progressive": Workload([(PROGRESSIVE, Thumbnail(512))], bar=10),
+    "from-png": Workload([(PNG, Thumbnail(512))], bar=12),
     "screenshot": Workload([(SCREENSHOT, Thumbnail(1280))], output=Output("png"),
-                           cpu_stages=("decode", "encode"), bar=12),
-    "from-webp": Workload([(WEBP, Thumbnail(512))], cpu_stages=("decode",), bar=7),
-    "from-webp-sizes": Workload([(cut, Thumbnail(512)) for cut in DISTINCT_WEBPS],
-                                cpu_stages=("decode",), bar=7),
+                           cpu_stages=("encode",), bar=12),
+    "from-webp": Workload([(WEBP, Thumbnail(512))], bar=7),
+    "from-webp-sizes": Workload([(cut, Thumbnail(512)) for cut in DISTINCT_WEBPS], bar=7),
+    "from-avif": Workload([(AVIF, Thumbnail(512))], connections=4 * CORES, cpu_stages=("decode",)),
+    "from-heic": Workload([(HEIC, Thumbnail(512))], connections=4 * CORES, against_peers=False,
+                          most_photos=3),
     "to-webp-1280": Workload([(FULL_HD, Thumbnail(1280))], output=Output("webp", 80),
                              cpu_stages=("encode",)),
     "cutout": Workload([(CUTOUT, Thumbnail(600))], output=Output("webp", 80),
-                       cpu_stages=("decode", "encode")),
+                       cpu_stages=("encode",)),
+    "to-progressive": Workload([(FULL_HD, Thumbnail(1280))], connections=4 * CORES,
+                               output=Output(progressive=True), cpu_stages=("encode",)),
+    "to-avif": Workload([(FULL_HD, Thumbnail(800))], connections=4 * CORES,
+                        output=Output("avif", 60), cpu_stages=("encode",)),
 }
 DEFAULT_WORKLOADS = ["blur", "thumb", "small", "conv", "median"]
