@@ -38,6 +38,7 @@ EXTRA_DIST += tests/bench/client.py tests/bench/record_cost.py
 EXTRA_DIST += tests/bench/batches.py
 EXTRA_DIST += tests/bench/delivery.py
 EXTRA_DIST += tests/bench/queue_cost.py
+EXTRA_DIST += tests/bench/mix_latency.py
 
 noinst_PROGRAMS += tests/bench/isolation
 tests_bench_isolation_SOURCES = tests/bench/isolation.c tests/support/libraries.h

@@ -13,7 +13,7 @@ typedef struct {
     int port, connections, threads, samples;
     double warm_up, seconds, rate;
     gboolean plain_io;
-    char *requests_path, *sample_folder;
+    char *requests_path, *sample_folder, *latencies_path;
 } Options;
 
 static bool parse_options(Options *options, int argc, char **argv, GError **error) {
@@ -30,6 +30,8 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
         {"samples", 0, 0, G_OPTION_ARG_INT, &options->samples, "Replies to save", "N"},
         {"sample-folder", 0, 0, G_OPTION_ARG_FILENAME, &options->sample_folder,
          "Where they go, as REQUEST-THREAD-N.http, with the first refusals", "FOLDER"},
+        {"latencies", 0, 0, G_OPTION_ARG_FILENAME, &options->latencies_path,
+         "Write a line for each good reply: its request's number, and microseconds", "FILE"},
         {"plain-io", 0, 0, G_OPTION_ARG_NONE, &options->plain_io,
          "Copy, which can be faster on a sandboxed kernel", NULL},
         {0},
@@ -112,6 +114,16 @@ static bool save_samples(const Client *client, int thread, const char *folder, G
     return true;
 }
 
+static bool save_latencies(const Client *clients, int count, const char *path, GError **error) {
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (const Client *client = clients; client < clients + count; client++)
+        for (unsigned i = 0; i < client->latencies->len; i++)
+            g_string_append_printf(lines, "%u %" G_GINT64_FORMAT "\n",
+                                   g_array_index(client->answered, unsigned, i),
+                                   g_array_index(client->latencies, int64_t, i));
+    return g_file_set_contents(path, lines->str, (gssize)lines->len, error);
+}
+
 static bool measure(const Options *options, Script *script, GError **error) {
     int count = MIN(options->threads, options->connections);
     int64_t duration = (int64_t)(options->seconds * G_USEC_PER_SEC);
@@ -132,7 +144,8 @@ static bool measure(const Options *options, Script *script, GError **error) {
         g_thread_join(clients[i].thread);
     report(clients, count, (cpu_seconds() - cpu_before) / options->seconds);
 
-    bool saved = true;
+    bool saved =
+        !options->latencies_path || save_latencies(clients, count, options->latencies_path, error);
     for (int i = 0; i < count; i++) {
         saved = saved && save_samples(&clients[i], i, options->sample_folder, error);
         client_clear(&clients[i]);
@@ -171,5 +184,6 @@ int main(int argc, char **argv) {
         fprintf(stderr, "load: %s\n", error->message);
     g_free(options.requests_path);
     g_free(options.sample_folder);
+    g_free(options.latencies_path);
     return error ? 1 : 0;
 }

@@ -136,10 +136,13 @@ static void begin_request(Client *client, Connection *connection) {
 static void record_reply(Client *client, Connection *connection) {
     int64_t now = g_get_monotonic_time(), latency = now - connection->started;
     bool shed = was_shed(client, connection);
-    if (!succeeded(connection) && !shed)
+    if (!succeeded(connection) && !shed) {
         client->refused++;
-    else if (is_measured(client->script, now))
+    } else if (is_measured(client->script, now)) {
         g_array_append_val(shed ? client->shed : client->latencies, latency);
+        if (!shed)
+            g_array_append_val(client->answered, connection->request);
+    }
     if (connection->kept) {
         Sample sample = {connection->request, g_steal_pointer(&connection->kept)};
         g_array_append_val(client->samples, sample);
@@ -251,6 +254,7 @@ void client_start(Client *client, const Script *script, int connections, unsigne
                  .idle = g_ptr_array_new(),
                  .shed = g_array_new(false, false, sizeof(int64_t)),
                  .latencies = g_array_new(false, false, sizeof(int64_t)),
+                 .answered = g_array_new(false, false, sizeof(unsigned)),
                  .samples = g_array_new(false, false, sizeof(Sample))};
     g_array_set_clear_func(client->samples, clear_sample);
     client->thread = g_thread_new("client", run_client, client);
@@ -261,5 +265,6 @@ void client_clear(Client *client) {
     g_ptr_array_unref(client->idle);
     g_array_unref(client->shed);
     g_array_unref(client->latencies);
+    g_array_unref(client->answered);
     g_array_unref(client->samples);
 }

@@ -40,7 +40,8 @@ typedef struct {
 
     /* The results, to be read once `thread` is joined. */
     GArray *latencies; /* of int64_t: each 200 that ended in the measured time */
-    GArray *shed;      /* likewise each 503 with Retry-After, in an open loop */
+    GArray *answered;  /* of unsigned: the request of each of those */
+    GArray *shed;      /* as `latencies`, for each 503 with Retry-After, in an open loop */
     unsigned offered;  /* requests begun in the measured time */
     GArray *samples;   /* of Sample */
     unsigned refused;  /* other statuses, warm-up included */

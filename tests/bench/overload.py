@@ -14,12 +14,12 @@ from operations import Median
 from options import common_parser, positive_count
 from results import MIB, print_row
 from server import BenchmarkError, Server, measure_each
-from traffic import Load, Sample, Usage, generate, require_success, send_load
+from traffic import (LEAST_OFFERED, MAX_CONNECTIONS, Load, Sample, Usage, generate, require_success,
+                     send_load)
 from workloads import CORES, FULL_HD, WORKLOADS, Cut, Workload
 
-MAX_CONNECTIONS = 4096
 PROBE_INTERVAL = 0.02
-LEAST_GOODPUT, SLOWEST_PROBE_MS, LEAST_OFFERED = 0.9, 100, 0.95
+LEAST_GOODPUT, SLOWEST_PROBE_MS = 0.9, 100
 
 # The CPU's queue fills to a quarter of this, so the steady state comes within the warm-up.
 CPU_TIMEOUT = "--timeout=4"

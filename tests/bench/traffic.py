@@ -14,6 +14,8 @@ from server import PROGRAM, BenchmarkError, Server
 
 GENERATOR = PROGRAM.parent / "tests/bench/load"
 WATCH_INTERVAL = 0.1
+MAX_CONNECTIONS = 4096
+LEAST_OFFERED = 0.95  # of the rate that an open loop is asked for
 PEAK_CONNECTIONS = [64, 256, 768]
 
 
@@ -26,6 +28,7 @@ class Load:
     plain_io: bool = False
     rate: float = 0  # of an open loop, where `connections` is only a limit
     samples: int = 64
+    latencies: Path | None = None  # where to write each reply's
 
 
 @dataclass
@@ -125,6 +128,7 @@ def generate(server: Server, cases: list[Case], load: Load,
             f"--threads={load.threads}", f"--warm-up={load.warm_up}", f"--seconds={load.seconds}",
             f"--rate={load.rate}", f"--samples={load.samples}",
             *(["--plain-io"] if load.plain_io else []),
+            *([f"--latencies={load.latencies}"] if load.latencies else []),
         ]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as generator:
             assert generator.stdout
