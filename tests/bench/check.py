@@ -7,7 +7,7 @@ from PIL import Image, ImageCms
 
 from display_p3 import display_p3_profile
 from inputs import Case, open_photo, picture_of
-from operations import QUALITY, Box, Output, Size
+from operations import QUALITY, Box, Call, Operation, Output, Size
 from peer_libvips import Peer
 
 PATCH_SIDE = 128
@@ -25,6 +25,8 @@ TOLERATED_PEER_ERROR = 10
 
 def open_image(file: bytes) -> Image.Image:
     """Only recent versions of Pillow read AVIF, so libvips does."""
+    if file.startswith(b"\x93NUMPY"):
+        return Image.fromarray(np.load(io.BytesIO(file)))
     if file[4:12] != b"ftypavif":
         return Image.open(io.BytesIO(file))
     image = Image.open(io.BytesIO(Peer().convert(file, Output("png"))))
@@ -61,16 +63,16 @@ def through_jpeg(image: Image.Image) -> Image.Image:
     return Image.open(file)
 
 
-def phone_references(case: Case, source: Image.Image, boxes: list[Box],
+def phone_references(operation: Operation, source: Image.Image, boxes: list[Box],
                      in_srgb: bool) -> list[Image.Image]:
     """Decoded small, as a thumbnail is, then made upright and sRGB, and only then resampled."""
-    width, height = case.operation.result_size(source.size)
+    width, height = operation.result_size(source.size)
     source.draft(None, (2 * width, 2 * height))
     upright = source.transpose(Image.Transpose.ROTATE_270)
     if in_srgb:
         profile = ImageCms.ImageCmsProfile(io.BytesIO(display_p3_profile()))
         ImageCms.profileToProfile(upright, profile, ImageCms.createProfile("sRGB"), inPlace=True)
-    return case.operation.references(upright, boxes)
+    return operation.references(upright, boxes)
 
 
 def distance(first: Image.Image, second: Image.Image) -> float:
@@ -99,12 +101,25 @@ def patch_error(patch: Image.Image, reference: Image.Image, output: Output) -> f
 
 def result_error(case: Case, file: bytes, in_srgb: bool = True) -> float:
     """The mean error in levels on the worst patch; infinite if the size or format is wrong."""
+    assert not isinstance(case.operation, Call)
     source, result = open_source(case), open_image(file)
     size = case.operation.result_size(case.cut.upright_size)
     if result.size != size or result.format != case.output.format.upper():
         return float("inf")
     boxes = patches(size)
-    references = (phone_references(case, source, boxes, in_srgb) if case.cut.from_phone
+    references = (phone_references(case.operation, source, boxes, in_srgb) if case.cut.from_phone
                   else case.operation.references(source, boxes))
     return max(patch_error(on_white(result.crop(box)), on_white(reference), case.output)
                for box, reference in zip(boxes, references))
+
+
+def disagreement(first_file: bytes, second_file: bytes, by_pixels: bool = True) -> float:
+    """The mean difference in levels; infinite if the formats or sizes differ beyond rounding."""
+    first, second = open_image(first_file), open_image(second_file)
+    if first.format != second.format or np.abs(np.subtract(first.size, second.size)).max() > 2:
+        return float("inf")
+    if not by_pixels:
+        return 0
+    # Halving forgives a grid that is off by a fraction of a pixel.
+    box = (0, 0, min(first.width, second.width), min(first.height, second.height))
+    return distance(on_white(first).reduce(2, box), on_white(second).reduce(2, box))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from check import TOLERATED_ERROR, result_error
 from inputs import CACHE, Case, cases_of, make_inputs
-from operations import QUALITY
+from operations import QUALITY, Thumbnail
 from options import common_parser
 from results import listed, print_row
 from server import FALLBACKS, BenchmarkError, Server, serve
@@ -17,6 +17,7 @@ from traffic import Load, places_of, send_load
 from workloads import CORES, WORKLOADS
 
 KEY, SALT = secrets.token_bytes(32), secrets.token_bytes(32)
+SIGNING_FLAGS = [f"--sign-key={KEY.hex()}", f"--sign-salt={SALT.hex()}"]
 URL_COUNT = 100_000
 CHECKED_REPLIES = 8
 LEAST_SHARE = 0.8
@@ -28,7 +29,9 @@ class ByUrl(Case):
     serial: int = 0  # makes the URL distinct, so that it shares no job
 
     def request(self) -> bytes:
-        path = f"/rs:fit:512:512/q:{QUALITY}/cb:{self.serial}/plain/local:///{self.file_name}"
+        assert isinstance(self.operation, Thumbnail)
+        side = self.operation.side
+        path = f"/rs:fit:{side}:{side}/q:{QUALITY}/cb:{self.serial}/plain/local:///{self.file_name}"
         digest = hmac.digest(KEY, SALT + path.encode(), "sha256")
         signature = base64.urlsafe_b64encode(digest).decode().rstrip("=")
         return f"GET /imgproxy/{signature}{path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
@@ -59,8 +62,8 @@ def main() -> int:
     urls: list[Case] = [ByUrl(**vars(case), file_name=name, serial=serial)
                         for serial in range(URL_COUNT // len(posts)) for case, name in named]
     load = Load(workload.connections, max(CORES // 4, 1), 1, arguments.seconds)
-    with serve(["--backend", arguments.backend, f"--source-root={CACHE}", f"--sign-key={KEY.hex()}",
-                f"--sign-salt={SALT.hex()}", *arguments.flags]) as server:
+    with serve(["--backend", arguments.backend, f"--source-root={CACHE}", *SIGNING_FLAGS,
+                *arguments.flags]) as server:
         print(f"thumb, {load.connections} in flight: {server.device_name()}")
         post_rate = measure("by POST", server, posts, load)
         share = measure("by URL", server, urls, load) / post_rate

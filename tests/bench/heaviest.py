@@ -2,17 +2,15 @@
 """Checks that every operation keeps to the launch budget at its most costly arguments."""
 
 import argparse
-import json
 import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from server import BenchmarkError, Server, serve
+from server import MANUAL_SETTINGS, BenchmarkError, Server, serve
 from traffic import stages_of
 
-SETTINGS = Path(__file__).parents[2] / "docs/generator/prismd.conf"
 FILTERS = Path(__file__).parents[2] / "conf/filters.d"
 
 # Small files, enlarged by prismd, keep the time in the kernels rather than in libpng.
@@ -60,10 +58,7 @@ def name_of(call: str) -> str:
 
 def calls_for(server: Server) -> list[str]:
     calls = HEAVIEST + (SITE_FILTERS if server.status()["backend"] == "cuda" else [])
-    connection = server.connect()
-    connection.request("GET", "/v1/ops", headers={"Connection": "close"})
-    listed = {operation["name"] for operation in json.load(connection.getresponse())["ops"]}
-    if missing := listed - set(map(name_of, HEAVIEST + SITE_FILTERS)):
+    if missing := server.operation_names() - set(map(name_of, HEAVIEST + SITE_FILTERS)):
         raise BenchmarkError(f"add {', '.join(sorted(missing))} to HEAVIEST")
     return calls
 
@@ -83,7 +78,7 @@ def filter_ms(server: Server, file: bytes, call: str, side: int) -> float:
 def longest_launch_ms(arguments: argparse.Namespace) -> float:
     files = make_files()
     with serve([f"--backend={arguments.backend}", f"--max-launch-ms={arguments.budget:g}",
-                f"--config={SETTINGS}", f"--filters-dir={FILTERS}"]) as server:
+                f"--config={MANUAL_SETTINGS}", f"--filters-dir={FILTERS}"]) as server:
         print(f"{server.device_name()}; milliseconds of filtering on {', '.join(files)}; "
               "and the longest launch so far")
         for call in calls_for(server):

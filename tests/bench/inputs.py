@@ -15,7 +15,7 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from display_p3 import display_p3_profile
-from operations import Operation, Output
+from operations import Call, Operation, Output
 from peer_libvips import Peer
 from server import BenchmarkError
 from workloads import CORES, Cut, Workload
@@ -45,7 +45,7 @@ class Case:
 
     photo: Path
     cut: Cut
-    operation: Operation
+    operation: Operation | Call
     output: Output = Output()
     route: str = "/v1/process"
 

@@ -167,4 +167,23 @@ class CoverThumbnail(Cover):
         return super().references(shrink_on_load(source, self.scaled_size(source.size)), boxes)
 
 
+@dataclass(frozen=True)
+class Call:
+    """Any operation, as a query writes it. It has no reference, so only peers can confirm it."""
+
+    text: str
+
+    def query(self) -> str:
+        return f"op={self.text}"
+
+    def words(self) -> list[str]:
+        return self.text.split(":")
+
+
+def weights_of(text: str) -> NDArray[np.float64]:
+    return np.array([row.split(",") for row in text.split("/")], np.float64)
+
+
+EMBOSS = weights_of("-2,-1,0/-1,1,1/0,1,2")
+
 Operation = Blur | Convolve | Median | Thumbnail | Cover

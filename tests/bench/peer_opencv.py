@@ -1,11 +1,14 @@
 """OpenCV as a peer."""
 
 import functools
+import io
 
 import cv2
 import numpy as np
 
-from operations import QUALITY, Blur, Convolve, Cover, Median, Operation, Output, Size, Thumbnail
+from operations import (QUALITY, Blur, Call, Convolve, Cover, Median, Operation, Output, Size,
+                        Thumbnail)
+from peer_opencv_calls import perform
 
 TIFF_DEFLATE = 8
 AVIF_QUALITY_KEY = 512  # IMWRITE_AVIF_QUALITY, which older versions do not name
@@ -43,9 +46,11 @@ def kept_part(size: Size, operation: Cover) -> tuple[slice, slice]:
     return slice(top, bottom), slice(left, right)
 
 
-def apply(file: bytes, size: Size, operation: Operation) -> np.ndarray:
+def apply(file: bytes, size: Size, operation: Operation | Call) -> np.ndarray:
     border = cv2.BORDER_REPLICATE
     match operation:
+        case Call():
+            return perform(decode(file), operation)
         case Blur(sigma):
             taps = 2 * operation.radius + 1
             return cv2.GaussianBlur(decode(file), (taps, taps), sigma, borderType=border)
@@ -75,7 +80,12 @@ class Peer:
         cv2.ocl.setUseOpenCL(False)
         self.version: str = cv2.__version__
 
-    def process(self, file: bytes, size: Size, operation: Operation, output: Output) -> bytes:
+    def process(self, file: bytes, size: Size, operation: Operation | Call,
+                output: Output) -> bytes:
+        if output.format == "npy":
+            array = io.BytesIO()
+            np.save(array, cv2.cvtColor(apply(file, size, operation), cv2.COLOR_BGR2RGB))
+            return array.getvalue()
         quality = output.quality or QUALITY
         if not cv2.haveImageWriter(f".{output.format}"):
             raise NotImplementedError("it does not write this format")
@@ -89,6 +99,6 @@ class Peer:
             "avif": [AVIF_QUALITY_KEY, quality],
         }[output.format]
         image = apply(file, size, operation)
-        if output.format == "jpeg" and image.shape[2] == 4:
+        if output.format == "jpeg" and image.shape[2:] == (4,):
             image = on_white(image)
         return cv2.imencode(f".{output.format}", image, settings)[1].tobytes()

@@ -4,6 +4,7 @@ import importlib
 import itertools
 import multiprocessing
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
@@ -32,7 +33,13 @@ class Share:
     error: float
 
 
-def work(module: str, cases: list[Case], warm_up: float, seconds: float) -> Share:
+def reference_error(case: Case, file: bytes) -> float:
+    """At their defaults the peers convert no profile, which spares them work."""
+    return result_error(case, file, in_srgb=False)
+
+
+def work(module: str, cases: list[Case], warm_up: float, seconds: float,
+         judge: Callable[[Case, bytes], float] = reference_error) -> Share:
     """Times whole images, so that a peer that needs seconds for one is not rounded down."""
     peer = importlib.import_module(module).Peer()
     jobs = [(case.path.read_bytes(), case.cut.upright_size, case.operation, case.output)
@@ -50,9 +57,7 @@ def work(module: str, cases: list[Case], warm_up: float, seconds: float) -> Shar
             next(results)
             images += 1
     elapsed, cpu_elapsed = time.monotonic() - start, time.process_time() - cpu_start
-    # At their defaults the peers convert no profile, which spares them work.
-    error = result_error(cases[0], first_result, in_srgb=False)
-    return Share(peer.version, images, elapsed, cpu_elapsed, error)
+    return Share(peer.version, images, elapsed, cpu_elapsed, judge(cases[0], first_result))
 
 
 def measure_peer(name: str, cases: list[Case], processes: int, warm_up: float,

@@ -55,7 +55,7 @@ class Submitter:
     """Pipelines POST /v1/jobs on many connections, which costs it little for each job."""
 
     def __init__(self, server: Server, cases: list[Case], stack: ExitStack) -> None:
-        self.count = 0
+        self.count: int = server.status()["jobs"]["done"]  # an ID cannot be used twice
         self.recipes = [(case.path.name, case.query()) for case in cases]
         address = ("127.0.0.1", server.port)
         self.connections = [stack.enter_context(socket.create_connection(address, PATIENCE_SECONDS))
@@ -100,9 +100,10 @@ def time_lone_jobs(submitter: Submitter, broker: Server) -> float:
     return statistics.median(times)
 
 
-def keep_busy(server: Server, submitter: Submitter, seconds: float) -> tuple[int, int]:
+def keep_busy(server: Server, submitter: Submitter, seconds: float,
+              backlog: int = BACKLOG) -> tuple[int, int]:
     """Returns how many jobs are done by the end, and the fewest that were ever left."""
-    end, fewest = time.monotonic() + seconds, BACKLOG
+    end, fewest = time.monotonic() + seconds, backlog
     while True:
         jobs = server.status()["jobs"]
         if jobs["failed"] or jobs["retried"]:
@@ -110,7 +111,7 @@ def keep_busy(server: Server, submitter: Submitter, seconds: float) -> tuple[int
         fewest = min(fewest, left := submitter.count - jobs["done"])
         if time.monotonic() >= end:
             return jobs["done"], fewest
-        submitter.submit(BACKLOG - left)
+        submitter.submit(backlog - left)
         time.sleep(TOP_UP_SECONDS)
 
 

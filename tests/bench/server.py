@@ -17,6 +17,10 @@ from typing import IO, Any
 
 PROGRAM = Path(os.environ.get("PRISMD", "build/prismd"))
 
+# The manual's settings name a watermark, without which one operation cannot be called.
+MANUAL_SETTINGS = Path(__file__).parents[2] / "docs/generator/prismd.conf"
+WATERMARK = Path(__file__).parents[2] / "docs/pictures/before/logo.png"
+
 # The counters of work that a GPU left to the CPU.
 OWN_TIMES, TIMES_WITH_CHILDREN = slice(11, 13), slice(11, 15)  # in proc_pid_stat(5), after the name
 FALLBACKS = ("cpu_fallbacks", "decoder_fallbacks")
@@ -48,6 +52,9 @@ class Server:
 
     def status(self) -> Any:
         return self.get("/v1/status")
+
+    def operation_names(self) -> set[str]:
+        return {operation["name"] for operation in self.get("/v1/ops")["ops"]}
 
     def wait_until_idle(self) -> None:
         while (queue := self.status()["queue"])["waiting"] or queue["running"]:
