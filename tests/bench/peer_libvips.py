@@ -53,9 +53,9 @@ class Peer:
 
     def failure(self) -> RuntimeError:
         """The longest line of the message tells the most."""
-        lines = self.vips.vips_error_buffer().decode().splitlines()
+        lines: list[str] = self.vips.vips_error_buffer().decode().splitlines() or ["it failed"]
         self.vips.vips_error_clear()
-        return RuntimeError(max(lines, key=len, default="libvips failed"))
+        return RuntimeError(sorted(lines, key=len)[-1])
 
     def new_matrix(self, weights: np.ndarray, scale: float = 1) -> c_void_p:
         matrix = c_void_p(self.vips.vips_image_new_matrix_from_array(
