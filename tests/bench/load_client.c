@@ -21,7 +21,6 @@ typedef struct {
     size_t reply_size; /* 0 until the head is in */
     bool is_chunked;
     uint64_t tail; /* the last bytes of a chunked reply so far */
-    bool sampled;
     GString *kept; /* the reply so far, if it is to be saved */
     char head[HEAD_BYTES];
 } Connection;
@@ -83,7 +82,15 @@ static bool is_whole(const Connection *connection) {
                                   : connection->received >= connection->reply_size;
 }
 
-static Progress receive_head(const Client *client, Connection *connection) {
+/* Chosen as replies arrive, so that requests slower than the measured time are sampled too. */
+static bool take_sample(Client *client) {
+    if (g_get_monotonic_time() < client->next_sample)
+        return false;
+    client->next_sample += client->script->sample_interval;
+    return true;
+}
+
+static Progress receive_head(Client *client, Connection *connection) {
     while (connection->reply_size == 0) {
         ssize_t count = read(connection->socket, connection->head + connection->received,
                              HEAD_BYTES - connection->received);
@@ -96,13 +103,13 @@ static Progress receive_head(const Client *client, Connection *connection) {
         g_strstr_len(connection->head, (gssize)MIN(connection->reply_size, connection->received),
                      "\r\nTransfer-Encoding: chunked");
     note_tail(connection, connection->head, connection->received);
-    if (connection->sampled ||
+    if (take_sample(client) ||
         (client->refused == 0 && !succeeded(connection) && !was_shed(client, connection)))
         connection->kept = g_string_new_len(connection->head, (gssize)connection->received);
     return FINISHED;
 }
 
-static Progress receive_reply(const Client *client, Connection *connection) {
+static Progress receive_reply(Client *client, Connection *connection) {
     static _Thread_local char chunk[CHUNK_BYTES];
     Progress head = connection->reply_size ? FINISHED : receive_head(client, connection);
     if (head != FINISHED)
@@ -128,9 +135,6 @@ static void begin_request(Client *client, Connection *connection) {
     connection->started = g_get_monotonic_time();
     connection->busy = true;
     client->offered += is_measured(client->script, connection->started);
-    connection->sampled = connection->started >= client->next_sample;
-    if (connection->sampled)
-        client->next_sample += client->script->sample_interval;
 }
 
 static void record_reply(Client *client, Connection *connection) {

@@ -4,6 +4,7 @@
 import argparse
 import json
 import sys
+import time
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
@@ -17,13 +18,13 @@ from peer_nvjpeg import measure_nvjpeg
 from peers import PEER_MODULES, measure_peer
 from periods import watch_periods
 from results import Result, describe_cpu, print_daemon, print_peers, print_row, print_summary
-from server import FALLBACKS, BenchmarkError, serve
-from traffic import (PEAK_CONNECTIONS, Load, Sample, cpu_stages_of, find_peak, send_load, stages_of,
-                     watch)
+from server import FALLBACKS, BenchmarkError, Server, serve
+from traffic import (PEAK_CONNECTIONS, Counts, Load, Sample, cpu_stages_of, find_peak, send_load,
+                     stages_of, watch)
 from workloads import CORES, DEFAULT_WORKLOADS, WORKLOADS
 
 CHECKED_REPLIES = 16
-ALONE = Load(connections=1, warm_up=0.2, seconds=0.8, samples=4)
+ALONE_SECONDS, FEWEST_ALONE = 0.8, 5
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -81,6 +82,13 @@ def check_replies(samples: list[Sample]) -> list[float]:
     return errors
 
 
+def time_alone(server: Server, cases: list[Case]) -> Counts:
+    start = time.monotonic()
+    server.process(cases[0].query(), cases[0].body())
+    seconds = max(ALONE_SECONDS, FEWEST_ALONE * (time.monotonic() - start))
+    return send_load(server, cases, Load(warm_up=0.2, seconds=seconds, samples=4))[0]
+
+
 def measure_daemon(name: str, cases: list[Case], arguments: argparse.Namespace) -> Result:
     load = Load(threads=arguments.load_threads, warm_up=arguments.warm_up,
                 seconds=arguments.soak or arguments.seconds, plain_io=arguments.plain_io)
@@ -89,7 +97,7 @@ def measure_daemon(name: str, cases: list[Case], arguments: argparse.Namespace) 
         peak = find_peak(server, cases, load,
                          arguments.connections or [WORKLOADS[name].connections],
                          watch_periods if arguments.soak else watch)
-        alone = send_load(server, cases, ALONE)[0] if arguments.alone else None
+        alone = time_alone(server, cases) if arguments.alone else None
         counters = server.counters()
     errors = check_replies(peak.samples)
     return Result(

@@ -160,7 +160,7 @@ def find_peak(server: Server, cases: list[Case], load: Load, choices: list[int],
             tried[connections] = f"{counts.replies / load.seconds:,.0f}/s"
             peaks.append(Peak(connections, counts, usage, samples, tried))
         except BenchmarkError as error:
-            tried[connections] = f"FAILED: {' '.join(str(error).split())}"
+            tried[connections] = f"NO RESULT ({' '.join(str(error).split())})"
         server.wait_until_idle()
     if not peaks:
         raise BenchmarkError(describe_tries(tried))
