@@ -28,8 +28,8 @@ noinst_PROGRAMS += tests/bench/decode
 tests_bench_decode_SOURCES = tests/bench/decode.c $(decoder_model_sources) tests/support/rig.c
 endif
 EXTRA_DIST += tests/bench/chart.py tests/bench/heaviest.py
-EXTRA_DIST += tests/bench/by_format.py tests/bench/display_p3.py tests/bench/drawings.py \
-	tests/bench/formats.py tests/bench/peer_libpng.py tests/bench/sizes.py
+EXTRA_DIST += tests/bench/display_p3.py tests/bench/drawings.py tests/bench/heic.py \
+	tests/bench/peer_libpng.py tests/bench/sizes.py
 EXTRA_DIST += tests/bench/overload.py tests/bench/periods.py tests/bench/scaling.py
 EXTRA_DIST += tests/bench/soak_client.py tests/bench/soak_requests.py
 EXTRA_DIST += tests/bench/renditions.py
@@ -37,6 +37,9 @@ EXTRA_DIST += tests/bench/client.py tests/bench/record_cost.py
 EXTRA_DIST += tests/bench/batches.py
 EXTRA_DIST += tests/bench/delivery.py
 EXTRA_DIST += tests/bench/queue_cost.py
+EXTRA_DIST += tests/bench/mix_latency.py
+EXTRA_DIST += tests/bench/peer_opencv_calls.py tests/bench/sweep.py tests/bench/sweep_cases.py \
+	tests/bench/sweep_report.py tests/bench/sweep_ways.py
 
 noinst_PROGRAMS += tests/bench/isolation
 tests_bench_isolation_SOURCES = tests/bench/isolation.c tests/support/libraries.h

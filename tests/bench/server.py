@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,11 +17,16 @@ from typing import IO, Any
 
 PROGRAM = Path(os.environ.get("PRISMD", "build/prismd"))
 
+# The manual's settings name a watermark, without which one operation cannot be called.
+MANUAL_SETTINGS = Path(__file__).parents[2] / "docs/generator/prismd.conf"
+WATERMARK = Path(__file__).parents[2] / "docs/pictures/before/logo.png"
+
 # The counters of work that a GPU left to the CPU.
 OWN_TIMES, TIMES_WITH_CHILDREN = slice(11, 13), slice(11, 15)  # in proc_pid_stat(5), after the name
 FALLBACKS = ("cpu_fallbacks", "decoder_fallbacks")
 
 REFUSALS = (400, 415, 501)
+POLL_SECONDS = 0.01
 
 
 class BenchmarkError(Exception):
@@ -39,10 +45,20 @@ class Server:
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection("127.0.0.1", self.port)
 
-    def status(self) -> Any:
+    def get(self, route: str) -> Any:
         connection = self.connect()
-        connection.request("GET", "/v1/status", headers={"Connection": "close"})
+        connection.request("GET", route, headers={"Connection": "close"})
         return json.load(connection.getresponse())
+
+    def status(self) -> Any:
+        return self.get("/v1/status")
+
+    def operation_names(self) -> set[str]:
+        return {operation["name"] for operation in self.get("/v1/ops")["ops"]}
+
+    def wait_until_idle(self) -> None:
+        while (queue := self.status()["queue"])["waiting"] or queue["running"]:
+            time.sleep(POLL_SECONDS)
 
     def process(self, query: str, file: bytes) -> tuple[bytes, str]:
         """The result and its Server-Timing."""
