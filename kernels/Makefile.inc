@@ -1,7 +1,9 @@
 # Plain C, which the tests also run on the CPU.
+libprismd_a_SOURCES += kernels/bit_reader.h
 libprismd_a_SOURCES += kernels/block.h
 libprismd_a_SOURCES += kernels/checksums.h
 libprismd_a_SOURCES += kernels/deflate.h
+libprismd_a_SOURCES += kernels/jpeg_decode/band_walk.h
 libprismd_a_SOURCES += kernels/jpeg_decode/coefficients.h
 libprismd_a_SOURCES += kernels/jpeg_decode/decoder.c kernels/jpeg_decode/decoder.h
 libprismd_a_SOURCES += kernels/jpeg_decode/gather.h

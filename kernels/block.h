@@ -14,7 +14,7 @@
 /* What a thread keeps across barriers is an array of PER_THREAD elements, indexed with OWN. */
 #ifdef __CUDA_ARCH__
 #define EACH_THREAD(thread, threads)                                                               \
-    for (uint32_t thread __attribute__((unused)) = threadIdx.x, has_run = 0; !has_run;                                     \
+    for (uint32_t thread __attribute__((unused)) = threadIdx.x, has_run = 0; !has_run;             \
          has_run = 1, __syncthreads())
 #define PER_THREAD(threads) 1
 #define OWN(thread) 0
@@ -45,6 +45,13 @@ static inline void SUM_EARLIER_THREADS(uint32_t *values, uint32_t threads) {
     }
 }
 #endif
+
+/* Ends reading what the next EACH_THREAD changes. */
+PORTABLE void block_barrier(void) {
+#ifdef __CUDA_ARCH__
+    __syncthreads();
+#endif
+}
 
 /* Orders this thread's accesses to device memory, as other blocks see them. */
 PORTABLE void device_fence(void) {

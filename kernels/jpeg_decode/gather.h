@@ -1,5 +1,5 @@
 /* The coefficients of a strip of blocks, gathered from every scan at the positions that the walkers
- * recorded. The walkers have checked every symbol. */
+ * recorded. The walkers have checked every code, but not where its run ends. */
 #pragma once
 
 #include "kernels/jpeg_decode/progression.h"
@@ -8,6 +8,7 @@ typedef struct {
     BlockPlace place;
     uint64_t nonzero; /* by zigzag index */
     int16_t *coefficients;
+    bool overran; /* a run went past the end of its band */
 } Gathering;
 
 PORTABLE int16_t *coefficient_at(const StripTables *tables, const Gathering *block,
@@ -37,6 +38,7 @@ PORTABLE void read_band(const ScanPlan *scan, const JpegScriptCodes *codes,
         const Symbol symbol = find_symbol(&tables->ac, &codes->list, codes->use, window);
         zigzag += symbol_advance(symbol);
         position += symbol_bits(symbol);
+        block->overran |= zigzag > last && symbol_advance(symbol) < BLOCK_END;
         if (zigzag <= last && symbol_size(symbol) > 0) {
             *coefficient_at(tables, block, zigzag) =
                 (int16_t)(symbol_number(symbol, window) * step);
@@ -53,8 +55,9 @@ PORTABLE void refine_band(const ScanPlan *scan, const JpegScriptCodes *codes,
     const int32_t step = 1 << scan->script.low_bit;
     /* After an EOB only the non-zero coefficients matter. */
     const uint32_t last_nonzero = highest_bit_64(history | 1);
-    uint32_t zeros = position & IN_EOB_RUN ? BLOCK_END : 0; /* up to the symbol's own */
-    uint32_t last = zeros > 0 ? last_nonzero : scan->script.last;
+    bool has_ended = position & IN_EOB_RUN;
+    uint32_t zeros = has_ended ? BLOCK_END : 0; /* up to the symbol's own */
+    uint32_t last = has_ended ? last_nonzero : scan->script.last;
     int32_t fresh = 0;
     position &= ~IN_EOB_RUN;
     assume_global(words);
@@ -67,7 +70,8 @@ PORTABLE void refine_band(const ScanPlan *scan, const JpegScriptCodes *codes,
                     : window >> (32 - symbol_bits(symbol)) & 1 ? step
                                                                : -step;
             zeros = symbol_advance(symbol);
-            last = zeros == BLOCK_END ? last_nonzero : last;
+            has_ended = zeros == BLOCK_END;
+            last = has_ended ? last_nonzero : last;
             position += symbol_bits(symbol);
             window <<= symbol_bits(symbol);
         }
@@ -80,6 +84,7 @@ PORTABLE void refine_band(const ScanPlan *scan, const JpegScriptCodes *codes,
         *coefficient = (int16_t)refined;
         block->nonzero |= (uint64_t)(refined != 0) << zigzag;
     }
+    block->overran |= zeros > 0 && !has_ended;
 }
 
 /* Returns whether the block is in range. */
@@ -92,7 +97,7 @@ PORTABLE bool dequantise(const StripTables *tables, const Gathering *block) {
         *coefficient = (int16_t)value;
         energy += (float)value * (float)value;
     }
-    return energy <= LARGEST_ENERGY;
+    return energy <= LARGEST_ENERGY && !block->overran;
 }
 
 /* Into cleared `coefficients`. Threads past the component's last block repeat it. `in_range` is
@@ -106,16 +111,15 @@ PORTABLE void gather_blocks(const Progression *progression, int32_t index, uint3
     EACH_THREAD (thread, STRIP_BLOCKS) {
         const Gathering block = {
             locate_block(decoder, index, least(first_block + thread, last_block)), 0,
-            coefficients->pairs[0][thread]};
+            coefficients->pairs[0][thread], false};
         blocks[OWN(thread)] = block;
         copy_share(&tables->destinations, &decoder->destinations[index],
                    sizeof tables->destinations, thread, STRIP_BLOCKS);
     }
     for (const ScanPlan *scan = progression->scans;
          scan < progression->scans + progression->scan_count; scan++) {
-        const bool has_dc = scan->script.first == 0,
-                   has_ac = scan->script.last > 0 && component->block_size > 1;
-        if (!scan->component_blocks[index] || !(has_dc || has_ac))
+        const bool has_dc = scan->script.first == 0, has_ac = scan->script.last > 0;
+        if (!scan->component_blocks[index])
             continue;
         const uint32_t codes = scan->script.ac_codes[index];
         uint32_t positions[PER_THREAD(STRIP_BLOCKS)];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "image/jpeg_decoding.h"
+#include "kernels/bit_reader.h"
 #include "kernels/jpeg_decode/sample_row.h"
 
 /* One lookup finds a code of up to 10 bits, or a code of any length that starts with seven ones, as
@@ -148,31 +149,4 @@ PORTABLE void make_table_entry(const JpegCodePair *pair, bool is_dc, uint32_t en
     tables->walking.strides[(is_dc ? FIRST : EARLY) + entry] = stride;
     if (!is_dc)
         tables->walking.strides[LATE + entry] = symbol_stride(symbol);
-}
-
-/* Of words whose first bit is the highest. */
-PORTABLE uint32_t window_at(const uint32_t *words, uint32_t position) {
-    const uint32_t *first = words + position / 32;
-    return funnel_left(first[0], first[1], position);
-}
-
-typedef struct {
-    const uint32_t *words;
-    uint32_t position, window;
-} BitReader;
-
-PORTABLE BitReader reader_at(const uint32_t *words, uint32_t position) {
-    BitReader reader = {words, position, window_at(words, position)};
-    return reader;
-}
-
-/* Loaded before a lookup, so that one wait serves both. */
-PORTABLE uint32_t bits_after_window(const BitReader *reader) {
-    return window_at(reader->words + 1, reader->position);
-}
-
-/* By the bits of a symbol or a stride, which both have them lowest. */
-PORTABLE void reader_skip(BitReader *reader, uint32_t symbol, uint32_t after_window) {
-    reader->window = funnel_left(reader->window, after_window, symbol);
-    reader->position += symbol_bits(symbol);
 }

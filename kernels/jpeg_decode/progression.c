@@ -1,6 +1,6 @@
 #include "kernels/jpeg_decode/progression.h"
 
-/* A walker notices the end of its scan only between blocks. */
+/* A walker notices the end of its scan only between blocks, and looks ahead by less. */
 enum { OVERRUN_WORDS = BLOCK_END + 4 };
 
 static void plan_mcus(const Decoder *decoder, ScanPlan *scan) {

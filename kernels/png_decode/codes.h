@@ -1,27 +1,45 @@
-/* The Huffman codes of a deflate block, and the tokens that they spell. */
+/* The Huffman codes of a deflate block. The stream's words are read with their bits reversed, which
+ * puts the codes in numerical order with the long ones last. */
 #pragma once
 
+#include "kernels/bit_reader.h"
 #include "kernels/deflate.h"
 #include "kernels/png_decode/scratch.h"
 
-enum { INFLATER_THREADS = 256, LITERAL_LOOKUP_BITS = 11, DISTANCE_LOOKUP_BITS = 8 };
+enum { INFLATER_THREADS = 256 };
 
-/* An entry has the length of its code in the low four bits, and above them its symbol. For a
- * literal or a length it has instead the number of extra bits, and above that the byte, or 253 more
- * than the shortest length. */
-enum { ENTRY_SYMBOL = 1 << 4, ENTRY_VALUE = 1 << 7, NO_EXTRA_BITS = 7 };
-enum { FIRST_LENGTH_VALUE = 256, SHORTEST_MATCH = 3 };
+/* One lookup finds a literal or length of up to 10 bits, of 12 in the last eighth of the codes, and
+ * of any length in the last 64th. Nearly all long codes lie there. It finds a distance of 9 bits.
+ */
+enum {
+    MIDDLE_ENTRY = 1024 / 8 * 7,
+    TAIL_ENTRY = MIDDLE_ENTRY + 4096 / 64 * 7,
+    DISTANCE_ENTRY = TAIL_ENTRY + 32768 / 64,
+    MIDDLE_OFFSET = 4096 / 8 * 7 - MIDDLE_ENTRY,
+    TAIL_OFFSET = 32768 / 64 * 63 - TAIL_ENTRY,
+    DISTANCE_LOOKUP_BITS = 9,
+    CODE_ENTRIES = DISTANCE_ENTRY + (1 << DISTANCE_LOOKUP_BITS),
+};
 
-/* Finds a code of any length, where a lookup finds only the short ones. */
+/* A code with its extra bits. From the lowest: five bits for the length of both, five for that of
+ * the code, these flags, and the value to which the extra bits are added. An entry that has no
+ * length changes nothing, and its code must be searched for. */
+typedef uint32_t CodeEntry;
+enum { ENTRY_CODE_BITS = 1 << 5, ENTRY_VALUE = 1 << 16 };
+enum { IS_LITERAL = 1 << 10, WANTS_DISTANCE = 1 << 11, ENDS_BLOCK = 1 << 12, IS_BAD = 1 << 13 };
+
+/* The header's own code takes the place of the distances'. */
+typedef enum { CODE_OF_LITERALS, CODE_OF_DISTANCES, CODE_OF_HEADER } CodeKind;
+
 typedef struct {
     uint16_t limits[MAX_CODE_BITS + 1];  /* of the codes up to each length, padded to 15 bits */
-    uint16_t offsets[MAX_CODE_BITS + 1]; /* from a code to its place among the entries */
-} CodeRanges;
+    uint16_t offsets[MAX_CODE_BITS + 1]; /* from a code to its place among the symbols */
+    uint16_t symbols[LITERAL_CODES];     /* in the order of their codes */
+} SortedCode;
 
 typedef struct {
-    uint16_t literal_lookup[1 << LITERAL_LOOKUP_BITS], distance_lookup[1 << DISTANCE_LOOKUP_BITS];
-    uint16_t literal_entries[LITERAL_CODES], distance_entries[DISTANCE_CODES];
-    CodeRanges literal_ranges, distance_ranges;
+    CodeEntry lookup[CODE_ENTRIES];
+    SortedCode sorted[2];
 } BlockCodes;
 
 /* Only while a code is built. */
@@ -32,46 +50,85 @@ typedef struct {
     bool is_valid;
 } CodeCensus;
 
-/* The header's own code takes the place of the distances'. */
-typedef enum { CODE_OF_LITERALS, CODE_OF_DISTANCES, CODE_OF_HEADER } CodeKind;
-
-/* 3.2.5. A symbol that spells no bytes has NO_EXTRA_BITS. */
-PORTABLE uint32_t literal_entry(uint32_t symbol) {
-    if (symbol < END_OF_BLOCK)
-        return symbol * ENTRY_VALUE;
-    if (symbol == END_OF_BLOCK || symbol >= LITERAL_SYMBOLS)
-        return symbol * ENTRY_VALUE + NO_EXTRA_BITS * ENTRY_SYMBOL;
-    const uint32_t rank = symbol - FIRST_LENGTH_SYMBOL;
-    const bool is_longest = symbol == LITERAL_SYMBOLS - 1;
-    const uint32_t extra_bits = rank < 8 || is_longest ? 0 : rank / 4 - 1;
-    const uint32_t shortest = is_longest ? 255 : rank < 8 ? rank : (4 + rank % 4) << extra_bits;
-    return (FIRST_LENGTH_VALUE + shortest) * ENTRY_VALUE + extra_bits * ENTRY_SYMBOL;
+PORTABLE int32_t code_entry_index(uint32_t window, bool wants_distance) {
+    const int32_t head = (int32_t)(window >> 22), middle = (int32_t)(window >> 20) - MIDDLE_OFFSET;
+    const int32_t tail = (int32_t)(window >> 17) - TAIL_OFFSET,
+                  longer = middle > tail ? middle : tail;
+    return wants_distance  ? DISTANCE_ENTRY + (int32_t)(window >> (32 - DISTANCE_LOOKUP_BITS))
+           : head > longer ? head
+                           : longer;
 }
 
-/* Among the lengths from `shortest` to `longest`; 0 if it is none of them. */
-SPECIALISED uint32_t search_entry(const CodeRanges *ranges, const uint16_t *entries,
-                                  uint32_t window, uint32_t shortest, uint32_t longest) {
-    const uint32_t padded = reverse_bits(window, MAX_CODE_BITS);
-    uint32_t length = shortest;
+PORTABLE uint32_t entry_number(CodeEntry entry, uint32_t window) {
+    const uint32_t both = reverse_bits(window, 32) & ~(UINT32_MAX << entry % 32);
+    return entry / ENTRY_VALUE + (both >> entry / ENTRY_CODE_BITS % 32);
+}
+
+/* RFC 1951, 3.2.5. After the first few, each power of two is shared among `share` symbols. */
+PORTABLE CodeEntry logarithmic_entry(uint32_t rank, uint32_t share, uint32_t least_value) {
+    const uint32_t extra_bits = rank < share ? 0 : rank / share - 1;
+    return (least_value + (rank < share ? rank : (share + rank % share) << extra_bits)) *
+               ENTRY_VALUE +
+           extra_bits;
+}
+
+/* Without the length of its code. */
+PORTABLE CodeEntry symbol_entry(CodeKind kind, uint32_t symbol) {
+    if (kind == CODE_OF_DISTANCES)
+        return symbol < DISTANCE_SYMBOLS ? logarithmic_entry(symbol, 2, 1) : (CodeEntry)IS_BAD;
+    if (kind == CODE_OF_HEADER)
+        return symbol * ENTRY_VALUE + run_extra_bits(symbol);
+    if (symbol < END_OF_BLOCK)
+        return symbol * ENTRY_VALUE + IS_LITERAL;
+    if (symbol == END_OF_BLOCK || symbol >= LITERAL_SYMBOLS)
+        return symbol == END_OF_BLOCK ? ENDS_BLOCK : IS_BAD;
+    return WANTS_DISTANCE + (symbol == LITERAL_SYMBOLS - 1
+                                 ? (CodeEntry)LONGEST_MATCH * ENTRY_VALUE
+                                 : logarithmic_entry(symbol - FIRST_LENGTH_SYMBOL, 4, 3));
+}
+
+/* Of the code that lies in the first `known_bits` of `window`. An unused one takes a bit. */
+PORTABLE CodeEntry search_entry(const BlockCodes *codes, CodeKind kind, uint32_t window,
+                                uint32_t known_bits) {
+    const SortedCode *sorted = &codes->sorted[kind != CODE_OF_LITERALS];
+    const uint32_t padded = window >> (32 - MAX_CODE_BITS);
+    uint32_t length = 0;
     UNROLLED
-    for (uint32_t tried = shortest; tried <= longest; tried++)
-        length += padded >= ranges->limits[tried];
-    return length > longest ? 0
-                            : entries[(uint16_t)(ranges->offsets[length] +
-                                                 (padded >> (MAX_CODE_BITS - length)))];
+    for (uint32_t step = 8; step > 0; step /= 2)
+        length += padded >= sorted->limits[length + step] ? step : 0;
+    if (++length > MAX_CODE_BITS)
+        return IS_BAD + 1;
+    if (length > known_bits)
+        return kind == CODE_OF_LITERALS ? 0 : WANTS_DISTANCE;
+    const uint16_t place =
+        (uint16_t)(sorted->offsets[length] + (padded >> (MAX_CODE_BITS - length)));
+    return symbol_entry(kind, sorted->symbols[place]) + length * (ENTRY_CODE_BITS + 1);
+}
+
+PORTABLE void make_entry(CodeKind kind, uint32_t index, BlockCodes *codes) {
+    const uint32_t bits = index < MIDDLE_ENTRY     ? 10
+                          : index < TAIL_ENTRY     ? 12
+                          : index < DISTANCE_ENTRY ? 15
+                                                   : DISTANCE_LOOKUP_BITS;
+    const int32_t offset = index < MIDDLE_ENTRY     ? 0
+                           : index < TAIL_ENTRY     ? MIDDLE_OFFSET
+                           : index < DISTANCE_ENTRY ? TAIL_OFFSET
+                                                    : -DISTANCE_ENTRY;
+    codes->lookup[index] =
+        search_entry(codes, kind, (index + (uint32_t)offset) << (32 - bits), bits);
 }
 
 /* 3.2.2. Only the distances may leave codes unused, and only if they have at most one, of one bit.
  */
-PORTABLE void find_ranges(CodeKind kind, CodeCensus *census, CodeRanges *ranges) {
+PORTABLE void find_limits(CodeKind kind, CodeCensus *census, SortedCode *sorted) {
     uint32_t code = 0, place = 0;
     for (uint32_t length = 1; length <= MAX_CODE_BITS; length++) {
         code *= 2;
         census->starts[length] = (uint16_t)place;
-        ranges->offsets[length] = (uint16_t)(place - code);
+        sorted->offsets[length] = (uint16_t)(place - code);
         code += census->counts[length];
         place += census->counts[length];
-        ranges->limits[length] = (uint16_t)(code << (MAX_CODE_BITS - length));
+        sorted->limits[length] = (uint16_t)(code << (MAX_CODE_BITS - length));
     }
     census->is_valid = code == 1 << MAX_CODE_BITS ||
                        (kind == CODE_OF_DISTANCES && place < 2 && place == census->counts[1]);
@@ -91,10 +148,7 @@ SPECIALISED bool build_code(CodeKind kind, const uint8_t *lengths, CodeCensus *c
                             BlockCodes *codes) {
     const bool is_large = kind == CODE_OF_LITERALS;
     const uint32_t symbols = is_large ? LITERAL_CODES : DISTANCE_CODES;
-    const uint32_t lookup_bits = is_large ? LITERAL_LOOKUP_BITS : DISTANCE_LOOKUP_BITS;
-    uint16_t *lookup = is_large ? codes->literal_lookup : codes->distance_lookup;
-    uint16_t *entries = is_large ? codes->literal_entries : codes->distance_entries;
-    CodeRanges *ranges = is_large ? &codes->literal_ranges : &codes->distance_ranges;
+    SortedCode *sorted = &codes->sorted[!is_large];
     EACH_THREAD (thread, INFLATER_THREADS) {
         if (thread < sizeof *census / sizeof(uint32_t))
             ((AnyWord *)census)[thread] = 0;
@@ -107,68 +161,25 @@ SPECIALISED bool build_code(CodeKind kind, const uint8_t *lengths, CodeCensus *c
     }
     EACH_THREAD (thread, INFLATER_THREADS) {
         if (thread == 0)
-            find_ranges(kind, census, ranges);
+            find_limits(kind, census, sorted);
     }
     const bool is_valid = census->is_valid;
     EACH_THREAD (thread, INFLATER_THREADS) {
         for (uint32_t symbol = thread; is_valid && symbol < symbols; symbol += INFLATER_THREADS) {
             const uint32_t length = lengths[symbol];
             if (length > 0)
-                entries[place_in_code(census, symbol, length)] =
-                    (uint16_t)((is_large ? literal_entry(symbol) : symbol * ENTRY_SYMBOL) + length);
+                sorted->symbols[place_in_code(census, symbol, length)] = (uint16_t)symbol;
         }
     }
+    const uint32_t first = is_large ? 0 : DISTANCE_ENTRY,
+                   end = is_large ? DISTANCE_ENTRY : CODE_ENTRIES;
     EACH_THREAD (thread, INFLATER_THREADS) {
-        for (uint32_t window = thread; is_valid && window >> lookup_bits == 0;
-             window += INFLATER_THREADS)
-            lookup[window] = (uint16_t)search_entry(ranges, entries, window, 1, lookup_bits);
+        for (uint32_t index = first + thread; is_valid && index < end; index += INFLATER_THREADS)
+            make_entry(kind, index, codes);
     }
     return is_valid;
 }
 
-/* Of words whose first bit is the lowest. */
-PORTABLE uint32_t bits_at(const uint32_t *words, uint32_t position) {
-    return funnel_right(words[position / 32 + 1], words[position / 32], position);
-}
-
 PORTABLE uint32_t low_bits(uint32_t word, uint32_t count) {
     return word & ((1u << count) - 1);
-}
-
-/* A literal, a match, or with no bytes the end of the block or a bad code. */
-typedef struct {
-    uint32_t bits, bytes;
-    uint32_t value; /* the byte, the distance, or END_OF_BLOCK */
-    bool is_match;
-} Token;
-
-SPECIALISED Token read_token(const BlockCodes *codes, const uint32_t *words, uint32_t position) {
-    uint32_t window = bits_at(words, position);
-    uint32_t entry = codes->literal_lookup[low_bits(window, LITERAL_LOOKUP_BITS)];
-    if (entry == 0)
-        entry = search_entry(&codes->literal_ranges, codes->literal_entries, window,
-                             LITERAL_LOOKUP_BITS + 1, MAX_CODE_BITS);
-    Token token = {entry % ENTRY_SYMBOL, 1, entry / ENTRY_VALUE, false};
-    if (token.value < FIRST_LENGTH_VALUE)
-        return token;
-    uint32_t extra_bits = entry % ENTRY_VALUE / ENTRY_SYMBOL;
-    token.bytes = 0;
-    if (extra_bits == NO_EXTRA_BITS)
-        return token;
-    const uint32_t bytes = token.value - FIRST_LENGTH_VALUE + SHORTEST_MATCH +
-                           low_bits(window >> token.bits, extra_bits);
-    token.bits += extra_bits;
-    window = bits_at(words, position + token.bits);
-    entry = codes->distance_lookup[low_bits(window, DISTANCE_LOOKUP_BITS)];
-    if (entry == 0)
-        entry = search_entry(&codes->distance_ranges, codes->distance_entries, window,
-                             DISTANCE_LOOKUP_BITS + 1, MAX_CODE_BITS);
-    const uint32_t symbol = entry / ENTRY_SYMBOL, code_bits = entry % ENTRY_SYMBOL;
-    const bool is_good = entry != 0 && symbol < DISTANCE_SYMBOLS;
-    extra_bits = symbol < 2 ? 0 : symbol / 2 - 1;
-    const uint32_t distance = 1 + (symbol < 2 ? symbol : (2 + symbol % 2) << extra_bits) +
-                              low_bits(window >> code_bits, extra_bits);
-    const Token match = {token.bits + code_bits + extra_bits, is_good ? bytes : 0,
-                         is_good ? distance : 0, true};
-    return match;
 }

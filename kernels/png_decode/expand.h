@@ -39,28 +39,27 @@ PORTABLE bool expand_run(const PngDecoding *decoding, const PngDecodingTable *ta
                          const uint8_t *row, const Image *target, uint32_t x, uint32_t y) {
     const uint32_t last = (uint32_t)target->width - 1, planes = (uint32_t)target->channels;
     uint32_t samples[RUN_PIXELS], alphas[RUN_PIXELS] = {0};
+    const uint32_t channels = decoding->channels, depth = decoding->depth,
+                   entries = decoding->palette_entries;
     bool is_known = true;
-    for (uint32_t plane = 0; plane < (decoding->palette_entries ? planes : decoding->channels);
-         plane++) {
-        const uint32_t channel = decoding->palette_entries ? 0 : plane,
-                       key = decoding->key[channel % 3];
+    for (uint32_t plane = 0; plane < (entries ? planes : channels); plane++) {
+        const uint32_t channel = entries ? 0 : plane, key = decoding->key[channel % 3];
         UNROLLED
         for (uint32_t pixel = 0; pixel < RUN_PIXELS; pixel++) {
-            const uint32_t stored = stored_sample(
-                row, least(x + pixel, last) * decoding->channels + channel, decoding->depth);
-            samples[pixel] = decoding->palette_entries ? table->palette[stored][plane] : stored;
-            is_known &= stored <= decoding->palette_entries - 1;
+            const uint32_t stored =
+                stored_sample(row, least(x + pixel, last) * channels + channel, depth);
+            samples[pixel] = entries ? table->palette[stored][plane] : stored;
+            is_known &= stored <= entries - 1;
             alphas[pixel] |= stored == key ? 0 : UINT16_MAX;
         }
         store_run(target, plane, x, y, samples);
     }
-    if (!decoding->palette_entries && planes > decoding->channels)
-        store_run(target, decoding->channels, x, y, alphas);
+    if (!entries && planes > channels)
+        store_run(target, channels, x, y, alphas);
     return is_known;
 }
 
 PORTABLE bool expand_share(const Step *step, uint32_t unit, uint32_t thread) {
-    const PngDecoding decoding = step->png_decoding;
     const Image target = step->target;
     const uint8_t *rows = png_buffers(step).rows;
     const size_t row_bytes = (size_t)png_row_groups(step) * GROUP_BYTES;
@@ -68,7 +67,7 @@ PORTABLE bool expand_share(const Step *step, uint32_t unit, uint32_t thread) {
     const uint32_t end = least((unit + 1) * RUNS_PER_UNIT, across * (uint32_t)target.height);
     bool is_known = true;
     for (uint32_t run = unit * RUNS_PER_UNIT + thread; run < end; run += EXPANDING_THREADS)
-        is_known &= expand_run(&decoding, (const PngDecodingTable *)step->table,
+        is_known &= expand_run(&step->png_decoding, (const PngDecodingTable *)step->table,
                                rows + run / across * row_bytes, &target, run % across * RUN_PIXELS,
                                run / across);
     return is_known;

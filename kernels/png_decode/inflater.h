@@ -4,8 +4,8 @@
 #include "kernels/png_decode/tile.h"
 
 /* A thread reads a span of bits. No token is as long as the shortest. */
-enum { SHORTEST_SPAN_BITS = 64, LONGEST_SPAN_BITS = 288, MAX_ROUNDS = 24 };
-enum { TILE_BITS = LONGEST_SPAN_BITS * INFLATER_THREADS, MARGIN_WORDS = 5 };
+enum { SHORTEST_SPAN_BITS = 64, LONGEST_SPAN_BITS = 256, MAX_ROUNDS = 24 };
+enum { TILE_BITS = LONGEST_SPAN_BITS * INFLATER_THREADS, MARGIN_WORDS = 6 };
 
 /* In shared memory. */
 typedef struct {
@@ -35,9 +35,10 @@ PORTABLE void load_bits(const Inflation *inflation, uint32_t bits, uint32_t thre
                         Inflater *inflater) {
     const uint32_t first = inflater->progress.position / 32;
     for (uint32_t word = thread; word < bits / 32 + MARGIN_WORDS; word += INFLATER_THREADS)
-        inflater->words[word] = 4 * (first + word) < inflation->stream_bytes
-                                    ? load_word((const uint32_t *)inflation->stream + first + word)
-                                    : 0;
+        inflater->words[word] =
+            4 * (first + word) < inflation->stream_bytes
+                ? reverse_bits(load_word((const uint32_t *)inflation->stream + first + word), 32)
+                : 0;
 }
 
 PORTABLE void end_block(PngProgress *progress) {

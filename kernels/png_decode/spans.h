@@ -33,19 +33,83 @@ PORTABLE uint32_t span_end(Spans spans, uint32_t index) {
     return spans.start + (index + 1) * spans.span_bits;
 }
 
-/* Goes on past a stop, which a wrong walk may only have imagined. Returns where it leaves. */
-PORTABLE uint32_t walk_tokens(const Inflater *inflater, uint32_t end, SpanWalk *walk) {
-    uint32_t position = walk->entry, bytes = 0;
-    bool stops = false;
-    while (position < end) {
-        const Token token = read_token(&inflater->codes, inflater->words, position);
-        position += token.bits;
-        bytes += token.bytes;
-        stops |= token.bytes == 0;
+/* Each code waits for the one before, and the threads of a warp meet all kinds at once. So a length
+ * and its distance are two steps like any other, with no branch. A thread that has arrived, or
+ * needs a search, marks time until the end of a burst. */
+enum { BURST_CODES = 4 };
+
+typedef struct {
+    BitReader reader;
+    CodeEntry flags; /* of all so far */
+    bool wants_distance;
+    uint32_t place;  /* of the next token */
+    uint32_t length; /* of the match that wants its distance */
+    bool reached_too_far;
+} TokenWalk;
+
+/* Where a walk ends. One that only counts bytes goes on past the end of the
+ * block, which a wrong walk may only have imagined. */
+typedef struct {
+    uint32_t end;
+    bool spells;
+    Tile *tile;
+    uint32_t reach; /* how far back a match at the tile's first cell may go */
+    uint32_t max_distance;
+} Course;
+
+/* Any token that starts before this fits. */
+enum { LAST_PLACE = TILE_CELLS - LONGEST_MATCH };
+
+SPECIALISED bool goes_on(Course course, const TokenWalk *walk) {
+    const bool must_stop = course.spells && ((walk->place > LAST_PLACE) |
+                                             ((walk->flags & (ENDS_BLOCK | IS_BAD)) != 0));
+    return walk->wants_distance | ((walk->reader.position < course.end) & !must_stop);
+}
+
+SPECIALISED void take_code(Course course, CodeEntry entry, uint32_t after_window, TokenWalk *walk) {
+    const uint32_t number = entry_number(entry, walk->reader.window);
+    const bool is_literal = entry & IS_LITERAL, was_wanted = walk->wants_distance;
+    reader_skip(&walk->reader, entry, after_window);
+    walk->flags |= entry;
+    walk->wants_distance = entry & WANTS_DISTANCE;
+    if (!course.spells) {
+        walk->place += was_wanted ? 0 : is_literal ? 1 : number;
+        return;
     }
-    walk->bytes = bytes;
-    walk->stops = stops;
-    return position;
+    const bool is_match = was_wanted && !walk->wants_distance;
+    const uint32_t cell = is_literal ? BYTE_CELL + number : POINTER_TO_TILE + walk->place - number;
+    if (is_literal || is_match)
+        course.tile->cells[walk->place] = (uint16_t)cell;
+    if (is_match)
+        note_match(course.tile, walk->place);
+    walk->reached_too_far |=
+        is_match && number > least(course.reach + walk->place, course.max_distance);
+    walk->place += is_match ? walk->length : is_literal;
+    walk->length = was_wanted ? walk->length : number;
+}
+
+SPECIALISED TokenWalk walk_tokens(const Inflater *inflater, uint32_t position, uint32_t place,
+                                  Course course) {
+    TokenWalk walk = {reader_at(inflater->words, position), 0, false, place, 0, false};
+    for (;;) {
+        CodeEntry entry = 0;
+        UNROLLED
+        for (int32_t count = 0; count < BURST_CODES; count++) {
+            const uint32_t after_window = bits_after_window(&walk.reader);
+            const CodeEntry found =
+                inflater->codes.lookup[code_entry_index(walk.reader.window, walk.wants_distance)];
+            entry = goes_on(course, &walk) ? found : 0;
+            take_code(course, entry, after_window, &walk);
+        }
+        if (!goes_on(course, &walk))
+            return walk;
+        if (entry % 32 == 0)
+            take_code(course,
+                      search_entry(&inflater->codes,
+                                   walk.wants_distance ? CODE_OF_DISTANCES : CODE_OF_LITERALS,
+                                   walk.reader.window, MAX_CODE_BITS),
+                      bits_after_window(&walk.reader), &walk);
+    }
 }
 
 /* For all threads, as are the rest. Returns how many spans are known to be on the true walk, up to
@@ -67,46 +131,30 @@ PORTABLE uint32_t synchronise_spans(Inflater *inflater, Spans spans, SpanWalk *w
         if (*event % 2 == 1 || *rounds == MAX_ROUNDS - 1)
             return (*event + 1) / 2;
         EACH_THREAD (thread, INFLATER_THREADS) {
-            if (is_stale[OWN(thread)])
-                inflater->span_exits[thread] =
-                    walk_tokens(inflater, span_end(spans, thread), &walks[OWN(thread)]);
+            if (!is_stale[OWN(thread)])
+                continue;
+            const Course counting = {span_end(spans, thread), false, NULL, 0, 0};
+            const TokenWalk walked = walk_tokens(inflater, walks[OWN(thread)].entry, 0, counting);
+            inflater->span_exits[thread] = walked.reader.position;
+            walks[OWN(thread)].bytes = walked.place;
+            walks[OWN(thread)].stops = walked.flags & (ENDS_BLOCK | IS_BAD);
         }
     }
 }
 
-/* The span in which the tile ends says where. `reach` is how far back a match at the tile's first
- * cell may go. Returns whether there was a match. */
+/* The span in which the tile ends says where. Returns whether there was a match. */
 PORTABLE bool spell_span(Inflater *inflater, uint32_t position, uint32_t end, uint32_t place,
                          uint32_t reach, bool is_last) {
-    const uint32_t max_distance = inflater->progress.max_distance;
-    bool has_match = false, is_bad = false, ends_block = false;
-    while (position < end) {
-        const Token token = read_token(&inflater->codes, inflater->words, position);
-        if (token.bytes == 0 || place + token.bytes > TILE_CELLS) {
-            ends_block = token.bytes == 0;
-            is_bad |= ends_block && token.value != END_OF_BLOCK;
-            position += ends_block ? token.bits : 0;
-            is_last = true;
-            break;
-        }
-        if (token.is_match) {
-            has_match = true;
-            is_bad |= token.value > least(reach + place, max_distance);
-            start_match(&inflater->tile, place, token.value);
-        } else {
-            inflater->tile.cells[place] = (uint16_t)(BYTE_CELL | token.value);
-        }
-        position += token.bits;
-        place += token.bytes;
-    }
-    if (is_bad)
+    const Course spelling = {end, true, &inflater->tile, reach, inflater->progress.max_distance};
+    const TokenWalk walked = walk_tokens(inflater, position, place, spelling);
+    if (walked.reached_too_far || (walked.flags & IS_BAD))
         shared_max(&inflater->progress.verdict, PNG_BAD_CODE);
-    if (is_last) {
-        inflater->tile_end = place;
-        inflater->tile_exit = position;
-        inflater->ends_block = ends_block;
+    if (is_last || walked.place > LAST_PLACE) {
+        inflater->tile_end = walked.place;
+        inflater->tile_exit = walked.reader.position;
+        inflater->ends_block = walked.flags & (ENDS_BLOCK | IS_BAD);
     }
-    return has_match;
+    return walked.flags & WANTS_DISTANCE;
 }
 
 PORTABLE void note_tile(Inflater *inflater, Spans spans, uint32_t rounds) {
@@ -143,7 +191,7 @@ PORTABLE bool spell_tile(const Inflation *inflation, Inflater *inflater) {
     bool has_matches = false;
     EACH_THREAD (thread, INFLATER_THREADS) {
         const uint32_t place = taken_up + places[OWN(thread)];
-        if (thread < count && place <= TILE_CELLS)
+        if (thread < count && place <= LAST_PLACE)
             has_matches |= spell_span(inflater, walks[OWN(thread)].entry, span_end(spans, thread),
                                       place, reach, thread == count - 1);
     }

@@ -5,7 +5,7 @@
 
 #include "kernels/png_decode/codes.h"
 
-enum { OWN_CELLS = 8, STRIP_CELLS = OWN_CELLS * INFLATER_THREADS, TILE_CELLS = 7 * STRIP_CELLS };
+enum { OWN_CELLS = 8, STRIP_CELLS = OWN_CELLS * INFLATER_THREADS, TILE_CELLS = 6 * STRIP_CELLS };
 
 /* A pointer is POINTER_TO_TILE plus a place, which is negative in the bytes before the tile. Only
  * the first cell of a match gets its pointer at once, and the others stay empty. */
@@ -37,8 +37,7 @@ PORTABLE void clear_cells(Tile *tile, uint32_t first) {
         tile->match_starts[first / 32] = 0;
 }
 
-PORTABLE void start_match(Tile *tile, uint32_t place, uint32_t distance) {
-    tile->cells[place] = (uint16_t)(POINTER_TO_TILE + place - distance);
+PORTABLE void note_match(Tile *tile, uint32_t place) {
     shared_or(&tile->match_starts[place / 32], 1u << place % 32);
 }
 

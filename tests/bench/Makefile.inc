@@ -24,8 +24,8 @@ tests_bench_jpeg_encode_SOURCES = tests/bench/jpeg_encode.c tests/support/rig.c
 tests_bench_jpeg_encode_LDADD = $(prismd_LDADD)
 endif
 if HAVE_CUDA
-noinst_PROGRAMS += tests/bench/decode
-tests_bench_decode_SOURCES = tests/bench/decode.c $(decoder_model_sources) tests/support/rig.c
+noinst_PROGRAMS += tests/bench/passes
+tests_bench_passes_SOURCES = tests/bench/passes.c $(decoder_model_sources) tests/support/rig.c
 endif
 EXTRA_DIST += tests/bench/chart.py tests/bench/heaviest.py
 EXTRA_DIST += tests/bench/display_p3.py tests/bench/drawings.py tests/bench/heic.py \

@@ -89,13 +89,13 @@ static void thousands_of_tiny_blocks_are_left_to_a_core(void **state G_GNUC_UNUS
 }
 
 static void damage(GByteArray *bytes, GRand *random) {
-    const guint place = (guint)g_rand_int_range(
-        random, 0, (gint32)MIN(bytes->len, g_rand_boolean(random) ? 100 : bytes->len));
+    const guint reach = g_rand_boolean(random) ? MIN(bytes->len, 100) : bytes->len;
+    const guint place = (guint)g_rand_int_range(random, 0, (gint32)reach);
     const guint run = (guint)g_rand_int_range(random, 0, (gint32)MIN(bytes->len - place, 300));
     const gint32 kind = g_rand_int_range(random, 0, 5);
     if (kind == 0)
         g_byte_array_set_size(bytes, place + 1);
-    else if (kind == 1 && run > 0)
+    else if (kind == 1)
         g_byte_array_remove_range(bytes, place, run);
     else if (kind == 2)
         memset(bytes->data + place, g_rand_boolean(random) ? 0 : (int)g_rand_int(random), run);

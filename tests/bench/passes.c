@@ -1,18 +1,20 @@
-/* Times each pass of the GPU's JPEG and PNG decoders, after checking their pixels.
+/* Times each pass of a request on the GPU, after checking the decoder's pixels.
  *
- *   decode [--reduction=N] [--batch=N] FILE... */
+ *   passes [--query=QUERY] [--batch=N] FILE... */
 #include "cuda/cuda.h"
 #include "executor/packer.h"
+#include "kernels/kernel.h"
 #include "tests/support/decoder_rig.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { REPEATS = 3, LOWERINGS = 100, MAX_BATCH = 1024 };
+enum { REPEATS = 2, PLANNINGS = 100, MAX_BATCH = 1024 };
 static const double BUDGET_MS = 25;
 
-static int reduction = 1, batch = 32;
+static int batch = 32;
+static const char *query = "";
 
 /* Adds each variant's milliseconds. Ordinary passes are cut only by their worst cases. */
 static void time_run(Queue *queue, Rig *const *rigs, int32_t count, double *times) {
@@ -45,7 +47,8 @@ static void print_passes(Queue *queue, Rig *const *rigs, int32_t count) {
     double total = 0;
     for (int32_t variant = 0; variant < gpu->variant_count; variant++) {
         const double time = 1000 * times[variant] / REPEATS / count;
-        if (time == 0 || gpu->variants[variant].is_transfer)
+        if (time == 0 || variant / PRIMITIVE_MAX_KERNELS == PRIMITIVE_DELIVER ||
+            gpu->variants[variant].is_transfer)
             continue;
         printf(" %s %.*f,", gpu->variants[variant].name, time < 10 ? 2 : 0, time);
         total += time;
@@ -53,33 +56,44 @@ static void print_passes(Queue *queue, Rig *const *rigs, int32_t count) {
     printf(" total %.1f us an image\n", total);
 }
 
-static double time_lowering(Encoded file) {
-    int64_t started = g_get_monotonic_time();
-    for (int index = 0; index < LOWERINGS; index++)
-        graph_free(decoder_lower(file, reduction).graph);
-    return (double)(g_get_monotonic_time() - started) / LOWERINGS;
+static void check_decoder(Queue *queue, const char *path, Encoded file) {
+    const DecoderLowering lowering = decoder_lower(file, 1);
+    if (!lowering.graph)
+        g_error("the GPU does not take %s", path);
+    g_autoptr(Rig) rig = decoder_rig_new(queue->backend, lowering);
+    rig_run(queue, &rig, 1, 1);
+    const Image planes = rig_result(rig);
+    if (graph_irregularity(rig->plan->graph) || !decoder_agrees(file, 1, &planes))
+        g_error("%s is handed back, or differs from the library's decoding", path);
 }
 
-static void time_file(Queue *queue, const char *path) {
+static Plan *plan_file(const Backend *gpu, const Pipeline *pipeline, Encoded file) {
+    GError *error = NULL;
+    Input input = {.file = file};
+    const PlanOptions options = {gpu, UINT64_MAX, .encode = true};
+    Plan *plan = codec_read_header(file, &input.header, &error)
+                     ? plan_new(pipeline, &input, 1, &options, &error)
+                     : NULL;
+    if (!plan)
+        g_error("%s", error->message);
+    return plan;
+}
+
+static void time_file(Queue *queue, const Pipeline *pipeline, const char *path) {
     g_autofree char *data = NULL;
     Encoded file;
     if (!g_file_get_contents(path, &data, &file.size, NULL))
         g_error("cannot read %s", path);
     file.data = (const uint8_t *)data;
+    check_decoder(queue, path, file);
+    const int64_t started = g_get_monotonic_time();
+    for (int index = 0; index < PLANNINGS; index++)
+        plan_free(plan_file(queue->backend, pipeline, file));
+    printf("%s, %zu bytes; planning %.1f us\n", path, file.size,
+           (double)(g_get_monotonic_time() - started) / PLANNINGS);
     Rig *rigs[MAX_BATCH] = {0};
-    for (int index = 0; index < batch; index++) {
-        DecoderLowering lowering = decoder_lower(file, reduction);
-        if (!lowering.graph)
-            g_error("the GPU does not take %s", path);
-        rigs[index] = decoder_rig_new(queue->backend, lowering);
-    }
-    rig_run(queue, rigs, 1, 1);
-    Image planes = rig_result(rigs[0]);
-    uint32_t irregularity = graph_irregularity(rigs[0]->plan->graph);
-    if (!irregularity && !decoder_agrees(file, reduction, &planes))
-        g_error("%s differs from the library's decoding", path);
-    printf("%s, %zu bytes, to %dx%d; header and lowering %.1f us%s\n", path, file.size,
-           planes.width, planes.height, time_lowering(file), irregularity ? "; HANDED BACK" : "");
+    for (int index = 0; index < batch; index++)
+        rigs[index] = rig_new_for(queue->backend, plan_file(queue->backend, pipeline, file));
     print_passes(queue, rigs, batch);
     print_passes(queue, rigs, 1);
     for (int index = 0; index < batch; index++)
@@ -88,7 +102,7 @@ static void time_file(Queue *queue, const char *path) {
 
 static bool parse_options(int *count, char ***arguments, GError **error) {
     const GOptionEntry entries[] = {
-        {"reduction", 0, 0, G_OPTION_ARG_INT, &reduction, "Divide the sides by 1, 2, 4 or 8", "N"},
+        {"query", 0, 0, G_OPTION_ARG_STRING, &query, "As for /v1/process", "QUERY"},
         {"batch", 0, 0, G_OPTION_ARG_INT, &batch, "Copies of each file at once, up to 1024", "N"},
         {0},
     };
@@ -96,7 +110,7 @@ static bool parse_options(int *count, char ***arguments, GError **error) {
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse(context, count, arguments, error))
         return false;
-    if (batch < 1 || batch > MAX_BATCH || reduction < 1 || 8 % reduction != 0)
+    if (batch < 1 || batch > MAX_BATCH)
         return fail(error, ERROR_BAD_SETTING, "an option is out of range; see --help");
     return true;
 }
@@ -106,13 +120,14 @@ int main(int count, char **arguments) {
     g_autoptr(Backend) gpu =
         parse_options(&count, &arguments, &error) ? cuda_backend_new(0, 1 << 20, &error) : NULL;
     Queue *queue = gpu ? gpu->open_queue(gpu, false, &error) : NULL;
-    if (!queue) {
-        g_printerr("decode: %s\n", error->message);
+    g_autoptr(Pipeline) pipeline = queue ? pipeline_parse(query, NULL, 0, NULL, &error) : NULL;
+    if (!pipeline) {
+        g_printerr("passes: %s\n", error->message);
         return EXIT_FAILURE;
     }
     printf("%s\n", gpu->device.name);
     for (int index = 1; index < count; index++)
-        time_file(queue, arguments[index]);
+        time_file(queue, pipeline, arguments[index]);
     gpu->close_queue(queue);
     return EXIT_SUCCESS;
 }
