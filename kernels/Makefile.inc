@@ -42,6 +42,7 @@ libprismd_a_SOURCES += kernels/png_encode/matches.h
 libprismd_a_SOURCES += kernels/png_encode/scratch.h
 libprismd_a_SOURCES += kernels/png_encode/segment.h
 libprismd_a_SOURCES += kernels/png_encode/symbols.h
+libprismd_a_SOURCES += kernels/png_filters.h
 libprismd_a_SOURCES += kernels/primitives.h
 libprismd_a_SOURCES += kernels/words.h
 

@@ -11,16 +11,21 @@
 #include "kernels/sums.cuh"
 #endif
 
-/* What a thread keeps across barriers is an array of PER_THREAD elements, indexed with OWN. */
+/* What a thread keeps across barriers is an array of PER_THREAD elements, indexed with OWN.
+ * THEN_ANY makes one barrier of the last and in_any_thread. */
 #ifdef __CUDA_ARCH__
 #define EACH_THREAD(thread, threads)                                                               \
     for (uint32_t thread __attribute__((unused)) = threadIdx.x, has_run = 0; !has_run;             \
          has_run = 1, __syncthreads())
+#define EACH_THREAD_THEN_ANY(thread, threads, flag)                                                \
+    for (uint32_t thread = threadIdx.x, has_run = 0; !has_run;                                     \
+         has_run = 1, flag = __syncthreads_or(flag))
 #define PER_THREAD(threads) 1
 #define OWN(thread) 0
 #else
 /* Backwards, so that code which relies on the threads' order fails. */
 #define EACH_THREAD(thread, threads) for (uint32_t thread = (threads); thread-- > 0;)
+#define EACH_THREAD_THEN_ANY(thread, threads, flag) EACH_THREAD (thread, threads)
 #define PER_THREAD(threads) (threads)
 #define OWN(thread) (thread)
 #endif

@@ -20,10 +20,12 @@ PORTABLE uint32_t crc_multiply(uint32_t one, uint32_t other) {
     return product;
 }
 
-/* As if that many zeros followed. */
+/* As if that many zeros followed, below 2^28. Unrolled, the powers are constants. */
 PORTABLE uint32_t crc_pass_bytes(uint32_t crc, uint32_t bytes) {
-    for (uint32_t power = 0x80000000u >> 8; bytes > 0; bytes /= 2) {
-        if (bytes % 2)
+    uint32_t power = 0x80000000u >> 8;
+    UNROLLED
+    for (int bit = 0; bit < 28; bit++) {
+        if (bytes >> bit & 1)
             crc = crc_multiply(crc, power);
         power = crc_multiply(power, power);
     }

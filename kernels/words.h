@@ -83,6 +83,12 @@ PORTABLE int32_t pick_byte(uint32_t word, int32_t index) {
     return (int32_t)pick_bytes(word, 0, 0x4440 + (uint32_t)index);
 }
 
+/* The lowest byte of each of four words. */
+PORTABLE uint32_t pack_low_bytes(const uint32_t *words) {
+    return pick_bytes(pick_bytes(words[0], words[1], 0x40), pick_bytes(words[2], words[3], 0x40),
+                      0x5410);
+}
+
 PORTABLE uint32_t dot_bytes(uint32_t one, uint32_t other, uint32_t sum) {
 #ifdef __CUDA_ARCH__
     return __dp4a(one, other, sum);

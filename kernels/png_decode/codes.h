@@ -14,7 +14,8 @@ enum { INFLATER_THREADS = 256 };
 enum {
     MIDDLE_ENTRY = 1024 / 8 * 7,
     TAIL_ENTRY = MIDDLE_ENTRY + 4096 / 64 * 7,
-    DISTANCE_ENTRY = TAIL_ENTRY + 32768 / 64,
+    LITERAL_ENTRIES = TAIL_ENTRY + 32768 / 64,
+    DISTANCE_ENTRY = 2048, /* a multiple of their number */
     MIDDLE_OFFSET = 4096 / 8 * 7 - MIDDLE_ENTRY,
     TAIL_OFFSET = 32768 / 64 * 63 - TAIL_ENTRY,
     DISTANCE_LOOKUP_BITS = 9,
@@ -54,7 +55,8 @@ PORTABLE int32_t code_entry_index(uint32_t window, bool wants_distance) {
     const int32_t head = (int32_t)(window >> 22), middle = (int32_t)(window >> 20) - MIDDLE_OFFSET;
     const int32_t tail = (int32_t)(window >> 17) - TAIL_OFFSET,
                   longer = middle > tail ? middle : tail;
-    return wants_distance  ? DISTANCE_ENTRY + (int32_t)(window >> (32 - DISTANCE_LOOKUP_BITS))
+    return wants_distance  ? (int32_t)funnel_left(DISTANCE_ENTRY >> DISTANCE_LOOKUP_BITS, window,
+                                                  DISTANCE_LOOKUP_BITS)
            : head > longer ? head
                            : longer;
 }
@@ -172,7 +174,7 @@ SPECIALISED bool build_code(CodeKind kind, const uint8_t *lengths, CodeCensus *c
         }
     }
     const uint32_t first = is_large ? 0 : DISTANCE_ENTRY,
-                   end = is_large ? DISTANCE_ENTRY : CODE_ENTRIES;
+                   end = is_large ? LITERAL_ENTRIES : CODE_ENTRIES;
     EACH_THREAD (thread, INFLATER_THREADS) {
         for (uint32_t index = first + thread; is_valid && index < end; index += INFLATER_THREADS)
             make_entry(kind, index, codes);

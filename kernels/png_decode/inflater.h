@@ -4,7 +4,7 @@
 #include "kernels/png_decode/tile.h"
 
 /* A thread reads a span of bits. No token is as long as the shortest. */
-enum { SHORTEST_SPAN_BITS = 64, LONGEST_SPAN_BITS = 256, MAX_ROUNDS = 24 };
+enum { SHORTEST_SPAN_BITS = 64, LONGEST_SPAN_BITS = 256, MAX_ROUNDS = 32 };
 enum { TILE_BITS = LONGEST_SPAN_BITS * INFLATER_THREADS, MARGIN_WORDS = 6 };
 
 /* In shared memory. */
@@ -34,11 +34,18 @@ typedef struct {
 PORTABLE void load_bits(const Inflation *inflation, uint32_t bits, uint32_t thread,
                         Inflater *inflater) {
     const uint32_t first = inflater->progress.position / 32;
-    for (uint32_t word = thread; word < bits / 32 + MARGIN_WORDS; word += INFLATER_THREADS)
-        inflater->words[word] =
-            4 * (first + word) < inflation->stream_bytes
-                ? reverse_bits(load_word((const uint32_t *)inflation->stream + first + word), 32)
-                : 0;
+    const uint32_t count = bits / 32 + MARGIN_WORDS, last = (inflation->stream_bytes - 1) / 4;
+    uint32_t loaded[TILE_BITS / 32 / INFLATER_THREADS + 1];
+    UNROLLED
+    for (uint32_t turn = 0; turn < sizeof loaded / sizeof *loaded; turn++)
+        loaded[turn] =
+            load_word((const uint32_t *)inflation->stream +
+                      least(first + least(turn * INFLATER_THREADS + thread, count), last));
+    UNROLLED
+    for (uint32_t turn = 0; turn < sizeof loaded / sizeof *loaded; turn++) {
+        if (turn * INFLATER_THREADS + thread < count)
+            inflater->words[turn * INFLATER_THREADS + thread] = reverse_bits(loaded[turn], 32);
+    }
 }
 
 PORTABLE void end_block(PngProgress *progress) {

@@ -14,7 +14,8 @@ __global__ void __launch_bounds__(JOINING_THREADS) join(SliceBatch batch) {
     join_piece(&unit.step, unit.index, &crc);
 }
 
-__global__ void __launch_bounds__(INFLATER_THREADS, 4) inflate(SliceBatch batch) {
+__global__ void __launch_bounds__(INFLATER_THREADS, 4)
+    inflate(SliceBatch batch) {
     __shared__ Inflater shared;
     const TurnClock turn = turn_start(batch.turn_cycles);
     const Unit unit = find_unit(batch);

@@ -163,7 +163,7 @@ PORTABLE void note_tile(Inflater *inflater, Spans spans, uint32_t rounds) {
     const uint32_t bytes = inflater->tile_end - progress->written % OWN_CELLS;
     progress->position += bits;
     progress->rounds += rounds;
-    if (!inflater->ends_block || bytes > STRIP_CELLS)
+    if (!inflater->ends_block || bytes > TILE_CELLS / 8)
         progress->tile_bits = least(bits * (TILE_CELLS + TILE_CELLS / 16) / bytes, TILE_BITS);
     if (inflater->ends_block)
         end_block(progress);
@@ -195,9 +195,9 @@ PORTABLE bool spell_tile(const Inflation *inflation, Inflater *inflater) {
             has_matches |= spell_span(inflater, walks[OWN(thread)].entry, span_end(spans, thread),
                                       place, reach, thread == count - 1);
     }
-    EACH_THREAD (thread, INFLATER_THREADS) {
+    EACH_THREAD_THEN_ANY (thread, INFLATER_THREADS, has_matches) {
         if (thread == 0)
             note_tile(inflater, spans, rounds);
     }
-    return in_any_thread(has_matches);
+    return has_matches;
 }

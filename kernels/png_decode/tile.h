@@ -11,15 +11,14 @@ enum { OWN_CELLS = 8, STRIP_CELLS = OWN_CELLS * INFLATER_THREADS, TILE_CELLS = 6
  * the first cell of a match gets its pointer at once, and the others stay empty. */
 enum { EMPTY_CELL = 0, POINTER_TO_TILE = MAX_DISTANCE + 1, BYTE_CELL = 0xff00 };
 
-typedef union {
-    FourWords words;
-    uint16_t cells[OWN_CELLS];
-} OwnCells;
+PORTABLE uint32_t own_cell(const FourWords *cells, uint32_t index) {
+    return cells->words[index / 2] >> 16 * (index % 2) & 0xffff;
+}
 
 /* It starts at a multiple of OWN_CELLS, and so takes up the last bytes of the tile before. */
 typedef struct {
     union {
-        OwnCells groups[TILE_CELLS / OWN_CELLS];
+        FourWords groups[TILE_CELLS / OWN_CELLS];
         uint16_t cells[TILE_CELLS];
     };
     uint32_t match_starts[TILE_CELLS / 32];
@@ -32,7 +31,7 @@ typedef struct {
 
 PORTABLE void clear_cells(Tile *tile, uint32_t first) {
     const FourWords empty = {{EMPTY_CELL}};
-    tile->groups[first / OWN_CELLS].words = empty;
+    tile->groups[first / OWN_CELLS] = empty;
     if (first % 32 == 0)
         tile->match_starts[first / 32] = 0;
 }
@@ -50,24 +49,23 @@ PORTABLE uint32_t match_start_before(const Tile *tile, uint32_t place) {
 
 /* A match that overlaps itself repeats what lies before it, so no pointer leads into its own. */
 PORTABLE void fill_matches(Tile *tile, uint32_t first, uint32_t end) {
-    OwnCells own;
-    own.words = tile->groups[first / OWN_CELLS].words;
-    uint32_t source = 0, source_end = 0, pointer = 0;
-    if (own.cells[0] == EMPTY_CELL) {
-        const uint32_t start = match_start_before(tile, first);
-        source = tile->cells[start];
-        source_end = POINTER_TO_TILE + start;
-        pointer = source + (first - 1 - start) % (source_end - source);
-    }
+    const FourWords own = tile->groups[first / OWN_CELLS];
+    const bool is_inside = own_cell(&own, 0) == EMPTY_CELL;
+    const uint32_t start = is_inside ? match_start_before(tile, first) : first;
+    uint32_t source = tile->cells[start], source_end = POINTER_TO_TILE + start;
+    uint32_t pointer = first - 1 - start;
+    if (is_inside && pointer >= source_end - source)
+        pointer %= source_end - source;
+    pointer += source;
     UNROLLED
     for (uint32_t index = 0; index < OWN_CELLS; index++) {
-        if (own.cells[index] != EMPTY_CELL) {
-            pointer = source = own.cells[index];
-            source_end = POINTER_TO_TILE + first + index;
-        } else if (first + index < end) {
-            pointer = pointer + 1 == source_end ? source : pointer + 1;
+        const uint32_t cell = own_cell(&own, index);
+        const bool is_empty = cell == EMPTY_CELL;
+        source = is_empty ? source : cell;
+        pointer = is_empty & (pointer + 1 != source_end) ? pointer + 1 : source;
+        source_end = is_empty ? source_end : POINTER_TO_TILE + first + index;
+        if (is_empty & (first + index < end))
             tile->cells[first + index] = (uint16_t)pointer;
-        }
     }
 }
 
@@ -77,23 +75,27 @@ PORTABLE bool points_into_tile(uint32_t cell) {
 
 /* The strips before it are done, so only chains within it take further rounds. */
 PORTABLE void follow_pointers(Tile *tile, uint32_t strip) {
-    OwnCells followed[PER_THREAD(INFLATER_THREADS)];
+    FourWords followed[PER_THREAD(INFLATER_THREADS)];
     for (bool goes_on = true; goes_on;) {
         goes_on = false;
         EACH_THREAD (thread, INFLATER_THREADS) {
-            OwnCells own;
-            own.words = tile->groups[strip / OWN_CELLS + thread].words;
+            const FourWords own = tile->groups[strip / OWN_CELLS + thread];
+            uint32_t cells[OWN_CELLS];
             UNROLLED
             for (uint32_t index = 0; index < OWN_CELLS; index++) {
-                if (points_into_tile(own.cells[index]))
-                    own.cells[index] = tile->cells[own.cells[index] - POINTER_TO_TILE];
-                goes_on |= points_into_tile(own.cells[index]);
+                cells[index] = own_cell(&own, index);
+                if (points_into_tile(cells[index]))
+                    cells[index] = tile->cells[cells[index] - POINTER_TO_TILE];
             }
-            followed[OWN(thread)].words = own.words;
+            UNROLLED
+            for (uint32_t index = 0; index < OWN_CELLS; index += 2) {
+                followed[OWN(thread)].words[index / 2] =
+                    pick_bytes(cells[index], cells[index + 1], 0x5410);
+                goes_on |= points_into_tile(cells[index]) | points_into_tile(cells[index + 1]);
+            }
         }
-        EACH_THREAD (thread, INFLATER_THREADS)
-            tile->groups[strip / OWN_CELLS + thread].words = followed[OWN(thread)].words;
-        goes_on = in_any_thread(goes_on);
+        EACH_THREAD_THEN_ANY (thread, INFLATER_THREADS, goes_on)
+            tile->groups[strip / OWN_CELLS + thread] = followed[OWN(thread)];
     }
 }
 
@@ -111,18 +113,26 @@ PORTABLE void resolve_matches(Tile *tile, uint32_t end) {
  * the tile's first. Cells that the next tile takes up are summed there. */
 PORTABLE void write_cells(Tile *tile, uint32_t end, uint8_t *bytes, uint32_t left, uint32_t thread,
                           AdlerSums *sums) {
-    for (uint32_t first = thread * OWN_CELLS; first < end; first += STRIP_CELLS) {
-        OwnCells own;
-        own.words = tile->groups[first / OWN_CELLS].words;
-        clear_cells(tile, first);
+    enum { STRIPS = TILE_CELLS / STRIP_CELLS };
+    /* All loads start before the first store, which would make the later ones wait. */
+    uint32_t cells[STRIPS][OWN_CELLS];
+    UNROLLED
+    for (uint32_t strip = 0; strip < STRIPS; strip++) {
+        const FourWords own = tile->groups[strip * INFLATER_THREADS + thread];
         UNROLLED
         for (uint32_t index = 0; index < OWN_CELLS; index++) {
-            if (own.cells[index] != EMPTY_CELL && own.cells[index] < POINTER_TO_TILE)
-                own.cells[index] = bytes[own.cells[index] - POINTER_TO_TILE];
+            cells[strip][index] = own_cell(&own, index);
+            if (cells[strip][index] - 1 < POINTER_TO_TILE - 1)
+                cells[strip][index] = bytes[(ptrdiff_t)cells[strip][index] - POINTER_TO_TILE];
         }
-        const uint32_t *words = own.words.words;
-        const TwoWords packed = {
-            {pick_bytes(words[0], words[1], 0x6420), pick_bytes(words[2], words[3], 0x6420)}};
+    }
+    UNROLLED
+    for (uint32_t strip = 0; strip < STRIPS; strip++) {
+        const uint32_t first = strip * STRIP_CELLS + thread * OWN_CELLS;
+        if (first >= end)
+            break;
+        clear_cells(tile, first);
+        const TwoWords packed = {{pack_low_bytes(cells[strip]), pack_low_bytes(cells[strip] + 4)}};
         *(TwoWords *)(bytes + first) = packed;
         if (first + OWN_CELLS > end && end < left)
             continue;

@@ -3,26 +3,15 @@
 #pragma once
 
 #include "kernels/png_decode/scratch.h"
+#include "kernels/png_filters.h"
 
 enum { UNFILTERING_THREADS = 256, STEPS_PER_LOOK = 8, GROUP_WORDS = GROUP_BYTES / 4 };
-enum { FILTER_NONE, FILTER_SUB, FILTER_UP, FILTER_AVERAGE, FILTER_PAETH };
 
 /* A group, after the eight bytes before it. */
 typedef union {
     TwoWords pairs[1 + GROUP_WORDS / 2];
     uint32_t words[2 + GROUP_WORDS];
 } Neighbourhood;
-
-PORTABLE int32_t magnitude(int32_t value) {
-    return value < 0 ? -value : value;
-}
-
-PORTABLE int32_t predict_paeth(int32_t left, int32_t above, int32_t corner) {
-    const int32_t from_left = magnitude(above - corner), from_above = magnitude(left - corner);
-    const int32_t from_corner = magnitude(left + above - 2 * corner);
-    const int32_t other = from_above <= from_corner ? above : corner;
-    return from_left <= from_above && from_left <= from_corner ? left : other;
-}
 
 /* Threads have different filters. All but the average are Paeth's with some neighbours as zero. */
 SPECIALISED void unfilter_bytes(uint32_t filter, const Neighbourhood *above, int32_t pixel_bytes,
@@ -42,11 +31,8 @@ SPECIALISED void unfilter_bytes(uint32_t filter, const Neighbourhood *above, int
         bytes[index] += filter == FILTER_AVERAGE ? (left + upper) >> 1 : paeth;
     }
     UNROLLED
-    for (int32_t word = 2; word < 2 + GROUP_WORDS; word++) {
-        const uint32_t *four = (const uint32_t *)bytes + 4 * word;
-        row->words[word] = pick_bytes(pick_bytes(four[0], four[1], 0x40),
-                                      pick_bytes(four[2], four[3], 0x40), 0x5410);
-    }
+    for (int32_t word = 2; word < 2 + GROUP_WORDS; word++)
+        row->words[word] = pack_low_bytes((const uint32_t *)bytes + 4 * word);
 }
 
 /* From any place. Each thread reads a row of its own, so the fewer loads the better. */

@@ -3,17 +3,13 @@
 #pragma once
 
 #include "kernels/png_encode/scratch.h"
+#include "kernels/png_filters.h"
 
-enum { ROW_NONE, ROW_SUB, ROW_UP, ROW_AVERAGE, ROW_PAETH, ROW_FILTERS };
 enum { ROW_THREADS = 256 };
 
 typedef struct {
     int32_t here, left, above, corner;
 } Neighbours;
-
-PORTABLE int32_t magnitude(int32_t value) {
-    return value < 0 ? -value : value;
-}
 
 /* For byte `part` of a pixel in the file, where samples are big-endian. */
 PORTABLE Neighbours neighbours_of(const Image *image, int32_t x, int32_t y, int32_t part) {
@@ -24,25 +20,16 @@ PORTABLE Neighbours neighbours_of(const Image *image, int32_t x, int32_t y, int3
     return bytes;
 }
 
-PORTABLE int32_t paeth(Neighbours bytes) {
-    const int32_t from_left = magnitude(bytes.above - bytes.corner);
-    const int32_t from_above = magnitude(bytes.left - bytes.corner);
-    const int32_t from_corner = magnitude(bytes.left + bytes.above - 2 * bytes.corner);
-    if (from_left <= from_above && from_left <= from_corner)
-        return bytes.left;
-    return from_above <= from_corner ? bytes.above : bytes.corner;
-}
-
 PORTABLE int32_t prediction(Neighbours bytes, uint32_t filter) {
     switch (filter) {
-    case ROW_SUB:
+    case FILTER_SUB:
         return bytes.left;
-    case ROW_UP:
+    case FILTER_UP:
         return bytes.above;
-    case ROW_AVERAGE:
+    case FILTER_AVERAGE:
         return (bytes.left + bytes.above) >> 1;
-    case ROW_PAETH:
-        return paeth(bytes);
+    case FILTER_PAETH:
+        return predict_paeth(bytes.left, bytes.above, bytes.corner);
     default:
         return 0;
     }
@@ -64,8 +51,8 @@ SPECIALISED void score_row(const Step *step, int32_t y, uint32_t thread, uint32_
 
 /* `scores` are those of the whole row. */
 PORTABLE void filter_row(const Step *step, int32_t y, uint32_t thread, const uint32_t *scores) {
-    uint32_t filter = ROW_NONE;
-    for (uint32_t other = ROW_SUB; other < ROW_FILTERS; other++)
+    uint32_t filter = FILTER_NONE;
+    for (uint32_t other = FILTER_SUB; other < ROW_FILTERS; other++)
         filter = scores[other] < scores[filter] ? other : filter;
     const Image image = step->source;
     const int32_t parts = image.channels * bytes_of_type(image.type);

@@ -16,9 +16,18 @@ enum {
     BITS_SAVED_BY_A_BYTE = 3,
 };
 
-/* The latest position with each hash of 6 bytes, and of 12. Starts zeroed. */
+/* The previous byte, pixel and row are tried at every position. Long runs of them are measured on a
+ * bit for each byte that differs, which is made for a few rounds and the strip after them. */
+enum {
+    NEAR_DISTANCES = 3,
+    COMPARED_BYTES = 4 * SEARCH_THREADS,
+    COMPARED_WORDS = COMPARED_BYTES / 32 + 4
+};
+
 typedef struct {
+    /* The latest position with each hash of 6 bytes, and of 12. Starts zeroed. */
     uint32_t latest[2 * HASH_ENTRIES];
+    uint32_t differences[NEAR_DISTANCES][COMPARED_WORDS];
 } MatchTables;
 
 typedef struct {
@@ -69,26 +78,78 @@ PORTABLE void enter_position(MatchTables *tables, MatchKeys keys, uint32_t posit
     shared_max(&tables->latest[keys.long_entry], position);
 }
 
-PORTABLE void try_distance(Match *best, const uint8_t *filtered, uint32_t position, uint32_t limit,
-                           uint32_t distance) {
-    if (distance == 0 || distance > least(position, MAX_DISTANCE) || best->length == limit)
+PORTABLE uint32_t near_distance(const PngEncoding *encoding, uint32_t index) {
+    return index == 0 ? 1 : index == 1 ? encoding->pixel_bytes : encoding->row_bytes;
+}
+
+/* A bit for each byte that is not zero. */
+PORTABLE uint32_t nonzero_bytes(uint32_t word) {
+    return ((((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080) * 0x00204081 >> 28;
+}
+
+/* From `start`, which is a multiple of COMPARED_BYTES. Bits that no match may use are arbitrary. */
+PORTABLE void compare_near(const PngEncoding *encoding, const uint8_t *filtered, uint32_t start,
+                           uint32_t thread, MatchTables *tables) {
+    const uint32_t index = thread / COMPARED_WORDS, first = start + thread % COMPARED_WORDS * 32;
+    if (index >= NEAR_DISTANCES || first >= encoding->filtered_bytes)
         return;
-    uint32_t length = 0;
-    while (length < limit) {
+    const uint32_t distance = near_distance(encoding, index);
+    uint32_t differences = 0;
+    UNROLLED
+    for (uint32_t offset = 0; offset < 32; offset += 4) {
+        const uint32_t at = first + offset, missing = at < distance ? least(distance - at, 3) : 0;
+        const uint32_t earlier = word_at(filtered, at < distance ? 0 : at - distance)
+                                 << 8 * missing;
+        differences |= nonzero_bytes(*(const AnyWord *)(filtered + at) ^ earlier) << offset;
+    }
+    tables->differences[index][thread % COMPARED_WORDS] = differences;
+}
+
+PORTABLE uint32_t near_length(const uint32_t *differences, uint32_t position, uint32_t limit) {
+    const uint32_t *word = differences + position % COMPARED_BYTES / 32;
+    uint32_t length = 0, bits = *word >> position % 32;
+    for (uint32_t next = 32 - position % 32; bits == 0 && next < limit; next += 32) {
+        length = next;
+        bits = *++word;
+    }
+    return bits == 0 ? limit : least(length + lowest_bit(bits), limit);
+}
+
+/* Most candidates differ at the last byte that would make them the best, so that is tried first. */
+PORTABLE uint32_t far_length(const Match *best, const uint8_t *filtered, uint32_t position,
+                             uint32_t limit, uint32_t distance) {
+    const int32_t to_beat = best->worth + (int32_t)highest_bit(distance);
+    const uint32_t needed =
+        (uint32_t)clamp32(to_beat / BITS_SAVED_BY_A_BYTE + 1, MIN_MATCH_BYTES, INT32_MAX);
+    if (needed > limit ||
+        filtered[position + needed - 1] != filtered[position + needed - 1 - distance])
+        return 0;
+    const AnyWord *own = (const AnyWord *)filtered + position / 4,
+                  *earlier = (const AnyWord *)filtered + (position - distance) / 4;
+    uint32_t own_low = *own, earlier_low = *earlier;
+    for (uint32_t length = 0; length < limit; length += 4) {
+        const uint32_t own_high = *++own, earlier_high = *++earlier;
         const uint32_t difference =
-            word_at(filtered, position + length) ^ word_at(filtered, position + length - distance);
-        if (difference != 0) {
-            length += lowest_bit(difference) / 8;
-            break;
-        }
-        length += 4;
+            funnel_right(own_high, own_low, 8 * position) ^
+            funnel_right(earlier_high, earlier_low, 8 * (position - distance));
+        if (difference != 0)
+            return least(length + lowest_bit(difference) / 8, limit);
+        own_low = own_high;
+        earlier_low = earlier_high;
     }
-    length = least(length, limit);
-    const int32_t worth = (int32_t)(BITS_SAVED_BY_A_BYTE * length - highest_bit(distance));
-    if (length >= MIN_MATCH_BYTES && worth > best->worth) {
-        const Match better = {length, distance, worth};
-        *best = better;
-    }
+    return limit;
+}
+
+PORTABLE bool is_worth_trying(const Match *best, uint32_t position, uint32_t limit,
+                              uint32_t distance) {
+    return distance - 1 < least(position, MAX_DISTANCE) && best->length < limit;
+}
+
+PORTABLE void offer_match(Match *best, uint32_t length, uint32_t distance) {
+    const Match offered = {length, distance,
+                           (int32_t)(BITS_SAVED_BY_A_BYTE * length - highest_bit(distance))};
+    if (length >= MIN_MATCH_BYTES && offered.worth > best->worth)
+        *best = offered;
 }
 
 /* A match ends with its strip, so that strips can be parsed independently. */
@@ -98,11 +159,19 @@ PORTABLE void find_match(const PngEncoding *encoding, const PngScratch *scratch,
         least(PNG_STRIP_BYTES - position % PNG_STRIP_BYTES, encoding->filtered_bytes - position);
     const uint8_t *filtered = scratch->filtered;
     Match best = {0, 0, INT32_MIN};
-    try_distance(&best, filtered, position, limit, 1);
-    try_distance(&best, filtered, position, limit, encoding->pixel_bytes);
-    try_distance(&best, filtered, position, limit, encoding->row_bytes);
-    try_distance(&best, filtered, position, limit, position - tables->latest[keys.short_entry]);
-    try_distance(&best, filtered, position, limit, position - tables->latest[keys.long_entry]);
+    UNROLLED
+    for (uint32_t index = 0; index < NEAR_DISTANCES; index++) {
+        const uint32_t distance = near_distance(encoding, index);
+        if (is_worth_trying(&best, position, limit, distance))
+            offer_match(&best, near_length(tables->differences[index], position, limit), distance);
+    }
+    UNROLLED
+    for (uint32_t index = 0; index < 2; index++) {
+        const uint32_t distance =
+            position - tables->latest[index == 0 ? keys.short_entry : keys.long_entry];
+        if (is_worth_trying(&best, position, limit, distance))
+            offer_match(&best, far_length(&best, filtered, position, limit, distance), distance);
+    }
     scratch->lengths[position] = (uint8_t)best.length;
     scratch->distances[position] = (uint16_t)best.distance;
 }

@@ -29,6 +29,13 @@ __global__ void __launch_bounds__(ROW_THREADS) filter_rows(SliceBatch batch) {
     filter_row(&unit.step, unit.index, threadIdx.x, row_scores);
 }
 
+// In a flat area all threads have the same keys, and only the last position would stay.
+__device__ void enter_unless_repeated(MatchTables *tables, MatchKeys keys, uint32_t position) {
+    const uint32_t both = keys.short_entry << 16 | keys.long_entry;
+    if (__shfl_down_sync(WHOLE_WARP, both, 1) != both || lane_index() == WARP - 1)
+        enter_position(tables, keys, position);
+}
+
 __global__ void __launch_bounds__(SEARCH_THREADS) search_spans(SliceBatch batch) {
     __shared__ MatchTables tables;
     const Unit unit = find_unit(batch);
@@ -39,15 +46,17 @@ __global__ void __launch_bounds__(SEARCH_THREADS) search_spans(SliceBatch batch)
         tables.latest[entry] = 0;
     __syncthreads();
     for (uint32_t at = history_start(unit.index) + threadIdx.x; at < start; at += SEARCH_THREADS)
-        enter_position(&tables, keys_at(&encoding, scratch.filtered, at), at);
+        enter_unless_repeated(&tables, keys_at(&encoding, scratch.filtered, at), at);
     for (uint32_t round = start; round < end; round += SEARCH_THREADS) {
         const uint32_t at = round + threadIdx.x;
         const MatchKeys keys = keys_at(&encoding, scratch.filtered, at);
+        if (round % COMPARED_BYTES == 0)
+            compare_near(&encoding, scratch.filtered, round, threadIdx.x, &tables);
         __syncthreads();
         if (at < end)
             find_match(&encoding, &scratch, &tables, keys, at);
         __syncthreads();
-        enter_position(&tables, keys, at);
+        enter_unless_repeated(&tables, keys, at);
     }
 }
 

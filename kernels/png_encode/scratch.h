@@ -8,7 +8,7 @@ enum {
     CHUNK_NAME_BYTES = 4,
     /* Room for the name, the zlib header and a stored block, in whole vectors. */
     SLOT_BYTES = PNG_SEGMENT_BYTES + 16,
-    OVERREAD_BYTES = 32,
+    OVERREAD_BYTES = 48,
 };
 
 typedef struct {
@@ -38,6 +38,7 @@ PORTABLE size_t png_scratch_bytes(const PngEncoding *encoding) {
 PORTABLE PngScratch png_scratch(const Step *step) {
     const size_t entries = png_array_entries(&step->png_encoding);
     uint8_t *start = step->scratch, *slots = start + 4 * entries;
+    assume_global(start);
     uint8_t *records = slots + (size_t)step->png_encoding.segment_count * SLOT_BYTES;
     PngScratch scratch = {start, start + entries, (uint16_t *)(start + 2 * entries), slots,
                           (SegmentRecord *)records};

@@ -42,6 +42,8 @@ static void run_span(const Step *step, uint32_t span) {
     for (uint32_t round = span * SPAN_BYTES; round < end; round += SEARCH_THREADS) {
         for (; entered < round; entered++)
             enter_position(tables, keys_at(encoding, scratch.filtered, entered), entered);
+        for (uint32_t thread = 0; round % COMPARED_BYTES == 0 && thread < SEARCH_THREADS; thread++)
+            compare_near(encoding, scratch.filtered, round, thread, tables);
         for (uint32_t at = round; at < least(round + SEARCH_THREADS, end); at++)
             find_match(encoding, &scratch, tables, keys_at(encoding, scratch.filtered, at), at);
     }
