@@ -39,15 +39,24 @@ PORTABLE bool in_any_thread(bool flag) {
 #endif
 }
 
-/* Replaces each thread's value, of a PER_THREAD array, with the sum of those before it. */
+/* Replaces each thread's value, of a PER_THREAD array, with the sum of those before it. Returns the
+ * sum of all. */
 #ifdef __CUDA_ARCH__
-#define SUM_EARLIER_THREADS(values, threads) (*(values) = sum_over_block<threads>(*(values)).before)
+#define SUM_EARLIER_THREADS(values, threads) sum_earlier_threads<threads>(values)
+template <int Threads>
+__device__ uint32_t sum_earlier_threads(uint32_t *value) {
+    const Sums<uint32_t> sums = sum_over_block<Threads>(*value);
+    *value = sums.before;
+    return sums.total;
+}
 #else
-static inline void SUM_EARLIER_THREADS(uint32_t *values, uint32_t threads) {
-    for (uint32_t thread = 0, sum = 0; thread < threads; thread++) {
+static inline uint32_t SUM_EARLIER_THREADS(uint32_t *values, uint32_t threads) {
+    uint32_t sum = 0;
+    for (uint32_t thread = 0; thread < threads; thread++) {
         sum += values[thread];
         values[thread] = sum - values[thread];
     }
+    return sum;
 }
 #endif
 

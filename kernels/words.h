@@ -227,6 +227,29 @@ PORTABLE uint32_t lowest_bit(uint32_t word) {
     return highest_bit(word & (0 - word));
 }
 
+PORTABLE uint32_t count_bits_before(const uint32_t *bits, uint32_t place) {
+    uint32_t count = count_ones(bits[place / 32] & ((1u << place % 32) - 1));
+    for (uint32_t word = 0; word < place / 32; word++)
+        count += count_ones(bits[word]);
+    return count;
+}
+
+/* In an array of bits that has one at or before `place`. */
+PORTABLE uint32_t last_bit_through(const uint32_t *bits, uint32_t place) {
+    uint32_t word = place / 32, found = bits[word] & UINT32_MAX >> (31 - place % 32);
+    while (found == 0)
+        found = bits[--word];
+    return 32 * word + highest_bit(found);
+}
+
+/* In one that has one after it. */
+PORTABLE uint32_t first_bit_after(const uint32_t *bits, uint32_t place) {
+    uint32_t word = place / 32, found = bits[word] & (UINT32_MAX - 1) << place % 32;
+    while (found == 0)
+        found = bits[++word];
+    return 32 * word + lowest_bit(found);
+}
+
 /* The low `count` bits, from 1 to 32, in the opposite order. */
 PORTABLE uint32_t reverse_bits(uint32_t word, uint32_t count) {
 #ifdef __CUDA_ARCH__

@@ -136,15 +136,6 @@ PORTABLE void find_limits(CodeKind kind, CodeCensus *census, SortedCode *sorted)
                        (kind == CODE_OF_DISTANCES && place < 2 && place == census->counts[1]);
 }
 
-PORTABLE uint32_t place_in_code(const CodeCensus *census, uint32_t symbol, uint32_t length) {
-    const uint32_t *members = census->members[length];
-    uint32_t place =
-        census->starts[length] + count_ones(members[symbol / 32] & ((1u << symbol % 32) - 1));
-    for (uint32_t word = 0; word < symbol / 32; word++)
-        place += count_ones(members[word]);
-    return place;
-}
-
 /* For all threads. Returns whether the lengths make a code. */
 SPECIALISED bool build_code(CodeKind kind, const uint8_t *lengths, CodeCensus *census,
                             BlockCodes *codes) {
@@ -170,7 +161,9 @@ SPECIALISED bool build_code(CodeKind kind, const uint8_t *lengths, CodeCensus *c
         for (uint32_t symbol = thread; is_valid && symbol < symbols; symbol += INFLATER_THREADS) {
             const uint32_t length = lengths[symbol];
             if (length > 0)
-                sorted->symbols[place_in_code(census, symbol, length)] = (uint16_t)symbol;
+                sorted->symbols[census->starts[length] +
+                                count_bits_before(census->members[length], symbol)] =
+                    (uint16_t)symbol;
         }
     }
     const uint32_t first = is_large ? 0 : DISTANCE_ENTRY,
@@ -180,8 +173,4 @@ SPECIALISED bool build_code(CodeKind kind, const uint8_t *lengths, CodeCensus *c
             make_entry(kind, index, codes);
     }
     return is_valid;
-}
-
-PORTABLE uint32_t low_bits(uint32_t word, uint32_t count) {
-    return word & ((1u << count) - 1);
 }

@@ -59,6 +59,23 @@ PORTABLE bool expand_run(const PngDecoding *decoding, const PngDecodingTable *ta
     return is_known;
 }
 
+/* RGB and RGBA of 8 bits, which most files are, only change places. */
+SPECIALISED void split_run(const uint8_t *row, uint32_t channels, const Image *target, uint32_t x,
+                           uint32_t y) {
+    uint32_t words[IMAGE_MAX_CHANNELS];
+    UNROLLED
+    for (uint32_t word = 0; word < channels; word++)
+        words[word] = load_word((const uint32_t *)(row + x * channels) + word);
+    UNROLLED
+    for (uint32_t plane = 0; plane < channels; plane++) {
+        uint32_t samples[RUN_PIXELS];
+        UNROLLED
+        for (uint32_t pixel = 0, byte = plane; pixel < RUN_PIXELS; pixel++, byte += channels)
+            samples[pixel] = words[byte / 4] >> 8 * (byte % 4);
+        *(AnyWord *)(image_row(target, (int32_t)plane, (int32_t)y) + x) = pack_low_bytes(samples);
+    }
+}
+
 PORTABLE bool expand_share(const Step *step, uint32_t unit, uint32_t thread) {
     const Image target = step->target;
     const uint8_t *rows = png_buffers(step).rows;
@@ -66,9 +83,19 @@ PORTABLE bool expand_share(const Step *step, uint32_t unit, uint32_t thread) {
     const uint32_t across = runs_across(&target);
     const uint32_t end = least((unit + 1) * RUNS_PER_UNIT, across * (uint32_t)target.height);
     bool is_known = true;
-    for (uint32_t run = unit * RUNS_PER_UNIT + thread; run < end; run += EXPANDING_THREADS)
-        is_known &= expand_run(&step->png_decoding, (const PngDecodingTable *)step->table,
-                               rows + run / across * row_bytes, &target, run % across * RUN_PIXELS,
-                               run / across);
+    const uint32_t channels = step->png_decoding.channels;
+    const bool only_splits = step->png_decoding.depth == 8 && channels == (uint32_t)target.channels;
+    assume_global(target.data);
+    for (uint32_t run = unit * RUNS_PER_UNIT + thread; run < end; run += EXPANDING_THREADS) {
+        const uint32_t x = run % across * RUN_PIXELS, y = run / across;
+        const uint8_t *row = rows + y * row_bytes;
+        if (only_splits && channels == 3)
+            split_run(row, 3, &target, x, y);
+        else if (only_splits && channels == 4)
+            split_run(row, 4, &target, x, y);
+        else
+            is_known &= expand_run(&step->png_decoding, (const PngDecodingTable *)step->table, row,
+                                   &target, x, y);
+    }
     return is_known;
 }

@@ -14,8 +14,7 @@ __global__ void __launch_bounds__(JOINING_THREADS) join(SliceBatch batch) {
     join_piece(&unit.step, unit.index, &crc);
 }
 
-__global__ void __launch_bounds__(INFLATER_THREADS, 4)
-    inflate(SliceBatch batch) {
+__global__ void __launch_bounds__(INFLATER_THREADS, 4) inflate(SliceBatch batch) {
     __shared__ Inflater shared;
     const TurnClock turn = turn_start(batch.turn_cycles);
     const Unit unit = find_unit(batch);
@@ -27,8 +26,9 @@ __global__ void __launch_bounds__(INFLATER_THREADS, 4)
 __global__ void __launch_bounds__(UNFILTERING_THREADS, 4) unfilter(SliceBatch batch) {
     const TurnClock turn = turn_start(batch.turn_cycles);
     const Unit unit = find_unit(batch);
+    __shared__ LastGroups last;
     PngIrregularity verdict;
-    const bool is_unfinished = unfilter_rows(&unit.step, turn, &verdict);
+    const bool is_unfinished = unfilter_rows(&unit.step, turn, &last, &verdict);
     end_turn(batch, unit, is_unfinished, verdict);
 }
 

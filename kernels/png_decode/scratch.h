@@ -64,7 +64,8 @@ PORTABLE PngBuffers png_buffers(const Step *step) {
     buffers.filtered =
         reserve_buffer(step, (size_t)png_inflated_bytes(step) + 2 * GROUP_BYTES, &buffers.bytes);
     buffers.rows = reserve_buffer(
-        step, (size_t)png_row_groups(step) * GROUP_BYTES * (size_t)step->target.height,
+        step,
+        (size_t)png_row_groups(step) * GROUP_BYTES * (size_t)step->target.height + GROUP_BYTES,
         &buffers.bytes);
     return buffers;
 }

@@ -40,18 +40,11 @@ PORTABLE void note_match(Tile *tile, uint32_t place) {
     shared_or(&tile->match_starts[place / 32], 1u << place % 32);
 }
 
-PORTABLE uint32_t match_start_before(const Tile *tile, uint32_t place) {
-    uint32_t word = place / 32, starts = low_bits(tile->match_starts[word], place % 32);
-    while (starts == 0)
-        starts = tile->match_starts[--word];
-    return 32 * word + highest_bit(starts);
-}
-
 /* A match that overlaps itself repeats what lies before it, so no pointer leads into its own. */
 PORTABLE void fill_matches(Tile *tile, uint32_t first, uint32_t end) {
     const FourWords own = tile->groups[first / OWN_CELLS];
     const bool is_inside = own_cell(&own, 0) == EMPTY_CELL;
-    const uint32_t start = is_inside ? match_start_before(tile, first) : first;
+    const uint32_t start = is_inside ? last_bit_through(tile->match_starts, first) : first;
     uint32_t source = tile->cells[start], source_end = POINTER_TO_TILE + start;
     uint32_t pointer = first - 1 - start;
     if (is_inside && pointer >= source_end - source)

@@ -5,11 +5,16 @@
 #include "kernels/png_decode/scratch.h"
 #include "kernels/png_filters.h"
 
-enum { UNFILTERING_THREADS = 256, STEPS_PER_LOOK = 8, GROUP_WORDS = GROUP_BYTES / 4 };
+enum {
+    UNFILTERING_THREADS = 256,
+    STEPS_PER_LOOK = 8,
+    GROUP_WORDS = GROUP_BYTES / 4,
+    GROUP_PAIRS = GROUP_BYTES / 8
+};
 
 /* A group, after the eight bytes before it. */
 typedef union {
-    TwoWords pairs[1 + GROUP_WORDS / 2];
+    TwoWords pairs[1 + GROUP_PAIRS];
     uint32_t words[2 + GROUP_WORDS];
 } Neighbourhood;
 
@@ -39,7 +44,7 @@ SPECIALISED void unfilter_bytes(uint32_t filter, const Neighbourhood *above, int
 PORTABLE void load_filtered(const uint8_t *filtered, uint32_t place, uint32_t *words) {
     Neighbourhood loaded;
     UNROLLED
-    for (uint32_t pair = 0; pair <= GROUP_WORDS / 2; pair++)
+    for (uint32_t pair = 0; pair <= GROUP_PAIRS; pair++)
         loaded.pairs[pair] = load_two_words(filtered + (place & ~7u) + 8 * pair);
     UNROLLED
     for (uint32_t word = 0; word < GROUP_WORDS; word++) {
@@ -54,21 +59,41 @@ typedef struct {
     uint32_t groups, filtered_row_bytes, pixel_bytes;
 } Unfiltering;
 
-/* Returns whether the row's filter is known. */
-PORTABLE bool unfilter_group(const Unfiltering *image, uint32_t y, uint32_t group) {
-    const uint32_t row_start = y * image->filtered_row_bytes,
-                   filter = image->buffers.filtered[row_start];
-    const ptrdiff_t row_pairs = image->groups * GROUP_WORDS / 2;
-    TwoWords *target = (TwoWords *)image->buffers.rows + y * row_pairs + group * GROUP_WORDS / 2;
+/* In shared memory: each thread's last group, after even steps and odd ones. */
+typedef struct {
+    TwoWords groups[2][UNFILTERING_THREADS][GROUP_PAIRS];
+} LastGroups;
+
+/* What a thread keeps from one group of its row to the next. */
+typedef struct {
+    uint32_t filter;
+    TwoWords left, corner;
+} RowPlace;
+
+/* `from_above` is NULL where the group above must come from device memory, and then `place` is
+ * loaded too. */
+PORTABLE void unfilter_group(const Unfiltering *image, uint32_t y, uint32_t group,
+                             const TwoWords *from_above, RowPlace *place, TwoWords *to_below) {
+    const uint32_t row_start = y * image->filtered_row_bytes;
+    const ptrdiff_t row_pairs = image->groups * GROUP_PAIRS;
+    TwoWords *target = (TwoWords *)image->buffers.rows + y * row_pairs + group * GROUP_PAIRS;
     const TwoWords zeros = {{0, 0}};
     Neighbourhood row, above;
     load_filtered(image->buffers.filtered, row_start + 1 + group * GROUP_BYTES, row.words + 2);
-    row.pairs[0] = group > 0 ? target[-1] : zeros;
+    if (group == 0 || !from_above) {
+        place->filter = image->buffers.filtered[row_start];
+        place->left = group > 0 ? target[-1] : zeros;
+        place->corner = group > 0 && y > 0 ? target[-1 - row_pairs] : zeros;
+    }
+    const uint32_t filter = place->filter;
+    row.pairs[0] = place->left;
+    above.pairs[0] = place->corner;
     UNROLLED
-    for (int32_t pair = 0; pair <= GROUP_WORDS / 2; pair++) {
-        const TwoWords loaded =
-            y > 0 && (group > 0 || pair > 0) ? target[pair - 1 - row_pairs] : zeros;
-        above.pairs[pair] = filter > FILTER_SUB ? loaded : zeros;
+    for (int32_t pair = 0; pair < GROUP_PAIRS; pair++) {
+        const TwoWords loaded = from_above ? from_above[pair]
+                                : y > 0    ? target[pair - row_pairs]
+                                           : zeros;
+        above.pairs[1 + pair] = filter > FILTER_SUB ? loaded : zeros;
     }
     UNROLLED
     for (int32_t pixel_bytes = 1; pixel_bytes <= 8; pixel_bytes++) {
@@ -76,13 +101,15 @@ PORTABLE bool unfilter_group(const Unfiltering *image, uint32_t y, uint32_t grou
             unfilter_bytes(filter, &above, pixel_bytes, &row);
     }
     UNROLLED
-    for (int32_t pair = 0; pair < GROUP_WORDS / 2; pair++)
-        target[pair] = row.pairs[1 + pair];
-    return filter <= FILTER_PAETH;
+    for (int32_t pair = 0; pair < GROUP_PAIRS; pair++)
+        target[pair] = to_below[pair] = row.pairs[1 + pair];
+    place->left = row.pairs[GROUP_PAIRS];
+    place->corner = above.pairs[GROUP_PAIRS];
 }
 
 /* One turn. Returns whether the image needs another. */
-PORTABLE bool unfilter_rows(const Step *step, TurnClock turn, PngIrregularity *verdict) {
+PORTABLE bool unfilter_rows(const Step *step, TurnClock turn, LastGroups *last,
+                            PngIrregularity *verdict) {
     const PngDecoding *decoding = &step->png_decoding;
     const Unfiltering image = {png_buffers(step), png_row_groups(step), decoding->row_bytes + 1,
                                (decoding->channels * decoding->depth + 7) / 8};
@@ -94,13 +121,20 @@ PORTABLE bool unfilter_rows(const Step *step, TurnClock turn, PngIrregularity *v
         last_row / UNFILTERING_THREADS * period + last_row % UNFILTERING_THREADS + image.groups;
     PngProgress *progress = image.buffers.progress;
     uint32_t done = progress->verdict ? steps : progress->unfiltering_step;
+    const uint32_t resumed = done;
+    RowPlace places[PER_THREAD(UNFILTERING_THREADS)] = {{0, {{0}}, {{0}}}};
     bool is_bad = false;
     while (done < steps) {
         EACH_THREAD (thread, UNFILTERING_THREADS) {
             const uint32_t y = (done - thread) / period * UNFILTERING_THREADS + thread,
                            group = (done - thread) % period;
-            if (done >= thread && y <= last_row && group < image.groups)
-                is_bad |= !unfilter_group(&image, y, group);
+            if (done < thread || y > last_row || group >= image.groups)
+                continue;
+            const TwoWords *from_above =
+                thread > 0 && done > resumed ? last->groups[(done + 1) % 2][thread - 1] : NULL;
+            unfilter_group(&image, y, group, from_above, &places[OWN(thread)],
+                           last->groups[done % 2][thread]);
+            is_bad |= places[OWN(thread)].filter > FILTER_PAETH;
         }
         if (++done % STEPS_PER_LOOK == 0 && turn_is_over(&turn))
             break;

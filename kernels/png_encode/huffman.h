@@ -3,25 +3,34 @@
 
 #include "kernels/png_encode/symbols.h"
 
+/* For each length: how many codes have it, how many are no longer, and the first of them. */
+typedef struct {
+    uint16_t with_length[MAX_CODE_BITS + 1], through[MAX_CODE_BITS + 1],
+        first_codes[MAX_CODE_BITS + 1];
+    uint32_t members[MAX_CODE_BITS][(LITERAL_SYMBOLS + 31) / 32]; /* a bit for each symbol */
+} CodeShape;
+
 /* Arrays of `size` entries. At least two counts are not 0, and their sum is below 2^16. */
 typedef struct {
     uint32_t size, max_bits;
     const uint32_t *counts;
-    uint16_t *order; /* the symbols, from the rarest */
+    uint16_t *ranks; /* from the rarest */
     uint16_t *nodes;
     uint8_t *bits;
     uint16_t *codes; /* reversed, as they are written */
+    CodeShape *shape;
 } Alphabet;
 
-/* Every symbol must be ranked before the codes are fitted. */
+/* Fitting is four phases: rank_symbol, shape_code, give_length and give_code. Symbols are shared
+ * among threads in any way. */
+
 PORTABLE void rank_symbol(const Alphabet *alphabet, uint32_t symbol) {
-    const uint32_t key = alphabet->counts[symbol] << 16 | symbol;
+    const uint32_t count = alphabet->counts[symbol];
     uint32_t rank = 0;
     for (uint32_t other = 0; other < alphabet->size; other++)
-        rank += (alphabet->counts[other] << 16 | other) < key;
-    alphabet->order[rank] = (uint16_t)symbol;
-    alphabet->nodes[rank] = (uint16_t)alphabet->counts[symbol];
-    alphabet->bits[symbol] = 0;
+        rank += alphabet->counts[other] < count + (other < symbol);
+    alphabet->ranks[symbol] = (uint16_t)rank;
+    alphabet->nodes[rank] = (uint16_t)count;
 }
 
 /* Moffat and Katajainen's method, in place: from rising weights of the leaves to the depths of the
@@ -60,24 +69,40 @@ PORTABLE void count_lengths(const uint16_t *depths, uint32_t leaves, uint32_t ma
 }
 
 /* For one thread. */
-PORTABLE void fit_codes(const Alphabet *alphabet) {
+PORTABLE void shape_code(const Alphabet *alphabet) {
+    CodeShape *shape = alphabet->shape;
     uint32_t unused = 0;
-    while (alphabet->nodes[unused] == 0)
-        unused++;
-    uint16_t with_length[MAX_CODE_BITS + 1] = {0}, next_code[MAX_CODE_BITS + 1] = {0};
+    for (uint32_t step = 256; step > 0; step /= 2)
+        unused +=
+            unused + step < alphabet->size && alphabet->nodes[unused + step - 1] == 0 ? step : 0;
+    memset(shape, 0, sizeof *shape);
     find_inner_depths(alphabet->nodes + unused, alphabet->size - unused);
     count_lengths(alphabet->nodes + unused, alphabet->size - unused, alphabet->max_bits,
-                  with_length);
+                  shape->with_length);
+    for (uint32_t bits = 1, code = 0, through = 0; bits <= MAX_CODE_BITS; bits++) {
+        shape->first_codes[bits] = (uint16_t)code;
+        code = (code + shape->with_length[bits]) << 1;
+        shape->through[bits] = (uint16_t)(through += shape->with_length[bits]);
+    }
+}
 
-    uint32_t rank = alphabet->size;
-    for (uint32_t bits = 1; bits <= alphabet->max_bits; bits++) {
-        next_code[bits] = (uint16_t)((next_code[bits - 1] + with_length[bits - 1]) << 1);
-        for (uint32_t count = with_length[bits]; count > 0; count--)
-            alphabet->bits[alphabet->order[--rank]] = (uint8_t)bits;
-    }
-    for (uint32_t symbol = 0; symbol < alphabet->size; symbol++) {
-        const uint32_t bits = alphabet->bits[symbol];
-        if (bits > 0)
-            alphabet->codes[symbol] = (uint16_t)reverse_bits(next_code[bits]++, bits);
-    }
+PORTABLE void give_length(const Alphabet *alphabet, uint32_t symbol) {
+    const uint32_t more_frequent = alphabet->size - 1 - alphabet->ranks[symbol];
+    uint32_t bits = 1;
+    UNROLLED
+    for (uint32_t shorter = 1; shorter < MAX_CODE_BITS; shorter++)
+        bits += alphabet->shape->through[shorter] <= more_frequent;
+    const bool is_used = alphabet->counts[symbol] > 0;
+    alphabet->bits[symbol] = (uint8_t)(is_used ? bits : 0);
+    if (is_used)
+        shared_or(&alphabet->shape->members[bits - 1][symbol / 32], 1u << symbol % 32);
+}
+
+PORTABLE void give_code(const Alphabet *alphabet, uint32_t symbol) {
+    const uint32_t bits = alphabet->bits[symbol];
+    if (bits > 0)
+        alphabet->codes[symbol] = (uint16_t)reverse_bits(
+            alphabet->shape->first_codes[bits] +
+                count_bits_before(alphabet->shape->members[bits - 1], symbol),
+            bits);
 }

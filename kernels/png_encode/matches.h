@@ -3,6 +3,7 @@
  * So the result does not depend on the order of threads. */
 #pragma once
 
+#include "kernels/block.h"
 #include "kernels/png_encode/scratch.h"
 #include "kernels/png_encode/symbols.h"
 
@@ -13,6 +14,7 @@ enum {
     HASH_ENTRIES = 6000,   /* two tables of these fill shared memory */
     LONG_KEY_BYTES = 12,
     MIN_MATCH_BYTES = 4,
+    GOOD_MATCH_BYTES = 16, /* a match of this length ends the search */
     BITS_SAVED_BY_A_BYTE = 3,
 };
 
@@ -25,10 +27,12 @@ enum {
 };
 
 typedef struct {
-    /* The latest position with each hash of 6 bytes, and of 12. Starts zeroed. */
+    /* The latest position with each hash of 6 bytes, and of 12. */
     uint32_t latest[2 * HASH_ENTRIES];
     uint32_t differences[NEAR_DISTANCES][COMPARED_WORDS];
 } MatchTables;
+
+enum { NO_KEY = 2 * HASH_ENTRIES };
 
 typedef struct {
     uint32_t short_entry, long_entry;
@@ -59,21 +63,26 @@ PORTABLE uint32_t hash_entry(uint32_t hash) {
     return (uint32_t)((uint64_t)hash * HASH_ENTRIES >> 32);
 }
 
-/* Positions too near the end for a key, or past it, share the first entries. */
+/* Positions too near the end for a key, or past it, have none. Nor have those in a run of one byte,
+ * which the previous byte matches best, and which would all contend for one entry. */
 PORTABLE MatchKeys keys_at(const PngEncoding *encoding, const uint8_t *filtered,
                            uint32_t position) {
-    MatchKeys keys = {0, HASH_ENTRIES};
+    MatchKeys keys = {NO_KEY, NO_KEY};
     if (position + LONG_KEY_BYTES > encoding->filtered_bytes)
         return keys;
-    const uint32_t hash = mix_word(0, word_at(filtered, position));
-    const uint32_t second = word_at(filtered, position + 4);
-    keys.short_entry += hash_entry(mix_word(hash, second & 0xffff));
-    keys.long_entry +=
-        hash_entry(mix_word(mix_word(hash, second), word_at(filtered, position + 8)));
+    const uint32_t first = word_at(filtered, position), second = word_at(filtered, position + 4);
+    const uint32_t third = word_at(filtered, position + 8), run = pick_bytes(first, 0, 0);
+    if (((first ^ run) | (second ^ run) | (third ^ run)) == 0)
+        return keys;
+    const uint32_t hash = mix_word(0, first);
+    keys.short_entry = hash_entry(mix_word(hash, second & 0xffff));
+    keys.long_entry = HASH_ENTRIES + hash_entry(mix_word(mix_word(hash, second), third));
     return keys;
 }
 
 PORTABLE void enter_position(MatchTables *tables, MatchKeys keys, uint32_t position) {
+    if (keys.short_entry == NO_KEY)
+        return;
     shared_max(&tables->latest[keys.short_entry], position);
     shared_max(&tables->latest[keys.long_entry], position);
 }
@@ -142,7 +151,8 @@ PORTABLE uint32_t far_length(const Match *best, const uint8_t *filtered, uint32_
 
 PORTABLE bool is_worth_trying(const Match *best, uint32_t position, uint32_t limit,
                               uint32_t distance) {
-    return distance - 1 < least(position, MAX_DISTANCE) && best->length < limit;
+    return distance - 1 < least(position, MAX_DISTANCE) &&
+           best->length < least(limit, GOOD_MATCH_BYTES);
 }
 
 PORTABLE void offer_match(Match *best, uint32_t length, uint32_t distance) {
@@ -166,7 +176,7 @@ PORTABLE void find_match(const PngEncoding *encoding, const PngScratch *scratch,
             offer_match(&best, near_length(tables->differences[index], position, limit), distance);
     }
     UNROLLED
-    for (uint32_t index = 0; index < 2; index++) {
+    for (uint32_t index = 0; index < 2 && keys.short_entry != NO_KEY; index++) {
         const uint32_t distance =
             position - tables->latest[index == 0 ? keys.short_entry : keys.long_entry];
         if (is_worth_trying(&best, position, limit, distance))
@@ -174,4 +184,32 @@ PORTABLE void find_match(const PngEncoding *encoding, const PngScratch *scratch,
     }
     scratch->lengths[position] = (uint8_t)best.length;
     scratch->distances[position] = (uint16_t)best.distance;
+}
+
+/* For all threads. `tables` is in shared memory. */
+PORTABLE void search_span(const Step *step, uint32_t span, MatchTables *tables) {
+    const PngEncoding encoding = step->png_encoding;
+    const PngScratch scratch = png_scratch(step);
+    const uint32_t start = span * SPAN_BYTES, end = span_end(&encoding, span);
+    EACH_THREAD (thread, SEARCH_THREADS) {
+        for (uint32_t entry = thread; entry < 2 * HASH_ENTRIES; entry += SEARCH_THREADS)
+            tables->latest[entry] = 0;
+    }
+    MatchKeys keys[PER_THREAD(SEARCH_THREADS)];
+    for (uint32_t round = start; round < end; round += SEARCH_THREADS) {
+        EACH_THREAD (thread, SEARCH_THREADS) {
+            if (round > start)
+                enter_position(tables, keys[OWN(thread)], round - SEARCH_THREADS + thread);
+            for (uint32_t at = history_start(span) + thread; round == start && at < start;
+                 at += SEARCH_THREADS)
+                enter_position(tables, keys_at(&encoding, scratch.filtered, at), at);
+            if (round % COMPARED_BYTES == 0)
+                compare_near(&encoding, scratch.filtered, round, thread, tables);
+            keys[OWN(thread)] = keys_at(&encoding, scratch.filtered, round + thread);
+        }
+        EACH_THREAD (thread, SEARCH_THREADS) {
+            if (round + thread < end)
+                find_match(&encoding, &scratch, tables, keys[OWN(thread)], round + thread);
+        }
+    }
 }

@@ -29,55 +29,16 @@ __global__ void __launch_bounds__(ROW_THREADS) filter_rows(SliceBatch batch) {
     filter_row(&unit.step, unit.index, threadIdx.x, row_scores);
 }
 
-// In a flat area all threads have the same keys, and only the last position would stay.
-__device__ void enter_unless_repeated(MatchTables *tables, MatchKeys keys, uint32_t position) {
-    const uint32_t both = keys.short_entry << 16 | keys.long_entry;
-    if (__shfl_down_sync(WHOLE_WARP, both, 1) != both || lane_index() == WARP - 1)
-        enter_position(tables, keys, position);
-}
-
 __global__ void __launch_bounds__(SEARCH_THREADS) search_spans(SliceBatch batch) {
     __shared__ MatchTables tables;
     const Unit unit = find_unit(batch);
-    const PngEncoding encoding = unit.step.png_encoding;
-    const PngScratch scratch = png_scratch(&unit.step);
-    const uint32_t start = unit.index * SPAN_BYTES, end = span_end(&encoding, unit.index);
-    for (uint32_t entry = threadIdx.x; entry < 2 * HASH_ENTRIES; entry += SEARCH_THREADS)
-        tables.latest[entry] = 0;
-    __syncthreads();
-    for (uint32_t at = history_start(unit.index) + threadIdx.x; at < start; at += SEARCH_THREADS)
-        enter_unless_repeated(&tables, keys_at(&encoding, scratch.filtered, at), at);
-    for (uint32_t round = start; round < end; round += SEARCH_THREADS) {
-        const uint32_t at = round + threadIdx.x;
-        const MatchKeys keys = keys_at(&encoding, scratch.filtered, at);
-        if (round % COMPARED_BYTES == 0)
-            compare_near(&encoding, scratch.filtered, round, threadIdx.x, &tables);
-        __syncthreads();
-        if (at < end)
-            find_match(&encoding, &scratch, &tables, keys, at);
-        __syncthreads();
-        enter_unless_repeated(&tables, keys, at);
-    }
+    search_span(&unit.step, unit.index, &tables);
 }
 
 __global__ void __launch_bounds__(SEGMENT_THREADS) code_segments(SliceBatch batch) {
     __shared__ SegmentState state;
     const Unit unit = find_unit(batch);
-    const Strip strip = strip_of(&unit.step, unit.index, threadIdx.x);
-    load_segment(&state, &strip);
-    __syncthreads();
-    count_bytes(&state, &strip);
-    __syncthreads();
-    price_literals(&state, &strip);
-    __syncthreads();
-    parse_strip(&state, &strip);
-    __syncthreads();
-    rank_symbols(&state, &strip);
-    __syncthreads();
-    fit_alphabets(&state, &strip);
-    __syncthreads();
-    const Sums<uint32_t> bits = sum_over_block<SEGMENT_THREADS>(measure_strip(&state, &strip));
-    write_strip(&state, &strip, bits.before, bits.total);
+    code_segment(&unit.step, unit.index, &state);
 }
 
 __global__ void __launch_bounds__(FILE_THREADS) lay_out_file(SliceBatch batch) {

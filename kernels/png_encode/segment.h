@@ -1,7 +1,7 @@
-/* Turns a segment into a deflate block, with one thread for each strip. The phases are in the order
- * in which they run, and all threads finish one before any starts the next. */
+/* Turns a segment into a deflate block, with one thread for each strip. */
 #pragma once
 
+#include "kernels/block.h"
 #include "kernels/checksums.h"
 #include "kernels/png_encode/block_header.h"
 #include "kernels/png_encode/scratch.h"
@@ -16,13 +16,16 @@ enum {
 
 typedef struct __attribute__((aligned(16))) {
     uint8_t bytes[PNG_SEGMENT_BYTES];
-    uint8_t lengths[PNG_SEGMENT_BYTES]; /* parsing clears those of the matches that it declines */
+    /* Parsing clears those of the matches that it declines, and puts the distances of the others in
+     * the two bytes after them. */
+    uint8_t lengths[PNG_SEGMENT_BYTES];
     uint32_t byte_counts[256], counted_bytes;
     uint32_t byte_sum, weighted_sum;
     uint32_t counts[BLOCK_SYMBOLS];
-    uint16_t order[BLOCK_SYMBOLS], nodes[BLOCK_SYMBOLS], codes[BLOCK_SYMBOLS];
+    uint16_t ranks[BLOCK_SYMBOLS], nodes[BLOCK_SYMBOLS], codes[BLOCK_SYMBOLS];
     uint8_t bits[BLOCK_SYMBOLS];
     uint8_t prices[256];
+    CodeShape shapes[2];
     BlockHeader header;
 } SegmentState;
 
@@ -67,16 +70,25 @@ PORTABLE void load_segment(SegmentState *state, const Strip *strip) {
             symbol == END_OF_BLOCK || symbol == LITERAL_SYMBOLS || symbol == LITERAL_SYMBOLS + 1;
     if (thread == 0)
         state->counted_bytes = state->byte_sum = state->weighted_sum = 0;
+    clear_header(&state->header, thread);
 }
 
 PORTABLE void count_bytes(SegmentState *state, const Strip *strip) {
     uint32_t sum = 0, weighted = 0, counted = 0;
-    for (uint32_t at = strip->start; at < strip->end; at++) {
-        sum += state->bytes[at];
-        weighted += sum;
-        if (state->lengths[at] < SURE_MATCH_BYTES) {
-            shared_add(&state->byte_counts[state->bytes[at]], 1);
-            counted++;
+    for (uint32_t at = strip->start; at < strip->end; at += 4) {
+        const uint32_t count = least(strip->end - at, 4),
+                       lengths = *(const AnyWord *)(state->lengths + at);
+        const uint32_t bytes = *(const AnyWord *)(state->bytes + at);
+        const uint32_t last = bytes << (32 - 8 * count);
+        weighted = dot_bytes(last, 0x01020304, weighted + count * sum);
+        sum = dot_bytes(last, 0x01010101, sum);
+        UNROLLED
+        for (uint32_t index = 0; index < 4; index++) {
+            const bool counts =
+                index < count && pick_byte(lengths, (int32_t)index) < SURE_MATCH_BYTES;
+            if (counts)
+                shared_add(&state->byte_counts[pick_byte(bytes, (int32_t)index)], 1);
+            counted += counts;
         }
     }
     /* Adler-32 weighs a byte by its distance from the end of the stream. */
@@ -102,30 +114,42 @@ PORTABLE void price_literals(SegmentState *state, const Strip *strip) {
 }
 
 /* In a photograph, most matches cost more than the literals that they would replace. */
-PORTABLE bool match_pays(const SegmentState *state, const Strip *strip, uint32_t at) {
-    const uint32_t length = state->lengths[at];
-    if (length == 0 || state->lengths[at + 1] > length + 1)
-        return false;
+PORTABLE bool match_pays(const SegmentState *state, uint32_t at, uint32_t length,
+                         uint32_t distance) {
     const uint32_t price =
-        PRICE_OF_A_BIT * (MATCH_SYMBOL_BITS + distance_symbol(strip->distances[at]).extra_bits);
+        PRICE_OF_A_BIT * (MATCH_SYMBOL_BITS + distance_symbol(distance).extra_bits);
+    if (length * PRICE_OF_A_BIT > price)
+        return true;
     uint32_t literals = 0;
-    for (uint32_t index = 0; index < length && literals <= price; index++)
-        literals += state->prices[state->bytes[at + index]];
+    for (uint32_t done = 0; done < length && literals <= price; done += 4) {
+        const uint32_t bytes = word_at(state->bytes, at + done);
+        UNROLLED
+        for (uint32_t index = 0; index < 4; index++)
+            literals += done + index < length ? state->prices[pick_byte(bytes, (int32_t)index)] : 0;
+    }
     return literals > price;
 }
 
 PORTABLE void parse_strip(SegmentState *state, const Strip *strip) {
     for (uint32_t at = strip->start; at < strip->end;) {
-        if (match_pays(state, strip, at)) {
-            const uint32_t length = state->lengths[at];
-            shared_add(&state->counts[length_symbol(length).symbol], 1);
-            shared_add(&state->counts[distance_symbol(strip->distances[at]).symbol], 1);
-            at += length;
-        } else {
+        const uint32_t length = state->lengths[at];
+        const uint32_t distance = length > 0 ? strip->distances[at] : 0;
+        if (length == 0 || state->lengths[at + 1] > length + 1 ||
+            !match_pays(state, at, length, distance)) {
             state->lengths[at] = 0;
             shared_add(&state->counts[state->bytes[at++]], 1);
+        } else {
+            shared_add(&state->counts[length_symbol(length).symbol], 1);
+            shared_add(&state->counts[distance_symbol(distance).symbol], 1);
+            state->lengths[at + 1] = (uint8_t)distance;
+            state->lengths[at + 2] = (uint8_t)(distance >> 8);
+            at += length;
         }
     }
+}
+
+PORTABLE DeflateSymbol parsed_distance(const SegmentState *state, uint32_t at) {
+    return distance_symbol(state->lengths[at + 1] | (uint32_t)state->lengths[at + 2] << 8);
 }
 
 PORTABLE Alphabet block_alphabet(SegmentState *state, bool of_distances) {
@@ -133,29 +157,43 @@ PORTABLE Alphabet block_alphabet(SegmentState *state, bool of_distances) {
     Alphabet alphabet = {(uint32_t)(of_distances ? DISTANCE_SYMBOLS : LITERAL_SYMBOLS),
                          MAX_CODE_BITS,
                          state->counts + first,
-                         state->order + first,
+                         state->ranks + first,
                          state->nodes + first,
                          state->bits + first,
-                         state->codes + first};
+                         state->codes + first,
+                         &state->shapes[of_distances]};
     return alphabet;
 }
 
-PORTABLE void rank_symbols(SegmentState *state, const Strip *strip) {
-    for (uint32_t symbol = strip->thread; symbol < BLOCK_SYMBOLS; symbol += SEGMENT_THREADS) {
-        const Alphabet alphabet = block_alphabet(state, symbol >= LITERAL_SYMBOLS);
-        rank_symbol(&alphabet, symbol % LITERAL_SYMBOLS);
+/* For all threads. The second is small, or has no symbols. */
+SPECIALISED void fit_alphabets(Alphabet first, Alphabet second) {
+    EACH_THREAD (thread, SEGMENT_THREADS) {
+        for (uint32_t symbol = thread; symbol < first.size; symbol += SEGMENT_THREADS)
+            rank_symbol(&first, symbol);
+        if (thread < second.size)
+            rank_symbol(&second, thread);
+    }
+    EACH_THREAD (thread, SEGMENT_THREADS) {
+        if (thread == 0)
+            shape_code(&first);
+        if (thread == SECOND_FITTER && second.size > 0)
+            shape_code(&second);
+    }
+    EACH_THREAD (thread, SEGMENT_THREADS) {
+        for (uint32_t symbol = thread; symbol < first.size; symbol += SEGMENT_THREADS)
+            give_length(&first, symbol);
+        if (thread < second.size)
+            give_length(&second, thread);
+    }
+    EACH_THREAD (thread, SEGMENT_THREADS) {
+        for (uint32_t symbol = thread; symbol < first.size; symbol += SEGMENT_THREADS)
+            give_code(&first, symbol);
+        if (thread < second.size)
+            give_code(&second, thread);
     }
 }
 
-PORTABLE void fit_alphabets(SegmentState *state, const Strip *strip) {
-    if (strip->thread == 0 || strip->thread == SECOND_FITTER) {
-        const Alphabet alphabet = block_alphabet(state, strip->thread == SECOND_FITTER);
-        fit_codes(&alphabet);
-    }
-}
-
-/* Returns the bits that the thread will write; the first also has the block's header. */
-PORTABLE uint32_t measure_strip(SegmentState *state, const Strip *strip) {
+PORTABLE uint32_t measure_strip(const SegmentState *state, const Strip *strip) {
     uint32_t bits = 0;
     for (uint32_t at = strip->start; at < strip->end;) {
         if (state->lengths[at] == 0) {
@@ -163,15 +201,12 @@ PORTABLE uint32_t measure_strip(SegmentState *state, const Strip *strip) {
             continue;
         }
         const DeflateSymbol length = length_symbol(state->lengths[at]);
-        const DeflateSymbol distance = distance_symbol(strip->distances[at]);
+        const DeflateSymbol distance = parsed_distance(state, at);
         bits += state->bits[length.symbol] + length.extra_bits;
         bits += state->bits[distance.symbol] + distance.extra_bits;
         at += state->lengths[at];
     }
-    if (strip->thread > 0)
-        return bits;
-    plan_header(&state->header, state->bits);
-    return bits + state->header.total_bits;
+    return bits;
 }
 
 PORTABLE void pack_symbol(BitPacker *packer, const SegmentState *state, DeflateSymbol symbol) {
@@ -180,8 +215,6 @@ PORTABLE void pack_symbol(BitPacker *packer, const SegmentState *state, DeflateS
 }
 
 PORTABLE void pack_coded(const SegmentState *state, const Strip *strip, BitPacker packer) {
-    if (strip->thread == 0)
-        pack_header(&packer, &state->header);
     for (uint32_t at = strip->start; at < strip->end;) {
         const uint32_t length = state->lengths[at], byte = state->bytes[at];
         if (length == 0) {
@@ -189,7 +222,7 @@ PORTABLE void pack_coded(const SegmentState *state, const Strip *strip, BitPacke
             at++;
         } else {
             pack_symbol(&packer, state, length_symbol(length));
-            pack_symbol(&packer, state, distance_symbol(strip->distances[at]));
+            pack_symbol(&packer, state, parsed_distance(state, at));
             at += length;
         }
     }
@@ -212,14 +245,16 @@ PORTABLE void pack_stored(const SegmentState *state, const Strip *strip, BitPack
     flush_bits(&packer);
 }
 
-/* The bits are sums of what measure_strip returned. */
-PORTABLE void write_strip(const SegmentState *state, const Strip *strip, uint32_t bits_before,
-                          uint32_t total_bits) {
+/* The bits count from the start of the block. */
+PORTABLE void write_strip(const SegmentState *state, const Strip *strip,
+                          uint32_t header_bits_before, uint32_t bits_before, uint32_t total_bits) {
     uint8_t *slot = png_slot(strip->step, strip->segment);
     const uint32_t lead = CHUNK_NAME_BYTES + (strip->segment == 0 ? PNG_ZLIB_HEADER_BYTES : 0);
     const uint32_t coded = (total_bits + state->bits[END_OF_BLOCK] + 3 + 7) / 8 + 4;
     const uint32_t stored = PNG_STORED_HEADER_BYTES + strip->segment_bytes;
     const uint32_t stored_before = strip->thread == 0 ? 0 : PNG_STORED_HEADER_BYTES + strip->start;
+    if (coded < stored)
+        pack_header(packer_at(slot, 8 * lead + header_bits_before), &state->header, strip->thread);
     if (coded < stored)
         pack_coded(state, strip, packer_at(slot, 8 * lead + bits_before));
     else
@@ -235,4 +270,37 @@ PORTABLE void write_strip(const SegmentState *state, const Strip *strip, uint32_
     const SegmentRecord record = {lead + least(coded, stored), 0, state->byte_sum % ADLER_MODULUS,
                                   state->weighted_sum % ADLER_MODULUS};
     png_scratch(strip->step).records[strip->segment] = record;
+}
+
+/* For all threads. `state` is in shared memory. */
+PORTABLE void code_segment(const Step *step, uint32_t segment, SegmentState *state) {
+    Strip strips[PER_THREAD(SEGMENT_THREADS)];
+    EACH_THREAD (thread, SEGMENT_THREADS) {
+        strips[OWN(thread)] = strip_of(step, segment, thread);
+        load_segment(state, &strips[OWN(thread)]);
+    }
+    EACH_THREAD (thread, SEGMENT_THREADS)
+        count_bytes(state, &strips[OWN(thread)]);
+    EACH_THREAD (thread, SEGMENT_THREADS)
+        price_literals(state, &strips[OWN(thread)]);
+    EACH_THREAD (thread, SEGMENT_THREADS)
+        parse_strip(state, &strips[OWN(thread)]);
+    fit_alphabets(block_alphabet(state, false), block_alphabet(state, true));
+    EACH_THREAD (thread, SEGMENT_THREADS)
+        find_changes(&state->header, state->bits, thread);
+    EACH_THREAD (thread, SEGMENT_THREADS)
+        find_runs(&state->header, state->bits, thread);
+    const Alphabet none = {0, 0, NULL, NULL, NULL, NULL, NULL, NULL};
+    fit_alphabets(header_alphabet(&state->header), none);
+
+    uint32_t in_header[PER_THREAD(SEGMENT_THREADS)], in_strips[PER_THREAD(SEGMENT_THREADS)];
+    EACH_THREAD (thread, SEGMENT_THREADS) {
+        in_header[OWN(thread)] = measure_header(&state->header, thread);
+        in_strips[OWN(thread)] = measure_strip(state, &strips[OWN(thread)]);
+    }
+    const uint32_t header_bits = SUM_EARLIER_THREADS(in_header, SEGMENT_THREADS);
+    const uint32_t total_bits = header_bits + SUM_EARLIER_THREADS(in_strips, SEGMENT_THREADS);
+    EACH_THREAD (thread, SEGMENT_THREADS)
+        write_strip(state, &strips[OWN(thread)], in_header[OWN(thread)],
+                    header_bits + in_strips[OWN(thread)], total_bits);
 }

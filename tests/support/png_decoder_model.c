@@ -25,8 +25,10 @@ static PngIrregularity inflate(const Step *step) {
 static PngIrregularity decode(const Step *step) {
     for (uint32_t piece = 0, crc = 0; piece < step->png_decoding.piece_count; piece++)
         join_piece(step, piece, &crc);
+    LastGroups last;
     PngIrregularity verdict = inflate(step);
-    while (!verdict && unfilter_rows(step, turn_start(TURN_CYCLES), &verdict)) {
+    while (!verdict && unfilter_rows(step, turn_start(TURN_CYCLES),
+                                     memset(&last, POISON, sizeof last), &verdict)) {
     }
     for (uint32_t share = 0; !verdict && share < expanding_units(&step->target) * EXPANDING_THREADS;
          share++)

@@ -34,37 +34,13 @@ static void run_row(const Step *step, int32_t y) {
 }
 
 static void run_span(const Step *step, uint32_t span) {
-    const PngEncoding *encoding = &step->png_encoding;
-    const PngScratch scratch = png_scratch(step);
-    g_autofree MatchTables *tables = g_new0(MatchTables, 1);
-    const uint32_t end = span_end(encoding, span);
-    uint32_t entered = history_start(span);
-    for (uint32_t round = span * SPAN_BYTES; round < end; round += SEARCH_THREADS) {
-        for (; entered < round; entered++)
-            enter_position(tables, keys_at(encoding, scratch.filtered, entered), entered);
-        for (uint32_t thread = 0; round % COMPARED_BYTES == 0 && thread < SEARCH_THREADS; thread++)
-            compare_near(encoding, scratch.filtered, round, thread, tables);
-        for (uint32_t at = round; at < least(round + SEARCH_THREADS, end); at++)
-            find_match(encoding, &scratch, tables, keys_at(encoding, scratch.filtered, at), at);
-    }
+    g_autofree MatchTables *tables = (MatchTables *)allocate(sizeof(MatchTables));
+    search_span(step, span, tables);
 }
 
 static void run_segment(const Step *step, uint32_t segment) {
-    static void (*const PHASES[])(SegmentState *, const Strip *) = {
-        load_segment, count_bytes, price_literals, parse_strip, rank_symbols, fit_alphabets};
     g_autofree SegmentState *state = (SegmentState *)allocate(sizeof(SegmentState));
-    Strip strips[SEGMENT_THREADS];
-    for (uint32_t thread = 0; thread < SEGMENT_THREADS; thread++)
-        strips[thread] = strip_of(step, segment, thread);
-    for (size_t phase = 0; phase < G_N_ELEMENTS(PHASES); phase++) {
-        for (uint32_t thread = 0; thread < SEGMENT_THREADS; thread++)
-            PHASES[phase](state, &strips[thread]);
-    }
-    uint32_t before[SEGMENT_THREADS + 1] = {0};
-    for (uint32_t thread = 0; thread < SEGMENT_THREADS; thread++)
-        before[thread + 1] = before[thread] + measure_strip(state, &strips[thread]);
-    for (uint32_t thread = 0; thread < SEGMENT_THREADS; thread++)
-        write_strip(state, &strips[thread], before[thread], before[SEGMENT_THREADS]);
+    code_segment(step, segment, state);
 }
 
 static void run_layout(const Step *step) {
