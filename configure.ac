@@ -39,7 +39,9 @@ PRISMD_OPTIONAL([curl], [CURL], [libcurl >= 7.87], [libcurl4-openssl-dev],
 PRISMD_OPTIONAL([nats], [NATS], [libnats >= 3.4], [libnats-dev], [durable jobs])
 PRISMD_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [libsystemd-dev],
     [socket activation and service notification])
-DEPENDENCIES_CFLAGS="$DEPENDENCIES_CFLAGS $CURL_CFLAGS $NATS_CFLAGS"
+PRISMD_OPTIONAL([nvdec], [NVDEC], [ffnvcodec >= 11.1], [libffmpeg-nvenc-dev],
+    [decoding of WebP and HEIC on the GPU])
+DEPENDENCIES_CFLAGS="$DEPENDENCIES_CFLAGS $CURL_CFLAGS $NATS_CFLAGS $NVDEC_CFLAGS"
 DEPENDENCIES_LIBS="$DEPENDENCIES_LIBS $CURL_LIBS $NATS_LIBS"
 
 PKG_CHECK_MODULES([CLIENT], [glib-2.0 jansson libcurl >= 7.80],
@@ -77,6 +79,7 @@ AS_IF([test "$enable_sanitizers" != no], [
 AC_SUBST([SANITIZER_FLAGS])
 
 PRISMD_CUDA
+AS_IF([test "$have_cuda" = no], [have_nvdec="no (needs CUDA)"])
 PRISMD_NPP
 
 AC_CONFIG_FILES([Makefile])
@@ -89,6 +92,7 @@ $PACKAGE_STRING
   compiler        $CC $CFLAGS
   CUDA            $cuda_summary
   architectures   ${cuda_architectures:-none}
+  video decoding  $have_nvdec
   formats         $formats
   remote sources  $have_curl
   durable jobs    $have_nats

@@ -28,6 +28,8 @@ USER 10001:10001
 # Large batches wait in this folder, and the driver keeps kernels there that it had to compile.
 ENV PRISMD_SPOOL_DIR=/var/cache/prismd
 ENV CUDA_CACHE_PATH=/var/cache/prismd
+# The NVIDIA runtime mounts the driver's video decoder, for WebP and HEIC, only on request.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility,video
 # At this address prismd starts only with --token-file or --allow-anonymous.
 ENV PRISMD_LISTEN=0.0.0.0:8080
 EXPOSE 8080

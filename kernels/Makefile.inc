@@ -83,4 +83,5 @@ libprismd_a_SOURCES += kernels/tensor.cu
 libprismd_a_SOURCES += kernels/tile.cuh
 libprismd_a_SOURCES += kernels/transpose.cuh
 libprismd_a_SOURCES += kernels/warp.cu
+libprismd_a_SOURCES += kernels/yuv.cu
 endif

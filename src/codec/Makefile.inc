@@ -15,6 +15,7 @@ format_libs = $(WEBP_LIBS) $(GIF_LIBS) $(TIFF_LIBS) $(AVIF_LIBS) $(HEIC_LIBS)
 
 include src/codec/isolated/Makefile.inc
 include src/codec/metadata/Makefile.inc
+include src/codec/video/Makefile.inc
 include src/codec/heif/Makefile.inc
 include src/codec/jpeg/Makefile.inc
 include src/codec/png/Makefile.inc

@@ -22,6 +22,10 @@ typedef struct {
     size_t (*encoder_bytes)(const Image *shape, const EncodeOptions *options);
     int32_t max_reduction; /* decoding can divide the sides by each power of two up to this */
 
+    /* The picture as frames for a GPU's video decoder, which borrow the file; NULL if it is left to
+     * the CPU. */
+    Video *(*read_video)(Encoded file, const ImageHeader *header);
+
     /* Steps that give the same pixels on the device. Each returns false, having added nothing, for
      * what it leaves to the CPU. */
 

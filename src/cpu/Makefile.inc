@@ -27,3 +27,4 @@ libprismd_a_SOURCES += src/cpu/tensor.c
 libprismd_a_SOURCES += src/cpu/tiles.h
 libprismd_a_SOURCES += src/cpu/transpose.h
 libprismd_a_SOURCES += src/cpu/warp.c
+libprismd_a_SOURCES += src/cpu/yuv.c

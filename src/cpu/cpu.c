@@ -27,6 +27,7 @@ typedef struct {
 
 static const CpuPrimitive *const PRIMITIVES[ENTRY_COUNT] = {
     [PRIMITIVE_INTERLEAVE] = &cpu_interleave,
+    [PRIMITIVE_YUV] = &cpu_yuv,
     [PRIMITIVE_MAP] = &cpu_map,
     [PRIMITIVE_CONVOLVE] = &cpu_convolve,
     [PRIMITIVE_SEPARABLE] = &cpu_separable,

@@ -4,6 +4,11 @@ libprismd_a_SOURCES += src/cuda/backend.c src/cuda/catalogue.c src/cuda/device.c
 libprismd_a_SOURCES += src/cuda/queue.c src/cuda/staging.c src/cuda/staging.h
 libprismd_a_SOURCES += src/cuda/compiler.c src/cuda/library.c src/cuda/library.h
 libprismd_a_SOURCES += src/cuda/sensors.c src/cuda/site_filters.c
+if HAVE_NVDEC
+libprismd_a_SOURCES += src/cuda/nvdec.c src/cuda/nvdec_picture.c src/cuda/nvdec_picture.h
+else
+libprismd_a_SOURCES += src/cuda/nvdec_absent.c
+endif
 else
 libprismd_a_SOURCES += src/cuda/absent.c
 endif

@@ -120,5 +120,6 @@ Backend *cuda_backend_new(int32_t number, size_t memory_bytes, GError **error) {
     if (!take_memory(backend, memory_bytes, free_memory, error))
         return NULL;
     cuda_open_sensors(cuda);
+    cuda_open_video(cuda);
     return g_steal_pointer(&backend);
 }

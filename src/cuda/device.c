@@ -30,6 +30,8 @@ CudaVersions cuda_versions(void) {
 bool cuda_count_devices(int32_t *count, GError **error) {
     /* CUDA would put the fastest card first, where nvidia-smi goes by the bus. */
     g_setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", false);
+    /* Streams beyond CUDA's usual 8 would share hardware queues, and wait for each other. */
+    g_setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
     cudaError_t status = cudaGetDeviceCount(count);
     if (status == cudaErrorInsufficientDriver)
         return diagnose_driver(cuda_versions(), error);

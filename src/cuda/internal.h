@@ -54,6 +54,11 @@ void cuda_lose(void);
 void cuda_open_sensors(CudaBackend *cuda);
 GpuReadings cuda_read_sensors(const Backend *backend);
 
+/* nvdec.c */
+
+/* Gives the back end its video engines, or the reason why it has none. */
+void cuda_open_video(CudaBackend *cuda);
+
 /* queue.c */
 
 Queue *cuda_open_queue(Backend *backend, bool low_priority, GError **error);

@@ -124,6 +124,10 @@ static void report_engine(Engine *engine, const Settings *settings, const char *
                device->processors);
         if (backend->memory_bytes)
             report_size("device memory", backend->memory_bytes);
+        if (backend->hardware == HARDWARE_GPU) {
+            g_autofree char *video = engine_describe_video(engine, index);
+            report("video decoders", "%s", video);
+        }
         has_watchdog |= device->has_watchdog;
     }
     report("watchdog", "%s; launches are kept under %g ms",

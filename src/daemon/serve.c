@@ -77,9 +77,14 @@ static void log_backend(Engine *engine, const char *why_cpu) {
     if (why_cpu)
         log_line(LOG_LEVEL_WARNING, "using the CPU, because no GPU is usable: %s", why_cpu);
     const Backend *backend;
-    for (int32_t index = 0; (backend = engine_device(engine, index)); index++)
+    for (int32_t index = 0; (backend = engine_device(engine, index)); index++) {
         log_line(LOG_LEVEL_INFO, "prismd %s, backend %s: %s (%s)", PACKAGE_VERSION, backend->name,
                  backend->device.name, backend->device.architecture);
+        if (backend->hardware == HARDWARE_GPU) {
+            g_autofree char *video = engine_describe_video(engine, index);
+            log_line(LOG_LEVEL_INFO, "video decoders for WebP and HEIC: %s", video);
+        }
+    }
 }
 
 static void report_ready(Engine *engine, const GError *reload_failure) {

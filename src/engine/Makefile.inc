@@ -12,3 +12,6 @@ libprismd_a_SOURCES += src/engine/samples.c
 libprismd_a_SOURCES += src/engine/self_test.c
 libprismd_a_SOURCES += src/engine/metrics.c
 libprismd_a_SOURCES += src/engine/job_review.c
+libprismd_a_SOURCES += src/engine/job_video.c
+libprismd_a_SOURCES += src/engine/video_pool.c src/engine/video_pool.h
+libprismd_a_SOURCES += src/engine/video_trial.c src/engine/video_trial.h

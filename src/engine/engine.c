@@ -51,6 +51,7 @@ static bool start_executors(Engine *engine, GError **error) {
         options->gpus[index]->index = index;
         if (!start_executor(engine, options->gpus[index], &engine->devices[index], error))
             return false;
+        video_pools_init(engine->video_pools[index], options->gpus[index], job_run_video);
     }
     if (!start_executor(engine, options->cpu, &engine->cpu, error))
         return false;
@@ -89,6 +90,7 @@ void engine_free(Engine *engine) {
         pthread_join(g_array_index(engine->codec_threads, pthread_t, index), NULL);
     g_array_unref(engine->codec_threads);
     for (int32_t index = engine->options.gpu_count - 1; index >= 0; index--) {
+        video_pools_clear(engine->video_pools[index]);
         executor_free(engine->devices[index]);
         backend_free(engine->options.gpus[index]);
     }
@@ -122,6 +124,10 @@ void engine_lose_device(Engine *engine, const GError *cause) {
 
 const Backend *engine_device(const Engine *engine, int32_t index) {
     return index < engine->device_count ? engine->devices[index]->backend : NULL;
+}
+
+char *engine_describe_video(const Engine *engine, int32_t index) {
+    return video_pools_describe(engine->video_pools[index]);
 }
 
 Capacity engine_capacity(const Engine *engine) {

@@ -3,6 +3,7 @@
 
 #include "engine/admission.h"
 #include "engine/engine.h"
+#include "engine/video_pool.h"
 #include "executor/executor.h"
 
 /* Quick, medium and slow work have threads of their own, so that none waits for a slower kind. */
@@ -22,6 +23,7 @@ struct Engine {
     Executor *cpu;
     Executor *devices[MAX_DEVICES]; /* the GPUs, or else only `cpu` */
     int32_t device_count;
+    VideoPool video_pools[MAX_DEVICES][VIDEO_POOL_COUNT];
     CodecPool codec_pools[CODEC_POOL_COUNT];
     GArray *codec_threads;        /* of pthread_t */
     _Atomic int32_t busy_threads; /* in codecs, with their helpers */
@@ -49,6 +51,7 @@ static inline CodecPace *encoding_pace(Engine *engine, const EncodeOptions *opti
 extern const AdmissionHooks JOB_ADMISSION_HOOKS;
 extern const ExecutorHooks JOB_EXECUTOR_HOOKS;
 void job_run_codec(Task *task);
+VideoTaskRunner job_run_video;
 
 /* Measures every variant on sample work, which also warms the device. */
 bool calibrate(Executor *executor, HostPool *pool, GError **error);

@@ -1,5 +1,5 @@
-/* A job from its admission to its answer. Between them it goes through job_codecs.c and
- * job_review.c; codecs that the plan has as steps need no codec thread. */
+/* A job from its admission to its answer. Between them it goes through job_codecs.c, job_video.c
+ * and job_review.c; codecs that the plan has as steps need no codec thread. */
 #include "engine/job.h"
 
 static const double AMPLE_BACKLOG_MS = 20;
@@ -37,6 +37,7 @@ void job_abandon(Job *job) {
 
 static void remove_loads(const Job *job) {
     load_remove(job->codec_load);
+    load_remove(job->video_load);
     load_remove(job->steps_load);
 }
 
@@ -113,6 +114,7 @@ void job_free(Job *job) {
     admission_drop_reply(&job->engine->admission, job->reply_bytes);
     g_clear_error(&job->outcome.error);
     plan_free(job->plan);
+    video_free(job->video);
     g_slist_free_full(job->answers, (GDestroyNotify)g_bytes_unref);
     for (int32_t index = 0; index < job->input_count; index++)
         input_clear(&job->inputs[index]);
@@ -124,6 +126,7 @@ void job_free(Job *job) {
 
 static void add_loads(const Job *job) {
     load_add(job->codec_load);
+    load_add(job->video_load);
     load_add(job->steps_load);
 }
 
@@ -141,7 +144,8 @@ static bool check_wait(const Job *job, Load load, GError **error) {
 }
 
 static bool check_waits(const Job *job, GError **error) {
-    return check_wait(job, job->codec_load, error) && check_wait(job, job->steps_load, error);
+    return check_wait(job, job->codec_load, error) && check_wait(job, job->video_load, error) &&
+           check_wait(job, job->steps_load, error);
 }
 
 static bool enter(Job *job, void (*done)(void *context), void *context, GError **error) {
@@ -168,7 +172,8 @@ void job_submit(Job *job, void (*done)(void *context), void *context) {
 static bool has_enough_work(const Job *job) {
     const Engine *engine = job->engine;
     const uint32_t jobs = engine->admission.jobs;
-    const double wait_ms = MAX(wait_for_ms(job->codec_load), wait_for_ms(job->steps_load));
+    const double decoding_ms = MAX(wait_for_ms(job->codec_load), wait_for_ms(job->video_load));
+    const double wait_ms = MAX(decoding_ms, wait_for_ms(job->steps_load));
     return jobs >= engine->admission.max_jobs * 3 / 4 || engine_has_long_queue(engine) ||
            wait_ms > longest_wait_ms(engine) / 2 ||
            (wait_ms > AMPLE_BACKLOG_MS && jobs > (uint32_t)engine->options.threads * 3 / 2);
@@ -300,6 +305,8 @@ static void claim_decided(void *owner) {
         /* Headers go first, so that the backlog soon counts the work that they announce. */
         job->next_work = CODEC_PROBE;
         task_queue_push_first(&job->codecs->tasks, &job->task);
+    } else if (job->video_pool) {
+        video_pool_submit(job->video_pool, &job->task);
     } else if (needs_codec_first(job->plan)) {
         job->next_work = CODEC_DECODE;
         task_queue_push(&job->codecs->tasks, &job->task);

@@ -30,10 +30,13 @@ struct Job {
     uint8_t *kept_memory; /* holds the inputs' decoded pixels; or NULL */
     size_t kept_bytes;
 
+    Video *video; /* the input as frames, once that has been asked; or NULL */
+
     Executor *executor;
+    VideoPool *video_pool; /* NULL unless the plan starts from a video decoder */
     Plan *plan;
     Claim claim;
-    Load codec_load, steps_load;
+    Load codec_load, video_load, steps_load;
     uint8_t *host_memory;
     size_t host_bytes;
     CodecPool *codecs;
@@ -57,6 +60,10 @@ bool job_plan_probe(Job *job, Claim *claim, GError **error);
  * earlier plan, and says what memory that needs. Also predicts its loads. */
 bool job_plan(Job *job, Claim *claim, GError **error);
 
+/* The decoders that should take the job's input on this executor; NULL to leave it to others. */
+VideoPool *job_choose_video_pool(Job *job, const Executor *executor);
+double job_predict_video_ms(const Job *job);
+
 /* The longest that a job may have to wait for its turn and still be accepted. */
 static inline double longest_wait_ms(const Engine *engine) {
     return engine->options.timeout_seconds * 1000 / 4;
@@ -78,6 +85,8 @@ void job_go_on_from_header(Job *job);
 /* After the steps, and again after any encoding on the CPU, decides what the job does next.
  * `failure` is the back end's, or NULL. */
 void job_review(Job *job, const GError *failure);
+/* The GPU's decoder has handed the file back. */
+void job_decode_on_cpu(Job *job);
 /* Plans again, with what the attempts so far have shown. */
 void job_repeat(Job *job);
 void job_succeed(Job *job, size_t held_bytes);

@@ -22,7 +22,11 @@ static bool plan_for(Job *job, Executor *executor, GError **error) {
                            .answers = job->answers};
     memcpy(options.hints, job->hints, sizeof options.hints);
     plan_free(job->plan);
+    VideoPool *video_pool = job_choose_video_pool(job, executor);
+    job->inputs->video = video_pool ? job->video : NULL;
     job->plan = plan_new(job->pipeline, job->inputs, job->input_count, &options, error);
+    job->video_pool =
+        job->plan && job->plan->inputs->decoding == DECODING_AS_VIDEO ? video_pool : NULL;
     job->executor = executor;
     return job->plan != NULL;
 }
@@ -173,6 +177,10 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     job->steps_load =
         load_on(job, is_slow ? &executor->long_backlog : &executor->quick_backlog, steps_ms, 1);
     choose_codec_pool(job, predict_codecs_ms(job));
+    VideoPool *video_pool = job->video_pool;
+    job->video_load = video_pool ? load_on(job, &video_pool->backlog, job_predict_video_ms(job),
+                                           video_pool->max_decoders)
+                                 : (Load){0};
 
     Arena *arena = executor->arena;
     job->host_bytes =

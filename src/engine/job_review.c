@@ -16,19 +16,28 @@ static Image output_of(const Job *job, int32_t index) {
 }
 
 /* A decoder's verdict is the graph's, so every input that had steps goes to the CPU. */
-static bool decoders_agreed(Job *job) {
-    const uint32_t irregularity = graph_irregularity(job->plan->graph);
-    if (irregularity == 0)
-        return true;
-    log_line(LOG_LEVEL_DEBUG, "the GPU's decoder hands a file to the CPU, for reason %u",
-             irregularity);
+static void decline_inputs(Job *job) {
     for (int32_t index = 0; index < job->input_count; index++) {
         if (plan_input_has_steps(&job->plan->inputs[index])) {
             job->engine->declines[STAGE_DECODE][job->inputs[index].header.format]++;
             job->inputs[index].needs_cpu_decoder = true;
         }
     }
+}
+
+static bool decoders_agreed(Job *job) {
+    const uint32_t irregularity = graph_irregularity(job->plan->graph);
+    if (irregularity == 0)
+        return true;
+    log_line(LOG_LEVEL_DEBUG, "the GPU's decoder hands a file to the CPU, for reason %u",
+             irregularity);
+    decline_inputs(job);
     return false;
+}
+
+void job_decode_on_cpu(Job *job) {
+    decline_inputs(job);
+    job_repeat(job);
 }
 
 /* Gives a result its body from what the device wrote, or else leaves a hint. */

@@ -38,6 +38,13 @@ static void write_jobs(Metrics *metrics, const Engine *engine, const EngineStatu
             metrics_value(metrics, LABELS("reason", info->declines),
                           (double)engine->declines[info->stage][info->format]);
     }
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        if (!codec_for(format)->read_video)
+            continue;
+        g_autofree char *reason = g_strconcat("irregular_", FORMATS[format].name, NULL);
+        metrics_value(metrics, LABELS("reason", reason),
+                      (double)engine->declines[STAGE_DECODE][format]);
+    }
     metrics_begin(metrics, "encoder_retries_total", "counter",
                   "Results that were larger than estimated, and were made again.");
     metrics_value(metrics, NULL, (double)status->encoder_retries);

@@ -25,4 +25,5 @@ libprismd_a_SOURCES += src/image/stream.h
 libprismd_a_SOURCES += src/image/tensor.h
 libprismd_a_SOURCES += src/image/warp.h
 libprismd_a_SOURCES += src/image/work.h
+libprismd_a_SOURCES += src/image/yuv.h
 libprismd_a_SOURCES += src/image/primitive.c src/image/primitive.h

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "image/video.h"
 #include "image/work.h"
 
 /* The most that one call of `run` carries. */
@@ -57,6 +58,30 @@ typedef struct {
     Backend *backend;
 } Queue;
 
+/* What a card's video engines take of one codec at one depth. Zeroed if that is nothing. */
+typedef struct {
+    int32_t engines;
+    int32_t min_width, min_height, max_side; /* of a frame */
+} VideoSupport;
+
+/* Each back end extends it. One thread uses a decoder, from `open` to `close`. */
+typedef struct {
+    VideoFormat largest;
+} VideoDecoder;
+
+/* Engines that work beside the queues, on frames of any size up to a decoder's largest. */
+typedef struct {
+    VideoSupport (*support)(const Backend *backend, VideoCodec codec, int32_t depth);
+    /* What a decoder takes beside the back end's `memory`. */
+    size_t (*decoder_bytes)(VideoFormat largest);
+    /* Slow. */
+    VideoDecoder *(*open)(Backend *backend, VideoFormat largest, GError **error);
+    /* Sleeps until the planes are filled, in the device's memory or the host's. After a failure
+     * they may hold parts of earlier pictures. ERROR_DAMAGED_IMAGE leaves the decoder usable. */
+    bool (*decode)(VideoDecoder *decoder, const Video *video, VideoPlanes planes, GError **error);
+    void (*close)(VideoDecoder *decoder);
+} VideoEngines;
+
 struct Backend {
     const char *name; /* "cuda" or "cpu" */
     Hardware hardware;
@@ -86,6 +111,9 @@ struct Backend {
     void (*close_queue)(Queue *queue);
     void (*free)(Backend *backend);
     GpuReadings (*read_sensors)(const Backend *backend); /* may be NULL */
+
+    const VideoEngines *video; /* NULL if there are none */
+    const char *why_no_video;  /* of a GPU that has none; may be NULL */
 
     /* Site filters. All are NULL on a back end that cannot run them. */
 

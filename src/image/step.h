@@ -21,6 +21,7 @@
 #include "image/site_filter.h"
 #include "image/tensor.h"
 #include "image/warp.h"
+#include "image/yuv.h"
 
 /* The most rows of planes that are sideways. */
 enum { SIDEWAYS_MAX_HEIGHT = 32 };
@@ -41,6 +42,7 @@ typedef struct {
      * primitives. */
     uint32_t *irregularity;
     union {
+        Yuv yuv;
         Map map;
         Convolve convolve;
         Separable separable;

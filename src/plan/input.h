@@ -16,6 +16,8 @@ typedef struct {
     ImageHeader header; /* only its format, until it is probed */
     InputMetadata metadata;
 
+    const Video *video; /* if a video decoder is to take the file; or NULL */
+
     /* What earlier attempts have left. */
     bool needs_cpu_decoder;
     uint8_t *decoded; /* its pixels; or NULL */

@@ -25,6 +25,20 @@ static int32_t choose_reduction(const Pipeline *pipeline, const ImageHeader *hea
     return reduction;
 }
 
+static View lower_video(Graph *graph, const Video *video, PlanInput *input) {
+    const ImageHeader *header = &input->reader.header;
+    const VideoPlanes shapes = video_planes(video);
+    input->decoding = DECODING_AS_VIDEO;
+    input->luma = graph_add_image(graph, SPACE_WORKSPACE, shapes.luma);
+    input->chroma = graph_add_image(graph, SPACE_WORKSPACE, shapes.chroma);
+    const View planes = graph_add_image(
+        graph, SPACE_WORKSPACE, image_planar(header->width, header->height, 3, header->type));
+    graph_add_step(graph, &(Step){.primitive = PRIMITIVE_YUV, .yuv = video->yuv}, input->luma,
+                   planes, NULL);
+    graph_add_operand(graph, input->chroma);
+    return planes;
+}
+
 static View lower_input(Graph *graph, const Input *given, const PlanOptions *options,
                         PlanInput *input) {
     const ImageHeader *header = &given->header;
@@ -40,6 +54,8 @@ static View lower_input(Graph *graph, const Input *given, const PlanOptions *opt
     }
     const bool as_steps = options->backend->runs_codecs && !options->decodes_on_cpu &&
                           given->file.size > 0 && !given->needs_cpu_decoder && !input->cpu_profile;
+    if (as_steps && given->video)
+        return lower_video(graph, given->video, input);
     const DecodeRequest request = {given->file, header, reduction, options->cpu_is_idle};
     View planes;
     if (as_steps && codec->lower_decode && codec->lower_decode(graph, &request, &planes)) {

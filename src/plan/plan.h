@@ -19,6 +19,7 @@ typedef struct {
 typedef enum {
     DECODING_ON_CPU,
     DECODING_ON_DEVICE, /* the graph starts from the file */
+    DECODING_AS_VIDEO,  /* it starts from what a video decoder has written */
     DECODING_DONE,      /* by an earlier attempt */
 } Decoding;
 
@@ -27,6 +28,7 @@ typedef struct {
     Decoding decoding;
     View decoded;         /* in host memory: interleaved pixels */
     Profile *cpu_profile; /* applied to `decoded`, because no step can; or NULL */
+    View luma, chroma;    /* for a video decoder, in the workspace */
 } PlanInput;
 
 typedef struct {
@@ -71,7 +73,7 @@ static inline bool plan_input_needs_cpu(const PlanInput *input) {
 }
 
 static inline bool plan_input_has_steps(const PlanInput *input) {
-    return input->decoding == DECODING_ON_DEVICE;
+    return input->decoding == DECODING_ON_DEVICE || input->decoding == DECODING_AS_VIDEO;
 }
 
 /* Fills `decoded` of an input that needs the CPU, once the graph is bound. `helper_threads` is at

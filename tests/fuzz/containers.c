@@ -30,8 +30,9 @@ static void read_boxes(Encoded file) {
     if (!boxes_check_item_count(file, "file", NULL))
         return;
 #if HAVE_HEIC
+    g_autoptr(GHashTable) items = heic_list_items(file);
     if (heic_check_items(file, NULL))
-        heic_properties(file, 1);
+        heic_properties(boxes_meta(file), items, heic_item(items, 1));
     g_bytes_unref(heic_hide_gain_maps(file));
 #endif
 }

@@ -6,6 +6,7 @@
 #include "cuda/cuda.h"
 #include "engine/internal.h"
 #include "tests/support/fake_gpu.h"
+#include "tests/support/fake_video.h"
 
 #include <unistd.h>
 
@@ -80,7 +81,8 @@ bool __wrap_cuda_count_devices(int32_t *count, GError **error) {
     return !is_real() || __real_cuda_count_devices(count, error);
 }
 
-/* TEST_FULL_GPUS lists the fake GPUs whose memory another process has taken. */
+/* TEST_FULL_GPUS lists the fake GPUs whose memory another process has taken. They have video
+ * decoders if TEST_VIDEO is set. */
 static Backend *open_fake(int32_t number, size_t memory_bytes, GError **error) {
     const char *full = g_getenv("TEST_FULL_GPUS");
     if (full && strchr(full, '0' + number)) {
@@ -89,6 +91,7 @@ static Backend *open_fake(int32_t number, size_t memory_bytes, GError **error) {
     }
     FakeGpu *gpu = fake_gpu_new(memory_bytes ? memory_bytes : FAKE_MEMORY_BYTES);
     gpu->backend.runs_codecs = true;
+    gpu->backend.video = g_getenv("TEST_VIDEO") ? &FAKE_VIDEO_ENGINES : NULL;
     return &gpu->backend;
 }
 

@@ -1,9 +1,8 @@
-#include "codec/heic/reader.h"
+#include "codec/heic/frame.h"
+#include "codec/heic/tiles.h"
+#include "codec/heic/video.h"
 #include "codec/heif/boxes.h"
 #include "image/map.h"
-
-typedef struct heif_image HeicPicture;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeicPicture, heif_image_release)
 
 enum {
     FIXED_BYTES = 8 * 1024 * 1024,
@@ -45,15 +44,18 @@ static int32_t held_side(int32_t side, uint32_t tile_side) {
 }
 
 /* libde265 holds only a grid's tiles, so the room for its copies can go to threads. Those would
- * race to give the picture an alpha plane, and framing needs the room itself. */
-static size_t count_helpers(const HeicReader *reader, const Image *copy) {
+ * race to give the picture an alpha plane, and framing needs the room itself. Tiles that
+ * are decoded apart leave the room of all copies. */
+static size_t count_helpers(const HeicReader *reader, const ImageHeader *header,
+                            const Image *copy) {
     const HeicProperties *properties = &reader->properties;
     if (properties->tiles < 2 || properties->tile_width == 0 || library_frames(reader))
         return 0;
     const Image tile = image_planar(held_side(0, properties->tile_width),
                                     held_side(0, properties->tile_height), 3, copy->type);
-    const size_t threads =
-        DECODER_COPIES * image_bytes(copy) / (THREAD_BYTES + HELD_COPIES * image_bytes(&tile));
+    g_autoptr(Video) video = heic_read_video(reader->input, header);
+    const size_t threads = (video ? HELD_COPIES : DECODER_COPIES) * image_bytes(copy) /
+                           (THREAD_BYTES + HELD_COPIES * image_bytes(&tile));
     return CLAMP(threads, 1, properties->tiles) - 1;
 }
 
@@ -95,8 +97,8 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
         .has_profile =
             properties->profile.size > 0 || cicp_needs_profile(properties->cicp, colours),
         .decoder_bytes = FIXED_BYTES + FILE_COPIES * input.size + HELD_COPIES * image_bytes(&copy),
-        .helper_threads = count_helpers(&reader, &copy),
     };
+    header->helper_threads = count_helpers(&reader, header, &copy);
     return true;
 }
 
@@ -140,17 +142,6 @@ static void read_metadata(Encoded input, const ImageHeader *header, Metadata *me
     metadata->xmp = copy_xmp(reader.handle);
 }
 
-static uint32_t get_sample(const uint8_t *row, int32_t index, bool wide) {
-    return wide ? ((const uint16_t *)row)[index] : row[index];
-}
-
-static void set_sample(uint8_t *row, int32_t index, bool wide, uint32_t sample) {
-    if (wide)
-        ((uint16_t *)row)[index] = (uint16_t)sample;
-    else
-        row[index] = (uint8_t)sample;
-}
-
 static void spread_bytes(const uint8_t *from, int32_t count, uint8_t *to, int32_t step) {
     for (int32_t index = 0; index < count; index++)
         to[index * step] = from[index];
@@ -179,9 +170,9 @@ static bool copy_plane(const HeicPicture *picture, enum heif_channel name, Frami
             continue;
         }
         for (int32_t x = 0; x < target->width; x++) {
-            uint32_t level = get_sample(from, window.x + x, bits > 8);
-            set_sample(to, x * target->channels + channel, target->type == SAMPLE_U16,
-                       stretched[MIN(level, top)]);
+            uint32_t level = heic_sample(from, window.x + x, bits > 8);
+            heic_set_sample(to, x * target->channels + channel, target->type == SAMPLE_U16,
+                            stretched[MIN(level, top)]);
         }
     }
     return true;
@@ -194,10 +185,10 @@ static void unpremultiply(const Image *image) {
     for (int32_t y = 0; y < image->height; y++) {
         uint8_t *row = image_row(image, 0, y);
         for (int32_t pixel = 0; pixel < image->width * image->channels; pixel += image->channels) {
-            uint32_t alpha = get_sample(row, pixel + colours, wide);
+            uint32_t alpha = heic_sample(row, pixel + colours, wide);
             for (int32_t index = pixel; alpha > 0 && index < pixel + colours; index++)
-                set_sample(row, index, wide,
-                           map_unpremultiply(get_sample(row, index, wide), alpha, top));
+                heic_set_sample(row, index, wide,
+                                map_unpremultiply(heic_sample(row, index, wide), alpha, top));
         }
     }
 }
@@ -207,6 +198,9 @@ static bool decode(Encoded input, const ImageHeader *header, int32_t reduction G
     g_auto(HeicReader) reader = {0};
     if (!heic_reader_open(&reader, input, error))
         return false;
+    g_autoptr(Video) video = heic_read_video(input, header);
+    if (video)
+        return heic_decode_tiles(&reader, video, header->helper_threads, target, error);
     /* With none, tiles are decoded by the caller, which otherwise only waits. */
     heif_context_set_max_decoding_threads(
         reader.context, header->helper_threads ? (int)header->helper_threads + 1 : 0);

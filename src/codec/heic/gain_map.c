@@ -19,12 +19,12 @@ static uint8_t *put_header(uint8_t *start, const uint8_t *end, const char *name)
 static uint8_t *copy_reference(Box box, size_t item_bytes, GHashTable *items, uint8_t *start) {
     const uint64_t from = boxes_take_number(&box.content, item_bytes);
     uint64_t left = boxes_take_number(&box.content, COUNT_BYTES), kept = 0;
-    if (box.content.size < item_bytes || heic_item_has_type(items, from, "tmap"))
+    if (box.content.size < item_bytes || heic_item_is(heic_item(items, from), "tmap"))
         return start;
     uint8_t *end = start + HEADER_BYTES + item_bytes + COUNT_BYTES;
     for (; left > 0 && box.content.size >= item_bytes; left--) {
         const uint64_t target = boxes_take_number(&box.content, item_bytes);
-        if (!heic_item_has_type(items, target, "tmap")) {
+        if (!heic_item_is(heic_item(items, target), "tmap")) {
             end = put_number(end, target, item_bytes);
             kept++;
         }
@@ -33,13 +33,13 @@ static uint8_t *copy_reference(Box box, size_t item_bytes, GHashTable *items, ui
     return kept > 0 ? end : start;
 }
 
-static gboolean is_tone_mapped(void *item G_GNUC_UNUSED, void *type, void *data G_GNUC_UNUSED) {
-    return memcmp(type, "tmap", 4) == 0;
+static gboolean is_tone_mapped(void *number G_GNUC_UNUSED, void *item, void *data G_GNUC_UNUSED) {
+    return heic_item_is(item, "tmap");
 }
 
 GBytes *heic_hide_gain_maps(Encoded file) {
-    const Encoded meta = boxes_meta(file), content = boxes_find(meta, "iref");
-    g_autoptr(GHashTable) items = heic_list_items(meta);
+    const Encoded content = boxes_find(boxes_meta(file), "iref");
+    g_autoptr(GHashTable) items = heic_list_items(file);
     Encoded references = content;
     const size_t item_bytes = boxes_take_version(&references) == 0 ? 2 : 4;
     if (references.size == 0 || !g_hash_table_find(items, is_tone_mapped, NULL) ||

@@ -1,6 +1,5 @@
 #include "codec/heic/properties.h"
 
-#include "codec/heic/items.h"
 #include "codec/heif/boxes.h"
 
 enum { HVCC_CHROMA_FORMAT = 16, MAX_DERIVATIONS = 4 };
@@ -9,14 +8,19 @@ typedef enum { STEP_NONE, STEP_CROP, STEP_TURN, STEP_MIRROR } FramingStep;
 
 static void read_coding(Box box, HeicProperties *properties) {
     Encoded unread = box.content;
-    if (g_str_equal(box.name, "hvcC") && unread.size > HVCC_CHROMA_FORMAT)
+    if (g_str_equal(box.name, "hvcC") && unread.size > HVCC_CHROMA_FORMAT) {
         properties->grey = (unread.data[HVCC_CHROMA_FORMAT] & 3) == 0;
+        properties->configuration = unread;
+    }
     if (!g_str_equal(box.name, "colr"))
         return;
     boxes_take_number(&unread, 4);
     if (encoded_has(box.content, 0, "nclx", 4)) {
         properties->cicp.primaries = (int32_t)boxes_take_number(&unread, 2);
         properties->cicp.transfer = (int32_t)boxes_take_number(&unread, 2);
+        properties->coding.matrix = (int32_t)boxes_take_number(&unread, 2);
+        properties->coding.full_range = boxes_take_number(&unread, 1) >> 7;
+        properties->has_coding = true;
     } else if (encoded_has(box.content, 0, "prof", 4) || encoded_has(box.content, 0, "rICC", 4)) {
         properties->profile = unread;
     }
@@ -56,29 +60,17 @@ static bool find_property(Encoded all, uint64_t index, Box *box) {
     return false;
 }
 
-/* The item's entry in the table of associations: indices of `index_bytes` each. */
-static Encoded find_indices(Encoded table, uint32_t item, size_t *index_bytes) {
-    size_t item_bytes = boxes_take_number(&table, 1) == 0 ? 2 : 4;
-    *index_bytes = boxes_take_number(&table, 3) & 1 ? 2 : 1;
-    for (uint64_t entries = boxes_take_number(&table, 4); entries > 0 && table.size > 0;
-         entries--) {
-        uint64_t owner = boxes_take_number(&table, item_bytes);
-        size_t bytes = boxes_take_number(&table, 1) * *index_bytes;
-        bytes = MIN(bytes, table.size);
-        if (owner == item)
-            return (Encoded){table.data, bytes};
-        table = (Encoded){table.data + bytes, table.size - bytes};
-    }
-    return (Encoded){0};
+static void read_size(Encoded content, uint32_t *width, uint32_t *height) {
+    boxes_take_version(&content);
+    *width = (uint32_t)boxes_take_number(&content, 4);
+    *height = (uint32_t)boxes_take_number(&content, 4);
 }
 
-static void read_item(Encoded meta, uint32_t item, bool is_source, HeicProperties *properties) {
-    Encoded tables = boxes_find(meta, "iprp");
-    Encoded all = boxes_find(tables, "ipco");
-    size_t index_bytes;
-    Encoded indices = find_indices(boxes_find(tables, "ipma"), item, &index_bytes);
+static void read_item(Encoded all, const HeicItem *item, bool is_source,
+                      HeicProperties *properties) {
+    const size_t index_bytes = item->index_bytes;
     FramingStep last = STEP_NONE;
-    while (indices.size > 0) {
+    for (Encoded indices = item->associations; indices.size > 0;) {
         /* The top bit marks a property as essential. */
         uint64_t index =
             boxes_take_number(&indices, index_bytes) & (index_bytes == 1 ? 0x7f : 0x7fff);
@@ -86,46 +78,27 @@ static void read_item(Encoded meta, uint32_t item, bool is_source, HeicPropertie
         if (!find_property(all, index, &box))
             continue;
         read_coding(box, properties);
-        if (is_source && g_str_equal(box.name, "ispe")) {
-            boxes_take_version(&box.content);
-            properties->tile_width = (uint32_t)boxes_take_number(&box.content, 4);
-            properties->tile_height = (uint32_t)boxes_take_number(&box.content, 4);
-        }
-        FramingStep step = is_source ? STEP_NONE : read_framing(box, properties);
-        if (step != STEP_NONE && step <= last)
+        if (g_str_equal(box.name, "ispe"))
+            read_size(box.content, is_source ? &properties->tile_width : &properties->width,
+                      is_source ? &properties->tile_height : &properties->height);
+        FramingStep step = read_framing(box, is_source ? &(HeicProperties){0} : properties);
+        if (is_source)
+            properties->has_framed_source |= step != STEP_NONE;
+        else if (step != STEP_NONE && step <= last)
             properties->unusual_framing = true;
         last = MAX(last, step);
     }
 }
 
-/* The items that one is derived from, such as a grid's tiles. */
-typedef struct {
-    uint32_t count, first;
-} Sources;
-
-static Sources sources_of(Encoded meta, uint32_t item) {
-    Encoded references = boxes_find(meta, "iref");
-    size_t item_bytes = boxes_take_version(&references) == 0 ? 2 : 4;
-    for (Box box; boxes_take(&references, &box);) {
-        if (g_str_equal(box.name, "dimg") && boxes_take_number(&box.content, item_bytes) == item) {
-            uint32_t count = (uint32_t)boxes_take_number(&box.content, 2);
-            return (Sources){count, (uint32_t)boxes_take_number(&box.content, item_bytes)};
-        }
-    }
-    return (Sources){0};
-}
-
-HeicProperties heic_properties(Encoded file, uint32_t item) {
-    const Encoded meta = boxes_meta(file);
-    uint32_t chain[MAX_DERIVATIONS] = {item};
-    size_t count = 1;
-    while (count < MAX_DERIVATIONS && (chain[count] = sources_of(meta, chain[count - 1]).first))
-        count++;
-    g_autoptr(GHashTable) items = heic_list_items(meta);
-    const bool is_grid = heic_item_has_type(items, item, "grid");
+HeicProperties heic_properties(Encoded meta, GHashTable *items, const HeicItem *item) {
+    const HeicItem *chain[MAX_DERIVATIONS];
+    size_t count = 0;
+    HeicProperties properties = {.tiles = heic_item_is(item, "grid") ? item->source_count : 0};
+    for (; item && count < MAX_DERIVATIONS; item = heic_source(items, item, 0))
+        chain[count++] = item;
     /* A grid inherits from its tiles what it does not say itself. */
-    HeicProperties properties = {.tiles = is_grid ? sources_of(meta, item).count : 0};
+    const Encoded all = boxes_find(boxes_find(meta, "iprp"), "ipco");
     while (count-- > 0)
-        read_item(meta, chain[count], count > 0, &properties);
+        read_item(all, chain[count], count > 0, &properties);
     return properties;
 }

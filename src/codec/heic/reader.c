@@ -54,7 +54,8 @@ bool heic_reader_open(HeicReader *reader, Encoded input, GError **error) {
         result = heif_context_get_primary_image_ID(reader->context, &item);
     if (result.code == heif_error_Ok)
         result = heif_context_get_primary_image_handle(reader->context, &reader->handle);
-    reader->properties = heic_properties(input, item);
+    g_autoptr(GHashTable) items = heic_list_items(input);
+    reader->properties = heic_properties(boxes_meta(input), items, heic_item(items, item));
     return heic_reader_check(reader, result, error);
 }
 

@@ -5,6 +5,9 @@
 
 #include <libheif/heif.h>
 
+typedef struct heif_image HeicPicture;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeicPicture, heif_image_release)
+
 extern const Library heic_library;
 
 typedef struct {

@@ -3,6 +3,7 @@ libprismd_a_SOURCES += src/codec/webp/codec.c
 libprismd_a_SOURCES += src/codec/webp/container.c src/codec/webp/container.h
 libprismd_a_SOURCES += src/codec/webp/header.c
 libprismd_a_SOURCES += src/codec/webp/encode.c
+libprismd_a_SOURCES += src/codec/webp/video.c
 libprismd_a_SOURCES += src/codec/webp/webp.h
 
 libsandboxed_a_SOURCES += src/codec/webp/decode.c

@@ -8,6 +8,7 @@ const Codec webp_codec = {
                 .read_page = read_page_like_the_first,
                 .read_metadata = webp_format_read_metadata,
                 .encode = webp_format_encode},
+    .read_video = webp_format_read_video,
     .can_interrupt = webp_format_can_interrupt,
     .encoder_bytes = webp_format_encoder_bytes,
 };

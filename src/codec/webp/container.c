@@ -81,6 +81,7 @@ static bool read_picture(Encoded chunks, size_t max_chunks, WebpFrame *frame, GE
             continue;
         const uint8_t *start = alpha && is_named(&chunk, "VP8 ") ? alpha : chunk.start;
         frame->picture = (Encoded){start, (size_t)(chunks.data - start)};
+        frame->stream = chunk.data;
         frame->lossless = is_named(&chunk, "VP8L");
         frame->has_alpha = alpha != NULL;
         return (frame->lossless ? read_lossless_header : read_lossy_header)(chunk.data, frame) ||

@@ -15,6 +15,7 @@ typedef struct {
 /* It lies within the canvas. A still has one, which fills it. */
 typedef struct {
     Encoded picture; /* for WebPDecode */
+    Encoded stream;  /* the data of its lossy or lossless chunk */
     int32_t left, top, width, height;
     bool has_alpha;
     bool lossless;
