@@ -24,13 +24,12 @@ tests_bench_jpeg_encode_SOURCES = tests/bench/jpeg_encode.c tests/support/rig.c
 tests_bench_jpeg_encode_LDADD = $(prismd_LDADD)
 endif
 if HAVE_CUDA
-noinst_PROGRAMS += tests/bench/jpeg_decode
-tests_bench_jpeg_decode_SOURCES = tests/bench/jpeg_decode.c tests/support/jpeg_model.c \
-	tests/support/rig.c
+noinst_PROGRAMS += tests/bench/passes
+tests_bench_passes_SOURCES = tests/bench/passes.c $(decoder_model_sources) tests/support/rig.c
 endif
 EXTRA_DIST += tests/bench/chart.py tests/bench/heaviest.py
-EXTRA_DIST += tests/bench/by_format.py tests/bench/display_p3.py tests/bench/drawings.py \
-	tests/bench/formats.py tests/bench/peer_libpng.py tests/bench/sizes.py
+EXTRA_DIST += tests/bench/display_p3.py tests/bench/drawings.py tests/bench/heic.py \
+	tests/bench/peer_libpng.py tests/bench/sizes.py
 EXTRA_DIST += tests/bench/overload.py tests/bench/periods.py tests/bench/scaling.py
 EXTRA_DIST += tests/bench/soak_client.py tests/bench/soak_requests.py
 EXTRA_DIST += tests/bench/renditions.py
@@ -38,6 +37,9 @@ EXTRA_DIST += tests/bench/client.py tests/bench/record_cost.py
 EXTRA_DIST += tests/bench/batches.py
 EXTRA_DIST += tests/bench/delivery.py
 EXTRA_DIST += tests/bench/queue_cost.py
+EXTRA_DIST += tests/bench/mix_latency.py
+EXTRA_DIST += tests/bench/peer_opencv_calls.py tests/bench/sweep.py tests/bench/sweep_cases.py \
+	tests/bench/sweep_report.py tests/bench/sweep_ways.py
 
 noinst_PROGRAMS += tests/bench/isolation
 tests_bench_isolation_SOURCES = tests/bench/isolation.c tests/support/libraries.h

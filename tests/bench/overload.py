@@ -14,12 +14,12 @@ from operations import Median
 from options import common_parser, positive_count
 from results import MIB, print_row
 from server import BenchmarkError, Server, measure_each
-from traffic import Load, Sample, Usage, generate, require_success, send_load
+from traffic import (LEAST_OFFERED, MAX_CONNECTIONS, Load, Sample, Usage, generate, require_success,
+                     send_load)
 from workloads import CORES, FULL_HD, WORKLOADS, Cut, Workload
 
-MAX_CONNECTIONS = 4096
 PROBE_INTERVAL = 0.02
-LEAST_GOODPUT, SLOWEST_PROBE_MS, LEAST_OFFERED = 0.9, 100, 0.95
+LEAST_GOODPUT, SLOWEST_PROBE_MS = 0.9, 100
 
 # The CPU's queue fills to a quarter of this, so the steady state comes within the warm-up.
 CPU_TIMEOUT = "--timeout=4"
@@ -66,11 +66,6 @@ def probe_health(times_ms: list[float], server: Server, seconds: float) -> Usage
     return usage
 
 
-def wait_until_idle(server: Server) -> None:
-    while (queue := server.status()["queue"])["waiting"] or queue["running"]:
-        time.sleep(PROBE_INTERVAL)
-
-
 def check_replies(server: Server, samples: list[Sample]) -> int:
     """Each must be what the idle daemon gives."""
     good = [sample for sample in samples if sample.head.startswith("HTTP/1.1 200")]
@@ -93,13 +88,13 @@ def measure(name: str, cases: list[Case], arguments: argparse.Namespace, server:
     connections = arguments.connections or CORES * (3 if arguments.backend == "cpu" else 16)
     closed, _, samples = send_load(server, cases, load(connections))
     peak = closed.replies / seconds
-    wait_until_idle(server)
+    server.wait_until_idle()
 
     probes: list[float] = []
     overflows = server.status()["memory"]["pool"]["overflows"]
     flood = load(MAX_CONNECTIONS, rate=arguments.factor * peak)
     counts, usage, later_samples = generate(server, cases, flood, partial(probe_health, probes))
-    wait_until_idle(server)
+    server.wait_until_idle()
     memory = server.status()["memory"]
     host_memory = 4 * memory["bodies"]["limit"]
     factor, share = counts.offered / closed.replies, counts.replies / closed.replies
