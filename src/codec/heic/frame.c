@@ -1,13 +1,14 @@
 /* Old versions of libheif do not open a grid's tile by itself, so each frame gets a file of its
- * own, with nothing but the units that were checked. They also turn every picture into RGB. That
- * file therefore names the identity matrix, with which green is luma, and blue and red repeat
- * chroma. */
+ * own, with nothing but the units that were checked. */
 #include "codec/heic/frame.h"
 
 typedef struct heif_context HeicContext;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeicContext, heif_context_free)
 typedef struct heif_image_handle HeicHandle;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeicHandle, heif_image_handle_release)
+
+enum { VERSION_1_19 = 1 << 24 | 19 << 16 };
+enum { MATRIX_IDENTITY = 0, MATRIX_BT_601 = 6, FULL_RANGE = 0x80 };
 
 #define PUT_TEXT(file, text) g_byte_array_append(file, (const uint8_t *)(text), sizeof(text) - 1)
 
@@ -46,6 +47,13 @@ static void put_configuration(GByteArray *file, const Video *video) {
     close_box(file, start);
 }
 
+/* The one with which libheif leaves the samples alone. Old versions turn every picture into RGB,
+ * where the identity makes green of luma, and repeats chroma in blue and red. New ones keep YCbCr,
+ * but convert it to BT.601. Version 1.19 does neither. */
+static size_t harmless_matrix(void) {
+    return heif_get_version_number() < VERSION_1_19 ? MATRIX_IDENTITY : MATRIX_BT_601;
+}
+
 static void put_properties(GByteArray *file, const Video *video) {
     const guint tables = open_box(file, "iprp"), all = open_box(file, "ipco");
     put_configuration(file, video);
@@ -54,7 +62,8 @@ static void put_properties(GByteArray *file, const Video *video) {
     put_number(file, (size_t)video->tile_width, 4);
     put_number(file, (size_t)video->tile_height, 4);
     PUT_TEXT(file, "\0\0\0\x13"
-                   "colrnclx\0\1\0\x0d\0\0\x80");
+                   "colrnclx\0\1\0\x0d");
+    put_number(file, harmless_matrix() << 8 | FULL_RANGE, 3);
     close_box(file, all);
     PUT_TEXT(file, "\0\0\0\x16"
                    "ipma\0\0\0\0\0\0\0\1\0\1\3\x81\2\3");
