@@ -4,6 +4,7 @@
 
 const PrimitiveInfo PRIMITIVE_INFO[PRIMITIVE_COUNT] = {
     [PRIMITIVE_UPLOAD] = {.stage = STAGE_DECODE},
+    [PRIMITIVE_YUV] = {.stage = STAGE_DECODE},
     [PRIMITIVE_DELIVER] = {.stage = STAGE_ENCODE},
     [PRIMITIVE_JPEG_DECODE] = {STAGE_DECODE, FORMAT_JPEG, "irregular_jpeg"},
     [PRIMITIVE_PNG_DECODE] = {STAGE_DECODE, FORMAT_PNG, "irregular_png"},
