@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(UNFILTERING_THREADS, 4) unfilter(SliceBatch ba
 }
 
 // Its last units check the chunks.
-__global__ void __launch_bounds__(EXPANDING_THREADS) expand(SliceBatch batch) {
+__global__ void __launch_bounds__(EXPANDING_THREADS, 4) expand(SliceBatch batch) {
     const Unit unit = find_unit(batch);
     const uint32_t units = expanding_units(&unit.step.target);
     const uint32_t piece = (unit.index - units) * EXPANDING_THREADS + threadIdx.x;

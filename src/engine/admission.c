@@ -2,8 +2,9 @@
 
 enum { LARGE_SHARE = 16 };
 
-/* Of the pinned pool. The last quarter is for uploads under way. */
-enum { INPUTS_SHARE = 2, RESULTS_SHARE = 4 };
+/* Quarters of the pinned pool. Results may also have what inputs leave of theirs, and the last
+ * quarter is for uploads under way. */
+enum { INPUT_QUARTERS = 2, RESULT_QUARTERS = 1 };
 
 void admission_init(Admission *admission, size_t host_limit, size_t pool_bytes, uint32_t max_jobs,
                     AdmissionHooks hooks) {
@@ -23,11 +24,16 @@ static bool is_large(const Admission *admission, const Claim *claim) {
            (claim->arena && claim->device_bytes > arena_capacity(claim->arena) / LARGE_SHARE);
 }
 
+static bool has_room_for_results(const Admission *admission) {
+    const size_t quarter = admission->pool_bytes / 4;
+    const size_t inputs = MIN(admission->pinned_inputs, INPUT_QUARTERS * quarter);
+    return admission->pinned_results + inputs <= (INPUT_QUARTERS + RESULT_QUARTERS) * quarter;
+}
+
 static bool try_hold(Admission *admission, Claim *claim) {
     if (admission->host_used + admission->reply_bytes + claim->host_bytes > admission->host_limit)
         return false;
-    if (claim->pinned_result_bytes > 0 &&
-        admission->pinned_results > admission->pool_bytes / RESULTS_SHARE)
+    if (claim->pinned_result_bytes > 0 && !has_room_for_results(admission))
         return false;
     if (claim->arena && !(claim->device_memory = arena_take(claim->arena, claim->device_bytes)))
         return false;
@@ -86,7 +92,7 @@ static void decide_and_unlock(Admission *admission) {
 }
 
 bool admission_check_room(const Admission *admission, GError **error) {
-    if (admission->pinned_inputs > admission->pool_bytes / INPUTS_SHARE)
+    if (admission->pinned_inputs > admission->pool_bytes / 4 * INPUT_QUARTERS)
         return fail(error, ERROR_OVERLOADED, "the GPU's queue is full; try again shortly");
     return admission->jobs < admission->max_jobs ||
            fail(error, ERROR_OVERLOADED, "the queue is full (max-queue is %u); try again shortly",

@@ -216,12 +216,15 @@ static void codes_stay_complete_at_their_limit(void **state G_GNUC_UNUSED) {
     for (int symbol = 2; symbol < SIZE; symbol++)
         counts[symbol] = counts[symbol - 1] + counts[symbol - 2];
     for (uint32_t limit = 5; limit <= MAX_CODE_BITS; limit++) {
-        uint16_t order[SIZE], nodes[SIZE], codes[SIZE];
+        uint16_t ranks[SIZE], nodes[SIZE], codes[SIZE];
         uint8_t bits[SIZE];
-        const Alphabet alphabet = {SIZE, limit, counts, order, nodes, bits, codes};
+        CodeShape shape;
+        const Alphabet alphabet = {SIZE, limit, counts, ranks, nodes, bits, codes, &shape};
         for (uint32_t symbol = 0; symbol < SIZE; symbol++)
             rank_symbol(&alphabet, symbol);
-        fit_codes(&alphabet);
+        shape_code(&alphabet);
+        for (uint32_t symbol = 0; symbol < SIZE; symbol++)
+            give_length(&alphabet, symbol);
         uint32_t space = 0;
         for (int symbol = 0; symbol < SIZE; symbol++) {
             assert_in_range(bits[symbol], 1, limit);
