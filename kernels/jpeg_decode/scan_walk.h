@@ -77,13 +77,14 @@ PORTABLE void read_dc_bits(const ScanPlan *scan, uint32_t count, uint32_t last_p
     }
 }
 
-/* Up to one MCU for each thread, and not past a restart. */
+/* Up to one MCU for each thread, or one block if they are whole, and not past a restart. */
 PORTABLE void walk_batch(const Progression *progression, const ScanPlan *scan, uint32_t *origin,
                          Walker *walker) {
     ScanProgress *progress = &walker->progress;
     const uint32_t first = progress->mcu, interval = first / scan->interval_mcus;
     const uint32_t restart = (interval + 1) * scan->interval_mcus;
-    const uint32_t count = least(WALKER_THREADS, least(restart, walker->limit) - first);
+    const uint32_t most = WALKER_THREADS / (scan->script.last > 0 ? scan->mcu_blocks : 1u);
+    const uint32_t count = least(most, least(restart, walker->limit) - first);
     const uint32_t last_position = scan->data.interval_ends[interval];
     const bool has_dc = scan->script.first == 0, refines = scan->script.refines;
     if (has_dc && refines)

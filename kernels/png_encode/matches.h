@@ -14,6 +14,7 @@ enum {
     HASH_ENTRIES = 6000,   /* two tables of these fill shared memory */
     LONG_KEY_BYTES = 12,
     MIN_MATCH_BYTES = 4,
+    LONG_STEP_WORDS = 6,
     GOOD_MATCH_BYTES = 16, /* a match of this length ends the search */
     BITS_SAVED_BY_A_BYTE = 3,
 };
@@ -124,6 +125,19 @@ PORTABLE uint32_t near_length(const uint32_t *differences, uint32_t position, ui
     return bits == 0 ? limit : least(length + lowest_bit(bits), limit);
 }
 
+/* Among the first few words. A round lasts as long as its longest match, so they load at once. */
+SPECIALISED uint32_t equal_bytes(const uint8_t *filtered, uint32_t position, uint32_t distance, uint32_t words) {
+    const AnyWord *own = (const AnyWord *)filtered + position / 4, *earlier = (const AnyWord *)filtered + (position - distance) / 4;
+    uint32_t first = words, differing = 1;
+    UNROLLED
+    for (uint32_t word = words; word-- > 0;) {
+        const uint32_t difference = funnel_right(own[word + 1], own[word], 8 * position) ^ funnel_right(earlier[word + 1], earlier[word], 8 * (position - distance));
+        first = difference != 0 ? word : first;
+        differing = difference != 0 ? difference : differing;
+    }
+    return 4 * first + lowest_bit(differing) / 8;
+}
+
 /* Most candidates differ at the last byte that would make them the best, so that is tried first. */
 PORTABLE uint32_t far_length(const Match *best, const uint8_t *filtered, uint32_t position,
                              uint32_t limit, uint32_t distance) {
@@ -133,20 +147,10 @@ PORTABLE uint32_t far_length(const Match *best, const uint8_t *filtered, uint32_
     if (needed > limit ||
         filtered[position + needed - 1] != filtered[position + needed - 1 - distance])
         return 0;
-    const AnyWord *own = (const AnyWord *)filtered + position / 4,
-                  *earlier = (const AnyWord *)filtered + (position - distance) / 4;
-    uint32_t own_low = *own, earlier_low = *earlier;
-    for (uint32_t length = 0; length < limit; length += 4) {
-        const uint32_t own_high = *++own, earlier_high = *++earlier;
-        const uint32_t difference =
-            funnel_right(own_high, own_low, 8 * position) ^
-            funnel_right(earlier_high, earlier_low, 8 * (position - distance));
-        if (difference != 0)
-            return least(length + lowest_bit(difference) / 8, limit);
-        own_low = own_high;
-        earlier_low = earlier_high;
-    }
-    return limit;
+    uint32_t length = equal_bytes(filtered, position, distance, 2);
+    for (uint32_t tried = 8; length == tried && tried < limit; tried += 4 * LONG_STEP_WORDS)
+        length += equal_bytes(filtered, position + tried, distance, LONG_STEP_WORDS);
+    return least(length, limit);
 }
 
 PORTABLE bool is_worth_trying(const Match *best, uint32_t position, uint32_t limit,

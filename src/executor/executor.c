@@ -179,7 +179,7 @@ Executor *executor_new(Backend *backend, double budget_ms, ExecutorHooks hooks, 
     bool started = start_lane(executor, &executor->long_tasks, error);
     for (int32_t lane = 0; started && lane < backend->lanes; lane++)
         started = start_lane(executor, &executor->quick_tasks, error);
-    for (Serial serial = 1; started && backend->runs_codecs && serial < SERIAL_COUNT; serial++)
+    for (Serial serial = 1; started && backend->memory && serial < SERIAL_COUNT; serial++)
         started = start_lane(executor, &executor->serial_tasks[serial], error);
     if (!started)
         g_clear_pointer(&executor, executor_free);

@@ -24,8 +24,10 @@ BACKEND = os.environ.get("TEST_BACKEND", "cpu")
 # Only a hang should reach this, even under a sanitizer on a busy machine.
 PATIENCE_SECONDS = 60
 
-# Small enough for many daemons to share a machine.
-DEFAULT_ENVIRONMENT = {"PRISMD_HOST_MEMORY": "2G", "PRISMD_DEVICE_MEMORY": "1G"}
+# Small enough for many daemons to share a machine. Left to itself, an idle one would decode the
+# tests' small files on the CPU.
+DEFAULT_ENVIRONMENT = {"PRISMD_HOST_MEMORY": "2G", "PRISMD_DEVICE_MEMORY": "1G",
+                       "PRISMD_GPU_DECODING": "always"}
 
 # What Server-Timing says when the operations come to nothing, as two flips do.
 NO_STEPS = "filter;dur=0.000;desc=cpu"
@@ -120,6 +122,10 @@ class Reply:
 
     def pixels(self):
         return png_file.read(self.content())
+
+    def outcome(self):
+        """What two daemons must agree on: the result, or why there is none."""
+        return self.status, self.body if self.status == 200 else json.loads(self.body)["detail"]
 
     def places(self):
         """Where each stage ran."""
@@ -233,3 +239,14 @@ class Daemon:
 
     def filter(self, pixels, *operations):
         return self.process(png_file.write(pixels), {"ops": list(operations)}).pixels()
+
+
+def fake_gpu_daemon(*flags, video="sound"):
+    """The cues for its video decoders are in tests/support/fake_video.h."""
+    return Daemon("--devices=0", *flags, backend="cuda", program=FAULTY_PROGRAM,
+                  variables={"TEST_BACKEND": "cpu", "TEST_VIDEO": video})
+
+
+def gpu_daemon(*flags):
+    """On the real GPU if the tests have one."""
+    return Daemon(*flags) if BACKEND == "cuda" else fake_gpu_daemon(*flags)

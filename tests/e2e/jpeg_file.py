@@ -8,6 +8,7 @@ from images import encode
 
 FRAMES = set(range(0xc0, 0xd0)) - {0xc4, 0xc8, 0xcc}
 BASELINE, EXTENDED, PROGRESSIVE, SCAN, ADOBE = 0xc0, 0xc1, 0xc2, 0xda, 0xee
+MOST_GPU_SCANS = 32
 MCU_SIZES = {"grey": (8, 8), "4:4:4": (8, 8), "4:2:2": (16, 8), "4:2:0": (16, 16), "4:4:0": (16, 8)}
 
 
@@ -38,8 +39,7 @@ def decoding_places(file):
                     and samplings[0] in (0x11, 0x21, 0x22, 0x12))
     if process not in (BASELINE, EXTENDED, PROGRESSIVE) or not (count == 1 or usual_colour):
         return {"cpu"}
-    one_scan = process != PROGRESSIVE and file[starts[SCAN]] == count
-    return {"gpu"} if one_scan else {"gpu", "cpu"}
+    return {"gpu"} if file.count(bytes([0xff, SCAN])) <= MOST_GPU_SCANS else {"gpu", "cpu"}
 
 
 def with_frame(file, width, height, luma_sampling=None):
@@ -80,7 +80,8 @@ def write(pixels, sampling, interval=0, quality=85, optimize=False):
 
 def damage(file, random):
     """Spares the high bytes of the sides, so that no file claims to be huge."""
-    start, frame = scan_data_start(file), segments(file)[BASELINE]
+    starts = segments(file)
+    start, frame = scan_data_start(file), starts.get(BASELINE) or starts[PROGRESSIVE]
     at, length = random.integers(start, len(file) - 2), random.integers(1, 30)
     kind = random.integers(8)
     if kind == 0:

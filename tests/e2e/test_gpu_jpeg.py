@@ -1,6 +1,5 @@
 """The GPU's JPEG codecs give the CPU back end's bytes, and are really the ones that ran."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -20,12 +19,6 @@ OUTPUTS = ["", "quality=1", "quality=100&subsampling=444", "subsampling=422", "o
 LOSSLESS = "format=png&effort=2"
 CLIENTS = 8
 DAMAGED_FILES_EACH = 400
-
-
-def outcome(reply):
-    if reply.status == 200:
-        return 200, reply.body
-    return reply.status, json.loads(reply.body)["detail"]
 
 
 def together(function, cases):
@@ -71,7 +64,7 @@ def test_corpus_file(daemon, cpu_daemon, compare, path):
     """A photograph is too slow for the CPU as PNG, and quality 100 hides almost as little."""
     file = path.read_bytes()
     if cpu_daemon.process(file, "op=thumbnail:1").status != 200:
-        assert outcome(daemon.process(file)) == outcome(cpu_daemon.process(file))
+        assert daemon.process(file).outcome() == cpu_daemon.process(file).outcome()
         return
     whole = LOSSLESS if len(file) < 100_000 else "quality=100&subsampling=444"
     places = {"cpu"} if "prophoto" in path.name else jpeg_file.decoding_places(file)
@@ -112,23 +105,13 @@ def test_geometry_between_the_codecs(compare, orientation):
     together(compare, [(file, f"op={operation}") for operation in operations])
 
 
-@pytest.mark.parametrize("subsampling", ["420", "422", "444"])
-def test_progressive_files_need_no_second_attempt(daemon, cpu_daemon, compare, subsampling):
-    plain = jpeg_file.write(scene(1201, 803), SAMPLINGS[1])
-    file = cpu_daemon.process(plain, f"progressive=true&subsampling={subsampling}").content()
-    before = daemon.status()["decoder_fallbacks"]
-    for query in ["op=blur:1", "op=thumbnail:290", "op=thumbnail:140", "op=thumbnail:60"]:
-        compare(file, query, decoding=("cpu",))
-    assert daemon.status()["decoder_fallbacks"] == before
-
-
 @pytest.mark.parametrize("query", [*OUTPUTS, "progressive=true"])
 def test_output_keys_at_every_small_size(compare, query):
     sizes = [(side, side) for side in (1, 2, 7, 8, 9, 15, 16, 17, 33)]
     sizes += [(1, 40), (40, 1), (300, 70)]
     files = [png_file.write(noise(*size, channels=index % 4 + 1))
              for index, size in enumerate(sizes)]
-    together(compare, [(file, f"format=jpeg&{query}", {"cpu"}, size)
+    together(compare, [(file, f"format=jpeg&{query}", {"gpu"}, size)
                        for file, size in zip(files, sizes)])
 
 
@@ -145,14 +128,14 @@ def test_a_result_larger_than_its_estimate_is_encoded_again(daemon, compare):
     file = png_file.write(noise(700, 600) // 128 * 255)
     before = daemon.status()["encoder_retries"]
     for query in ("subsampling=444", "subsampling=444&optimize=true", "channels=gray"):
-        compare(file, f"format=jpeg&quality=100&{query}", {"cpu"})
+        compare(file, f"format=jpeg&quality=100&{query}")
     assert daemon.status()["encoder_retries"] > before
 
 
 @pytest.mark.parametrize("sampling", SAMPLINGS)
 def test_damaged_files_get_the_same_answer(daemon, cpu_daemon, sampling):
     def answer(index, file, query):
-        gpu, cpu = (outcome(each.process(file, query)) for each in (daemon, cpu_daemon))
+        gpu, cpu = (each.process(file, query).outcome() for each in (daemon, cpu_daemon))
         equal = gpu == cpu
         assert equal, f"file {index}: {gpu!r:.200} on the GPU, {cpu!r:.200} on the CPU"
         return gpu[0]

@@ -218,6 +218,49 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
     admission_clear(&admission);
 }
 
+static void submit_png(Fixture *fixture, Request *request, int32_t side) {
+    *request = (Request){.file = sample_file(&(Sample){NULL, FORMAT_PNG, 3, .type = SAMPLE_U8}, side, NULL)};
+    request->job = job_new(fixture->engine, pipeline_parse("op=blur:1", NULL, 0, NULL, NULL), encoded_part(request->file), NULL);
+    job_submit(request->job, mark_done, request);
+}
+
+static void serial_passes_share_turns_and_delay_no_quick_job(void **state G_GNUC_UNUSED) {
+    enum { COUNT = 80 };
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    fixture.gpu->backend.runs_codecs = true;
+    fixture.gpu->holds_serial_passes = true;
+    Request requests[COUNT], quick;
+    for (int index = 0; index < COUNT; index++)
+        submit_png(&fixture, &requests[index], SMALL);
+    WAIT_UNTIL(fixture.gpu->largest_batch == COUNT);
+    submit(&fixture, &quick, "op=blur:1", SMALL);
+    assert_int_equal(collect(&quick), SUCCEEDED);
+    job_abandon(requests[0].job);
+    assert_int_equal(collect(&requests[0]), ERROR_DEADLINE);
+    assert_false(requests[1].done);
+    fixture.gpu->holds_serial_passes = false;
+    for (int index = 1; index < COUNT; index++) {
+        assert_int_equal(outcome_of(&requests[index])->timings[STAGE_DECODE].hardware, HARDWARE_GPU);
+        assert_int_equal(collect(&requests[index]), SUCCEEDED);
+    }
+    stop(&fixture);
+}
+
+static void a_job_in_a_serial_pass_outlives_the_gpu(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    fixture.gpu->backend.runs_codecs = true;
+    fixture.gpu->holds_serial_passes = true;
+    Request request;
+    submit_png(&fixture, &request, SMALL);
+    WAIT_UNTIL(fixture.gpu->turns > 1);
+    fixture.gpu->dead = true;
+    assert_string_equal(filter_place(&request), "cpu");
+    assert_int_equal(collect(&request), SUCCEEDED);
+    stop(&fixture);
+}
+
 static void a_job_that_can_never_fit_is_refused_at_once(void **state G_GNUC_UNUSED) {
     Fixture fixture;
     start(&fixture, 16 * MIB, (EngineOptions){.host_memory = 2 * MIB});
@@ -437,6 +480,8 @@ int main(void) {
         cmocka_unit_test(a_job_too_large_for_the_device_runs_on_the_cpu),
         cmocka_unit_test(jobs_wait_for_memory_while_small_ones_pass),
         cmocka_unit_test(quick_jobs_stay_within_the_pinned_pool),
+        cmocka_unit_test(serial_passes_share_turns_and_delay_no_quick_job),
+        cmocka_unit_test(a_job_in_a_serial_pass_outlives_the_gpu),
         cmocka_unit_test(a_job_that_can_never_fit_is_refused_at_once),
         cmocka_unit_test(a_full_queue_and_a_drained_engine_refuse),
         cmocka_unit_test(a_deadline_stops_a_job_between_rounds),

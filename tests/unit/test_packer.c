@@ -10,6 +10,10 @@ enum { GRAPHS = 20, VARIANTS = 4, BUDGET_MS = 10 };
 /* Work is in milliseconds. The second pass is cheap unless its data is bad. */
 static void describe(const Step *step, StepWork *work) {
     uint32_t units = (uint32_t)step->source.width;
+    if (step->primitive == PRIMITIVE_PNG_DECODE) {
+        *work = (StepWork){.pass_count = 2, .passes = {{0, units, .unit_work = 1, .serial = SERIAL_INFLATE, .resident_units = 4}, {1, 1, .unit_work = 1}}};
+        return;
+    }
     *work = (StepWork){.pass_count = 2,
                        .passes = {{step->source.height % (VARIANTS - 1), units, .unit_work = 0.25f},
                                   {VARIANTS - 1, units, 0.001f, .worst_unit_work = 1}}};
@@ -18,11 +22,11 @@ static void describe(const Step *step, StepWork *work) {
 static const Backend BACKEND = {
     .variant_count = VARIANTS, .work_per_ms = 1, .cycles_per_ms = 1, .describe = describe};
 
-static Graph *graph_of(int32_t units, int32_t variant) {
+static Graph *graph_of(Primitive primitive, int32_t units, int32_t variant) {
     Graph *graph = graph_new();
     Image shape = image_planar(units, variant + VARIANTS - 1, 1, SAMPLE_U8);
     View source = graph_add_image(graph, SPACE_WORKSPACE, shape);
-    graph_add_step(graph, &(Step){.primitive = PRIMITIVE_MAP}, source,
+    graph_add_step(graph, &(Step){.primitive = primitive}, source,
                    graph_add_image(graph, SPACE_WORKSPACE, shape), NULL);
     graph_lay_out(graph, &BACKEND);
     return graph;
@@ -56,7 +60,7 @@ static void every_unit_runs_once_in_order_and_within_the_budget(void **state G_G
     Cursor cursors[GRAPHS], *pointers[GRAPHS];
     uint32_t done[GRAPHS] = {0};
     for (int index = 0; index < GRAPHS; index++) {
-        graphs[index] = graph_of(g_rand_int_range(random, 1, index % 4 ? 5 : 300), index);
+        graphs[index] = graph_of(PRIMITIVE_MAP, g_rand_int_range(random, 1, index % 4 ? 5 : 300), index);
         cursors[index] = cursor_start(graphs[index]);
         pointers[index] = &cursors[index];
     }
@@ -74,7 +78,7 @@ static void every_unit_runs_once_in_order_and_within_the_budget(void **state G_G
 
 static void a_budget_below_one_unit_still_makes_progress(void **state G_GNUC_UNUSED) {
     CostModel *model = cost_model_new(&BACKEND, 1e-6);
-    g_autoptr(Graph) graph = graph_of(3, 0);
+    g_autoptr(Graph) graph = graph_of(PRIMITIVE_MAP, 3, 0);
     Cursor cursor = cursor_start(graph);
     g_autofree Round *round = g_new(Round, 1);
     for (int unit = 0; unit < 6; unit++) {
@@ -85,9 +89,32 @@ static void a_budget_below_one_unit_still_makes_progress(void **state G_GNUC_UNU
     cost_model_free(model);
 }
 
+/* The budget holds three waves of a turn, of four units each. */
+static void a_serial_pass_repeats_until_it_is_finished(void **state G_GNUC_UNUSED) {
+    CostModel *model = cost_model_new(&BACKEND, BUDGET_MS);
+    g_autoptr(Graph) graph = graph_of(PRIMITIVE_PNG_DECODE, 5, 0);
+    Cursor cursors[] = {cursor_start(graph), cursor_start(graph), cursor_start(graph)};
+    Cursor *pointers[] = {&cursors[0], &cursors[1], &cursors[2]};
+    g_autofree Round *round = g_new(Round, 1);
+    pack_round(round, pointers, 3, model, BUDGET_MS);
+    assert_int_equal(round->slice_count, 2);
+    assert_int_equal(round->slices->unit_count, 5);
+    assert_int_equal(round->slices->turn->cycles, 2);
+    round->slices->turn->is_unfinished = true;
+    round_finish(round);
+    assert_true(cursor_serial(&cursors[0]) && !cursor_serial(&cursors[1]) && cursor_serial(&cursors[2]));
+
+    pack_round(round, pointers, 3, model, BUDGET_MS);
+    assert_true(round->slice_count == 1 && !round->slices->turn && cursor_finished(&cursors[1]));
+    pack_round(round, pointers, 3, model, BUDGET_MS);
+    assert_true(round->owners[0] == &cursors[0] && round->owners[1] == &cursors[2]);
+    cost_model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_unit_runs_once_in_order_and_within_the_budget),
+        cmocka_unit_test(a_serial_pass_repeats_until_it_is_finished),
         cmocka_unit_test(a_budget_below_one_unit_still_makes_progress),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,20 +77,22 @@ static GBytes *describe_scan(const struct jpeg_decompress_struct *library, JpegD
     return g_bytes_new(&tables, sizeof tables);
 }
 
-/* The device walks all scans at once, but each more slowly than a core does. */
-static bool is_sooner_on_cpu(const JpegScript *script, size_t bytes) {
-    const double start_us = 400, walk_us_per_byte = 0.12, cpu_us_per_byte = 0.04;
-    uint32_t longest = 0;
+/* The device walks all scans of a progression at once, but each more slowly than a core does. */
+static bool is_sooner_on_cpu(const struct jpeg_decompress_struct *library, const JpegScript *script) {
+    double longest = 0;
     for (const JpegScan *scan = script->scans; scan < script->scans + script->scan_count; scan++)
         longest = MAX(longest, scan->end - scan->start);
-    return (double)bytes * cpu_us_per_byte < start_us + longest * walk_us_per_byte;
+    const double pixels = (double)library->image_width * library->image_height;
+    const double cpu_ns = 36 * (double)library->src->bytes_in_buffer + 5 * pixels;
+    const double gpu_ns = 700000 + 100 * longest + 2 * pixels;
+    return !library->progressive_mode || cpu_ns < gpu_ns;
 }
 
 static GBytes *describe_script(const struct jpeg_decompress_struct *library, bool cpu_is_idle) {
     JpegScript script;
     memset(&script, 0, offsetof(JpegScript, codes));
     if (!copy_quantisers(library, script.quantisers) || !jpeg_read_script(library, &script) ||
-        (cpu_is_idle && is_sooner_on_cpu(&script, library->src->bytes_in_buffer)))
+        (cpu_is_idle && is_sooner_on_cpu(library, &script)))
         return NULL;
     return g_bytes_new(&script, offsetof(JpegScript, codes) +
                                     (size_t)script.code_count * sizeof *script.codes);

@@ -62,10 +62,12 @@ static void add_pieces(Encoded file, PngDecoding *decoding, GByteArray *table) {
     }
 }
 
-/* A core is the quicker at copying matches, and the device at reading codes. */
-static bool is_sooner_on_cpu(double stream_bytes, double inflated_bytes) {
-    const double cpu_ns = 5 * stream_bytes + 0.8 * inflated_bytes;
-    const double gpu_ns = 300000 + 3 * stream_bytes + 1.2 * inflated_bytes;
+/* A core is the quicker at copying matches, and the device at reading codes. Palettes and 16 bits
+ * take libpng's slower way. */
+static bool is_sooner_on_cpu(const PngDecoding *decoding, double inflated_bytes) {
+    const double slowdown = decoding->depth != 8 || decoding->palette_entries > 0 ? 2 : 1;
+    const double cpu_ns = slowdown * (5.5 * decoding->stream_bytes + 1.1 * inflated_bytes);
+    const double gpu_ns = 400000 + 1.3 * decoding->stream_bytes + 2.1 * inflated_bytes;
     return cpu_ns < gpu_ns;
 }
 
@@ -84,7 +86,7 @@ bool png_format_lower_decode(Graph *graph, const DecodeRequest *request, View *p
     const size_t inflated_bytes = (decoding->row_bytes + (size_t)1) * (size_t)header->height;
     if (inflated_bytes > PNG_DECODING_MAX_FILTERED_BYTES ||
         decoding->stream_bytes <= SHORTEST_STREAM_BYTES + inflated_bytes / LARGEST_RATIO ||
-        (request->cpu_is_idle && is_sooner_on_cpu(decoding->stream_bytes, (double)inflated_bytes)))
+        (request->cpu_is_idle && is_sooner_on_cpu(decoding, (double)inflated_bytes)))
         return false;
 
     const View uploaded = graph_add_image(graph, SPACE_WORKSPACE, image_of_bytes(file.size));
