@@ -125,6 +125,7 @@ static void report_engine(Engine *engine, const Settings *settings, const char *
         if (backend->memory_bytes)
             report_size("device memory", backend->memory_bytes);
         if (backend->hardware == HARDWARE_GPU) {
+            engine_try_video(engine, index);
             g_autofree char *video = engine_describe_video(engine, index);
             report("video decoders", "%s", video);
         }

@@ -126,6 +126,10 @@ const Backend *engine_device(const Engine *engine, int32_t index) {
     return index < engine->device_count ? engine->devices[index]->backend : NULL;
 }
 
+void engine_try_video(Engine *engine, int32_t index) {
+    video_pools_try(engine->video_pools[index]);
+}
+
 char *engine_describe_video(const Engine *engine, int32_t index) {
     return video_pools_describe(engine->video_pools[index]);
 }

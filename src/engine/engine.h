@@ -152,6 +152,9 @@ void engine_write_metrics(Engine *engine, Metrics *metrics);
 /* A GPU, lost or not, or the CPU if there is none. NULL past the last. */
 const Backend *engine_device(const Engine *engine, int32_t index);
 
+/* Opens and tries a GPU's first video decoder of each kind, which otherwise waits for its first
+ * file. Logs those that fail. */
+void engine_try_video(Engine *engine, int32_t index);
 /* What a GPU's video decoders take, or why they take nothing. The caller frees it. */
 char *engine_describe_video(const Engine *engine, int32_t index);
 

@@ -182,12 +182,14 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
                                            video_pool->max_decoders)
                                  : (Load){0};
 
+    /* Its memory is held while it waits, so small jobs should pass it. */
+    const bool waits_for_video = video_pool && executor_takes_long(executor, backlog_ms(&video_pool->backlog));
     Arena *arena = executor->arena;
     job->host_bytes =
         graph_space_bytes(job->plan->graph, SPACE_HOST) + (arena ? 0 : workspace_bytes(job));
     *claim = (Claim){.link.data = job,
                      .host_bytes = job->host_bytes + job->kept_bytes + cpu_codec_bytes(job->plan),
-                     .is_slow = is_slow,
+                     .is_slow = is_slow || waits_for_video,
                      .arena = arena,
                      .device_bytes = workspace_bytes(job)};
     if (job->plan->inputs->decoding == DECODING_ON_DEVICE && !is_slow) {

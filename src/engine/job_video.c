@@ -6,8 +6,6 @@
 
 /* A new decoder takes 40 to 70 ms. */
 static const double OPENING_MS = 100;
-/* A core costs far more than a video engine, so it must be clearly sooner. */
-static const double CPU_HANDICAP = 2;
 static const int64_t LONGEST_OVERRUN = G_TIME_SPAN_MINUTE;
 
 static double pixels_of(const Video *video) {
@@ -29,7 +27,7 @@ static bool cpu_is_sooner(const Job *job, const VideoPool *pool, bool is_warm) {
         ahead_ms += backlog_ms(&engine->codec_pools[index].backlog);
     if (!is_warm)
         return ahead_ms + cpu_ms < OPENING_MS;
-    return ahead_ms < cpu_ms / 2 && backlog_ms(&pool->backlog) > CPU_HANDICAP * cpu_ms;
+    return ahead_ms < cpu_ms / 2 && backlog_ms(&pool->backlog) > cpu_ms;
 }
 
 VideoPool *job_choose_video_pool(Job *job, const Executor *executor) {

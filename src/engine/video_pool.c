@@ -54,9 +54,9 @@ static void *thread_main(void *argument) {
     pool->may_grow = decoder != NULL;
     grow(pool);
     for (Task *task; serves && task_queue_take(&pool->tasks, &task, 1, 0) > 0;) {
-        const bool is_usable = pool->run(task, decoder);
+        const bool is_sound = pool->run(task, decoder);
         pool->unfinished_tasks--;
-        if (decoder && !is_usable) {
+        if (decoder && !is_sound) {
             engines->close(decoder);
             pool->decoders--;
             decoder = open_or_warn(pool);
@@ -140,9 +140,13 @@ void video_pools_clear(VideoPool pools[VIDEO_POOL_COUNT]) {
     }
 }
 
+static bool is_usable(const VideoPool *pool) {
+    return pool->max_decoders > 0 && !pool->has_failed;
+}
+
 VideoPool *video_pools_find(VideoPool pools[VIDEO_POOL_COUNT], VideoFormat format) {
     for (VideoPool *pool = pools; pool < pools + VIDEO_POOL_COUNT; pool++) {
-        if (pool->max_decoders > 0 && !pool->has_failed && format.codec == pool->largest.codec &&
+        if (is_usable(pool) && format.codec == pool->largest.codec &&
             format.depth == pool->largest.depth && format.width <= pool->largest.width &&
             format.height <= pool->largest.height && format.width >= pool->support.min_width &&
             format.height >= pool->support.min_height)
@@ -151,12 +155,20 @@ VideoPool *video_pools_find(VideoPool pools[VIDEO_POOL_COUNT], VideoFormat forma
     return NULL;
 }
 
+void video_pools_try(VideoPool pools[VIDEO_POOL_COUNT]) {
+    for (VideoPool *pool = pools; pool < pools + VIDEO_POOL_COUNT; pool++) {
+        while (is_usable(pool) && !video_pool_warm(pool))
+            g_usleep(G_TIME_SPAN_MILLISECOND);
+    }
+}
+
 char *video_pools_describe(const VideoPool pools[VIDEO_POOL_COUNT]) {
     GString *text = g_string_new(NULL);
-    bool is_supported = false;
+    bool is_supported = false, has_failed = false;
     for (const VideoPool *pool = pools; pool < pools + VIDEO_POOL_COUNT; pool++) {
         is_supported |= pool->support.engines > 0;
-        if (pool->max_decoders > 0)
+        has_failed |= pool->has_failed;
+        if (is_usable(pool))
             g_string_append_printf(text, "%s%d for %d-bit %s up to %d", text->len ? ", " : "",
                                    pool->max_decoders, pool->largest.depth,
                                    CODEC_NAMES[pool->largest.codec], pool->largest.width);
@@ -164,7 +176,7 @@ char *video_pools_describe(const VideoPool pools[VIDEO_POOL_COUNT]) {
     if (text->len == 0)
         g_string_printf(text, "none, because %s",
                         pools->backend->why_no_video ? pools->backend->why_no_video
-                        : is_supported               ? "device-memory is too small"
+                        : has_failed ? "they failed, as told above" : is_supported               ? "device-memory is too small"
                                                      : "the card decodes neither VP8 nor HEVC");
     return g_string_free(text, false);
 }

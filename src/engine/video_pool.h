@@ -34,6 +34,8 @@ typedef struct {
 void video_pools_init(VideoPool pools[VIDEO_POOL_COUNT], Backend *backend, VideoTaskRunner *run);
 /* Every task must have ended. */
 void video_pools_clear(VideoPool pools[VIDEO_POOL_COUNT]);
+/* Waits until each has a decoder, or has failed. */
+void video_pools_try(VideoPool pools[VIDEO_POOL_COUNT]);
 /* What they take, or why that is nothing. */
 char *video_pools_describe(const VideoPool pools[VIDEO_POOL_COUNT]);
 /* NULL if none takes such frames. */

@@ -4,7 +4,7 @@
 #include "codec/video/vp8_tokens.h"
 
 enum { WIDTH_OFFSET = 6, HEIGHT_OFFSET = 8, MAX_SIDE = 0x3fff, MACROBLOCK_SIDE = 16 };
-enum { SEGMENTS = 4, FILTER_DELTAS = 8, QUANTISER_DELTAS = 5 };
+enum { SEGMENTS = 4, FILTER_DELTAS = 8, LUMA_DELTAS = 3, CHROMA_DELTAS = 2 };
 enum { MAX_QUANTISER = 127, MAX_FILTER_LEVEL = 63, EVEN_ODDS = 128 };
 
 /* The first bit of each kind of state, in Vp8Frame's masks. */
@@ -144,7 +144,10 @@ static bool read_header(Vp8Frame *frame, Vp8Probabilities *probabilities) {
     }
     frame->partition_count = 1 + (1 << read_bits(&reader, 2));
     const int32_t quantiser = read_bits(&reader, 7);
-    for (int32_t index = 0; index < QUANTISER_DELTAS; index++) {
+    /* NVDEC has been seen to get these wrong, and libwebp never writes them. */
+    if (read_bits(&reader, LUMA_DELTAS) != 0)
+        return false;
+    for (int32_t index = 0; index < CHROMA_DELTAS; index++) {
         if (read_flag(&reader))
             read_signed(&reader, 4);
     }

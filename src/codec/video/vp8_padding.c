@@ -3,13 +3,12 @@
  * reads on into the streams of earlier frames. */
 #include "codec/video/vp8.h"
 
-/* SplitMix64 (Steele, Lea and Flood, 2014). The noise is always the same, and need not be secret.
- */
+/* A counter, hashed by folding one wide product. The noise is always the same, and need not be
+ * secret. */
 static uint64_t noise_at(uint64_t position) {
-    uint64_t word = position * UINT64_C(0x9e3779b97f4a7c15);
-    word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
-    return word ^ word >> 31;
+    const uint64_t word = position * UINT64_C(0x9e3779b97f4a7c15);
+    const __uint128_t product = (__uint128_t)word * (word ^ UINT64_C(0xbf58476d1ce4e5b9));
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
 static void append_partition(GByteArray *bytes, const Vp8Partition *partition) {
