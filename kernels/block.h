@@ -11,16 +11,21 @@
 #include "kernels/sums.cuh"
 #endif
 
-/* What a thread keeps across barriers is an array of PER_THREAD elements, indexed with OWN. */
+/* What a thread keeps across barriers is an array of PER_THREAD elements, indexed with OWN.
+ * THEN_ANY makes one barrier of the last and in_any_thread. */
 #ifdef __CUDA_ARCH__
 #define EACH_THREAD(thread, threads)                                                               \
     for (uint32_t thread __attribute__((unused)) = threadIdx.x, has_run = 0; !has_run;             \
          has_run = 1, __syncthreads())
+#define EACH_THREAD_THEN_ANY(thread, threads, flag)                                                \
+    for (uint32_t thread = threadIdx.x, has_run = 0; !has_run;                                     \
+         has_run = 1, flag = __syncthreads_or(flag))
 #define PER_THREAD(threads) 1
 #define OWN(thread) 0
 #else
 /* Backwards, so that code which relies on the threads' order fails. */
 #define EACH_THREAD(thread, threads) for (uint32_t thread = (threads); thread-- > 0;)
+#define EACH_THREAD_THEN_ANY(thread, threads, flag) EACH_THREAD (thread, threads)
 #define PER_THREAD(threads) (threads)
 #define OWN(thread) (thread)
 #endif
@@ -34,15 +39,24 @@ PORTABLE bool in_any_thread(bool flag) {
 #endif
 }
 
-/* Replaces each thread's value, of a PER_THREAD array, with the sum of those before it. */
+/* Replaces each thread's value, of a PER_THREAD array, with the sum of those before it. Returns the
+ * sum of all. */
 #ifdef __CUDA_ARCH__
-#define SUM_EARLIER_THREADS(values, threads) (*(values) = sum_over_block<threads>(*(values)).before)
+#define SUM_EARLIER_THREADS(values, threads) sum_earlier_threads<threads>(values)
+template <int Threads>
+__device__ uint32_t sum_earlier_threads(uint32_t *value) {
+    const Sums<uint32_t> sums = sum_over_block<Threads>(*value);
+    *value = sums.before;
+    return sums.total;
+}
 #else
-static inline void SUM_EARLIER_THREADS(uint32_t *values, uint32_t threads) {
-    for (uint32_t thread = 0, sum = 0; thread < threads; thread++) {
+static inline uint32_t SUM_EARLIER_THREADS(uint32_t *values, uint32_t threads) {
+    uint32_t sum = 0;
+    for (uint32_t thread = 0; thread < threads; thread++) {
         sum += values[thread];
         values[thread] = sum - values[thread];
     }
+    return sum;
 }
 #endif
 

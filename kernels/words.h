@@ -83,6 +83,12 @@ PORTABLE int32_t pick_byte(uint32_t word, int32_t index) {
     return (int32_t)pick_bytes(word, 0, 0x4440 + (uint32_t)index);
 }
 
+/* The lowest byte of each of four words. */
+PORTABLE uint32_t pack_low_bytes(const uint32_t *words) {
+    return pick_bytes(pick_bytes(words[0], words[1], 0x40), pick_bytes(words[2], words[3], 0x40),
+                      0x5410);
+}
+
 PORTABLE uint32_t dot_bytes(uint32_t one, uint32_t other, uint32_t sum) {
 #ifdef __CUDA_ARCH__
     return __dp4a(one, other, sum);
@@ -219,6 +225,29 @@ PORTABLE uint32_t highest_bit_64(uint64_t word) {
 
 PORTABLE uint32_t lowest_bit(uint32_t word) {
     return highest_bit(word & (0 - word));
+}
+
+PORTABLE uint32_t count_bits_before(const uint32_t *bits, uint32_t place) {
+    uint32_t count = count_ones(bits[place / 32] & ((1u << place % 32) - 1));
+    for (uint32_t word = 0; word < place / 32; word++)
+        count += count_ones(bits[word]);
+    return count;
+}
+
+/* In an array of bits that has one at or before `place`. */
+PORTABLE uint32_t last_bit_through(const uint32_t *bits, uint32_t place) {
+    uint32_t word = place / 32, found = bits[word] & UINT32_MAX >> (31 - place % 32);
+    while (found == 0)
+        found = bits[--word];
+    return 32 * word + highest_bit(found);
+}
+
+/* In one that has one after it. */
+PORTABLE uint32_t first_bit_after(const uint32_t *bits, uint32_t place) {
+    uint32_t word = place / 32, found = bits[word] & (UINT32_MAX - 1) << place % 32;
+    while (found == 0)
+        found = bits[++word];
+    return 32 * word + lowest_bit(found);
 }
 
 /* The low `count` bits, from 1 to 32, in the opposite order. */
