@@ -80,7 +80,7 @@ def test_the_codecs_pass_the_self_test():
 def test_a_regular_jpeg_needs_one_attempt(gpu, compare, progressive, query):
     file = encode(scene(200, 150), progressive=progressive)
     with counting(gpu):
-        assert compare(file, query) == ("cpu" if progressive else "gpu", "gpu")
+        assert compare(file, query) == ("gpu", "gpu")
 
 
 @pytest.mark.parametrize("query", ["op=blur:1", "op=thumbnail:40", "op=trim"])
@@ -103,7 +103,7 @@ def test_the_cpu_gives_the_verdict_on_a_jpeg_that_is_cut_off(gpu, cpu_daemon):
 @pytest.mark.parametrize("keys", ["", "&optimize=true", "&channels=gray"])
 def test_a_result_larger_than_its_estimate_is_encoded_again(gpu, compare, keys):
     with counting(gpu, encoder_retries=1):
-        assert compare(png_file.write(SPECKLES), FINEST + keys) == ("cpu", "gpu")
+        assert compare(png_file.write(SPECKLES), FINEST + keys) == ("gpu", "gpu")
 
 
 def test_a_photograph_is_written_as_png_at_the_first_attempt(gpu):
@@ -117,7 +117,7 @@ def test_a_photograph_is_written_as_png_at_the_first_attempt(gpu):
 def test_a_flat_png_is_encoded_again_on_the_cpu(gpu, compare):
     before = scrape(gpu)("fallbacks_total", reason="flat_png")
     with counting(gpu, encoder_fallbacks=1):
-        assert compare(png_file.write(stripes()), "op=invert") == ("cpu", "cpu")
+        assert compare(png_file.write(stripes()), "op=invert") == ("gpu", "cpu")
     assert scrape(gpu)("fallbacks_total", reason="flat_png") == before + 1
 
 
@@ -144,4 +144,4 @@ def test_retries_do_not_disturb_the_jobs_beside_them(gpu, compare):
     with counting(gpu, decoder_fallbacks=4, encoder_retries=4, encoder_fallbacks=4):
         with ThreadPoolExecutor(8) as pool:
             places = list(pool.map(lambda case: compare(*case), cases * 4))
-    assert places == [("gpu", "gpu"), ("cpu", "gpu"), ("cpu", "gpu"), ("cpu", "cpu")] * 4
+    assert places == [("gpu", "gpu"), ("cpu", "gpu"), ("gpu", "gpu"), ("gpu", "cpu")] * 4

@@ -162,9 +162,9 @@ def test_damaged_files_get_the_answer_of_the_cpu(gpu, cpu_daemon, write, damage,
     random = np.random.default_rng(0)
     sound = write(picture(5, 90, 70))
     files = [sound if index % 10 == 0 else damage(sound, random) for index in range(DAMAGED_FILES)]
-    before = scrape(gpu)("prismd_fallbacks_total", reason=reason)
+    before = scrape(gpu)("fallbacks_total", reason=reason)
     with ThreadPoolExecutor(CLIENTS) as pool:
         differing = [index for index, (one, other) in enumerate(pool.map(answers, files))
                      if one != other]
     assert not differing
-    assert scrape(gpu)("prismd_fallbacks_total", reason=reason) > before + DAMAGED_FILES // 10
+    assert scrape(gpu)("fallbacks_total", reason=reason) > before + DAMAGED_FILES // 10

@@ -65,7 +65,8 @@ static void describe_model(const Step *step, StepWork *work) {
 static void describe_filter(const Step *step, StepWork *work) {
     const int32_t tiles = divide_up(step->target.width, SITE_FILTER_TILE_WIDTH) *
                           divide_up(step->target.height, SITE_FILTER_TILE_HEIGHT);
-    const Pass pass = {FILTER_VARIANT, (uint32_t)tiles, 1, step->site_filter.worst_unit_work};
+    const Pass pass = {FILTER_VARIANT, (uint32_t)tiles, 1,
+                       .worst_unit_work = step->site_filter.worst_unit_work};
     *work = (StepWork){.pass_count = 1, .passes = {pass}};
 }
 

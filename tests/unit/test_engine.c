@@ -219,15 +219,17 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
 }
 
 static void submit_png(Fixture *fixture, Request *request, int32_t side) {
-    *request = (Request){.file = sample_file(&(Sample){NULL, FORMAT_PNG, 3, .type = SAMPLE_U8}, side, NULL)};
-    request->job = job_new(fixture->engine, pipeline_parse("op=blur:1", NULL, 0, NULL, NULL), encoded_part(request->file), NULL);
+    *request = (Request){
+        .file = sample_file(&(Sample){NULL, FORMAT_PNG, 3, .type = SAMPLE_U8}, side, NULL)};
+    request->job = job_new(fixture->engine, pipeline_parse("op=blur:1", NULL, 0, NULL, NULL),
+                           encoded_part(request->file), NULL);
     job_submit(request->job, mark_done, request);
 }
 
 static void serial_passes_share_turns_and_delay_no_quick_job(void **state G_GNUC_UNUSED) {
     enum { COUNT = 80 };
     Fixture fixture;
-    start(&fixture, 16 * MIB, (EngineOptions){0});
+    start(&fixture, 16 * MIB, (EngineOptions){.gpu_decoding = GPU_DECODING_ALWAYS});
     fixture.gpu->backend.runs_codecs = true;
     fixture.gpu->holds_serial_passes = true;
     Request requests[COUNT], quick;
@@ -241,7 +243,8 @@ static void serial_passes_share_turns_and_delay_no_quick_job(void **state G_GNUC
     assert_false(requests[1].done);
     fixture.gpu->holds_serial_passes = false;
     for (int index = 1; index < COUNT; index++) {
-        assert_int_equal(outcome_of(&requests[index])->timings[STAGE_DECODE].hardware, HARDWARE_GPU);
+        assert_int_equal(outcome_of(&requests[index])->timings[STAGE_DECODE].hardware,
+                         HARDWARE_GPU);
         assert_int_equal(collect(&requests[index]), SUCCEEDED);
     }
     stop(&fixture);
@@ -249,7 +252,7 @@ static void serial_passes_share_turns_and_delay_no_quick_job(void **state G_GNUC
 
 static void a_job_in_a_serial_pass_outlives_the_gpu(void **state G_GNUC_UNUSED) {
     Fixture fixture;
-    start(&fixture, 16 * MIB, (EngineOptions){0});
+    start(&fixture, 16 * MIB, (EngineOptions){.gpu_decoding = GPU_DECODING_ALWAYS});
     fixture.gpu->backend.runs_codecs = true;
     fixture.gpu->holds_serial_passes = true;
     Request request;
