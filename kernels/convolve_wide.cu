@@ -175,6 +175,8 @@ __global__ void __launch_bounds__(TILE_THREADS, 3) separable_lines(SliceBatch ba
     filter_tile(totals, convolution, position);
 
     const Image target = unit.pass == 0 ? middle_image(unit.step) : unit.step.target;
+    const bool only_shifts = unit.pass == 0 || unit.step.separable.finish == FINISH_LINEAR;
+    const int top = unit.pass == 0 ? INT32_MAX : image_max_sample(&target);
 #pragma unroll
     for (int index = 0; index < 8; index++) {
         const int square = index / 4, column = index % 4;
@@ -185,16 +187,18 @@ __global__ void __launch_bounds__(TILE_THREADS, 3) separable_lines(SliceBatch ba
         auto sum = [&](int row) {
             return totals.at(square, row, column) + convolution.weights.bias;
         };
-        auto middle = [&](int row) { return uint32_t(sum(row) >> convolution.weights.shift); };
+        auto shifted = [&](int row) {
+            return uint32_t(clamp64(sum(row) >> convolution.weights.shift, 0, top));
+        };
         store_four(image_row(&target, position.plane, y), x, bytes_of_type(target.type),
-                   unit.pass == 0 ? uint4{middle(0), middle(1), middle(2), middle(3)}
-                                  : finish_line(unit.step, position.plane, x, y, {sum(0), sum(1)},
-                                                {sum(2), sum(3)}));
+                   only_shifts ? uint4{shifted(0), shifted(1), shifted(2), shifted(3)}
+                               : finish_line(unit.step, position.plane, x, y, {sum(0), sum(1)},
+                                             {sum(2), sum(3)}));
     }
 }
 
 void add_wide_pass(StepWork *work, const Image &source, int sample_digits, const Weights &weights) {
-    constexpr float CYCLES_PER_PIECE = 800, CYCLES_PER_PIECE_STEP = 150, CYCLES_PER_DIGIT = 150;
+    constexpr float CYCLES_PER_PIECE = 600, CYCLES_PER_PIECE_STEP = 100, CYCLES_PER_DIGIT = 150;
     const Band band(weights);
     int bands = divide_up(weights.height, PIECE_ROWS);
     int pieces = bands * divide_up(band.steps, PIECE_STEPS);

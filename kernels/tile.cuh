@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/samples.cuh"
+#include "kernels/words.h"
 
 constexpr int TILE_THREADS = 128;
 
@@ -123,31 +124,88 @@ __device__ inline void load_tile(const Tile &tile, const Image &image, int plane
     fill_side_borders(tile, image, plane, border, area);
 }
 
+// Byte `digit` of each of four samples.
+template <typename Four>
+__device__ uint32_t pick_digits(Four four, int digit) {
+    if constexpr (sizeof four == 4)
+        return four;
+    else if constexpr (sizeof four == 8)
+        return __byte_perm(four.x, four.y, 0x6420 + 0x1111 * digit);
+    else
+        return __byte_perm(__byte_perm(four.x, four.y, 0x40 + 0x11 * digit),
+                           __byte_perm(four.z, four.w, 0x40 + 0x11 * digit), 0x5410);
+}
+
+// These two fill a warp's share of four columns, with the loads of several rows under way at once.
+constexpr int TILE_WARPS = TILE_THREADS / WARP;
+
+template <typename Four>
+__device__ void load_digits_inside(const Tile &tile, const Image &image, int plane, int digit,
+                                   Area area, int x) {
+    constexpr int AT_ONCE = 8;
+    const uint8_t *column = image_row(&image, plane, area.y) + x / 4 * sizeof(Four);
+#pragma unroll 1
+    for (int first = warp_index(); first < area.height; first += AT_ONCE * TILE_WARPS) {
+        Four loaded[AT_ONCE];
+#pragma unroll
+        for (int turn = 0; turn < AT_ONCE; turn++)
+            loaded[turn] = __ldg(reinterpret_cast<const Four *>(
+                column +
+                min(first + turn * TILE_WARPS, area.height - 1) * uint32_t(image.row_bytes)));
+        uint8_t *target = tile.at(first, x);
+#pragma unroll
+        for (int turn = 0; turn < AT_ONCE; turn++) {
+            if (first + turn * TILE_WARPS < area.height)
+                *reinterpret_cast<uint32_t *>(target + tile.layout.offset(turn * TILE_WARPS)) =
+                    pick_digits(loaded[turn], digit);
+        }
+    }
+}
+
+__device__ inline void load_digits_at_border(const Tile &tile, const Image &image, int plane,
+                                             Border border, uint32_t constant, int digit, Area area,
+                                             int x) {
+    constexpr int AT_ONCE = 4;
+    int columns[4];
+#pragma unroll
+    for (int index = 0; index < 4; index++)
+        columns[index] = border_index(border, x + index, image.width) * bytes_of_type(image.type);
+#pragma unroll 1
+    for (int first = warp_index(); first < area.height; first += AT_ONCE * TILE_WARPS) {
+        int rows[AT_ONCE];
+#pragma unroll
+        for (int turn = 0; turn < AT_ONCE; turn++)
+            rows[turn] = border_index(border, area.y + first + turn * TILE_WARPS, image.height);
+        uint32_t bytes[AT_ONCE][4];
+#pragma unroll
+        for (int index = 0; index < 4 * AT_ONCE; index++) {
+            const int y = rows[index / 4], column = columns[index % 4];
+            bytes[index / 4][index % 4] = y < 0 || column < 0
+                                              ? constant >> 8 * digit
+                                              : __ldg(image_row(&image, plane, y) + column + digit);
+        }
+#pragma unroll
+        for (int turn = 0; turn < AT_ONCE; turn++) {
+            if (first + turn * TILE_WARPS < area.height)
+                *reinterpret_cast<uint32_t *>(tile.at(first + turn * TILE_WARPS, x)) =
+                    pack_low_bytes(bytes[turn]);
+        }
+    }
+}
+
 // For any plane: loads byte `digit` of each sample. tile.x is a multiple of 4, at most area.x.
 __device__ inline void load_digit_tile(const Tile &tile, const Image &image, int plane,
                                        Border border, uint32_t constant, int digit, Area area) {
+    const bool has_all_rows = area.y >= 0 && area.y + area.height <= image.height;
     for (int x = tile.x + 4 * lane_index(); x < area.x + area.width; x += 4 * WARP) {
-        bool inside = x >= 0 && x + 4 <= image.width;
-        int columns[4];
-#pragma unroll
-        for (int index = 0; index < 4; index++)
-            columns[index] = border_index(border, x + index, image.width);
-#pragma unroll 4
-        for (int row = warp_index(); row < area.height; row += TILE_THREADS / WARP) {
-            int y = border_index(border, area.y + row, image.height);
-            const uint8_t *samples = image_row(&image, plane, max(y, 0));
-            auto sample = [&](int column) {
-                return column < 0 || y < 0
-                           ? constant
-                           : load_sample(samples, column, bytes_of_type(image.type));
-            };
-            uint4 four = inside && y >= 0 ? load_four(samples, x, bytes_of_type(image.type))
-                                          : uint4{sample(columns[0]), sample(columns[1]),
-                                                  sample(columns[2]), sample(columns[3])};
-            uint32_t pick = 0x40 + 0x11 * digit;
-            *reinterpret_cast<uint32_t *>(tile.at(row, x)) = __byte_perm(
-                __byte_perm(four.x, four.y, pick), __byte_perm(four.z, four.w, pick), 0x5410);
-        }
+        if (!has_all_rows || x < 0 || x + 4 > image.width)
+            load_digits_at_border(tile, image, plane, border, constant, digit, area, x);
+        else if (image.type == SAMPLE_U8)
+            load_digits_inside<uint32_t>(tile, image, plane, digit, area, x);
+        else if (image.type == SAMPLE_U16)
+            load_digits_inside<uint2>(tile, image, plane, digit, area, x);
+        else
+            load_digits_inside<uint4>(tile, image, plane, digit, area, x);
     }
     __syncthreads();
 }

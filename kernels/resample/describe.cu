@@ -16,4 +16,5 @@ void describe(const Step *step, StepWork *work) {
 const CudaPrimitive CUDA_RESAMPLE = {describe,
                                      nullptr,
                                      {&RESAMPLE_TILE_KERNELS[0], &RESAMPLE_TILE_KERNELS[1],
-                                      &RESAMPLE_SWEEP_KERNELS[0], &RESAMPLE_SWEEP_KERNELS[1]}};
+                                      &RESAMPLE_SWEEP_KERNELS[0], &RESAMPLE_SWEEP_KERNELS[1],
+                                      &RESAMPLE_SWEEP_KERNELS[2]}};

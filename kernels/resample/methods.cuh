@@ -8,5 +8,5 @@ constexpr int RESAMPLE_TILE_KERNEL_COUNT = 2;
 extern const CudaKernel RESAMPLE_TILE_KERNELS[RESAMPLE_TILE_KERNEL_COUNT];
 bool add_tile_pass(const Step &step, int first_kernel, StepWork *work);
 
-extern const CudaKernel RESAMPLE_SWEEP_KERNELS[2];
+extern const CudaKernel RESAMPLE_SWEEP_KERNELS[3];
 void add_sweep_passes(const Step &step, int first_kernel, StepWork *work);

@@ -1,5 +1,5 @@
-// Resampling 8-bit lines as a banded matrix product on tensor cores, with the weights split into
-// three base-256 digits.
+// Resampling lines as a banded matrix product on tensor cores, with the weights split into
+// three base-256 digits, or four for 16-bit samples.
 //
 // A warp makes a strip of 16 outputs in a group of 8 lines, from a window of inputs that it takes
 // 32 at a step. The order within a product is free, so a lane stands for 8 neighbouring inputs.
@@ -31,20 +31,24 @@ struct Taps {
 
     // Fills one half of each matrix with the lane's inputs from `position` on. Digits are signed,
     // and the highest is first.
-    __device__ void split(int position, LeftMatrix (&digits)[DIGITS], int half) const {
+    template <int Digits>
+    __device__ void split(int position, LeftMatrix (&digits)[Digits], int half) const {
         const int32_t *from = computed_once(weights + (position - first));
         const uint32_t inside = (1u << clamp32(first + count - position, 0, LANE_INPUTS)) -
                                 (1u << clamp32(first - position, 0, LANE_INPUTS));
         auto biased = [&](int index) {
-            return uint32_t(inside >> index & 1 ? __ldg(from + index) : 0) + 0x8080;
+            return uint32_t(inside >> index & 1 ? __ldg(from + index) : 0) +
+                   (0x808080 >> 8 * (4 - Digits));
         };
 #pragma unroll
         for (int index = 0; index < LANE_INPUTS; index += 4) {
             const uint4 bytes = transpose_bytes(
                 {biased(index), biased(index + 1), biased(index + 2), biased(index + 3)});
-            digits[0].words[index / 2 + half] = bytes.z;
-            digits[1].words[index / 2 + half] = bytes.y ^ 0x80808080;
-            digits[2].words[index / 2 + half] = bytes.x ^ 0x80808080;
+            const uint32_t rising[4] = {bytes.x, bytes.y, bytes.z, bytes.w};
+#pragma unroll
+            for (int digit = 0; digit < Digits; digit++)
+                digits[digit].words[index / 2 + half] =
+                    rising[Digits - 1 - digit] ^ (digit > 0 ? 0x80808080 : 0);
         }
     }
 };
@@ -65,7 +69,8 @@ struct Strip {
         return min(window + LANE_INPUTS * lane_in_group(), (end - 1) & -LANE_INPUTS);
     }
 
-    __device__ void split(int window, LeftMatrix (&digits)[DIGITS]) const {
+    template <int Digits>
+    __device__ void split(int window, LeftMatrix (&digits)[Digits]) const {
         halves[0].split(window + LANE_INPUTS * lane_in_group(), digits, 0);
         halves[1].split(window + LANE_INPUTS * lane_in_group(), digits, 1);
     }

@@ -1,14 +1,14 @@
 // Any resizing, as two passes of one operation: resample every line, and write the result
 // transposed. So both passes read along rows.
 //
-// Deeper samples than 8 bits, and ratios beyond about 100, take plain 64-bit sums.
+// Ratios beyond about 100 take plain 64-bit sums.
 #include "kernels/resample/methods.cuh"
 #include "kernels/resample/strip.cuh"
 #include "kernels/samples.cuh"
 
 namespace {
 
-enum { MATRIX_KERNEL, PLAIN_KERNEL };
+enum { MATRIX_KERNEL, DEEP_KERNEL, PLAIN_KERNEL };
 
 // Column x of `target` comes from row x of `source`.
 struct Sweep {
@@ -64,6 +64,29 @@ constexpr int STRIP_LINES = 64, GROUPS = STRIP_LINES / GROUP_LINES;
 constexpr int WARPS = 4, MATRIX_THREADS = WARPS * WARP, MATRIX_OUTPUTS = WARPS * STRIP;
 static_assert(IMAGE_ROW_ALIGNMENT % STRIP_LINES == 0, "excess lines fall in the row's padding");
 
+// The lane's inputs in each group of lines.
+template <typename Inputs, int Groups>
+__device__ void load_lines(const Sweep &sweep, const Corner &corner, int input,
+                           Inputs (&samples)[Groups]) {
+    const uint8_t *column = computed_once(image_row(&sweep.source, corner.plane, corner.line) +
+                                          input * (sizeof(Inputs) / LANE_INPUTS));
+    const int last_line = sweep.lines() - 1 - corner.line;
+#pragma unroll
+    for (int group = 0; group < Groups; group++)
+        samples[group] = __ldg(
+            reinterpret_cast<const Inputs *>(column + min(line_of_lane<Groups>(group), last_line) *
+                                                          uint32_t(sweep.source.row_bytes)));
+}
+
+// The lane's lines of its output, in the half of a strip that starts at `first`.
+__device__ void store_lines(const Sweep &sweep, const Corner &corner, int first, uint4 lines) {
+    const int row = first + lane_group();
+    uint8_t *results = image_row(&sweep.target, corner.plane, row) +
+                       corner.line * bytes_of_type(sweep.target.type);
+    if (row < sweep.outputs())
+        reinterpret_cast<uint4 *>(results)[lane_in_group()] = lines;
+}
+
 // A window of any length passes by once, so each step adds all three digits.
 __device__ void accumulate(int (&sums)[4], const LeftMatrix (&digits)[DIGITS], uint2 samples) {
     const RightMatrix right = {{samples.x, samples.y}};
@@ -86,21 +109,14 @@ __global__ void __launch_bounds__(MATRIX_THREADS, 6) resample_matrix(SliceBatch 
         return;
     const Strip taps(sweep.axis, unit.step.table, sweep.origin, strip, last);
 
-    const uint8_t *lines = image_row(&sweep.source, corner.plane, corner.line);
-    const int last_line = sweep.lines() - 1 - corner.line;
     int sums[GROUPS][4];
 #pragma unroll
     for (auto &group : sums)
         group[0] = group[1] = group[2] = group[3] = 1 << (WEIGHT_BITS - 1);
 #pragma unroll 1
     for (int window = taps.start; window < taps.end; window += WINDOW_STEP) {
-        const uint8_t *column = computed_once(lines + taps.input_of_lane(window));
         uint2 samples[GROUPS];
-#pragma unroll
-        for (int group = 0; group < GROUPS; group++)
-            samples[group] = __ldg(reinterpret_cast<const uint2 *>(
-                column +
-                min(line_of_lane<GROUPS>(group), last_line) * uint32_t(sweep.source.row_bytes)));
+        load_lines(sweep, corner, taps.input_of_lane(window), samples);
         LeftMatrix digits[DIGITS];
         taps.split(window, digits);
 #pragma unroll
@@ -108,13 +124,59 @@ __global__ void __launch_bounds__(MATRIX_THREADS, 6) resample_matrix(SliceBatch 
             accumulate(sums[group], digits, samples[group]);
     }
 #pragma unroll
+    for (int half = 0; half < 2; half++)
+        store_lines(sweep, corner, strip + half * STRIP / 2,
+                    {pack_lines(sums, 0, half), pack_lines(sums, 2, half),
+                     pack_lines(sums, 4, half), pack_lines(sums, 6, half)});
+}
+
+// Likewise for 16 bits, in half as many lines. The products of each weight's digits with each
+// sample's go to five sums, by their place.
+constexpr int DEEP_LINES = STRIP_LINES / 2, DEEP_GROUPS = DEEP_LINES / GROUP_LINES, DEEP_DIGITS = 4;
+
+__device__ uint32_t finish_deep(const int (&sums)[DEEP_DIGITS + 1][4], int index) {
+    int64_t total = 1 << (RESAMPLE_BITS_FOR_WORDS - 1);
+#pragma unroll
+    for (int place = 0; place <= DEEP_DIGITS; place++)
+        total += sums[place][index] * (int64_t(1) << 8 * (DEEP_DIGITS - place));
+    return clamp32(int(total >> RESAMPLE_BITS_FOR_WORDS), 0, UINT16_MAX);
+}
+
+__global__ void __launch_bounds__(MATRIX_THREADS, 3) resample_deep(SliceBatch batch) {
+    const Unit unit = find_unit(batch);
+    const Sweep sweep = sweep_of(unit.step, unit.pass);
+    const Corner corner = locate_unit(unit.index, sweep, MATRIX_OUTPUTS, DEEP_LINES);
+    const int strip = corner.output + STRIP * warp_index(), last = sweep.outputs() - 1;
+    if (strip > last)
+        return;
+    const Strip taps(sweep.axis, unit.step.table, sweep.origin, strip, last);
+
+    int sums[DEEP_GROUPS][DEEP_DIGITS + 1][4] = {};
+#pragma unroll 1
+    for (int window = taps.start; window < taps.end; window += WINDOW_STEP) {
+        uint4 samples[DEEP_GROUPS];
+        load_lines(sweep, corner, taps.input_of_lane(window), samples);
+        LeftMatrix digits[DEEP_DIGITS];
+        taps.split(window, digits);
+#pragma unroll
+        for (int index = 0; index < 2 * DEEP_GROUPS; index++) {
+            const uint4 words = samples[index / 2];
+            const uint32_t pick = index % 2 ? 0x6420 : 0x7531;
+            const RightMatrix bytes = {
+                {__byte_perm(words.x, words.y, pick), __byte_perm(words.z, words.w, pick)}};
+#pragma unroll
+            for (int digit = 0; digit < DEEP_DIGITS; digit++)
+                multiply_add<Samples::Right>(sums[index / 2][digit + index % 2], digits[digit],
+                                             bytes);
+        }
+    }
+#pragma unroll
     for (int half = 0; half < 2; half++) {
-        const int row = strip + lane_group() + half * STRIP / 2;
-        uint8_t *results = image_row(&sweep.target, corner.plane, row) + corner.line;
-        if (row <= last)
-            reinterpret_cast<uint4 *>(results)[lane_in_group()] = {
-                pack_lines(sums, 0, half), pack_lines(sums, 2, half), pack_lines(sums, 4, half),
-                pack_lines(sums, 6, half)};
+        const auto pair = [&](int group) {
+            return finish_deep(sums[group], 2 * half) | finish_deep(sums[group], 2 * half + 1)
+                                                            << 16;
+        };
+        store_lines(sweep, corner, strip + half * STRIP / 2, {pair(0), pair(1), pair(2), pair(3)});
     }
 }
 
@@ -194,10 +256,11 @@ void add_sweep(const Sweep &sweep, int first_kernel, StepWork *work) {
     // Unlike a tile's, each strip takes only the steps that it needs, so the mean sets the cost.
     const float mean_steps = (window + LANE_INPUTS / 2) / WINDOW_STEP + 0.5f;
     constexpr float STEPS_OF_A_LONG_UNIT = 64;
-    if (sweep.source.type == SAMPLE_U8 && mean_steps <= STEPS_OF_A_LONG_UNIT) {
+    if (mean_steps <= STEPS_OF_A_LONG_UNIT) {
         constexpr float CYCLES_TO_START = 400, CYCLES_PER_STEP = 600;
-        return add_pass(work, first_kernel + MATRIX_KERNEL,
-                        count_units(sweep, MATRIX_OUTPUTS, STRIP_LINES),
+        const bool is_deep = sweep.source.type == SAMPLE_U16;
+        return add_pass(work, first_kernel + (is_deep ? DEEP_KERNEL : MATRIX_KERNEL),
+                        count_units(sweep, MATRIX_OUTPUTS, is_deep ? DEEP_LINES : STRIP_LINES),
                         CYCLES_TO_START + CYCLES_PER_STEP * mean_steps);
     }
     constexpr float CYCLES_TO_START = 700, CYCLES_PER_TAP = 100;
@@ -211,6 +274,7 @@ void add_sweep(const Sweep &sweep, int first_kernel, StepWork *work) {
 
 const CudaKernel RESAMPLE_SWEEP_KERNELS[] = {
     {"resample", reinterpret_cast<const void *>(resample_matrix), MATRIX_THREADS, nullptr},
+    {"resample deep", reinterpret_cast<const void *>(resample_deep), MATRIX_THREADS, nullptr},
     {"resample plain", reinterpret_cast<const void *>(resample_plain), PLAIN_THREADS, nullptr}};
 
 void add_sweep_passes(const Step &step, int first_kernel, StepWork *work) {

@@ -15,6 +15,7 @@ const Sample SAMPLES[] = {
     {"op=edges&op=blur:2&effort=2&format=png", FORMAT_NPY, 2, .type = SAMPLE_U8},
     {"op=motion:25:45&op=flip&op=resize:300&format=jpeg&optimize=true", FORMAT_NPY, 1,
      .type = SAMPLE_U16},
+    {"op=resize:8&format=jpeg", FORMAT_NPY, 1, SAMPLE_U16, .only_for_gpu = true},
     {"op=invert&op=rotate:30&op=trim&format=png", FORMAT_NPY, 1, .type = SAMPLE_U8},
     {"op=adjust:1.1:1.1:1.2&op=equalize&op=clahe:16&format=png", FORMAT_NPY, 3, .type = SAMPLE_U8},
     {"op=adjust:1.1:1.1:1.2&op=equalize&op=clahe:32&effort=2&format=png", FORMAT_NPY, 3, SAMPLE_U16,

@@ -1,6 +1,6 @@
 /* Times each pass of a request on the GPU, after checking the decoder's pixels.
  *
- *   passes [--query=QUERY] [--batch=N] FILE... */
+ *   passes [--query=QUERY]... [--batch=N] FILE... */
 #include "cuda/cuda.h"
 #include "executor/packer.h"
 #include "kernels/kernel.h"
@@ -14,7 +14,7 @@ enum { REPEATS = 2, PLANNINGS = 100, MAX_BATCH = 1024 };
 static const double BUDGET_MS = 25;
 
 static int batch = 32;
-static const char *query = "";
+static char **queries;
 
 /* Adds each variant's milliseconds. Ordinary passes are cut only by their worst cases. */
 static void time_run(Queue *queue, Rig *const *rigs, int32_t count, double *times) {
@@ -79,17 +79,15 @@ static Plan *plan_file(const Backend *gpu, const Pipeline *pipeline, Encoded fil
     return plan;
 }
 
-static void time_file(Queue *queue, const Pipeline *pipeline, const char *path) {
-    g_autofree char *data = NULL;
-    Encoded file;
-    if (!g_file_get_contents(path, &data, &file.size, NULL))
-        g_error("cannot read %s", path);
-    file.data = (const uint8_t *)data;
-    check_decoder(queue, path, file);
+static void time_query(Queue *queue, const char *path, Encoded file, const char *query) {
+    GError *error = NULL;
+    g_autoptr(Pipeline) pipeline = pipeline_parse(query, NULL, 0, NULL, &error);
+    if (!pipeline)
+        g_error("%s", error->message);
     const int64_t started = g_get_monotonic_time();
     for (int index = 0; index < PLANNINGS; index++)
         plan_free(plan_file(queue->backend, pipeline, file));
-    printf("%s, %zu bytes; planning %.1f us\n", path, file.size,
+    printf("%s, %zu bytes, %s; planning %.1f us\n", path, file.size, query,
            (double)(g_get_monotonic_time() - started) / PLANNINGS);
     Rig *rigs[MAX_BATCH] = {0};
     for (int index = 0; index < batch; index++)
@@ -100,9 +98,21 @@ static void time_file(Queue *queue, const Pipeline *pipeline, const char *path) 
         rig_free(rigs[index]);
 }
 
+static void time_file(Queue *queue, const char *path) {
+    g_autofree char *data = NULL;
+    Encoded file;
+    if (!g_file_get_contents(path, &data, &file.size, NULL))
+        g_error("cannot read %s", path);
+    file.data = (const uint8_t *)data;
+    check_decoder(queue, path, file);
+    for (char **query = queries ? queries : (char *[]){"", NULL}; *query; query++)
+        time_query(queue, path, file, *query);
+}
+
 static bool parse_options(int *count, char ***arguments, GError **error) {
     const GOptionEntry entries[] = {
-        {"query", 0, 0, G_OPTION_ARG_STRING, &query, "As for /v1/process", "QUERY"},
+        {"query", 0, 0, G_OPTION_ARG_STRING_ARRAY, &queries, "As for /v1/process; may be repeated",
+         "QUERY"},
         {"batch", 0, 0, G_OPTION_ARG_INT, &batch, "Copies of each file at once, up to 1024", "N"},
         {0},
     };
@@ -120,14 +130,13 @@ int main(int count, char **arguments) {
     g_autoptr(Backend) gpu =
         parse_options(&count, &arguments, &error) ? cuda_backend_new(0, 1 << 20, &error) : NULL;
     Queue *queue = gpu ? gpu->open_queue(gpu, false, &error) : NULL;
-    g_autoptr(Pipeline) pipeline = queue ? pipeline_parse(query, NULL, 0, NULL, &error) : NULL;
-    if (!pipeline) {
+    if (!queue) {
         g_printerr("passes: %s\n", error->message);
         return EXIT_FAILURE;
     }
     printf("%s\n", gpu->device.name);
     for (int index = 1; index < count; index++)
-        time_file(queue, pipeline, arguments[index]);
+        time_file(queue, arguments[index]);
     gpu->close_queue(queue);
     return EXIT_SUCCESS;
 }
