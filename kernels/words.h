@@ -99,6 +99,18 @@ PORTABLE uint32_t dot_bytes(uint32_t one, uint32_t other, uint32_t sum) {
 #endif
 }
 
+/* The sum of the absolute differences of four pairs of bytes. */
+PORTABLE uint32_t byte_distances(uint32_t one, uint32_t other) {
+#ifdef __CUDA_ARCH__
+    return __vsadu4(one, other);
+#else
+    uint32_t sum = 0;
+    for (int shift = 0; shift < 32; shift += 8)
+        sum += (uint32_t)__builtin_abs((int)(one >> shift & 0xff) - (int)(other >> shift & 0xff));
+    return sum;
+#endif
+}
+
 /* Shifts `rest` up by two bytes, and fills them with the values clamped to 0..255. */
 PORTABLE uint32_t push_clamped(int32_t low, int32_t high, uint32_t rest) {
 #if defined __CUDA_ARCH__ && __CUDA_ARCH__ >= 720

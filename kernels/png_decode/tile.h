@@ -15,6 +15,14 @@ PORTABLE uint32_t own_cell(const FourWords *cells, uint32_t index) {
     return cells->words[index / 2] >> 16 * (index % 2) & 0xffff;
 }
 
+PORTABLE FourWords pack_cells(const uint32_t *cells) {
+    FourWords packed;
+    UNROLLED
+    for (uint32_t word = 0; word < 4; word++)
+        packed.words[word] = pick_bytes(cells[2 * word], cells[2 * word + 1], 0x5410);
+    return packed;
+}
+
 /* It starts at a multiple of OWN_CELLS, and so takes up the last bytes of the tile before. */
 typedef struct {
     union {
@@ -68,27 +76,34 @@ PORTABLE bool points_into_tile(uint32_t cell) {
 
 /* The strips before it are done, so only chains within it take further rounds. */
 PORTABLE void follow_pointers(Tile *tile, uint32_t strip) {
-    FourWords followed[PER_THREAD(INFLATER_THREADS)];
-    for (bool goes_on = true; goes_on;) {
+    uint32_t cells[PER_THREAD(INFLATER_THREADS)][OWN_CELLS];
+    bool is_open[PER_THREAD(INFLATER_THREADS)] = {false}, has_moved[PER_THREAD(INFLATER_THREADS)];
+    for (bool goes_on = true, is_first = true; goes_on; is_first = false) {
         goes_on = false;
         EACH_THREAD (thread, INFLATER_THREADS) {
-            const FourWords own = tile->groups[strip / OWN_CELLS + thread];
-            uint32_t cells[OWN_CELLS];
+            uint32_t *own = cells[OWN(thread)];
+            has_moved[OWN(thread)] = is_first || is_open[OWN(thread)];
+            if (!has_moved[OWN(thread)])
+                continue;
+            if (is_first) {
+                const FourWords loaded = tile->groups[strip / OWN_CELLS + thread];
+                UNROLLED
+                for (uint32_t index = 0; index < OWN_CELLS; index++)
+                    own[index] = own_cell(&loaded, index);
+            }
+            bool points = false;
             UNROLLED
             for (uint32_t index = 0; index < OWN_CELLS; index++) {
-                cells[index] = own_cell(&own, index);
-                if (points_into_tile(cells[index]))
-                    cells[index] = tile->cells[cells[index] - POINTER_TO_TILE];
+                if (points_into_tile(own[index]))
+                    own[index] = tile->cells[own[index] - POINTER_TO_TILE];
+                points |= points_into_tile(own[index]);
             }
-            UNROLLED
-            for (uint32_t index = 0; index < OWN_CELLS; index += 2) {
-                followed[OWN(thread)].words[index / 2] =
-                    pick_bytes(cells[index], cells[index + 1], 0x5410);
-                goes_on |= points_into_tile(cells[index]) | points_into_tile(cells[index + 1]);
-            }
+            goes_on |= is_open[OWN(thread)] = points;
         }
-        EACH_THREAD_THEN_ANY (thread, INFLATER_THREADS, goes_on)
-            tile->groups[strip / OWN_CELLS + thread] = followed[OWN(thread)];
+        EACH_THREAD_THEN_ANY (thread, INFLATER_THREADS, goes_on) {
+            if (has_moved[OWN(thread)])
+                tile->groups[strip / OWN_CELLS + thread] = pack_cells(cells[OWN(thread)]);
+        }
     }
 }
 

@@ -5,7 +5,7 @@
 #include "kernels/png_encode/scratch.h"
 #include "kernels/png_filters.h"
 
-enum { ROW_THREADS = 256 };
+enum { ROW_THREADS = 128 };
 
 typedef struct {
     int32_t here, left, above, corner;
@@ -35,17 +35,42 @@ PORTABLE int32_t prediction(Neighbours bytes, uint32_t filter) {
     }
 }
 
-/* Adds one thread's pixels to its own `scores`. */
+/* `sum` plus the magnitudes of four differences, each taken as a signed byte. */
+PORTABLE uint32_t add_residuals(uint32_t sum, uint32_t bytes, uint32_t predictions) {
+    const uint32_t high = 0x80808080;
+    const uint32_t lifted =
+        ((bytes | high) - (predictions & ~high)) ^ ((bytes ^ predictions) & high);
+    return sum + byte_distances(lifted, high);
+}
+
+/* Adds one thread's bytes to its own `scores`. Their order does not matter, so it takes the planes
+ * a word at a time. */
 SPECIALISED void score_row(const Step *step, int32_t y, uint32_t thread, uint32_t *scores) {
     const Image image = step->source;
-    for (int32_t x = (int32_t)thread; x < image.width; x += ROW_THREADS) {
-        for (int32_t part = 0; part < image.channels * bytes_of_type(image.type); part++) {
-            const Neighbours bytes = neighbours_of(&image, x, y, part);
-            UNROLLED
-            for (uint32_t filter = 0; filter < ROW_FILTERS; filter++)
-                scores[filter] +=
-                    (uint32_t)magnitude((int8_t)(bytes.here - prediction(bytes, filter)));
-        }
+    const uint32_t size = (uint32_t)bytes_of_type(image.type),
+                   row_bytes = (uint32_t)image.width * size;
+    const uint32_t words = (row_bytes + 3) / 4;
+    for (uint32_t index = thread; index < words * (uint32_t)image.channels; index += ROW_THREADS) {
+        const uint32_t word = index % words,
+                       kept = UINT32_MAX >> 8 * (4 - least(row_bytes - 4 * word, 4));
+        const uint32_t *row =
+            (const uint32_t *)image_row(&image, (int32_t)(index / words), y) + word;
+        const uint32_t *row_above = y > 0 ? row - image.row_bytes / 4 : row,
+                       has_above = y > 0 ? kept : 0;
+        const uint32_t here = load_word(row) & kept, above = load_word(row_above) & has_above;
+        const uint32_t left = funnel_left(here, word > 0 ? load_word(row - 1) : 0, 8 * size) & kept;
+        const uint32_t corner =
+            funnel_left(above, word > 0 ? load_word(row_above - 1) : 0, 8 * size) & has_above;
+        uint32_t paeth[4];
+        UNROLLED
+        for (int32_t byte = 0; byte < 4; byte++)
+            paeth[byte] = (uint32_t)predict_paeth(pick_byte(left, byte), pick_byte(above, byte),
+                                                  pick_byte(corner, byte));
+        const uint32_t average = (left & above) + (((left ^ above) & 0xfefefefe) >> 1);
+        const uint32_t predictions[ROW_FILTERS] = {0, left, above, average, pack_low_bytes(paeth)};
+        UNROLLED
+        for (uint32_t filter = 0; filter < ROW_FILTERS; filter++)
+            scores[filter] = add_residuals(scores[filter], here, predictions[filter]);
     }
 }
 
@@ -55,6 +80,7 @@ PORTABLE void filter_row(const Step *step, int32_t y, uint32_t thread, const uin
     for (uint32_t other = FILTER_SUB; other < ROW_FILTERS; other++)
         filter = scores[other] < scores[filter] ? other : filter;
     const Image image = step->source;
+    assume_global(image.data);
     const int32_t parts = image.channels * bytes_of_type(image.type);
     uint8_t *row = png_scratch(step).filtered + (size_t)y * step->png_encoding.row_bytes;
     if (thread == 0)

@@ -117,21 +117,26 @@ PORTABLE void compare_near(const PngEncoding *encoding, const uint8_t *filtered,
 
 PORTABLE uint32_t near_length(const uint32_t *differences, uint32_t position, uint32_t limit) {
     const uint32_t *word = differences + position % COMPARED_BYTES / 32;
-    uint32_t length = 0, bits = *word >> position % 32;
-    for (uint32_t next = 32 - position % 32; bits == 0 && next < limit; next += 32) {
-        length = next;
-        bits = *++word;
+    uint32_t length = 0, bits = funnel_right(word[1], word[0], position);
+    while (bits == 0 && length + 32 < limit) {
+        length += 32;
+        word++;
+        bits = funnel_right(word[1], word[0], position);
     }
-    return bits == 0 ? limit : least(length + lowest_bit(bits), limit);
+    return least(length + count_ones(below_lowest(bits)), limit);
 }
 
 /* Among the first few words. A round lasts as long as its longest match, so they load at once. */
-SPECIALISED uint32_t equal_bytes(const uint8_t *filtered, uint32_t position, uint32_t distance, uint32_t words) {
-    const AnyWord *own = (const AnyWord *)filtered + position / 4, *earlier = (const AnyWord *)filtered + (position - distance) / 4;
+SPECIALISED uint32_t equal_bytes(const uint8_t *filtered, uint32_t position, uint32_t distance,
+                                 uint32_t words) {
+    const AnyWord *own = (const AnyWord *)filtered + position / 4,
+                  *earlier = (const AnyWord *)filtered + (position - distance) / 4;
     uint32_t first = words, differing = 1;
     UNROLLED
     for (uint32_t word = words; word-- > 0;) {
-        const uint32_t difference = funnel_right(own[word + 1], own[word], 8 * position) ^ funnel_right(earlier[word + 1], earlier[word], 8 * (position - distance));
+        const uint32_t difference =
+            funnel_right(own[word + 1], own[word], 8 * position) ^
+            funnel_right(earlier[word + 1], earlier[word], 8 * (position - distance));
         first = difference != 0 ? word : first;
         differing = difference != 0 ? difference : differing;
     }
@@ -153,12 +158,6 @@ PORTABLE uint32_t far_length(const Match *best, const uint8_t *filtered, uint32_
     return least(length, limit);
 }
 
-PORTABLE bool is_worth_trying(const Match *best, uint32_t position, uint32_t limit,
-                              uint32_t distance) {
-    return distance - 1 < least(position, MAX_DISTANCE) &&
-           best->length < least(limit, GOOD_MATCH_BYTES);
-}
-
 PORTABLE void offer_match(Match *best, uint32_t length, uint32_t distance) {
     const Match offered = {length, distance,
                            (int32_t)(BITS_SAVED_BY_A_BYTE * length - highest_bit(distance))};
@@ -173,18 +172,22 @@ PORTABLE void find_match(const PngEncoding *encoding, const PngScratch *scratch,
         least(PNG_STRIP_BYTES - position % PNG_STRIP_BYTES, encoding->filtered_bytes - position);
     const uint8_t *filtered = scratch->filtered;
     Match best = {0, 0, INT32_MIN};
+    const uint32_t enough = least(limit, GOOD_MATCH_BYTES), reach = least(position, MAX_DISTANCE);
     UNROLLED
-    for (uint32_t index = 0; index < NEAR_DISTANCES; index++) {
-        const uint32_t distance = near_distance(encoding, index);
-        if (is_worth_trying(&best, position, limit, distance))
-            offer_match(&best, near_length(tables->differences[index], position, limit), distance);
-    }
-    UNROLLED
-    for (uint32_t index = 0; index < 2 && keys.short_entry != NO_KEY; index++) {
+    for (uint32_t index = 0; index < NEAR_DISTANCES + 2; index++) {
+        const bool is_near = index < NEAR_DISTANCES;
+        if (best.length >= enough || (!is_near && keys.short_entry == NO_KEY))
+            break;
         const uint32_t distance =
-            position - tables->latest[index == 0 ? keys.short_entry : keys.long_entry];
-        if (is_worth_trying(&best, position, limit, distance))
-            offer_match(&best, far_length(&best, filtered, position, limit, distance), distance);
+            is_near
+                ? near_distance(encoding, index)
+                : position -
+                      tables->latest[index == NEAR_DISTANCES ? keys.short_entry : keys.long_entry];
+        if (distance - 1 < reach)
+            offer_match(&best,
+                        is_near ? near_length(tables->differences[index], position, limit)
+                                : far_length(&best, filtered, position, limit, distance),
+                        distance);
     }
     scratch->lengths[position] = (uint8_t)best.length;
     scratch->distances[position] = (uint16_t)best.distance;

@@ -85,7 +85,7 @@ void describe(const Step *step, StepWork *work) {
     const uint32_t segments = encoding.segment_count;
     const float searching = 3.0f * SPAN_BYTES, coding = 5.0f * PNG_SEGMENT_BYTES;
     const float writing = PNG_SEGMENT_BYTES;
-    add_pass(work, FILTER_INDEX, step->source.height, 600 + 1.5f * encoding.row_bytes);
+    add_pass(work, FILTER_INDEX, step->source.height, 400 + 0.8f * encoding.row_bytes);
     // The lengths of matches, and the number of symbols and of coded bytes, follow the pixels.
     add_bounded_pass(work, SEARCH_INDEX, span_count(&encoding), searching, 5 * searching);
     add_bounded_pass(work, CODE_INDEX, segments, coding, 3 * coding);
