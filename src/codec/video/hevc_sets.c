@@ -4,6 +4,8 @@
 
 enum { MAX_SIDE = 16384, MAX_SUB_LAYERS = 7, MAX_PICTURES = 16, MAX_REFERENCE_SETS = 64 };
 enum { PROFILE_BITS = 88, LEVEL_BITS = 8, TIMING_BITS = 64, EXTENDED_ASPECT_RATIO = 255 };
+/* Encoders pad to whole blocks. More would be work that the picture's size does not show. */
+enum { MAX_PADDING = 64 };
 enum { CHROMA_420 = 1, ANY = (1 << 20) - 1 };
 
 static int32_t read_sub_layer_count(NalReader *reader) {
@@ -65,9 +67,9 @@ static void read_format(NalReader *reader, HevcStream *stream) {
     stream->shown_height = format->height = nal_unsigned(reader, MAX_SIDE);
     if (nal_flag(reader)) {
         nal_unsigned(reader, 0);
-        stream->shown_width -= 2 * nal_unsigned(reader, MAX_SIDE);
+        stream->shown_width -= 2 * nal_unsigned(reader, MAX_PADDING / 2);
         nal_unsigned(reader, 0);
-        stream->shown_height -= 2 * nal_unsigned(reader, MAX_SIDE);
+        stream->shown_height -= 2 * nal_unsigned(reader, MAX_PADDING / 2);
     }
     format->depth = 8 + nal_unsigned(reader, 2);
     const int32_t chroma_depth = 8 + nal_unsigned(reader, 2);
