@@ -204,7 +204,7 @@ def test_heic_at_the_edges_of_the_decoders_sizes(gpu, cpu_daemon, size, depth):
 @pytest.mark.parametrize("matrix", [1, 6, 9])
 @pytest.mark.parametrize("full_range", [0, 1])
 @pytest.mark.parametrize("depth", [8, 16])
-def test_colours_follow_the_matrix_and_range_of_the_file(gpu, cpu_daemon, matrix, full_range, depth):
+def test_colours_follow_the_files_matrix_and_range(gpu, cpu_daemon, matrix, full_range, depth):
     colours = np.array([[200, 40, 90], [30, 220, 60], [255, 255, 255], [0, 0, 0]], np.uint8)
     pixels = np.tile(colours.repeat(64, 0), (160, 1, 1))
     planes = [(0.2126, 0.0722), (0.299, 0.114), (0.2627, 0.0593)][[1, 6, 9].index(matrix)]
@@ -292,7 +292,7 @@ def answer(reply):
 def test_a_damaged_webp_shows_nothing_of_an_earlier_picture(cpu_daemon):
     """Some get another answer than from the CPU: those whose data runs out, which libwebp refuses,
     and a few whose coefficients overflow, on which libwebp's own variants disagree."""
-    earlier = [webp(picture(192, 128, seed)[::step], quality=95) for seed, step in [(1, 1), (2, -1)]]
+    earlier = [webp(picture(192, 128, 1), quality=95), webp(picture(192, 128, 2)[::-1])]
     sources = [webp(picture(192, 128), quality=40), vpxenc("--token-parts=2", picture(192, 128))]
     chance = random.Random(1)
     on_gpu = differing = 0
