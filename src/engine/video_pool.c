@@ -88,8 +88,9 @@ static void grow(VideoPool *pool) {
 }
 
 bool video_pool_warm(VideoPool *pool) {
+    const bool is_ready = pool->decoders > 0;
     grow(pool);
-    return pool->decoders > 0;
+    return is_ready;
 }
 
 void video_pool_submit(VideoPool *pool, Task *task) {

@@ -41,7 +41,7 @@ char *video_pools_describe(const VideoPool pools[VIDEO_POOL_COUNT]);
 /* NULL if none takes such frames. */
 VideoPool *video_pools_find(VideoPool pools[VIDEO_POOL_COUNT], VideoFormat format);
 
-/* Starts to open the first decoder. Returns whether one is ready. */
+/* Starts to open the first decoder. Returns whether one was ready already. */
 bool video_pool_warm(VideoPool *pool);
 /* The pool has been warmed. */
 void video_pool_submit(VideoPool *pool, Task *task);
