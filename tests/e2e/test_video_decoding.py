@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import png_file
-from harness import BACKEND, FAULTY_PROGRAM, Daemon, run, wait_for
+from harness import BACKEND, Daemon, fake_gpu_daemon, run, wait_for
 from heif_file import box, convert, find_box, framing_boxes, heic, heic_grid, heic_overlay
 from images import assert_same, noise, scene
 from metrics_page import scrape
@@ -22,13 +22,8 @@ DAMAGED_FILES = int(os.environ.get("TEST_DAMAGED_FILES", 60))
 DAMAGED_WIDTH, BREAKING_WIDTH = 666, 668  # see tests/support/fake_video.h
 
 
-def fake_daemon(*flags, cue="sound"):
-    return Daemon("--devices=0", *flags, backend="cuda", program=FAULTY_PROGRAM,
-                  variables={"TEST_BACKEND": "cpu", "TEST_VIDEO": cue})
-
-
 def video_daemon(*flags):
-    return Daemon("--device-memory=6G", *flags) if BACKEND == "cuda" else fake_daemon(*flags)
+    return Daemon("--device-memory=6G", *flags) if BACKEND == "cuda" else fake_gpu_daemon(*flags)
 
 
 @pytest.fixture(scope="module")
@@ -337,7 +332,7 @@ def test_a_sound_slice_that_ends_early_goes_to_the_cpu(gpu, cpu_daemon):
 
 def test_a_cold_decoder_keeps_no_file_waiting():
     file = webp(picture(100, 100))
-    with video_daemon() as daemon:
+    with video_daemon("--gpu-decoding=auto") as daemon:
         assert decode(daemon, file).places()["decode"] == "cpu"
         wait_for(lambda: decode(daemon, file).places()["decode"] == "gpu")
 
@@ -357,7 +352,7 @@ def test_gpu_decoding_can_be_switched_off(cpu_daemon):
 
 @pytest.mark.parametrize("width, is_logged", [(DAMAGED_WIDTH, False), (BREAKING_WIDTH, True)])
 def test_a_file_that_the_decoder_fails_on_goes_to_the_cpu(cpu_daemon, width, is_logged):
-    with fake_daemon("--gpu-decoding=always") as daemon:
+    with fake_gpu_daemon("--gpu-decoding=always") as daemon:
         check(daemon, cpu_daemon, webp(picture(width, 40)), "cpu")
         check(daemon, cpu_daemon, webp(picture(100, 40)))
         assert handed_back(daemon, "webp") == 1
@@ -366,7 +361,7 @@ def test_a_file_that_the_decoder_fails_on_goes_to_the_cpu(cpu_daemon, width, is_
 
 @pytest.mark.parametrize("cue, cause", [("full", "out of memory"), ("wrong", "known picture")])
 def test_a_card_with_no_sound_decoder_leaves_files_to_the_cpu(cpu_daemon, cue, cause):
-    with fake_daemon("--gpu-decoding=always", cue=cue) as daemon:
+    with fake_gpu_daemon("--gpu-decoding=always", video=cue) as daemon:
         for _ in range(2):
             check(daemon, cpu_daemon, webp(picture(100, 40)), "cpu")
         wait_for(lambda: cause in daemon.log())
