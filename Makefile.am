@@ -61,7 +61,6 @@ include tests/unit/Makefile.inc
 include tests/e2e/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/fuzz/Makefile.inc
-include tests/video.inc
 
 # CUDA, for which Automake has no rules of its own.
 

@@ -44,8 +44,14 @@ static bool try_hold(Admission *admission, Claim *claim) {
     return true;
 }
 
+static void add_input(Admission *admission, const Claim *claim) {
+    admission->pinned_inputs += claim->pinned_input_bytes;
+    admission->queued_inputs += claim->is_serial ? 0 : claim->pinned_input_bytes;
+}
+
 static void release(Admission *admission, Claim *claim) {
     admission->pinned_inputs -= claim->pinned_input_bytes;
+    admission->queued_inputs -= claim->is_serial ? 0 : claim->pinned_input_bytes;
     if (!claim->held)
         return;
     if (claim->arena)
@@ -92,7 +98,7 @@ static void decide_and_unlock(Admission *admission) {
 }
 
 bool admission_check_room(const Admission *admission, GError **error) {
-    if (admission->pinned_inputs > admission->pool_bytes / 4 * INPUT_QUARTERS)
+    if (admission->queued_inputs > admission->pool_bytes / 4 * INPUT_QUARTERS)
         return fail(error, ERROR_OVERLOADED, "the GPU's queue is full; try again shortly");
     return admission->jobs < admission->max_jobs ||
            fail(error, ERROR_OVERLOADED, "the queue is full (max-queue is %u); try again shortly",
@@ -108,7 +114,7 @@ bool admission_enter(Admission *admission, Claim *claim, GError **error) {
         return false;
     }
     admission->jobs++;
-    admission->pinned_inputs += claim->pinned_input_bytes;
+    add_input(admission, claim);
     g_queue_push_tail_link(&admission->waiting, &claim->link);
     decide_and_unlock(admission);
     return true;
@@ -118,7 +124,7 @@ static void lock_and_replace(Admission *admission, Claim *claim, Claim next) {
     pthread_mutex_lock(&admission->lock);
     release(admission, claim);
     *claim = next;
-    admission->pinned_inputs += claim->pinned_input_bytes;
+    add_input(admission, claim);
 }
 
 void admission_exchange(Admission *admission, Claim *claim, Claim next, bool goes_first) {

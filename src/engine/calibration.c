@@ -26,17 +26,19 @@ static bool calibrate_at(Executor *executor, HostPool *pool, const Sample *sampl
 
 /* Launches too short to fill the device learn as much from a small sample, and a large one would
  * take them by the hundred thousand. */
-static int32_t largest_side(const Executor *executor) {
+static int32_t largest_side(const Executor *executor, const Sample *sample) {
     const double filling_ms = 0.1;
     if (!executor->backend->runs_codecs)
         return CPU_SIDE;
-    return executor->budget_ms < filling_ms ? GPU_SIDE / 4 : GPU_SIDE;
+    if (executor->budget_ms < filling_ms)
+        return GPU_SIDE / 4;
+    return sample->is_progressive ? GPU_SIDE / 2 : GPU_SIDE; /* its walk would delay the start */
 }
 
 /* At the largest size for which there is memory. */
 static bool calibrate_with(Executor *executor, HostPool *pool, const Sample *sample,
                            GError **error) {
-    for (int32_t side = largest_side(executor);; side /= 2) {
+    for (int32_t side = largest_side(executor, sample);; side /= 2) {
         g_autoptr(GError) failure = NULL;
         if (calibrate_at(executor, pool, sample, side, &failure))
             return true;

@@ -122,7 +122,8 @@ void engine_drain(Engine *engine, double grace_seconds);
 typedef enum {
     FALLBACK_DEVICE_MEMORY,  /* the whole job, which does not fit */
     FALLBACK_DEVICE_LOST,    /* the whole job */
-    FALLBACK_ENCODER_MEMORY, /* encoding, whose scratch does not fit */
+    FALLBACK_DECODER_MEMORY, /* decoding, whose scratch does not fit */
+    FALLBACK_ENCODER_MEMORY, /* encoding, likewise */
     FALLBACK_COUNT,
 } Fallback;
 

@@ -23,7 +23,7 @@ struct Job {
 
     /* What earlier attempts have shown. */
     int32_t repeats; /* but for those that answer a question */
-    bool needs_cpu_encoders, has_fallen_back[FALLBACK_COUNT];
+    bool decodes_on_cpu, needs_cpu_encoders, has_fallen_back[FALLBACK_COUNT];
     int32_t quickest_pool;
     EncoderHint hints[PIPELINE_MAX_RENDITIONS];
     GSList *answers;

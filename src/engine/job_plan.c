@@ -7,22 +7,23 @@ static const double PROBE_MS = 1;
 
 /* Half of the processors stay free for the next burst, and for HTTP. */
 static bool has_idle_processor(const Engine *engine) {
-    return engine->admission.jobs < (uint32_t)divide_up(engine->options.threads, 2);
+    return engine->options.gpu_decoding == GPU_DECODING_AUTO &&
+           engine->admission.jobs < (uint32_t)divide_up(engine->options.threads, 2);
 }
 
 static bool plan_for(Job *job, Executor *executor, GError **error) {
     const Backend *backend = executor->backend;
     const GpuDecoding gpu_decoding = job->engine->options.gpu_decoding;
     PlanOptions options = {.backend = backend,
-                           .decodes_on_cpu = gpu_decoding == GPU_DECODING_NEVER,
-                           .cpu_is_idle =
-                               gpu_decoding == GPU_DECODING_AUTO && has_idle_processor(job->engine),
+                           .decodes_on_cpu =
+                               gpu_decoding == GPU_DECODING_NEVER || job->decodes_on_cpu,
+                           .cpu_is_idle = has_idle_processor(job->engine),
                            .max_pixels = job->engine->options.max_pixels,
                            .encode = backend->runs_codecs && !job->needs_cpu_encoders,
                            .answers = job->answers};
     memcpy(options.hints, job->hints, sizeof options.hints);
     plan_free(job->plan);
-    VideoPool *video_pool = job_choose_video_pool(job, executor);
+    VideoPool *video_pool = options.decodes_on_cpu ? NULL : job_choose_video_pool(job, executor);
     job->inputs->video = video_pool ? job->video : NULL;
     job->plan = plan_new(job->pipeline, job->inputs, job->input_count, &options, error);
     job->video_pool =
@@ -70,6 +71,36 @@ static bool plan_as_fallback(Job *job, Fallback reason, GError **error) {
     return plan_for(job, job->engine->cpu, error);
 }
 
+/* Pixels from the CPU are kept between attempts, whereas each would repeat a serial pass. */
+static bool is_sooner_with_kept_pixels(const Job *job) {
+    const Plan *plan = job->plan;
+    bool repeats = plan->asks && job->pipeline;
+    for (int32_t index = 0; !plan->asks && index < plan->result_count; index++)
+        repeats |= plan->results[index].encoded && plan->results[index].limit.bytes > 0;
+    return repeats && graph_has_serial_pass(plan->graph) && has_idle_processor(job->engine);
+}
+
+/* The codecs' scratch may be all that does not fit. Leaves the last plan that it tried. */
+static bool plan_without_codecs(Job *job, GError **error) {
+    enum { DECODER = 1, ENCODERS = 2 };
+    const int present = (plan_input_has_steps(job->plan->inputs) ? DECODER : 0) |
+                        (plan_count_streams(job->plan) > 0 ? ENCODERS : 0);
+    const bool lacks_decoder = job->decodes_on_cpu, lacks_encoders = job->needs_cpu_encoders;
+    for (int dropped = 1; dropped <= present && !fits_device(job); dropped++) {
+        if (dropped & ~present)
+            continue;
+        job->decodes_on_cpu = lacks_decoder || (dropped & DECODER);
+        job->needs_cpu_encoders = lacks_encoders || (dropped & ENCODERS);
+        if (!plan_for_gpu(job, error))
+            return false;
+        if (fits_device(job) && (dropped & DECODER))
+            count_fallback(job, FALLBACK_DECODER_MEMORY);
+        if (fits_device(job) && (dropped & ENCODERS))
+            count_fallback(job, FALLBACK_ENCODER_MEMORY);
+    }
+    return true;
+}
+
 static bool choose_plan(Job *job, GError **error) {
     Engine *engine = job->engine;
     if (!engine_has_gpu(engine))
@@ -78,14 +109,13 @@ static bool choose_plan(Job *job, GError **error) {
         return plan_as_fallback(job, FALLBACK_DEVICE_LOST, error);
     if (!plan_for_gpu(job, error))
         return false;
-    /* An encoder's scratch may be all that does not fit. */
-    if (!fits_device(job) && plan_count_streams(job->plan) > 0) {
-        job->needs_cpu_encoders = true;
+    if (is_sooner_with_kept_pixels(job)) {
+        job->decodes_on_cpu = true;
         if (!plan_for_gpu(job, error))
             return false;
-        if (fits_device(job))
-            count_fallback(job, FALLBACK_ENCODER_MEMORY);
     }
+    if (!plan_without_codecs(job, error))
+        return false;
     return fits_device(job) || plan_as_fallback(job, FALLBACK_DEVICE_MEMORY, error);
 }
 
@@ -183,7 +213,8 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
                                  : (Load){0};
 
     /* Its memory is held while it waits, so small jobs should pass it. */
-    const bool waits_for_video = video_pool && executor_takes_long(executor, backlog_ms(&video_pool->backlog));
+    const bool waits_for_video =
+        video_pool && executor_takes_long(executor, backlog_ms(&video_pool->backlog));
     Arena *arena = executor->arena;
     job->host_bytes =
         graph_space_bytes(job->plan->graph, SPACE_HOST) + (arena ? 0 : workspace_bytes(job));
@@ -195,6 +226,7 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     if (job->plan->inputs->decoding == DECODING_ON_DEVICE && !is_slow) {
         claim->pinned_input_bytes = job->inputs->file.size;
         claim->pinned_result_bytes = job->host_bytes;
+        claim->is_serial = graph_has_serial_pass(job->plan->graph);
     }
     return check_claim(job, claim, error);
 }

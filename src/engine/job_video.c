@@ -35,8 +35,8 @@ VideoPool *job_choose_video_pool(Job *job, const Executor *executor) {
     const Input *input = job->inputs;
     const Codec *codec = codec_for(input->header.format);
     const GpuDecoding wanted = engine->options.gpu_decoding;
-    if (!executor->backend->video || !codec->read_video || wanted == GPU_DECODING_NEVER ||
-        job->input_count > 1 || input->needs_cpu_decoder || input->decoded)
+    if (!executor->backend->video || !codec->read_video || job->input_count > 1 ||
+        input->needs_cpu_decoder || input->decoded)
         return NULL;
     if (!job->video && !(job->video = codec->read_video(input->file, &input->header)))
         return NULL;

@@ -8,6 +8,7 @@
 static const char *const FALLBACK_NAMES[FALLBACK_COUNT] = {
     [FALLBACK_DEVICE_MEMORY] = "device_memory",
     [FALLBACK_DEVICE_LOST] = "device_lost",
+    [FALLBACK_DECODER_MEMORY] = "decoder_memory",
     [FALLBACK_ENCODER_MEMORY] = "encoder_memory",
 };
 

@@ -186,6 +186,17 @@ uint32_t graph_irregularity(const Graph *graph) {
     return graph->irregularity;
 }
 
+bool graph_has_serial_pass(const Graph *graph) {
+    for (int32_t index = 0; index < graph_step_count(graph); index++) {
+        const StepWork *work = graph_step_work(graph, index);
+        for (const Pass *pass = work->passes; pass < work->passes + work->pass_count; pass++) {
+            if (pass->serial)
+                return true;
+        }
+    }
+    return false;
+}
+
 int32_t graph_step_count(const Graph *graph) {
     return (int32_t)graph->nodes->len;
 }

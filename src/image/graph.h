@@ -51,6 +51,7 @@ Image graph_image(const Graph *graph, View view);
 /* What a decoding step that has run stored in Step.irregularity, or 0. */
 uint32_t graph_irregularity(const Graph *graph);
 
+bool graph_has_serial_pass(const Graph *graph);
 int32_t graph_step_count(const Graph *graph);
 const Step *graph_step(const Graph *graph, int32_t index);
 const StepWork *graph_step_work(const Graph *graph, int32_t index);

@@ -8,7 +8,7 @@ typedef enum {
     PRIMITIVE_DOWNLOAD,   /* device to host, likewise */
     PRIMITIVE_DELIVER,    /* device to host: a StreamHeader, and its bytes if they fit */
     PRIMITIVE_INTERLEAVE, /* planes to whole pixels, or back, as the two images say */
-    PRIMITIVE_YUV,        /* a video picture's luma and chroma to planes of grey or RGB */
+    PRIMITIVE_YUV,        /* a video picture's luma and chroma to planes of RGB */
     PRIMITIVE_MAP,
     PRIMITIVE_CONVOLVE,
     PRIMITIVE_SEPARABLE,

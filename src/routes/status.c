@@ -98,6 +98,7 @@ static bool send_status(Request *request, GError **error G_GNUC_UNUSED) {
     const uint64_t *fallbacks = status.fallbacks;
     const uint64_t jobs_on_cpu = fallbacks[FALLBACK_DEVICE_MEMORY] + fallbacks[FALLBACK_DEVICE_LOST];
     const uint64_t encoded_on_cpu = status.declines[STAGE_ENCODE] + fallbacks[FALLBACK_ENCODER_MEMORY];
+    const uint64_t decoded_on_cpu = status.declines[STAGE_DECODE] + fallbacks[FALLBACK_DECODER_MEMORY];
     const Services *services = request->server->services;
     return reply_json(request, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o?, s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:f}",
         "version", PACKAGE_VERSION,
@@ -113,7 +114,7 @@ static bool send_status(Request *request, GError **error G_GNUC_UNUSED) {
         "jobs", services->worker ? worker_describe(services->worker) : NULL,
         "memory", describe_memory(&status),
         "cpu_fallbacks", (json_int_t)jobs_on_cpu,
-        "decoder_fallbacks", (json_int_t)status.declines[STAGE_DECODE],
+        "decoder_fallbacks", (json_int_t)decoded_on_cpu,
         "encoder_fallbacks", (json_int_t)encoded_on_cpu,
         "encoder_retries", (json_int_t)status.encoder_retries,
         "launches", (json_int_t)status.launches,

@@ -7,8 +7,12 @@ fake_gpu_sources = tests/support/fake_gpu.c tests/support/fake_gpu.h $(decoder_m
 	tests/support/jpeg_encoder_model.c tests/support/png_encoder_model.c
 
 check_PROGRAMS += tests/support/prismd-faulty
-tests_support_prismd_faulty_SOURCES = $(prismd_SOURCES) tests/support/faulty_gpu.c $(fake_gpu_sources)
+tests_support_prismd_faulty_SOURCES = $(prismd_SOURCES) tests/support/faulty_gpu.c $(fake_gpu_sources) \
+	tests/support/fake_video.c tests/support/fake_video.h
 tests_support_prismd_faulty_LDADD = $(prismd_LDADD)
+if HAVE_HEIC
+tests_support_prismd_faulty_LDADD += libsandboxed.a $(HEIC_LIBS)
+endif
 tests_support_prismd_faulty_LDFLAGS = \
 	-Wl,--wrap=cuda_count_devices,--wrap=cuda_backend_new,--wrap=cudaEventQuery,--wrap=calibrate
 

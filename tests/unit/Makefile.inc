@@ -45,3 +45,5 @@ check_PROGRAMS += tests/unit/test_connections
 check_PROGRAMS += tests/unit/test_store
 check_PROGRAMS += tests/unit/test_imgproxy
 check_PROGRAMS += tests/unit/test_thin
+check_PROGRAMS += tests/unit/test_video tests/unit/test_yuv
+tests_unit_test_yuv_SOURCES = tests/unit/test_yuv.c tests/support/rig.c

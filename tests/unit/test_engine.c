@@ -215,6 +215,9 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
     }
     admission_leave(&admission, &claims[0], 0);
     assert_true(claims[2].held && admission_check_room(&admission, NULL));
+    claims[0] = (Claim){.pinned_input_bytes = 90, .is_serial = true};
+    assert_true(admission_enter(&admission, &claims[0], NULL) &&
+                admission_check_room(&admission, NULL));
     admission_clear(&admission);
 }
 

@@ -1,4 +1,3 @@
-libprismd_a_SOURCES += src/image/hevc.h src/image/video.h src/image/vp8.h
 libprismd_a_SOURCES += src/codec/video/hevc.h src/codec/video/hevc_sets.c src/codec/video/hevc_slice.c
 libprismd_a_SOURCES += src/codec/video/hevc_lists.c src/codec/video/hevc_lists.h
 libprismd_a_SOURCES += src/codec/video/known_frames.c src/codec/video/known_frames.h
