@@ -2,8 +2,8 @@
 
 enum { LARGE_SHARE = 16 };
 
-/* Quarters of the pinned pool. Results may also have what inputs leave of theirs, and the last
- * quarter is for uploads under way. */
+/* Quarters of the pinned pool, for jobs without serial passes. The others may have what is left of
+ * these. The last quarter is for uploads under way. */
 enum { INPUT_QUARTERS = 2, RESULT_QUARTERS = 1 };
 
 void admission_init(Admission *admission, size_t host_limit, size_t pool_bytes, uint32_t max_jobs,
@@ -24,40 +24,37 @@ static bool is_large(const Admission *admission, const Claim *claim) {
            (claim->arena && claim->device_bytes > arena_capacity(claim->arena) / LARGE_SHARE);
 }
 
-static bool has_room_for_results(const Admission *admission) {
-    const size_t quarter = admission->pool_bytes / 4;
-    const size_t inputs = MIN(admission->pinned_inputs, INPUT_QUARTERS * quarter);
-    return admission->pinned_results + inputs <= (INPUT_QUARTERS + RESULT_QUARTERS) * quarter;
+static bool has_room_for_results(const Admission *admission, bool is_serial) {
+    const size_t quarter = admission->pool_bytes / 4, *results = admission->pinned_results;
+    if (!is_serial)
+        return results[false] <= RESULT_QUARTERS * quarter;
+    const size_t inputs = admission->pinned_inputs[false] + admission->pinned_inputs[true];
+    return results[false] + results[true] + MIN(inputs, INPUT_QUARTERS * quarter) <=
+           (INPUT_QUARTERS + RESULT_QUARTERS) * quarter;
 }
 
 static bool try_hold(Admission *admission, Claim *claim) {
     if (admission->host_used + admission->reply_bytes + claim->host_bytes > admission->host_limit)
         return false;
-    if (claim->pinned_result_bytes > 0 && !has_room_for_results(admission))
+    if (claim->pinned_result_bytes > 0 && !has_room_for_results(admission, claim->is_serial))
         return false;
     if (claim->arena && !(claim->device_memory = arena_take(claim->arena, claim->device_bytes)))
         return false;
     admission->host_used += claim->host_bytes;
-    admission->pinned_results += claim->pinned_result_bytes;
+    admission->pinned_results[claim->is_serial] += claim->pinned_result_bytes;
     admission->large_held += is_large(admission, claim);
     claim->held = true;
     return true;
 }
 
-static void add_input(Admission *admission, const Claim *claim) {
-    admission->pinned_inputs += claim->pinned_input_bytes;
-    admission->queued_inputs += claim->is_serial ? 0 : claim->pinned_input_bytes;
-}
-
 static void release(Admission *admission, Claim *claim) {
-    admission->pinned_inputs -= claim->pinned_input_bytes;
-    admission->queued_inputs -= claim->is_serial ? 0 : claim->pinned_input_bytes;
+    admission->pinned_inputs[claim->is_serial] -= claim->pinned_input_bytes;
     if (!claim->held)
         return;
     if (claim->arena)
         arena_give(claim->arena, claim->device_memory, claim->device_bytes);
     admission->host_used -= claim->host_bytes;
-    admission->pinned_results -= claim->pinned_result_bytes;
+    admission->pinned_results[claim->is_serial] -= claim->pinned_result_bytes;
     admission->large_held -= is_large(admission, claim);
     claim->held = false;
 }
@@ -98,7 +95,7 @@ static void decide_and_unlock(Admission *admission) {
 }
 
 bool admission_check_room(const Admission *admission, GError **error) {
-    if (admission->queued_inputs > admission->pool_bytes / 4 * INPUT_QUARTERS)
+    if (admission->pinned_inputs[false] > admission->pool_bytes / 4 * INPUT_QUARTERS)
         return fail(error, ERROR_OVERLOADED, "the GPU's queue is full; try again shortly");
     return admission->jobs < admission->max_jobs ||
            fail(error, ERROR_OVERLOADED, "the queue is full (max-queue is %u); try again shortly",
@@ -114,7 +111,7 @@ bool admission_enter(Admission *admission, Claim *claim, GError **error) {
         return false;
     }
     admission->jobs++;
-    add_input(admission, claim);
+    admission->pinned_inputs[claim->is_serial] += claim->pinned_input_bytes;
     g_queue_push_tail_link(&admission->waiting, &claim->link);
     decide_and_unlock(admission);
     return true;
@@ -124,7 +121,7 @@ static void lock_and_replace(Admission *admission, Claim *claim, Claim next) {
     pthread_mutex_lock(&admission->lock);
     release(admission, claim);
     *claim = next;
-    add_input(admission, claim);
+    admission->pinned_inputs[claim->is_serial] += claim->pinned_input_bytes;
 }
 
 void admission_exchange(Admission *admission, Claim *claim, Claim next, bool goes_first) {

@@ -16,7 +16,7 @@ typedef struct {
     /* What a quick job's GPU reads and writes in the pinned pool. Past the pool, such jobs run at
      * half their speed, so they wait or are refused instead. */
     size_t pinned_input_bytes, pinned_result_bytes;
-    bool is_serial;         /* it waits for its own passes, so its input is no sign of a queue */
+    bool is_serial;         /* the job has a serial pass, so many must be under way at once */
     bool is_slow;           /* the job needs more than one launch budget */
     uint8_t *device_memory; /* set while held */
     bool held;
@@ -37,13 +37,14 @@ typedef struct {
 
     pthread_mutex_t lock;
     GQueue waiting;
-    size_t host_used, pinned_results;
-    size_t pinned_inputs;        /* of waiting jobs too */
-    atomic_size_t queued_inputs; /* the same, without those of serial jobs */
-    _Atomic uint32_t jobs;       /* entered and not yet left */
-    uint32_t large_held;         /* claims that are slow, or take a large share of a limit */
-    atomic_size_t reply_bytes;   /* count against host_limit, beside host_used */
-    atomic_bool is_blocked;      /* a claim may be waiting */
+    size_t host_used;
+    /* Of the pinned pool, by Claim.is_serial. Inputs count from when their jobs begin to wait. */
+    atomic_size_t pinned_inputs[2];
+    size_t pinned_results[2];
+    _Atomic uint32_t jobs;     /* entered and not yet left */
+    uint32_t large_held;       /* claims that are slow, or take a large share of a limit */
+    atomic_size_t reply_bytes; /* count against host_limit, beside host_used */
+    atomic_bool is_blocked;    /* a claim may be waiting */
     bool closed;
 } Admission;
 

@@ -143,7 +143,7 @@ bool engine_check_room(Engine *engine, GError **error) {
 }
 
 bool engine_has_long_queue(const Engine *engine) {
-    return engine->admission.queued_inputs > engine->admission.pool_bytes / 8;
+    return engine->admission.pinned_inputs[false] > engine->admission.pool_bytes / 8;
 }
 
 bool engine_memory_is_short(const Engine *engine) {

@@ -221,6 +221,21 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
     admission_clear(&admission);
 }
 
+static void serial_jobs_take_what_is_left_of_the_pinned_pool(void **state G_GNUC_UNUSED) {
+    Admission admission;
+    admission_init(&admission, MIB, 100, 10, (AdmissionHooks){never_overdue, ignore_decision});
+    Claim claims[5], quick = {.pinned_result_bytes = 1};
+    for (int index = 0; index < 5; index++) {
+        claims[index] =
+            (Claim){.pinned_input_bytes = 2, .pinned_result_bytes = 20, .is_serial = true};
+        if (index == 4)
+            assert_true(admission_enter(&admission, &quick, NULL) && quick.held);
+        assert_true(admission_enter(&admission, &claims[index], NULL));
+        assert_int_equal(claims[index].held, index < 4);
+    }
+    admission_clear(&admission);
+}
+
 static void submit_png(Fixture *fixture, Request *request, int32_t side) {
     *request = (Request){
         .file = sample_file(&(Sample){NULL, FORMAT_PNG, 3, .type = SAMPLE_U8}, side, NULL)};
@@ -486,6 +501,7 @@ int main(void) {
         cmocka_unit_test(a_job_too_large_for_the_device_runs_on_the_cpu),
         cmocka_unit_test(jobs_wait_for_memory_while_small_ones_pass),
         cmocka_unit_test(quick_jobs_stay_within_the_pinned_pool),
+        cmocka_unit_test(serial_jobs_take_what_is_left_of_the_pinned_pool),
         cmocka_unit_test(serial_passes_share_turns_and_delay_no_quick_job),
         cmocka_unit_test(a_job_in_a_serial_pass_outlives_the_gpu),
         cmocka_unit_test(a_job_that_can_never_fit_is_refused_at_once),
