@@ -6,6 +6,8 @@ enum { LARGE_SHARE = 16 };
  * these. The last quarter is for uploads under way. */
 enum { INPUT_QUARTERS = 2, RESULT_QUARTERS = 1 };
 
+enum { SERIAL_DEVICE_QUARTERS = 3 };
+
 void admission_init(Admission *admission, size_t host_limit, size_t pool_bytes, uint32_t max_jobs,
                     AdmissionHooks hooks) {
     *admission = (Admission){.hooks = hooks,
@@ -24,37 +26,55 @@ static bool is_large(const Admission *admission, const Claim *claim) {
            (claim->arena && claim->device_bytes > arena_capacity(claim->arena) / LARGE_SHARE);
 }
 
-static bool has_room_for_results(const Admission *admission, bool is_serial) {
+static bool is_serial(const Claim *claim) {
+    return claim->serial_share != NULL;
+}
+
+/* Serial jobs stay long, so they must leave quick ones some of each memory. */
+static bool try_take_share(Admission *admission, Claim *claim) {
     const size_t quarter = admission->pool_bytes / 4, *results = admission->pinned_results;
-    if (!is_serial)
-        return results[false] <= RESULT_QUARTERS * quarter;
     const size_t inputs = admission->pinned_inputs[false] + admission->pinned_inputs[true];
-    return results[false] + results[true] + MIN(inputs, INPUT_QUARTERS * quarter) <=
-           (INPUT_QUARTERS + RESULT_QUARTERS) * quarter;
+    if (results[false] + results[true] + MIN(inputs, INPUT_QUARTERS * quarter) >
+        (INPUT_QUARTERS + RESULT_QUARTERS) * quarter)
+        return false;
+    const size_t taken = *claim->serial_share;
+    if (taken > 0 &&
+        taken + claim->device_bytes > arena_capacity(claim->arena) / 4 * SERIAL_DEVICE_QUARTERS)
+        return false;
+    *claim->serial_share += claim->device_bytes;
+    admission->pinned_results[true] += claim->pinned_result_bytes;
+    claim->has_share = true;
+    return true;
 }
 
 static bool try_hold(Admission *admission, Claim *claim) {
     if (admission->host_used + admission->reply_bytes + claim->host_bytes > admission->host_limit)
         return false;
-    if (claim->pinned_result_bytes > 0 && !has_room_for_results(admission, claim->is_serial))
+    const size_t quick_result_bytes = is_serial(claim) ? 0 : claim->pinned_result_bytes;
+    if (quick_result_bytes > 0 &&
+        admission->pinned_results[false] > admission->pool_bytes / 4 * RESULT_QUARTERS)
         return false;
     if (claim->arena && !(claim->device_memory = arena_take(claim->arena, claim->device_bytes)))
         return false;
     admission->host_used += claim->host_bytes;
-    admission->pinned_results[claim->is_serial] += claim->pinned_result_bytes;
+    admission->pinned_results[false] += quick_result_bytes;
     admission->large_held += is_large(admission, claim);
     claim->held = true;
     return true;
 }
 
 static void release(Admission *admission, Claim *claim) {
-    admission->pinned_inputs[claim->is_serial] -= claim->pinned_input_bytes;
+    admission->pinned_inputs[is_serial(claim)] -= claim->pinned_input_bytes;
+    if (claim->has_share)
+        *claim->serial_share -= claim->device_bytes;
+    if (is_serial(claim) ? claim->has_share : claim->held)
+        admission->pinned_results[is_serial(claim)] -= claim->pinned_result_bytes;
+    claim->has_share = false;
     if (!claim->held)
         return;
     if (claim->arena)
         arena_give(claim->arena, claim->device_memory, claim->device_bytes);
     admission->host_used -= claim->host_bytes;
-    admission->pinned_results[claim->is_serial] -= claim->pinned_result_bytes;
     admission->large_held -= is_large(admission, claim);
     claim->held = false;
 }
@@ -70,9 +90,22 @@ static bool room_may_be_slow(const Admission *admission) {
            admission->reply_bytes > admission->host_limit / LARGE_SHARE;
 }
 
+/* An overdue claim passes without a share, to be refused with the others. */
+static void open_gate(Admission *admission) {
+    for (GList *link;
+         (link = admission->gated.head) &&
+         (admission->hooks.is_overdue(link->data) || try_take_share(admission, claim_of(link)));)
+        g_queue_push_tail_link(&admission->waiting, g_queue_pop_head_link(&admission->gated));
+}
+
+static GQueue *queue_for(Admission *admission, const Claim *claim) {
+    return is_serial(claim) ? &admission->gated : &admission->waiting;
+}
+
 /* Claims go in order, except that small ones pass a blocked one whose wait may be long. */
 static void decide_and_unlock(Admission *admission) {
     admission->is_blocked = true; /* before reply_bytes is read, so that no drop is missed */
+    open_gate(admission);
     GQueue decided = G_QUEUE_INIT;
     bool blocked = false;
     GList *link = admission->waiting.head;
@@ -111,8 +144,8 @@ bool admission_enter(Admission *admission, Claim *claim, GError **error) {
         return false;
     }
     admission->jobs++;
-    admission->pinned_inputs[claim->is_serial] += claim->pinned_input_bytes;
-    g_queue_push_tail_link(&admission->waiting, &claim->link);
+    admission->pinned_inputs[is_serial(claim)] += claim->pinned_input_bytes;
+    g_queue_push_tail_link(queue_for(admission, claim), &claim->link);
     decide_and_unlock(admission);
     return true;
 }
@@ -121,18 +154,18 @@ static void lock_and_replace(Admission *admission, Claim *claim, Claim next) {
     pthread_mutex_lock(&admission->lock);
     release(admission, claim);
     *claim = next;
-    admission->pinned_inputs[claim->is_serial] += claim->pinned_input_bytes;
+    admission->pinned_inputs[is_serial(claim)] += claim->pinned_input_bytes;
 }
 
 void admission_exchange(Admission *admission, Claim *claim, Claim next, bool goes_first) {
     lock_and_replace(admission, claim, next);
-    g_queue_push_nth_link(&admission->waiting, goes_first ? 0 : -1, &claim->link);
+    g_queue_push_nth_link(queue_for(admission, claim), goes_first ? 0 : -1, &claim->link);
     decide_and_unlock(admission);
 }
 
 bool admission_try_exchange(Admission *admission, Claim *claim, Claim next) {
     lock_and_replace(admission, claim, next);
-    if (!try_hold(admission, claim)) {
+    if ((is_serial(claim) && !try_take_share(admission, claim)) || !try_hold(admission, claim)) {
         pthread_mutex_unlock(&admission->lock);
         return false;
     }
@@ -165,8 +198,9 @@ void admission_close(Admission *admission) {
 
 AdmissionStatus admission_status(Admission *admission) {
     pthread_mutex_lock(&admission->lock);
-    AdmissionStatus status = {.waiting = admission->waiting.length,
-                              .running = admission->jobs - admission->waiting.length,
+    const uint32_t waiting = admission->waiting.length + admission->gated.length;
+    AdmissionStatus status = {.waiting = waiting,
+                              .running = admission->jobs - waiting,
                               .host_used = admission->host_used + admission->reply_bytes};
     pthread_mutex_unlock(&admission->lock);
     return status;

@@ -16,10 +16,12 @@ typedef struct {
     /* What a quick job's GPU reads and writes in the pinned pool. Past the pool, such jobs run at
      * half their speed, so they wait or are refused instead. */
     size_t pinned_input_bytes, pinned_result_bytes;
-    bool is_serial;         /* the job has a serial pass, so many must be under way at once */
+    /* Set if the job has a serial pass, so that many must be under way at once. It counts what such
+     * claims have of `arena`, and is guarded by the admission's lock. */
+    size_t *serial_share;
     bool is_slow;           /* the job needs more than one launch budget */
     uint8_t *device_memory; /* set while held */
-    bool held;
+    bool has_share, held;
 } Claim;
 
 /* `owner` is the claim's `link.data`. */
@@ -37,8 +39,10 @@ typedef struct {
 
     pthread_mutex_t lock;
     GQueue waiting;
+    GQueue gated; /* serial claims, until their share has room; nothing waits behind them here */
     size_t host_used;
-    /* Of the pinned pool, by Claim.is_serial. Inputs count from when their jobs begin to wait. */
+    /* Of the pinned pool, by whether claims are serial. Inputs count from when their jobs begin to
+     * wait. */
     atomic_size_t pinned_inputs[2];
     size_t pinned_results[2];
     _Atomic uint32_t jobs;     /* entered and not yet left */

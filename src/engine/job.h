@@ -86,7 +86,7 @@ void job_go_on_from_header(Job *job);
  * `failure` is the back end's, or NULL. */
 void job_review(Job *job, const GError *failure);
 /* The GPU's decoder has handed the file back. */
-void job_decode_on_cpu(Job *job);
+void job_repeat_with_cpu_decoder(Job *job);
 /* Plans again, with what the attempts so far have shown. */
 void job_repeat(Job *job);
 void job_succeed(Job *job, size_t held_bytes);

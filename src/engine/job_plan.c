@@ -226,7 +226,8 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     if (job->plan->inputs->decoding == DECODING_ON_DEVICE && !is_slow) {
         claim->pinned_input_bytes = job->inputs->file.size;
         claim->pinned_result_bytes = job->host_bytes;
-        claim->is_serial = graph_has_serial_pass(job->plan->graph);
+        claim->serial_share =
+            graph_has_serial_pass(job->plan->graph) ? &executor->serial_bytes : NULL;
     }
     return check_claim(job, claim, error);
 }

@@ -35,7 +35,7 @@ static bool decoders_agreed(Job *job) {
     return false;
 }
 
-void job_decode_on_cpu(Job *job) {
+void job_repeat_with_cpu_decoder(Job *job) {
     decline_inputs(job);
     job_repeat(job);
 }
@@ -180,8 +180,7 @@ static void record_steps(Job *job) {
     for (Primitive primitive = 0; primitive < PRIMITIVE_COUNT; primitive++)
         times[primitive_stage(primitive)] += job->task.cursor.primitive_ms[primitive];
     if (plan_input_has_steps(input))
-        job_record_stage(job, STAGE_DECODE, times[STAGE_DECODE],
-                         plan_input_needs_cpu(input) ? HARDWARE_CPU : hardware);
+        job_record_stage(job, STAGE_DECODE, times[STAGE_DECODE], hardware);
     else
         times[STAGE_FILTER] += times[STAGE_DECODE]; /* the upload of pixels */
     if (plan_count_streams(job->plan) > 0)

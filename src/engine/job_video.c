@@ -45,7 +45,8 @@ VideoPool *job_choose_video_pool(Job *job, const Executor *executor) {
     if (!pool)
         return NULL;
     const bool is_warm = video_pool_warm(pool);
-    return pool->has_failed || (wanted == GPU_DECODING_AUTO && cpu_is_sooner(job, pool, is_warm))
+    return video_pool_has_failed(pool) ||
+                   (wanted == GPU_DECODING_AUTO && cpu_is_sooner(job, pool, is_warm))
                ? NULL
                : pool;
 }
@@ -77,10 +78,10 @@ bool job_run_video(Task *task, VideoDecoder *decoder) {
         executor_submit(job->executor, task, job->plan->graph);
         return true;
     }
-    const bool is_usable = cause && cause->code == ERROR_DAMAGED_IMAGE;
+    const bool is_decoder_sound = cause && cause->code == ERROR_DAMAGED_IMAGE;
     if (cause)
-        log_line(is_usable ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING,
+        log_line(is_decoder_sound ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING,
                  "the GPU's video decoder hands a file to the CPU: %s", cause->message);
-    job_decode_on_cpu(job);
-    return is_usable;
+    job_repeat_with_cpu_decoder(job);
+    return is_decoder_sound;
 }

@@ -14,6 +14,8 @@ static const char *const CODEC_NAMES[VIDEO_CODEC_COUNT] = {"VP8", "HEVC"};
 /* A decoder keeps to one engine. With two, the engine works while a frame is copied. */
 enum { DECODERS_PER_ENGINE = 2, MEMORY_DIVISOR = 4 };
 static const double GUESSED_MS_PER_PIXEL = 1.5e-6;
+/* Another program may have had the card's memory only for a while. */
+static const int64_t RETRY_AFTER = G_TIME_SPAN_MINUTE;
 
 static void grow(VideoPool *pool);
 
@@ -29,38 +31,44 @@ static VideoDecoder *open_tried(VideoPool *pool, GError **error) {
 static VideoDecoder *open_or_warn(VideoPool *pool) {
     g_autoptr(GError) error = NULL;
     VideoDecoder *decoder = open_tried(pool, &error);
-    if (!decoder)
-        log_line(LOG_LEVEL_WARNING, "%s has %s decoder for %d-bit %s up to %d pixels a side: %s",
-                 pool->backend->device.name, pool->decoders > 0 ? "no further" : "no",
-                 pool->largest.depth, CODEC_NAMES[pool->largest.codec], pool->largest.width,
-                 error->message);
-    return decoder;
+    if (decoder) {
+        pool->decoders++;
+        return decoder;
+    }
+    pool->retry_at = g_get_monotonic_time() + RETRY_AFTER;
+    log_line(LOG_LEVEL_WARNING, "%s has %s decoder for %d-bit %s up to %d pixels a side: %s",
+             pool->backend->device.name, pool->decoders > 0 ? "no further" : "no",
+             pool->largest.depth, CODEC_NAMES[pool->largest.codec], pool->largest.width,
+             error->message);
+    return NULL;
 }
 
-/* Returns whether the thread should serve. The last one does even with no decoder, so that no task
- * is left in the queue. */
-static bool count_decoder(VideoPool *pool, const VideoDecoder *decoder) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
-    pool->decoders += decoder != NULL;
-    pool->has_failed = pool->decoders == 0;
-    return decoder || pool->has_failed;
+bool video_pool_has_failed(const VideoPool *pool) {
+    return pool->decoders == 0 && g_get_monotonic_time() < pool->retry_at;
 }
 
+/* The last thread stays even with no decoder, so that no task is left in the queue. */
 static void *thread_main(void *argument) {
     VideoPool *pool = argument;
     const VideoEngines *engines = pool->backend->video;
     VideoDecoder *decoder = open_or_warn(pool);
-    bool serves = count_decoder(pool, decoder);
     pool->may_grow = decoder != NULL;
     grow(pool);
-    for (Task *task; serves && task_queue_take(&pool->tasks, &task, 1, 0) > 0;) {
+    for (Task *task; task_queue_take(&pool->tasks, &task, 1, 0) > 0;) {
+        if (!decoder && pool->decoders > 0) {
+            task_queue_push_first(&pool->tasks, task);
+            break;
+        }
+        if (!decoder && !video_pool_has_failed(pool)) {
+            decoder = open_or_warn(pool);
+            pool->may_grow = decoder != NULL;
+        }
         const bool is_sound = pool->run(task, decoder);
         pool->unfinished_tasks--;
         if (decoder && !is_sound) {
             engines->close(decoder);
             pool->decoders--;
             decoder = open_or_warn(pool);
-            serves = count_decoder(pool, decoder);
         }
     }
     if (decoder)
@@ -83,7 +91,7 @@ static void grow(VideoPool *pool) {
         g_array_append_val(pool->threads, thread);
     } else {
         log_line(LOG_LEVEL_WARNING, "cannot start a video decoder: %s", g_strerror(status));
-        pool->has_failed = pool->decoders == 0;
+        pool->retry_at = INT64_MAX;
     }
 }
 
@@ -141,13 +149,13 @@ void video_pools_clear(VideoPool pools[VIDEO_POOL_COUNT]) {
     }
 }
 
-static bool is_usable(const VideoPool *pool) {
-    return pool->max_decoders > 0 && !pool->has_failed;
+static bool takes_frames(const VideoPool *pool) {
+    return pool->max_decoders > 0 && !video_pool_has_failed(pool);
 }
 
 VideoPool *video_pools_find(VideoPool pools[VIDEO_POOL_COUNT], VideoFormat format) {
     for (VideoPool *pool = pools; pool < pools + VIDEO_POOL_COUNT; pool++) {
-        if (is_usable(pool) && format.codec == pool->largest.codec &&
+        if (takes_frames(pool) && format.codec == pool->largest.codec &&
             format.depth == pool->largest.depth && format.width <= pool->largest.width &&
             format.height <= pool->largest.height && format.width >= pool->support.min_width &&
             format.height >= pool->support.min_height)
@@ -158,7 +166,7 @@ VideoPool *video_pools_find(VideoPool pools[VIDEO_POOL_COUNT], VideoFormat forma
 
 void video_pools_try(VideoPool pools[VIDEO_POOL_COUNT]) {
     for (VideoPool *pool = pools; pool < pools + VIDEO_POOL_COUNT; pool++) {
-        while (is_usable(pool) && !video_pool_warm(pool))
+        while (takes_frames(pool) && !video_pool_warm(pool))
             g_usleep(G_TIME_SPAN_MILLISECOND);
     }
 }
@@ -168,8 +176,8 @@ char *video_pools_describe(const VideoPool pools[VIDEO_POOL_COUNT]) {
     bool is_supported = false, has_failed = false;
     for (const VideoPool *pool = pools; pool < pools + VIDEO_POOL_COUNT; pool++) {
         is_supported |= pool->support.engines > 0;
-        has_failed |= pool->has_failed;
-        if (is_usable(pool))
+        has_failed |= video_pool_has_failed(pool);
+        if (takes_frames(pool))
             g_string_append_printf(text, "%s%d for %d-bit %s up to %d", text->len ? ", " : "",
                                    pool->max_decoders, pool->largest.depth,
                                    CODEC_NAMES[pool->largest.codec], pool->largest.width);
@@ -177,7 +185,8 @@ char *video_pools_describe(const VideoPool pools[VIDEO_POOL_COUNT]) {
     if (text->len == 0)
         g_string_printf(text, "none, because %s",
                         pools->backend->why_no_video ? pools->backend->why_no_video
-                        : has_failed ? "they failed, as told above" : is_supported               ? "device-memory is too small"
+                        : has_failed                 ? "they failed, as told above"
+                        : is_supported               ? "device-memory is too small"
                                                      : "the card decodes neither VP8 nor HEVC");
     return g_string_free(text, false);
 }

@@ -22,7 +22,7 @@ typedef struct {
     Backlog backlog; /* kept by the jobs */
     CodecPace pace;
     _Atomic int32_t decoders, unfinished_tasks;
-    atomic_bool has_failed; /* to open its first decoder */
+    _Atomic int64_t retry_at; /* after a decoder could not be opened */
 
     GMutex lock;
     GArray *threads;      /* of pthread_t */
@@ -41,6 +41,8 @@ char *video_pools_describe(const VideoPool pools[VIDEO_POOL_COUNT]);
 /* NULL if none takes such frames. */
 VideoPool *video_pools_find(VideoPool pools[VIDEO_POOL_COUNT], VideoFormat format);
 
+/* Whether it has no decoder, and lately could not open one. */
+bool video_pool_has_failed(const VideoPool *pool);
 /* Starts to open the first decoder. Returns whether one was ready already. */
 bool video_pool_warm(VideoPool *pool);
 /* The pool has been warmed. */

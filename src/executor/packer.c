@@ -8,6 +8,9 @@ static const double BUDGET_SHARE = 0.7;
 /* A job waits about a turn to join a serial pass, and each turn costs a trip to the host. */
 static const double LONGEST_TURN_MS = 2, TURN_SHARE = 0.25;
 
+/* A unit that follows another lags it by a turn, so a pass starts with short ones, which double. */
+enum { SHORT_TURNS = 3 };
+
 typedef struct {
     Round *round;
     const CostModel *model;
@@ -41,6 +44,7 @@ static void advance(Cursor *cursor, uint32_t units) {
     if (cursor->unit < current_pass(cursor)->units)
         return;
     cursor->unit = 0;
+    cursor->turns = 0;
     cursor->passes_left--;
     if (++cursor->pass == graph_step_work(cursor->graph, cursor->step)->pass_count) {
         cursor->pass = 0;
@@ -107,6 +111,10 @@ static void add_turn(const Packing *packing, Cursor *const *cursors, int32_t cou
     Round *round = packing->round;
     const double turn_ms = MIN(LONGEST_TURN_MS, packing->budget_ms * TURN_SHARE);
     double room = floor(packing->left_ms / turn_ms) * cost_model_processors(packing->model);
+    int32_t halvings = SHORT_TURNS;
+    for (int32_t index = 0; index < count; index++)
+        halvings = CLAMP(SHORT_TURNS - cursors[index]->turns, 0, halvings);
+    const uint32_t cycles = cost_model_cycles(packing->model, ldexp(turn_ms, -halvings));
     Launch launch = {.slices = round->slices};
     for (int32_t index = 0; index < count && launch.slice_count < ROUND_MAX_SLICES; index++) {
         Cursor *cursor = cursors[index];
@@ -119,7 +127,8 @@ static void add_turn(const Packing *packing, Cursor *const *cursors, int32_t cou
         if (launch.slice_count > 0 && room < 0)
             break;
         launch.variant = pass->variant;
-        cursor->turn = (SerialTurn){.cycles = cost_model_cycles(packing->model, turn_ms)};
+        cursor->turn = (SerialTurn){.cycles = cycles};
+        cursor->turns++;
         round->owners[launch.slice_count] = cursor;
         round->slices[launch.slice_count++] = (Slice){graph_step(cursor->graph, cursor->step),
                                                       cursor->pass, 0, pass->units, &cursor->turn};

@@ -11,6 +11,7 @@ typedef struct {
     int32_t pass;
     uint32_t unit;
     int32_t passes_left;
+    int32_t turns;                        /* that its serial pass has had */
     SerialTurn turn;                      /* of a serial pass */
     double primitive_ms[PRIMITIVE_COUNT]; /* of the launches so far, shared or not */
 } Cursor;

@@ -6,7 +6,7 @@
 #include "image/video.h"
 #include "image/work.h"
 
-/* The most that one call of `run` carries. */
+/* The most that one call of `run` carries. A serial launch may have all the slices of a round. */
 enum { ROUND_MAX_LAUNCHES = 128, ROUND_MAX_SLICES = 2048, LAUNCH_MAX_SLICES = 128 };
 
 enum { TRIAL_MEMORY_BYTES = 96 << 10, MAX_DEVICES = 16 };

@@ -215,25 +215,43 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
     }
     admission_leave(&admission, &claims[0], 0);
     assert_true(claims[2].held && admission_check_room(&admission, NULL));
-    claims[0] = (Claim){.pinned_input_bytes = 90, .is_serial = true};
+    claims[0] = (Claim){.pinned_input_bytes = 90, .serial_share = &(size_t){0}};
     assert_true(admission_enter(&admission, &claims[0], NULL) &&
                 admission_check_room(&admission, NULL));
     admission_clear(&admission);
 }
 
-static void serial_jobs_take_what_is_left_of_the_pinned_pool(void **state G_GNUC_UNUSED) {
+/* Four of the claims fit their share. */
+static void check_serial_share(Claim serial, Claim quick) {
     Admission admission;
     admission_init(&admission, MIB, 100, 10, (AdmissionHooks){never_overdue, ignore_decision});
-    Claim claims[5], quick = {.pinned_result_bytes = 1};
+    static _Alignas(ARENA_ALIGNMENT) uint8_t block[MIB];
+    size_t share = 0;
+    serial.serial_share = &share;
+    serial.arena = quick.arena = arena_new(block, MIB);
+    Claim claims[5];
     for (int index = 0; index < 5; index++) {
-        claims[index] =
-            (Claim){.pinned_input_bytes = 2, .pinned_result_bytes = 20, .is_serial = true};
-        if (index == 4)
-            assert_true(admission_enter(&admission, &quick, NULL) && quick.held);
+        claims[index] = serial;
         assert_true(admission_enter(&admission, &claims[index], NULL));
         assert_int_equal(claims[index].held, index < 4);
     }
+    assert_true(admission_enter(&admission, &quick, NULL) && quick.held);
+    assert_int_equal(admission_status(&admission).waiting, 1);
+    admission_leave(&admission, &quick, 0);
+    for (int index = 0; index < 5; index++) {
+        assert_true(claims[index].held);
+        admission_leave(&admission, &claims[index], 0);
+    }
+    assert_int_equal(share + admission.pinned_results[true], 0);
+    arena_free(serial.arena);
     admission_clear(&admission);
+}
+
+static void serial_jobs_leave_memory_for_quick_ones(void **state G_GNUC_UNUSED) {
+    const Claim quick = {.pinned_result_bytes = 1, .device_bytes = MIB / 8};
+    check_serial_share(
+        (Claim){.pinned_input_bytes = 2, .pinned_result_bytes = 20, .device_bytes = 1}, quick);
+    check_serial_share((Claim){.device_bytes = MIB / 6}, quick);
 }
 
 static void submit_png(Fixture *fixture, Request *request, int32_t side) {
@@ -501,7 +519,7 @@ int main(void) {
         cmocka_unit_test(a_job_too_large_for_the_device_runs_on_the_cpu),
         cmocka_unit_test(jobs_wait_for_memory_while_small_ones_pass),
         cmocka_unit_test(quick_jobs_stay_within_the_pinned_pool),
-        cmocka_unit_test(serial_jobs_take_what_is_left_of_the_pinned_pool),
+        cmocka_unit_test(serial_jobs_leave_memory_for_quick_ones),
         cmocka_unit_test(serial_passes_share_turns_and_delay_no_quick_job),
         cmocka_unit_test(a_job_in_a_serial_pass_outlives_the_gpu),
         cmocka_unit_test(a_job_that_can_never_fit_is_refused_at_once),

@@ -8,19 +8,26 @@
 enum { GRAPHS = 20, VARIANTS = 4, BUDGET_MS = 10 };
 
 /* Work is in milliseconds. The second pass is cheap unless its data is bad. */
+enum { CYCLES_PER_MS = 8 };
+
 static void describe(const Step *step, StepWork *work) {
     uint32_t units = (uint32_t)step->source.width;
     if (step->primitive == PRIMITIVE_PNG_DECODE) {
-        *work = (StepWork){.pass_count = 2, .passes = {{0, units, .unit_work = 1, .serial = SERIAL_INFLATE, .resident_units = 4}, {1, 1, .unit_work = 1}}};
+        *work = (StepWork){
+            .pass_count = 2,
+            .passes = {{0, units, .unit_work = 1, .serial = SERIAL_INFLATE, .resident_units = 4},
+                       {1, 1, .unit_work = 1}}};
         return;
     }
     *work = (StepWork){.pass_count = 2,
                        .passes = {{step->source.height % (VARIANTS - 1), units, .unit_work = 0.25f},
-                                  {VARIANTS - 1, units, 0.001f, .worst_unit_work = 1}}};
+                                  {VARIANTS - 1, units, 0.001f, .worst_unit_work = CYCLES_PER_MS}}};
 }
 
-static const Backend BACKEND = {
-    .variant_count = VARIANTS, .work_per_ms = 1, .cycles_per_ms = 1, .describe = describe};
+static const Backend BACKEND = {.variant_count = VARIANTS,
+                                .work_per_ms = 1,
+                                .cycles_per_ms = CYCLES_PER_MS,
+                                .describe = describe};
 
 static Graph *graph_of(Primitive primitive, int32_t units, int32_t variant) {
     Graph *graph = graph_new();
@@ -60,7 +67,8 @@ static void every_unit_runs_once_in_order_and_within_the_budget(void **state G_G
     Cursor cursors[GRAPHS], *pointers[GRAPHS];
     uint32_t done[GRAPHS] = {0};
     for (int index = 0; index < GRAPHS; index++) {
-        graphs[index] = graph_of(PRIMITIVE_MAP, g_rand_int_range(random, 1, index % 4 ? 5 : 300), index);
+        graphs[index] =
+            graph_of(PRIMITIVE_MAP, g_rand_int_range(random, 1, index % 4 ? 5 : 300), index);
         cursors[index] = cursor_start(graphs[index]);
         pointers[index] = &cursors[index];
     }
@@ -102,12 +110,17 @@ static void a_serial_pass_repeats_until_it_is_finished(void **state G_GNUC_UNUSE
     assert_int_equal(round->slices->turn->cycles, 2);
     round->slices->turn->is_unfinished = true;
     round_finish(round);
-    assert_true(cursor_serial(&cursors[0]) && !cursor_serial(&cursors[1]) && cursor_serial(&cursors[2]));
+    assert_true(cursor_serial(&cursors[0]) && !cursor_serial(&cursors[1]) &&
+                cursor_serial(&cursors[2]));
 
     pack_round(round, pointers, 3, model, BUDGET_MS);
     assert_true(round->slice_count == 1 && !round->slices->turn && cursor_finished(&cursors[1]));
     pack_round(round, pointers, 3, model, BUDGET_MS);
     assert_true(round->owners[0] == &cursors[0] && round->owners[1] == &cursors[2]);
+    for (uint32_t turn = 0; turn < 4; turn++) {
+        assert_int_equal(round->slices->turn->cycles, MIN(4U << turn, 16));
+        pack_round(round, pointers, 3, model, BUDGET_MS);
+    }
     cost_model_free(model);
 }
 
