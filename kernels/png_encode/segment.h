@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct __attribute__((aligned(16))) {
-    uint8_t bytes[PNG_SEGMENT_BYTES];
+    uint8_t bytes[PNG_SEGMENT_BYTES + sizeof(FourWords)]; /* word_at reads past the last */
     /* Parsing clears those of the matches that it declines, and puts the distances of the others in
      * the two bytes after them. */
     uint8_t lengths[PNG_SEGMENT_BYTES];

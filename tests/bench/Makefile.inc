@@ -29,7 +29,7 @@ tests_bench_passes_SOURCES = tests/bench/passes.c $(decoder_model_sources) tests
 endif
 EXTRA_DIST += tests/bench/chart.py tests/bench/hardest_files.py tests/bench/heaviest.py
 EXTRA_DIST += tests/bench/display_p3.py tests/bench/drawings.py tests/bench/heic.py \
-	tests/bench/peer_libpng.py tests/bench/sizes.py
+	tests/bench/peer_libpng.py tests/bench/scores.py tests/bench/sizes.py
 EXTRA_DIST += tests/bench/overload.py tests/bench/periods.py tests/bench/scaling.py
 EXTRA_DIST += tests/bench/soak_client.py tests/bench/soak_requests.py
 EXTRA_DIST += tests/bench/renditions.py
