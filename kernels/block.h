@@ -19,12 +19,12 @@
          has_run = 1, __syncthreads())
 #define EACH_THREAD_THEN_ANY(thread, threads, flag)                                                \
     for (uint32_t thread = threadIdx.x, has_run = 0; !has_run;                                     \
-         has_run = 1, flag = __syncthreads_or(flag))
+         has_run = 1, (flag) = __syncthreads_or(flag))
 #define PER_THREAD(threads) 1
 #define OWN(thread) 0
 #else
 /* Backwards, so that code which relies on the threads' order fails. */
-#define EACH_THREAD(thread, threads) for (uint32_t thread = (threads); thread-- > 0;)
+#define EACH_THREAD(thread, threads) for (uint32_t thread = (threads); (thread)-- > 0;)
 #define EACH_THREAD_THEN_ANY(thread, threads, flag) EACH_THREAD (thread, threads)
 #define PER_THREAD(threads) (threads)
 #define OWN(thread) (thread)
@@ -71,6 +71,13 @@ PORTABLE void block_barrier(void) {
 PORTABLE void device_fence(void) {
 #ifdef __CUDA_ARCH__
     __threadfence();
+#endif
+}
+
+/* Leaves the multiprocessor to others for about a microsecond. */
+PORTABLE void brief_sleep(void) {
+#if defined __CUDA_ARCH__ && __CUDA_ARCH__ >= 700
+    __nanosleep(500);
 #endif
 }
 

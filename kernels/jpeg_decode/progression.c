@@ -17,7 +17,7 @@ static void plan_mcus(const Decoder *decoder, ScanPlan *scan) {
     }
     const int32_t interval = scan->script.restart_interval;
     scan->interval_mcus = interval > 0 ? (uint32_t)interval : scan->mcu_count;
-    scan->data.interval_count = divide_up((int32_t)scan->mcu_count, (int32_t)scan->interval_mcus);
+    scan->data.interval_count = interval > 0 ? divide_up((int32_t)scan->mcu_count, interval) : 1;
 }
 
 static void plan_scan(const Step *step, Decoder *decoder, ScanPlan *scan) {

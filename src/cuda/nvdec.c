@@ -146,7 +146,8 @@ static bool start_frame(Nvdec *nvdec, const Video *video, uint32_t index, GError
 
 static cudaError_t copy_plane(const Nvdec *nvdec, const uint8_t *plane, size_t pitch,
                               const Image *target) {
-    const size_t bytes = (size_t)(target->width * target->channels * bytes_of_type(target->type));
+    const size_t bytes =
+        (size_t)target->width * (size_t)(target->channels * bytes_of_type(target->type));
     return cudaMemcpy2DAsync(target->data, target->row_bytes, plane, pitch, bytes,
                              (size_t)target->height, cudaMemcpyDefault, nvdec->stream);
 }

@@ -91,7 +91,8 @@ static void run_step(Queue *queue, Step *step) {
     for (int32_t index = 0; index < work.pass_count; index++) {
         Pass pass = work.passes[index];
         uint32_t split = pass.units / 3;
-        Slice slices[] = {{step, index, split, pass.units - split, NULL}, {step, index, 0, split, NULL}};
+        Slice slices[] = {{step, index, split, pass.units - split, NULL},
+                          {step, index, 0, split, NULL}};
         /* The work is overstated so that helpers join in on small images. */
         Launch launch = {pass.variant, split > 0 ? 2 : 1, slices,
                          10.0 * pass.units * pass.unit_work, 0};

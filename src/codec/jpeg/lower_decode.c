@@ -78,7 +78,8 @@ static GBytes *describe_scan(const struct jpeg_decompress_struct *library, JpegD
 }
 
 /* The device walks all scans of a progression at once, but each more slowly than a core does. */
-static bool is_sooner_on_cpu(const struct jpeg_decompress_struct *library, const JpegScript *script) {
+static bool is_sooner_on_cpu(const struct jpeg_decompress_struct *library,
+                             const JpegScript *script) {
     double longest = 0;
     for (const JpegScan *scan = script->scans; scan < script->scans + script->scan_count; scan++)
         longest = MAX(longest, scan->end - scan->start);

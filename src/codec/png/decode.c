@@ -121,7 +121,7 @@ bool png_format_read_samples(Encoded input, PngSamples *samples) {
         memcpy(samples->key, (uint16_t[]){key->red, key->green, key->blue}, sizeof samples->key);
     else if (key)
         samples->key[0] = key->gray;
-    for (int32_t index = 0; index < samples->palette_entries; index++) {
+    for (int32_t index = 0; colours && index < samples->palette_entries; index++) {
         const uint8_t entry[] = {colours[index].red, colours[index].green, colours[index].blue,
                                  index < alpha_count ? alphas[index] : UINT8_MAX};
         memcpy(samples->palette[index], entry, sizeof entry);
