@@ -44,6 +44,20 @@ libprismd_a_SOURCES += kernels/png_encode/segment.h
 libprismd_a_SOURCES += kernels/png_encode/symbols.h
 libprismd_a_SOURCES += kernels/png_filters.h
 libprismd_a_SOURCES += kernels/primitives.h
+libprismd_a_SOURCES += kernels/vp8_encode/bool_encoder.h
+libprismd_a_SOURCES += kernels/vp8_encode/convert.h
+libprismd_a_SOURCES += kernels/vp8_encode/decisions.h
+libprismd_a_SOURCES += kernels/vp8_encode/file.h
+libprismd_a_SOURCES += kernels/vp8_encode/header.h
+libprismd_a_SOURCES += kernels/vp8_encode/predict.h
+libprismd_a_SOURCES += kernels/vp8_encode/quantise.h
+libprismd_a_SOURCES += kernels/vp8_encode/scratch.h
+libprismd_a_SOURCES += kernels/vp8_encode/search.h
+libprismd_a_SOURCES += kernels/vp8_encode/searcher.h
+libprismd_a_SOURCES += kernels/vp8_encode/split.h
+libprismd_a_SOURCES += kernels/vp8_encode/transform.h
+libprismd_a_SOURCES += kernels/vp8_encode/whole.h
+libprismd_a_SOURCES += kernels/wavefront.h
 libprismd_a_SOURCES += kernels/words.h
 
 if HAVE_CUDA
@@ -102,6 +116,7 @@ libprismd_a_SOURCES += kernels/sweep.cuh
 libprismd_a_SOURCES += kernels/tensor.cu
 libprismd_a_SOURCES += kernels/tile.cuh
 libprismd_a_SOURCES += kernels/transpose.cuh
+libprismd_a_SOURCES += kernels/vp8_encode/passes.cu
 libprismd_a_SOURCES += kernels/warp.cu
 libprismd_a_SOURCES += kernels/yuv.cu
 endif

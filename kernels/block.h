@@ -113,7 +113,7 @@ PORTABLE bool turn_is_over(TurnClock *turn) {
 #ifdef __CUDACC__
 // Ends a unit's turn in a serial pass.
 __device__ inline void end_turn(const SliceBatch &batch, const Unit &unit, bool is_unfinished,
-                                uint32_t verdict) {
+                                uint32_t verdict = 0) {
     if (threadIdx.x == 0 && is_unfinished)
         batch.unfinished[unit.slice] = true;
     if (threadIdx.x == 0 && verdict != 0)

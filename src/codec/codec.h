@@ -35,9 +35,12 @@ typedef struct {
     bool (*lower_encode)(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                          View *stream);
     bool has_equal_bytes; /* that file is the one which `encode` writes */
-    /* The stream has no metadata. This copies it into the file that `encode` would have written.
-     * NULL if `lower_encode` leaves all metadata to the CPU. */
-    GBytes *(*add_metadata)(Encoded stream, const Metadata *metadata);
+    /* Where the stream has no alpha, this compresses that plane on the CPU. It allocates at most
+     * codec_alpha_bytes. */
+    GBytes *(*encode_alpha)(const Image *alpha, GError **error);
+    /* Copies the stream into a whole file, with the metadata and what `encode_alpha` gave, if
+     * anything. NULL if `lower_encode` leaves all metadata to the CPU. */
+    GBytes *(*complete)(Encoded stream, GBytes *alpha, const Metadata *metadata);
 } Codec;
 
 const Codec *codec_for(Format format);
@@ -62,3 +65,7 @@ GBytes *codec_encode(const Image *source, const EncodeOptions *options, GError *
 size_t codec_probe_bytes(Format format, Encoded input);
 size_t codec_decode_bytes(Encoded input, const ImageHeader *header);
 size_t codec_encode_bytes(const Image *shape, const EncodeOptions *options);
+
+static inline size_t codec_alpha_bytes(const Image *alpha) {
+    return (1 << 20) + 8 * image_bytes(alpha);
+}

@@ -28,6 +28,7 @@ static const CudaPrimitive *const PRIMITIVES[PRIMITIVE_COUNT] = {
     [PRIMITIVE_PNG_DECODE] = &CUDA_PNG_DECODE,
     [PRIMITIVE_JPEG_ENCODE] = &CUDA_JPEG_ENCODE,
     [PRIMITIVE_PNG_ENCODE] = &CUDA_PNG_ENCODE,
+    [PRIMITIVE_VP8_ENCODE] = &CUDA_VP8_ENCODE,
 };
 
 const CudaPrimitive *cuda_primitive(Primitive primitive) {

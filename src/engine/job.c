@@ -108,8 +108,10 @@ const JobOutcome *job_outcome(const Job *job) {
 void job_free(Job *job) {
     if (!job)
         return;
-    for (int32_t index = 0; index < PIPELINE_MAX_RENDITIONS; index++)
+    for (int32_t index = 0; index < PIPELINE_MAX_RENDITIONS; index++) {
         g_clear_pointer(&job->results[index].body, g_bytes_unref);
+        g_clear_pointer(&job->alphas[index], g_bytes_unref);
+    }
     job_give_back_host_memory(job);
     admission_drop_reply(&job->engine->admission, job->reply_bytes);
     g_clear_error(&job->outcome.error);
@@ -269,6 +271,19 @@ void job_repeat(Job *job) {
         admission_exchange(admission, &job->claim, claim, true);
     else
         job_fail(job);
+}
+
+void job_encode_again(Job *job) {
+    Plan *plan = job->plan;
+    bool is_chosen[PIPELINE_MAX_RENDITIONS];
+    for (int32_t index = 0; index < plan->result_count; index++)
+        is_chosen[index] = plan->results[index].encoded && !job->results[index].body;
+    if (!plan_encode_again(plan, is_chosen, job->executor->backend)) {
+        job_repeat(job);
+        return;
+    }
+    graph_bind(plan->graph, job->host_memory, job->claim.device_memory);
+    executor_submit(job->executor, &job->task, plan->graph);
 }
 
 /* Host memory is claimed at admission but taken only when work starts, so that jobs which wait for

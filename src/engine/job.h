@@ -27,7 +27,8 @@ struct Job {
     int32_t quickest_pool;
     EncoderHint hints[PIPELINE_MAX_RENDITIONS];
     GSList *answers;
-    uint8_t *kept_memory; /* holds the inputs' decoded pixels; or NULL */
+    GBytes *alphas[PIPELINE_MAX_RENDITIONS]; /* of the results whose streams lack it */
+    uint8_t *kept_memory;                    /* holds the inputs' decoded pixels; or NULL */
     size_t kept_bytes;
 
     Video *video; /* the input as frames, once that has been asked; or NULL */
@@ -47,6 +48,10 @@ struct Job {
     JobResult results[PIPELINE_MAX_RENDITIONS];
     size_t reply_bytes; /* charged to the jobs' memory until the job is freed */
 };
+
+static inline bool job_awaits_alpha(const Job *job, int32_t index) {
+    return job->plan->results[index].lacks_alpha && !job->alphas[index];
+}
 
 /* Reads the header, and chooses the pipeline if that is still to do. */
 bool job_probe(Job *job, GError **error);
@@ -89,6 +94,8 @@ void job_review(Job *job, const GError *failure);
 void job_repeat_with_cpu_decoder(Job *job);
 /* Plans again, with what the attempts so far have shown. */
 void job_repeat(Job *job);
+/* Has the GPU write again, from the pixels that it still has, the streams that have no body. */
+void job_encode_again(Job *job);
 void job_succeed(Job *job, size_t held_bytes);
 /* With the error in its outcome. */
 void job_fail(Job *job);

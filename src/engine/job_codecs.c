@@ -71,8 +71,22 @@ static bool encode(Job *job, int32_t index) {
     return written;
 }
 
+/* It is short beside the stream's encoding, whose hardware the stage keeps. */
+static bool encode_alpha(Job *job, int32_t index) {
+    const int64_t started = g_get_monotonic_time();
+    const PlanResult *result = &job->plan->results[index];
+    const Image alpha = graph_image(job->plan->graph, result->alpha);
+    job->alphas[index] =
+        codec_for(result->encoding.format)->encode_alpha(&alpha, &job->outcome.error);
+    job_record_stage(job, STAGE_ENCODE, milliseconds_since(started),
+                     job->outcome.timings[STAGE_ENCODE].hardware);
+    return job->alphas[index] != NULL;
+}
+
 static bool encode_all(Job *job) {
     for (int32_t index = 0; index < job->plan->result_count; index++) {
+        if (job_awaits_alpha(job, index) && !encode_alpha(job, index))
+            return false;
         if (!job->plan->results[index].encoded && !job->results[index].body &&
             (interrupted(&job->outcome.error) || !encode(job, index)))
             return false;

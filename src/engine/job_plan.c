@@ -3,7 +3,7 @@
 
 /* Work goes to the first pool of whose time limit it is predicted to take at most this share. */
 static const double LIMIT_SHARE = 0.5;
-static const double PROBE_MS = 1;
+static const double PROBE_MS = 1, ALPHA_MS_PER_PIXEL = 5e-6;
 
 /* Half of the processors stay free for the next burst, and for HTTP. */
 static bool has_idle_processor(const Engine *engine) {
@@ -73,11 +73,8 @@ static bool plan_as_fallback(Job *job, Fallback reason, GError **error) {
 
 /* Pixels from the CPU are kept between attempts, whereas each would repeat a serial pass. */
 static bool is_sooner_with_kept_pixels(const Job *job) {
-    const Plan *plan = job->plan;
-    bool repeats = plan->asks && job->pipeline;
-    for (int32_t index = 0; !plan->asks && index < plan->result_count; index++)
-        repeats |= plan->results[index].encoded && plan->results[index].limit.bytes > 0;
-    return repeats && graph_has_serial_pass(plan->graph) && has_idle_processor(job->engine);
+    return job->plan->asks && job->pipeline && graph_has_serial_pass(job->plan->graph) &&
+           has_idle_processor(job->engine);
 }
 
 /* The codecs' scratch may be all that does not fit. Leaves the last plan that it tried. */
@@ -134,6 +131,8 @@ static double predict_codecs_ms(const Job *job) {
         if (!result->encoded)
             milliseconds += codec_pace_predict_ms(encoding_pace(engine, &result->encoding),
                                                   (double)result->width * result->height);
+        else if (result->lacks_alpha)
+            milliseconds += ALPHA_MS_PER_PIXEL * result->width * result->height;
     }
     return milliseconds;
 }
@@ -170,6 +169,8 @@ static size_t cpu_codec_bytes(const Plan *plan) {
         const PlanResult *result = &plan->results[index];
         if (!result->encoded)
             encoding += codec_encode_bytes(&result->output.image, &result->encoding);
+        else if (result->lacks_alpha)
+            encoding += codec_alpha_bytes(&result->alpha.image);
     }
     return MAX(decoding, encoding);
 }
@@ -226,8 +227,8 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     if (job->plan->inputs->decoding == DECODING_ON_DEVICE && !is_slow) {
         claim->pinned_input_bytes = job->inputs->file.size;
         claim->pinned_result_bytes = job->host_bytes;
-        claim->serial_share =
-            graph_has_serial_pass(job->plan->graph) ? &executor->serial_bytes : NULL;
     }
+    if (graph_has_serial_pass(job->plan->graph) && !is_slow)
+        claim->serial_share = &executor->serial_bytes;
     return check_claim(job, claim, error);
 }

@@ -9,7 +9,7 @@
 /* A search for a quality takes up to eight, and each may need a larger buffer. */
 enum { MAX_REPEATS = 32 };
 
-typedef enum { NEXT_FINISH, NEXT_ENCODE, NEXT_REPEAT, NEXT_FAIL } Next;
+typedef enum { NEXT_FINISH, NEXT_ENCODE, NEXT_ENCODE_AGAIN, NEXT_REPEAT, NEXT_FAIL } Next;
 
 static Image output_of(const Job *job, int32_t index) {
     return graph_image(job->plan->graph, job->plan->results[index].output);
@@ -40,7 +40,13 @@ void job_repeat_with_cpu_decoder(Job *job) {
     job_repeat(job);
 }
 
-/* Gives a result its body from what the device wrote, or else leaves a hint. */
+static bool stream_is_whole(const Job *job, int32_t index) {
+    return !metadata_has_parts(&job->plan->results[index].encoding.metadata) &&
+           encoded_part(job->alphas[index]).size == 0;
+}
+
+/* Gives a result its body from what the device wrote, unless its alpha is still to come. Otherwise
+ * it leaves a hint, and returns false. */
 static bool take_stream(Job *job, int32_t index) {
     const EncodeOptions *encoding = &job->plan->results[index].encoding;
     const Image stream = output_of(job, index);
@@ -49,20 +55,23 @@ static bool take_stream(Job *job, int32_t index) {
     if (header->suits_the_cpu) {
         job->engine->declines[STAGE_ENCODE][encoding->format]++;
         job->hints[index].needs_cpu = true;
-    } else if (file.size > stream_capacity(&stream)) {
+        return false;
+    }
+    if (file.size > stream_capacity(&stream)) {
         job->engine->encoder_retries++;
         job->hints[index].stream_capacity = file.size;
-    } else {
-        job->results[index].body =
-            metadata_has_parts(&encoding->metadata)
-                ? codec_for(encoding->format)->add_metadata(file, &encoding->metadata)
-                : g_bytes_new_static(file.data, file.size);
+        return false;
     }
-    return job->results[index].body != NULL;
+    if (!job_awaits_alpha(job, index))
+        job->results[index].body =
+            stream_is_whole(job, index)
+                ? g_bytes_new_static(file.data, file.size)
+                : codec_for(encoding->format)
+                      ->complete(file, job->alphas[index], &encoding->metadata);
+    return true;
 }
 
-/* Takes the body of a result that is to be written at another quality. The CPU's encoders can do
- * that from the same pixels. */
+/* Takes the body of a result that is to be written at another quality. */
 static bool check_size(Job *job, int32_t index) {
     PlanResult *result = &job->plan->results[index];
     QualitySearch *search = &job->hints[index].search;
@@ -96,7 +105,7 @@ static Next review_results(Job *job) {
         repeats |= !job->results[index].body && plan->results[index].encoded;
         lacks_bodies |= !job->results[index].body;
     }
-    return repeats ? NEXT_REPEAT : lacks_bodies ? NEXT_ENCODE : NEXT_FINISH;
+    return repeats ? NEXT_ENCODE_AGAIN : lacks_bodies ? NEXT_ENCODE : NEXT_FINISH;
 }
 
 static Next review(Job *job, const GError *failure) {
@@ -133,7 +142,7 @@ static void finish(Job *job) {
         const PlanResult *planned = &job->plan->results[index];
         GBytes *body = job->results[index].body;
         const Encoded file = encoded_part(body);
-        if (planned->encoded && !metadata_has_parts(&planned->encoding.metadata))
+        if (planned->encoded && stream_is_whole(job, index))
             stream_bytes = MAX(stream_bytes, (size_t)(file.data + file.size - job->host_memory));
         else
             other_bytes += file.size;
@@ -153,7 +162,8 @@ static void finish(Job *job) {
 void job_review(Job *job, const GError *failure) {
     Next next = review(job, failure);
     /* Each operation asks once, so questions need no cap. */
-    if (next == NEXT_REPEAT && !job->plan->asks && ++job->repeats > MAX_REPEATS) {
+    if ((next == NEXT_REPEAT || next == NEXT_ENCODE_AGAIN) && !job->plan->asks &&
+        ++job->repeats > MAX_REPEATS) {
         fail(&job->outcome.error, ERROR_UNENCODABLE, "the result was not settled in %d attempts",
              MAX_REPEATS);
         next = NEXT_FAIL;
@@ -164,6 +174,8 @@ void job_review(Job *job, const GError *failure) {
         /* Encoding goes before decoding, because it frees memory. */
         job->next_work = CODEC_ENCODE;
         task_queue_push_first(&job->codecs->tasks, &job->task);
+    } else if (next == NEXT_ENCODE_AGAIN) {
+        job_encode_again(job);
     } else if (next == NEXT_REPEAT) {
         job_repeat(job);
     } else {

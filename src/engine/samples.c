@@ -1,4 +1,6 @@
 /* The jobs that calibrate a back end and test it. */
+#include "config.h"
+
 #include "engine/sample_run.h"
 
 const Sample SAMPLES[] = {
@@ -35,6 +37,9 @@ const Sample SAMPLES[] = {
     {"format=jpeg", FORMAT_JPEG, 3, SAMPLE_U8, .only_for_gpu = true, .is_progressive = true},
     {"op=thumbnail:250", FORMAT_JPEG, 3, SAMPLE_U8, .only_for_gpu = true, .is_progressive = true},
     {"format=jpeg", FORMAT_PNG, 1, SAMPLE_U8, .only_for_gpu = true},
+#if HAVE_WEBP
+    {"op=thumbnail:1000&format=webp&quality=85", FORMAT_NPY, 3, SAMPLE_U8, .only_for_gpu = true},
+#endif
     {"format=npy&dtype=float16&layout=chw&mean=0.45&std=0.22", FORMAT_NPY, 3, .type = SAMPLE_U8},
     {"op=convolve:1,2,1/2,5,2/1,2,1:sum&format=npy&dtype=float32", FORMAT_NPY, 4,
      .type = SAMPLE_U8},

@@ -2,18 +2,51 @@
 #include "engine/sample_run.h"
 #include "image/stream.h"
 
+#include <stdlib.h>
+
 enum { SIDE = 157 };
 static const double SLICING_BUDGET_MS = 0.02;
 
-/* Where the back ends' files differ, the pixels are compared as the CPU writes them. */
-static GBytes *encode_again(Encoded file, const EncodeOptions *options, GError **error) {
+/* Two lossy encoders at the default quality differ by less than this, on average. */
+static const double LOSSY_LEVELS = 6;
+
+/* The caller frees the data. */
+static bool decode(GBytes *file, Image *picture) {
     ImageHeader header;
-    if (!codec_read_header(file, &header, error))
-        return NULL;
-    Image picture = header_shape(&header, 1);
-    g_autofree uint8_t *pixels = picture.data = g_malloc(image_bytes(&picture));
-    return codec_decode(file, &header, 1, &picture, error) ? codec_encode(&picture, options, error)
-                                                           : NULL;
+    if (!codec_read_header(encoded_part(file), &header, NULL))
+        return false;
+    *picture = header_shape(&header, 1);
+    picture->data = g_malloc0(image_bytes(picture));
+    return codec_decode(encoded_part(file), &header, 1, picture, NULL);
+}
+
+static double mean_difference(const Image *one, const Image *other) {
+    if (image_bytes(one) != image_bytes(other))
+        return INFINITY;
+    const int32_t row_bytes = one->width * one->channels * bytes_of_type(one->type);
+    double sum = 0;
+    for (int32_t y = 0; y < one->height; y++) {
+        for (int32_t byte = 0; byte < row_bytes; byte++)
+            sum += abs(image_row(one, 0, y)[byte] - image_row(other, 0, y)[byte]);
+    }
+    return sum / row_bytes / one->height;
+}
+
+/* Where the back ends' files differ, their pixels are compared. */
+static bool files_agree(GBytes *tested, GBytes *expected) {
+    Format format;
+    if (g_bytes_equal(tested, expected))
+        return true;
+    if (!format_identify(encoded_part(expected), &format, NULL) ||
+        codec_for(format)->has_equal_bytes)
+        return false;
+    Image one = {0}, other = {0};
+    const bool agree =
+        decode(tested, &one) && decode(expected, &other) &&
+        mean_difference(&one, &other) <= (FORMATS[format].is_lossy ? LOSSY_LEVELS : 0);
+    g_free(one.data);
+    g_free(other.data);
+    return agree;
 }
 
 static GBytes *encoded_result(const Plan *plan, GError **error) {
@@ -24,10 +57,7 @@ static GBytes *encoded_result(const Plan *plan, GError **error) {
     if (!result->encoded)
         return codec_encode(&output, &result->encoding, error);
     size_t bytes = ((const StreamHeader *)output.data)->bytes;
-    const Encoded file = {output.data + sizeof(StreamHeader), MIN(bytes, stream_capacity(&output))};
-    return !codec_for(result->encoding.format)->has_equal_bytes
-               ? encode_again(file, &result->encoding, error)
-               : g_bytes_new(file.data, file.size);
+    return g_bytes_new(output.data + sizeof(StreamHeader), MIN(bytes, stream_capacity(&output)));
 }
 
 static bool fill_input(const Plan *plan, Encoded file, GError **error) {
@@ -54,9 +84,9 @@ static bool check_sample(Engine *engine, Executor *tested, const Sample *sample,
         file ? process(engine, tested, sample, file, SLICING_BUDGET_MS, error) : NULL;
     g_autoptr(GBytes) whole =
         sliced ? process(engine, engine->cpu, sample, file, INFINITY, error) : NULL;
-    return whole && (g_bytes_equal(sliced, whole) ||
-                     fail(error, ERROR_DEVICE, "%s gives a wrong result on %s", sample->query,
-                          tested->backend->device.name));
+    return whole &&
+           (files_agree(sliced, whole) || fail(error, ERROR_DEVICE, "%s gives a wrong result on %s",
+                                               sample->query, tested->backend->device.name));
 }
 
 bool engine_self_test(Engine *engine, GError **error) {

@@ -43,11 +43,16 @@ Graph *graph_new(void) {
     return graph;
 }
 
+static void drop_steps(Graph *graph) {
+    for (int32_t index = 0; index < graph_step_count(graph); index++)
+        g_bytes_unref(node_at(graph, index)->table);
+    g_array_set_size(graph->nodes, 0);
+}
+
 void graph_free(Graph *graph) {
     if (!graph)
         return;
-    for (int32_t index = 0; index < graph_step_count(graph); index++)
-        g_bytes_unref(node_at(graph, index)->table);
+    drop_steps(graph);
     g_array_unref(graph->buffers);
     g_array_unref(graph->nodes);
     g_free(graph);
@@ -80,6 +85,11 @@ void graph_keep(Graph *graph, View view) {
     buffer_at(graph, view.buffer)->last_step = AFTER_LAST_STEP;
 }
 
+void graph_pin(Graph *graph, View view) {
+    graph_keep(graph, view);
+    buffer_at(graph, view.buffer)->first_step = BEFORE_FIRST_STEP;
+}
+
 View view_planes(View view, int32_t first, int32_t count) {
     view.offset += (size_t)first * view.image.plane_bytes;
     view.image.channels = count;
@@ -108,7 +118,7 @@ void graph_add_step(Graph *graph, const Step *step, View source, View target, GB
     Buffer *written = buffer_at(graph, target.buffer);
     read->last_step = MAX(read->last_step, index);
     written->last_step = MAX(written->last_step, index);
-    if (written->first_step == BEFORE_FIRST_STEP)
+    if (written->first_step == BEFORE_FIRST_STEP && written->last_step != AFTER_LAST_STEP)
         written->first_step = index;
 }
 
@@ -179,6 +189,17 @@ void graph_bind(Graph *graph, uint8_t *host, uint8_t *workspace) {
             node->step.operand = graph_image(graph, node->operand);
         if (node->scratch_buffer != NO_BUFFER)
             node->step.scratch = buffer_at(graph, node->scratch_buffer)->data;
+    }
+}
+
+void graph_restart(Graph *graph) {
+    drop_steps(graph);
+    for (int32_t index = 0; index < (int32_t)graph->buffers->len; index++) {
+        Buffer *buffer = buffer_at(graph, index);
+        if (buffer->last_step == AFTER_LAST_STEP)
+            buffer->first_step = BEFORE_FIRST_STEP;
+        else
+            buffer->bytes = buffer->offset = 0;
     }
 }
 

@@ -32,6 +32,8 @@ View graph_borrow(Graph *graph, Image image);
 View graph_add_file(Graph *graph, const uint8_t *data, size_t bytes);
 /* Keeps the view's buffer intact after the last step. */
 void graph_keep(Graph *graph, View view);
+/* Likewise, and shares its memory with no other, so that graph_restart leaves room as before. */
+void graph_pin(Graph *graph, View view);
 View view_planes(View view, int32_t first, int32_t count);
 
 /* `step` gives the primitive and its parameters. Takes a reference to `table`, if not NULL. */
@@ -47,6 +49,10 @@ size_t graph_space_bytes(const Graph *graph, Space space);
 /* Points the steps into memory of graph_space_bytes each, aligned to ARENA_ALIGNMENT. */
 void graph_bind(Graph *graph, uint8_t *host, uint8_t *workspace);
 Image graph_image(const Graph *graph, View view);
+
+/* After a run, forgets the steps and all buffers but the kept ones, which stay where they are. The
+ * graph can then be given new steps, laid out and bound again. */
+void graph_restart(Graph *graph);
 
 /* What a decoding step that has run stored in Step.irregularity, or 0. */
 uint32_t graph_irregularity(const Graph *graph);

@@ -29,6 +29,7 @@ typedef enum {
     PRIMITIVE_PNG_DECODE,  /* likewise */
     PRIMITIVE_JPEG_ENCODE, /* planes to a stream; likewise */
     PRIMITIVE_PNG_ENCODE,  /* likewise */
+    PRIMITIVE_VP8_ENCODE,  /* likewise */
     PRIMITIVE_COUNT,
 } Primitive;
 

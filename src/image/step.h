@@ -21,6 +21,7 @@
 #include "image/resample.h"
 #include "image/site_filter.h"
 #include "image/tensor.h"
+#include "image/vp8_encoding.h"
 #include "image/warp.h"
 #include "image/yuv.h"
 
@@ -63,5 +64,6 @@ typedef struct {
         JpegEncoding jpeg_encoding;
         PngDecoding png_decoding;
         PngEncoding png_encoding;
+        Vp8Encoding vp8_encoding;
     };
 } Step;

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "format/encoded.h"
-
-enum { VP8_START_BYTES = 10, VP8_TAG_FLAG_BITS = 5, VP8_SIZE_BYTES = 3, VP8_MAX_PARTITIONS = 9 };
+#include "image/vp8_syntax.h"
 
 typedef struct {
     Encoded bytes;

@@ -45,6 +45,30 @@ static Metadata fitting_metadata(const InputMetadata *source, const Value *outpu
     return output_keeps_tags(output) ? kept : (Metadata){kept.profile, source->copyright, NULL};
 }
 
+static void deliver(Graph *graph, View stream, const PlanResult *result) {
+    graph_add_step(graph, &(Step){.primitive = PRIMITIVE_DELIVER}, stream, result->output, NULL);
+}
+
+static void lower_stream(Graph *graph, View planes, size_t capacity, PlanResult *result) {
+    const Codec *codec = codec_for(result->encoding.format);
+    View stream;
+    result->encoded = codec->lower_encode(graph, planes, &result->encoding, capacity, &stream);
+    if (!result->encoded)
+        return;
+    result->planes = planes;
+    result->output = graph_add_image(graph, SPACE_HOST, stream.image);
+    deliver(graph, stream, result);
+    if (result->limit.bytes > 0)
+        graph_pin(graph, planes);
+    result->lacks_alpha = codec->encode_alpha && image_has_alpha(&planes.image);
+    if (result->lacks_alpha) {
+        const View alpha = view_planes(planes, planes.image.channels - 1, 1);
+        result->alpha = graph_add_image(graph, SPACE_HOST, alpha.image);
+        graph_add_step(graph, &(Step){.primitive = PRIMITIVE_DOWNLOAD}, alpha, result->alpha, NULL);
+        graph_keep(graph, result->alpha);
+    }
+}
+
 static bool lower_picture(const Lowering *lowering, const Branch *branch, Canvas *canvas,
                           GError **error) {
     Plan *plan = lowering->plan;
@@ -61,18 +85,30 @@ static bool lower_picture(const Lowering *lowering, const Branch *branch, Canvas
         fitting_metadata(&input->metadata, branch->output, &input->header, canvas, format);
     quality_search_apply(&hint->search, &result->encoding);
 
-    View stream;
-    result->encoded = lowering->options->encode && !hint->needs_cpu && codec->lower_encode &&
-                      codec->lower_encode(plan->graph, canvas_planes(canvas), &result->encoding,
-                                          hint->stream_capacity, &stream);
-    if (result->encoded) {
-        result->output = graph_add_image(plan->graph, SPACE_HOST, stream.image);
-        graph_add_step(plan->graph, &(Step){.primitive = PRIMITIVE_DELIVER}, stream, result->output,
-                       NULL);
-    } else {
+    if (lowering->options->encode && !hint->needs_cpu && codec->lower_encode)
+        lower_stream(plan->graph, canvas_planes(canvas), hint->stream_capacity, result);
+    if (!result->encoded)
         result->output = canvas_host_pixels(canvas);
-    }
     return true;
+}
+
+bool plan_encode_again(Plan *plan, const bool *is_chosen, const Backend *backend) {
+    Graph *graph = plan->graph;
+    const size_t workspace_bytes = graph_space_bytes(graph, SPACE_WORKSPACE);
+    graph_restart(graph);
+    for (int32_t index = 0; index < plan->result_count; index++) {
+        const PlanResult *result = &plan->results[index];
+        View stream;
+        if (!is_chosen[index])
+            continue;
+        if (!codec_for(result->encoding.format)
+                 ->lower_encode(graph, result->planes, &result->encoding,
+                                stream_capacity(&result->output.image), &stream))
+            return false;
+        deliver(graph, stream, result);
+    }
+    graph_lay_out(graph, backend);
+    return graph_space_bytes(graph, SPACE_WORKSPACE) == workspace_bytes;
 }
 
 bool lower_branch(const Lowering *lowering, const Branch *branch, Canvas *canvas, GError **error) {

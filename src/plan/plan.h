@@ -11,6 +11,9 @@ typedef struct {
     const char *name; /* the rendition's; NULL if the pipeline has none */
     View output;      /* in host memory, kept after the last step */
     bool encoded;     /* `output` is a stream; otherwise what the CPU's encoder takes */
+    View planes;      /* what the stream is made from; kept if there is a limit */
+    bool lacks_alpha; /* the stream does, so `alpha` is kept in host memory for the CPU */
+    View alpha;
     int32_t width, height;
     EncodeOptions encoding;
     SizeLimit limit;
@@ -61,6 +64,10 @@ typedef struct {
  * inputs. With no pipeline, it asks for the Statistics of the upright image. */
 Plan *plan_new(const Pipeline *pipeline, const Input *inputs, int32_t input_count,
                const PlanOptions *options, GError **error);
+/* After a run, replaces the steps with those that write the chosen results again, each by its
+ * `encoding`. The graph must then be bound again. Returns false, and leaves the plan of no further
+ * use, if an encoder declines or they would need more memory. */
+bool plan_encode_again(Plan *plan, const bool *is_chosen, const Backend *backend);
 /* How many of the results are streams. */
 int32_t plan_count_streams(const Plan *plan);
 /* Whether another attempt may follow, in which case the steps leave decoded pixels intact. */

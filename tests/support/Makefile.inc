@@ -4,7 +4,8 @@ decoder_model_sources = tests/support/decoder_model.c tests/support/decoder_mode
 decoder_test_sources = $(decoder_model_sources) tests/support/decoder_rig.h tests/support/rig.c \
 	tests/support/decoder_cases.c tests/support/decoder_cases.h
 fake_gpu_sources = tests/support/fake_gpu.c tests/support/fake_gpu.h $(decoder_model_sources) \
-	tests/support/jpeg_encoder_model.c tests/support/png_encoder_model.c
+	tests/support/jpeg_encoder_model.c tests/support/png_encoder_model.c \
+	tests/support/vp8_encoder_model.c tests/support/vp8_encoder_model.h tests/support/pictures.c
 
 check_PROGRAMS += tests/support/prismd-faulty
 tests_support_prismd_faulty_SOURCES = $(prismd_SOURCES) tests/support/faulty_gpu.c $(fake_gpu_sources) \

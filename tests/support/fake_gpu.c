@@ -7,6 +7,7 @@
 #include "tests/support/jpeg_model.h"
 #include "tests/support/png_decoder_model.h"
 #include "tests/support/png_encoder_model.h"
+#include "tests/support/vp8_encoder_model.h"
 
 #include <string.h>
 
@@ -47,6 +48,7 @@ static const struct {
     [PRIMITIVE_PNG_DECODE] = {png_decoder_model_run, png_decoder_model_scratch_bytes},
     [PRIMITIVE_JPEG_ENCODE] = {jpeg_encoder_model_run, jpeg_encoder_model_scratch_bytes},
     [PRIMITIVE_PNG_ENCODE] = {png_model_run, png_model_scratch_bytes},
+    [PRIMITIVE_VP8_ENCODE] = {vp8_encoder_model_run, vp8_encoder_model_scratch_bytes},
 };
 
 static void describe_model(const Step *step, StepWork *work) {

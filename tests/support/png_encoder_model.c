@@ -4,6 +4,7 @@
 #include "kernels/png_encode/filters.h"
 #include "kernels/png_encode/matches.h"
 #include "kernels/png_encode/segment.h"
+#include "tests/support/pictures.h"
 
 #include <string.h>
 
@@ -12,17 +13,6 @@ enum { GARBAGE = 0x3c };
 
 static uint8_t *allocate(size_t bytes) {
     return memset(g_malloc(bytes), GARBAGE, bytes);
-}
-
-static void split_planes(const Image *pixels, const Image *planes) {
-    const size_t size = (size_t)bytes_of_type(pixels->type);
-    for (int32_t y = 0; y < pixels->height; y++) {
-        const uint8_t *sample = image_row(pixels, 0, y);
-        for (size_t x = 0; x < (size_t)pixels->width; x++) {
-            for (int32_t plane = 0; plane < pixels->channels; plane++, sample += size)
-                memcpy(image_row(planes, plane, y) + x * size, sample, size);
-        }
-    }
 }
 
 static void run_row(const Step *step, int32_t y) {
@@ -95,7 +85,7 @@ Image png_model_encode(const Image *pixels, size_t capacity) {
     g_autofree uint8_t *source = step.source.data = allocate(image_bytes(&step.source));
     g_autofree uint8_t *scratch = step.scratch = allocate(png_scratch_bytes(&step.png_encoding));
     step.target.data = allocate(image_bytes(&step.target));
-    split_planes(pixels, &step.source);
+    picture_split(pixels, &step.source);
     png_model_run(&step);
     return step.target;
 }

@@ -17,8 +17,14 @@ tests_unit_test_jpeg_encode_SOURCES = tests/unit/test_jpeg_encode.c tests/suppor
 	tests/support/jpeg_encoder_model.c tests/support/jpeg_encoder_model.h
 check_PROGRAMS += tests/unit/test_png_encode
 tests_unit_test_png_encode_SOURCES = tests/unit/test_png_encode.c tests/support/rig.c \
-	tests/support/png_encoder_model.c tests/support/png_encoder_model.h
+	tests/support/png_encoder_model.c tests/support/png_encoder_model.h \
+	tests/support/pictures.c tests/support/pictures.h
 tests_unit_test_png_encode_LDADD = $(LDADD) -lz
+if HAVE_WEBP
+check_PROGRAMS += tests/unit/test_webp_encode
+tests_unit_test_webp_encode_SOURCES = tests/unit/test_webp_encode.c tests/support/rig.c \
+	tests/support/vp8_encoder_model.c tests/support/pictures.c
+endif
 check_PROGRAMS += tests/unit/test_jpeg_decode
 tests_unit_test_jpeg_decode_SOURCES = tests/unit/test_jpeg_decode.c $(decoder_test_sources) \
 	tests/support/jpeg_samples.c tests/support/jpeg_samples.h

@@ -3,6 +3,7 @@
  * TEST_SEED chooses other cases. */
 #include "image/stream.h"
 #include "kernels/png_encode/huffman.h"
+#include "tests/support/pictures.h"
 #include "tests/support/png_encoder_model.h"
 #include "tests/support/rig.h"
 
@@ -13,52 +14,11 @@
 
 #include <cmocka.h>
 
-typedef enum {
-    PICTURE_NOISE, /* stored blocks */
-    PICTURE_FLAT,
-    PICTURE_GRAIN,  /* a gradient, with grain of every strength */
-    PICTURE_TILES,  /* matches at many distances */
-    PICTURE_SPECKS, /* few symbols, between long runs */
-    PICTURE_BANDS,  /* stored blocks beside coded ones */
-    PICTURE_COUNT,
-} Picture;
-
 static Queue *gpu_queue;
 static GRand *generator;
 
 static int32_t between(int32_t low, int32_t high) {
     return g_rand_int_range(generator, low, high + 1);
-}
-
-static uint32_t byte_at(Picture picture, uint32_t x, uint32_t y, uint32_t style, uint32_t noise) {
-    switch (picture) {
-    case PICTURE_FLAT:
-        return style;
-    case PICTURE_GRAIN:
-        return (x + 2 * y) / 8 + noise % (2u << (x / 64 + y / 16) % 6);
-    case PICTURE_TILES:
-        return (x % (style + 5) * 977 + y % 7) * (x % (style + 5) + 131) >> 3;
-    case PICTURE_SPECKS:
-        return noise < 2 ? style : 255;
-    case PICTURE_BANDS:
-        return y / 40 % 2 ? noise : x;
-    default:
-        return noise;
-    }
-}
-
-static Image draw(Image pixels, Picture picture) {
-    pixels.data = g_malloc(image_bytes(&pixels));
-    uint32_t noise = g_rand_int(generator);
-    const uint32_t style = noise % 256;
-    for (int32_t y = 0; y < pixels.height; y++) {
-        uint8_t *row = image_row(&pixels, 0, y);
-        for (uint32_t x = 0; x < pixels.row_bytes; x++) {
-            noise = noise * 1664525 + 1013904223;
-            row[x] = (uint8_t)byte_at(picture, x, (uint32_t)y, style, noise >> 24);
-        }
-    }
-    return pixels;
 }
 
 static const StreamHeader *header_of(const Image *stream) {
@@ -149,7 +109,7 @@ static void compare_with_gpu(const Image *pixels, const Image *models, size_t ca
 static void check_shape(Image shape, size_t capacity) {
     Image pixels[PICTURE_COUNT], models[PICTURE_COUNT];
     for (Picture picture = 0; picture < PICTURE_COUNT; picture++) {
-        pixels[picture] = draw(shape, picture);
+        pixels[picture] = picture_draw(shape, picture, g_rand_int(generator));
         models[picture] = png_model_encode(&pixels[picture], capacity);
         const Image fitting =
             capacity == 0 ? models[picture]
@@ -204,7 +164,8 @@ static void a_large_image_survives(void **state G_GNUC_UNUSED) {
         check_shape(shape, 0);
         return;
     }
-    const Image pixels = draw(shape, PICTURE_BANDS), stream = png_model_encode(&pixels, 0);
+    const Image pixels = picture_draw(shape, PICTURE_BANDS, g_rand_int(generator)),
+                stream = png_model_encode(&pixels, 0);
     assert_holds(&stream, &pixels);
     g_free(stream.data);
     g_free(pixels.data);

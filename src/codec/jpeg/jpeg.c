@@ -41,6 +41,10 @@ uint32_t jpeg_batch_rows(const Image *image, uint32_t first, uint8_t *rows[JPEG_
     return count;
 }
 
+static GBytes *complete(Encoded stream, GBytes *alpha G_GNUC_UNUSED, const Metadata *metadata) {
+    return jpeg_add_metadata(stream, metadata);
+}
+
 const Codec jpeg_codec = {
     .library = {.read_header = read_header,
                 .read_metadata = jpeg_read_metadata,
@@ -51,5 +55,5 @@ const Codec jpeg_codec = {
     .encoder_bytes = jpeg_encoder_bytes,
     .lower_encode = jpeg_lower_encode,
     .has_equal_bytes = true,
-    .add_metadata = jpeg_add_metadata,
+    .complete = complete,
 };

@@ -4,4 +4,5 @@ libprismd_a_SOURCES += src/codec/video/known_frames.c src/codec/video/known_fram
 libprismd_a_SOURCES += src/codec/video/matrix.c src/codec/video/matrix.h
 libprismd_a_SOURCES += src/codec/video/nal_reader.c src/codec/video/nal_reader.h
 libprismd_a_SOURCES += src/codec/video/vp8.c src/codec/video/vp8.h src/codec/video/vp8_padding.c
-libprismd_a_SOURCES += src/codec/video/vp8_tables.c src/codec/video/vp8_tokens.c src/codec/video/vp8_tokens.h
+libprismd_a_SOURCES += src/codec/video/vp8_tables.c src/codec/video/vp8_tables.h
+libprismd_a_SOURCES += src/codec/video/vp8_tokens.c src/codec/video/vp8_tokens.h

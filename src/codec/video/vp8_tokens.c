@@ -6,14 +6,10 @@
 #include <glib.h>
 #include <math.h>
 
-enum { PLANE_AFTER_Y2, PLANE_Y2, PLANE_CHROMA, PLANE_LUMA };
-enum { COEFFICIENTS = 16, LUMA_BLOCKS = 16, CHROMA_BLOCKS = 8, BITS_PER_DOUBLING = 4 };
+enum { BITS_PER_DOUBLING = 4 };
 
 /* K. It is far more bits than a header has, so no choice of probabilities beats the bound. */
 enum { CERTAINTY = 12 * 1024 };
-
-/* Section 13.3. */
-static const uint8_t BANDS[COEFFICIENTS] = {0, 1, 2, 3, 6, 4, 5, 6, 6, 6, 6, 6, 6, 6, 6, 7};
 
 /* q^(3/4) by 256ths. The decoder's rounding can raise q by a 128th of the rest. */
 static const double *branch_moments(void) {
@@ -47,8 +43,10 @@ static double block_doublings(const Vp8Probabilities *probabilities, int32_t pla
     const double *moments = branch_moments();
     const double sign = node(moments, 128, 1, 1);
     double rest[VP8_CONTEXTS] = {1, 1, 1}, after_zero = 1; /* which cannot end the block */
-    for (int32_t position = COEFFICIENTS - 1; position >= (plane == PLANE_AFTER_Y2); position--) {
-        const uint8_t(*trees)[VP8_NODES] = probabilities->of_zero[plane][BANDS[position]];
+    for (int32_t position = VP8_COEFFICIENTS - 1; position >= (plane == VP8_PLANE_AFTER_Y2);
+         position--) {
+        const uint8_t(*trees)[VP8_NODES] =
+            probabilities->of_zero[plane][vp8_band((uint32_t)position)];
         double tokens[VP8_CONTEXTS];
         for (int32_t context = 0; context < VP8_CONTEXTS; context++) {
             const uint8_t *tree = trees[context];
@@ -64,11 +62,11 @@ static double block_doublings(const Vp8Probabilities *probabilities, int32_t pla
 }
 
 size_t vp8_token_padding(const Vp8Probabilities *probabilities, int32_t macroblocks) {
-    const double with_y2 = block_doublings(probabilities, PLANE_Y2) +
-                           LUMA_BLOCKS * block_doublings(probabilities, PLANE_AFTER_Y2);
-    const double without = LUMA_BLOCKS * block_doublings(probabilities, PLANE_LUMA);
+    const double with_y2 = block_doublings(probabilities, VP8_PLANE_Y2) +
+                           VP8_LUMA_BLOCKS * block_doublings(probabilities, VP8_PLANE_AFTER_Y2);
+    const double without = VP8_LUMA_BLOCKS * block_doublings(probabilities, VP8_PLANE_LUMA);
     /* The first partition is free to choose either kind of macroblock, or to skip it. */
     const double each = log2(3) + MAX(with_y2, without) +
-                        CHROMA_BLOCKS * block_doublings(probabilities, PLANE_CHROMA);
+                        VP8_CHROMA_BLOCKS * block_doublings(probabilities, VP8_PLANE_CHROMA);
     return (size_t)(BITS_PER_DOUBLING * (each * macroblocks + CERTAINTY) / 8);
 }

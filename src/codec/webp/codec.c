@@ -9,6 +9,9 @@ const Codec webp_codec = {
                 .read_metadata = webp_format_read_metadata,
                 .encode = webp_format_encode},
     .read_video = webp_format_read_video,
+    .lower_encode = webp_format_lower_encode,
+    .encode_alpha = webp_format_encode_alpha,
+    .complete = webp_format_complete,
     .can_interrupt = webp_format_can_interrupt,
     .encoder_bytes = webp_format_encoder_bytes,
 };

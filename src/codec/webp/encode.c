@@ -20,7 +20,7 @@ enum { FIRST_METHOD_WITH_TOKENS = 3, MAX_PIXELS_WITH_TOKENS = 4 * 1024 * 1024 };
  * alpha in a lossy file goes through the lossless encoder. */
 enum { LOSSY_PIXEL_BYTES = 12, TOKEN_PIXEL_BYTES = 40, LOSSLESS_PIXEL_BYTES = 64 };
 enum { LOSSY_FIXED_BYTES = 1024 * 1024, LOSSLESS_FIXED_BYTES = 48 * 1024 * 1024 };
-enum { MACROBLOCK_SIDE = 16, MAX_INTERRUPTIBLE_PIXELS = 4 * 1024 * 1024 };
+enum { MAX_INTERRUPTIBLE_PIXELS = 4 * 1024 * 1024 };
 
 typedef struct {
     FileBuffer output;
@@ -183,8 +183,8 @@ GBytes *webp_format_encode(const Image *source, const EncodeOptions *options, GE
 }
 
 size_t webp_format_encoder_bytes(const Image *shape, const EncodeOptions *options) {
-    size_t pixels = align_up((size_t)shape->width, MACROBLOCK_SIDE) *
-                    align_up((size_t)shape->height, MACROBLOCK_SIDE);
+    size_t pixels = align_up((size_t)shape->width, VP8_MACROBLOCK_SIDE) *
+                    align_up((size_t)shape->height, VP8_MACROBLOCK_SIDE);
     size_t bytes = metadata_bytes(&options->metadata);
     if (options->lossless || image_has_alpha(shape))
         bytes += LOSSLESS_FIXED_BYTES + pixels * LOSSLESS_PIXEL_BYTES;
