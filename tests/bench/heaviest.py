@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Checks that every operation keeps to the launch budget at its most costly arguments."""
+"""Checks that every operation and encoder keeps to the launch budget at its most costly arguments."""
 
 import argparse
 import sys
@@ -28,6 +28,8 @@ HEAVIEST = [
     "watermark:logo:scale=1", "watermark:logo:tile=true",
 ]
 SITE_FILTERS = ["kuwahara:16", "vignette"]
+CHEAP_OUTPUT = "format=jpeg&quality=5"
+HEAVIEST_OUTPUTS = ["format=webp&quality=100", "format=jpeg&quality=100&progressive=true&effort=2"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -63,26 +65,28 @@ def calls_for(server: Server) -> list[str]:
     return calls
 
 
-def filter_ms(server: Server, file: bytes, call: str, side: int) -> float:
+def stage_ms(server: Server, file: bytes, call: str, stage: str, side: int) -> float:
     connection = server.connect()
-    target = f"/v1/process?op=resize:{side}&op={call}&format=jpeg&quality=5"
+    target = (f"/v1/process?op=resize:{side}&op={call}&{CHEAP_OUTPUT}" if stage == "filter"
+              else f"/v1/process?{call}")
     connection.request("POST", target, file, {"Connection": "close"})
     reply = connection.getresponse()
     body = reply.read()
     if reply.status != 200:
         raise BenchmarkError(f"{call:.40} failed: {body.decode()}")
     stages = stages_of(reply.headers["Server-Timing"])
-    return stages.get("filter gpu", 0) + stages.get("filter cpu", 0)
+    return stages.get(f"{stage} gpu", 0) + stages.get(f"{stage} cpu", 0)
 
 
 def longest_launch_ms(arguments: argparse.Namespace) -> float:
     files = make_files()
     with serve([f"--backend={arguments.backend}", f"--max-launch-ms={arguments.budget:g}",
                 f"--config={MANUAL_SETTINGS}", f"--filters-dir={FILTERS}"]) as server:
-        print(f"{server.device_name()}; milliseconds of filtering on {', '.join(files)}; "
+        print(f"{server.device_name()}; milliseconds on {', '.join(files)}; "
               "and the longest launch so far")
-        for call in calls_for(server):
-            times = [filter_ms(server, file, call, arguments.side) for file in files.values()]
+        for stage, call in ([("filter", call) for call in calls_for(server)]
+                            + [("encode", output) for output in HEAVIEST_OUTPUTS]):
+            times = [stage_ms(server, file, call, stage, arguments.side) for file in files.values()]
             status = server.status()
             print(f"{call:34.32}", *(f"{time:9.2f}" for time in times),
                   f"{status['longest_launch_ms']:9.2f}", flush=True)

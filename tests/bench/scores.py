@@ -5,6 +5,7 @@ import math
 import subprocess
 import tempfile
 from collections.abc import Iterable
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,8 +66,12 @@ def measure(original: Image.Image, file: bytes) -> Point:
 
 
 def size_at(curve: Iterable[Point], score: int, error: float) -> float | None:
-    """Interpolates between logarithms. None outside the curve."""
+    """Interpolates between logarithms. None outside the curve.
+
+    A larger file is not always better, and then the smaller one stands for it.
+    """
     errors, sizes = zip(*sorted((point.errors[score], point.size) for point in curve))
+    sizes = tuple(accumulate(sizes, min))
     if not 0 < errors[0] <= error <= errors[-1]:
         return None
     return math.exp(np.interp(math.log(error), np.log(errors), np.log(sizes)))

@@ -1,32 +1,45 @@
 #!/usr/bin/python3
-"""Compares the sizes of prismd's PNG files with libpng's, and of its WebP files with libvips'."""
+"""Compares the sizes of prismd's files with those of libpng, libwebp and libjpeg-turbo."""
 
 import io
-import math
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import cycle
+from statistics import geometric_mean
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from drawings import flat_graphic, screenshot
 from inputs import cases_of, make_inputs
-from operations import Output
 from options import common_parser
 from peer_libpng import default_png
-from peer_libvips import Peer
+from scores import SCORES, measure, size_ratio
 from server import BenchmarkError, Server, measure_each
 from traffic import places_of
 from workloads import CORES, WORKLOADS
 
-PHOTOGRAPH_BAR, DRAWING_BAR, WEBP_BAR = 1.15, 1.5, 1.05
+PHOTOGRAPH_BAR, DRAWING_BAR = 1.15, 1.5
 DRAWINGS = 4
-WEBP_SIDE = 512
-WEBP_QUALITIES = [70, 80, 90]
+LOSSY_SIDES, DRAWING_SIDE = [400, 800, 1600], 960
+QUALITIES = [30, 55, 75, 85, 90]
 
-# Wider than prismd's qualities, so that nothing is extrapolated.
-CURVE_QUALITIES = [30, 55, 70, 78, 84, 90, 96]
+
+class Rival(NamedTuple):
+    query: str
+    name: str
+    options: dict[str, Any]  # for Pillow
+    bars: tuple[float, float]  # for photographs, by each score
+    worst_bar: float = float("inf")  # for any photograph, and for graphics together
+
+
+RIVALS = [
+    Rival("format=webp", "libwebp's method 4", {"format": "WEBP", "method": 4}, (1.03, 1.03), 1.1),
+    Rival("format=jpeg&effort=2", "optimised libjpeg-turbo", {"format": "JPEG", "optimize": True},
+          (0.95, 0.9)),
+]
 
 # Bytes from prismd and from its peer, and where prismd encoded.
 Pair = tuple[int, float, str]
@@ -38,11 +51,6 @@ def stored_png(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def psnr(image: Image.Image, file: bytes) -> float:
-    difference = np.asarray(Image.open(io.BytesIO(file)).convert("RGB"), float) - np.asarray(image)
-    return 10 * math.log10(255 ** 2 / np.mean(difference ** 2))
-
-
 def png_pair(server: Server, image: Image.Image) -> Pair:
     ours, timing = server.process("format=png", stored_png(image))
     theirs = default_png(image)
@@ -52,23 +60,15 @@ def png_pair(server: Server, image: Image.Image) -> Pair:
     return len(ours), len(theirs), places_of(timing)["encode"]
 
 
-def webp_pairs(server: Server, libvips: Peer, photo: Image.Image) -> list[Pair]:
-    """Both encode the same thumbnail, so that their resampling does not count as error."""
-    image = photo.copy()
-    image.thumbnail((WEBP_SIDE, WEBP_SIDE), Image.Resampling.LANCZOS)
-    source = stored_png(image)
-    files = (libvips.convert(source, Output("webp", quality)) for quality in CURVE_QUALITIES)
-    decibels, log_sizes = zip(*sorted((psnr(image, file), math.log(len(file))) for file in files))
-    pairs = []
-    for quality in WEBP_QUALITIES:
-        ours, timing = server.process(Output("webp", quality).query(), source)
-        reached = psnr(image, ours)
-        if not decibels[0] <= reached <= decibels[-1]:
-            raise BenchmarkError(f"quality {quality} gives {reached:.1f} dB, outside libvips' "
-                                 f"{decibels[0]:.1f} to {decibels[-1]:.1f}")
-        theirs = math.exp(np.interp(reached, decibels, log_sizes))
-        pairs.append((len(ours), theirs, places_of(timing)["encode"]))
-    return pairs
+def lossy_ratios(server: Server, rival: Rival, image: Image.Image) -> list[float]:
+    """Both encode the same pixels, so that resampling does not count as error."""
+    ours, theirs, source = [], [], stored_png(image)
+    for quality in QUALITIES:
+        ours.append(measure(image, server.process(f"{rival.query}&quality={quality}", source)[0]))
+        file = io.BytesIO()
+        image.save(file, quality=quality, **rival.options)
+        theirs.append(measure(image, file.getvalue()))
+    return [size_ratio(ours, theirs, score) for score in range(len(SCORES))]
 
 
 def verdict(subject: str, pairs: list[Pair], peer: str, bar: float) -> bool:
@@ -86,11 +86,26 @@ def compare_png(subject: str, images: list[Image.Image], bar: float, server: Ser
     return verdict(subject, pairs, "libpng's default", bar)
 
 
-def compare_webp(photos: list[Image.Image], server: Server) -> bool:
+def compare_lossy(rival: Rival, photos: list[Image.Image], drawings: list[Image.Image],
+                  server: Server) -> bool:
     with ThreadPoolExecutor(CORES) as pool:
-        by_photo = list(pool.map(partial(webp_pairs, server, Peer()), photos))
-    return all([verdict(f"WebP at quality {quality}", list(pairs), "libvips at equal PSNR",
-                        WEBP_BAR) for quality, pairs in zip(WEBP_QUALITIES, zip(*by_photo))])
+        groups = [list(zip(*pool.map(partial(lossy_ratios, server, rival), images)))
+                  for images in (photos, drawings)]
+    passed = True
+    for score, bar, of_photos, of_drawings in zip(SCORES, rival.bars, *groups):
+        mean, worst, drawn = geometric_mean(of_photos), max(of_photos), geometric_mean(of_drawings)
+        holds = mean <= bar and max(worst, drawn) <= rival.worst_bar
+        print(f"  {'PASS' if holds else 'FAIL'}: {rival.query} at equal {score}: {mean:.3f}x "
+              f"{rival.name}, bar {bar:g}x (worst photograph {worst:.3f}x, graphics {drawn:.3f}x)",
+              flush=True)
+        passed &= holds
+    return passed
+
+
+def shrunk(image: Image.Image, side: int) -> Image.Image:
+    result = image.convert("RGB")
+    result.thumbnail((side, side), Image.Resampling.LANCZOS)
+    return result
 
 
 def main() -> int:
@@ -103,10 +118,14 @@ def main() -> int:
         "PNG screenshots": ([screenshot(seed) for seed in range(DRAWINGS)], DRAWING_BAR),
         "PNG flat graphics": ([flat_graphic(seed) for seed in range(DRAWINGS)], DRAWING_BAR),
     }
+    thumbnails = [shrunk(Image.open(path), side)
+                  for path, side in zip(arguments.photos, cycle(LOSSY_SIDES))]
+    drawings = [draw(seed).crop((0, 0, DRAWING_SIDE, DRAWING_SIDE // 2))
+                for draw in (screenshot, flat_graphic) for seed in range(2)]
     print("Sizes", flush=True)
     passed = measure_each(["--backend", arguments.backend, *arguments.flags], {
         **{name: partial(compare_png, name, *group) for name, group in groups.items()},
-        "WebP": partial(compare_webp, photos),
+        **{rival.query: partial(compare_lossy, rival, thumbnails, drawings) for rival in RIVALS},
     })
     return 0 if passed else 1
 

@@ -15,21 +15,27 @@ from urllib.parse import quote
 import numpy as np
 from PIL import Image
 
+from check import distance, on_white
 from server import BenchmarkError, Server
 from soak_requests import Reply, Request, saved
 
 TIMEOUT_SECONDS = 90
+LOSSY_LEVELS = 8  # between two encoders, on average
 UNREAD_REPLIES = 2  # that one client leaves waiting at a time
 LARGE_REPLY = "op=resize:1600:1200:fill&format=npy"  # more than the sockets' buffers hold
 BOUNDARY = "soak-boundary-4f1c9a7e"
 
 
 def same_picture(first: bytes, second: bytes) -> bool:
-    """Each back end compresses PNG in its own way."""
-    if not first.startswith(b"\x89PNG"):
+    """Each back end compresses PNG and lossy WebP in its own way."""
+    if first == second or not first.startswith((b"\x89PNG", b"RIFF")):
         return first == second
     one, other = (Image.open(io.BytesIO(file)) for file in (first, second))
-    return (one.mode, one.size, one.tobytes()) == (other.mode, other.size, other.tobytes())
+    if (one.mode, one.size) != (other.mode, other.size):
+        return False
+    if one.format == "PNG" or first[12:16] == b"VP8L":
+        return bool(one.tobytes() == other.tobytes())
+    return distance(on_white(one), on_white(other)) < LOSSY_LEVELS
 
 
 def is_right(request: Request, reply: Reply) -> bool:

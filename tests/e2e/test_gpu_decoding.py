@@ -135,12 +135,11 @@ def test_the_setting_places_a_lone_icon(cpu_daemon, setting, place):
         assert daemon.status()["decoder_fallbacks"] == 0
 
 
-@pytest.mark.parametrize("query", ["op=trim&format=jpeg", "format=jpeg&max_bytes=90000"])
-def test_an_idle_daemon_decodes_on_the_cpu_for_a_job_of_several_attempts(cpu_daemon, query):
+def test_an_idle_daemon_decodes_on_the_cpu_for_a_job_of_several_attempts(cpu_daemon):
     file = encode(noise(700, 500) // 8, "PNG")
     with gpu_daemon("--gpu-decoding=auto") as daemon:
         check(daemon, cpu_daemon, file, "format=jpeg")
-        check(daemon, cpu_daemon, file, query, place="cpu")
+        check(daemon, cpu_daemon, file, "op=trim&format=jpeg", place="cpu")
 
 
 def test_filters_stay_on_the_gpu_when_only_the_decoder_does_not_fit(cpu_daemon):

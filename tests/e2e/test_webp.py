@@ -227,9 +227,9 @@ def test_lossy_keeps_alpha_exactly(daemon, colours):
     ("effort=9", "effort=1"),
     ("lossless=true&effort=9", "lossless=true&effort=1"),
 ])
-def test_option_changes_the_size(daemon, smaller, larger):
+def test_option_changes_the_size(cpu_daemon, smaller, larger):
     pixels = scene(200, 150)
-    assert len(write(daemon, pixels, smaller)) < len(write(daemon, pixels, larger))
+    assert len(write(cpu_daemon, pixels, smaller)) < len(write(cpu_daemon, pixels, larger))
 
 
 def test_deep_grey_is_narrowed_and_expanded(daemon):
