@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Checks that every operation and encoder keeps to the launch budget at its most costly arguments."""
+"""Checks that each operation and encoder keeps to the launch budget at its costliest."""
 
 import argparse
 import sys
