@@ -43,6 +43,16 @@ def scene(width, height, seed=0):
     return np.asarray(coarse.resize((width, height), Image.Resampling.BICUBIC))
 
 
+def chart(width, height):
+    """Thin bars of a few colours on white."""
+    rng = np.random.default_rng(0)
+    pixels = np.full((height, width, 3), 255, np.uint8)
+    colours = rng.integers(0, 200, (4, 3))
+    for x in range(2, width, 7):
+        pixels[rng.integers(height):, x:x + 5] = colours[x % 4]
+    return pixels
+
+
 def stripes(width, height, period):
     wave = 127.5 + 127.5 * np.sin(2 * np.pi * np.arange(width) / period)
     return np.tile(wave.round().astype(np.uint8)[:, None], (height, 1, 1))

@@ -7,7 +7,7 @@ import pytest
 
 import png_file
 from heif_file import FRAMINGS, avif, find_box, framed, info, read_avif
-from images import assert_same, assert_within, noise, scene
+from images import assert_same, assert_within, chart, noise, scene
 
 PIXELS = scene(64, 48)
 
@@ -41,6 +41,31 @@ def test_lossy_result_is_close(daemon, subsampling, levels):
 def test_lossy_result_keeps_alpha_exact(daemon):
     pixels = noise(33, 17, 4)
     assert_same(read(daemon, write(daemon, pixels, "quality=20"))[..., 3], pixels[..., 3])
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+@pytest.mark.parametrize("subsampling", [420, 422, 444])
+def test_hidden_colour_costs_nothing_and_never_shows(daemon, channels, subsampling):
+    visible = np.zeros((47, 65, 1), bool)
+    visible[10:36, 14:52] = True
+    shown = np.array([200, 40, 90, 255][-channels:], np.uint8)
+    files = {write(daemon, np.where(visible, shown, noise(65, 47, channels, seed=seed)
+                                    * (np.arange(channels) < channels - 1)),
+                   f"subsampling={subsampling}") for seed in range(2)}
+    assert len(files) == 1
+    assert_within(read(daemon, files.pop())[10:36, 14:52], np.tile(shown, (26, 38, 1)), 4)
+
+
+def test_lossless_keeps_hidden_colour(daemon):
+    pixels = noise(33, 17, 4)
+    pixels[..., 3] = 0
+    assert_same(read(daemon, write(daemon, pixels, "lossless=true")), pixels)
+
+
+def test_a_graphic_is_far_smaller_than_at_libavifs_fastest(daemon):
+    pixels = chart(320, 240)
+    fastest = avif("-s 9 -y 420 --min 25 --max 25", pixels)
+    assert len(write(daemon, pixels, "quality=60")) < len(fastest) / 2
 
 
 def test_lower_quality_gives_a_smaller_file(daemon):

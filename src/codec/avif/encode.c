@@ -1,4 +1,5 @@
 #include "codec/avif/avif.h"
+#include "codec/avif/planes.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(avifEncoder, avifEncoderDestroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(avifImage, avifImageDestroy)
@@ -51,13 +52,38 @@ static avifResult fill_planes(avifImage *image, const Image *source) {
     return AVIF_RESULT_OK;
 }
 
+/* By effort, from 1. Speed 8 takes three times as long as 9, and saves next to nothing on
+ * photographs. Below 3, a photograph takes minutes. */
+static const int SPEEDS[] = {9, 7, 6, 6, 6, 5, 5, 4, 3};
+
+/* Speed 9 has no palettes, without which a graphic is three times the size. */
+enum { FASTEST_SPEED_FOR_GRAPHICS = 7 };
+
+/* The search for repeated blocks takes five to ten times as long as all the rest. */
+enum { FIRST_EFFORT_WITH_BLOCK_COPY = 5 };
+
+/* Any other encoder would refuse these options. */
+static bool encodes_with_libaom(void) {
+    return g_strcmp0(avifCodecName(AVIF_CODEC_CHOICE_AUTO, AVIF_CODEC_FLAG_CAN_ENCODE), "aom") == 0;
+}
+
+static void configure_for_graphics(avifEncoder *encoder, int32_t effort) {
+    encoder->speed = MIN(encoder->speed, FASTEST_SPEED_FOR_GRAPHICS);
+    if (!encodes_with_libaom())
+        return;
+    /* libaom's own test misses smoothed text. */
+    avifEncoderSetCodecSpecificOption(encoder, "color:tune-content", "screen");
+    if (effort < FIRST_EFFORT_WITH_BLOCK_COPY)
+        avifEncoderSetCodecSpecificOption(encoder, "enable-intrabc", "0");
+}
+
 /* Alpha is always exact, so that what is opaque or clear stays so. */
-static void configure(avifEncoder *encoder, const EncodeOptions *options) {
-    /* Below 3, a photograph takes minutes. */
-    static const int speeds[] = {9, 8, 7, 6, 6, 5, 5, 4, 3};
+static void configure(avifEncoder *encoder, const avifImage *image, const EncodeOptions *options) {
     int quality = options->lossless ? 100 : options->quality;
     encoder->maxThreads = 1;
-    encoder->speed = speeds[clamp32(options->effort, 1, G_N_ELEMENTS(speeds)) - 1];
+    encoder->speed = SPEEDS[clamp32(options->effort, 1, G_N_ELEMENTS(SPEEDS)) - 1];
+    if (avif_planes_are_graphic(image))
+        configure_for_graphics(encoder, options->effort);
 #if AVIF_VERSION_MAJOR >= 1
     encoder->quality = quality;
     encoder->qualityAlpha = AVIF_QUALITY_LOSSLESS;
@@ -92,11 +118,14 @@ GBytes *avif_format_encode(const Image *source, const EncodeOptions *options, GE
     avifRWData file = AVIF_DATA_EMPTY;
     avifResult result = AVIF_RESULT_OUT_OF_MEMORY;
     if (encoder && image) {
-        configure(encoder, options);
         describe_colour(image, options);
         result = fill_planes(image, source);
-        if (result == AVIF_RESULT_OK)
-            result = write_file(encoder, image, &options->metadata, &file);
+    }
+    if (result == AVIF_RESULT_OK) {
+        configure(encoder, image, options);
+        if (!options->lossless)
+            avif_planes_flatten_hidden(image);
+        result = write_file(encoder, image, &options->metadata, &file);
     }
     if (result == AVIF_RESULT_OK)
         return g_bytes_new_with_free_func(file.data, file.size, avifFree, file.data);

@@ -6,15 +6,13 @@
 #include <webp/encode.h>
 #include <webp/mux.h>
 
-/* By effort, from 1. On photographs at equal PSNR, method 2 with little noise shaping takes under
- * half the time of libwebp's default, method 4, for 2 to 4% more bytes. With the usual shaping it
- * needs 5 to 8% more, and method 1 needs 12% more. */
-static const int LOSSY_METHODS[] = {2, 3, 3, 4, 4, 5, 5, 6, 6};
-enum { FASTEST_NOISE_SHAPING = 5 };
+/* By effort, from 1. Method 3 is the fastest whose files are as small as those of libwebp's
+ * default, method 4. Method 2 takes half the time, for 7% more bytes. */
+static const int LOSSY_METHODS[] = {3, 3, 3, 4, 4, 5, 5, 6, 6};
 
-/* From method 3 up libwebp keeps every token of the picture, unless it is told to save memory at
+/* libwebp keeps every token of the picture, unless it is told to save memory at
  * some cost in time. */
-enum { FIRST_METHOD_WITH_TOKENS = 3, MAX_PIXELS_WITH_TOKENS = 4 * 1024 * 1024 };
+enum { MAX_PIXELS_WITH_TOKENS = 4 * 1024 * 1024 };
 
 /* Bytes for each pixel, above the peaks that were measured on noise at quality 100. The plane of
  * alpha in a lossy file goes through the lossless encoder. */
@@ -57,9 +55,8 @@ static int lossy_method(const EncodeOptions *options) {
     return LOSSY_METHODS[clamp64(options->effort, 1, G_N_ELEMENTS(LOSSY_METHODS)) - 1];
 }
 
-static bool keeps_tokens(const Image *shape, const EncodeOptions *options) {
-    return lossy_method(options) >= FIRST_METHOD_WITH_TOKENS &&
-           (int64_t)shape->width * shape->height <= MAX_PIXELS_WITH_TOKENS;
+static bool keeps_tokens(const Image *shape) {
+    return (int64_t)shape->width * shape->height <= MAX_PIXELS_WITH_TOKENS;
 }
 
 static bool configure(WebPConfig *config, const Image *source, const EncodeOptions *options) {
@@ -67,14 +64,13 @@ static bool configure(WebPConfig *config, const Image *source, const EncodeOptio
         return false;
     if (options->lossless) {
         config->exact = true;
-        /* Level 9 is left out: it tries every transform, for many times the time of level 8. */
-        return WebPConfigLosslessPreset(config, (int)clamp64(options->effort - 1, 0, 8));
+        /* Level 0 is left out, since its files can be larger than PNG's. So is level 9: it tries
+         * every transform, for many times the time of level 8. */
+        return WebPConfigLosslessPreset(config, (int)clamp64(options->effort - 1, 1, 8));
     }
     config->quality = (float)options->quality;
     config->method = lossy_method(options);
-    config->low_memory = !keeps_tokens(source, options);
-    if (options->effort <= 1)
-        config->sns_strength = FASTEST_NOISE_SHAPING;
+    config->low_memory = !keeps_tokens(source);
     return true;
 }
 
@@ -114,8 +110,6 @@ static bool compress(WebPConfig *config, WebPPicture *picture, FileBuffer *outpu
     output->size = 0;
     config->partition_limit = 100;
     config->segments = 1;
-    /* The faster methods ignore the limit. */
-    config->method = MAX(config->method, 3);
     return WebPEncode(config, picture);
 }
 
@@ -190,7 +184,7 @@ size_t webp_format_encoder_bytes(const Image *shape, const EncodeOptions *option
         bytes += LOSSLESS_FIXED_BYTES + pixels * LOSSLESS_PIXEL_BYTES;
     if (!options->lossless) {
         bytes += LOSSY_FIXED_BYTES + pixels * LOSSY_PIXEL_BYTES;
-        bytes += keeps_tokens(shape, options) ? pixels * TOKEN_PIXEL_BYTES : 0;
+        bytes += keeps_tokens(shape) ? pixels * TOKEN_PIXEL_BYTES : 0;
     }
     return bytes;
 }
