@@ -38,6 +38,8 @@ typedef struct {
     size_t helper_threads; /* how many more threads than one the library may use */
     int32_t page;          /* the frame or page that is described, from 0 */
     gboolean needs_page;   /* a document: no page of it stands for the whole */
+    gboolean is_lossless;  /* of a format that may be either */
+    int32_t unused;        /* in place of padding */
 } ImageHeader;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "ctl/command_line.h"
 
 #include "base/suggest.h"
+#include "format/format_keys.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@ typedef struct {
 
 #define FIELD(name) .offset = offsetof(CommandLine, name)
 
-static const Flag FLAGS[] = {
+static const Flag LISTED_FLAGS[] = {
     {"server", "ADDRESS", "URL, HOST:PORT or unix:PATH (PRISMD_SERVER)", TEXT, FIELD(server)},
     {"token", "TOKEN", "other users can see this, unlike PRISMD_TOKEN", TEXT, FIELD(token)},
     {"token-file", "FILE", "holds the token", TEXT, FIELD(token_file)},
@@ -66,7 +67,22 @@ static const Flag FLAGS[] = {
     {"help", NULL, "print this", SWITCH, FIELD(help)},
     {"version", NULL, "print the version", SWITCH, FIELD(version)},
 };
-enum { FLAG_COUNT = G_N_ELEMENTS(FLAGS), FIRST_CODE = 256 };
+enum {
+    LISTED_COUNT = G_N_ELEMENTS(LISTED_FLAGS),
+    FLAG_COUNT = LISTED_COUNT + FORMAT_KEY_COUNT,
+    FIRST_CODE = 256,
+};
+
+/* The listed flags are followed by one for each FORMAT.KEY, which is like that of its plain key. */
+static Flag flag_at(int index) {
+    if (index < LISTED_COUNT)
+        return LISTED_FLAGS[index];
+    const char *name = FORMAT_KEYS[index - LISTED_COUNT];
+    const Flag *plain = LISTED_FLAGS;
+    while (strcmp(plain->name, format_key_plain(name)) != 0)
+        plain++;
+    return (Flag){name, plain->value, .type = plain->type};
+}
 
 void query_append(GString *query, const char *key, const char *value) {
     g_string_append_printf(query, "&%s=", key);
@@ -74,8 +90,9 @@ void query_append(GString *query, const char *key, const char *value) {
 }
 
 bool command_line_is_pipeline_key(const char *key) {
-    for (const Flag *flag = FLAGS; flag < FLAGS + FLAG_COUNT; flag++) {
-        if ((flag->type == KEY || flag->type == SWITCH_KEY) && strcmp(flag->name, key) == 0)
+    for (int index = 0; index < FLAG_COUNT; index++) {
+        const Flag flag = flag_at(index);
+        if ((flag.type == KEY || flag.type == SWITCH_KEY) && strcmp(flag.name, key) == 0)
             return true;
     }
     return strcmp(key, "ops") == 0 || strcmp(key, "renditions") == 0;
@@ -120,8 +137,14 @@ static bool refuse_flag(const char *argument, GError **error) {
         return fail(error, ERROR_BAD_SETTING, "%s takes no value", given);
     const char *names[FLAG_COUNT];
     for (int index = 0; index < FLAG_COUNT; index++)
-        names[index] = FLAGS[index].name;
-    const char *near = suggest_nearest(given + strspn(given, "-"), names, FLAG_COUNT);
+        names[index] = flag_at(index).name;
+    const char *name = given + strspn(given, "-");
+    const Format format = format_key_format(name);
+    if (format != FORMAT_NONE && format_key_find(name) < 0 &&
+        command_line_is_pipeline_key(format_key_plain(name)))
+        return fail(error, ERROR_BAD_SETTING, "unknown flag %s; the format %s has no %s of its own",
+                    given, FORMATS[format].name, format_key_plain(name));
+    const char *near = suggest_nearest(name, names, FLAG_COUNT);
     return near ? fail(error, ERROR_BAD_SETTING, "unknown flag %s; did you mean --%s?", given, near)
                 : fail(error, ERROR_BAD_SETTING, "unknown flag %s; --help lists the flags", given);
 }
@@ -135,9 +158,9 @@ bool command_line_read(CommandLine *flags, int count, char **arguments, GError *
                            .retry_seconds = 60};
     struct option table[FLAG_COUNT + 1] = {0};
     for (int index = 0; index < FLAG_COUNT; index++) {
-        const Flag *flag = &FLAGS[index];
-        int takes = flag->type == SWITCH_KEY ? optional_argument : no_argument;
-        table[index] = (struct option){flag->name, flag->value ? required_argument : takes, NULL,
+        const Flag flag = flag_at(index);
+        int takes = flag.type == SWITCH_KEY ? optional_argument : no_argument;
+        table[index] = (struct option){flag.name, flag.value ? required_argument : takes, NULL,
                                        FIRST_CODE + index};
     }
     for (int code; (code = getopt_long(count, arguments, ":h", table, NULL)) != -1;) {
@@ -145,9 +168,12 @@ bool command_line_read(CommandLine *flags, int count, char **arguments, GError *
             return refuse_flag(arguments[optind - 1], error);
         if (code == ':')
             return fail(error, ERROR_BAD_SETTING, "%s needs a value", arguments[optind - 1]);
-        if (code == 'h')
+        if (code == 'h') {
             flags->help = true;
-        else if (!take_flag(flags, &FLAGS[code - FIRST_CODE], optarg, error))
+            continue;
+        }
+        const Flag flag = flag_at(code - FIRST_CODE);
+        if (!take_flag(flags, &flag, optarg, error))
             return false;
     }
     flags->words = arguments + optind;
@@ -164,8 +190,9 @@ void command_line_clear(CommandLine *flags) {
 }
 
 void command_line_print_help(void) {
-    for (const Flag *flag = FLAGS; flag < FLAGS + FLAG_COUNT; flag++) {
+    for (const Flag *flag = LISTED_FLAGS; flag < LISTED_FLAGS + LISTED_COUNT; flag++) {
         g_autofree char *usage = g_strjoin(" ", flag->name, flag->value, NULL);
         printf("  --%-19s %s\n", usage, flag->summary);
     }
+    puts("\nAn encoder's flag may be for one format alone: --avif.quality 55, --jpeg.progressive.");
 }

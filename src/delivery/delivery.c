@@ -9,13 +9,7 @@
 /* The choice also depends on the result's transparency and size, which are not known yet. */
 void delivery_add_accept_to_key(GString *key, const char *header) {
     const Acceptance acceptance = acceptance_read(header);
-    for (Format format = 0; format < FORMAT_COUNT; format++) {
-        if (!format_can_write(format))
-            continue;
-        const int32_t side = FORMATS[format].max_side;
-        g_string_append(key, FORMATS[acceptance_choose(&acceptance, FORMAT_JPEG, side)].name);
-        g_string_append(key, FORMATS[acceptance_choose(&acceptance, FORMAT_PNG, side)].name);
-    }
+    acceptance_append_key(&acceptance, key);
 }
 
 /* A date counts only without tags, and neither counts in a POST. */

@@ -28,7 +28,7 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
         {STARTS("RIFF????WEBP")},
         .is_read = true, .is_written = true, NEEDS(HAVE_WEBP, "libwebp-dev"),
         .max_side = 16383, .holds_alpha = true, .stores_grey_as_rgb = true,
-        .is_lossy = true, .has_lossless_mode = true, .preference = 1,
+        .is_lossy = true, .has_lossless_mode = true,
     },
     [FORMAT_GIF] = {
         "gif", NULL, "GIF", "image/gif", {".gif"},
@@ -48,7 +48,7 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
         .is_read = true, .is_written = true, NEEDS(HAVE_AVIF, "libavif-dev"),
         /* libavif, and so most viewers, read no more pixels than a square of this side has. */
         .max_side = 16384, .holds_alpha = true,
-        .is_lossy = true, .has_lossless_mode = true, .preference = 2,
+        .is_lossy = true, .has_lossless_mode = true,
     },
     [FORMAT_HEIC] = {
         "heic", NULL, "HEIC", "image/heic", {".heic", ".heif", ".hif"},

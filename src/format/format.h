@@ -36,7 +36,6 @@ typedef struct {
     bool is_lossy, has_lossless_mode; /* `quality` applies; `lossless` can turn that off */
     bool suits_graphics;              /* as an input, it should not become a JPEG unasked */
     bool is_universal;                /* a client that accepts any image can show it */
-    int32_t preference;               /* among the newer formats of format=auto; the highest wins */
 } FormatInfo;
 
 extern const FormatInfo FORMATS[FORMAT_COUNT];

@@ -75,15 +75,18 @@ static bool load_formats(bool *chosen, const char *name, const char *list, GErro
     return true;
 }
 
-/* The other keys are for a URL's options to set. */
+/* The other plain keys are for a URL's options to set. */
 static bool load_output(Dialect *dialect, const char *keys, GError **error) {
+    static const char ALLOWED[] = "^((optimize|progressive|effort|\\w+\\.\\w+)=\\w+(&|$))*$";
+    static const char DEFAULTS[] = "{\"optimize\": true}";
     g_autoptr(GError) cause = NULL;
-    if (!g_regex_match_simple("^((optimize|progressive|effort)=\\w+(&|$))+$", keys, G_REGEX_RAW, 0))
-        return fail(error, ERROR_BAD_SETTING,
-                    "imgproxy-output takes optimize, progressive and effort, as in "
-                    "optimize=true&effort=4, not \"%.80s\"",
-                    keys);
-    dialect->output = pipeline_parse(keys, NULL, 0, NULL, &cause);
+    if (keys && !g_regex_match_simple(ALLOWED, keys, G_REGEX_RAW, 0))
+        return fail(
+            error, ERROR_BAD_SETTING,
+            "imgproxy-output takes optimize, progressive, effort and keys for one format, as in "
+            "progressive=true&avif.quality=55, not \"%.80s\"",
+            keys);
+    dialect->output = pipeline_parse(keys, DEFAULTS, strlen(DEFAULTS), NULL, &cause);
     return dialect->output || fail(error, ERROR_BAD_SETTING, "imgproxy-output: %s", cause->message);
 }
 
@@ -114,8 +117,8 @@ static bool check_separator(const char *text, GError **error) {
 
 static char *make_digest(const Settings *settings) {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s\n%s\n%d", settings->imgproxy.output, settings->imgproxy.separator,
-                    settings->imgproxy.only_presets);
+    g_string_printf(text, "%s\n%s\n%d", settings->imgproxy.output ? settings->imgproxy.output : "",
+                    settings->imgproxy.separator, settings->imgproxy.only_presets);
     for (guint index = 0; index < settings->imgproxy.presets->len; index++) {
         const Definition *preset = &g_array_index(settings->imgproxy.presets, Definition, index);
         g_string_append_printf(text, "\n%s=%s", preset->name, preset->text);

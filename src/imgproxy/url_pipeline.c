@@ -47,11 +47,15 @@ static Format choose_format(const ParsedUrl *url, const ImageHeader *header) {
                : FORMAT_JPEG;
 }
 
-static int32_t first_quality(const UrlOptions *options, Format format) {
+static int32_t first_quality(const ParsedUrl *url, Format format) {
+    const UrlOptions *options = &url->options;
     if (options->quality > 0)
         return (int32_t)options->quality;
     if (options->format_qualities[format] > 0)
         return (int32_t)options->format_qualities[format];
+    const int32_t configured = pipeline_given_quality(url->output, format);
+    if (configured > 0)
+        return configured;
     return format == FORMAT_WEBP ? 79 : format == FORMAT_AVIF ? 63 : 80;
 }
 
@@ -63,7 +67,8 @@ static Subsampling subsampling_at(int32_t quality) {
 /* The further a result is over its limit, the more its quality drops. */
 static bool shrink(EncodeOptions *encoding, double excess) {
     enum { LAST_QUALITY = 10 };
-    if (!FORMATS[encoding->format].is_lossy || encoding->quality <= LAST_QUALITY)
+    if (!FORMATS[encoding->format].is_lossy || encoding->lossless ||
+        encoding->quality <= LAST_QUALITY)
         return false;
     encoding->quality = (int32_t)lround(encoding->quality * (excess > 3     ? 0.25
                                                              : excess > 1.5 ? 0.5
@@ -83,7 +88,7 @@ bool imgproxy_url_pipeline(const ParsedUrl *url, const ImageHeader *header, cons
     if (options->format == FORMAT_SVG || !format_can_write(format))
         return fail(error, ERROR_UNENCODABLE,
                     "this build cannot write that format; ask for jpg or png");
-    const int32_t quality = first_quality(options, format);
+    const int32_t quality = first_quality(url, format);
     *pipeline = pipeline_build(&(PipelineParts){
         .defaults = url->output,
         .operation = processing_operation_new(&options->processing, header, format, site),

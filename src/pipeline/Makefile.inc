@@ -1,6 +1,9 @@
 libprismd_a_SOURCES += src/pipeline/describe.c
 libprismd_a_SOURCES += src/pipeline/json.c
 libprismd_a_SOURCES += src/pipeline/output.c src/pipeline/output.h
+libprismd_a_SOURCES += src/pipeline/output_keys.c src/pipeline/output_keys.h
+libprismd_a_SOURCES += src/pipeline/encoding.c src/pipeline/encoding.h
+libprismd_a_SOURCES += src/pipeline/quality.c src/pipeline/quality.h
 libprismd_a_SOURCES += src/pipeline/output_tensor.c src/pipeline/output_tensor.h
 libprismd_a_SOURCES += src/pipeline/parsed.h
 libprismd_a_SOURCES += src/pipeline/parse.c src/pipeline/pipeline.h

@@ -1,4 +1,4 @@
-/* The choice of a format for format=auto. */
+/* What a client accepts, for format=auto. */
 #pragma once
 
 #include "format/format.h"
@@ -14,6 +14,16 @@ Acceptance acceptance_read(const char *header);
 /* How much such a header wants a type that it names in full; 0 if it does not name it. */
 float accept_weight(const char *header, const char *type);
 
-/* The most wanted format that holds this many pixels a side. Of equals it takes AVIF, then WebP,
- * then `plain`, which is JPEG or PNG and also serves a client that wants none. */
-Format acceptance_choose(const Acceptance *acceptance, Format plain, int32_t longest_side);
+/* Appends a text that two clients share only if acceptance_choose always gives them the same. */
+void acceptance_append_key(const Acceptance *acceptance, GString *key);
+
+enum { AUTO_FORMAT_COUNT = 4 };
+
+/* JPEG, PNG, WebP and AVIF, from the best for a result to the worst. */
+typedef struct {
+    Format formats[AUTO_FORMAT_COUNT];
+} Ranking;
+
+/* The most wanted format that holds this many pixels a side, and of equals the best. A client that
+ * wants none gets the better of JPEG and PNG. */
+Format acceptance_choose(const Acceptance *acceptance, Ranking ranking, int32_t longest_side);

@@ -11,12 +11,16 @@ static Value integer(int32_t number) {
     return (Value){.given = true, .keyword = NO_KEYWORD, .integer = number};
 }
 
+int32_t pipeline_given_quality(const Pipeline *pipeline, Format format) {
+    return output_value(pipeline->output, format, OUTPUT_QUALITY)->integer;
+}
+
 Pipeline *pipeline_build(const PipelineParts *parts) {
     Pipeline *pipeline = pipeline_new(NULL);
     Value *output = memcpy(pipeline->output, parts->defaults->output, sizeof pipeline->output);
     output[OUTPUT_FORMAT] =
         keyword(find_word(OUTPUT_KEYS.items[OUTPUT_FORMAT].keywords, FORMATS[parts->format].name));
-    output[OUTPUT_QUALITY] = integer(parts->quality);
+    output[output_key_for(parts->format, OUTPUT_QUALITY)] = integer(parts->quality);
     output[OUTPUT_SUBSAMPLING] = keyword((int32_t)parts->subsampling);
     output[OUTPUT_METADATA] = keyword(parts->keeps_tags ? CHOICE_KEEP : 0);
     output[OUTPUT_COLORSPACE] = keyword(parts->keeps_profile ? CHOICE_KEEP : 0);

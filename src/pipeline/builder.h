@@ -11,10 +11,13 @@ typedef struct {
     Operation *operation;     /* the only one; it has no arguments, and is taken with its `free` */
     Format format;
     int32_t quality;
-    Subsampling subsampling;
+    Subsampling subsampling; /* unless the defaults have one for this format alone */
     SizeLimit limit;
     bool keeps_tags, keeps_profile;
     bool keeps_copyright; /* EXIF's notice and artist, even without the other tags */
 } PipelineParts;
+
+/* What the output keys give for this format; 0 if they give none. */
+int32_t pipeline_given_quality(const Pipeline *pipeline, Format format);
 
 Pipeline *pipeline_build(const PipelineParts *parts);

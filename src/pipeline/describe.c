@@ -1,6 +1,7 @@
 /* The argument tables, and parsed pipelines, as JSON. */
 #include "ops/watermark.h"
 #include "pipeline/parsed.h"
+#include "pipeline/quality.h"
 
 #include <string.h>
 
@@ -59,11 +60,26 @@ static json_t *describe_operation(const Operation *operation) {
                      describe_arguments(operation->arguments));
 }
 
+/* A key's `formats` are those for which it may also be given as FORMAT.KEY. */
+static json_t *describe_output_keys(void) {
+    json_t *list = describe_arguments(OUTPUT_PLAIN_KEYS), *description;
+    size_t key;
+    json_array_foreach(list, key, description) {
+        json_t *formats = json_array();
+        for (Format format = 0; format < FORMAT_COUNT; format++) {
+            if (output_key_for(format, (int32_t)key) != (int32_t)key)
+                json_array_append_new(formats, json_string(FORMATS[format].name));
+        }
+        json_object_set_new(description, "formats", formats);
+    }
+    return list;
+}
+
 json_t *pipeline_describe_operations(const Site *site) {
     json_t *list = json_array();
     for (const Operation *const *operation = site_operations(site); *operation; operation++)
         json_array_append_new(list, describe_operation(*operation));
-    return json_pack("{so so}", "ops", list, "output", describe_arguments(OUTPUT_KEYS));
+    return json_pack("{so so}", "ops", list, "output", describe_output_keys());
 }
 
 /* Parsed pipelines. `digest` takes what decides the result and yet is not in their JSON. */
@@ -154,11 +170,21 @@ static json_t *describe_pipeline(const Pipeline *pipeline, GChecksum *digest) {
     return description;
 }
 
+static void digest_default_qualities(GChecksum *digest) {
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        for (int32_t effort = 1; FORMATS[format].is_lossy && effort <= CODEC_MAX_EFFORT; effort++) {
+            const guchar quality = (guchar)quality_like_jpeg(format, effort, DEFAULT_JPEG_QUALITY);
+            g_checksum_update(digest, &quality, 1);
+        }
+    }
+}
+
 json_t *pipeline_describe(const Pipeline *pipeline) {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     json_t *description = describe_pipeline(pipeline, digest);
     g_autofree char *text = json_dumps(description, JSON_COMPACT);
     digest_text(digest, text);
+    digest_default_qualities(digest);
     return json_pack("{so ss#}", "pipeline", description, "digest", g_checksum_get_string(digest),
                      DIGEST_DIGITS);
 }

@@ -78,9 +78,9 @@ static bool read_member(Pipeline *pipeline, const char *key, json_t *value, GErr
             return fail(error, ERROR_BAD_PIPELINE, "preset must be a string that names a preset");
         return pipeline_name_preset(pipeline, json_string_value(value), error);
     }
-    int32_t index = arguments_find(OUTPUT_KEYS, key);
+    int32_t index = output_key_find(key);
     if (index < 0)
-        return fail_unknown_argument(error, "key", key, OUTPUT_KEYS, OWN_KEYS);
+        return fail_unknown_output_key(error, key, OWN_KEYS);
     return argument_read_json(&OUTPUT_KEYS.items[index], value, &pipeline->output[index], error);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ops/operation.h"
-#include "pipeline/output.h"
+#include "pipeline/encoding.h"
 #include "pipeline/site.h"
 #include "pipeline/size_limit.h"
 

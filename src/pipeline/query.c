@@ -128,7 +128,7 @@ bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error) {
 /* Other services take operations and sizes as keys of their own. */
 bool pipeline_check_key(const Site *site, const char *key, const char *value, GError **error) {
     static const char *const OWN_KEYS[] = {"op", "preset", "pipeline", NULL};
-    if (find_word(OWN_KEYS, key) >= 0 || arguments_find(OUTPUT_KEYS, key) >= 0)
+    if (find_word(OWN_KEYS, key) >= 0 || output_key_find(key) >= 0)
         return true;
     const Operation *operation = site_find_operation(site, key, NULL);
     g_autofree char *call = NULL;
@@ -144,7 +144,7 @@ bool pipeline_check_key(const Site *site, const char *key, const char *value, GE
     else if (g_ascii_strcasecmp(key, "height") == 0)
         call = g_strdup_printf("resize:height=%.60s", value);
     else
-        return fail_unknown_argument(error, "key", key, OUTPUT_KEYS, OWN_KEYS);
+        return fail_unknown_output_key(error, key, OWN_KEYS);
     return fail(error, ERROR_BAD_PIPELINE, "unknown key '%s'. Operations follow op=, as in op=%s",
                 key, call);
 }
@@ -161,7 +161,7 @@ static bool read_key(Pipeline *pipeline, const char *key, char *value, const cha
         *json = value;
         return true;
     }
-    int32_t index = arguments_find(OUTPUT_KEYS, key);
+    int32_t index = output_key_find(key);
     if (index < 0)
         return pipeline_check_key(pipeline->site, key, value, error);
     return argument_read_text(&OUTPUT_KEYS.items[index], value, &pipeline->output[index], error);

@@ -79,8 +79,9 @@ bool rendition_blame(const char *name, GError **error) {
 void rendition_output(const Pipeline *shared, const Pipeline *own, Value *output) {
     for (int32_t key = 0; key < OUTPUT_KEY_COUNT; key++) {
         /* The format comes first, and only a tensor has use for a tensor's keys. */
+        const bool is_for_tensors = key >= OUTPUT_DTYPE && key <= OUTPUT_STD;
         const bool inherits =
-            !own->output[key].given && (key < OUTPUT_DTYPE || output_is_tensor(output));
+            !own->output[key].given && (!is_for_tensors || output_is_tensor(output));
         output[key] = inherits ? shared->output[key] : own->output[key];
     }
 }

@@ -29,7 +29,7 @@ static const Call *call_left_to_tensor(const Branch *branch) {
 static bool lower_tensor(const Branch *branch, Canvas *canvas, PlanResult *result, GError **error) {
     const Call *last = call_left_to_tensor(branch);
     const Correlation correlation = last ? convolve_correlation(last->values) : (Correlation){0};
-    result->encoding = output_encoding(branch->output, FORMAT_NPY);
+    result->encoding = (EncodeOptions){.format = FORMAT_NPY};
     return output_lower_tensor(canvas, branch->output, last ? &correlation : NULL, &result->output,
                                error);
 }
@@ -51,12 +51,12 @@ static bool lower_picture(const Lowering *lowering, const Branch *branch, Canvas
     const Input *input = lowering->input;
     PlanResult *result = &plan->results[branch->index];
     const EncoderHint *hint = &lowering->options->hints[branch->index];
-    const Format format = output_format(branch->output, &lowering->pipeline->acceptance,
-                                        input->header.format, canvas);
+    result->encoding = encoding_choose(&(EncodingFacts){
+        branch->output, &lowering->pipeline->acceptance, &input->header, input->file.size, canvas});
+    const Format format = result->encoding.format;
     const Codec *codec = codec_for(format);
-    if (!output_lower(canvas, branch->output, format, error))
+    if (!output_lower(canvas, branch->output, &result->encoding, error))
         return false;
-    result->encoding = output_encoding(branch->output, format);
     result->encoding.metadata =
         fitting_metadata(&input->metadata, branch->output, &input->header, canvas, format);
     quality_search_apply(&hint->search, &result->encoding);

@@ -56,7 +56,8 @@ function numberControl(argument, text, change) {
   if (span <= 0 || span > (minimum < 0 ? 1e3 : 1e5)) return [box, words];
 
   // Where the useful values are the small ones, they get most of the slider's length.
-  const startsLow = minimum >= 0 && Number(argument.default ?? minimum) <= minimum + span / 8;
+  const usual = Number(argument.default ?? (argument.name === "quality" ? maximum : minimum));
+  const startsLow = minimum >= 0 && usual <= minimum + span / 8;
   const power = startsLow ? Math.max(1, Math.log10(span)) : 1;
   const steps =
     argument.type === "integer" && power === 1 ? Math.min(span, SLIDER_STEPS) : SLIDER_STEPS;

@@ -1,6 +1,6 @@
 #include "routes/openapi_pipeline.h"
 
-#include "pipeline/output.h"
+#include "pipeline/output_keys.h"
 
 json_t *openapi_reference(const char *section, const char *name) {
     return json_pack("{ss+++}", "$ref", "#/components/", section, "/", name);
@@ -83,11 +83,18 @@ static json_t *explain_key(const Argument *key) {
                          : json_string(key->summary);
 }
 
-static void add_output_keys(json_t *schemas, json_t *parameters, const json_t *keys) {
+static json_t *explain_format_key(const Argument *key) {
+    return json_sprintf("Takes the place of %s if the result is %s", format_key_plain(key->name),
+                        FORMATS[format_key_format(key->name)].title);
+}
+
+static void add_output_keys(json_t *schemas, json_t *parameters, const json_t *plain_keys) {
     for (int32_t index = 0; index < OUTPUT_KEY_COUNT; index++) {
         const Argument *key = &OUTPUT_KEYS.items[index];
-        json_auto_t *explanation = explain_key(key);
-        json_auto_t *schema = describe_values(schemas, json_array_get(keys, (size_t)index));
+        const bool is_plain = index < OUTPUT_PLAIN_KEY_COUNT;
+        const int32_t plain = is_plain ? index : output_key_find(format_key_plain(key->name));
+        json_auto_t *explanation = is_plain ? explain_key(key) : explain_format_key(key);
+        json_auto_t *schema = describe_values(schemas, json_array_get(plain_keys, (size_t)plain));
         json_object_set_new(parameters, key->name,
                             json_pack("{ss ss sO so}", "name", key->name, "in", "query",
                                       "description", explanation, "schema", json_copy(schema)));

@@ -89,6 +89,8 @@ def test_the_etag_follows_the_file_the_pipeline_and_the_format(fetcher, root):
     put(root / "b.png", IMAGE)
     etags = [etag(), etag("op=invert"), etag("format=auto"),
              etag("format=auto", Accept="image/jpeg"),
+             etag("format=auto", Accept="image/webp,image/avif"),
+             etag("format=auto", Accept="image/webp,image/avif;q=0.5"),
              *(fetcher.request("POST", target("local:///b.png"), f'{{"quality": {quality}}}')
                .headers["ETag"] for quality in (10, 20))]
     assert etag("format=auto", Accept="text/html,image/*;q=0.8") == etags[2]

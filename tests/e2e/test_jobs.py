@@ -66,7 +66,10 @@ def test_without_a_broker_the_routes_name_the_setting(daemon):
     assert daemon.status()["jobs"] is None
 
 
-@pytest.mark.parametrize("pipeline", ["op=invert", "?op=invert", {"ops": ["invert"]}])
+@pytest.mark.parametrize("pipeline", [
+    "op=invert", "?op=invert", {"ops": ["invert"]},
+    {"ops": ["invert"], "progressive": True, "png.progressive": False},
+])
 def test_a_job_gives_the_bytes_of_a_request(rig, pipeline):
     reply = submit(rig.daemon, source=SOURCE, pipeline=pipeline, destination="local:///x/y z/é.*")
     job_id = accepted(reply)

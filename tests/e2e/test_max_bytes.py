@@ -23,7 +23,7 @@ def at_quality(daemon, query, quality):
 @pytest.mark.parametrize("quality", [1, 37, 84])
 def test_result_has_the_best_quality_that_fits(daemon, query, quality):
     limit = len(at_quality(daemon, query, quality))
-    result = daemon.process(PHOTO, f"{query}&max_bytes={limit}").content()
+    result = daemon.process(PHOTO, f"{query}&quality=85&max_bytes={limit}").content()
     assert len(result) <= limit
     # Sizes do not always grow with the quality, so any that fits below one that does not will do.
     for found in range(max(quality - 3, 1), 86):

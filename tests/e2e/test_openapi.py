@@ -1,6 +1,7 @@
 """/openapi.json is valid, and says what the daemon does."""
 
 import io
+import itertools
 import json
 import re
 import shutil
@@ -263,7 +264,10 @@ def test_each_output_key_takes_what_its_schema_takes(guarded, description):
         name = key["name"]
         schema = components["parameters"][name]["schema"]
         assert "default" not in schema
-        for value in [*probes(schema), key.get("default", 1 if key["type"] != "keyword" else {})]:
+        usual = key.get("default", {"keyword": {}, "boolean": True}.get(key["type"], 1))
+        names = [name, *(f"{each}.{name}" for each in key["formats"])]
+        assert all(components["parameters"][each]["schema"] == schema for each in names)
+        for name, value in itertools.product(names, [*probes(schema), usual]):
             pipeline = {name: value} | ({} if name == "format" else {"format": "npy"})
             pipeline = pipeline | {"dtype": "float32"} if name in ("mean", "std") else pipeline
             for whole in (pipeline, {"renditions": {"only": pipeline}}):

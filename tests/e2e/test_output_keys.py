@@ -1,4 +1,4 @@
-"""format=auto and metadata=keep."""
+"""The output keys lossless, page and metadata."""
 
 import io
 
@@ -8,43 +8,11 @@ from PIL import Image
 import jpeg_file
 from images import assert_same, corpus, decode, encode, noise
 
-BROWSER = "image/avif,image/webp,image/apng,image/svg+xml,image/*,*/*;q=0.8"
-PHOTO, LOGO = encode(noise(24, 16)), encode(noise(24, 16, 4), "PNG")
+PHOTO = encode(noise(24, 16))
 ORIENTATION, ARTIST, GPS = 0x0112, 0x013B, 0x8825
 XMP = (b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="rdf"><rdf:Description '
        b'xmlns:tiff="tiff" xmlns:dc="dc" tiff:Orientation="6" dc:title="Harbour"/></rdf:RDF>'
        b"</x:xmpmeta>")
-
-
-def negotiate(daemon, file, accept, query=""):
-    headers = {"Accept": accept} if accept else {}
-    reply = daemon.request("POST", f"/v1/process?format=auto&{query}", file, headers)
-    assert reply.content() and reply.headers["Vary"] == "Accept"
-    return reply.headers.get_content_subtype()
-
-
-@pytest.mark.parametrize("file, accept, expected", [
-    (PHOTO, BROWSER, "avif"), (PHOTO, "image/webp,*/*", "webp"), (PHOTO, "*/*", "jpeg"),
-    (PHOTO, None, "jpeg"), (PHOTO, "text/html", "jpeg"), (PHOTO, "image/png", "png"),
-    (PHOTO, "image/avif;q=0, IMAGE/WEBP ; q=0.5", "webp"), (PHOTO, "image/webpx", "jpeg"),
-    (PHOTO, "image/avif;q=0.5,image/*", "jpeg"), (LOGO, "image/*", "png"),
-    (LOGO, "image/webp,image/*", "webp"),
-], ids=lambda value: "" if isinstance(value, bytes) else value)
-def test_auto_follows_accept(daemon, file, accept, expected):
-    assert negotiate(daemon, file, accept) == expected
-
-
-def test_auto_passes_over_a_format_that_cannot_hold_the_result(daemon):
-    assert negotiate(daemon, PHOTO, "image/webp,*/*", "op=resize:16384:8:fill") == "jpeg"
-
-
-@pytest.mark.parametrize("query", ["lossless=true", "channels=rgba"])
-def test_auto_passes_over_jpeg_when_a_key_rules_it_out(daemon, query):
-    assert negotiate(daemon, PHOTO, "image/jpeg,*/*;q=0.8", query) == "png"
-
-
-def test_only_auto_varies(daemon):
-    assert "Vary" not in daemon.request("POST", "/v1/process", PHOTO, {"Accept": BROWSER}).headers
 
 
 def test_jpeg_cannot_be_lossless(daemon):

@@ -29,6 +29,8 @@ def folder(tmp_path, monkeypatch):
     ("out.jpg --op blur:2 --op invert --quality=50", "out.jpg",
      "op=blur:2&op=invert&quality=50&format=jpeg"),
     ("out.JPEG --progressive", "out.JPEG", "format=jpeg&progressive=true"),
+    ("out.jpg --jpeg.progressive --jpeg.quality 40 --avif.effort=3", "out.jpg",
+     "format=jpeg&progressive=true&quality=40"),
     ("out.bin --format npy --dtype float32", "out.bin", "format=npy&dtype=float32"),
     ("new/ --format jpeg", "new/in.jpg", "format=jpeg"),
     ("out --preset soft", "out", "preset=soft"),
@@ -108,6 +110,9 @@ def test_renditions_land_beside_the_output(daemon, folder):
     ("process in.png /dev/full", 1, "No space"),
     ("status --server unix:absent", 1, "unix:absent: Could"),
     ("status --server unix:absent", 1, "start prismd"),
+    ("process in.png out.png --png.quality 50", 2, "png has no quality"),
+    ("process in.png out.png --avif.qualty 50", 2, "did you mean --avif.quality"),
+    ("process in.png out.png --avif.quality 0", 2, "avif.quality must be"),
     ("ops nothing", 2, "unknown operation"),
 ])
 def test_a_mistake_is_named_and_harms_nothing(daemon, folder, words, status, cause):

@@ -186,6 +186,8 @@ static void bad_settings_name_their_cause_and_no_secret(void **state G_GNUC_UNUS
         {"imgproxy-auto-formats = jxl", "webp, avif"},
         {"imgproxy-output = op=invert", "takes optimize"},
         {"imgproxy-output = effort=0", "effort"},
+        {"imgproxy-output = quality=50", "keys for one format"},
+        {"imgproxy-output = png.quality=50", "Use png.progressive"},
         {"imgproxy-separator = /", "punctuation"},
         {"[imgproxy-presets]\n\na = w:x", "line 3: width takes"},
         {"[imgproxy-presets]\na = pr:b", "unknown preset"},

@@ -141,6 +141,8 @@ bool avif_format_read_header(Encoded input, ImageHeader *header, GError **error)
         .orientation = orientation_of(image),
         .frames = MAX(decoder->imageCount, 1),
         .has_profile = image->icc.size > 0 || cicp_needs_profile(cicp_of(image), colours),
+        /* Only the AV1 data knows for certain, but lossy encoders have no reason to store RGB. */
+        .is_lossless = image->matrixCoefficients == AVIF_MATRIX_COEFFICIENTS_IDENTITY,
     };
     Image target = header_shape(header, 1);
     header->decoder_bytes = decoder_bytes(decoder, &target, input.size);

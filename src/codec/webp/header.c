@@ -43,6 +43,7 @@ bool webp_format_read_header(Encoded input, ImageHeader *header, GError **error)
         .type = SAMPLE_U8,
         .orientation = exif.size > 0 ? exif_orientation(exif) : 1,
         .has_profile = sound_profile(container.profile).size > 0,
+        .is_lossless = true,
     };
     for (; container.unread.size > 0; header->frames++) {
         WebpFrame frame;
@@ -53,6 +54,7 @@ bool webp_format_read_header(Encoded input, ImageHeader *header, GError **error)
             frame.disposes || (header->frames == 0 && !webp_frame_fills(&frame, &container));
         if (frame.has_alpha || bares_canvas)
             header->channels = 4;
+        header->is_lossless &= frame.lossless;
         size_t bytes = frame_decoder_bytes(&frame, container.animated);
         header->decoder_bytes = MAX(header->decoder_bytes, bytes);
     }
