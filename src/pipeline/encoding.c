@@ -56,8 +56,8 @@ static bool has_alpha(const EncodingFacts *facts) {
     return asked ? asked == 4 : canvas_has_alpha(facts->canvas);
 }
 
-/* AVIF is smaller than WebP only from the second effort on, and only without alpha. It also comes
- * first for a request that tunes it, or that wants more chroma than WebP holds. */
+/* AVIF is reliably smaller than WebP only from the second effort on, and without alpha. It also
+ * comes first for a request that tunes it, or that wants more chroma than WebP holds. */
 static bool prefers_avif(const EncodingFacts *facts) {
     const Value *output = facts->output;
     if (output_value(output, FORMAT_AVIF, OUTPUT_SUBSAMPLING)->keyword != SUBSAMPLING_420)
