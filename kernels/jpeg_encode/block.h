@@ -7,10 +7,12 @@
 typedef struct {
     FourWords row_pairs[4];
     int32_t previous_sum; /* of the samples of the block whose DC value predicts this one's */
-    uint32_t table;       /* 0 for luma, 1 for chroma */
-    uint32_t order;       /* among the segment's blocks in the file */
-    bool exists;          /* the last segment may be short */
-    bool is_dummy;        /* only fills an MCU: it repeats the DC value, and has no others */
+    uint32_t component;
+    uint32_t table;     /* 0 for luma, 1 for chroma */
+    uint32_t mcu, part; /* the part is which of the MCU's luma blocks it is */
+    uint32_t order;     /* among the segment's blocks in the file */
+    bool exists;        /* the last segment may be short */
+    bool is_dummy;      /* only fills an MCU: it repeats the DC value, and has no others */
 } Block;
 
 /* A bit for each luma block of the MCU that has pixels of the image. */
@@ -46,7 +48,10 @@ PORTABLE Block take_block(const Samples *samples, const Image *image, const Jpeg
         is_luma ? thread + luma_blocks : chroma_block(shape, group - luma_blocks, in_segment + 1);
 
     Block block;
+    block.component = is_luma ? 0 : group + 1 - luma_blocks;
     block.table = !is_luma;
+    block.mcu = mcu;
+    block.part = part;
     block.order = in_segment * shape.blocks + (is_luma ? part : group);
     block.exists = mcu < encoding->mcu_count;
     block.is_dummy = false;

@@ -40,13 +40,19 @@ PORTABLE ListReader open_list(Columns *columns, Coefficients list) {
     return reader;
 }
 
-PORTABLE Coefficient take_coefficient(ListReader *reader) {
-    const int32_t value = entry_value(reader->entry);
-    const uint32_t base = reader->entry - (uint32_t)value;
-    const Coefficient taken = {base - reader->base, digits_of(value)};
-    reader->base = base;
+PORTABLE uint32_t take_entry(ListReader *reader) {
+    const uint32_t entry = reader->entry;
     reader->place += ROW_BYTES;
     reader->entry = *column_word(reader->columns, reader->place);
+    return entry;
+}
+
+PORTABLE Coefficient take_coefficient(ListReader *reader) {
+    const uint32_t entry = take_entry(reader);
+    const int32_t value = entry_value(entry);
+    const uint32_t base = entry - (uint32_t)value;
+    const Coefficient taken = {base - reader->base, digits_of(value)};
+    reader->base = base;
     return taken;
 }
 
@@ -59,7 +65,7 @@ PORTABLE uint32_t symbol_of(Coefficient coefficient) {
     return coefficient.gap / (POSITION_STEP / 16) - 16 + significant_bits(coefficient.digits);
 }
 
-/* `code` is one of EncodingCoder.codes, and the significant bits of `digits` fill its zeros. */
+/* `code` is one of EncodingCodes, and the significant bits of `digits` fill its zeros. */
 PORTABLE void put_code(BitWriter *writer, uint32_t code, int32_t digits) {
     const uint32_t extra = (uint32_t)digits & ~(~0u << significant_bits(digits));
     const uint32_t overflow = funnel_left(0, writer->pending, code);
@@ -73,13 +79,21 @@ PORTABLE void put_code(BitWriter *writer, uint32_t code, int32_t digits) {
     }
 }
 
+/* `top` is where the writer began. */
+PORTABLE CodedBlock finish_block(const BitWriter *writer, uint32_t top) {
+    *column_word(writer->columns, writer->place) = funnel_right(writer->pending, 0, writer->count);
+    const uint32_t bits = (writer->place - top) / (ROW_BYTES / 32) + writer->count;
+    CodedBlock coded = {(uint16_t)top, (uint16_t)bits};
+    return coded;
+}
+
 /* The bits replace the list in the thread's column, and never overtake it: an entry gives at most
  * 26, and a head start of two rows covers the DC value and three runs of sixteen zeros. */
-PORTABLE CodedBlock code_block(const Block *block, const EncodingCoder *coder, Columns *columns,
-                               uint32_t thread) {
-    const uint32_t top = thread * (uint32_t)sizeof(uint32_t);
-    const Coefficients list = transform_block(block, coder, columns, top);
-    const uint32_t *codes = coder->codes[block->table];
+PORTABLE CodedBlock code_block(const Block *block, const EncodingQuantiser *quantiser,
+                               const uint32_t *codes, Columns *columns, uint32_t thread) {
+    const uint32_t top = column_top(thread);
+    const Levels nowhere = {NULL, 0};
+    const Coefficients list = transform_block(block, quantiser, columns, top, nowhere);
     ListReader reader = open_list(columns, list);
     BitWriter writer = {columns, top, 0, 0};
     const int32_t dc = digits_of(list.dc_difference);
@@ -93,17 +107,17 @@ PORTABLE CodedBlock code_block(const Block *block, const EncodingCoder *coder, C
     }
     if (ends_in_zeros(&reader))
         put_code(&writer, codes[SYMBOL_END_OF_BLOCK], 0);
-    *column_word(columns, writer.place) = funnel_right(writer.pending, 0, writer.count);
-    const uint32_t bits = (writer.place - top) / (ROW_BYTES / 32) + writer.count;
-    CodedBlock coded = {(uint16_t)top, (uint16_t)(block->exists ? bits : 0)};
+    CodedBlock coded = finish_block(&writer, top);
+    coded.bits = block->exists ? coded.bits : 0;
     return coded;
 }
 
 /* Adds the symbols that code_block would write to `counts`, which are indexed as codes are. */
-PORTABLE void count_block(const Block *block, const EncodingCoder *coder, Columns *columns,
+PORTABLE void count_block(const Block *block, const EncodingQuantiser *quantiser, Columns *columns,
                           uint32_t thread, uint32_t *counts) {
+    const Levels nowhere = {NULL, 0};
     const Coefficients list =
-        transform_block(block, coder, columns, thread * (uint32_t)sizeof(uint32_t));
+        transform_block(block, quantiser, columns, column_top(thread), nowhere);
     ListReader reader = open_list(columns, list);
     shared_add(counts + ENCODING_AC_SYMBOLS + significant_bits(digits_of(list.dc_difference)), 1);
     ROLLED while (reader.place != list.end) {

@@ -2,9 +2,12 @@
  * Tables are numbered as they stand in the file: luma DC, luma AC, chroma DC, chroma AC. */
 #pragma once
 
+#include "kernels/block.h"
 #include "kernels/jpeg_encode/scratch.h"
 
 enum {
+    FITTING_THREADS = ENCODING_AC_SYMBOLS,
+    SCAN_TABLES = 4,
     /* A symbol that never occurs takes the code of all ones, which the standard forbids. */
     RESERVED_SYMBOL = ENCODING_AC_SYMBOLS,
     TREE_LEAVES = RESERVED_SYMBOL + 1,
@@ -27,10 +30,6 @@ typedef struct {
     uint8_t segment[DHT_SYMBOLS + ENCODING_AC_SYMBOLS]; /* the result, from its marker on */
     uint32_t segment_bytes;
 } Fitting;
-
-PORTABLE uint32_t table_count(const JpegEncoding *encoding) {
-    return encoding->sampling == ENCODING_GREY ? 2 : 4;
-}
 
 PORTABLE uint32_t table_symbols(uint32_t table) {
     return table % 2 ? ENCODING_AC_SYMBOLS : ENCODING_DC_SYMBOLS;
@@ -125,7 +124,7 @@ PORTABLE void limit_lengths(uint16_t *codes_of_length) {
 }
 
 /* From sorted leaves to the DHT segment and the codes. */
-PORTABLE void fit_table(Fitting *fitting, uint32_t table, EncodingCoder *coder) {
+PORTABLE void fit_table(Fitting *fitting, uint32_t table, EncodingCodes *codes) {
     uint32_t leaf_count = 1;
     for (uint32_t symbol = 0; symbol < table_symbols(table); symbol++)
         leaf_count += fitting->counts[symbol] > 0;
@@ -142,26 +141,57 @@ PORTABLE void fit_table(Fitting *fitting, uint32_t table, EncodingCoder *coder) 
     segment[DHT_BODY] = (uint8_t)(table % 2 << 4 | table / 2);
     for (uint32_t length = 1; length <= MAX_CODE_BITS; length++)
         segment[DHT_BODY + length] = (uint8_t)fitting->codes_of_length[length];
-    encoding_assign_codes(coder, segment + DHT_BODY);
+    encoding_assign_codes(codes, segment + DHT_BODY);
 }
 
-/* Puts the fitted segments in place of the standard ones, which hold every symbol and so are no
- * shorter. Each of `threads` threads copies a share. */
-PORTABLE void replace_segments(const Step *step, const Fitting *fittings, uint32_t thread,
-                               uint32_t threads) {
-    const EncodingTables *standard = (const EncodingTables *)step->table;
-    EncodingTables *fitted = &scratch_of(step).fitted->tables;
-    uint32_t position = standard->huffman_position;
-    for (uint32_t table = 0; table < table_count(&step->jpeg_encoding); table++) {
-        for (uint32_t index = thread; index < fittings[table].segment_bytes; index += threads)
-            fitted->header[position + index] = fittings[table].segment[index];
-        position += fittings[table].segment_bytes;
+/* One thread's share of it. No table has more symbols than a standard one, so it fits. */
+PORTABLE void write_scan_header(const Step *step, uint32_t scan, const Fitting *fittings,
+                                uint32_t thread) {
+    const EncodingTables *tables = tables_of(step);
+    const EncodingScan script = tables->scans[scan];
+    EncodingHuffman *huffman = &scratch_of(step).fitted[scan].huffman;
+    uint32_t position = 0;
+    for (uint32_t table = 0; table < SCAN_TABLES; table++) {
+        const uint32_t bytes = script.tables >> table & 1 ? fittings[table].segment_bytes : 0;
+        for (uint32_t index = thread; index < bytes; index += FITTING_THREADS)
+            huffman->header[position + index] = fittings[table].segment[index];
+        position += bytes;
     }
-    const uint32_t scan_bytes = standard->header_bytes - standard->scan_position;
-    for (uint32_t index = thread; index < scan_bytes; index += threads)
-        fitted->header[position + index] = standard->header[standard->scan_position + index];
-    if (thread == 0) {
-        fitted->scan_position = position;
-        fitted->header_bytes = position + scan_bytes;
+    if (thread < script.marker_bytes)
+        huffman->header[position + thread] = tables->scan_markers[scan][thread];
+    if (thread == 0)
+        huffman->header_bytes = position + script.marker_bytes;
+}
+
+/* The codes are cleared too, since threads past the end of the image use any of them. */
+PORTABLE void prepare_scan(const Step *step, uint32_t scan) {
+    FourWords *vectors = (FourWords *)&scratch_of(step).fitted[scan];
+    const FourWords zeros = {{0}};
+    EACH_THREAD (thread, FITTING_THREADS) {
+        for (uint32_t index = thread; index < sizeof(Fitted) / sizeof zeros;
+             index += FITTING_THREADS)
+            vectors[index] = zeros;
+    }
+}
+
+/* All threads sort the symbols; one thread of a warp of its own then builds each tree. */
+PORTABLE void fit_scan(const Step *step, uint32_t scan, Fitting *fittings) {
+    Fitted *fitted = &scratch_of(step).fitted[scan];
+    const uint32_t used = tables_of(step)->scans[scan].tables;
+    EACH_THREAD (symbol, FITTING_THREADS) {
+        for (uint32_t table = 0; table < SCAN_TABLES; table++)
+            fittings[table].counts[symbol] =
+                symbol < table_symbols(table) ? table_counts(fitted, table)[symbol] : 0;
+    }
+    EACH_THREAD (symbol, FITTING_THREADS) {
+        for (uint32_t table = 0; table < SCAN_TABLES; table++)
+            sort_leaf(&fittings[table], table, symbol);
+    }
+    EACH_THREAD (thread, FITTING_THREADS) {
+        if (thread % 32 == 0 && used >> thread / 32 & 1)
+            fit_table(&fittings[thread / 32], thread / 32, &fitted->huffman.codes);
+    }
+    EACH_THREAD (thread, FITTING_THREADS) {
+        write_scan_header(step, scan, fittings, thread);
     }
 }

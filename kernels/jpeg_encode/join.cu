@@ -1,43 +1,45 @@
 // Joins the segments into the file, a warp for each. The first pass finds how a segment's bits fall
 // into bytes, and counts those with their stuffing; the second writes them. Each block adds up all
 // that comes before it, which costs less than a launch for a prefix sum would.
+#include "kernels/jpeg_encode/file.h"
 #include "kernels/jpeg_encode/passes.cuh"
-#include "kernels/jpeg_encode/stuffing.h"
 
 namespace jpeg_encode {
 namespace {
 
-constexpr int THREADS = JOINED_SEGMENTS * WARP;
+constexpr int WARPS = ENCODING_GROUP_SEGMENTS, THREADS = JOINING_THREADS;
 
-// The sum of the values before this warp's segment. A warp's share of it fits 32 bits.
-__device__ uint64_t sum_before(const uint32_t *values, uint32_t unit, uint32_t segment_count) {
-    __shared__ uint32_t shares[JOINED_SEGMENTS];
-    const uint32_t first = unit * JOINED_SEGMENTS, neighbour = first + lane_index();
-    const uint32_t in_block =
-        lane_index() < warp_index() && neighbour < segment_count ? __ldg(values + neighbour) : 0;
-    uint32_t share = 0;
-#pragma unroll 2
-    for (uint32_t index = threadIdx.x; index < first / 4; index += THREADS) {
-        const uint4 four = __ldg(reinterpret_cast<const uint4 *>(values) + index);
-        share += four.x + four.y + four.z + four.w;
-    }
-    share = warp_sum(share);
+struct SumsBefore {
+    uint64_t group, segment;
+};
+
+// Of the values from `from` up to the group, and up to this warp's segment. A warp's share of them
+// fits 32 bits.
+__device__ SumsBefore sum_before(const uint32_t *values, uint32_t from, const Group &group) {
+    __shared__ uint32_t shares[WARPS];
+    const uint32_t neighbour = group.first + lane_index();
+    const uint32_t in_group =
+        lane_index() < warp_index() && neighbour < group.scan_end ? __ldg(values + neighbour) : 0;
+    uint32_t share = warp_sum(sum_share(values, from, group.first, threadIdx.x));
     if (lane_index() == 0)
         shares[warp_index()] = share;
     __syncthreads();
-    share = lane_index() < JOINED_SEGMENTS ? shares[lane_index()] : 0;
-    return (uint64_t(warp_sum(share >> 16)) << 16) + warp_sum((share & 0xffff) + in_block);
+    share = lane_index() < WARPS ? shares[lane_index()] : 0;
+    const uint64_t before = (uint64_t(warp_sum(share >> 16)) << 16) + warp_sum(share & 0xffff);
+    return {before, before + warp_sum(in_group)};
 }
 
 __global__ void __launch_bounds__(THREADS) measure_segments(SliceBatch batch) {
     const Unit unit = find_unit(batch);
-    const Scratch scratch = scratch_of(&unit.step);
-    const uint32_t count = unit.step.jpeg_encoding.segment_count;
-    const uint32_t segment = unit.index * JOINED_SEGMENTS + warp_index();
-    const uint32_t skip = -sum_before(scratch.bits, unit.index, count) % 8;
-    if (segment >= count)
+    const Step &step = unit.step;
+    const Scratch scratch = scratch_of(&step);
+    const Group group = find_group(&step, unit.index);
+    const uint32_t segment = group.first + warp_index();
+    const uint32_t bits_before = sum_before(scratch.bits, group.scan_start, group).segment;
+    if (segment >= group.scan_end)
         return;
-    const SegmentReader reader = open_segment(&unit.step, segment, skip);
+    const uint32_t seam = find_seam(&step, segment, group.scan_end, bits_before);
+    const SegmentReader reader = open_segment(&step, segment, seam);
     uint32_t stuffing = reader.bytes;
     if (reader.fits_slot) {
         uint32_t found = 0;
@@ -47,13 +49,13 @@ __global__ void __launch_bounds__(THREADS) measure_segments(SliceBatch batch) {
         stuffing = warp_sum(found);
     }
     if (lane_index() == 0) {
-        scratch.skips[segment] = skip;
-        scratch.bytes[segment] = reader.bytes + stuffing;
+        scratch.seams[segment] = seam;
+        scratch.bytes[segment] = header_bytes(&step, &group, segment) + reader.bytes + stuffing;
     }
 }
 
 __device__ void write_segment(const SegmentReader &reader, uint8_t *file, uint32_t position) {
-    __shared__ Piece pieces[JOINED_SEGMENTS];
+    __shared__ Piece pieces[WARPS];
     Piece &piece = pieces[warp_index()];
     const uint32_t offset = 16 * lane_index();
 #pragma unroll 1
@@ -95,32 +97,27 @@ __global__ void __launch_bounds__(THREADS) write_segments(SliceBatch batch) {
     const Unit unit = find_unit(batch);
     const Step &step = unit.step;
     const Scratch scratch = scratch_of(&step);
-    const EncodingTables *tables = final_tables(&step);
-    const size_t capacity = stream_capacity(&step.target);
-    const uint32_t count = step.jpeg_encoding.segment_count, header_bytes = tables->header_bytes;
-    const uint32_t segment = unit.index * JOINED_SEGMENTS + warp_index();
-    const uint64_t start = header_bytes + sum_before(scratch.bytes, unit.index, count);
-    const bool is_last_unit = (unit.index + 1) * JOINED_SEGMENTS >= count;
+    const Group group = find_group(&step, unit.index);
+    const uint32_t count = step.jpeg_encoding.parts[CUT_SEGMENTS];
+    const uint32_t segment = group.first + warp_index();
+    const SumsBefore starts = sum_before(scratch.bytes, 0, group);
+    const bool is_last_unit = unit.index + 1 == step.jpeg_encoding.parts[CUT_GROUPS];
     const uint32_t longest = is_last_unit ? longest_segment(scratch.bits, count) : 0;
-    if (unit.index == 0 && header_bytes <= capacity) {
-        for (uint32_t position = threadIdx.x; position < header_bytes; position += THREADS)
-            file_start(&step)[position] = header_byte(&step, tables, position);
-    }
-    if (segment >= count)
+    write_header(&step, &group, starts.group, threadIdx.x);
+    if (segment >= group.scan_end)
         return;
-    const SegmentReader reader = open_segment(&step, segment, scratch.skips[segment]);
-    const uint64_t end = start + scratch.bytes[segment];
-    if (reader.fits_slot && end <= capacity)
-        write_segment(reader, file_start(&step), start);
+    const SegmentReader reader = open_segment(&step, segment, scratch.seams[segment]);
+    const uint64_t end = starts.segment + scratch.bytes[segment];
+    if (reader.fits_slot && end <= stream_capacity(&step.target))
+        write_segment(reader, file_start(&step),
+                      starts.segment + header_bytes(&step, &group, segment));
     if (segment == count - 1 && lane_index() == 0)
         finish_stream(&step, end, longest);
 }
 
 } // namespace
 
-const CudaKernel MEASURE = {"jpeg measure", reinterpret_cast<const void *>(measure_segments),
-                            THREADS, nullptr};
-const CudaKernel WRITE = {"jpeg write", reinterpret_cast<const void *>(write_segments), THREADS,
-                          nullptr};
+const CudaKernel MEASURE = KERNEL("jpeg measure", measure_segments, THREADS);
+const CudaKernel WRITE = KERNEL("jpeg write", write_segments, THREADS);
 
 } // namespace jpeg_encode

@@ -6,13 +6,29 @@
 
 namespace jpeg_encode {
 
-// A unit of these is a segment. By EncodingSampling.
-extern const CudaKernel COUNT[ENCODING_SAMPLING_COUNT], CODE[ENCODING_SAMPLING_COUNT];
-// These have one unit.
-extern const CudaKernel PREPARE, FIT;
-// A unit of these is JOINED_SEGMENTS segments.
-extern const CudaKernel MEASURE, WRITE;
-constexpr int JOINED_SEGMENTS = 16;
+// A unit of these is a segment of the source. By EncodingSampling.
+extern const CudaKernel COUNT[ENCODING_SAMPLING_COUNT], CODE[ENCODING_SAMPLING_COUNT],
+    LEVELS[ENCODING_SAMPLING_COUNT];
+extern const CudaKernel PREPARE, LINK, FIT; // a scan
+extern const CudaKernel SURVEY, RUNS;       // a tile
+extern const CudaKernel CODE_SCANS;         // a segment of a scan
+extern const CudaKernel MEASURE, WRITE;     // a group
+
+// Those before it prepare, keep the levels and survey.
+constexpr int FIRST_LINK_PASS = 3;
+// As many as an H100's shared memory holds, of the kernels that code.
+constexpr int RESIDENT_BLOCKS = 8;
+
+#define KERNEL(name, function, threads)                                                            \
+    { name, reinterpret_cast<const void *>(function), threads, nullptr }
+
+#define FOR_EACH_SAMPLING(name, function)                                                          \
+    {                                                                                              \
+        KERNEL(name " 4:2:0", function<ENCODING_420>, ENCODING_SEGMENT_BLOCKS),                    \
+            KERNEL(name " 4:2:2", function<ENCODING_422>, ENCODING_SEGMENT_BLOCKS),                \
+            KERNEL(name " 4:4:4", function<ENCODING_444>, ENCODING_SEGMENT_BLOCKS),                \
+            KERNEL(name " grey", function<ENCODING_GREY>, ENCODING_SEGMENT_BLOCKS)                 \
+    }
 
 // Of the lanes up to and including this one.
 __device__ inline uint32_t running_sum(uint32_t value) {

@@ -6,7 +6,7 @@
 #include "kernels/words.h"
 
 /* A warp takes a segment a piece at a time, and each of its threads sixteen bytes of that. */
-enum { PIECE_THREADS = 32, PIECE_BYTES = 16 * PIECE_THREADS, END_MARKER_BYTES = 2 };
+enum { PIECE_THREADS = 32, PIECE_BYTES = 16 * PIECE_THREADS };
 
 /* A piece with its stuffing, aligned as it will be in the file. It is gathered here because a
  * single byte would cost device memory as much as a whole sector. */
@@ -23,16 +23,32 @@ typedef struct {
     bool fits_slot; /* if not, it cannot be read */
 } SegmentReader;
 
-/* `skip` is as in Scratch. */
-PORTABLE SegmentReader open_segment(const Step *step, uint32_t segment, uint32_t skip) {
+/* How the segment's bits fall into bytes. The low three bits count those that complete a byte of an
+ * earlier segment. On top are the later segments' bits, or the ones, that complete its own last.
+ *
+ * A segment inside a run of ends of band may be empty, but no run is longer than 342 segments. */
+PORTABLE uint32_t find_seam(const Step *step, uint32_t segment, uint32_t scan_end,
+                            uint32_t bits_before) {
+    const uint32_t *lengths = scratch_of(step).bits;
+    const uint32_t skip = -bits_before % 8, bits = lengths[segment];
+    const uint32_t needed = bits > skip ? (skip - bits) % 8 : 0;
+    uint32_t following = 0, filled = 0;
+    ROLLED for (uint32_t next = segment + 1; filled < needed && next < scan_end; next++) {
+        const uint32_t taken = least(lengths[next], 8);
+        if (taken > 0)
+            following |= (*segment_slot(step, next) & ~(~0u >> taken)) >> filled;
+        filled += taken;
+    }
+    return ((following | ~0u >> filled) & ~(~0u >> needed)) | skip;
+}
+
+PORTABLE SegmentReader open_segment(const Step *step, uint32_t segment, uint32_t seam) {
     const JpegEncoding *encoding = &step->jpeg_encoding;
     const uint32_t *slot = segment_slot(step, segment);
     const uint32_t bits = scratch_of(step).bits[segment];
     const bool fits_slot = bits <= 32 * encoding->slot_words;
     const uint32_t own = fits_slot && bits % 32 ? slot[bits / 32] & ~(~0u >> bits % 32) : 0;
-    const uint32_t following =
-        segment + 1 < encoding->segment_count ? slot[encoding->slot_words] : ~0u;
-    const uint32_t borrowed = following & ~(~0u >> (skip - bits) % 8);
+    const uint32_t skip = seam % 8, borrowed = seam - skip;
     SegmentReader reader = {slot,
                             bits / 32,
                             {own | borrowed >> bits % 32, funnel_right(borrowed, 0, bits)},
@@ -91,30 +107,4 @@ PORTABLE void copy_piece(const Piece *piece, uint32_t start, uint32_t end, FourW
     const uint32_t place = thread < 16 || end < 16 ? thread : end / 16 * 16 + thread % 16;
     if (place >= start && place < end)
         ((uint8_t *)target)[place] = ((const uint8_t *)piece->vectors)[place];
-}
-
-PORTABLE uint8_t *file_start(const Step *step) {
-    return step->target.data + sizeof(StreamHeader);
-}
-
-PORTABLE uint8_t header_byte(const Step *step, const EncodingTables *tables, uint32_t position) {
-    const uint32_t size = (uint32_t)step->source.height << 16 | (uint32_t)step->source.width;
-    const uint32_t in_size = position - tables->size_position;
-    return (uint8_t)(in_size < 4 ? size >> (24 - 8 * in_size) : tables->header[position]);
-}
-
-/* `end` is that of the last segment in the file, and `longest` the most bits of any. */
-PORTABLE void finish_stream(const Step *step, uint64_t end, uint32_t longest) {
-    const JpegEncoding *encoding = &step->jpeg_encoding;
-    uint64_t bytes = end + END_MARKER_BYTES;
-    if (longest > 32 * encoding->slot_words) {
-        const uint64_t for_slots = encoding_capacity_for_slot(encoding, longest);
-        bytes = bytes > for_slots ? bytes : for_slots;
-    }
-    if (bytes <= stream_capacity(&step->target)) {
-        file_start(step)[end] = 0xff;
-        file_start(step)[end + 1] = 0xd9;
-    }
-    StreamHeader header = {bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX, 0, {0}};
-    *(StreamHeader *)step->target.data = header;
 }

@@ -15,6 +15,10 @@ typedef struct {
     uint32_t words[COLUMN_ROWS][ENCODING_SEGMENT_BLOCKS];
 } Columns;
 
+PORTABLE uint32_t column_top(uint32_t thread) {
+    return thread * (uint32_t)sizeof(uint32_t);
+}
+
 PORTABLE uint32_t *column_word(Columns *columns, uint32_t place) {
     return (uint32_t *)((uint8_t *)columns + place);
 }
@@ -31,6 +35,10 @@ PORTABLE float entry_base(int position) {
 
 PORTABLE int32_t entry_value(uint32_t entry) {
     return (int16_t)entry;
+}
+
+PORTABLE uint32_t entry_position(uint32_t entry) {
+    return (entry - float_bits(entry_base(0)) + POSITION_STEP / 2) / POSITION_STEP;
 }
 
 typedef struct {
@@ -93,9 +101,15 @@ PORTABLE int32_t quantise_dc(int32_t sum, float reciprocal) {
     return (int32_t)float_bits(fmaf((float)(sum - 64 * 128), reciprocal, ROUNDER));
 }
 
+/* Where a block's quantised coefficients are kept: in zigzag order, eight of 16 bits a vector. */
+typedef struct {
+    FourWords *first;
+    size_t stride; /* 0 for nowhere */
+} Levels;
+
 /* `top` is the place of the thread's column. */
-PORTABLE Coefficients transform_block(const Block *block, const EncodingCoder *coder,
-                                      Columns *columns, uint32_t top) {
+SPECIALISED Coefficients transform_block(const Block *block, const EncodingQuantiser *quantiser,
+                                         Columns *columns, uint32_t top, Levels levels) {
     const uint8_t zigzag[64] = {0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,
                                 12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6,  7,  14, 21, 28,
                                 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51,
@@ -112,10 +126,11 @@ PORTABLE Coefficients transform_block(const Block *block, const EncodingCoder *c
         transform_column(values[column]);
     }
     /* The compiler would not move these loads ahead of the stores by itself. */
-    const FourFloats *groups = (const FourFloats *)coder->reciprocals[block->table];
+    const FourFloats *groups = (const FourFloats *)quantiser->reciprocals[block->component];
     FourFloats reciprocals = groups[0], next = groups[1];
     result.dc_difference = quantise_dc(values[0][0], reciprocals.values[0]) -
                            quantise_dc(block->previous_sum, reciprocals.values[0]);
+    FourWords eight = {{0}};
     UNROLLED for (int position = 1; position < 64; position++) {
         if (position % 4 == 0) {
             reciprocals = next;
@@ -127,6 +142,10 @@ PORTABLE Coefficients transform_block(const Block *block, const EncodingCoder *c
             *column_word(columns, result.end) = float_bits(entry);
             result.end += ROW_BYTES;
         }
+        uint32_t *pair = &eight.words[position % 8 / 2];
+        *pair = position % 2 ? pick_bytes(*pair, float_bits(entry), 0x5410) : float_bits(entry);
+        if (position % 8 == 7 && levels.stride > 0)
+            levels.first[(size_t)position / 8 * levels.stride] = eight;
     }
     return result;
 }

@@ -34,7 +34,7 @@ def compare(daemon, cpu_daemon):
         equal = gpu.content() == cpu.content()
         assert equal, f"{label} {query}: the back ends differ"
         places = gpu.places()
-        encoding = "cpu" if LOSSLESS in query or "progressive" in query else "gpu"
+        encoding = "cpu" if LOSSLESS in query else "gpu"
         assert places["decode"] in decoding, f"{label} {query}"
         assert places["encode"] == encoding, f"{label} {query}"
     return check

@@ -1,67 +1,38 @@
 #include "tests/support/jpeg_encoder_model.h"
 
-#include "kernels/jpeg_encode/entropy.h"
+#include "kernels/jpeg_encode/file.h"
 #include "kernels/jpeg_encode/fitting.h"
-#include "kernels/jpeg_encode/stuffing.h"
+#include "kernels/jpeg_encode/runs.h"
+#include "kernels/jpeg_encode/scans.h"
 
-enum { THREADS = ENCODING_SEGMENT_BLOCKS };
+/* Runs `call` for each unit of a pass, backwards, with a `memory` of that type that is garbage. */
+#define EACH_UNIT(units, Memory, call)                                                             \
+    for (uint32_t unit = (units); unit-- > 0;) {                                                   \
+        g_autofree Memory *memory = garbage(sizeof *memory);                                       \
+        call;                                                                                      \
+    }
+
+typedef struct {
+    Fitting tables[SCAN_TABLES];
+} Fittings;
 
 static void *garbage(size_t bytes) {
     return memset(g_malloc(bytes), 0xa5, bytes);
 }
 
-static void load_blocks(const Step *step, uint32_t segment, Block *blocks) {
-    const JpegEncoding *encoding = &step->jpeg_encoding;
-    const EncodingMcu shape = encoding_mcu(encoding->sampling);
-    g_autofree Samples *samples = garbage(sizeof *samples);
-    for (uint32_t index = 0; index < segment_patches(shape); index++) {
-        PatchPlace place = place_patch(shape, index);
-        store_patch(samples, shape, place,
-                    load_patch(&step->source, encoding, shape, segment, place));
+static void code_segment(const Step *step, uint32_t segment, SourceMemory *memory) {
+    EncodingCodes codes;
+    Block blocks[SEGMENT_THREADS];
+    CodedBlock coded[SEGMENT_THREADS];
+    load_blocks(step, encoding_mcu(step->jpeg_encoding.sampling), segment, memory, &codes, blocks);
+    EACH_THREAD (thread, SEGMENT_THREADS) {
+        const Block *block = &blocks[thread];
+        coded[block->order] =
+            code_block(block, &memory->quantiser, codes.of[block->table], &memory->columns, thread);
     }
-    for (uint32_t thread = 0; thread < THREADS; thread++)
-        blocks[thread] = take_block(samples, &step->source, encoding, shape, segment, thread);
-}
-
-static void count_segment(const Step *step, uint32_t segment) {
-    Fitted *fitted = scratch_of(step).fitted;
-    g_autofree Columns *columns = garbage(sizeof *columns);
-    Block blocks[THREADS];
-    load_blocks(step, segment, blocks);
-    for (uint32_t thread = 0; thread < THREADS; thread++) {
-        if (blocks[thread].exists)
-            count_block(&blocks[thread], &fitted->tables.coder, columns, thread,
-                        fitted->counts[blocks[thread].table]);
-    }
-}
-
-static void fit_tables(const Step *step) {
-    Fitted *fitted = scratch_of(step).fitted;
-    *fitted = (Fitted){.tables = *(const EncodingTables *)step->table};
-    for (uint32_t segment = 0; segment < step->jpeg_encoding.segment_count; segment++)
-        count_segment(step, segment);
-    g_autofree Fitting *fittings = garbage(4 * sizeof *fittings);
-    for (uint32_t table = 0; table < table_count(&step->jpeg_encoding); table++) {
-        memcpy(fittings[table].counts, table_counts(fitted, table),
-               table_symbols(table) * sizeof(uint32_t));
-        for (uint32_t symbol = 0; symbol < table_symbols(table); symbol++)
-            sort_leaf(&fittings[table], table, symbol);
-        fit_table(&fittings[table], table, &fitted->tables.coder);
-    }
-    replace_segments(step, fittings, 0, 1);
-}
-
-static void code_segment(const Step *step, uint32_t segment) {
-    CodedBlock coded[THREADS];
-    g_autofree Columns *columns = garbage(sizeof *columns);
-    Block blocks[THREADS];
-    load_blocks(step, segment, blocks);
-    for (uint32_t thread = 0; thread < THREADS; thread++)
-        coded[blocks[thread].order] =
-            code_block(&blocks[thread], &final_tables(step)->coder, columns, thread);
     uint32_t start = 0;
-    for (uint32_t order = 0; order < THREADS; order++) {
-        pack_block(columns, coded, order, start, segment_slot(step, segment),
+    for (uint32_t order = 0; order < SEGMENT_THREADS; order++) {
+        pack_block(&memory->columns, coded, order, start, segment_slot(step, segment),
                    step->jpeg_encoding.slot_words);
         start += coded[order].bits;
     }
@@ -94,35 +65,93 @@ static void write_segment(const SegmentReader *reader, uint8_t *file, uint64_t p
     }
 }
 
-static void join_segments(const Step *step) {
-    const EncodingTables *tables = final_tables(step);
-    const size_t capacity = stream_capacity(&step->target);
-    uint64_t end = tables->header_bytes;
-    for (uint32_t position = 0; position < end && end <= capacity; position++)
-        file_start(step)[position] = header_byte(step, tables, position);
-    uint32_t skip = 0, longest = 0;
-    for (uint32_t segment = 0; segment < step->jpeg_encoding.segment_count; segment++) {
-        const SegmentReader reader = open_segment(step, segment, skip);
-        const uint64_t start = end;
-        end += measure_segment(&reader);
-        if (reader.fits_slot && end <= capacity)
-            write_segment(&reader, file_start(step), start);
-        skip = (skip - scratch_of(step).bits[segment]) % 8;
-        longest = MAX(longest, scratch_of(step).bits[segment]);
+static uint64_t sum_before(const uint32_t *values, uint32_t from, const Group *group) {
+    uint64_t sum = 0;
+    EACH_THREAD (thread, JOINING_THREADS) {
+        sum += sum_share(values, from, group->first, thread);
     }
+    return sum;
+}
+
+static uint32_t group_end(const Group *group) {
+    return MIN(group->first + ENCODING_GROUP_SEGMENTS, group->scan_end);
+}
+
+static void measure_group(const Step *step, Group group) {
+    const Scratch scratch = scratch_of(step);
+    uint32_t bits = (uint32_t)sum_before(scratch.bits, group.scan_start, &group);
+    for (uint32_t segment = group.first; segment < group_end(&group); segment++) {
+        scratch.seams[segment] = find_seam(step, segment, group.scan_end, bits);
+        const SegmentReader reader = open_segment(step, segment, scratch.seams[segment]);
+        scratch.bytes[segment] = header_bytes(step, &group, segment) + measure_segment(&reader);
+        bits += scratch.bits[segment];
+    }
+}
+
+static void write_group(const Step *step, Group group) {
+    const Scratch scratch = scratch_of(step);
+    uint64_t end = sum_before(scratch.bytes, 0, &group);
+    EACH_THREAD (thread, JOINING_THREADS) {
+        write_header(step, &group, end, thread);
+    }
+    for (uint32_t segment = group.first; segment < group_end(&group); segment++) {
+        const SegmentReader reader = open_segment(step, segment, scratch.seams[segment]);
+        const uint64_t start = end + header_bytes(step, &group, segment);
+        end += scratch.bytes[segment];
+        if (reader.fits_slot && end <= stream_capacity(&step->target))
+            write_segment(&reader, file_start(step), start);
+    }
+    if (group_end(&group) < step->jpeg_encoding.parts[CUT_SEGMENTS])
+        return;
+    uint32_t longest = 0;
+    for (uint32_t segment = 0; segment < group_end(&group); segment++)
+        longest = MAX(longest, scratch.bits[segment]);
     finish_stream(step, end, longest);
 }
 
+void jpeg_encoder_model_find_runs(const Step *step) {
+    const JpegEncoding *encoding = &step->jpeg_encoding;
+    const uint32_t longest = encoding->sizes[SCAN_OF_LUMA].parts[CUT_TILES];
+    EACH_UNIT(encoding->parts[CUT_TILES], Tile, survey_tile(step, unit, memory));
+    for (uint32_t pass = 0; pass * LINKED_TILES < longest; pass++) {
+        for (uint32_t scan = 0; scan < encoding->scan_count; scan++)
+            link_tiles(step, scan, pass);
+    }
+    EACH_UNIT(encoding->parts[CUT_TILES], Tile, find_runs(step, unit, memory));
+}
+
+static void fit_tables(const Step *step) {
+    const JpegEncoding *encoding = &step->jpeg_encoding;
+    const EncodingMcu shape = encoding_mcu(encoding->sampling);
+    for (uint32_t scan = 0; scan < encoding->scan_count; scan++)
+        prepare_scan(step, scan);
+    if (encoding->progressive) {
+        EACH_UNIT(encoding->source_segments, LevelsMemory, keep_levels(step, shape, unit, memory));
+        jpeg_encoder_model_find_runs(step);
+    } else {
+        EACH_UNIT(encoding->source_segments, CountingMemory,
+                  count_segment(step, shape, unit, memory));
+    }
+    EACH_UNIT(encoding->scan_count, Fittings, fit_scan(step, unit, memory->tables));
+}
+
 size_t jpeg_encoder_model_scratch_bytes(const Step *step) {
-    return scratch_bytes(&step->jpeg_encoding);
+    return scratch_layout(&step->jpeg_encoding).end;
 }
 
 void jpeg_encoder_model_run(const Step *step) {
-    if (step->jpeg_encoding.optimize)
+    const JpegEncoding *encoding = &step->jpeg_encoding;
+    if (encoding->optimize)
         fit_tables(step);
-    for (uint32_t segment = 0; segment < step->jpeg_encoding.segment_count; segment++)
-        code_segment(step, segment);
-    join_segments(step);
+    if (encoding->progressive) {
+        EACH_UNIT(encoding->parts[CUT_SEGMENTS], ScanMemory, code_scan_segment(step, unit, memory));
+    } else {
+        EACH_UNIT(encoding->parts[CUT_SEGMENTS], SourceMemory, code_segment(step, unit, memory));
+    }
+    for (uint32_t unit = encoding->parts[CUT_GROUPS]; unit-- > 0;)
+        measure_group(step, find_group(step, unit));
+    for (uint32_t unit = encoding->parts[CUT_GROUPS]; unit-- > 0;)
+        write_group(step, find_group(step, unit));
 }
 
 static void split_planes(const Image *pixels, const Image *planes) {
@@ -142,7 +171,7 @@ Image model_encode(const Image *pixels, const EncodeOptions *options, size_t cap
 
     Step step = *graph_step(graph, 0);
     g_autofree uint8_t *source = step.source.data = garbage(image_bytes(&step.source));
-    g_autofree uint8_t *scratch = step.scratch = garbage(scratch_bytes(&step.jpeg_encoding));
+    g_autofree uint8_t *scratch = step.scratch = garbage(jpeg_encoder_model_scratch_bytes(&step));
     step.target.data = garbage(image_bytes(&step.target));
     split_planes(pixels, &step.source);
     jpeg_encoder_model_run(&step);

@@ -17,8 +17,10 @@ typedef enum {
     PICTURE_EXTREMES, /* noise of 0 and 255 */
     PICTURE_STRIPES,  /* the largest coefficients, after the longest runs of zeros */
     PICTURE_FLAT,
-    PICTURE_GRAIN, /* a gradient, with grain of every strength */
-    PICTURE_PATCH, /* white but for some rows of noise, which overflow their slots */
+    PICTURE_GRAIN,  /* a gradient, with grain of every strength */
+    PICTURE_PATCH,  /* white but for some rows of noise, which overflow their slots */
+    PICTURE_WEAVE,  /* one block over and over, so that scans have correction bits but no symbols */
+    PICTURE_SPECKS, /* flat but for a few pixels, so that most segments of a scan are empty */
     PICTURE_COUNT,
 } Picture;
 
@@ -39,6 +41,20 @@ static int32_t between(GRand *random, int32_t low, int32_t high) {
     return g_rand_int_range(random, low, high + 1);
 }
 
+static uint32_t scramble(uint32_t value) {
+    value = (value ^ value >> 15) * 0x9e3779b1;
+    return (value ^ value >> 13) * 0x85ebca6b;
+}
+
+/* The style chooses from one pixel in a thousand to one in a hundred thousand. */
+static bool is_speck(int32_t x, int32_t y, uint32_t style) {
+    return scramble((uint32_t)x + 65536 * (uint32_t)y) >> (22 - style % 8) == 1;
+}
+
+static uint8_t weave_at(int32_t x, int32_t y, uint32_t style) {
+    return (uint8_t)(scramble(style + (uint32_t)(x % 8 + y % 8 * 8)) >> (24 + style / 8 % 4));
+}
+
 static uint8_t sample_at(const Case *test, int32_t x, int32_t y, uint32_t style, uint32_t noise) {
     switch (test->picture) {
     case PICTURE_EXTREMES:
@@ -51,6 +67,10 @@ static uint8_t sample_at(const Case *test, int32_t x, int32_t y, uint32_t style,
         return (uint8_t)((uint32_t)(x + 2 * y) / 4 + style + noise % (1u << (x / 24 + y / 16) % 7));
     case PICTURE_PATCH:
         return y / 16 == test->height / 32 ? (uint8_t)noise : 255;
+    case PICTURE_WEAVE:
+        return is_speck(x, y, style) ? (uint8_t)noise : weave_at(x, y, style);
+    case PICTURE_SPECKS:
+        return is_speck(x, y, style) ? (uint8_t)noise : (uint8_t)style;
     default:
         return (uint8_t)noise;
     }
@@ -75,9 +95,10 @@ static void draw(Case *test, GRand *random) {
 
 static char *query_of(const Case *test) {
     static const char *const SUBSAMPLINGS[] = {"420", "422", "444"};
-    return g_strdup_printf("format=jpeg&quality=%d&subsampling=%s&optimize=%s",
+    return g_strdup_printf("format=jpeg&quality=%d&subsampling=%s&optimize=%s&progressive=%s",
                            test->options.quality, SUBSAMPLINGS[test->options.subsampling],
-                           test->options.optimize ? "true" : "false");
+                           test->options.optimize ? "true" : "false",
+                           test->options.progressive ? "true" : "false");
 }
 
 static void encode_on_gpu(const Case *cases, int32_t count, Image *streams, GRand *random) {
@@ -162,6 +183,7 @@ static Case random_case(GRand *random) {
     test.options.quality = between(random, 0, 4) ? between(random, 1, 100) : 100;
     test.options.subsampling = (Subsampling)between(random, 0, 2);
     test.options.optimize = g_rand_boolean(random);
+    test.options.progressive = g_rand_boolean(random);
     return test;
 }
 
@@ -206,6 +228,13 @@ static void make_cramped(Case *test, GRand *random) {
     test->capacity = (size_t)pow(2, g_rand_double_range(random, 0, 15));
 }
 
+static void make_woven(Case *test, GRand *random) {
+    test->width = between(random, 200, 700);
+    test->height = between(random, 200, 400);
+    test->picture = between(random, 0, 3) ? PICTURE_WEAVE : PICTURE_SPECKS;
+    test->options.progressive = true;
+}
+
 static void tiny_images_match_at_the_first_try(void **state G_GNUC_UNUSED) {
     check_family(make_tiny, 4);
 }
@@ -222,19 +251,33 @@ static void a_stream_that_overflows_names_a_capacity_that_fits(void **state G_GN
     assert_true(check_family(make_cramped, 0.5) > 0);
 }
 
+static void runs_that_fill_with_correction_bits_match(void **state G_GNUC_UNUSED) {
+    check_family(make_woven, 0.5);
+}
+
+static void runs_of_the_greatest_length_match(void **state G_GNUC_UNUSED) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(rig_seed());
+    const EncodeOptions options = {FORMAT_JPEG, 85, .progressive = true};
+    /* Of 32,767 blocks, and of one more. */
+    Case cases[] = {{217 * 8, 151 * 8, 1, PICTURE_FLAT, .options = options},
+                    {256 * 8, 128 * 8, 1, PICTURE_FLAT, .options = options}};
+    check_batch(cases, G_N_ELEMENTS(cases), random);
+}
+
 /* Only so many symbols give codes that have to be shortened to 16 bits. */
 static void a_large_image_matches(void **state G_GNUC_UNUSED) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     const int32_t scale = gpu_queue && !g_getenv("TEST_BATCHES") ? 8 : 1;
-    Case cases[2];
-    for (int32_t index = 0; index < 2; index++)
+    Case cases[3];
+    for (int32_t index = 0; index < 3; index++)
         cases[index] = (Case){.width = 751 * scale,
                               .height = 501 * scale,
                               .channels = 3,
                               .picture = PICTURE_GRAIN,
-                              .options = {FORMAT_JPEG, index ? 95 : 85, .optimize = index},
+                              .options = {FORMAT_JPEG, index ? 95 : 85, .optimize = index == 1,
+                                          .progressive = index == 2},
                               .must_fit = true};
-    check_batch(cases, 2, random);
+    check_batch(cases, 3, random);
 }
 
 static void reciprocals_round_as_division_does(void **state G_GNUC_UNUSED) {
@@ -248,7 +291,7 @@ static void reciprocals_round_as_division_does(void **state G_GNUC_UNUSED) {
     }
 }
 
-static void progressive_and_oversized_files_are_left_to_the_cpu(void **state G_GNUC_UNUSED) {
+static void oversized_files_are_left_to_the_cpu(void **state G_GNUC_UNUSED) {
     g_autoptr(Graph) graph = graph_new();
     View planes = graph_add_image(graph, SPACE_WORKSPACE, image_planar(64, 64, 3, SAMPLE_U8)),
          stream;
@@ -256,6 +299,7 @@ static void progressive_and_oversized_files_are_left_to_the_cpu(void **state G_G
     EncodeOptions options = {FORMAT_JPEG, .quality = 85};
     assert_false(codec->lower_encode(graph, planes, &options, (size_t)2 << 30, &stream));
     options.progressive = true;
+    planes = graph_add_image(graph, SPACE_WORKSPACE, image_planar(32000, 32000, 1, SAMPLE_U8));
     assert_false(codec->lower_encode(graph, planes, &options, 0, &stream));
     assert_int_equal(graph_step_count(graph), 0);
 }
@@ -270,9 +314,11 @@ int main(void) {
         cmocka_unit_test(sizes_near_the_edges_of_segments_match),
         cmocka_unit_test(thin_images_match),
         cmocka_unit_test(a_stream_that_overflows_names_a_capacity_that_fits),
+        cmocka_unit_test(runs_that_fill_with_correction_bits_match),
+        cmocka_unit_test(runs_of_the_greatest_length_match),
         cmocka_unit_test(a_large_image_matches),
         cmocka_unit_test(reciprocals_round_as_division_does),
-        cmocka_unit_test(progressive_and_oversized_files_are_left_to_the_cpu),
+        cmocka_unit_test(oversized_files_are_left_to_the_cpu),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     if (gpu)
