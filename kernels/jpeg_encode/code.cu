@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) code_segment(SliceBa
     __shared__ CodedBlock coded[THREADS]; // in the file's order
     const Unit unit = find_unit(batch);
     Block block;
-    load_blocks(&unit.step, encoding_mcu(Sampling), unit.index, &memory, &codes, &block);
+    load_blocks(&unit.step, encoding_mcu(Sampling), unit.index, &memory, true, &codes, &block);
     coded[block.order] =
         code_block(&block, &memory.quantiser, codes.of[block.table], &memory.columns, threadIdx.x);
     uint32_t *slot = segment_slot(&unit.step, unit.index);

@@ -77,7 +77,7 @@ SPECIALISED void keep_levels(const Step *step, EncodingMcu shape, uint32_t segme
         for (uint32_t index = thread; index < ALL_BAND_SYMBOLS; index += SEGMENT_THREADS)
             memory->counts[index] = 0;
     }
-    load_blocks(step, shape, segment, &memory->source, NULL, blocks);
+    load_blocks(step, shape, segment, &memory->source, false, NULL, blocks);
     EACH_THREAD (thread, SEGMENT_THREADS) {
         const Block *block = &blocks[OWN(thread)];
         if (!block->exists)

@@ -28,10 +28,11 @@ SPECIALISED void load_table(void *target, const void *source, size_t bytes, uint
     }
 }
 
-/* Fills the quantiser, `codes` unless that is NULL, and the PER_THREAD `blocks`. The samples are
+/* Fills the quantiser, `codes` if they are wanted, and the PER_THREAD `blocks`. The samples are
  * then all in registers, so that the columns are free. */
 SPECIALISED void load_blocks(const Step *step, EncodingMcu shape, uint32_t segment,
-                             SourceMemory *memory, EncodingCodes *codes, Block *blocks) {
+                             SourceMemory *memory, bool wants_codes, EncodingCodes *codes,
+                             Block *blocks) {
     const Image image = step->source;
     const JpegEncoding encoding = step->jpeg_encoding;
     const uint32_t patch_count = segment_patches(shape);
@@ -45,7 +46,7 @@ SPECIALISED void load_blocks(const Step *step, EncodingMcu shape, uint32_t segme
         }
         load_table(&memory->quantiser, &tables_of(step)->quantiser, sizeof memory->quantiser,
                    thread);
-        if (codes)
+        if (wants_codes)
             load_table(codes, &scan_huffman(step, 0)->codes, sizeof *codes, thread);
         UNROLLED for (uint32_t round = 0; round * SEGMENT_THREADS < patch_count; round++) {
             const uint32_t index = round * SEGMENT_THREADS + thread;
@@ -73,7 +74,7 @@ SPECIALISED void count_segment(const Step *step, EncodingMcu shape, uint32_t seg
         for (uint32_t index = thread; index < 2 * ENCODING_SYMBOLS; index += SEGMENT_THREADS)
             memory->counts[index] = 0;
     }
-    load_blocks(step, shape, segment, &memory->source, NULL, blocks);
+    load_blocks(step, shape, segment, &memory->source, false, NULL, blocks);
     EACH_THREAD (thread, SEGMENT_THREADS) {
         const Block *block = &blocks[OWN(thread)];
         if (block->exists)

@@ -1,7 +1,5 @@
 /* From a block's samples to the list of its non-zero coefficients, all in one thread's registers.
- *
- * Each pass of libjpeg's accurate integer DCT rounds only at its end, so it equals a product with
- * an integer matrix, in whatever order that is summed. */
+ */
 #pragma once
 
 #include "kernels/jpeg_encode/block.h"
@@ -23,9 +21,6 @@ PORTABLE uint32_t *column_word(Columns *columns, uint32_t place) {
     return (uint32_t *)((uint8_t *)columns + place);
 }
 
-/* Adding this to a float rounds it to an integer, which then stands in the low bits. */
-#define ROUNDER 12582912.0f
-
 enum { POSITION_STEP = 1 << 16 };
 
 /* A non-zero AC coefficient is listed as the bits of the float `entry_base(position) + value`. */
@@ -46,22 +41,6 @@ typedef struct {
     uint32_t first, end; /* places of the entries, which are in zigzag order */
 } Coefficients;
 
-/* Scaled by 2^13. Rows 0 and 4 need no multiplication. */
-PORTABLE int32_t dct_weight(int frequency, int sample) {
-    const int32_t weights[8][4] = {
-        {0, 0, 0, 0},
-        {11363, 9633, 6437, 2260},
-        {10703, 4433, -4433, -10703},
-        {9633, -2259, -11362, -6436},
-        {0, 0, 0, 0},
-        {6437, -11362, 2261, 9633},
-        {4433, -10704, 10704, -4433},
-        {2260, -6436, 9633, -11363},
-    };
-    return sample < 4 ? weights[frequency][sample]
-                      : weights[frequency][7 - sample] * (frequency % 2 ? -1 : 1);
-}
-
 /* One frequency of a row, with two fraction bits. The samples are not centred on zero. */
 PORTABLE int32_t transform_row(const uint32_t *words, int frequency) {
     if (frequency % 4 == 0) {
@@ -76,29 +55,24 @@ PORTABLE int32_t transform_row(const uint32_t *words, int frequency) {
     return sum >> 11;
 }
 
-PORTABLE void transform_column(int32_t *values) {
-    int32_t sums[4], differences[4];
-    UNROLLED for (int index = 0; index < 4; index++) {
-        sums[index] = values[index] + values[7 - index];
-        differences[index] = values[index] - values[7 - index];
-    }
-    const int32_t outer = sums[0] + sums[3] + 2, inner = sums[1] + sums[2];
-    values[0] = (outer + inner) >> 2;
-    values[4] = (outer - inner) >> 2;
-    UNROLLED for (int frequency = 1; frequency < 8; frequency++) {
-        int32_t sum = 1 << 14;
-        UNROLLED for (int index = 0; index < (frequency % 2 ? 4 : 2); index++) {
-            sum += dct_weight(frequency, index) *
-                   (frequency % 2 ? differences[index] : sums[index] - sums[3 - index]);
-        }
-        if (frequency != 4)
-            values[frequency] = sum >> 15;
-    }
-}
-
 /* The DC coefficient is the plain sum of the samples. */
 PORTABLE int32_t quantise_dc(int32_t sum, float reciprocal) {
     return (int32_t)float_bits(fmaf((float)(sum - 64 * 128), reciprocal, ROUNDER));
+}
+
+PORTABLE float block_dead_zone(const Block *block, DeadZone zone) {
+    if (zone.growth == 0)
+        return dead_zone_at(zone, 0);
+    uint32_t quarters[4] = {0};
+    UNROLLED for (int index = 0; index < 16; index++) {
+        const uint32_t four = block->row_pairs[index / 4].words[index % 4];
+        const int row = index / 2, above = row % 4 ? index - 2 : index;
+        uint32_t *quarter = &quarters[row / 4 * 2 + index % 2];
+        *quarter += byte_distances(four, pick_bytes(four, 0, 0x3321));
+        if (above != index)
+            *quarter += byte_distances(four, block->row_pairs[above / 4].words[above % 4]);
+    }
+    return dead_zone_at(zone, block_contrast(quarters));
 }
 
 /* Where a block's quantised coefficients are kept: in zigzag order, eight of 16 bits a vector. */
@@ -117,6 +91,7 @@ SPECIALISED Coefficients transform_block(const Block *block, const EncodingQuant
     Coefficients result = {0, top + ROW_BYTES, top + ROW_BYTES};
     if (block->is_dummy)
         return result;
+    const float dead_zone = block_dead_zone(block, quantiser->dead_zones[block->table]);
     int32_t values[8][8]; /* by column */
     UNROLLED for (int column = 0; column < 8; column++) {
         UNROLLED for (int row = 0; row < 8; row++) {
@@ -137,13 +112,16 @@ SPECIALISED Coefficients transform_block(const Block *block, const EncodingQuant
             next = groups[(position / 4 + 1) % 16];
         }
         const float value = (float)values[zigzag[position] % 8][zigzag[position] / 8];
-        const float entry = fmaf(value, reciprocals.values[position % 4], entry_base(position));
-        if (entry != entry_base(position)) {
-            *column_word(columns, result.end) = float_bits(entry);
+        const float reciprocal = reciprocals.values[position % 4];
+        const uint32_t entry = float_bits(fmaf(value, reciprocal, entry_base(position)));
+        const bool is_kept = clears_dead_zone(value, reciprocal, dead_zone);
+        if (is_kept) {
+            *column_word(columns, result.end) = entry;
             result.end += ROW_BYTES;
         }
+        const uint32_t level = is_kept ? entry : 0;
         uint32_t *pair = &eight.words[position % 8 / 2];
-        *pair = position % 2 ? pick_bytes(*pair, float_bits(entry), 0x5410) : float_bits(entry);
+        *pair = position % 2 ? pick_bytes(*pair, level, 0x5410) : level;
         if (position % 8 == 7 && levels.stride > 0)
             levels.first[(size_t)position / 8 * levels.stride] = eight;
     }

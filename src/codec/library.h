@@ -46,7 +46,7 @@ typedef struct {
     Subsampling subsampling;
     gboolean optimize;    /* JPEG: Huffman tables fitted to the image */
     gboolean progressive; /* JPEG: progressive; PNG: interlaced */
-    int32_t effort;       /* 1 (the fastest that is sensible) to CODEC_MAX_EFFORT; not for JPEG */
+    int32_t effort;       /* 1 (the fastest that is sensible) to CODEC_MAX_EFFORT */
     gboolean lossless;    /* WebP and AVIF */
     int32_t unused;       /* in place of padding */
     Metadata metadata;    /* borrowed, and written as it is */

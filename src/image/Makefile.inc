@@ -12,6 +12,7 @@ libprismd_a_SOURCES += src/image/histogram.h
 libprismd_a_SOURCES += src/image/image.h
 libprismd_a_SOURCES += src/image/jpeg_decoding.h
 libprismd_a_SOURCES += src/image/jpeg_encoding.h
+libprismd_a_SOURCES += src/image/jpeg_quantising.h
 libprismd_a_SOURCES += src/image/map.h
 libprismd_a_SOURCES += src/image/median.h
 libprismd_a_SOURCES += src/image/place.h

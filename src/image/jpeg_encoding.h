@@ -4,6 +4,7 @@
  * own into a slot of scratch memory, and the slots are then joined. */
 #pragma once
 
+#include "image/jpeg_quantising.h"
 #include "image/stream.h"
 
 typedef enum {
@@ -67,6 +68,7 @@ typedef struct __attribute__((aligned(8))) {
 
 typedef struct __attribute__((aligned(16))) {
     float reciprocals[3][64]; /* by component, in zigzag order; see encoding_reciprocal */
+    DeadZone dead_zones[2];   /* for luma and for chroma */
 } EncodingQuantiser;
 
 /* For luma and for chroma, by symbol, AC before DC. A code, zeros in place of the value that
@@ -130,12 +132,6 @@ PORTABLE uint32_t encoding_slot_for_capacity(const JpegEncoding *encoding, size_
 PORTABLE uint64_t encoding_capacity_for_slot(const JpegEncoding *encoding, uint32_t bits) {
     const uint64_t bytes = ((uint64_t)bits / 8 + 1) * encoding->parts[CUT_SEGMENTS];
     return bytes / encoding_slot_slack(encoding) + 1;
-}
-
-/* The transform's results are eight times too large. The reciprocal is a little too large as well:
- * by enough that halves round away from zero, and too little to move any other result. */
-PORTABLE float encoding_reciprocal(uint32_t quantiser) {
-    return (float)((1 + 1.0 / (1 << 20)) / (8.0 * quantiser));
 }
 
 /* `table` is the body of a DHT segment: which table it is, how many codes there are of each length

@@ -13,7 +13,7 @@ import jpeg_file
 import png_file
 from harness import (FAULTY_PROGRAM, PATIENCE_SECONDS, Daemon, assert_no_sanitizer_report,
                      environment, wait_for)
-from images import assert_same, encode, noise, scene
+from images import assert_same, encode, noise, oriented, scene
 from metrics_page import scrape
 
 pytestmark = pytest.mark.skipif(not FAULTY_PROGRAM.exists(), reason="prismd-faulty is not built")
@@ -100,10 +100,18 @@ def test_the_cpu_gives_the_verdict_on_a_jpeg_that_is_cut_off(gpu, cpu_daemon):
     assert json.loads(reply.body)["detail"] == json.loads(expected.body)["detail"]
 
 
-@pytest.mark.parametrize("keys", ["", "&optimize=true", "&channels=gray"])
+@pytest.mark.parametrize("keys", ["", "&optimize=true", "&channels=gray", "&progressive=true"])
 def test_a_result_larger_than_its_estimate_is_encoded_again(gpu, compare, keys):
     with counting(gpu, encoder_retries=1):
         assert compare(png_file.write(SPECKLES), FINEST + keys) == ("gpu", "gpu")
+
+
+@pytest.mark.parametrize("layout", ["", "&subsampling=422", "&subsampling=444", "&channels=gray"])
+@pytest.mark.parametrize("keys", ["progressive=true", "effort=2", "effort=9&progressive=true"])
+def test_progressive_and_adaptive_jpeg_need_one_attempt(gpu, compare, keys, layout):
+    file = encode(scene(203, 131), exif=oriented(6))
+    with counting(gpu):
+        assert compare(file, f"{keys}{layout}&metadata=keep") == ("gpu", "gpu")
 
 
 def test_a_photograph_is_written_as_png_at_the_first_attempt(gpu):

@@ -14,7 +14,9 @@ pytestmark = pytest.mark.gpu
 SAMPLINGS = list(jpeg_file.MCU_SIZES)
 OUTPUTS = ["", "quality=1", "quality=100&subsampling=444", "subsampling=422", "optimize=true",
            "quality=100&optimize=true&subsampling=422", "channels=gray", "channels=rgb",
-           "channels=gray&optimize=true"]
+           "channels=gray&optimize=true", "progressive=true", "progressive=true&channels=gray",
+           "progressive=true&quality=100&subsampling=444", "effort=2", "effort=2&subsampling=444",
+           "effort=2&progressive=true&subsampling=422"]
 # Effort 2 is the CPU's encoder on both back ends, so the files can be compared.
 LOSSLESS = "format=png&effort=2"
 CLIENTS = 8
@@ -105,7 +107,7 @@ def test_geometry_between_the_codecs(compare, orientation):
     together(compare, [(file, f"op={operation}") for operation in operations])
 
 
-@pytest.mark.parametrize("query", [*OUTPUTS, "progressive=true"])
+@pytest.mark.parametrize("query", OUTPUTS)
 def test_output_keys_at_every_small_size(compare, query):
     sizes = [(side, side) for side in (1, 2, 7, 8, 9, 15, 16, 17, 33)]
     sizes += [(1, 40), (40, 1), (300, 70)]
@@ -127,7 +129,8 @@ def test_files_that_synchronise_slowly_stay_on_the_gpu(compare, name, quality):
 def test_a_result_larger_than_its_estimate_is_encoded_again(daemon, compare):
     file = png_file.write(noise(700, 600) // 128 * 255)
     before = daemon.status()["encoder_retries"]
-    for query in ("subsampling=444", "subsampling=444&optimize=true", "channels=gray"):
+    for query in ("subsampling=444", "subsampling=444&optimize=true", "channels=gray",
+                  "subsampling=444&progressive=true"):
         compare(file, f"format=jpeg&quality=100&{query}")
     assert daemon.status()["encoder_retries"] > before
 

@@ -94,6 +94,38 @@ def test_output_is_what_libjpeg_writes(daemon, query, options):
     assert ("progressive" in Image.open(io.BytesIO(reply.body)).info) == ("progressive" in options)
 
 
+def squared_error(file, pixels):
+    return np.mean((decode(file).astype(float) - pixels) ** 2)
+
+
+@pytest.mark.parametrize("path", corpus("photos/[c-f]*"))
+def test_more_effort_gives_less_error_than_libjpeg_at_no_more_bytes(daemon, path):
+    file = daemon.process(path.read_bytes(), "op=thumbnail:500&format=png").content()
+    pixels = decode(file)
+    adaptive = daemon.process(file, "format=jpeg&quality=80&effort=2").content()
+    rivals = (encode(pixels, quality=quality, optimize=True) for quality in range(60, 100))
+    larger = next(rival for rival in rivals if len(rival) >= len(adaptive))
+    assert squared_error(adaptive, pixels) < squared_error(larger, pixels)
+
+
+def test_more_effort_keeps_the_order_of_qualities(daemon):
+    file = png_file.write(PIXELS)
+    results = [daemon.process(file, f"format=jpeg&effort=2&quality={quality}").content()
+               for quality in (1, 10, 30, 50, 70, 85, 95, 100)]
+    sizes = [len(result) for result in results]
+    errors = [squared_error(result, PIXELS) for result in results]
+    assert sizes == sorted(set(sizes))
+    assert errors == sorted(set(errors), reverse=True)
+
+
+def test_progression_changes_no_pixel_of_an_adaptive_file(daemon):
+    baseline, progressive = (
+        daemon.process(png_file.write(PIXELS), f"format=jpeg&effort=2&progressive={value}").content()
+        for value in ("false", "true"))
+    assert "progressive" in Image.open(io.BytesIO(progressive)).info
+    assert_same(decode(baseline), decode(progressive))
+
+
 @pytest.mark.parametrize("channels", [1, 3])
 def test_small_noisy_images_encode(daemon, channels):
     for side in [*range(1, 34), 300]:

@@ -24,7 +24,8 @@ static void code_segment(const Step *step, uint32_t segment, SourceMemory *memor
     EncodingCodes codes;
     Block blocks[SEGMENT_THREADS];
     CodedBlock coded[SEGMENT_THREADS];
-    load_blocks(step, encoding_mcu(step->jpeg_encoding.sampling), segment, memory, &codes, blocks);
+    load_blocks(step, encoding_mcu(step->jpeg_encoding.sampling), segment, memory, true, &codes,
+                blocks);
     EACH_THREAD (thread, SEGMENT_THREADS) {
         const Block *block = &blocks[thread];
         coded[block->order] =

@@ -249,6 +249,7 @@ static void every_pass_can_be_interrupted(void **state G_GNUC_UNUSED) {
     } cases[] = {
         {baseline, 1, 1},
         {{FORMAT_JPEG, 85, .optimize = true}, 2, 1},
+        {{FORMAT_JPEG, 85, .effort = 2}, 3, 1},
         {progressive, 10, 10},
         {png, 1, 1},
         {{FORMAT_PNG, .progressive = true, .effort = 9}, 7, 7},

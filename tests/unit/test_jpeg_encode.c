@@ -1,7 +1,7 @@
-/* The GPU's JPEG encoder writes libjpeg's bytes. With TEST_BACKEND=cuda its kernels run, batched
+/* The GPU's JPEG encoder writes the CPU's bytes. With TEST_BACKEND=cuda its kernels run, batched
  * and sliced; otherwise their per-thread functions run on the CPU. TEST_SEED and TEST_BATCHES
  * choose other cases, or more of them. */
-#include "kernels/jpeg_encode/transform.h"
+#include "kernels/jpeg_encode/runs.h"
 #include "tests/support/jpeg_encoder_model.h"
 #include "tests/support/rig.h"
 
@@ -95,10 +95,11 @@ static void draw(Case *test, GRand *random) {
 
 static char *query_of(const Case *test) {
     static const char *const SUBSAMPLINGS[] = {"420", "422", "444"};
-    return g_strdup_printf("format=jpeg&quality=%d&subsampling=%s&optimize=%s&progressive=%s",
-                           test->options.quality, SUBSAMPLINGS[test->options.subsampling],
-                           test->options.optimize ? "true" : "false",
-                           test->options.progressive ? "true" : "false");
+    return g_strdup_printf(
+        "format=jpeg&quality=%d&subsampling=%s&optimize=%s&progressive=%s&effort=%d",
+        test->options.quality, SUBSAMPLINGS[test->options.subsampling],
+        test->options.optimize ? "true" : "false", test->options.progressive ? "true" : "false",
+        MAX(test->options.effort, 1));
 }
 
 static void encode_on_gpu(const Case *cases, int32_t count, Image *streams, GRand *random) {
@@ -184,6 +185,7 @@ static Case random_case(GRand *random) {
     test.options.subsampling = (Subsampling)between(random, 0, 2);
     test.options.optimize = g_rand_boolean(random);
     test.options.progressive = g_rand_boolean(random);
+    test.options.effort = between(random, 1, 2);
     return test;
 }
 
@@ -275,9 +277,101 @@ static void a_large_image_matches(void **state G_GNUC_UNUSED) {
                               .channels = 3,
                               .picture = PICTURE_GRAIN,
                               .options = {FORMAT_JPEG, index ? 95 : 85, .optimize = index == 1,
-                                          .progressive = index == 2},
+                                          .progressive = index == 2, .effort = index == 2 ? 2 : 1},
                               .must_fit = true};
     check_batch(cases, 3, random);
+}
+
+/* Stretches of every length, each with its own rates of symbols and of correction bits. */
+static void draw_endings(uint8_t *endings, uint32_t count, GRand *random) {
+    for (uint32_t block = 0; block < count;) {
+        const uint32_t length = 1u << between(random, 0, 17), end = MIN(count, block + length);
+        const uint32_t symbols = between(random, 0, 3) ? 0 : UINT32_MAX >> between(random, 0, 12);
+        const uint32_t corrected = between(random, 0, 3) ? UINT32_MAX >> between(random, 0, 8) : 0;
+        const uint32_t bit_counts = 2u << between(random, 0, 5), seed = g_rand_int(random);
+        for (; block < end; block++) {
+            const uint32_t draw = scramble(seed + block), other = scramble(draw);
+            BandEnd band = {.has_symbols = draw < symbols};
+            band.is_in_run = !band.has_symbols || draw % 8 > 0;
+            band.corrections.count =
+                band.is_in_run && other < corrected ? draw / 8 % bit_counts : 0;
+            endings[block] = ending_of(band);
+        }
+    }
+}
+
+/* Block by block, as libjpeg finds them. */
+static void assert_serial_runs(const uint8_t *endings, uint32_t count, const uint16_t *lengths,
+                               const uint32_t *counts) {
+    g_autofree uint16_t *expected = g_new0(uint16_t, count);
+    uint32_t expected_counts[ENCODING_SYMBOLS] = {0};
+    for (uint32_t block = 0, run = 0, bits = 0; block < count; block++) {
+        run += endings[block] & ENDING_IS_IN_RUN ? 1 : 0;
+        bits += endings[block] % ENDING_HAS_SYMBOLS;
+        const bool is_last = block + 1 == count || endings[block + 1] & ENDING_HAS_SYMBOLS;
+        if (run > 0 && (is_last || run == 0x7fff || bits > 1000 - 63)) {
+            expected[block + 1 - run] = (uint16_t)run;
+            expected_counts[run_symbol(run)]++;
+            run = bits = 0;
+        }
+    }
+    assert_int_equal(memcmp(lengths, expected, count * sizeof *lengths), 0);
+    assert_memory_equal(counts, expected_counts, sizeof expected_counts);
+}
+
+/* Without pixels, so that a scan can be longer than one pass links. Always on the CPU. */
+static void tiles_find_the_runs_of_a_serial_walk(void **state G_GNUC_UNUSED) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(rig_seed());
+    for (uint32_t round = 0; round < 8; round++) {
+        const uint32_t tiles = round == 0 ? LINKED_TILES + 40 : (uint32_t)between(random, 1, 100);
+        const uint32_t blocks =
+            tiles * TILE_BLOCKS - round % 2 * (uint32_t)between(random, 1, 1023);
+        const EncodingTables tables = {.scans[1].kind = SCAN_OF_LUMA};
+        Step step = {.table = &tables,
+                     .jpeg_encoding = {.optimize = true,
+                                       .progressive = true,
+                                       .scan_count = 2,
+                                       .sizes[SCAN_OF_LUMA] = {blocks, {[CUT_TILES] = tiles}},
+                                       .parts[CUT_TILES] = tiles}};
+        /* The room for coefficients is never touched. */
+        g_autofree uint8_t *memory = step.scratch =
+            g_malloc0(jpeg_encoder_model_scratch_bytes(&step));
+        const Scratch scratch = scratch_of(&step);
+        memset(scratch.links, 0xa5, (size_t)(scratch.endings - (uint8_t *)scratch.links));
+        draw_endings(scratch.endings, blocks, random);
+        if (round == 0)
+            memset(scratch.endings + (LINKED_TILES - 2) * TILE_BLOCKS, ENDING_IS_IN_RUN + 3,
+                   4 * TILE_BLOCKS);
+        jpeg_encoder_model_find_runs(&step);
+        assert_serial_runs(scratch.endings, blocks, scratch.run_lengths,
+                           scratch.fitted[1].counts[0]);
+    }
+}
+
+/* There every quantiser is 1 and the dead zone is plain rounding, so libjpeg's own transform is the
+ * reference for the CPU's. */
+static void effort_changes_no_pixel_at_quality_100(void **state G_GNUC_UNUSED) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(rig_seed());
+    for (int32_t round = 0; round < 60; round++) {
+        Case test = random_case(random);
+        make_tiny(&test, random);
+        draw(&test, random);
+        Image decoded[2];
+        for (int32_t index = 0; index < 2; index++) {
+            test.options.quality = 100;
+            test.options.effort = 1 + index;
+            g_autoptr(GBytes) file = codec_encode(&test.pixels, &test.options, NULL);
+            ImageHeader header;
+            decoded[index] = test.pixels;
+            decoded[index].data = g_malloc0(image_bytes(&test.pixels));
+            assert_true(codec_read_header(encoded_part(file), &header, NULL));
+            assert_true(codec_decode(encoded_part(file), &header, 1, &decoded[index], NULL));
+        }
+        assert_memory_equal(decoded[0].data, decoded[1].data, image_bytes(&test.pixels));
+        g_free(decoded[0].data);
+        g_free(decoded[1].data);
+        g_free(test.pixels.data);
+    }
 }
 
 static void reciprocals_round_as_division_does(void **state G_GNUC_UNUSED) {
@@ -285,7 +379,10 @@ static void reciprocals_round_as_division_does(void **state G_GNUC_UNUSED) {
         const float reciprocal = encoding_reciprocal((uint32_t)quantiser);
         for (int32_t value = -8192; value <= 8192; value++) {
             int32_t expected = (value + (value < 0 ? -4 : 4) * quantiser) / (8 * quantiser);
-            if (entry_value(float_bits(fmaf((float)value, reciprocal, entry_base(63)))) != expected)
+            const float entry = fmaf((float)value, reciprocal, entry_base(63));
+            if (entry_value(float_bits(entry)) != expected ||
+                round_quotient((float)value, reciprocal) != expected ||
+                clears_dead_zone((float)value, reciprocal, 0.5f) != (expected != 0))
                 fail_msg("%d with a quantiser of %d is not %d", value, quantiser, expected);
         }
     }
@@ -317,6 +414,8 @@ int main(void) {
         cmocka_unit_test(runs_that_fill_with_correction_bits_match),
         cmocka_unit_test(runs_of_the_greatest_length_match),
         cmocka_unit_test(a_large_image_matches),
+        cmocka_unit_test(tiles_find_the_runs_of_a_serial_walk),
+        cmocka_unit_test(effort_changes_no_pixel_at_quality_100),
         cmocka_unit_test(reciprocals_round_as_division_does),
         cmocka_unit_test(oversized_files_are_left_to_the_cpu),
     };

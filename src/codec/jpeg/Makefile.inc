@@ -1,3 +1,4 @@
+libprismd_a_SOURCES += src/codec/jpeg/coefficients.c src/codec/jpeg/coefficients.h
 libprismd_a_SOURCES += src/codec/jpeg/decode.c
 libprismd_a_SOURCES += src/codec/jpeg/encode.c
 libprismd_a_SOURCES += src/codec/jpeg/encoding_tables.c src/codec/jpeg/encoding_tables.h
@@ -6,6 +7,7 @@ libprismd_a_SOURCES += src/codec/jpeg/jpeg.c src/codec/jpeg/jpeg.h
 libprismd_a_SOURCES += src/codec/jpeg/lower_decode.c
 libprismd_a_SOURCES += src/codec/jpeg/lower_encode.c
 libprismd_a_SOURCES += src/codec/jpeg/metadata.h
+libprismd_a_SOURCES += src/codec/jpeg/quantisation.c src/codec/jpeg/quantisation.h
 libprismd_a_SOURCES += src/codec/jpeg/read_metadata.c
 libprismd_a_SOURCES += src/codec/jpeg/reader.c src/codec/jpeg/reader.h
 libprismd_a_SOURCES += src/codec/jpeg/scans.c

@@ -1,7 +1,9 @@
 #include "codec/file_buffer.h"
+#include "codec/jpeg/coefficients.h"
 #include "codec/jpeg/errors.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
+#include "codec/jpeg/quantisation.h"
 
 /* Most photographs fit in two bits a pixel, so the result seldom has to move. */
 enum { PIXELS_PER_EXPECTED_BYTE = 4, HEADER_BYTES = 2048 };
@@ -58,14 +60,14 @@ static void configure(j_compress_ptr library, const Image *source, const EncodeO
     library->input_components = source->channels;
     library->in_color_space = source->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(library);
-    jpeg_set_quality(library, options->quality, TRUE);
     if (source->channels > 1) {
         library->comp_info[0].h_samp_factor = luma_sampling[options->subsampling].across;
         library->comp_info[0].v_samp_factor = luma_sampling[options->subsampling].down;
     }
+    jpeg_choose_quantisers(library, options);
     /* JFIF and EXIF each claim the first segment. */
     library->write_JFIF_header = !options->metadata.exif;
-    library->optimize_coding = options->optimize;
+    library->optimize_coding = jpeg_fits_codes(options);
     if (options->progressive)
         jpeg_simple_progression(library);
 }
@@ -86,9 +88,15 @@ static bool write_picture(JpegWriter *writer, const Image *source, const EncodeO
     library->dest = &writer->destination;
     library->progress = &writer->errors.progress;
     configure(library, source, options);
-    jpeg_start_compress(library, TRUE);
-    jpeg_write_metadata(library, &options->metadata);
-    write_rows(library, source);
+    if (jpeg_is_adaptive(options)) {
+        jvirt_barray_ptr *arrays = jpeg_start_coefficients(library);
+        jpeg_write_metadata(library, &options->metadata);
+        jpeg_fill_coefficients(library, source, options, arrays);
+    } else {
+        jpeg_start_compress(library, TRUE);
+        jpeg_write_metadata(library, &options->metadata);
+        write_rows(library, source);
+    }
     jpeg_finish_compress(library);
     return true;
 }
@@ -115,6 +123,6 @@ size_t jpeg_encoder_bytes(const Image *shape, const EncodeOptions *options) {
     size_t samples = pixels + pixels * (size_t)(shape->channels - 1) / (size_t)pixels_per_chroma;
     /* Black and white noise stays under these. */
     size_t result = header_bytes(options) + samples * (options->quality > 90 ? 2 : 1);
-    size_t coefficients = options->optimize || options->progressive ? samples * sizeof(JCOEF) : 0;
+    size_t coefficients = jpeg_fits_codes(options) ? samples * sizeof(JCOEF) : 0;
     return jpeg_streaming_bytes(shape->width, shape->channels) + coefficients + result;
 }

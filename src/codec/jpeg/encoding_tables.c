@@ -3,6 +3,7 @@
 #include "codec/jpeg/encoding_tables.h"
 
 #include "codec/jpeg/jpeg.h"
+#include "codec/jpeg/quantisation.h"
 
 #include <string.h>
 
@@ -96,12 +97,15 @@ static GBytes *make_tables(int32_t channels, EncodeOptions options) {
         read_segment(&reader, segment);
         marker = next_marker(marker + segment.size);
     }
+    for (int32_t component = 0; component < 2; component++)
+        tables->quantiser.dead_zones[component] = jpeg_dead_zone(&options, component);
     return g_bytes_new(tables, sizeof *tables);
 }
 
 GBytes *jpeg_encoding_tables(EncodingSampling sampling, const EncodeOptions *options) {
-    static GBytes *made[2][ENCODING_SAMPLING_COUNT][MAX_QUALITY + 1];
-    GBytes **place = &made[options->progressive != 0][sampling][options->quality];
+    static GBytes *made[2][2][ENCODING_SAMPLING_COUNT][MAX_QUALITY + 1];
+    GBytes **place =
+        &made[jpeg_is_adaptive(options)][options->progressive != 0][sampling][options->quality];
     if (!g_atomic_pointer_get(place)) {
         GBytes *tables = make_tables(sampling == ENCODING_GREY ? 1 : 3, *options);
         if (!g_atomic_pointer_compare_and_exchange(place, NULL, tables))

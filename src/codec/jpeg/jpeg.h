@@ -16,6 +16,16 @@ bool jpeg_lower_encode(Graph *graph, View planes, const EncodeOptions *options, 
                        View *stream);
 GBytes *jpeg_add_metadata(Encoded stream, const Metadata *metadata);
 
+/* Whether the quantisation is prismd's own, and not libjpeg's. */
+static inline bool jpeg_is_adaptive(const EncodeOptions *options) {
+    return options->effort > 1;
+}
+
+/* Whether the Huffman tables are made for the image. */
+static inline bool jpeg_fits_codes(const EncodeOptions *options) {
+    return options->optimize || options->progressive || jpeg_is_adaptive(options);
+}
+
 /* What libjpeg holds while it streams rows: its tables, and two rows of blocks a component. */
 static inline size_t jpeg_streaming_bytes(int32_t width, int32_t components) {
     return 64 * 1024 + align_up((size_t)width, 64) * (size_t)components * 2 * JPEG_BATCH_ROWS;

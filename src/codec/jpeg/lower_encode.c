@@ -21,7 +21,7 @@ static JpegEncoding divide_image(const Image *image, const EncodeOptions *option
     int32_t count = across * divide_up(image->height, 8 * (int32_t)mcu.down);
     uint32_t shift = 26 + g_bit_storage((gulong)across);
     return (JpegEncoding){.sampling = sampling,
-                          .optimize = options->optimize || options->progressive,
+                          .optimize = jpeg_fits_codes(options),
                           .progressive = options->progressive,
                           .mcus_across = (uint32_t)across,
                           .mcu_count = (uint32_t)count,
