@@ -7,6 +7,18 @@
 #include <math.h>
 #include <string.h>
 
+/* A SPECIALISED function takes constants that shape its loops, and keeps its arrays in registers
+ * only if it is inlined and those loops are UNROLLED. */
+#ifdef __CUDA_ARCH__
+#define SPECIALISED PORTABLE __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#else
+#define SPECIALISED PORTABLE
+#define UNROLLED
+#define ROLLED
+#endif
+
 typedef struct __attribute__((aligned(8), may_alias)) {
     uint32_t words[2];
 } TwoWords;

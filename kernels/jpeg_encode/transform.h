@@ -55,6 +55,26 @@ PORTABLE int32_t transform_row(const uint32_t *words, int frequency) {
     return sum >> 11;
 }
 
+PORTABLE void transform_column(int32_t *values) {
+    int32_t sums[4], differences[4];
+    UNROLLED for (int index = 0; index < 4; index++) {
+        sums[index] = values[index] + values[7 - index];
+        differences[index] = values[index] - values[7 - index];
+    }
+    const int32_t outer = sums[0] + sums[3] + 2, inner = sums[1] + sums[2];
+    values[0] = (outer + inner) >> 2;
+    values[4] = (outer - inner) >> 2;
+    UNROLLED for (int frequency = 1; frequency < 8; frequency++) {
+        int32_t sum = 1 << 14;
+        UNROLLED for (int index = 0; index < (frequency % 2 ? 4 : 2); index++) {
+            sum += dct_weight(frequency, index) *
+                   (frequency % 2 ? differences[index] : sums[index] - sums[3 - index]);
+        }
+        if (frequency != 4)
+            values[frequency] = sum >> 15;
+    }
+}
+
 /* The DC coefficient is the plain sum of the samples. */
 PORTABLE int32_t quantise_dc(int32_t sum, float reciprocal) {
     return (int32_t)float_bits(fmaf((float)(sum - 64 * 128), reciprocal, ROUNDER));

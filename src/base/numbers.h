@@ -12,18 +12,6 @@
 #define PORTABLE static inline
 #endif
 
-/* A SPECIALISED function takes constants that shape its loops, and keeps its arrays in registers
- * only if it is inlined and those loops are UNROLLED. */
-#ifdef __CUDA_ARCH__
-#define SPECIALISED PORTABLE __attribute__((always_inline))
-#define UNROLLED _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
-#else
-#define SPECIALISED PORTABLE
-#define UNROLLED
-#define ROLLED
-#endif
-
 PORTABLE int32_t divide_up(int32_t value, int32_t divisor) {
     return (value + divisor - 1) / divisor;
 }

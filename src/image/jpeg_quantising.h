@@ -19,26 +19,6 @@ PORTABLE int32_t dct_weight(int frequency, int sample) {
                       : weights[frequency][7 - sample] * (frequency % 2 ? -1 : 1);
 }
 
-PORTABLE void transform_column(int32_t *values) {
-    int32_t sums[4], differences[4];
-    UNROLLED for (int index = 0; index < 4; index++) {
-        sums[index] = values[index] + values[7 - index];
-        differences[index] = values[index] - values[7 - index];
-    }
-    const int32_t outer = sums[0] + sums[3] + 2, inner = sums[1] + sums[2];
-    values[0] = (outer + inner) >> 2;
-    values[4] = (outer - inner) >> 2;
-    UNROLLED for (int frequency = 1; frequency < 8; frequency++) {
-        int32_t sum = 1 << 14;
-        UNROLLED for (int index = 0; index < (frequency % 2 ? 4 : 2); index++) {
-            sum += dct_weight(frequency, index) *
-                   (frequency % 2 ? differences[index] : sums[index] - sums[3 - index]);
-        }
-        if (frequency != 4)
-            values[frequency] = sum >> 15;
-    }
-}
-
 /* Adding this to a float rounds it to an integer, which then stands in the low bits. */
 #define ROUNDER 12582912.0f
 
@@ -66,7 +46,7 @@ typedef struct {
  * The calmest counts most, since texture hides errors but an edge in a flat area does not. */
 PORTABLE uint32_t block_contrast(const uint32_t *quarters) {
     uint32_t calmest = quarters[0], sum = quarters[0];
-    UNROLLED for (int quarter = 1; quarter < 4; quarter++) {
+    for (int quarter = 1; quarter < 4; quarter++) {
         calmest = quarters[quarter] < calmest ? quarters[quarter] : calmest;
         sum += quarters[quarter];
     }

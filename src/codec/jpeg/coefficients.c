@@ -4,7 +4,6 @@
 
 #include "codec/jpeg/quantisation.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -20,7 +19,9 @@ typedef struct {
     JSAMPARRAY samples[3];
     JBLOCKARRAY blocks[3];
     Quantiser quantisers[3];
-    float row_weights[DCTSIZE][DCTSIZE]; /* by sample, then by frequency */
+    /* By sample, then by frequency. */
+    float row_weights[DCTSIZE][DCTSIZE];
+    int32_t column_weights[DCTSIZE][DCTSIZE];
 } Strip;
 
 static void convert_row(const uint8_t *restrict pixels, int32_t width, uint8_t *restrict luma,
@@ -69,53 +70,69 @@ static void downsample(const Strip *strip, JSAMPARRAY rows, int32_t top) {
     }
 }
 
+static uint8_t distance(uint8_t one, uint8_t other) {
+    return (uint8_t)(MAX(one, other) - MIN(one, other));
+}
+
+/* Reads a sample to the right of the block, and ignores it. */
 static uint32_t measure_contrast(const JSAMPROW *rows, int32_t left) {
-    uint32_t quarters[4];
-    for (int32_t quarter = 0; quarter < 4; quarter++) {
-        uint8_t own[16], beside[16], below[16];
-        for (int32_t y = 0; y < 4; y++)
-            memcpy(own + 4 * y, rows[quarter / 2 * 4 + y] + left + quarter % 2 * 4, 4);
-        for (int32_t index = 0; index < 16; index++) {
-            beside[index] = own[index % 4 < 3 ? index + 1 : index];
-            below[index] = own[index < 12 ? index + 4 : index];
-        }
-        int32_t across = 0, down = 0;
+    static const int16_t HAS_NEIGHBOUR[DCTSIZE] = {1, 1, 1, 0, 1, 1, 1, 0};
+    uint16_t columns[2][DCTSIZE];
+    for (int32_t half = 0; half < 2; half++, rows += 4) {
 #pragma GCC unroll 1
-        for (int32_t index = 0; index < 16; index++) {
-            across += abs(own[index] - beside[index]);
-            down += abs(own[index] - below[index]);
+        for (int32_t x = 0; x < DCTSIZE; x++) {
+            int32_t across = 0, down = 0;
+            for (int32_t y = 0; y < 4; y++) {
+                const uint8_t own = (rows[y] + left)[x];
+                across += distance(own, (rows[y] + left)[x + 1]);
+                down += distance(own, (rows[MIN(y + 1, 3)] + left)[x]);
+            }
+            columns[half][x] = (uint16_t)(across * HAS_NEIGHBOUR[x] + down);
         }
-        quarters[quarter] = (uint32_t)(across + down);
     }
+    uint32_t quarters[4] = {0};
+    for (int32_t index = 0; index < 2 * DCTSIZE; index++)
+        quarters[index / 4] += columns[index / DCTSIZE][index % DCTSIZE];
     return block_contrast(quarters);
 }
 
-/* The first pass's sums stay below 2^24, so floats hold them exactly. */
-static void transform(const Strip *strip, const JSAMPROW *rows, int32_t left,
-                      int32_t values[DCTSIZE][DCTSIZE]) {
-    float samples[DCTSIZE][DCTSIZE];
-    for (int32_t y = 0; y < DCTSIZE; y++) {
-#pragma GCC unroll 1
-        for (int32_t x = 0; x < DCTSIZE; x++)
-            samples[y][x] = (float)(rows[y][left + x] - CENTERJSAMPLE);
-    }
+/* Its sums stay below 2^24, so floats hold them exactly. */
+static void transform_rows(const Strip *strip, const JSAMPROW *rows, int32_t left,
+                           int32_t values[DCTSIZE][DCTSIZE]) {
+    uint8_t bytes[DCTSIZE2];
+    float samples[DCTSIZE2];
+    for (int32_t y = 0; y < DCTSIZE; y++)
+        memcpy(bytes + y * DCTSIZE, rows[y] + left, DCTSIZE);
+    for (int32_t index = 0; index < DCTSIZE2; index++)
+        samples[index] = (float)(bytes[index] - CENTERJSAMPLE);
     for (int32_t y = 0; y < DCTSIZE; y++) {
 #pragma GCC unroll 1
         for (int32_t frequency = 0; frequency < DCTSIZE; frequency++) {
             float sum = 1 << 10;
             for (int32_t x = 0; x < DCTSIZE; x++)
-                sum += samples[y][x] * strip->row_weights[x][frequency];
+                sum += samples[y * DCTSIZE + x] * strip->row_weights[x][frequency];
             values[y][frequency] = (int32_t)sum >> 11;
         }
     }
+}
+
+/* Odd frequencies weigh the differences of mirrored rows, and even ones their sums. */
+static void transform_columns(const Strip *strip, int32_t rows[DCTSIZE][DCTSIZE], float *values) {
+    int32_t folded[2][4][DCTSIZE];
+    for (int32_t y = 0; y < 4; y++) {
+        for (int32_t x = 0; x < DCTSIZE; x++) {
+            folded[0][y][x] = rows[y][x] + rows[7 - y][x];
+            folded[1][y][x] = rows[y][x] - rows[7 - y][x];
+        }
+    }
+    for (int32_t frequency = 0; frequency < DCTSIZE; frequency++) {
 #pragma GCC unroll 1
-    for (int32_t x = 0; x < DCTSIZE; x++) {
-        int32_t column[DCTSIZE];
-        for (int32_t y = 0; y < DCTSIZE; y++)
-            column[y] = values[y][x];
-        transform_column(column);
-        for (int32_t y = 0; y < DCTSIZE; y++)
-            values[y][x] = column[y];
+        for (int32_t x = 0; x < DCTSIZE; x++) {
+            int32_t sum = 1 << 14;
+            for (int32_t y = 0; y < 4; y++)
+                sum += folded[frequency % 2][y][x] * strip->column_weights[y][frequency];
+            values[frequency * DCTSIZE + x] = (float)(sum >> 15);
+        }
     }
 }
 
@@ -123,16 +140,16 @@ static void make_block(const Strip *strip, const Quantiser *quantiser, const JSA
                        int32_t left, JCOEF *restrict levels) {
     const DeadZone zone = quantiser->dead_zone;
     const float dead_zone = dead_zone_at(zone, zone.growth > 0 ? measure_contrast(rows, left) : 0);
-    union {
-        int32_t rows[DCTSIZE][DCTSIZE], all[DCTSIZE2];
-    } values;
-    transform(strip, rows, left, values.rows);
+    int32_t halfway[DCTSIZE][DCTSIZE];
+    float values[DCTSIZE2];
+    transform_rows(strip, rows, left, halfway);
+    transform_columns(strip, halfway, values);
     for (int32_t index = 0; index < DCTSIZE2; index++) {
-        const float value = (float)values.all[index], reciprocal = quantiser->reciprocals[index];
+        const float value = values[index], reciprocal = quantiser->reciprocals[index];
         levels[index] = (JCOEF)(round_quotient(value, reciprocal) *
                                 clears_dead_zone(value, reciprocal, dead_zone));
     }
-    levels[0] = (JCOEF)round_quotient((float)values.all[0], quantiser->reciprocals[0]);
+    levels[0] = (JCOEF)round_quotient(values[0], quantiser->reciprocals[0]);
 }
 
 static void make_strip(const Strip *strip, int32_t top) {
@@ -202,8 +219,10 @@ void jpeg_fill_coefficients(j_compress_ptr library, const Image *source,
                    .down = library->comp_info[0].v_samp_factor};
     strip.width = divide_up(source->width, strip.across * DCTSIZE) * strip.across * DCTSIZE;
     for (int32_t x = 0; x < DCTSIZE; x++) {
-        for (int32_t frequency = 0; frequency < DCTSIZE; frequency++)
+        for (int32_t frequency = 0; frequency < DCTSIZE; frequency++) {
+            strip.column_weights[x][frequency] = dct_weight(frequency, x);
             strip.row_weights[x][frequency] = (float)dct_weight(frequency, x);
+        }
     }
     for (int32_t component = 0; component < source->channels; component++)
         prepare_component(library, options, component, &strip);
