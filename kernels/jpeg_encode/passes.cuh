@@ -16,8 +16,12 @@ extern const CudaKernel MEASURE, WRITE;     // a group
 
 // Those before it prepare, keep the levels and survey.
 constexpr int FIRST_LINK_PASS = 3;
-// As many as an H100's shared memory holds, of the kernels that code.
+// Of the kernels that code: as many as shared memory holds, on an H100 and on an A100.
+#if __CUDA_ARCH__ >= 900
 constexpr int RESIDENT_BLOCKS = 8;
+#else
+constexpr int RESIDENT_BLOCKS = 5;
+#endif
 
 #define KERNEL(name, function, threads)                                                            \
     { name, reinterpret_cast<const void *>(function), threads, nullptr }

@@ -51,7 +51,10 @@ static bool is_speck(int32_t x, int32_t y, uint32_t style) {
     return scramble((uint32_t)x + 65536 * (uint32_t)y) >> (22 - style % 8) == 1;
 }
 
+/* With few coefficients, a run meets its limit of correction bits exactly. */
 static uint8_t weave_at(int32_t x, int32_t y, uint32_t style) {
+    if (style & 32)
+        return (uint8_t)(100 + (x % 8 < 4 ? style / 64 % 32 : 0));
     return (uint8_t)(scramble(style + (uint32_t)(x % 8 + y % 8 * 8)) >> (24 + style / 8 % 4));
 }
 
