@@ -35,7 +35,7 @@ PORTABLE uint32_t index_in_component(const Step *step, EncodingMcu shape, const 
 
 PORTABLE void keep_dc(const Step *step, uint32_t segment, const Block *block, int32_t difference,
                       LevelsMemory *memory) {
-    const float reciprocal = memory->source.quantiser.reciprocals[block->component][0];
+    const float reciprocal = memory->source.quantiser.reciprocals[block->table][0];
     const int32_t previous = (int16_t)quantise_dc(block->previous_sum, reciprocal);
     const int32_t own = previous + difference, first = (own >> 1) - (previous >> 1);
     scratch_of(step).dc_values[segment * ENCODING_SEGMENT_BLOCKS + block->order] =

@@ -7,14 +7,11 @@
 
 enum { SEGMENT_THREADS = ENCODING_SEGMENT_BLOCKS, MAX_PATCHES_A_THREAD = 5 };
 
-/* The columns' spare row is read but never used, so the quantiser starts in it. Otherwise one
- * block fewer would fit a multiprocessor. */
-typedef union {
-    Samples samples;
-    Columns columns;
-    struct {
-        uint8_t lists[(COLUMN_ROWS - 1) * ROW_BYTES];
-        EncodingQuantiser quantiser;
+typedef struct {
+    EncodingQuantiser quantiser;
+    union {
+        Samples samples;
+        Columns columns;
     };
 } SourceMemory;
 

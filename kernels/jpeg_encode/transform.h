@@ -121,7 +121,7 @@ SPECIALISED Coefficients transform_block(const Block *block, const EncodingQuant
         transform_column(values[column]);
     }
     /* The compiler would not move these loads ahead of the stores by itself. */
-    const FourFloats *groups = (const FourFloats *)quantiser->reciprocals[block->component];
+    const FourFloats *groups = (const FourFloats *)quantiser->reciprocals[block->table];
     FourFloats reciprocals = groups[0], next = groups[1];
     result.dc_difference = quantise_dc(values[0][0], reciprocals.values[0]) -
                            quantise_dc(block->previous_sum, reciprocals.values[0]);

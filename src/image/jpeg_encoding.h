@@ -23,7 +23,7 @@ enum {
     ENCODING_GROUP_SEGMENTS = 16,  /* that one unit joins */
     ENCODING_TILE_BLOCKS = 1024,   /* in which one unit finds the runs of ends of band */
     ENCODING_MAX_SCANS = 10,
-    ENCODING_FRAME_MAX_BYTES = 256,
+    ENCODING_FRAME_MAX_BYTES = 192,
     ENCODING_SCAN_MARKER_MAX_BYTES = 14,
     ENCODING_SCAN_HEADER_MAX_BYTES = 448,
     ENCODING_AC_SYMBOLS = 256,
@@ -66,9 +66,10 @@ typedef struct __attribute__((aligned(8))) {
     uint8_t marker_bytes;
 } EncodingScan;
 
+/* Each for luma, then for chroma. */
 typedef struct __attribute__((aligned(16))) {
-    float reciprocals[3][64]; /* by component, in zigzag order; see encoding_reciprocal */
-    DeadZone dead_zones[2];   /* for luma and for chroma */
+    float reciprocals[2][64]; /* in zigzag order; see encoding_reciprocal */
+    DeadZone dead_zones[2];
 } EncodingQuantiser;
 
 /* For luma and for chroma, by symbol, AC before DC. A code, zeros in place of the value that

@@ -185,11 +185,11 @@ static void make_strip_quickly(const Strip *strip, int32_t top) {
 
 static void prepare_component(j_compress_ptr library, const EncodeOptions *options,
                               int32_t component, Strip *strip) {
-    const JQUANT_TBL *table = library->quant_tbl_ptrs[library->comp_info[component].quant_tbl_no];
+    const int32_t table = library->comp_info[component].quant_tbl_no;
     for (int32_t index = 0; index < DCTSIZE2; index++)
         strip->quantisers[component].reciprocals[index] =
-            encoding_reciprocal(table->quantval[index]);
-    strip->quantisers[component].dead_zone = jpeg_dead_zone(options, component);
+            encoding_reciprocal(library->quant_tbl_ptrs[table]->quantval[index]);
+    strip->quantisers[component].dead_zone = jpeg_dead_zone(options, table);
     strip->samples[component] = library->mem->alloc_sarray((j_common_ptr)library, JPOOL_IMAGE,
                                                            (JDIMENSION)strip->width * 3 / 2,
                                                            (JDIMENSION)strip->down * DCTSIZE);

@@ -13,7 +13,6 @@ enum { MARKER_BYTES = 2, LENGTH_BYTES = 2, BODY = MARKER_BYTES + LENGTH_BYTES, M
 
 typedef struct {
     EncodingTables tables;
-    const uint8_t *quantisers[3];
     uint32_t scan;
 } TableReader;
 
@@ -23,15 +22,9 @@ static void append(uint8_t *bytes, uint32_t *length, size_t capacity, Encoded se
     *length += (uint32_t)segment.size;
 }
 
-static void read_frame(TableReader *reader, const uint8_t *body) {
-    EncodingTables *tables = &reader->tables;
-    tables->size_position = tables->frame_bytes + BODY + 1;
-    for (uint32_t component = 0; component < body[5]; component++) {
-        const uint8_t *quantisers = reader->quantisers[body[8 + 3 * component]];
-        for (uint32_t index = 0; index < 64; index++)
-            tables->quantiser.reciprocals[component][index] =
-                encoding_reciprocal(quantisers[index]);
-    }
+static void read_quantisers(EncodingQuantiser *quantiser, const uint8_t *body) {
+    for (uint32_t index = 0; index < 64; index++)
+        quantiser->reciprocals[body[0]][index] = encoding_reciprocal(body[1 + index]);
 }
 
 static void read_scan(TableReader *reader, Encoded segment) {
@@ -54,9 +47,9 @@ static void read_segment(TableReader *reader, Encoded segment) {
     const uint8_t marker = segment.data[1], *body = segment.data + BODY;
     if (marker != MARKER_DHT && marker != MARKER_SOS) {
         if (marker == MARKER_DQT)
-            reader->quantisers[body[0]] = body + 1;
+            read_quantisers(&tables->quantiser, body);
         else if (marker == MARKER_SOF0 || marker == MARKER_SOF2)
-            read_frame(reader, body);
+            tables->size_position = tables->frame_bytes + BODY + 1;
         append(tables->frame, &tables->frame_bytes, sizeof tables->frame, segment);
         return;
     }
@@ -97,8 +90,8 @@ static GBytes *make_tables(int32_t channels, EncodeOptions options) {
         read_segment(&reader, segment);
         marker = next_marker(marker + segment.size);
     }
-    for (int32_t component = 0; component < 2; component++)
-        tables->quantiser.dead_zones[component] = jpeg_dead_zone(&options, component);
+    for (int32_t table = 0; table < 2; table++)
+        tables->quantiser.dead_zones[table] = jpeg_dead_zone(&options, table);
     return g_bytes_new(tables, sizeof *tables);
 }
 

@@ -8,4 +8,5 @@
 /* Sets the quantisation tables, once the components and their sampling are set. */
 void jpeg_choose_quantisers(j_compress_ptr library, const EncodeOptions *options);
 
-DeadZone jpeg_dead_zone(const EncodeOptions *options, int32_t component);
+/* `table` is 0 for luma and 1 for chroma. */
+DeadZone jpeg_dead_zone(const EncodeOptions *options, int32_t table);
