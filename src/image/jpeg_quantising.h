@@ -33,7 +33,7 @@ PORTABLE int32_t round_quotient(float coefficient, float reciprocal) {
     return (int32_t)(coefficient * reciprocal + ROUNDER - ROUNDER);
 }
 
-enum { DEAD_ZONE_UNIT = 1 << 16, DEAD_ZONE_FULL_CONTRAST = 256 };
+enum { DEAD_ZONE_UNIT = 1 << 16, DEAD_ZONE_FULL_CONTRAST = 192 };
 
 /* An AC coefficient becomes zero if it is below this share of its quantiser, in DEAD_ZONE_UNIT.
  * Plain rounding has half a unit, and no growth. */

@@ -1,5 +1,6 @@
 /* The constants were fitted to photographs, for the least size at equal SSIM and Butteraugli, and
- * for a quality to score as it does with libjpeg's tables. */
+ * for a quality to score as it does with libjpeg's tables. Smooth areas then got finer steps than
+ * the scores ask for, since skies show blocks first. */
 #include "codec/jpeg/quantisation.h"
 
 #include "codec/jpeg/jpeg.h"
@@ -22,7 +23,7 @@ static const struct {
     double distances[KNOTS], quantisers[KNOTS];
     double calm_zone, busy_zone; /* as shares of the quantiser */
 } MODELS[] = {
-    {{0, 1, 2, 3.5, 5.5, 7.5, 10}, {7.4, 8.2, 9.5, 11.8, 13.1, 18.5, 20.5}, 0.56, 0.8},
+    {{0, 1, 2, 3.5, 5.5, 7.5, 10}, {7.2, 7.3, 9.1, 11.9, 13.2, 18.7, 20.7}, 0.5, 0.8},
     {{0, 1, 3, 6, 10, 15, 20}, {6.8, 11.1, 13.6, 19.3, 28.8, 32, 35}, 0.53, 0.53},
 };
 
