@@ -119,9 +119,9 @@ def test_more_effort_keeps_the_order_of_qualities(daemon):
 
 
 def test_progression_changes_no_pixel_of_an_adaptive_file(daemon):
-    baseline, progressive = (
-        daemon.process(png_file.write(PIXELS), f"format=jpeg&effort=2&progressive={value}").content()
-        for value in ("false", "true"))
+    file, query = png_file.write(PIXELS), "format=jpeg&effort=2"
+    baseline = daemon.process(file, query).content()
+    progressive = daemon.process(file, f"{query}&progressive=true").content()
     assert "progressive" in Image.open(io.BytesIO(progressive)).info
     assert_same(decode(baseline), decode(progressive))
 

@@ -94,7 +94,7 @@ static void jpeg_takes_small_and_noisy_images(void **state G_GNUC_UNUSED) {
     for (int32_t side = 1; side <= 34; side++) {
         g_auto(Image) image = noise(side == 34 ? 400 : side, side * 3, side % 4 ? 3 : 1, 1);
         EncodeOptions options = {FORMAT_JPEG, 100, (Subsampling)(side % 3),
-                                 .optimize = side % 5 == 0};
+                                 .optimize = side % 5 == 0, .effort = 1 + side / 2 % 2};
         g_autoptr(GByteArray) file = encode(&image, &options);
         g_auto(Image) decoded = {0};
         assert_int_equal(decode(whole(file), &decoded), DECODED);

@@ -263,10 +263,11 @@ static void runs_that_fill_with_correction_bits_match(void **state G_GNUC_UNUSED
 static void runs_of_the_greatest_length_match(void **state G_GNUC_UNUSED) {
     g_autoptr(GRand) random = g_rand_new_with_seed(rig_seed());
     const EncodeOptions options = {FORMAT_JPEG, 85, .progressive = true};
-    /* Of 32,767 blocks, and of one more. */
+    /* Of 32,767 blocks, of one more, and on a GPU of more than one pass links. */
     Case cases[] = {{217 * 8, 151 * 8, 1, PICTURE_FLAT, .options = options},
-                    {256 * 8, 128 * 8, 1, PICTURE_FLAT, .options = options}};
-    check_batch(cases, G_N_ELEMENTS(cases), random);
+                    {256 * 8, 128 * 8, 1, PICTURE_FLAT, .options = options},
+                    {8200, 8300, 1, PICTURE_FLAT, .options = options}};
+    check_batch(cases, gpu_queue && !g_getenv("TEST_BATCHES") ? 3 : 2, random);
 }
 
 /* Only so many symbols give codes that have to be shortened to 16 bits. */
@@ -337,8 +338,8 @@ static void tiles_find_the_runs_of_a_serial_walk(void **state G_GNUC_UNUSED) {
                                        .sizes[SCAN_OF_LUMA] = {blocks, {[CUT_TILES] = tiles}},
                                        .parts[CUT_TILES] = tiles}};
         /* The room for coefficients is never touched. */
-        g_autofree uint8_t *memory = step.scratch =
-            g_malloc0(jpeg_encoder_model_scratch_bytes(&step));
+        g_autofree uint8_t *memory = g_malloc0(jpeg_encoder_model_scratch_bytes(&step));
+        step.scratch = memory;
         const Scratch scratch = scratch_of(&step);
         memset(scratch.links, 0xa5, (size_t)(scratch.endings - (uint8_t *)scratch.links));
         draw_endings(scratch.endings, blocks, random);
