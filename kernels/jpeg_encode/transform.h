@@ -1,7 +1,5 @@
 /* From a block's samples to the list of its non-zero coefficients, all in one thread's registers.
- *
- * Each pass of libjpeg's accurate integer DCT rounds only at its end, so it equals a product with
- * an integer matrix, in whatever order that is summed. */
+ */
 #pragma once
 
 #include "kernels/jpeg_encode/block.h"
@@ -15,12 +13,13 @@ typedef struct {
     uint32_t words[COLUMN_ROWS][ENCODING_SEGMENT_BLOCKS];
 } Columns;
 
+PORTABLE uint32_t column_top(uint32_t thread) {
+    return thread * (uint32_t)sizeof(uint32_t);
+}
+
 PORTABLE uint32_t *column_word(Columns *columns, uint32_t place) {
     return (uint32_t *)((uint8_t *)columns + place);
 }
-
-/* Adding this to a float rounds it to an integer, which then stands in the low bits. */
-#define ROUNDER 12582912.0f
 
 enum { POSITION_STEP = 1 << 16 };
 
@@ -33,26 +32,14 @@ PORTABLE int32_t entry_value(uint32_t entry) {
     return (int16_t)entry;
 }
 
+PORTABLE uint32_t entry_position(uint32_t entry) {
+    return (entry - float_bits(entry_base(0)) + POSITION_STEP / 2) / POSITION_STEP;
+}
+
 typedef struct {
     int32_t dc_difference;
     uint32_t first, end; /* places of the entries, which are in zigzag order */
 } Coefficients;
-
-/* Scaled by 2^13. Rows 0 and 4 need no multiplication. */
-PORTABLE int32_t dct_weight(int frequency, int sample) {
-    const int32_t weights[8][4] = {
-        {0, 0, 0, 0},
-        {11363, 9633, 6437, 2260},
-        {10703, 4433, -4433, -10703},
-        {9633, -2259, -11362, -6436},
-        {0, 0, 0, 0},
-        {6437, -11362, 2261, 9633},
-        {4433, -10704, 10704, -4433},
-        {2260, -6436, 9633, -11363},
-    };
-    return sample < 4 ? weights[frequency][sample]
-                      : weights[frequency][7 - sample] * (frequency % 2 ? -1 : 1);
-}
 
 /* One frequency of a row, with two fraction bits. The samples are not centred on zero. */
 PORTABLE int32_t transform_row(const uint32_t *words, int frequency) {
@@ -93,9 +80,30 @@ PORTABLE int32_t quantise_dc(int32_t sum, float reciprocal) {
     return (int32_t)float_bits(fmaf((float)(sum - 64 * 128), reciprocal, ROUNDER));
 }
 
+PORTABLE float block_dead_zone(const Block *block, DeadZone zone) {
+    if (zone.growth == 0)
+        return dead_zone_at(zone, 0);
+    uint32_t quarters[4] = {0};
+    UNROLLED for (int index = 0; index < 16; index++) {
+        const uint32_t four = block->row_pairs[index / 4].words[index % 4];
+        const int row = index / 2, above = row % 4 ? index - 2 : index;
+        uint32_t *quarter = &quarters[row / 4 * 2 + index % 2];
+        *quarter += byte_distances(four, pick_bytes(four, 0, 0x3321));
+        if (above != index)
+            *quarter += byte_distances(four, block->row_pairs[above / 4].words[above % 4]);
+    }
+    return dead_zone_at(zone, block_contrast(quarters));
+}
+
+/* Where a block's quantised coefficients are kept: in zigzag order, eight of 16 bits a vector. */
+typedef struct {
+    FourWords *first;
+    size_t stride; /* 0 for nowhere */
+} Levels;
+
 /* `top` is the place of the thread's column. */
-PORTABLE Coefficients transform_block(const Block *block, const EncodingCoder *coder,
-                                      Columns *columns, uint32_t top) {
+SPECIALISED Coefficients transform_block(const Block *block, const EncodingQuantiser *quantiser,
+                                         Columns *columns, uint32_t top, Levels levels) {
     const uint8_t zigzag[64] = {0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,
                                 12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6,  7,  14, 21, 28,
                                 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51,
@@ -103,6 +111,7 @@ PORTABLE Coefficients transform_block(const Block *block, const EncodingCoder *c
     Coefficients result = {0, top + ROW_BYTES, top + ROW_BYTES};
     if (block->is_dummy)
         return result;
+    const float dead_zone = block_dead_zone(block, quantiser->dead_zones[block->table]);
     int32_t values[8][8]; /* by column */
     UNROLLED for (int column = 0; column < 8; column++) {
         UNROLLED for (int row = 0; row < 8; row++) {
@@ -112,21 +121,29 @@ PORTABLE Coefficients transform_block(const Block *block, const EncodingCoder *c
         transform_column(values[column]);
     }
     /* The compiler would not move these loads ahead of the stores by itself. */
-    const FourFloats *groups = (const FourFloats *)coder->reciprocals[block->table];
+    const FourFloats *groups = (const FourFloats *)quantiser->reciprocals[block->table];
     FourFloats reciprocals = groups[0], next = groups[1];
     result.dc_difference = quantise_dc(values[0][0], reciprocals.values[0]) -
                            quantise_dc(block->previous_sum, reciprocals.values[0]);
+    FourWords eight = {{0}};
     UNROLLED for (int position = 1; position < 64; position++) {
         if (position % 4 == 0) {
             reciprocals = next;
             next = groups[(position / 4 + 1) % 16];
         }
         const float value = (float)values[zigzag[position] % 8][zigzag[position] / 8];
-        const float entry = fmaf(value, reciprocals.values[position % 4], entry_base(position));
-        if (entry != entry_base(position)) {
-            *column_word(columns, result.end) = float_bits(entry);
+        const float reciprocal = reciprocals.values[position % 4];
+        const uint32_t entry = float_bits(fmaf(value, reciprocal, entry_base(position)));
+        const bool is_kept = clears_dead_zone(value, reciprocal, dead_zone);
+        if (is_kept) {
+            *column_word(columns, result.end) = entry;
             result.end += ROW_BYTES;
         }
+        const uint32_t level = is_kept ? entry : 0;
+        uint32_t *pair = &eight.words[position % 8 / 2];
+        *pair = position % 2 ? pick_bytes(*pair, level, 0x5410) : level;
+        if (position % 8 == 7 && levels.stride > 0)
+            levels.first[(size_t)position / 8 * levels.stride] = eight;
     }
     return result;
 }

@@ -94,7 +94,7 @@ static void jpeg_takes_small_and_noisy_images(void **state G_GNUC_UNUSED) {
     for (int32_t side = 1; side <= 34; side++) {
         g_auto(Image) image = noise(side == 34 ? 400 : side, side * 3, side % 4 ? 3 : 1, 1);
         EncodeOptions options = {FORMAT_JPEG, 100, (Subsampling)(side % 3),
-                                 .optimize = side % 5 == 0};
+                                 .optimize = side % 5 == 0, .effort = 1 + side / 2 % 2};
         g_autoptr(GByteArray) file = encode(&image, &options);
         g_auto(Image) decoded = {0};
         assert_int_equal(decode(whole(file), &decoded), DECODED);
@@ -249,6 +249,7 @@ static void every_pass_can_be_interrupted(void **state G_GNUC_UNUSED) {
     } cases[] = {
         {baseline, 1, 1},
         {{FORMAT_JPEG, 85, .optimize = true}, 2, 1},
+        {{FORMAT_JPEG, 85, .effort = 2}, 3, 1},
         {progressive, 10, 10},
         {png, 1, 1},
         {{FORMAT_PNG, .progressive = true, .effort = 9}, 7, 7},
