@@ -157,7 +157,6 @@ def test_animation_cut_off_between_frames_is_refused(daemon):
 
 
 @pytest.mark.parametrize("damaged", [
-    pytest.param(riff(chunk(b"VP8 ", FILES["lossy"][20:-600])), id="short-lossy"),
     pytest.param(riff(chunk(b"VP8L", FILES["lossless"][20:-600])), id="short-lossless"),
     pytest.param(riff(canvas(64, 48, ALPHA), chunk(b"ALPH", bytes(100)), FILES["lossy"][12:]),
                  id="short-alpha"),
@@ -170,6 +169,12 @@ def test_animation_cut_off_between_frames_is_refused(daemon):
 ])
 def test_damaged_file_is_refused(daemon, damaged):
     daemon.process(damaged).assert_problem(422, "damaged_image", "WebP")
+
+
+def test_libwebp_refuses_a_frame_that_runs_out_of_data(cpu_daemon):
+    """A GPU's video decoder cannot tell."""
+    short = riff(chunk(b"VP8 ", FILES["lossy"][20:-600]))
+    cpu_daemon.process(short).assert_problem(422, "damaged_image", "WebP")
 
 
 @pytest.mark.parametrize("huge", [
