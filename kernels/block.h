@@ -81,6 +81,13 @@ PORTABLE void brief_sleep(void) {
 #endif
 }
 
+/* Starts to bring device memory into the cache. */
+PORTABLE void prefetch(const void *address __attribute__((unused))) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+#endif
+}
+
 /* Both are aligned to sixteen bytes, and so is the size. */
 PORTABLE void copy_share(void *target, const void *source, size_t bytes, uint32_t thread,
                          uint32_t threads) {

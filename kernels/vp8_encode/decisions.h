@@ -143,7 +143,6 @@ PORTABLE uint32_t partition_of_row(const Step *step, uint32_t y) {
 
 PORTABLE Decision *partition_start(const Step *step, uint32_t partition) {
     const Vp8Scratch scratch = vp8_scratch(step);
-    assume_global(scratch.decisions);
     return scratch.decisions +
            (size_t)scratch.frame->encoders[partition].first_group * GROUP_DECISIONS;
 }

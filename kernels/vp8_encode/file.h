@@ -59,6 +59,11 @@ PORTABLE StreamHeader stream_header(const Step *step) {
     return header;
 }
 
+PORTABLE uint8_t byte_of_digits(const Digit *digits, uint32_t index) {
+    const Digit *two = digits + 1 + 8 * index / DIGIT_BITS;
+    return (uint8_t)(((uint64_t)two[0] << DIGIT_BITS | two[1]) >> (2 * DIGIT_BITS - 8 - 8 * index % DIGIT_BITS));
+}
+
 PORTABLE void write_file_share(const Step *step, uint32_t unit, uint32_t thread) {
     const StreamHeader header = stream_header(step);
     const bool is_first = unit == 0 && thread == 0;
@@ -72,11 +77,11 @@ PORTABLE void write_file_share(const Step *step, uint32_t unit, uint32_t thread)
     if (is_first)
         frame_file(step, file, (uint32_t)partition_position(step, partitions));
     for (uint32_t partition = 0; partition < partitions; partition++) {
-        const uint8_t *pairs = (const uint8_t *)partition_start(step, partition);
+        const Digit *digits = (const Digit *)partition_start(step, partition);
         const uint32_t start = (uint32_t)partition_position(step, partition);
         const uint32_t end = least(start + vp8_scratch(step).frame->encoders[partition].bytes,
                                    from + FILE_UNIT_BYTES);
         for (uint32_t at = (start > from ? start : from) + thread; at < end; at += FILE_THREADS)
-            file[at] = pairs[(at - start) ^ 1];
+            file[at] = byte_of_digits(digits, at - start);
     }
 }

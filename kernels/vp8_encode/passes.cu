@@ -90,7 +90,7 @@ void describe(const Step *step, StepWork *work) {
     add_serial_pass(work, CODE_INDEX, SERIAL_ARITHMETIC_CODING, 1, RESIDENT_CODERS,
                     400 * macroblocks);
     add_bounded_pass(work, JOIN_INDEX, file_units(step), 1500, 6000);
-    work->scratch_bytes = vp8_scratch(step).bytes;
+    work->scratch_bytes = scratch_offsets(step).end;
 }
 
 } // namespace

@@ -56,13 +56,17 @@ typedef struct {
 /* Bit 0 is the outcome, and the rest is its probability in 256ths. */
 typedef uint16_t __attribute__((may_alias)) Decision;
 
-/* Its output is pairs of bytes, which overwrite the decisions that it has read. */
+/* Four decisions give at most one digit. The first of a partition is a 0 that is not written. */
+typedef AnyWord Digit;
+enum { DIGIT_BITS = 28 };
+
+/* Its digits overwrite the decisions that it has read. */
 typedef struct {
     uint64_t low;
     uint32_t range;
     uint32_t pending_bits; /* of `low`, above the range's eight */
-    uint32_t last_pair;    /* which a carry may yet reach */
-    uint32_t pairs;
+    uint32_t last_digit;   /* which a carry may yet reach */
+    uint32_t digits;
     uint32_t first_group, next_group, end_group;
     uint32_t bytes; /* 0 until it has ended */
 } BoolEncoder;
@@ -82,7 +86,6 @@ typedef struct {
     Decisions *runs;
     uint8_t *chroma; /* plain means, in rows that alternate between the two planes */
     Decision *decisions;
-    size_t bytes;
 } Vp8Scratch;
 
 /* In a macroblock whose luma is not split. */
@@ -104,37 +107,39 @@ PORTABLE size_t group_capacity(const Step *step) {
     return stream_capacity(&step->target) * VP8_DECISIONS_PER_BYTE / GROUP_DECISIONS;
 }
 
-PORTABLE Vp8Scratch vp8_scratch(const Step *step) {
+typedef struct {
+    size_t rows, runs, chroma, decisions, end;
+} ScratchOffsets;
+
+PORTABLE ScratchOffsets scratch_offsets(const Step *step) {
     const Vp8Encoding *encoding = &step->vp8_encoding;
-    const size_t rows = sizeof(Frame) + sizeof(Macroblock) * encoding->across * encoding->down;
-    const size_t runs = rows + sizeof(MacroblockRow) * encoding->down;
+    const size_t macroblocks = (size_t)encoding->across * encoding->down;
     const size_t group_bytes = GROUP_DECISIONS * sizeof(Decision);
-    const size_t chroma = runs + sizeof(Decisions) * run_count(encoding);
-    const size_t decisions =
-        align_up(chroma + VP8_CHROMA_BLOCKS * sizeof(Pixels) * encoding->across * encoding->down,
-                 group_bytes);
-    const uintptr_t start = (uintptr_t)step->scratch;
-    Vp8Scratch scratch = {(Frame *)start,
-                          (Macroblock *)(start + sizeof(Frame)),
-                          (MacroblockRow *)(start + rows),
-                          (Decisions *)(start + runs),
-                          (uint8_t *)(start + chroma),
-                          (Decision *)(start + decisions),
-                          decisions + group_capacity(step) * group_bytes};
+    ScratchOffsets offsets;
+    offsets.rows = sizeof(Frame) + sizeof(Macroblock) * macroblocks;
+    offsets.runs = offsets.rows + sizeof(MacroblockRow) * encoding->down;
+    offsets.chroma = offsets.runs + sizeof(Decisions) * run_count(encoding);
+    offsets.decisions = align_up(offsets.chroma + VP8_CHROMA_BLOCKS * sizeof(Pixels) * macroblocks, group_bytes);
+    offsets.end = offsets.decisions + group_capacity(step) * group_bytes;
+    return offsets;
+}
+
+PORTABLE Vp8Scratch vp8_scratch(const Step *step) {
+    const ScratchOffsets offsets = scratch_offsets(step);
+    uint8_t *start = step->scratch;
+    assume_global(start);
+    Vp8Scratch scratch = {(Frame *)start, (Macroblock *)(start + sizeof(Frame)),
+                          (MacroblockRow *)(start + offsets.rows), (Decisions *)(start + offsets.runs),
+                          start + offsets.chroma, (Decision *)(start + offsets.decisions)};
     return scratch;
 }
 
 PORTABLE Macroblock *macroblock_at(const Step *step, uint32_t x, uint32_t y) {
-    Macroblock *first = (Macroblock *)(step->scratch + sizeof(Frame));
-    assume_global(first);
-    return first + (y * step->vp8_encoding.across + x);
+    return vp8_scratch(step).macroblocks + (y * step->vp8_encoding.across + x);
 }
 
 PORTABLE uint8_t *chroma_row(const Step *step, uint32_t plane, uint32_t y) {
-    const Vp8Encoding *encoding = &step->vp8_encoding;
-    uint8_t *chroma = vp8_scratch(step).chroma;
-    assume_global(chroma);
-    return chroma + (size_t)(2 * y + plane) * encoding->across * CHROMA_SIDE;
+    return vp8_scratch(step).chroma + (size_t)(2 * y + plane) * step->vp8_encoding.across * CHROMA_SIDE;
 }
 
 PORTABLE bool decisions_fit(const Step *step) {

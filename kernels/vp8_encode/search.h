@@ -53,7 +53,6 @@ SPECIALISED void search_macroblock(Searcher *searcher, const Step *step, uint32_
                                    const Pixels *mode_taps) {
     Macroblock *macroblock = macroblock_at(step, x, y);
     const Vp8Tables *tables = &vp8_scratch(step).frame->tables;
-    assume_global(tables);
     EACH_THREAD (thread, SEARCH_THREADS)
         load_macroblock(searcher, step, x, y, thread);
     choose_whole_modes(searcher, y > 0, x > 0);

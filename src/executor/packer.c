@@ -8,7 +8,7 @@ static const double BUDGET_SHARE = 0.7;
 /* A job waits about a turn to join a serial pass, and each turn costs a trip to the host. */
 static const double LONGEST_TURN_MS = 2, TURN_SHARE = 0.25;
 
-/* A unit that follows another lags it by a turn, so a pass starts with short ones, which double. */
+/* A JPEG's scans follow each other a turn apart, so its walk starts with short ones, which double. */
 enum { SHORT_TURNS = 3 };
 
 typedef struct {
@@ -112,8 +112,11 @@ static void add_turn(const Packing *packing, Cursor *const *cursors, int32_t cou
     const double turn_ms = MIN(LONGEST_TURN_MS, packing->budget_ms * TURN_SHARE);
     double room = floor(packing->left_ms / turn_ms) * cost_model_processors(packing->model);
     int32_t halvings = SHORT_TURNS;
-    for (int32_t index = 0; index < count; index++)
-        halvings = CLAMP(SHORT_TURNS - cursors[index]->turns, 0, halvings);
+    for (int32_t index = 0; index < count; index++) {
+        const bool is_walk = cursor_serial(cursors[index]) == SERIAL_JPEG_WALK;
+        if (!cursor_finished(cursors[index]))
+            halvings = is_walk ? CLAMP(SHORT_TURNS - cursors[index]->turns, 0, halvings) : 0;
+    }
     const uint32_t cycles = cost_model_cycles(packing->model, ldexp(turn_ms, -halvings));
     Launch launch = {.slices = round->slices};
     for (int32_t index = 0; index < count && launch.slice_count < ROUND_MAX_SLICES; index++) {

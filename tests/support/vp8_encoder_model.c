@@ -14,7 +14,7 @@ enum { TURN_CYCLES = 50000, POISON = 0xa5 };
 #define POISONED(shared) memset(&(shared), POISON, sizeof(shared))
 
 size_t vp8_encoder_model_scratch_bytes(const Step *step) {
-    return vp8_scratch(step).bytes;
+    return scratch_offsets(step).end;
 }
 
 /* The last unit goes first, so that it has to wait. */

@@ -15,7 +15,7 @@ static void describe(const Step *step, StepWork *work) {
     if (step->primitive == PRIMITIVE_PNG_DECODE) {
         *work = (StepWork){
             .pass_count = 2,
-            .passes = {{0, units, .unit_work = 1, .serial = SERIAL_INFLATE, .resident_units = 4},
+            .passes = {{0, units, .unit_work = 1, .serial = SERIAL_JPEG_WALK, .resident_units = 4},
                        {1, 1, .unit_work = 1}}};
         return;
     }
