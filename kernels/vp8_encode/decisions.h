@@ -7,6 +7,9 @@
 
 enum { SPELLING_THREADS = RUN_MACROBLOCKS * MACROBLOCK_THREADS, TOKEN_COUNT_BITS = 19 };
 
+/* Scattered stores are slow, so a run with no more than these goes through shared memory. */
+enum { STAGED_DECISIONS = 14 << 10 };
+
 /* One word, so that one running sum serves both. */
 PORTABLE uint32_t pack_counts(Decisions counts) {
     return counts.modes << TOKEN_COUNT_BITS | counts.tokens;
@@ -135,6 +138,7 @@ SPECIALISED void write_decision(void *context, uint32_t slot, bool bit) {
 typedef struct __attribute__((aligned(16))) {
     uint8_t probabilities[sizeof(((Frame *)0)->probabilities)];
     Decisions earlier; /* in the row */
+    Decision staged[STAGED_DECISIONS];
 } RunWriter;
 
 PORTABLE uint32_t partition_of_row(const Step *step, uint32_t y) {
@@ -163,6 +167,11 @@ SPECIALISED void write_run(const Step *step, uint32_t run, RunWriter *shared) {
             shared_add(&shared->earlier.tokens, scratch.runs[run - 1 - thread].tokens);
         }
     }
+    const Decisions counts = scratch.runs[run];
+    const bool is_staged = counts.modes + counts.tokens <= STAGED_DECISIONS;
+    Decision *modes = partition_start(step, 0) + shared->earlier.modes;
+    Decision *tokens = partition_start(step, partition_of_row(step, place_in_run(step, run, 0).y)) +
+                       shared->earlier.tokens;
     EACH_THREAD (thread, SPELLING_THREADS) {
         const RunPlace place = place_in_run(step, run, thread / MACROBLOCK_THREADS);
         const uint32_t part = thread % MACROBLOCK_THREADS;
@@ -170,11 +179,14 @@ SPECIALISED void write_run(const Step *step, uint32_t run, RunWriter *shared) {
             continue;
         const Decisions first =
             unpack_counts(macroblock_at(step, place.x, place.y)->first_decisions[part]);
-        Writer writer = {shared->probabilities,
-                         partition_start(step, 0) + shared->earlier.modes + first.modes};
+        Writer writer = {shared->probabilities, (is_staged ? shared->staged : modes) + first.modes};
         spell_modes(write_decision, &writer, step, place, part);
-        writer.next = partition_start(step, partition_of_row(step, place.y)) +
-                      shared->earlier.tokens + first.tokens;
+        writer.next = (is_staged ? shared->staged + counts.modes : tokens) + first.tokens;
         spell_tokens(write_decision, &writer, step, place, part);
+    }
+    EACH_THREAD (thread, SPELLING_THREADS) {
+        for (uint32_t at = thread; is_staged && at < counts.modes + counts.tokens;
+             at += SPELLING_THREADS)
+            *(at < counts.modes ? modes + at : tokens + (at - counts.modes)) = shared->staged[at];
     }
 }

@@ -1,4 +1,4 @@
-/* Chooses a block's levels by rate and distortion. */
+/* A block's levels, and what they cost in rate and distortion. */
 #pragma once
 
 #include "kernels/vp8_encode/transform.h"
@@ -11,7 +11,9 @@ enum {
     MAX_WEIGHT = 255,
     /* Beyond the priced levels, each costs this much more, up to a point. */
     EXCESS_COST = VP8_BIT_COST / 12,
-    COSTLIEST_LEVEL = 128,
+    MOST_EXCESS = 1024,
+    ROUNDING = 27,
+    END_BITS = 5,   /* the lowest of a score */
     COST_SHIFT = 6, /* errors are summed at a finer scale than costs */
 };
 
@@ -20,14 +22,13 @@ typedef struct {
     const Vp8LevelCosts *costs;
     uint32_t importance;
     uint32_t context;
-    uint32_t goes_on; /* see Vp8Prices */
+    Vp8Opening opening;
     bool lacks_dc;
 } BlockTerms;
 
 typedef struct {
-    int32_t levels[VP8_COEFFICIENTS]; /* in zigzag order; from `end` on they mean nothing */
-    uint32_t end;                     /* after the last level that is not 0 */
-    uint32_t score;                   /* rate and weighted distortion */
+    uint32_t end;   /* after the last level that is not 0 */
+    uint32_t score; /* rate and weighted distortion */
 } Quantised;
 
 PORTABLE BlockTerms block_terms(const Vp8Prices *prices, uint32_t segment, uint32_t plane,
@@ -36,7 +37,7 @@ PORTABLE BlockTerms block_terms(const Vp8Prices *prices, uint32_t segment, uint3
                         &prices->levels[plane],
                         importance,
                         context,
-                        prices->goes_on[plane],
+                        prices->openings[plane],
                         plane == VP8_PLANE_AFTER_Y2};
     return terms;
 }
@@ -51,64 +52,74 @@ PORTABLE int32_t dropping_error(int32_t size) {
     return error * error;
 }
 
-/* Each level is the nearest or the one below, given those before it, and the block ends where that
- * is cheapest. A trellis would save only another 0.3%. Scores count from dropping everything. */
+PORTABLE int32_t size_in_steps(int32_t value, int32_t reciprocal) {
+    return __builtin_abs(value) * reciprocal >> 14;
+}
+
+/* Choosing each level by its own rate and distortion would save only another 0.5%. */
+PORTABLE int32_t level_of_size(int32_t size) {
+    return (size + ROUNDING) >> STEP_BITS;
+}
+
+SPECIALISED int32_t level_of(int32_t value, const Vp8Quantiser *quantiser, bool is_ac) {
+    const int32_t level = level_of_size(size_in_steps(value, quantiser->reciprocals[is_ac]));
+    return value < 0 ? -level : level;
+}
+
+/* Ends the block where that is cheapest. Until the last line, scores count from dropping all. */
 SPECIALISED Quantised quantise(const Coefficients *values, const BlockTerms *terms) {
     const int32_t weights[] = {error_weight(terms, false), error_weight(terms, true)};
-    Quantised result;
-    int32_t energies[] = {0, 0};
-    uint32_t reach = 0;
+    int32_t sizes[VP8_COEFFICIENTS], energies[] = {0, 0};
+    int32_t later[VP8_COEFFICIENTS + 1]; /* the bits of all sizes from each on */
+    later[VP8_COEFFICIENTS] = 0;
     UNROLLED
-    for (uint32_t at = 0; at < VP8_COEFFICIENTS; at++) {
+    for (uint32_t at = VP8_COEFFICIENTS; at-- > 0;) {
         const int32_t value = at == 0 && terms->lacks_dc ? 0 : values->at[vp8_zigzag(at)];
-        result.levels[at] = value * terms->quantiser.reciprocals[at > 0] >> 14;
-        const int32_t size = __builtin_abs(result.levels[at]);
-        energies[at > 0] += dropping_error(size);
-        reach = size >= STEP / 2 ? at + 1 : reach;
+        sizes[at] = size_in_steps(value, terms->quantiser.reciprocals[at > 0]);
+        energies[at > 0] += dropping_error(sizes[at]);
+        later[at] = later[at + 1] | sizes[at];
     }
-    uint32_t context = terms->context;
-    int32_t best = terms->costs->of[terms->lacks_dc][context][VP8_PRICED_LEVELS] << COST_SHIFT;
-    int32_t score = context == 0 ? (int32_t)terms->goes_on << COST_SHIFT : 0;
-    result.end = 0;
+    int32_t context = (int32_t)terms->context, excess = 0;
+    int32_t best = (context == 0 ? terms->opening.is_empty
+                                 : terms->costs->of[terms->lacks_dc][context][VP8_PRICED_LEVELS])
+                   << COST_SHIFT;
+    int32_t score = context == 0 ? terms->opening.goes_on << COST_SHIFT : 0;
     UNROLLED
     for (uint32_t at = 0; at < VP8_COEFFICIENTS; at++) {
-        if (at >= reach)
+        if (at % 3 == 0 && later[at] < STEP / 2)
             break;
         if (at == 0 && terms->lacks_dc)
             continue;
-        const int32_t size = __builtin_abs(result.levels[at]), weight = weights[at > 0];
-        const int32_t nearest = (size + STEP / 2) >> STEP_BITS, error = size - nearest * STEP;
-        const int32_t slot = (int32_t)least((uint32_t)nearest, VP8_PRICED_LEVELS - 1);
-        const int32_t excess = (int32_t)least((uint32_t)nearest, COSTLIEST_LEVEL) - slot;
-        const uint16_t *costs = &terms->costs->of[vp8_band(at)][context][slot];
-        const int32_t kept = costs[0] << COST_SHIFT;
-        const int32_t lowered =
-            (costs[-(nearest > 0)] << COST_SHIFT) + (2 * error + STEP) * STEP * weight;
-        const int32_t level = nearest - (lowered < kept);
-        score += (lowered < kept ? lowered : kept) + (excess * EXCESS_COST << COST_SHIFT) +
-                 (error * error - dropping_error(size)) * weight;
-        result.levels[at] = result.levels[at] < 0 ? -level : level;
-        context = least((uint32_t)level, 2);
+        const int32_t level = level_of_size(sizes[at]), error = sizes[at] - level * STEP;
+        const int32_t priced = (int32_t)least((uint32_t)level, VP8_PRICED_LEVELS - 1);
+        excess += level - priced;
+        score += (terms->costs->of[vp8_band(at)][context][priced] << COST_SHIFT) +
+                 (error * error - dropping_error(sizes[at])) * weights[at > 0];
+        context = (int32_t)least((uint32_t)level, 2);
+        const int32_t ending = at + 1 < VP8_COEFFICIENTS
+                                   ? terms->costs->of[vp8_band(at + 1)][context][VP8_PRICED_LEVELS]
+                               : level > 0 ? 0
+                                           : VP8_IMPOSSIBLE;
         const int32_t ended =
-            at + 1 == VP8_COEFFICIENTS
-                ? score
-                : score + (terms->costs->of[vp8_band(at + 1)][context][VP8_PRICED_LEVELS]
-                           << COST_SHIFT);
-        if (level > 0 && ended < best) {
-            best = ended;
-            result.end = at + 1;
-        }
+            ((score + (ending << COST_SHIFT)) & -(1 << END_BITS)) | (int32_t)(at + 1);
+        best = ended < best ? ended : best;
     }
-    result.score =
-        (uint32_t)(best + energies[0] * weights[0] + energies[1] * weights[1]) >> COST_SHIFT;
+    const int32_t total = best + energies[0] * weights[0] + energies[1] * weights[1];
+    const Quantised result = {(uint32_t)best % (1 << END_BITS),
+                              (uint32_t)(total >> COST_SHIFT) +
+                                  least((uint32_t)excess, MOST_EXCESS) * EXCESS_COST};
     return result;
 }
 
-SPECIALISED Levels levels_of(const Quantised *chosen) {
+SPECIALISED Levels levels_of(const Coefficients *values, const BlockTerms *terms, uint32_t end) {
     Levels levels;
     UNROLLED
-    for (uint32_t at = 0; at < VP8_COEFFICIENTS; at++)
-        levels.at[at] = (int16_t)(at < chosen->end ? chosen->levels[at] : 0);
+    for (uint32_t at = 0; at < VP8_COEFFICIENTS; at++) {
+        const bool is_coded = at < end && !(at == 0 && terms->lacks_dc);
+        levels.at[at] =
+            (int16_t)(is_coded ? level_of(values->at[vp8_zigzag(at)], &terms->quantiser, at > 0)
+                               : 0);
+    }
     return levels;
 }
 

@@ -10,6 +10,11 @@ enum { SEARCH_THREADS = MACROBLOCK_THREADS, BLOCKS_AT_ONCE = 2 };
 enum { LUMA, CHROMA, MODE_KINDS };
 
 typedef struct {
+    Pixels prediction;
+    Coefficients values;
+} Residual;
+
+typedef struct {
     Vp8Prices prices;
     Pixels source[PIXEL_BLOCKS];
     Levels levels[VP8_BLOCKS], split_levels[VP8_LUMA_BLOCKS];
@@ -29,6 +34,7 @@ typedef struct {
     uint32_t whole_score;
 
     Taps taps[BLOCKS_AT_ONCE];
+    Residual kept[BLOCKS_AT_ONCE];
     uint32_t winners[BLOCKS_AT_ONCE]; /* a score, and then a mode */
     uint32_t split_score, split_mode_cost, split_nonzero;
     uint8_t split_ends[VP8_LUMA_BLOCKS];

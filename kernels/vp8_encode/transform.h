@@ -5,7 +5,7 @@
 #include "kernels/vp8_encode/scratch.h"
 
 /* In raster order. */
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     int32_t at[VP8_COEFFICIENTS];
 } Coefficients;
 
@@ -77,36 +77,39 @@ SPECIALISED Coefficients inverse_y2(Coefficients values) {
     return values;
 }
 
-SPECIALISED void inverse_dct_line(int32_t *at, int stride) {
-    const int32_t second = at[stride], fourth = at[3 * stride];
-    const int32_t sum = at[0] + at[2 * stride], difference = at[0] - at[2 * stride];
-    const int32_t narrow = (second * 35468 >> 16) - fourth - (fourth * 20091 >> 16);
-    const int32_t wide = second + (second * 20091 >> 16) + (fourth * 35468 >> 16);
-    at[0] = sum + wide;
-    at[stride] = difference + narrow;
-    at[2 * stride] = difference - narrow;
-    at[3 * stride] = sum - wide;
+/* One of a line's four outputs. When all are wanted, the compiler shares what they have in common.
+ */
+SPECIALISED int32_t inverse_dct_output(const int32_t *line, int stride, uint32_t output) {
+    const int32_t cosine = 65536 + 20091, sine = 35468;
+    const bool is_outer = output == 0 || output == 3;
+    const int32_t second_sign = output < 2 ? 1 : -1, fourth_sign = output % 2 ? -1 : 1;
+    return line[0] + (is_outer ? 1 : -1) * line[2 * stride] +
+           second_sign * (line[stride] * (is_outer ? cosine : sine) >> 16) +
+           fourth_sign * (line[3 * stride] * (is_outer ? sine : cosine) >> 16);
+}
+
+SPECIALISED int32_t inverse_dct_sample(const Coefficients *values, uint32_t x, uint32_t y) {
+    int32_t row[BLOCK_SIDE];
+    UNROLLED
+    for (int column = 0; column < BLOCK_SIDE; column++)
+        row[column] = inverse_dct_output(values->at + column, BLOCK_SIDE, y);
+    return (inverse_dct_output(row, 1, x) + 4) >> 3;
 }
 
 SPECIALISED uint32_t pack_clamped(const int32_t *samples) {
     return push_clamped(samples[0], samples[1], push_clamped(samples[2], samples[3], 0));
 }
 
-SPECIALISED Pixels add_inverse_dct(Coefficients values, const Pixels *prediction) {
-    values.at[0] += 4; /* rounds every sample */
-    UNROLLED
-    for (int column = 0; column < BLOCK_SIDE; column++)
-        inverse_dct_line(values.at + column, BLOCK_SIDE);
+SPECIALISED Pixels add_inverse_dct(const Coefficients *values, const Pixels *prediction) {
     Pixels pixels;
     UNROLLED
-    for (int row = 0; row < BLOCK_SIDE; row++) {
-        int32_t *samples = values.at + row * BLOCK_SIDE;
-        inverse_dct_line(samples, 1);
+    for (uint32_t y = 0; y < BLOCK_SIDE; y++) {
+        int32_t samples[BLOCK_SIDE];
         UNROLLED
-        for (int32_t column = 0; column < BLOCK_SIDE; column++)
-            samples[column] =
-                add_weighted_byte(samples[column] >> 3, prediction->words[row], column, 1);
-        pixels.words[row] = pack_clamped(samples);
+        for (uint32_t x = 0; x < BLOCK_SIDE; x++)
+            samples[x] = add_weighted_byte(inverse_dct_sample(values, x, y), prediction->words[y],
+                                           (int32_t)x, 1);
+        pixels.words[y] = pack_clamped(samples);
     }
     return pixels;
 }

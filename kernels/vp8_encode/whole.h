@@ -109,7 +109,7 @@ SPECIALISED void quantise_whole(Searcher *searcher) {
             block_terms(&searcher->prices, searcher->segment, plane, searcher->importances[block],
                         block_context(searcher, searcher->likely_nonzero[mode], block));
         const Quantised chosen = quantise(&values, &terms);
-        searcher->levels[block] = levels_of(&chosen);
+        searcher->levels[block] = levels_of(&values, &terms, chosen.end);
         searcher->choices.ends[block] = (uint8_t)chosen.end;
         shared_or(&searcher->choices.nonzero, (uint32_t)(chosen.end > 0) << block);
         shared_add(&searcher->whole_score, plane == VP8_PLANE_CHROMA ? 0 : chosen.score);
@@ -130,5 +130,5 @@ SPECIALISED Pixels reconstruct_part(Searcher *searcher, uint32_t block) {
     if (block < VP8_LUMA_BLOCKS)
         values.at[0] = searcher->luma_dcs[0].at[block];
     const Pixels prediction = predict_part(searcher, block, whole_mode_of(searcher, block));
-    return add_inverse_dct(values, &prediction);
+    return add_inverse_dct(&values, &prediction);
 }

@@ -65,20 +65,16 @@ bool sample_run_prepare(SampleRun *run, const Sample *sample, int32_t side, GByt
 bool sample_run_steps(const SampleRun *run, double budget_ms, GError **error) {
     Backend *backend = run->executor->backend;
     CostModel *costs = run->executor->costs;
-    Queue *queue = backend->open_queue(backend, false, error);
-    if (!queue)
-        return false;
     g_autofree Round *round = g_new(Round, 1);
     Cursor cursor = cursor_start(run->plan->graph);
     bool succeeded = true;
     while (succeeded && !cursor_finished(&cursor)) {
         pack_round(round, (Cursor *[]){&cursor}, 1, costs, budget_ms);
-        succeeded = backend->run(queue, round->launches, round->launch_count, error);
+        succeeded = backend->run(run->queue, round->launches, round->launch_count, error);
         for (int32_t index = 0; succeeded && index < round->launch_count; index++)
             cost_model_calibrate(costs, &round->launches[index]);
         round_finish(round);
     }
-    backend->close_queue(queue);
     return succeeded;
 }
 

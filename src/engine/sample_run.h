@@ -28,12 +28,13 @@ GBytes *sample_file(const Sample *sample, int32_t side, GError **error);
 typedef struct {
     Executor *executor;
     HostPool *pool;
+    Queue *queue; /* borrowed, since opening one takes longer than a sample */
     Plan *plan;
     uint8_t *host, *device;
     size_t host_bytes, device_bytes;
 } SampleRun;
 
-/* `run` has only its executor and pool set. `file` may be NULL if the pixels do not matter.
+/* `run` has only its executor, pool and queue set. `file` may be NULL if the pixels do not matter.
  * Any decoding on the CPU is left to the caller. */
 bool sample_run_prepare(SampleRun *run, const Sample *sample, int32_t side, GBytes *file,
                         GError **error);

@@ -71,10 +71,15 @@ static bool fill_input(const Plan *plan, Encoded file, GError **error) {
 
 static GBytes *process(Engine *engine, Executor *executor, const Sample *sample, GBytes *file,
                        double budget_ms, GError **error) {
-    g_auto(SampleRun) run = {.executor = executor, .pool = engine->pool};
+    Backend *backend = executor->backend;
+    g_auto(SampleRun)
+        run = {executor, engine->pool, .queue = backend->open_queue(backend, false, error)};
+    if (!run.queue)
+        return NULL;
     bool succeeded = sample_run_prepare(&run, sample, SIDE, file, error) &&
                      fill_input(run.plan, encoded_part(file), error) &&
                      sample_run_steps(&run, budget_ms, error);
+    backend->close_queue(run.queue);
     return succeeded ? encoded_result(run.plan, error) : NULL;
 }
 

@@ -12,6 +12,7 @@ enum {
     /* Larger levels are priced from the last of these. The entry after it prices the block's end.
      */
     VP8_PRICED_LEVELS = 15,
+    VP8_IMPOSSIBLE = 0xffff, /* the cost of ending after a level of 0 */
     /* Eighths of a doubling of a block's variance. */
     VP8_ACTIVITIES = 160,
     /* More than photographs need, so that the stream is what overflows first. */
@@ -40,11 +41,16 @@ typedef struct __attribute__((aligned(16))) {
     uint16_t of[VP8_BANDS][VP8_CONTEXTS][VP8_PRICED_LEVELS + 1];
 } Vp8LevelCosts;
 
+/* The costs of the first decision of a block in context 0. */
+typedef struct {
+    uint16_t is_empty, goes_on;
+} Vp8Opening;
+
 /* What the search reads most. */
 typedef struct {
     Vp8LevelCosts levels[VP8_PLANES];
     Vp8Quantiser quantisers[VP8_SEGMENTS][VP8_PLANES];
-    uint16_t goes_on[VP8_PLANES]; /* what the first level of a block lacks in context 0 */
+    Vp8Opening openings[VP8_PLANES];
     uint16_t luma_modes[VP8_SPLIT + 1], chroma_modes[VP8_WHOLE_MODES];
 } Vp8Prices;
 

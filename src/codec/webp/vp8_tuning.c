@@ -51,12 +51,15 @@ static void price_levels(Vp8Tables *tables, uint32_t plane) {
                 vp8_spell_level(add_cost, &tally, tree, level);
                 costs[level] = take_cost(&tally);
             }
-            add_cost(&tally, tree, false);
-            costs[VP8_PRICED_LEVELS] = take_cost(&tally);
+            const uint8_t of_ending = ((const uint8_t *)&VP8_DEFAULT_PROBABILITIES)[tree];
+            costs[VP8_PRICED_LEVELS] =
+                context > 0 ? tables->decision_costs[of_ending] : VP8_IMPOSSIBLE;
         }
     }
-    add_cost(&tally, vp8_tree_slot(plane, plane == VP8_PLANE_AFTER_Y2, 0), true);
-    tables->prices.goes_on[plane] = take_cost(&tally);
+    const uint8_t of_empty =
+        VP8_DEFAULT_PROBABILITIES.of_zero[plane][plane == VP8_PLANE_AFTER_Y2][0][0];
+    tables->prices.openings[plane] =
+        (Vp8Opening){tables->decision_costs[of_empty], tables->decision_costs[256 - of_empty]};
 }
 
 static void price_modes(Vp8Tables *tables) {
