@@ -24,10 +24,10 @@ BACKEND = os.environ.get("TEST_BACKEND", "cpu")
 # Only a hang should reach this, even under a sanitizer on a busy machine.
 PATIENCE_SECONDS = 60
 
-# Small enough for many daemons to share a machine. Left to itself, an idle one would decode the
-# tests' small files on the CPU.
+# Small enough for many daemons to share a machine and a card's hardware queues. Left to itself, an
+# idle one would decode the tests' small files on the CPU.
 DEFAULT_ENVIRONMENT = {"PRISMD_HOST_MEMORY": "2G", "PRISMD_DEVICE_MEMORY": "1G",
-                       "PRISMD_GPU_DECODING": "always"}
+                       "CUDA_DEVICE_MAX_CONNECTIONS": "8", "PRISMD_GPU_DECODING": "always"}
 
 # What Server-Timing says when the operations come to nothing, as two flips do.
 NO_STEPS = "filter;dur=0.000;desc=cpu"
