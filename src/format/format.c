@@ -6,7 +6,8 @@
     { text, sizeof(text) - 1 }
 #define NEEDS(is_linked, package) .missing_package = (is_linked) ? NULL : package
 
-/* The first row that fits a file is taken, so AVIF comes before HEIC and its general brands. */
+/* The first row that fits a file is taken, so raw files come before TIFF, and AVIF before HEIC and
+ * its general brands. */
 /* clang-format off */
 const FormatInfo FORMATS[FORMAT_COUNT] = {
     [FORMAT_JPEG] = {
@@ -35,6 +36,14 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
         {STARTS("GIF87a"), STARTS("GIF89a")},
         .is_read = true, .written_as = FORMAT_PNG, NEEDS(HAVE_GIF, "libgif-dev"),
         .suits_graphics = true,
+    },
+    [FORMAT_CAMERA_RAW] = {
+        NULL, NULL, "a camera's raw file", "image/x-dcraw",
+        /* Canon's three, Olympus, Panasonic, Fujifilm, Sigma and Minolta. Others pass for TIFF. */
+        .brands = "crx ",
+        .signatures = {STARTS("II*\0????CR\2"), STARTS("II????HEAPCCDR"), STARTS("IIRO\x08\0"),
+                       STARTS("IIRS\x08\0"), STARTS("MMOR\0"), STARTS("IIU\0"),
+                       STARTS("FUJIFILMCCD-RAW"), STARTS("FOVb?\0"), STARTS("\0MRM")},
     },
     [FORMAT_TIFF] = {
         "tiff", NULL, "TIFF", "image/tiff", {".tiff", ".tif"},
@@ -65,11 +74,13 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
         "bmp", NULL, "BMP", "image/bmp", {".bmp"},
         /* Two letters prove little, so the zeros in the length of the second header count too. */
         {STARTS("BM?????????????\0\0\0")},
-        .written_as = FORMAT_PNG,
+        .is_read = true, .written_as = FORMAT_PNG, NEEDS(HAVE_BMP, "libgdk-pixbuf-2.0-dev"),
     },
     [FORMAT_ICO] = {
-        "ico", NULL, "ICO", "image/x-icon",
-        .signatures = {STARTS("\0\0\1\0?\0"), STARTS("\0\0\2\0?\0")}, .written_as = FORMAT_PNG,
+        "ico", NULL, "ICO", "image/x-icon", {".ico"},
+        {STARTS("\0\0\1\0?\0"), STARTS("\0\0\2\0?\0")},
+        .is_read = true, .written_as = FORMAT_PNG, NEEDS(HAVE_BMP, "libgdk-pixbuf-2.0-dev"),
+        .suits_graphics = true,
     },
     [FORMAT_JXL] = {
         "jxl", NULL, "JPEG XL", "image/jxl", {".jxl"},

@@ -6,7 +6,7 @@
 #include "format/encoded.h"
 #include "format/format_id.h"
 
-enum { FORMAT_MAX_EXTENSIONS = 4, FORMAT_MAX_SIGNATURES = 4 };
+enum { FORMAT_MAX_EXTENSIONS = 4, FORMAT_MAX_SIGNATURES = 9 };
 
 /* The first bytes of a file, where '?' stands for any byte. */
 typedef struct {

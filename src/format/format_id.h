@@ -6,6 +6,7 @@ typedef enum {
     FORMAT_PNG,
     FORMAT_WEBP,
     FORMAT_GIF,
+    FORMAT_CAMERA_RAW,
     FORMAT_TIFF,
     FORMAT_AVIF,
     FORMAT_HEIC,

@@ -45,7 +45,7 @@ def test_a_broker_is_refused(daemon):
     assert result.returncode != 0 and "without nats.c" in result.stderr
 
 
-@pytest.mark.parametrize("name", ["webp", "gif", "tiff"])
+@pytest.mark.parametrize("name", ["webp", "gif", "tiff", "bmp", "ico"])
 def test_a_missing_format_is_not_read(daemon, name):
     reply = daemon.process(encode(PIXELS, name.upper()), "format=png")
     reply.assert_problem(415, "unsupported_format", name)

@@ -1,5 +1,5 @@
-/* A libFuzzer target for the project's own reading of GIF, WebP and TIFF, and of the boxes of AVIF
- * and HEIC. It calls them directly, as their programs in the sandbox do. */
+/* A libFuzzer target for the project's own reading of GIF, WebP, TIFF, BMP and ICO, and of the
+ * boxes of AVIF and HEIC. It calls them directly, as their programs in the sandbox do. */
 #include "codec/heic/gain_map.h"
 #include "codec/heic/items.h"
 #include "codec/heic/properties.h"

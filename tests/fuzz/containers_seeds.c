@@ -1,4 +1,4 @@
-/* Writes small GIF, WebP, TIFF and AVIF files into the current folder, for the fuzzer to start
+/* Writes small files of each format into the current folder, for the fuzzer to start
  * from. */
 #include "codec/codec.h"
 
@@ -27,7 +27,17 @@ static const char HEIC[] = "\0\0\0\x10"
                            "dimg\0\1\0\1\0\2"
                            "\0\0\0\x1eiloc\0\0\0\0\x44\0\0\1\0\1\0\0\0\1\0\0\0\0\0\0\0\x12";
 
+/* The header of a bitmap of 2x2 at 8 bits, and its palette of one colour. */
+#define BITMAP(compression)                                                                        \
+    "\x28\0\0\0\2\0\0\0\2\0\0\0\1\0\x08\0" compression                                             \
+    "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0\1\2\3\0"
+static const char BMP[] = "BM\0\0\0\0\0\0\0\0\x3a\0\0\0" BITMAP("\1") "\2\0\0\0\0\2\1\0\1\0\0\1";
+static const char ICO[] =
+    "\0\0\1\0\1\0\2\1\0\0\1\0\x08\0\x34\0\0\0\x16\0\0\0" BITMAP("\0") "\0\0\0\0\0\0\0\0";
+
 int main(void) {
+    save("bmp", 0, BMP, sizeof BMP - 1);
+    save("ico", 0, ICO, sizeof ICO - 1);
     save("heic", 0, HEIC, sizeof HEIC - 1);
     static const Format formats[] = {FORMAT_WEBP, FORMAT_TIFF, FORMAT_AVIF};
     save("gif", 0, GIF, sizeof GIF - 1);
