@@ -12,7 +12,7 @@ libsandboxed_a_SOURCES =
 # Each links as few libraries as it can, since every one makes a fork slower.
 sandbox_libs = libsandboxed.a libprismd.a $(SANDBOX_LIBS) -lm
 format_libs = $(WEBP_LIBS) $(GIF_LIBS) $(TIFF_LIBS) $(AVIF_LIBS) $(HEIC_LIBS)
-format_libs += $(BMP_LIBS)
+format_libs += $(BMP_LIBS) $(JXL_LIBS)
 
 include src/codec/isolated/Makefile.inc
 include src/codec/metadata/Makefile.inc
@@ -27,3 +27,4 @@ include src/codec/tiff/Makefile.inc
 include src/codec/avif/Makefile.inc
 include src/codec/heic/Makefile.inc
 include src/codec/bmp/Makefile.inc
+include src/codec/jxl/Makefile.inc

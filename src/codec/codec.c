@@ -5,6 +5,7 @@
 #include "codec/isolated/client.h"
 
 extern const Codec jpeg_codec, png_codec, webp_codec, tiff_codec, avif_codec, heic_codec, npy_codec;
+extern const Codec jxl_codec;
 
 /* A format that is only read, and only in the sandbox, needs no entry. */
 static const Codec *const codecs[FORMAT_COUNT] = {
@@ -20,6 +21,9 @@ static const Codec *const codecs[FORMAT_COUNT] = {
 #endif
 #if HAVE_HEIC
     [FORMAT_HEIC] = &heic_codec,
+#endif
+#if HAVE_JXL
+    [FORMAT_JXL] = &jxl_codec,
 #endif
 };
 

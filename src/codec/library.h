@@ -49,7 +49,7 @@ typedef struct {
     gboolean optimize;    /* JPEG: Huffman tables fitted to the image */
     gboolean progressive; /* JPEG: progressive; PNG: interlaced */
     int32_t effort;       /* 1 (the fastest that is sensible) to CODEC_MAX_EFFORT */
-    gboolean lossless;    /* WebP and AVIF */
+    gboolean lossless;    /* WebP, AVIF and JPEG XL */
     int32_t unused;       /* in place of padding */
     Metadata metadata;    /* borrowed, and written as it is */
 } EncodeOptions;

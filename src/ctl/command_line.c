@@ -26,7 +26,7 @@ static const Flag LISTED_FLAGS[] = {
     {"op", "NAME:ARGS", "an operation; repeat it for more", .type = KEY},
     {"preset", "NAME", "a pipeline from the server's settings", .type = KEY},
     {"pipeline", "FILE", "a pipeline as JSON, or the JSON itself", TEXT, FIELD(pipeline)},
-    {"format", "NAME", "jpeg, png, webp, avif, tiff or npy", .type = KEY},
+    {"format", "NAME", "jpeg, png, webp, avif, jxl, tiff or npy", .type = KEY},
     {"quality", "N", "1 to 100", .type = KEY},
     {"subsampling", "N", "420, 422 or 444", .type = KEY},
     {"optimize", NULL, "fit JPEG's tables to each image", .type = SWITCH_KEY},

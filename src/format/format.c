@@ -84,7 +84,10 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
     },
     [FORMAT_JXL] = {
         "jxl", NULL, "JPEG XL", "image/jxl", {".jxl"},
-        .signatures = {STARTS("\xff\x0a"), STARTS("????JXL \r\n")},
+        {STARTS("\xff\x0a"), STARTS("????JXL \r\n")},
+        .is_read = true, .is_written = true, NEEDS(HAVE_JXL, "libjxl-dev"),
+        .max_side = UINT16_MAX, .holds_alpha = true, .holds_16_bits = true,
+        .is_lossy = true, .has_lossless_mode = true,
     },
     [FORMAT_SVG] = {"svg", NULL, "SVG", "image/svg+xml", .tag = "<svg"},
     [FORMAT_JPEG_2000] = {

@@ -7,6 +7,7 @@ const char *const FORMAT_KEYS[FORMAT_KEY_COUNT] = {
     "webp.quality", "webp.lossless", "webp.effort",
     "tiff.effort",
     "avif.quality", "avif.subsampling", "avif.lossless", "avif.effort",
+    "jxl.quality", "jxl.lossless", "jxl.effort",
 };
 /* clang-format on */
 

@@ -186,7 +186,7 @@ static const Option TABLE[] = {
     {{"format_quality", "fq"}, "pairs of format and quality, as in jpeg:80:webp:70",
      .read = read_qualities},
     {{"max_bytes", "mb"}, "a number of bytes, or 0", .fields = {COUNT(max_bytes)}},
-    {{"format", "f", "ext"}, "jpg, png, webp, avif or tiff",
+    {{"format", "f", "ext"}, "jpg, png, webp, avif, jxl or tiff",
      .fields = {OTHER(FIELD_FORMAT, format)}},
     {{"skip_processing", "skp"}, "formats, as in gif:webp", .read = read_skips},
     {{"raw"}, SWITCH, .fields = {BOOLEAN(raw)}},

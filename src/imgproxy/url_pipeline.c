@@ -28,8 +28,8 @@ static bool may_be_transparent(const Processing *processing, const ImageHeader *
     return !processing->background.given && (header->channels % 2 == 0 || has_margins);
 }
 
-/* PNG stands in for the lossless formats that prismd does not write. JPEG XL and HEIC count as no
- * name, since a client that asks for them also shows what it would otherwise get. */
+/* PNG stands in for the lossless formats that prismd does not write. HEIC counts as no name, since
+ * a client that asks for it also shows what it would otherwise get. */
 static Format choose_format(const ParsedUrl *url, const ImageHeader *header) {
     const Format named = url->options.format;
     if (named != FORMAT_NONE && url->enforced != FORMAT_NONE)
@@ -56,7 +56,7 @@ static int32_t first_quality(const ParsedUrl *url, Format format) {
     const int32_t configured = pipeline_given_quality(url->output, format);
     if (configured > 0)
         return configured;
-    return format == FORMAT_WEBP ? 79 : format == FORMAT_AVIF ? 63 : 80;
+    return format == FORMAT_WEBP ? 79 : format == FORMAT_AVIF ? 63 : format == FORMAT_JXL ? 77 : 80;
 }
 
 /* From 90 on, libvips keeps all of a JPEG's colour. */

@@ -40,7 +40,7 @@ static Argument keys[OUTPUT_KEY_COUNT] = {
                        .summary = "If left out, the input's; JPEG or PNG if that is only read"},
     [OUTPUT_QUALITY] = {"quality", ARGUMENT_INTEGER, 1, 100, .optional = true,
                         .summary =
-                            "Of JPEG, WebP and AVIF; if left out, as good as JPEG at " G_STRINGIFY(
+                            "Of the lossy formats; if left out, as good as JPEG at " G_STRINGIFY(
                                 DEFAULT_JPEG_QUALITY)},
     [OUTPUT_SUBSAMPLING] = {"subsampling", ARGUMENT_KEYWORD, .keywords = SUBSAMPLING_NAMES,
                             .fallback = "420", .summary = "Of the chroma, in JPEG and AVIF"},
@@ -49,8 +49,8 @@ static Argument keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_PROGRESSIVE] = {"progressive", ARGUMENT_BOOLEAN, .fallback = "false",
                             .summary = "Writes a progressive JPEG or an interlaced PNG"},
     [OUTPUT_LOSSLESS] = {"lossless", ARGUMENT_BOOLEAN, .optional = true,
-                         .summary = "Writes a WebP or AVIF with no loss but that of depth past 8 "
-                                    "bits; if left out, a lossless one stays so"},
+                         .summary = "Writes a WebP, AVIF or JPEG XL with no loss but that of depth "
+                                    "that it cannot hold; if left out, a lossless one stays so"},
     [OUTPUT_EFFORT] =
         {"effort", ARGUMENT_INTEGER, 1, CODEC_MAX_EFFORT, .fallback = "1",
          .summary = "Compression of every image format, JPEG included, from fastest to smallest"},

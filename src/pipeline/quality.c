@@ -10,7 +10,8 @@ typedef struct {
 
 /* A column's qualities give photographs the same SSIM and the same Butteraugli distance, on
  * average, with libjpeg-turbo, libwebp's method 4 and libaom, all at 4:2:0. libaom spends a higher
- * effort partly on a better picture. It stops short of 100, where it turns lossless. */
+ * effort partly on a better picture. It stops short of 100, where it turns lossless. For
+ * libjxl the two measures disagree, and its rows lie halfway between them. */
 /* clang-format off */
 static const Scale SCALES[] = {
     {FORMAT_JPEG, 1, {1, 10, 30, 50, 70, 80, 85, 90, 95, 100}},
@@ -18,6 +19,8 @@ static const Scale SCALES[] = {
     {FORMAT_AVIF, 1, {1, 20, 42, 50, 59, 66, 73, 82, 91,  98}},
     {FORMAT_AVIF, 2, {1, 19, 40, 48, 57, 64, 70, 80, 90,  98}},
     {FORMAT_AVIF, 3, {1, 16, 34, 43, 52, 59, 66, 76, 88,  98}},
+    {FORMAT_JXL,  1, {1,  7, 33, 50, 67, 77, 82, 87, 92,  96}},
+    {FORMAT_JXL,  2, {1,  9, 33, 49, 66, 75, 80, 85, 90,  95}},
 };
 /* clang-format on */
 

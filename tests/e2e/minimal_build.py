@@ -51,7 +51,7 @@ def test_a_missing_format_is_not_read(daemon, name):
     reply.assert_problem(415, "unsupported_format", name)
 
 
-@pytest.mark.parametrize("name", ["webp", "tiff", "avif"])
+@pytest.mark.parametrize("name", ["webp", "tiff", "avif", "jxl"])
 def test_a_missing_format_is_not_written(daemon, name):
     reply = daemon.process(png_file.write(PIXELS), f"format={name}")
     reply.assert_problem(501, "not_implemented", "lacks the library")

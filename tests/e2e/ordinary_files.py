@@ -6,6 +6,7 @@ from PIL import Image
 
 from heif_file import avif, framing_boxes, heic, heic_grid, heic_overlay
 from images import noise, scene
+from jxl_file import jxl
 
 
 def saved(picture, format, **options):
@@ -40,6 +41,8 @@ def ordinary_files():
         "bmp-palette": saved(colour.quantize(), "BMP"),
         "ico-png": saved(clear, "ICO"),
         "ico-bitmap": saved(clear, "ICO", bitmap_format="bmp"),
+        "jxl": jxl("-d 1", saved(colour, "PNG")),
+        "jxl-lossless": jxl("-d 0 --container=1", saved(clear, "PNG")),
         "avif": avif("", pixels),
         "avif-alpha": avif("-d 10", noise(48, 32, 4)),
         "avif-animated": avif("", pixels, pixels[::-1]),

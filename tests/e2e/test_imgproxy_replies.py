@@ -93,7 +93,7 @@ def test_a_current_copy_is_not_made_again(server):
     ("", "a.gif", "", "PNG"), ("", "a.tif", "", "JPEG"), ("pd:1", "a.tif", "", "PNG"),
     ("pd:1/bg:fff", "a.tif", "", "JPEG"), ("", "a.png", "image/avif,image/webp;q=0.1", "WEBP"),
     ("f:png", "a.jpg@tiff", "image/webp", "TIFF"), ("f:gif", "a.jpg", "", "PNG"),
-    ("f:jxl", "a.jpg", "image/webp", "WEBP")])
+    ("f:heic", "a.jpg", "image/webp", "WEBP")])
 def test_the_format_is_chosen_as_by_imgproxy(server, options, source, accept, expected):
     assert opened(server.get(options, source, Accept=accept)).format == expected
 
@@ -107,6 +107,11 @@ def test_the_format_is_chosen_as_by_imgproxy(server, options, source, accept, ex
     ("fn:" + "x" * 4000, f'inline; filename="{"x" * 251}.jpg"')], ids=range(4))
 def test_a_file_name_stays_text(server, options, expected):
     assert server.get(options, "a.jpg").headers["Content-Disposition"] == expected
+
+
+def test_jpeg_xl_is_written_when_it_is_named(server):
+    reply = server.get("f:jxl", "a.jpg")
+    assert (reply.content()[:2], reply.headers["Content-Type"]) == (b"\xff\x0a", "image/jxl")
 
 
 def test_skipping_sends_the_source_unless_another_format_is_named(server):

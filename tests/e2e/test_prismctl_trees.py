@@ -41,7 +41,7 @@ def results(root, album):
 
 
 def test_images_that_prismd_cannot_read_are_left_out(daemon, root):
-    fill(root / "in", dict.fromkeys(["a.png", "b.jp2", "c.jxl", "d.npy"], picture(0)))
+    fill(root / "in", dict.fromkeys(["a.png", "b.jp2", "c.psd", "d.npy"], picture(0)))
     prismctl(daemon, *INVERT)
     assert list(contents(root / "out")) == ["a.png"]
 
