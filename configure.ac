@@ -36,6 +36,8 @@ PRISMD_PACKAGED_CODEC([heic], [HEIC], [libheif-dev], [libheif >= 1.15])
 PRISMD_PACKAGED_CODEC([bmp], [BMP], [libgdk-pixbuf-2.0-dev], [gdk-pixbuf-2.0 >= 2.42])
 PKG_CHECK_MODULES([ICO], [libpng libdeflate])
 PRISMD_PACKAGED_CODEC([jxl], [JXL], [libjxl-dev], [libjxl >= 0.7])
+PRISMD_PACKAGED_CODEC([svg], [SVG], [librsvg2-dev and libharfbuzz-dev],
+    [librsvg-2.0 >= 2.52 fontconfig freetype2 harfbuzz])
 
 PRISMD_OPTIONAL([curl], [CURL], [libcurl >= 7.87], [libcurl4-openssl-dev],
     [http, https and s3 sources])

@@ -16,10 +16,10 @@ RUN make -C build deb
 
 FROM nvidia/cuda:${CUDA}-base-ubuntu24.04
 ARG NVRTC=cuda-nvrtc-13-0
-# Install the package, and what HTTPS sources, HEIC and site filters load at run time.
+# Install the package, and what HTTPS sources, HEIC, SVG's text and site filters load at run time.
 RUN --mount=from=build,source=/src/build,target=/built \
     apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        /built/prismd_*.deb ca-certificates libheif-plugin-libde265 "$NVRTC" && \
+        /built/prismd_*.deb ca-certificates libheif-plugin-libde265 fonts-dejavu-core "$NVRTC" && \
     rm -rf /var/lib/apt/lists/* && \
     install -d -o 10001 -g 10001 /var/cache/prismd
 

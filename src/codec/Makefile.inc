@@ -28,3 +28,4 @@ include src/codec/avif/Makefile.inc
 include src/codec/heic/Makefile.inc
 include src/codec/bmp/Makefile.inc
 include src/codec/jxl/Makefile.inc
+include src/codec/svg/Makefile.inc

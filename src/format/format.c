@@ -89,7 +89,13 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
         .max_side = UINT16_MAX, .holds_alpha = true, .holds_16_bits = true,
         .is_lossy = true, .has_lossless_mode = true,
     },
-    [FORMAT_SVG] = {"svg", NULL, "SVG", "image/svg+xml", .tag = "<svg"},
+    [FORMAT_SVG] = {
+        "svg", NULL, "SVG", "image/svg+xml", {".svg"},
+        .tag = "svg",
+        .is_read = true, .written_as = FORMAT_PNG,
+        NEEDS(HAVE_SVG, "librsvg2-dev and libharfbuzz-dev"),
+        .max_side = INT16_MAX, .suits_graphics = true, .is_vector = true,
+    },
     [FORMAT_JPEG_2000] = {
         NULL, NULL, "JPEG 2000", "image/jp2", {".jp2"},
         .signatures = {STARTS("????jP  \r\n"), STARTS("\xff\x4f\xff\x51")},

@@ -24,7 +24,7 @@ typedef struct {
 
     Signature signatures[FORMAT_MAX_SIGNATURES];
     const char *brands; /* of a HEIF file, four letters each */
-    const char *tag;    /* that an XML file has near its start */
+    const char *tag;    /* of an XML file's root */
 
     bool is_read, is_written;
     const char *missing_package; /* the library that this build lacks for either, or NULL */
@@ -36,6 +36,7 @@ typedef struct {
     bool is_lossy, has_lossless_mode; /* `quality` applies; `lossless` can turn that off */
     bool suits_graphics;              /* as an input, it should not become a JPEG unasked */
     bool is_universal;                /* a client that accepts any image can show it */
+    bool is_vector;                   /* it is drawn at whatever size its header is given */
 } FormatInfo;
 
 extern const FormatInfo FORMATS[FORMAT_COUNT];

@@ -1,7 +1,8 @@
 /* Finds a file's format from its first bytes. */
 #include "format/format.h"
+#include "format/xml.h"
 
-/* Any thread may ask, so no more than this is looked at. */
+/* Any thread may ask, so no more than this, or an XML prolog, is looked at. */
 enum { SNIFFED_BYTES = 1024 };
 enum { BRAND_BYTES = 4, MAJOR_BRAND = 8, MINOR_VERSION = 12 };
 
@@ -38,10 +39,6 @@ static bool starts_as_text(Encoded file) {
     return true;
 }
 
-static bool mentions(Encoded file, const char *word) {
-    return g_strstr_len((const char *)file.data, (gssize)MIN(file.size, SNIFFED_BYTES), word);
-}
-
 static bool fits(Encoded file, const FormatInfo *format) {
     for (size_t index = 0; index < FORMAT_MAX_SIGNATURES; index++) {
         if (has_signature(file, &format->signatures[index]))
@@ -51,8 +48,7 @@ static bool fits(Encoded file, const FormatInfo *format) {
         if (has_brand(file, brand))
             return true;
     }
-    return format->tag && file.size > 0 && starts_as_text(file) && mentions(file, format->tag) &&
-           !mentions(file, "<html");
+    return format->tag && xml_has_root(file, format->tag);
 }
 
 Format format_by_content(Encoded file) {

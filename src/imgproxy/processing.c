@@ -226,7 +226,7 @@ static Size transposed_if(bool transposes, Size size) {
 }
 
 /* Trimming and cropping count the source's own pixels. */
-static Size processing_source(const Operation *operation, const Value *values G_GNUC_UNUSED,
+static Size processing_scaled(const Operation *operation, const Value *values G_GNUC_UNUSED,
                               Size upright) {
     const ProcessingOperation *self = (const ProcessingOperation *)operation;
     const Processing *processing = &self->processing;
@@ -237,8 +237,12 @@ static Size processing_source(const Operation *operation, const Value *values G_
     const Geometry geometry = geometry_of(processing, source);
     if (processing->trim.enabled || crops(&geometry, source))
         return (Size){0, 0};
-    return transposed_if(transposes, (Size){SOURCE_MARGIN * geometry.scaled.width,
-                                            SOURCE_MARGIN * geometry.scaled.height});
+    return transposed_if(transposes, geometry.scaled);
+}
+
+static Size processing_source(const Operation *operation, const Value *values, Size upright) {
+    const Size scaled = processing_scaled(operation, values, upright);
+    return (Size){SOURCE_MARGIN * scaled.width, SOURCE_MARGIN * scaled.height};
 }
 
 static void free_operation(Operation *operation) {
@@ -250,11 +254,13 @@ Operation *processing_operation_new(const Processing *processing, const ImageHea
     ProcessingOperation *self = g_new(ProcessingOperation, 1);
     *self = (ProcessingOperation){{.name = "imgproxy",
                                    .least_source = processing_source,
+                                   .scaled_source = processing_scaled,
                                    .lower_own = lower_processing,
                                    .free = free_operation},
                                   *processing,
                                   header->orientation,
                                   &FORMATS[format],
                                   site ? site_watermarks(site) : NULL};
+    self->processing.enlarge |= FORMATS[header->format].is_vector;
     return &self->operation;
 }

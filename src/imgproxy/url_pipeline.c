@@ -15,10 +15,12 @@ static bool admits(const ParsedUrl *url, const ImageHeader *header, GError **err
                 header->width, header->height, options->max_source_megapixels);
 }
 
+/* No drawing is written, so one that is asked for as such is sent as it is. */
 static bool skips(const ParsedUrl *url, const ImageHeader *header) {
     const UrlOptions *options = &url->options;
-    return options->skips[header->format] &&
-           (options->format == FORMAT_NONE || options->format == header->format);
+    if (options->format == header->format)
+        return options->skips[header->format] || FORMATS[header->format].is_vector;
+    return options->skips[header->format] && options->format == FORMAT_NONE;
 }
 
 static bool may_be_transparent(const Processing *processing, const ImageHeader *header) {

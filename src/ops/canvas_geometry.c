@@ -124,7 +124,8 @@ static ResampleScale scale_of(const PlaceAxis *axis, int32_t side, int32_t reduc
 }
 
 void canvas_resample(Canvas *canvas, ResampleFilter filter, Scaling x, Scaling y) {
-    if (x.size == canvas->width && y.size == canvas->height) {
+    if (x.size == canvas->width && y.size == canvas->height &&
+        canvas->reduction != REDUCTION_TO_FIT) {
         canvas_crop(canvas, x.window, y.window);
         return;
     }

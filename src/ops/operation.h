@@ -24,6 +24,9 @@ struct Operation {
     /* The smallest scaled copy of an image of this size that the operation may be given in its
      * place, or 0x0 if it needs the image itself. May be NULL. */
     Size (*least_source)(const Operation *self, const Value *values, Size source);
+    /* The size to which the operation scales the whole of such an image before all else, or 0x0 if
+     * it does not. A drawing is drawn at that size. May be NULL. */
+    Size (*scaled_source)(const Operation *self, const Value *values, Size source);
     bool (*lower)(Canvas *canvas, const Value *values, GError **error);
     /* An operation made at run time is the first member of a larger struct, and has this in place
      * of `lower`. */

@@ -147,6 +147,16 @@ static bool lower_resize(Canvas *canvas, const Value *values, GError **error) {
     return lower_scaling(canvas, resize_frame(values), values, error);
 }
 
+/* Nearest promises the source's own pixels. */
+static Size scaled_source(Size source, Size frame, const Value *values) {
+    return values[FILTER].keyword == RESAMPLE_NEAREST ? (Size){0, 0}
+                                                      : scaled_size(source, frame, values);
+}
+
+static Size resize_scaled(const Operation *self G_GNUC_UNUSED, const Value *values, Size source) {
+    return scaled_source(source, resize_frame(values), values);
+}
+
 const Operation OPERATION_RESIZE = {
     .name = "resize",
     .summary = "Scales the image, antialiased, as Pillow's Image.resize does",
@@ -165,6 +175,7 @@ const Operation OPERATION_RESIZE = {
     .example = "resize:120:160:contain:background=404040",
     .arguments = ARGUMENTS(RESIZE_ARGUMENTS),
     .check = check_scaling,
+    .scaled_source = resize_scaled,
     .lower = lower_resize,
 };
 
@@ -172,13 +183,16 @@ static bool lower_thumbnail(Canvas *canvas, const Value *values, GError **error)
     return lower_scaling(canvas, thumbnail_frame(values), values, error);
 }
 
-/* Nearest promises the source's own pixels, which a scaled copy would average, and not in linear
- * light. */
-static Size thumbnail_source(const Operation *self G_GNUC_UNUSED, const Value *values,
+static Size thumbnail_scaled(const Operation *self G_GNUC_UNUSED, const Value *values,
                              Size source) {
-    if (values[FILTER].keyword == RESAMPLE_NEAREST || values[LINEAR].boolean)
+    return scaled_source(source, thumbnail_frame(values), values);
+}
+
+/* A scaled copy has not been averaged in linear light. */
+static Size thumbnail_source(const Operation *self, const Value *values, Size source) {
+    if (values[LINEAR].boolean)
         return (Size){0, 0};
-    const Size scaled = scaled_size(source, thumbnail_frame(values), values);
+    const Size scaled = thumbnail_scaled(self, values, source);
     return (Size){SOURCE_MARGIN * scaled.width, SOURCE_MARGIN * scaled.height};
 }
 
@@ -195,5 +209,6 @@ const Operation OPERATION_THUMBNAIL = {
     .arguments = ARGUMENTS(THUMBNAIL_ARGUMENTS),
     .check = check_scaling,
     .least_source = thumbnail_source,
+    .scaled_source = thumbnail_scaled,
     .lower = lower_thumbnail,
 };

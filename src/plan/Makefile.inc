@@ -3,3 +3,4 @@ libprismd_a_SOURCES += src/plan/lower_renditions.c
 libprismd_a_SOURCES += src/plan/lower_result.c
 libprismd_a_SOURCES += src/plan/lowering.h
 libprismd_a_SOURCES += src/plan/plan.c src/plan/plan.h
+libprismd_a_SOURCES += src/plan/drawing.c src/plan/drawing.h

@@ -1,5 +1,6 @@
 /* Each rendition goes on from a copy of the shared canvas. Thumbnails are made from the largest
  * down, so that a small one can start from a larger one and not read the whole picture again. */
+#include "plan/drawing.h"
 #include "plan/lowering.h"
 
 typedef struct {
@@ -50,6 +51,7 @@ static bool lower_turn(const Lowering *lowering, Turn turn, GArray *copies, Canv
     *canvas = *smallest_source(copies, turn.least);
     canvas->answers = answers;
     set_background(canvas, output);
+    drawing_prepare(own, canvas);
     const int32_t first = turn.least.width > 0;
     if (!lower_calls(own->calls, first, canvas, error))
         return rendition_blame(rendition->name, error);

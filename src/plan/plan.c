@@ -2,6 +2,7 @@
 
 #include "image/statistics.h"
 #include "ops/question.h"
+#include "plan/drawing.h"
 #include "plan/lowering.h"
 
 static int64_t most_reduction(const Pipeline *pipeline, int32_t width, int32_t height) {
@@ -41,7 +42,7 @@ static View lower_video(Graph *graph, const Video *video, PlanInput *input) {
 
 static View lower_input(Graph *graph, const Input *given, const PlanOptions *options,
                         PlanInput *input) {
-    const ImageHeader *header = &given->header;
+    const ImageHeader *header = &input->reader.header;
     const int32_t reduction = input->reader.reduction;
     const Codec *codec = codec_for(header->format);
     Profile *profile = given->metadata.profile;
@@ -65,15 +66,29 @@ static View lower_input(Graph *graph, const Input *given, const PlanOptions *opt
     return input->decoded = graph_add_image(graph, SPACE_HOST, pixels);
 }
 
+/* At no greater size than the pipeline needs. With none, at the input's own. */
+static FrameReader choose_reader(const Input *given, const Pipeline *pipeline,
+                                 uint64_t max_pixels) {
+    FrameReader reader = {given->file, given->header,
+                          pipeline ? choose_reduction(pipeline, &given->header) : 1};
+    if (pipeline && FORMATS[given->header.format].is_vector) {
+        const Size size = drawing_size(pipeline, &given->header, max_pixels);
+        reader.header.width = (int32_t)size.width;
+        reader.header.height = (int32_t)size.height;
+    }
+    return reader;
+}
+
 /* Adds an input to the plan, and starts a canvas from it, upright and in sRGB. */
-static bool add_input(Plan *plan, const Input *given, int32_t reduction, const PlanOptions *options,
-                      Canvas *canvas, GError **error) {
-    const ImageHeader *header = &given->header;
+static bool add_input(Plan *plan, const Input *given, const Pipeline *pipeline,
+                      const PlanOptions *options, Canvas *canvas, GError **error) {
+    const FrameReader reader = choose_reader(given, pipeline, options->max_pixels);
+    const ImageHeader *header = &reader.header;
     if (!check_size_limits("the image is", "send a smaller one", header->width, header->height,
                            options->max_pixels, error))
         return false;
     PlanInput *input = &plan->inputs[plan->input_count++];
-    input->reader = (FrameReader){given->file, *header, reduction};
+    input->reader = reader;
     const View decoded = lower_input(plan->graph, given, options, input);
     *canvas = (Canvas){.graph = plan->graph,
                        .on_device = plan_input_has_steps(input) || options->backend->memory,
@@ -82,8 +97,10 @@ static bool add_input(Plan *plan, const Input *given, int32_t reduction, const P
                        .answers = options->answers,
                        .width = header->width,
                        .height = header->height,
-                       .reduction = reduction};
+                       .reduction = reader.reduction};
     canvas_start(canvas, decoded);
+    if (header->width != given->header.width || header->height != given->header.height)
+        canvas_stand_for(canvas, given->header.width, given->header.height);
     canvas_orient(canvas, header->orientation);
     const Profile *profile = given->metadata.profile;
     if (profile && profile->kind == PROFILE_MATRIX)
@@ -131,9 +148,8 @@ Plan *plan_new(const Pipeline *pipeline, const Input *inputs, int32_t input_coun
     plan->results = g_new0(PlanResult, (size_t)plan->result_count);
     Canvas canvases[PIPELINE_MAX_INPUTS];
     for (int32_t index = 0; index < input_count; index++) {
-        const int32_t reduction =
-            pipeline && index == 0 ? choose_reduction(pipeline, &inputs->header) : 1;
-        if (!add_input(plan, &inputs[index], reduction, options, &canvases[index], error))
+        if (!add_input(plan, &inputs[index], index == 0 ? pipeline : NULL, options,
+                       &canvases[index], error))
             return NULL;
     }
     if (!pipeline)

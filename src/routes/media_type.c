@@ -2,16 +2,12 @@
 
 #include <string.h>
 
-/* Room for the comments that drawing programs put before an SVG's root. */
-enum { SNIFFED_BYTES = 4096 };
+enum { SNIFFED_BYTES = 1024 };
 
-/* How files start, for SVG, film and sound. Each takes in enough that no text fits. */
+/* How files start, for film and sound. Each takes in enough that no text fits. */
 static const struct {
     const char *media_type, *pattern;
 } SIGNATURES[] = {
-    {"image/svg+xml",
-     "(\\xef\\xbb\\xbf)?(?>\\s+|<\\?.*?\\?>|<!--.*?-->|<!DOCTYPE[^>\\[]*(\\[.*?\\])?"
-     "\\s*>)*+<(\\w+:)?svg[\\s/>]"},
     {"audio/mp4", "\\x00...ftypM4[ABP] "},
     {"video/quicktime", "\\x00...(ftypqt  |moov|mdat|wide)"},
     {"video/mp4", "\\x00...(ftyp|styp|moof)"},
@@ -53,10 +49,8 @@ static const char *sniff(Encoded file) {
 }
 
 char *media_type_find(Encoded file, const char *claim) {
-    /* The table's test for XML is loose, since it only words a refusal. */
     const Format format = format_by_content(file);
-    if (format != FORMAT_NONE && !FORMATS[format].tag &&
-        g_str_has_prefix(FORMATS[format].media_type, "image/"))
+    if (format != FORMAT_NONE && g_str_has_prefix(FORMATS[format].media_type, "image/"))
         return g_strdup(FORMATS[format].media_type);
     /* An origin is believed only about pictures, film and sound. */
     g_autofree char *type = g_strchomp(g_ascii_strdown(claim, (gssize)strcspn(claim, ";")));

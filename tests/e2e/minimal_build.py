@@ -51,6 +51,10 @@ def test_a_missing_format_is_not_read(daemon, name):
     reply.assert_problem(415, "unsupported_format", name)
 
 
+def test_a_drawing_is_not_read(daemon):
+    daemon.process(b"<svg/>").assert_problem(415, "unsupported_format", "librsvg")
+
+
 @pytest.mark.parametrize("name", ["webp", "tiff", "avif", "jxl"])
 def test_a_missing_format_is_not_written(daemon, name):
     reply = daemon.process(png_file.write(PIXELS), f"format={name}")

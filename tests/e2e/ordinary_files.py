@@ -43,6 +43,7 @@ def ordinary_files():
         "ico-bitmap": saved(clear, "ICO", bitmap_format="bmp"),
         "jxl": jxl("-d 1", saved(colour, "PNG")),
         "jxl-lossless": jxl("-d 0 --container=1", saved(clear, "PNG")),
+        "svg": b'<svg viewBox="0 0 40 30"><path d="M2 2h30l-9 20z" opacity=".5"/></svg>',
         "avif": avif("", pixels),
         "avif-alpha": avif("-d 10", noise(48, 32, 4)),
         "avif-animated": avif("", pixels, pixels[::-1]),

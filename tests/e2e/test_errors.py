@@ -92,7 +92,6 @@ def test_body_that_is_no_image(daemon, route):
     ("raw", b"II*\0\x10\0\0\0CR\2\0"), ("raw", b"\0\0\0\x18ftypcrx \0\0\0\1crx isom"),
     ("raw", b"FUJIFILMCCD-RAW 0201"), ("raw", b"IIU\0\x18\0\0\0"), ("PSD", b"8BPS\0\1"),
     ("PDF", b"%PDF-1.7\n"),
-    ("SVG", b'\xef\xbb\xbf<?xml version="1.0"?>\r\n<svg/>'),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_format_that_is_not_decoded_is_named(daemon, name, file):
     daemon.process(file).assert_problem(415, "unsupported_format", name, "convert")

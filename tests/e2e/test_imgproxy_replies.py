@@ -17,6 +17,7 @@ JPEG, PNG, GIF = (encode(PIXELS, name) for name in ("JPEG", "PNG", "GIF"))
 SCRIPT = b"<script>alert(1)</script>"
 FILES = {"a.jpg": JPEG, "a.png": PNG, "a.gif": GIF, "a.tif": encode(PIXELS, "TIFF"),
          "cut.jpg": JPEG[:-200], "page.html": SCRIPT, "logo.svg": b"<svg>" + SCRIPT + b"</svg>",
+         "mark.svg": b'<svg width="4" height="2"><rect width="2" height="2"/></svg>',
          "OLD.SVG": b"<svg/>", "tokens": b"sesame"}
 TOKEN = {"Authorization": "Bearer sesame"}
 PLAIN = "/plain/local:///a.jpg"
@@ -112,6 +113,17 @@ def test_a_file_name_stays_text(server, options, expected):
 def test_jpeg_xl_is_written_when_it_is_named(server):
     reply = server.get("f:jxl", "a.jpg")
     assert (reply.content()[:2], reply.headers["Content-Type"]) == (b"\xff\x0a", "image/jxl")
+
+
+def test_a_drawing_is_drawn_at_any_size_or_sent_where_no_script_runs(server):
+    picture = opened(server.get("w:400/rot:180", "mark.svg"))
+    assert (picture.format, picture.size) == ("PNG", (400, 200))
+    assert [picture.getpixel((x, 100))[3] for x in (199, 200)] == [0, 255]
+    for options in "f:svg", "skp:svg":
+        reply = server.get(options, "mark.svg")
+        assert reply.content() == FILES["mark.svg"]
+        assert reply.headers["Content-Type"] == "image/svg+xml"
+        assert "sandbox" in reply.headers["Content-Security-Policy"]
 
 
 def test_skipping_sends_the_source_unless_another_format_is_named(server):

@@ -168,7 +168,7 @@ def test_replies_are_as_described(guarded, description):
                 for path, item in description.document["paths"].items()
                 if "get" in item and "{" not in path]
     requests += [(200, "POST", f"/v1/process?format={name}", IMAGE)
-                 for name in formats - {"gif", "heic", "bmp", "ico"}]
+                 for name in formats - {"gif", "heic", "bmp", "ico", "svg"}]
     requests += [(200, "POST", f"/v1/process?pipeline={renditions}", IMAGE),
                  (200, "POST", f"/v1/pipeline?op=watermark:confidential&pipeline={renditions}",
                   None),

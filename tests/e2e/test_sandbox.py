@@ -121,7 +121,7 @@ def test_restrictions_are_reported(daemon):
 def test_daemon_loads_none_of_the_parsers(daemon):
     maps = read_proc(f"/proc/{daemon.child.pid}/maps")
     assert "libjpeg" in maps
-    libraries = "libheif", "libavif", "libtiff", "libgif", "libgdk_pixbuf", "libjxl"
+    libraries = "libheif", "libavif", "libtiff", "libgif", "libgdk_pixbuf", "libjxl", "librsvg"
     assert not [name for name in libraries if name in maps]
 
 

@@ -1,9 +1,11 @@
-/* A libFuzzer target for the project's own reading of GIF, WebP, TIFF, BMP and ICO, and of the
- * boxes of AVIF and HEIC. It calls them directly, as their programs in the sandbox do. */
+/* A libFuzzer target for the project's own reading of GIF, WebP, TIFF, BMP and ICO, of SVG's root,
+ * and of the boxes of AVIF and HEIC. It calls them directly, as their programs in the sandbox do.
+ */
 #include "codec/heic/gain_map.h"
 #include "codec/heic/items.h"
 #include "codec/heic/properties.h"
 #include "codec/heif/boxes.h"
+#include "format/xml.h"
 #include "tests/support/libraries.h"
 
 enum { MAX_PIXELS = 1 << 14, MAX_DECODER_BYTES = 64 << 20 };
@@ -43,6 +45,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Library *library = SANDBOXED_LIBRARIES[format];
     if (format == FORMAT_AVIF || format == FORMAT_HEIC) {
         read_boxes(file);
+    } else if (format == FORMAT_SVG) {
+        const size_t end = xml_root_tag_end(file, FORMATS[format].tag);
+        g_assert(end == 0 || data[end] == '>');
     } else if (library) {
         const int32_t frames = read_page(library, file, 0);
         if (frames > 1)

@@ -35,7 +35,10 @@ static const char BMP[] = "BM\0\0\0\0\0\0\0\0\x3a\0\0\0" BITMAP("\1") "\2\0\0\0\
 static const char ICO[] =
     "\0\0\1\0\1\0\2\1\0\0\1\0\x08\0\x34\0\0\0\x16\0\0\0" BITMAP("\0") "\0\0\0\0\0\0\0\0";
 
+static const char SVG[] = "<?xml?><!-- a --><!DOCTYPE svg [<!ENTITY a 'b'>]><s:svg a=\"b\"/>";
+
 int main(void) {
+    save("svg", 0, SVG, sizeof SVG - 1);
     save("bmp", 0, BMP, sizeof BMP - 1);
     save("ico", 0, ICO, sizeof ICO - 1);
     save("heic", 0, HEIC, sizeof HEIC - 1);

@@ -179,7 +179,7 @@ static void assert_refused(Encoded input, ErrorCode code, const char *word) {
 
 static void refusals_name_the_format(void **state G_GNUC_UNUSED) {
     assert_refused(BYTES("%PDF-1.7"), ERROR_UNSUPPORTED_FORMAT, "PDF");
-    assert_refused(BYTES("<?xml?>\r\n<svg>"), ERROR_UNSUPPORTED_FORMAT, "SVG");
+    assert_refused(BYTES("8BPS\0\1"), ERROR_UNSUPPORTED_FORMAT, "PSD");
     assert_refused(BYTES("BMW photo from the front.jpg"), ERROR_UNKNOWN_FORMAT, "are text");
     assert_refused(BYTES("\1\2\3"), ERROR_UNKNOWN_FORMAT, "JPEG or PNG");
 

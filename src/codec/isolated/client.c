@@ -18,6 +18,8 @@ enum {
     PROBED_BYTES_PER_SECOND = 128 << 20,
     /* A larger process must be gone before its booking is given to another job. */
     MAX_UNAWAITED_BYTES = 64 << 20,
+    /* A drawing's groups, masks and the steps of its filters each take a copy of the pixels. */
+    DRAWING_LAYERS = 16,
 };
 
 /* Far above any machine's memory, and far below an overflow. */
@@ -228,7 +230,8 @@ bool isolated_probe(Format format, Encoded input, int32_t page, ProbeDepth depth
 
 size_t isolated_decode_bytes(Encoded input, const ImageHeader *header) {
     const Image pixels = header_shape(header, 1);
-    return OVERHEAD_BYTES + input.size + image_bytes(&pixels) + header->decoder_bytes;
+    const size_t layers = FORMATS[header->format].is_vector ? DRAWING_LAYERS : 1;
+    return OVERHEAD_BYTES + input.size + layers * image_bytes(&pixels) + header->decoder_bytes;
 }
 
 bool isolated_decode(Encoded input, const ImageHeader *header, int32_t reduction,
