@@ -9,7 +9,7 @@ from PIL import Image
 
 import png_file
 import tiff_file as tiff
-from images import LAYOUTS, assert_same, assert_within, corpus, encode, noise, scene
+from images import LAYOUTS, assert_case, assert_same, assert_within, corpus, encode, noise, scene
 
 PIXELS = noise(37, 23)
 PICTURE = Image.fromarray(scene(70, 50))
@@ -178,14 +178,35 @@ def test_tiny_file_that_declares_a_huge_image_is_refused(daemon, tags):
 @pytest.mark.parametrize("tags, cause", [
     ({tiff.BITS: 32, tiff.SAMPLE_FORMAT: 3}, "floating-point"), ({tiff.BITS: 32}, "32-bit"),
     ({tiff.SAMPLE_FORMAT: 2}, "8-bit signed"), ({tiff.COMPRESSION: 34712}, "JPEG 2000"),
-    ({tiff.PHOTOMETRIC: 32803}, "photometric"), ({tiff.PHOTOMETRIC: tiff.CMYK}, "inks")])
+    ({tiff.PHOTOMETRIC: 32803}, "raw"), ({tiff.PHOTOMETRIC: 34892}, "raw"),
+    ({tiff.PHOTOMETRIC: 4}, "photometric"), ({tiff.PHOTOMETRIC: tiff.CMYK}, "inks")])
 def test_unsupported_kind_is_named(daemon, tags, cause):
     file = tiff.write(noise(8, 8, 1), tags)
     daemon.process(file).assert_problem(415, "unsupported_format", cause)
 
 
-def test_lab_is_named(daemon):
-    file = tiff.write(PIXELS, {tiff.PHOTOMETRIC: 8})
+@pytest.mark.parametrize("depth", [8, 16])
+@pytest.mark.parametrize("photometric", [tiff.CIE_LAB, tiff.ICC_LAB])
+def test_lab_becomes_srgb(daemon, photometric, depth):
+    lab = np.array([[[100, 0, 0], [0, 0, 0], [53.6, 0, 0], [42, 7, -38], [56, -48, 45]]])
+    rgb = [[[255, 255, 255], [0, 0, 0], [128, 128, 128], [78, 97, 162], [44, 154, 46]]]
+    unit, full = 2 ** (depth - 8), 2 ** depth - 1
+    if photometric == tiff.CIE_LAB:
+        samples = (lab * [full / 100, unit, unit]).round() % 2 ** depth
+    else:
+        samples = ((lab + [0, 128, 128]) * [2.55 * unit, unit, unit]).round()
+    samples = np.insert(samples, 3, 99, axis=2).astype(f"uint{depth}")
+    pixels = read(daemon, tiff.write(samples, {tiff.PHOTOMETRIC: photometric}))
+    assert_within(pixels[..., :3] / full * 255, np.array(rgb), 1.5)
+    assert_same(pixels[..., 3], samples[..., 3])
+
+
+def test_the_known_lab_file(daemon):
+    assert_case(daemon, "tiff-lab.tif")
+
+
+def test_lab_without_its_colours_is_named(daemon):
+    file = tiff.write(noise(8, 8, 1), {tiff.PHOTOMETRIC: tiff.CIE_LAB})
     daemon.process(file).assert_problem(415, "unsupported_format", "Lab")
 
 

@@ -6,6 +6,7 @@ libsandboxed_a_SOURCES += src/codec/tiff/directory.c src/codec/tiff/directory.h
 libsandboxed_a_SOURCES += src/codec/tiff/encode.c
 libsandboxed_a_SOURCES += src/codec/tiff/file.c src/codec/tiff/file.h
 libsandboxed_a_SOURCES += src/codec/tiff/header.c
+libsandboxed_a_SOURCES += src/codec/tiff/lab.c src/codec/tiff/lab.h
 libsandboxed_a_SOURCES += src/codec/tiff/page.c src/codec/tiff/page.h
 libsandboxed_a_SOURCES += src/codec/tiff/pixels.c src/codec/tiff/pixels.h
 libsandboxed_a_SOURCES += src/codec/tiff/tiff.c src/codec/tiff/tiff.h

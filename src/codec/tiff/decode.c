@@ -111,6 +111,11 @@ bool tiff_format_decode(Encoded input, const ImageHeader *header, int32_t reduct
         tiff_format_read_metadata(input, header, &metadata);
         page.inks = profile_find(metadata.profile, MODEL_CMYK);
     }
+    if (page.colours == TIFF_CIE_LAB || page.colours == TIFF_ICC_LAB) {
+        page.lab = lab_converter_new(page.bits, page.colours == TIFF_CIE_LAB);
+        if (!page.lab)
+            return refuse_for_memory(FORMAT_TIFF, error);
+    }
     return page.colours == TIFF_RENDERED ? render(&page, target, error)
                                          : decode_blocks(&page, target, error);
 }

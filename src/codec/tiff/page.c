@@ -2,6 +2,7 @@
 
 /* Tiles come in multiples of 16, so one that covers the largest image is a little larger. */
 enum { MAX_TILE_SIDE = IMAGE_MAX_SIDE + 1 };
+enum { DNG_LINEAR_RAW = 34892 };
 
 /* `fallback` is for the tags to which libtiff gives no default. */
 static uint16_t short_tag(const TiffPage *page, uint32_t tag, uint16_t fallback) {
@@ -21,12 +22,15 @@ static bool refuse_kind(const char *kind, GError **error) {
                 kind);
 }
 
-/* A camera's raw file is a TIFF whose only page is a thumbnail, with the picture beneath it. */
+/* A camera's raw file is a TIFF whose only page is a thumbnail, with the picture beneath it, or
+ * holds the sensor's own samples. */
 static bool check_not_raw(const TiffPage *page, GError **error) {
     uint16_t count;
     uint64_t *offsets;
-    if ((long_tag(page, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) &&
-        TIFFGetField(page->file.library, TIFFTAG_SUBIFD, &count, &offsets))
+    const uint16_t photometric = short_tag(page, TIFFTAG_PHOTOMETRIC, 0);
+    if (photometric == PHOTOMETRIC_CFA || photometric == DNG_LINEAR_RAW ||
+        ((long_tag(page, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) &&
+         TIFFGetField(page->file.library, TIFFTAG_SUBIFD, &count, &offsets)))
         return fail(error, ERROR_UNSUPPORTED_FORMAT,
                     "the TIFF is a camera's raw file; develop it to JPEG or plain TIFF first");
     return true;
@@ -129,8 +133,11 @@ static bool read_colours(TiffPage *page, GError **error) {
             return set_colours(page, TIFF_RGB, 3, error);
         return set_colours(page, TIFF_RENDERED, 3, error) && check_renderable(page, error);
     case PHOTOMETRIC_CIELAB:
-        /* libtiff would render it with a yellow cast. */
-        return refuse_kind("Lab colour", error);
+    case PHOTOMETRIC_ICCLAB:
+        if (page->samples < 3 || (page->bits != 8 && page->bits != 16))
+            return refuse_kind("Lab colour other than three samples of 8 or 16 bits", error);
+        return set_colours(page, photometric == PHOTOMETRIC_CIELAB ? TIFF_CIE_LAB : TIFF_ICC_LAB, 3,
+                           error);
     default: {
         g_autofree char *kind = g_strdup_printf("photometric interpretation %d", photometric);
         return refuse_kind(kind, error);

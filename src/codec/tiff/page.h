@@ -4,6 +4,7 @@
 #include "codec/metadata/profile.h"
 #include "codec/tiff/directory.h"
 #include "codec/tiff/file.h"
+#include "codec/tiff/lab.h"
 
 enum { TIFF_MAX_USED_SAMPLES = 5 }; /* four inks and alpha */
 enum { TIFF_REASON_BYTES = 1024 };  /* what TIFFRGBAImageBegin may write */
@@ -14,6 +15,8 @@ typedef enum {
     TIFF_PALETTE,
     TIFF_RGB,
     TIFF_CMYK,
+    TIFF_CIE_LAB,
+    TIFF_ICC_LAB,
     TIFF_RENDERED, /* YCbCr, which libtiff turns into 8-bit RGB */
 } TiffColours;
 
@@ -36,6 +39,7 @@ typedef struct {
     const uint16_t *palette[3];
     int32_t palette_shift; /* from an entry to 8 bits */
     Profile *inks;         /* of CMYK, while it is decoded; or NULL */
+    LabConverter *lab;     /* likewise, of Lab */
 
     TiffBlock block;
     int32_t block_width, block_height;
@@ -47,6 +51,7 @@ bool tiff_page_open(TiffPage *page, Encoded input, int32_t number, GError **erro
 
 static inline void tiff_page_clear(TiffPage *page) {
     profile_unref(page->inks);
+    lab_converter_free(page->lab);
     tiff_file_clear(&page->file);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TiffPage, tiff_page_clear)

@@ -47,6 +47,8 @@ static void interpret(const TiffPage *page, uint32_t white, int32_t channels, ui
         const uint32_t index = values[0];
         for (int32_t channel = 0; channel < 3; channel++)
             values[channel] = (uint32_t)page->palette[channel][index] >> page->palette_shift;
+    } else if (page->lab) {
+        lab_convert(page->lab, values);
     } else {
         /* Premultiplied samples range only up to their alpha. */
         const uint32_t limit = page->premultiplied ? alpha : full;
