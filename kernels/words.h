@@ -280,7 +280,8 @@ PORTABLE uint32_t word_at(const uint8_t *bytes, uint32_t position) {
     return funnel_right(words[1], words[0], 8 * position);
 }
 
-/* The result of each of these is the same in whatever order threads call it. */
+/* Atomic, on a word that threads or blocks share. The result of each is the same in whatever order
+ * they call it. */
 
 PORTABLE void shared_add(uint32_t *word, uint32_t value) {
 #ifdef __CUDA_ARCH__

@@ -6,6 +6,9 @@
 
 enum { FILE_THREADS = 256, FILE_UNIT_BYTES = 16 << 10, RIFF_BYTES = 20 };
 
+/* So that the capacity which holds the decisions is likely to hold the file too. */
+enum { FEWEST_DECISIONS_PER_BYTE = 7 };
+
 PORTABLE uint32_t file_units(const Step *step) {
     return (uint32_t)(align_up(stream_capacity(&step->target), FILE_UNIT_BYTES) / FILE_UNIT_BYTES);
 }
@@ -50,7 +53,7 @@ PORTABLE StreamHeader stream_header(const Step *step) {
     const uint32_t partitions = 1 + step->vp8_encoding.token_partitions;
     const bool is_coded = decisions_fit(step);
     const uint64_t bytes = is_coded ? align_up(partition_position(step, partitions), 2)
-                                    : frame->groups * GROUP_DECISIONS / VP8_DECISIONS_PER_BYTE + 1;
+                                    : frame->groups * GROUP_DECISIONS / FEWEST_DECISIONS_PER_BYTE;
     bool is_oversized = bytes > VP8_MAX_TOKEN_PARTITIONS * VP8_TOKEN_PARTITION_LIMIT;
     for (uint32_t partition = 0; is_coded && partition < partitions; partition++)
         is_oversized |= frame->encoders[partition].bytes >=
@@ -61,7 +64,8 @@ PORTABLE StreamHeader stream_header(const Step *step) {
 
 PORTABLE uint8_t byte_of_digits(const Digit *digits, uint32_t index) {
     const Digit *two = digits + 1 + 8 * index / DIGIT_BITS;
-    return (uint8_t)(((uint64_t)two[0] << DIGIT_BITS | two[1]) >> (2 * DIGIT_BITS - 8 - 8 * index % DIGIT_BITS));
+    return (uint8_t)(((uint64_t)two[0] << DIGIT_BITS | two[1]) >>
+                     (2 * DIGIT_BITS - 8 - 8 * index % DIGIT_BITS));
 }
 
 PORTABLE void write_file_share(const Step *step, uint32_t unit, uint32_t thread) {

@@ -141,15 +141,45 @@ SPECIALISED uint32_t load_chroma(const Step *step, uint32_t plane, uint32_t x, u
     return pack_clamped(samples);
 }
 
+/* A transparent macroblock's chroma still shows, where decoders interpolate it into a visible
+ * neighbour. So it continues the nearest one. Returns NO_CHROMA if there is none. */
+PORTABLE uint32_t extend_chroma(const Step *step, uint32_t plane, uint32_t x, uint32_t y) {
+    uint32_t nearest =
+        2 * VP8_MACROBLOCK_SIDE << 8 | NO_CHROMA; /* a distance, and then the sample */
+    ROLLED
+    for (uint32_t side = 0; side < 9; side++) {
+        const uint32_t left = x - x % CHROMA_SIDE, top = y - y % CHROMA_SIDE;
+        const uint32_t column = side % 3 == 0 ? x : side % 3 == 1 ? left - 1 : left + CHROMA_SIDE;
+        const uint32_t row = side / 3 == 0 ? y : side / 3 == 1 ? top - 1 : top + CHROMA_SIDE;
+        if (column >= step->vp8_encoding.across * CHROMA_SIDE ||
+            row >= step->vp8_encoding.down * CHROMA_SIDE)
+            continue;
+        const uint32_t sample = chroma_row(step, plane, row)[column];
+        const int32_t distance =
+            __builtin_abs((int32_t)(column - x)) + __builtin_abs((int32_t)(row - y));
+        if (sample != NO_CHROMA)
+            nearest = least(nearest, (uint32_t)distance << 8 | sample);
+    }
+    return nearest & 255;
+}
+
 SPECIALISED void load_macroblock(Searcher *searcher, const Step *step, uint32_t x, uint32_t y,
                                  uint32_t thread) {
     const Macroblock *own = macroblock_at(step, x, y);
     const Pixels source = own->pixels[thread % VP8_LUMA_BLOCKS];
     const uint32_t block = VP8_LUMA_BLOCKS + thread / BLOCK_SIDE;
     const BlockPlace place = place_of(block);
-    const uint32_t chroma = load_chroma(step, place.plane - 1, x * CHROMA_SIDE + (uint32_t)place.x,
-                                        y * CHROMA_SIDE + (uint32_t)place.y + thread % BLOCK_SIDE);
-    const uint16_t importance = own->importances[least(thread, VP8_BLOCKS - 1)];
+    const uint32_t left = x * CHROMA_SIDE + (uint32_t)place.x;
+    const uint32_t row = y * CHROMA_SIDE + (uint32_t)place.y + thread % BLOCK_SIDE;
+    uint32_t chroma = load_chroma(step, place.plane - 1, left, row);
+    uint16_t importance = own->importances[least(thread, VP8_BLOCKS - 1)];
+    if (own->importances[VP8_Y2_BLOCK] == 0) {
+        ROLLED
+        for (uint32_t column = BLOCK_SIDE; column-- > 0;)
+            chroma = chroma << 8 | extend_chroma(step, place.plane - 1, left + column, row);
+        if (chroma != NO_CHROMA && whole_plane_of(thread) == VP8_PLANE_CHROMA)
+            importance = vp8_scratch(step).frame->tables.importances[0];
+    }
     const uint32_t segment = own->segment;
     load_borders(searcher, step, x, y, thread);
     searcher->source[block].words[thread % BLOCK_SIDE] = chroma;

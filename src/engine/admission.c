@@ -37,11 +37,11 @@ static bool try_take_share(Admission *admission, Claim *claim) {
     if (results[false] + results[true] + MIN(inputs, INPUT_QUARTERS * quarter) >
         (INPUT_QUARTERS + RESULT_QUARTERS) * quarter)
         return false;
-    const size_t taken = *claim->serial_share;
+    const size_t taken = claim->serial_share->bytes;
     if (taken > 0 &&
         taken + claim->device_bytes > arena_capacity(claim->arena) / 4 * SERIAL_DEVICE_QUARTERS)
         return false;
-    *claim->serial_share += claim->device_bytes;
+    claim->serial_share->bytes += claim->device_bytes;
     admission->pinned_results[true] += claim->pinned_result_bytes;
     claim->has_share = true;
     return true;
@@ -66,7 +66,7 @@ static bool try_hold(Admission *admission, Claim *claim) {
 static void release(Admission *admission, Claim *claim) {
     admission->pinned_inputs[is_serial(claim)] -= claim->pinned_input_bytes;
     if (claim->has_share)
-        *claim->serial_share -= claim->device_bytes;
+        claim->serial_share->bytes -= claim->device_bytes;
     if (is_serial(claim) ? claim->has_share : claim->held)
         admission->pinned_results[is_serial(claim)] -= claim->pinned_result_bytes;
     claim->has_share = false;
@@ -91,21 +91,21 @@ static bool room_may_be_slow(const Admission *admission) {
 }
 
 /* An overdue claim passes without a share, to be refused with the others. */
-static void open_gate(Admission *admission) {
-    for (GList *link;
-         (link = admission->gated.head) &&
-         (admission->hooks.is_overdue(link->data) || try_take_share(admission, claim_of(link)));)
-        g_queue_push_tail_link(&admission->waiting, g_queue_pop_head_link(&admission->gated));
+static void open_gate(Admission *admission, GQueue *gated) {
+    while (gated->head && (admission->hooks.is_overdue(gated->head->data) ||
+                           try_take_share(admission, claim_of(gated->head))))
+        g_queue_push_tail_link(&admission->waiting, g_queue_pop_head_link(gated));
 }
 
 static GQueue *queue_for(Admission *admission, const Claim *claim) {
-    return is_serial(claim) ? &admission->gated : &admission->waiting;
+    return is_serial(claim) ? &claim->serial_share->gated : &admission->waiting;
 }
 
 /* Claims go in order, except that small ones pass a blocked one whose wait may be long. */
 static void decide_and_unlock(Admission *admission) {
     admission->is_blocked = true; /* before reply_bytes is read, so that no drop is missed */
-    open_gate(admission);
+    for (int32_t device = 0; device < MAX_DEVICES; device++)
+        open_gate(admission, &admission->serial_shares[device].gated);
     GQueue decided = G_QUEUE_INIT;
     bool blocked = false;
     GList *link = admission->waiting.head;
@@ -198,7 +198,9 @@ void admission_close(Admission *admission) {
 
 AdmissionStatus admission_status(Admission *admission) {
     pthread_mutex_lock(&admission->lock);
-    const uint32_t waiting = admission->waiting.length + admission->gated.length;
+    uint32_t waiting = admission->waiting.length;
+    for (int32_t device = 0; device < MAX_DEVICES; device++)
+        waiting += admission->serial_shares[device].gated.length;
     AdmissionStatus status = {.waiting = waiting,
                               .running = admission->jobs - waiting,
                               .host_used = admission->host_used + admission->reply_bytes};

@@ -4,9 +4,17 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "image/backend.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+
+/* What jobs with serial passes have of one device. Many must be under way at once, and stay long.
+ */
+typedef struct {
+    size_t bytes;
+    GQueue gated; /* claims, until there is room; no others wait behind them here */
+} SerialShare;
 
 typedef struct {
     GList link; /* `data` is the caller's */
@@ -16,11 +24,9 @@ typedef struct {
     /* What a quick job's GPU reads and writes in the pinned pool. Past the pool, such jobs run at
      * half their speed, so they wait or are refused instead. */
     size_t pinned_input_bytes, pinned_result_bytes;
-    /* Set if the job has a serial pass, so that many must be under way at once. It counts what such
-     * claims have of `arena`, and is guarded by the admission's lock. */
-    size_t *serial_share;
-    bool is_slow;           /* the job needs more than one launch budget */
-    uint8_t *device_memory; /* set while held */
+    SerialShare *serial_share; /* one of the admission's, if the job has a serial pass */
+    bool is_slow;              /* the job needs more than one launch budget */
+    uint8_t *device_memory;    /* set while held */
     bool has_share, held;
 } Claim;
 
@@ -39,7 +45,7 @@ typedef struct {
 
     pthread_mutex_t lock;
     GQueue waiting;
-    GQueue gated; /* serial claims, until their share has room; nothing waits behind them here */
+    SerialShare serial_shares[MAX_DEVICES];
     size_t host_used;
     /* Of the pinned pool, by whether claims are serial. Inputs count from when their jobs begin to
      * wait. */

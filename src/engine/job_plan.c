@@ -229,6 +229,6 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
         claim->pinned_result_bytes = job->host_bytes;
     }
     if (graph_has_serial_pass(job->plan->graph) && !is_slow)
-        claim->serial_share = &executor->serial_bytes;
+        claim->serial_share = &job->engine->admission.serial_shares[executor->backend->index];
     return check_claim(job, claim, error);
 }

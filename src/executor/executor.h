@@ -29,7 +29,6 @@ typedef struct {
     ExecutorHooks hooks;
     TaskQueue quick_tasks, long_tasks, serial_tasks[SERIAL_COUNT];
     Backlog quick_backlog, long_backlog; /* kept by the jobs, from their acceptance */
-    size_t serial_bytes; /* of the arena, for jobs with serial passes; kept by their admission */
     _Atomic uint64_t quick_rounds_started, quick_rounds_ended;
     GPtrArray *lanes;
 } Executor;

@@ -44,6 +44,7 @@ void graph_add_operand(Graph *graph, View operand);
 /* Asks the back end for each step's work, and places buffers and scratch so that those which are
  * never live together share memory. */
 void graph_lay_out(Graph *graph, const Backend *backend);
+/* The most that any layout of this graph has needed. */
 size_t graph_space_bytes(const Graph *graph, Space space);
 
 /* Points the steps into memory of graph_space_bytes each, aligned to ARENA_ALIGNMENT. */

@@ -112,7 +112,12 @@ static void store_as(Canvas *canvas, bool sideways) {
         run_place(canvas, stored_place(canvas), sideways);
 }
 
+static void note_filter(Canvas *canvas, Primitive primitive) {
+    canvas->has_new_shades |= primitive != PRIMITIVE_MEDIAN && primitive != PRIMITIVE_EXTREME;
+}
+
 void canvas_run_step(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height) {
+    note_filter(canvas, prepared->step.primitive);
     store_as(canvas, false);
     View target = add_shape(canvas, planes_for(canvas, width, height, false));
     graph_add_step(canvas->graph, &prepared->step, canvas->view, target, prepared->table);
@@ -276,6 +281,7 @@ static void filter_planes(Canvas *canvas, const PreparedStep *filter, View targe
                           int32_t count) {
     Step step = filter->step;
     step.sideways = canvas->sideways;
+    note_filter(canvas, step.primitive);
     graph_add_step(canvas->graph, &step, view_planes(canvas->view, first, count),
                    view_planes(target, first, count), filter->table);
 }

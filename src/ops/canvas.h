@@ -34,6 +34,7 @@ typedef struct {
     uint8_t background[4]; /* opaque; for margins that name no colour */
     const GSList *answers; /* see ops/question.h */
     bool asks;
+    bool has_new_shades; /* a filter has mixed pixels, so flat colours are flat no longer */
 
     /* What operations see. */
     int32_t width, height;

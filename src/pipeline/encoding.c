@@ -28,12 +28,13 @@ static bool stays_lossless(const EncodingFacts *facts, Format format) {
            !(format == FORMAT_AVIF && is_given(facts, format, OUTPUT_SUBSAMPLING));
 }
 
-/* Resampling would add so many shades that a lossy file is the smaller one after all. */
+/* Filters add so many shades that a lossy file is the smaller one after all. */
 static bool is_flat_graphic(const EncodingFacts *facts) {
     const ImageHeader *input = facts->input;
     const int64_t pixels = (int64_t)input->width * input->height;
     return (FORMATS[input->format].suits_graphics || input->is_lossless) &&
-           result_pixels(facts) == pixels && facts->input_bytes > 0 &&
+           !facts->canvas->has_new_shades && result_pixels(facts) == pixels &&
+           facts->input_bytes > 0 &&
            facts->input_bytes <=
                FLAT_GRAPHIC_FIXED_BYTES + (size_t)pixels / FLAT_GRAPHIC_PIXELS_PER_BYTE;
 }

@@ -85,6 +85,7 @@ def test_a_flat_graphic_stays_exact_and_shrinks(daemon, query):
 @pytest.mark.parametrize("file, query", [
     (CHART, "lossless=false"), (CHART, "webp.lossless=false"), (CHART, "webp.quality=80"),
     (CHART, "max_bytes=99999"), (CHART, "op=thumbnail:200"), (encode(scene(192, 160), "PNG"), ""),
+    (CHART, "op=blur:10"), (CHART, "op=motion:9:20"), (CHART, "op=bilateral:2"),
     (encode(np.zeros((160, 192, 3), np.uint8)), ""),
 ], ids=lambda value: "" if isinstance(value, bytes) else value)
 def test_anything_else_is_lossy(daemon, file, query):

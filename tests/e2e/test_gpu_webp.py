@@ -93,6 +93,16 @@ def test_what_is_transparent_costs_nothing_and_leaves_no_fringe(gpu):
     assert np.abs(decode(file)[edge].astype(int) - pixels[edge]).mean() < 3
 
 
+@pytest.mark.parametrize("offset", [0, 4, 15])
+def test_a_hard_edge_keeps_its_colour(gpu, offset):
+    pixels = np.zeros((128, 128, 4), np.uint8)
+    for index, colour in enumerate([(255, 0, 0), (255, 255, 0), (0, 200, 0), (0, 0, 255)]):
+        top, left = (16 + 48 * half + offset for half in divmod(index, 2))
+        pixels[top:top + 16, left:left + 16] = (*colour, 255)
+    is_seen = pixels[..., 3] > 0
+    assert_within(decode(write(gpu, pixels, "quality=95"))[is_seen], pixels[is_seen], 12)
+
+
 def test_opaque_alpha_is_left_out(gpu):
     pixels = scene(60, 40)
     assert write(gpu, np.dstack([pixels, np.full((40, 60), 255, np.uint8)])) == write(gpu, pixels)
@@ -120,7 +130,7 @@ def test_lossless_stays_with_libwebp(gpu):
 def test_a_file_beyond_the_estimate_is_written_again():
     with gpu_daemon() as daemon:
         assert decode(write(daemon, noise(400, 400) // 128 * 255, "quality=80")).shape[0] == 400
-        assert scrape(daemon)("encoder_retries_total") in (1, 2)
+        assert scrape(daemon)("encoder_retries_total") == 1
 
 
 def test_load_and_slicing_change_no_byte(gpu):
@@ -161,7 +171,7 @@ def test_max_bytes_decodes_and_filters_once(query):
 
 def test_renditions_search_for_their_limits_together(gpu):
     file = png_file.write(cutout(200, 150))
-    keys = {"a": {"format": "webp", "max_bytes": 2500}, "b": {"format": "jpeg", "max_bytes": 1500},
+    keys = {"a": {"format": "webp", "max_bytes": 3200}, "b": {"format": "jpeg", "max_bytes": 1500},
             "c": {"format": "webp"}}
     together = gpu.process(file, {"renditions": keys}).content()
     for each in keys.values():

@@ -215,7 +215,7 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
     }
     admission_leave(&admission, &claims[0], 0);
     assert_true(claims[2].held && admission_check_room(&admission, NULL));
-    claims[0] = (Claim){.pinned_input_bytes = 90, .serial_share = &(size_t){0}};
+    claims[0] = (Claim){.pinned_input_bytes = 90, .serial_share = admission.serial_shares};
     assert_true(admission_enter(&admission, &claims[0], NULL) &&
                 admission_check_room(&admission, NULL));
     admission_clear(&admission);
@@ -226,8 +226,7 @@ static void check_serial_share(Claim serial, Claim quick) {
     Admission admission;
     admission_init(&admission, MIB, 100, 10, (AdmissionHooks){never_overdue, ignore_decision});
     static _Alignas(ARENA_ALIGNMENT) uint8_t block[MIB];
-    size_t share = 0;
-    serial.serial_share = &share;
+    serial.serial_share = admission.serial_shares;
     serial.arena = quick.arena = arena_new(block, MIB);
     Claim claims[5];
     for (int index = 0; index < 5; index++) {
@@ -242,7 +241,7 @@ static void check_serial_share(Claim serial, Claim quick) {
         assert_true(claims[index].held);
         admission_leave(&admission, &claims[index], 0);
     }
-    assert_int_equal(share + admission.pinned_results[true], 0);
+    assert_int_equal(serial.serial_share->bytes + admission.pinned_results[true], 0);
     arena_free(serial.arena);
     admission_clear(&admission);
 }

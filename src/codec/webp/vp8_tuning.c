@@ -82,10 +82,12 @@ static void price_modes(Vp8Tables *tables) {
     }
 }
 
-/* libwebp's curve, on which size grows about evenly with the quality. */
+/* libwebp's curve, on which size grows about evenly with the quality. Its segments spread less at
+ * the lowest qualities, so there the curve is flatter here. */
 static double usual_step(int32_t quality) {
     const double share = quality / 100.0, size = share < 0.75 ? share * 2 / 3 : 2 * share - 1;
-    return VP8_AC_STEPS[(int32_t)((VP8_QUANTISERS - 1) * (1 - cbrt(size)))];
+    const double step = VP8_AC_STEPS[(int32_t)((VP8_QUANTISERS - 1) * (1 - cbrt(size)))];
+    return MIN(step, (step + 60) / 2);
 }
 
 static double importance_of(double variance) {
