@@ -43,9 +43,8 @@ PORTABLE uint8_t border_mean(Surround *surround, int32_t side, bool has_above, b
         left += *sample_at(surround, -1, at);
     }
     const uint32_t sum = (has_above ? above : left) + (has_left ? left : above);
-    return has_above || has_left
-               ? (uint8_t)((sum + (uint32_t)side) >> (side == VP8_MACROBLOCK_SIDE ? 5 : 4))
-               : 128;
+    const uint32_t mean = (sum + (uint32_t)side) >> (side == VP8_MACROBLOCK_SIDE ? 5 : 4);
+    return (uint8_t)(has_above || has_left ? mean : 128);
 }
 
 /* A block of a plane that is predicted as a whole. */
