@@ -27,6 +27,8 @@ bool library_probe(const Library *library, Encoded input, int32_t page, ProbeDep
     if (library->read_metadata &&
         (depth == READ_METADATA || (depth == READ_PROFILE && header->has_profile)))
         library->read_metadata(input, header, metadata);
+    if (metadata && header->is_converted)
+        g_clear_pointer(&metadata->profile, g_bytes_unref);
     return true;
 }
 

@@ -39,7 +39,7 @@ typedef struct {
     int32_t page;          /* the frame or page that is described, from 0 */
     gboolean needs_page;   /* a document: no page of it stands for the whole */
     gboolean is_lossless;  /* of a format that may be either */
-    int32_t unused;        /* in place of padding */
+    gboolean is_converted; /* to sRGB by its decoder, as CMYK is, so that no profile applies */
 } ImageHeader;
 
 typedef struct {

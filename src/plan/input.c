@@ -27,6 +27,7 @@ bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GE
         pipeline && pipeline->output[OUTPUT_COLORSPACE].keyword == CHOICE_KEEP;
     const bool keeps_copyright = pipeline && pipeline->keeps_copyright;
     g_autoptr(Profile) profile = profile_find(found->profile, colour_model(header->channels));
+    const bool is_srgb = !keeps_colour || !profile || profile->kind == PROFILE_SRGB;
     if (profile && keeps_colour)
         metadata->kept.profile = g_steal_pointer(&found->profile);
     else
@@ -34,7 +35,7 @@ bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GE
     if (keeps_tags) {
         metadata->kept.exif = g_steal_pointer(&found->exif);
         metadata->kept.xmp = g_steal_pointer(&found->xmp);
-        metadata_drop_stale(&metadata->kept);
+        metadata_drop_stale(&metadata->kept, is_srgb);
     } else if (keeps_copyright && found->exif) {
         metadata->copyright = exif_only_copyright(encoded_part(found->exif));
     }

@@ -115,3 +115,7 @@ def heic_derived(tile, kind, layout, count, size, properties=(), sources=None, i
 
     content = box(b"mdat", layout, picture, *(data for _, data in items))
     return start + meta(len(start) + len(meta(0)) + 8) + content
+
+
+def colour(primaries, transfer):
+    return box(b"colr", b"nclx", struct.pack(">3HB", primaries, transfer, 6, 0x80))

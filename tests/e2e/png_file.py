@@ -33,6 +33,12 @@ def write(pixels):
     return assemble(width, height, 8 * pixels.itemsize, channels, unfiltered)
 
 
+def with_chunks(file, **contents):
+    """They follow the header, in this order."""
+    added = b"".join(chunk(name.encode(), content) for name, content in contents.items())
+    return file[:33] + added + file[33:]
+
+
 def chunks(file):
     """The contents of the chunks, joined by name."""
     assert file.startswith(SIGNATURE)

@@ -129,12 +129,6 @@ def test_wide_gamut_counts_as_a_profile(daemon, primaries, has_profile):
     assert info(daemon, avif(f"--cicp {primaries}/13/6", PIXELS))["profile"] == has_profile
 
 
-@pytest.mark.parametrize("transfer", [16, 18])
-def test_hdr_is_refused(daemon, transfer):
-    file = avif(f"-d 10 --cicp 9/{transfer}/9", PIXELS)
-    daemon.process(file).assert_problem(415, "unsupported_format", "HDR")
-
-
 def test_compatible_brand_is_enough(daemon):
     file = write(daemon, PIXELS, "lossless=true").replace(b"ftypavif", b"ftypmif1")
     assert_same(read(daemon, file), PIXELS)

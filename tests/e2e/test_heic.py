@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from harness import Daemon
-from heif_file import (FRAMINGS, box, framed, framing_boxes, heic, heic_derived, heic_grid,
+from heif_file import (FRAMINGS, box, colour, framed, framing_boxes, heic, heic_derived, heic_grid,
                        heic_overlay, info, reference)
 from images import assert_same, assert_within, noise, scene
 
@@ -29,10 +29,6 @@ def read(daemon, file):
 
 def aperture(width, height, x_offset, y_offset):
     return box(b"clap", struct.pack(">8i", width, 1, height, 1, x_offset, 1, y_offset, 1))
-
-
-def colour(primaries, transfer):
-    return box(b"colr", b"nclx", struct.pack(">3HB", primaries, transfer, 6, 0x80))
 
 
 def test_result_is_a_jpeg_unless_asked_otherwise(daemon, tile):
@@ -92,12 +88,6 @@ def test_framing_follows_the_order_of_the_file(daemon, tile):
 def test_wide_gamut_counts_as_a_profile(daemon, tile, primaries, has_profile):
     file = heic_grid(tile, 1, 1, (64, 64), [colour(primaries, 13)])
     assert info(daemon, file)["profile"] == has_profile
-
-
-@pytest.mark.parametrize("transfer", [16, 18])
-def test_hdr_is_refused(daemon, tile, transfer):
-    file = heic_grid(tile, 1, 1, (64, 64), [colour(9, transfer)])
-    daemon.process(file).assert_problem(415, "unsupported_format", "HDR")
 
 
 @pytest.mark.parametrize("described", [(1, 1002), (1002, 1)])

@@ -88,7 +88,8 @@ def test_more_effort_gives_a_smaller_file(daemon):
 
 @pytest.mark.parametrize("path", corpus("pngsuite/[!x]*.png"))
 def test_valid_pngsuite_file_decodes(daemon, path):
-    assert_same(daemon.process(path.read_bytes()).pixels(), png_file.read(path.read_bytes()))
+    file = path.read_bytes()
+    assert_same(daemon.process(file, "colorspace=keep").pixels(), png_file.read(file))
 
 
 @pytest.mark.parametrize("path", corpus("pngsuite/x*.png"))

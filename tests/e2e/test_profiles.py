@@ -20,8 +20,7 @@ MATRIX_PROFILES = {"display-p3": DISPLAY_P3, "gamma-2.2": with_curve(DISPLAY_P3,
 
 
 def tagged(pixels, profile):
-    file = png_file.write(pixels)
-    return file[:33] + png_file.chunk(b"iCCP", b"x\0\0" + zlib.compress(profile)) + file[33:]
+    return png_file.with_chunks(png_file.write(pixels), iCCP=b"x\0\0" + zlib.compress(profile))
 
 
 def profile_of(reply):

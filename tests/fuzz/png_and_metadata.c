@@ -42,7 +42,7 @@ static void read_file(Encoded file) {
     if ((format != FORMAT_PNG && format != FORMAT_JPEG) ||
         !codec_probe(format, file, 0, READ_METADATA, &header, &metadata, NULL))
         return;
-    metadata_drop_stale(&metadata);
+    metadata_drop_stale(&metadata, true);
     if (header.format == FORMAT_PNG && (int64_t)header.width * header.height <= MAX_PIXELS)
         compare_decoders(file, &header);
 }

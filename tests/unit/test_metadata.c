@@ -301,8 +301,8 @@ static ExifData *parse_exif(Encoded exif) {
 static void exif_turns_upright_and_loses_previews_and_dimensions(void **state G_GNUC_UNUSED) {
     for (ExifByteOrder order = EXIF_BYTE_ORDER_MOTOROLA; order <= EXIF_BYTE_ORDER_INTEL; order++) {
         g_auto(Metadata) metadata = {.profile = text_bytes("profile"), .exif = camera_exif(order)};
-        assert_int_equal(exif_orientation(encoded_part(metadata.exif)), 6);
-        metadata_drop_stale(&metadata);
+        assert_int_equal(exif_facts(encoded_part(metadata.exif)).orientation, 6);
+        metadata_drop_stale(&metadata, true);
         assert_part_is(metadata.profile, "profile");
         Encoded exif = encoded_part(metadata.exif);
         assert_null(memmem(exif.data, exif.size, "thumbnail", strlen("thumbnail")));
@@ -323,7 +323,7 @@ static void exif_turns_upright_and_loses_previews_and_dimensions(void **state G_
 static void unreadable_exif_is_dropped(void **state G_GNUC_UNUSED) {
     for (size_t size = 0; size < 40; size++) {
         g_auto(Metadata) metadata = {.exif = noise(size)};
-        metadata_drop_stale(&metadata);
+        metadata_drop_stale(&metadata, true);
         assert_null(metadata.exif);
     }
 }
@@ -355,7 +355,7 @@ static void xmp_turns_upright_and_loses_what_is_stale(void **state G_GNUC_UNUSED
     };
     for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
         g_auto(Metadata) metadata = {.xmp = text_bytes(cases[index].before)};
-        metadata_drop_stale(&metadata);
+        metadata_drop_stale(&metadata, true);
         assert_part_is(metadata.xmp, cases[index].after);
     }
 }
@@ -366,7 +366,7 @@ static void xmp_with_endless_attributes_is_dropped(void **state G_GNUC_UNUSED) {
     while (xml->len < MAX_PNG_PROFILE)
         g_string_append(xml, " a=''");
     g_auto(Metadata) metadata = {.xmp = g_string_free_to_bytes(g_string_append(xml, "/>"))};
-    metadata_drop_stale(&metadata);
+    metadata_drop_stale(&metadata, true);
     assert_null(metadata.xmp);
 }
 

@@ -128,8 +128,6 @@ bool avif_format_read_header(Encoded input, ImageHeader *header, GError **error)
         return refuse(decoder, AVIF_RESULT_NO_CONTENT, error);
     if (image->width > IMAGE_MAX_SIDE || image->height > IMAGE_MAX_SIDE)
         return refuse_size(error);
-    if (!cicp_require_sdr(cicp_of(image), "AVIF", error))
-        return false;
     FramingWindow window = window_of(image);
     int32_t colours = image->yuvFormat == AVIF_PIXEL_FORMAT_YUV400 ? 1 : 3;
     *header = (ImageHeader){
@@ -156,9 +154,9 @@ static GBytes *copy_of(avifRWData bytes) {
 void avif_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {
     g_autoptr(avifDecoder) plain = open_decoder(input, WANT_PICTURE, NULL);
     if (plain)
-        metadata->profile = plain->image->icc.size > 0
-                                ? copy_of(plain->image->icc)
-                                : cicp_profile(cicp_of(plain->image), header->channels);
+        metadata->profile = cicp_profile(cicp_of(plain->image),
+                                         (Encoded){plain->image->icc.data, plain->image->icc.size},
+                                         header->channels);
     g_autoptr(avifDecoder) with_exif = open_decoder(input, WANT_EXIF, NULL);
     if (with_exif)
         metadata->exif =

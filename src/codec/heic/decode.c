@@ -76,8 +76,6 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
         return refuse_damaged(FORMAT_HEIC, "its size is missing or impossible", error);
     if (!tiles_cover(properties, width, height))
         return refuse_damaged(FORMAT_HEIC, "its tiles do not cover the picture", error);
-    if (!cicp_require_sdr(properties->cicp, "HEIC", error))
-        return false;
     int32_t colours = properties->grey ? 1 : 3;
     int32_t alphas = heif_image_handle_has_alpha_channel(reader.handle) ? 1 : 0;
     SampleType type =
@@ -135,9 +133,8 @@ static void read_metadata(Encoded input, const ImageHeader *header, Metadata *me
     g_auto(HeicReader) reader = {0};
     if (!heic_reader_open(&reader, input, NULL))
         return;
-    Encoded profile = reader.properties.profile;
-    metadata->profile = profile.size > 0 ? g_bytes_new(profile.data, profile.size)
-                                         : cicp_profile(reader.properties.cicp, header->channels);
+    metadata->profile =
+        cicp_profile(reader.properties.cicp, reader.properties.profile, header->channels);
     metadata->exif = copy_exif(reader.handle);
     metadata->xmp = copy_xmp(reader.handle);
 }

@@ -20,16 +20,20 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
     g_auto(JpegReader) reader = {0};
     if (!jpeg_reader_open(&reader, input, error))
         return false;
+    const ExifFacts exif = exif_facts(reader.exif);
+    const bool is_cmyk = reader.library.out_color_space == JCS_CMYK;
     *header = (ImageHeader){
         .format = FORMAT_JPEG,
         .width = (int32_t)reader.library.image_width,
         .height = (int32_t)reader.library.image_height,
         .channels = jpeg_reader_channels(&reader),
         .type = SAMPLE_U8,
-        .orientation = reader.exif.size > 0 ? exif_orientation(reader.exif) : 1,
+        .orientation = exif.orientation,
         .frames = 1,
-        .has_profile = reader.has_profile,
+        .has_profile =
+            reader.has_profile || (exif.is_adobe_rgb && reader.library.num_components == 3),
         .decoder_bytes = decoder_bytes(&reader.library),
+        .is_converted = is_cmyk,
     };
     return true;
 }

@@ -1,7 +1,9 @@
 /* Walks the segments itself, which costs far less than opening the file in libjpeg. */
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
+#include "codec/metadata/colour_space.h"
 #include "codec/metadata/exif.h"
+#include "codec/metadata/profile.h"
 
 enum {
     MARKER_TEM = 0x01,
@@ -72,8 +74,18 @@ static GBytes *read_profile(Encoded input) {
     return g_byte_array_free_to_bytes(profile);
 }
 
-void jpeg_read_metadata(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
-                        Metadata *metadata) {
+/* Cameras embed no profile, and mark Adobe RGB in EXIF alone. */
+static void imply_profile(const ImageHeader *header, Metadata *metadata) {
+    if (!header->has_profile || header->channels < 3 || header->is_converted)
+        return;
+    g_autoptr(Profile) embedded = profile_find(metadata->profile, MODEL_RGB);
+    if (embedded || !exif_facts(encoded_part(metadata->exif)).is_adobe_rgb)
+        return;
+    g_bytes_unref(metadata->profile);
+    metadata->profile = adobe_rgb_profile();
+}
+
+void jpeg_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {
     metadata->profile = read_profile(input);
     for (Encoded body; next_segment(&input, JPEG_MARKER_APP1, &body);) {
         if (!metadata->exif && exif_has_label(body)) {
@@ -84,4 +96,5 @@ void jpeg_read_metadata(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
             metadata->xmp = g_bytes_new(xmp.data, xmp.size);
         }
     }
+    imply_profile(header, metadata);
 }

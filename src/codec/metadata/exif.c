@@ -1,9 +1,16 @@
 #include "codec/metadata/exif.h"
 
+#include "codec/metadata/gamut.h"
+
 #include <libexif/exif-data.h>
 
 /* libexif reads no further than a JPEG segment can reach. */
 enum { LABEL_BYTES = sizeof EXIF_LABEL, MAX_EXIF_BYTES = 65535 };
+
+/* Some cameras write 2 for Adobe RGB, though EXIF does not define it. */
+enum { SPACE_SRGB = 1, SPACE_ADOBE_RGB = 2, SPACE_UNCALIBRATED = 0xffff };
+/* DCF's names for its files in sRGB and in Adobe RGB. */
+static const char BASIC_FILE[] = "R98", OPTION_FILE[] = "R03";
 
 static const ExifTag STALE_TAGS[] = {
     EXIF_TAG_IMAGE_WIDTH,
@@ -12,6 +19,20 @@ static const ExifTag STALE_TAGS[] = {
     EXIF_TAG_PIXEL_Y_DIMENSION,
     EXIF_TAG_RELATED_IMAGE_WIDTH,
     EXIF_TAG_RELATED_IMAGE_LENGTH,
+    /* How the input stored its samples. Only the result's profile describes its colours. */
+    EXIF_TAG_BITS_PER_SAMPLE,
+    EXIF_TAG_COMPRESSION,
+    EXIF_TAG_PHOTOMETRIC_INTERPRETATION,
+    EXIF_TAG_SAMPLES_PER_PIXEL,
+    EXIF_TAG_PLANAR_CONFIGURATION,
+    EXIF_TAG_YCBCR_COEFFICIENTS,
+    EXIF_TAG_YCBCR_SUB_SAMPLING,
+    EXIF_TAG_REFERENCE_BLACK_WHITE,
+    EXIF_TAG_TRANSFER_FUNCTION,
+    EXIF_TAG_WHITE_POINT,
+    EXIF_TAG_PRIMARY_CHROMATICITIES,
+    EXIF_TAG_GAMMA,
+    EXIF_TAG_INTER_COLOR_PROFILE,
     /* Each maker hides previews in a layout of its own, so the whole note goes. */
     EXIF_TAG_MAKER_NOTE,
     /* These hold or point to other images, or to a second, uncorrected XMP packet. */
@@ -43,9 +64,10 @@ GBytes *exif_copy(Encoded exif) {
     return encoded_copy(exif_without_label(exif));
 }
 
-/* NULL if memory ran out. Broken entries and tags that libexif does not know are left out. */
+/* NULL if it is empty or memory ran out. Broken entries and tags that libexif does not know are
+ * left out. */
 static ExifData *load(Encoded exif) {
-    ExifData *data = exif_data_new();
+    ExifData *data = exif.size > 0 ? exif_data_new() : NULL;
     if (!data)
         return NULL;
     /* Otherwise libexif spends time on adding every tag that the standard demands. */
@@ -62,18 +84,56 @@ static ExifData *load(Encoded exif) {
     return data;
 }
 
-int32_t exif_orientation(Encoded exif) {
+/* 0 if there is none. */
+static double number_of(ExifData *data, ExifIfd ifd, ExifTag tag, unsigned index) {
+    const ExifEntry *entry = exif_content_get_entry(data->ifd[ifd], tag);
+    const size_t bytes = entry ? exif_format_get_size(entry->format) : 0;
+    if (bytes == 0 || entry->size < (index + 1) * bytes)
+        return 0;
+    const uint8_t *value = entry->data + index * bytes;
+    const ExifByteOrder order = exif_data_get_byte_order(data);
+    if (entry->format == EXIF_FORMAT_RATIONAL) {
+        const ExifRational ratio = exif_get_rational(value, order);
+        return ratio.denominator ? (double)ratio.numerator / ratio.denominator : 0;
+    }
+    return entry->format == EXIF_FORMAT_SHORT  ? exif_get_short(value, order)
+           : entry->format == EXIF_FORMAT_LONG ? exif_get_long(value, order)
+                                               : 0;
+}
+
+static Chromaticity chromaticity_of(ExifData *data, ExifTag tag, unsigned index) {
+    return (Chromaticity){number_of(data, EXIF_IFD_0, tag, 2 * index),
+                          number_of(data, EXIF_IFD_0, tag, 2 * index + 1)};
+}
+
+/* Its entry, if the data names this kind of DCF file. */
+static ExifEntry *dcf_mark(ExifData *data, const char *kind) {
+    ExifEntry *entry = exif_content_get_entry(data->ifd[EXIF_IFD_INTEROPERABILITY],
+                                              EXIF_TAG_INTEROPERABILITY_INDEX);
+    return entry && encoded_has((Encoded){entry->data, entry->size}, 0, kind, strlen(kind)) ? entry
+                                                                                            : NULL;
+}
+
+/* An editor may drop DCF's mark but leave the primaries, or convert to sRGB and leave both. */
+static bool is_adobe_rgb(ExifData *data) {
+    const double space = number_of(data, EXIF_IFD_EXIF, EXIF_TAG_COLOR_SPACE, 0);
+    const Gamut gamut = {chromaticity_of(data, EXIF_TAG_WHITE_POINT, 0),
+                         chromaticity_of(data, EXIF_TAG_PRIMARY_CHROMATICITIES, 0),
+                         chromaticity_of(data, EXIF_TAG_PRIMARY_CHROMATICITIES, 1),
+                         chromaticity_of(data, EXIF_TAG_PRIMARY_CHROMATICITIES, 2)};
+    return space == SPACE_ADOBE_RGB ||
+           (space != SPACE_SRGB &&
+            (dcf_mark(data, OPTION_FILE) || gamuts_match(&gamut, &ADOBE_RGB_GAMUT)));
+}
+
+ExifFacts exif_facts(Encoded exif) {
     g_autoptr(ExifData) data = load(exif);
     if (!data)
-        return 1;
-    const ExifEntry *entry = exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-    ExifByteOrder order = exif_data_get_byte_order(data);
-    uint32_t value = 1;
-    if (entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= sizeof(ExifShort))
-        value = exif_get_short(entry->data, order);
-    else if (entry && entry->format == EXIF_FORMAT_LONG && entry->size >= sizeof(ExifLong))
-        value = exif_get_long(entry->data, order);
-    return value >= 1 && value <= 8 ? (int32_t)value : 1;
+        return (ExifFacts){.orientation = 1};
+    const double orientation = number_of(data, EXIF_IFD_0, EXIF_TAG_ORIENTATION, 0);
+    return (ExifFacts){.orientation =
+                           orientation >= 1 && orientation <= 8 ? (int32_t)orientation : 1,
+                       .is_adobe_rgb = is_adobe_rgb(data)};
 }
 
 static bool remove_tag(ExifContent *directory, ExifTag tag) {
@@ -92,18 +152,35 @@ static void remove_thumbnail(ExifData *data) {
     data->size = 0;
 }
 
-/* Makes the entry anew, as the old one may have any type. */
-static void set_upright(ExifContent *directory, ExifByteOrder order) {
-    if (!remove_tag(directory, EXIF_TAG_ORIENTATION))
-        return;
+/* Makes the entry anew, as the old one may have any type. Returns its value, or NULL. */
+static uint8_t *renew_tag(ExifContent *directory, ExifTag tag) {
+    remove_tag(directory, tag);
     g_autoptr(ExifEntry) entry = exif_entry_new();
     if (!entry)
-        return;
-    entry->tag = EXIF_TAG_ORIENTATION;
+        return NULL;
+    entry->tag = tag;
     exif_content_add_entry(directory, entry);
-    exif_entry_initialize(entry, EXIF_TAG_ORIENTATION);
-    if (entry->data)
-        exif_set_short(entry->data, order, 1);
+    exif_entry_initialize(entry, tag);
+    return entry->parent ? entry->data : NULL;
+}
+
+static void set_short(ExifContent *directory, ExifTag tag, ExifShort number) {
+    uint8_t *value = renew_tag(directory, tag);
+    if (value)
+        exif_set_short(value, exif_data_get_byte_order(directory->parent), number);
+}
+
+static void correct_short(ExifContent *directory, ExifTag tag, ExifShort number) {
+    if (exif_content_get_entry(directory, tag))
+        set_short(directory, tag, number);
+}
+
+static void correct_dcf_mark(ExifData *data, bool is_srgb) {
+    ExifEntry *option = dcf_mark(data, OPTION_FILE);
+    if (!is_srgb)
+        remove_tag(data->ifd[EXIF_IFD_INTEROPERABILITY], EXIF_TAG_INTEROPERABILITY_INDEX);
+    else if (option)
+        memcpy(option->data, BASIC_FILE, sizeof BASIC_FILE - 1);
 }
 
 /* Entries that share their bytes are each written in full, so broken data could grow manyfold. */
@@ -125,7 +202,7 @@ static GBytes *save(ExifData *data) {
     return exif;
 }
 
-GBytes *exif_without_stale(Encoded exif) {
+GBytes *exif_without_stale(Encoded exif, bool is_srgb) {
     g_autoptr(ExifData) data = load(exif);
     if (!data)
         return NULL;
@@ -133,8 +210,11 @@ GBytes *exif_without_stale(Encoded exif) {
     for (ExifIfd ifd = 0; ifd < EXIF_IFD_COUNT; ifd++) {
         for (size_t index = 0; index < G_N_ELEMENTS(STALE_TAGS); index++)
             remove_tag(data->ifd[ifd], STALE_TAGS[index]);
-        set_upright(data->ifd[ifd], exif_data_get_byte_order(data));
+        correct_short(data->ifd[ifd], EXIF_TAG_ORIENTATION, 1);
+        correct_short(data->ifd[ifd], EXIF_TAG_COLOR_SPACE,
+                      is_srgb ? SPACE_SRGB : SPACE_UNCALIBRATED);
     }
+    correct_dcf_mark(data, is_srgb);
     return is_worth_saving(data, exif.size) ? save(data) : NULL;
 }
 

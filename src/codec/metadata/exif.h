@@ -15,11 +15,16 @@ Encoded exif_without_label(Encoded exif);
 /* A copy of that, or NULL. */
 GBytes *exif_copy(Encoded exif);
 
-/* 1 to 8; 1 if the data is broken or does not say. The label is optional. */
-int32_t exif_orientation(Encoded exif);
+typedef struct {
+    int32_t orientation; /* 1 to 8 */
+    bool is_adobe_rgb;
+} ExifFacts;
 
-/* A copy, without the label, that is true of a processed, upright image. NULL if the data is broken
- * or nothing is left of it. */
-GBytes *exif_without_stale(Encoded exif);
+/* What is broken or absent gets its default. The label is optional. */
+ExifFacts exif_facts(Encoded exif);
+
+/* A copy, without the label, that is true of a processed, upright image, which is in sRGB or else
+ * has a profile. NULL if the data is broken or nothing is left of it. */
+GBytes *exif_without_stale(Encoded exif, bool is_srgb);
 /* Likewise, with nothing but the copyright notice and the artist. */
 GBytes *exif_only_copyright(Encoded exif);

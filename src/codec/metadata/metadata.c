@@ -12,14 +12,8 @@ size_t metadata_bytes(const Metadata *metadata) {
            encoded_part(metadata->xmp).size;
 }
 
-static void rewrite_part(GBytes **part, GBytes *(*rewrite)(Encoded bytes)) {
-    g_autoptr(GBytes) original = g_steal_pointer(part);
-    Encoded bytes = encoded_part(original);
-    if (bytes.size > 0)
-        *part = rewrite(bytes);
-}
-
-void metadata_drop_stale(Metadata *metadata) {
-    rewrite_part(&metadata->exif, exif_without_stale);
-    rewrite_part(&metadata->xmp, xmp_without_stale);
+void metadata_drop_stale(Metadata *metadata, bool is_srgb) {
+    g_autoptr(GBytes) exif = metadata->exif, xmp = metadata->xmp;
+    metadata->exif = exif_without_stale(encoded_part(exif), is_srgb);
+    metadata->xmp = xmp_without_stale(encoded_part(xmp));
 }

@@ -17,6 +17,23 @@ static const char *const STALE_NAMES[] = {
     "tiff:ImageHeight",
     "exif:PixelXDimension",
     "exif:PixelYDimension",
+    /* How the input stored its samples. Only the result's profile describes its colours. */
+    "photoshop:ICCProfile",
+    "photoshop:ColorMode",
+    "exif:ColorSpace",
+    "exif:Gamma",
+    "exifEX:Gamma",
+    "exifEX:InteroperabilityIndex",
+    "tiff:BitsPerSample",
+    "tiff:Compression",
+    "tiff:PhotometricInterpretation",
+    "tiff:SamplesPerPixel",
+    "tiff:PlanarConfiguration",
+    "tiff:YCbCr",
+    "tiff:ReferenceBlackWhite",
+    "tiff:TransferFunction",
+    "tiff:WhitePoint",
+    "tiff:PrimaryChromaticities",
     /* Gain maps, videos and other attachments, which are not carried over */
     "hdrgm:",
     "HDRGainMap:",
@@ -114,6 +131,8 @@ GBytes *xmp_without_stale(Encoded xmp) {
                                          .end_element = end_element,
                                          .text = copy_text,
                                          .passthrough = copy_verbatim};
+    if (xmp.size == 0)
+        return NULL;
     if (encoded_has(xmp, 0, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         xmp = encoded_after(xmp, strlen(BYTE_ORDER_MARK));
     /* Some writers end the packet with zeros. */

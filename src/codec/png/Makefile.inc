@@ -1,4 +1,5 @@
 libprismd_a_SOURCES += src/codec/png/chunks.c src/codec/png/chunks.h
+libprismd_a_SOURCES += src/codec/png/colour.c src/codec/png/colour.h
 libprismd_a_SOURCES += src/codec/png/decode.c
 libprismd_a_SOURCES += src/codec/png/deflate.c src/codec/png/deflate.h
 libprismd_a_SOURCES += src/codec/png/encode.c

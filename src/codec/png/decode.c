@@ -1,5 +1,6 @@
 #include "codec/metadata/exif.h"
 #include "codec/png/chunks.h"
+#include "codec/png/colour.h"
 #include "codec/png/inflate.h"
 #include "codec/png/png.h"
 
@@ -50,17 +51,18 @@ static bool reader_open(PngReader *reader, Encoded input, GError **error) {
 }
 
 static void note_chunks(Encoded input, ImageHeader *header) {
+    const PngColour colour = png_read_colour(input);
+    header->has_profile = colour_space_needs_profile(&colour.space, header->channels);
     Encoded exif = {0};
     for (PngChunk chunk = {0}; png_chunk_next(input, &chunk);) {
         if (png_chunk_is(&chunk, "iCCP"))
-            header->has_profile = true;
+            header->has_profile |= !colour.outranks_profile;
         else if (png_chunk_is(&chunk, "eXIf") && exif.size == 0)
             exif = chunk.body;
         else if (png_chunk_is(&chunk, "acTL") && chunk.body.size >= 4)
             header->frames = (int32_t)clamp64(png_get_uint_32(chunk.body.data), 1, INT32_MAX);
     }
-    if (exif.size > 0)
-        header->orientation = exif_orientation(exif);
+    header->orientation = exif_facts(exif).orientation;
 }
 
 static bool check_chunk_count(Encoded input, GError **error) {

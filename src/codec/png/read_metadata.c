@@ -1,5 +1,7 @@
 #include "codec/metadata/exif.h"
+#include "codec/metadata/profile.h"
 #include "codec/png/chunks.h"
+#include "codec/png/colour.h"
 #include "codec/png/png.h"
 
 #include <libdeflate.h>
@@ -56,9 +58,18 @@ static GBytes *read_if_intact(const PngChunk *chunk, GBytes *(*read_body)(Encode
     return chunk->name && png_chunk_is_intact(chunk) ? read_body(chunk->body) : NULL;
 }
 
+static GBytes *choose_profile(Encoded input, const PngChunk *iccp, int32_t channels) {
+    const PngColour colour = png_read_colour(input);
+    g_autoptr(GBytes) embedded =
+        colour.outranks_profile ? NULL : read_if_intact(iccp, read_profile);
+    if (!colour_space_needs_profile(&colour.space, channels))
+        return g_steal_pointer(&embedded);
+    g_autoptr(Profile) usable = profile_find(embedded, colour_model(channels));
+    return usable ? g_steal_pointer(&embedded) : colour_space_profile(&colour.space, channels);
+}
+
 /* Only the first chunk of each kind counts, which bounds what a file can have inflated. */
-void png_format_read_metadata(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
-                              Metadata *metadata) {
+void png_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {
     PngChunk profile = {0}, exif = {0}, xmp = {0};
     for (PngChunk chunk = {0}; png_chunk_next(input, &chunk);) {
         if (!profile.name && png_chunk_is(&chunk, "iCCP"))
@@ -69,7 +80,7 @@ void png_format_read_metadata(Encoded input, const ImageHeader *header G_GNUC_UN
                  encoded_has(chunk.body, 0, PNG_XMP_KEYWORD, sizeof PNG_XMP_KEYWORD))
             xmp = chunk;
     }
-    metadata->profile = read_if_intact(&profile, read_profile);
+    metadata->profile = choose_profile(input, &profile, header->channels);
     metadata->exif = read_if_intact(&exif, exif_copy);
     metadata->xmp = read_if_intact(&xmp, read_xmp);
 }

@@ -91,6 +91,7 @@ bool tiff_format_read_page(Encoded input, int32_t number, ImageHeader *header, G
         .decoder_bytes = decoder_bytes(&page),
         .page = number,
         .needs_page = page.directory.pages > 1,
+        .is_converted = page.colours == TIFF_CMYK,
     };
     return true;
 }

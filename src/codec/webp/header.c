@@ -41,7 +41,7 @@ bool webp_format_read_header(Encoded input, ImageHeader *header, GError **error)
         .height = container.height,
         .channels = container.declares_alpha ? 4 : 3,
         .type = SAMPLE_U8,
-        .orientation = exif.size > 0 ? exif_orientation(exif) : 1,
+        .orientation = exif_facts(exif).orientation,
         .has_profile = sound_profile(container.profile).size > 0,
         .is_lossless = true,
     };
