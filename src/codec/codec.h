@@ -12,6 +12,8 @@ typedef struct {
     bool cpu_is_idle; /* so a file that one core would finish sooner is left to it */
 } DecodeRequest;
 
+enum { CODEC_HEADROOM = 256 };
+
 /* A format's part in the daemon. Each member may be zero. */
 typedef struct {
     /* What this lacks is done by the format's program in the sandbox. */
@@ -21,6 +23,12 @@ typedef struct {
     /* What encoding allocates, its result included, at most. Ignores `shape->data`. */
     size_t (*encoder_bytes)(const Image *shape, const EncodeOptions *options);
     int32_t max_reduction; /* decoding can divide the sides by each power of two up to this */
+
+    bool holds_resolution; /* in a field of its own, and not only in EXIF */
+
+    /* Adds to `xmp`, or makes it from, the rights, authors and captions that the file keeps
+     * elsewhere. NULL if `read_metadata` does, or if the format has no other place. */
+    void (*gather_xmp)(Encoded file, GBytes **xmp);
 
     /* The picture as frames for a GPU's video decoder, which borrow the file; NULL if it is left to
      * the CPU. */
@@ -35,6 +43,9 @@ typedef struct {
     bool (*lower_encode)(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                          View *stream);
     bool has_equal_bytes; /* that file is the one which `encode` writes */
+    /* Puts a known resolution into the stream without copying it, and returns the longer or equal
+     * stream. It may use the CODEC_HEADROOM bytes before `stream`. */
+    Encoded (*set_resolution)(uint8_t *stream, size_t size, Resolution resolution);
     /* Where the stream has no alpha, this compresses that plane on the CPU. It allocates at most
      * codec_alpha_bytes. */
     GBytes *(*encode_alpha)(const Image *alpha, GError **error);

@@ -1,6 +1,7 @@
 /* What a format's library does on the CPU: the same in the daemon and in the sandbox. */
 #pragma once
 
+#include "codec/metadata/resolution.h"
 #include "format/format.h"
 #include "image/image.h"
 #include "image/place.h"
@@ -14,6 +15,7 @@ typedef struct {
     GBytes *profile; /* ICC */
     GBytes *exif;    /* from the TIFF byte order mark on, without JPEG's label */
     GBytes *xmp;
+    Resolution resolution; /* of a file that is written; one that is read has it in its header */
 } Metadata;
 
 void metadata_clear(Metadata *metadata);
@@ -40,6 +42,7 @@ typedef struct {
     gboolean needs_page;   /* a document: no page of it stands for the whole */
     gboolean is_lossless;  /* of a format that may be either */
     gboolean is_converted; /* to sRGB by its decoder, as CMYK is, so that no profile applies */
+    Resolution resolution; /* as stored, before orientation */
 } ImageHeader;
 
 typedef struct {

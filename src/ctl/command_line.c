@@ -34,6 +34,7 @@ static const Flag LISTED_FLAGS[] = {
     {"lossless", NULL, "for WebP and AVIF", .type = SWITCH_KEY},
     {"effort", "N", "1 (fastest) to 9 (smallest)", .type = KEY},
     {"metadata", "WORD", "strip or keep", .type = KEY},
+    {"dpi", "N", "the resolution to state, or 0 for none", .type = KEY},
     {"background", "HEX", "goes under transparency", .type = KEY},
     {"channels", "WORD", "gray, rgb or rgba", .type = KEY},
     {"colorspace", "WORD", "srgb or keep", .type = KEY},

@@ -51,7 +51,7 @@ static bool take_stream(Job *job, int32_t index) {
     const EncodeOptions *encoding = &job->plan->results[index].encoding;
     const Image stream = output_of(job, index);
     const StreamHeader *header = (const StreamHeader *)stream.data;
-    const Encoded file = {stream.data + sizeof *header, header->bytes};
+    Encoded file = {stream.data + sizeof *header, header->bytes};
     if (header->suits_the_cpu) {
         job->engine->declines[STAGE_ENCODE][encoding->format]++;
         job->hints[index].needs_cpu = true;
@@ -62,12 +62,15 @@ static bool take_stream(Job *job, int32_t index) {
         job->hints[index].stream_capacity = file.size;
         return false;
     }
-    if (!job_awaits_alpha(job, index))
-        job->results[index].body =
-            stream_is_whole(job, index)
-                ? g_bytes_new_static(file.data, file.size)
-                : codec_for(encoding->format)
-                      ->complete(file, job->alphas[index], &encoding->metadata);
+    if (job_awaits_alpha(job, index))
+        return true;
+    const Codec *codec = codec_for(encoding->format);
+    const Metadata *metadata = &encoding->metadata;
+    if (resolution_is_known(metadata->resolution))
+        file = codec->set_resolution(stream.data + sizeof *header, file.size, metadata->resolution);
+    job->results[index].body = stream_is_whole(job, index)
+                                   ? g_bytes_new_static(file.data, file.size)
+                                   : codec->complete(file, job->alphas[index], metadata);
     return true;
 }
 

@@ -39,6 +39,7 @@ typedef struct {
     int32_t width, height;
     int32_t channels;
     SampleType type;
+    bool swaps_axes; /* its width runs along the height of the file */
 
     /* What is stored, and the stages that it has yet to go through. */
     View view;

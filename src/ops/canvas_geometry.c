@@ -31,6 +31,7 @@ void canvas_orient(Canvas *canvas, int32_t orientation) {
         const int32_t width = canvas->width;
         canvas->width = canvas->height;
         canvas->height = width;
+        canvas->swaps_axes = !canvas->swaps_axes;
     }
 }
 

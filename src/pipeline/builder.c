@@ -23,6 +23,8 @@ Pipeline *pipeline_build(const PipelineParts *parts) {
     output[output_key_for(parts->format, OUTPUT_QUALITY)] = integer(parts->quality);
     output[OUTPUT_SUBSAMPLING] = keyword((int32_t)parts->subsampling);
     output[OUTPUT_METADATA] = keyword(parts->keeps_tags ? CHOICE_KEEP : 0);
+    if (!parts->keeps_tags)
+        output[OUTPUT_DPI] = integer(0);
     output[OUTPUT_COLORSPACE] = keyword(parts->keeps_profile ? CHOICE_KEEP : 0);
     output[OUTPUT_PAGE] = integer(0);
     output[OUTPUT_MAX_BYTES] = integer((int32_t)MIN(parts->limit.bytes, INT32_MAX));

@@ -58,6 +58,8 @@ static Argument keys[OUTPUT_KEY_COUNT] = {
                          .fallback = "strip",
                          .summary =
                              "Whether EXIF, with any GPS position, and XMP go into the result"},
+    [OUTPUT_DPI] = {"dpi", ARGUMENT_INTEGER, 0, 65535, .optional = true,
+                    .summary = "The resolution to state, or 0 for none; if left out, the input's"},
     [OUTPUT_BACKGROUND] = {"background", ARGUMENT_COLOUR, .fallback = "ffffff",
                            .summary = "Goes under transparency when the result has no alpha"},
     [OUTPUT_CHANNELS] = {"channels", ARGUMENT_KEYWORD, .keywords = CHANNEL_NAMES, .optional = true,

@@ -1,4 +1,5 @@
 /* From operations to one result, ready for its encoder. */
+#include "codec/metadata/exif.h"
 #include "ops/convolve.h"
 #include "pipeline/output_tensor.h"
 #include "plan/lowering.h"
@@ -42,11 +43,40 @@ static Metadata fitting_metadata(const InputMetadata *source, const Value *outpu
         FORMATS[format].stores_grey_as_rgb ? MODEL_RGB : colour_model(canvas->view.image.channels);
     if (written != colour_model(header->channels))
         kept.profile = NULL;
-    return output_keeps_tags(output) ? kept : (Metadata){kept.profile, source->copyright, NULL};
+    return output_keeps_tags(output)
+               ? kept
+               : (Metadata){.profile = kept.profile, .exif = source->copyright};
+}
+
+static Resolution result_resolution(const Value *dpi, Resolution stored, const Canvas *canvas) {
+    if (dpi->given)
+        return resolution_from(dpi->integer, dpi->integer, UNIT_INCH);
+    return canvas->swaps_axes ? resolution_from(stored.y, stored.x, resolution_unit(stored))
+                              : stored;
+}
+
+/* A format that has no field for it gains EXIF only on request, or for pixels that are not square,
+ * since most files of such formats are small and meant for screens. */
+static void state_resolution(PlanResult *result, const Value *dpi, Resolution resolution) {
+    Metadata *metadata = &result->encoding.metadata;
+    const bool has_field = codec_for(result->encoding.format)->holds_resolution;
+    if (has_field)
+        metadata->resolution = resolution;
+    const bool needs_exif = !has_field && (dpi->given || resolution.x != resolution.y);
+    if (metadata->exif || (needs_exif && resolution_is_known(resolution)))
+        metadata->exif = result->exif =
+            exif_with_resolution(encoded_part(metadata->exif), resolution);
 }
 
 static void deliver(Graph *graph, View stream, const PlanResult *result) {
     graph_add_step(graph, &(Step){.primitive = PRIMITIVE_DELIVER}, stream, result->output, NULL);
+}
+
+static View add_delivered(Graph *graph, Image stream, const Metadata *metadata) {
+    const size_t headroom = resolution_is_known(metadata->resolution) ? CODEC_HEADROOM : 0;
+    Image whole = stream;
+    whole.row_bytes = whole.plane_bytes = stream.row_bytes + headroom;
+    return (View){graph_add_image(graph, SPACE_HOST, whole).buffer, headroom, stream};
 }
 
 static void lower_stream(Graph *graph, View planes, size_t capacity, PlanResult *result) {
@@ -56,7 +86,7 @@ static void lower_stream(Graph *graph, View planes, size_t capacity, PlanResult 
     if (!result->encoded)
         return;
     result->planes = planes;
-    result->output = graph_add_image(graph, SPACE_HOST, stream.image);
+    result->output = add_delivered(graph, stream.image, &result->encoding.metadata);
     deliver(graph, stream, result);
     if (result->limit.bytes > 0)
         graph_pin(graph, planes);
@@ -83,6 +113,8 @@ static bool lower_picture(const Lowering *lowering, const Branch *branch, Canvas
         return false;
     result->encoding.metadata =
         fitting_metadata(&input->metadata, branch->output, &input->header, canvas, format);
+    const Value *dpi = &branch->output[OUTPUT_DPI];
+    state_resolution(result, dpi, result_resolution(dpi, input->header.resolution, canvas));
     quality_search_apply(&hint->search, &result->encoding);
 
     if (lowering->options->encode && !hint->needs_cpu && codec->lower_encode)

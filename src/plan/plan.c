@@ -108,9 +108,15 @@ static bool lower_pipeline(const Lowering *lowering, Canvas *canvas, GError **er
     return lower_branch(lowering, &only, canvas, error);
 }
 
+static void clear_results(Plan *plan) {
+    for (int32_t index = 0; index < plan->result_count; index++)
+        g_clear_pointer(&plan->results[index].exif, g_bytes_unref);
+}
+
 static void finish_plan(Plan *plan, const Canvas *canvas, const Backend *backend) {
     plan->asks = canvas->asks;
     if (plan->asks) {
+        clear_results(plan);
         plan->results[0] = (PlanResult){.output = canvas->view};
         plan->result_count = 1;
     }
@@ -176,6 +182,7 @@ void plan_free(Plan *plan) {
     if (!plan)
         return;
     graph_free(plan->graph);
+    clear_results(plan);
     g_free(plan->results);
     g_free(plan);
 }

@@ -16,6 +16,7 @@ typedef struct {
     View alpha;
     int32_t width, height;
     EncodeOptions encoding;
+    GBytes *exif; /* which `encoding` borrows, if the result has its own */
     SizeLimit limit;
 } PlanResult;
 

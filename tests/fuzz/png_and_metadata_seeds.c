@@ -59,9 +59,9 @@ static void save(const char *kind, int index, GBytes *file) {
 
 int main(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_auto(Metadata) metadata = {g_bytes_new_static(PROFILE, sizeof PROFILE - 1),
-                                 g_bytes_new_static(EXIF, sizeof EXIF - 1),
-                                 g_bytes_new_static(XMP, sizeof XMP - 1)};
+    g_auto(Metadata) metadata = {
+        g_bytes_new_static(PROFILE, sizeof PROFILE - 1), g_bytes_new_static(EXIF, sizeof EXIF - 1),
+        g_bytes_new_static(XMP, sizeof XMP - 1), .resolution = {.x = 204, .y = 98}};
     for (int index = 0; index < SEEDS; index++) {
         bool jpeg = index % 6 == 0;
         int32_t width = g_rand_int_range(random, 1, LONGEST_SIDE + 1);

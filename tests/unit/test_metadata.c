@@ -88,20 +88,20 @@ static void insert_chunk(GByteArray *file, size_t offset, const void *name_and_b
 }
 
 static void any_choice_of_parts_survives_both_formats(void **state G_GNUC_UNUSED) {
-    g_auto(Metadata) all = {noise(3000), noise(200), text_bytes("<x:xmpmeta/>")};
+    g_auto(Metadata) all = {.profile = noise(3000), noise(200), text_bytes("<x:xmpmeta/>")};
     for (size_t index = 0; index < G_N_ELEMENTS(TESTED); index++) {
         for (int parts = 0; parts < 8; parts++)
-            assert_survives(TESTED[index],
-                            (Metadata){parts & 1 ? all.profile : NULL, parts & 2 ? all.exif : NULL,
-                                       parts & 4 ? all.xmp : NULL});
+            assert_survives(TESTED[index], (Metadata){.profile = parts & 1 ? all.profile : NULL,
+                                                      parts & 2 ? all.exif : NULL,
+                                                      parts & 4 ? all.xmp : NULL});
     }
 }
 
 static void the_longest_parts_survive(void **state G_GNUC_UNUSED) {
     const size_t profile_sizes[] = {65519, 65520, 600000, MAX_PNG_PROFILE};
     for (size_t size = 0; size < G_N_ELEMENTS(profile_sizes); size++) {
-        g_auto(Metadata)
-            metadata = {noise(profile_sizes[size]), noise(MAX_JPEG_EXIF), noise(MAX_JPEG_XMP)};
+        g_auto(Metadata) metadata = {
+            .profile = noise(profile_sizes[size]), noise(MAX_JPEG_EXIF), noise(MAX_JPEG_XMP)};
         for (size_t index = 0; index < G_N_ELEMENTS(TESTED); index++)
             assert_survives(TESTED[index], metadata);
     }
@@ -124,7 +124,7 @@ static void jpeg_refuses_a_longer_part_by_name(void **state G_GNUC_UNUSED) {
 }
 
 static void exif_is_the_first_jpeg_segment(void **state G_GNUC_UNUSED) {
-    g_auto(Metadata) metadata = {noise(300), noise(8), noise(50)};
+    g_auto(Metadata) metadata = {.profile = noise(300), noise(8), noise(50)};
     g_autoptr(GByteArray) file = encode(FORMAT_JPEG, metadata, NULL);
     assert_memory_equal(file->data, "\xff\xd8\xff\xe1\0\20Exif\0\0II*", 16);
 }
@@ -133,9 +133,11 @@ static void adding_parts_to_a_stream_gives_what_libjpeg_writes(void **state G_GN
     g_autoptr(GByteArray) bare = encode(FORMAT_JPEG, (Metadata){0}, NULL);
     const size_t profile_sizes[] = {300, 65519, 65520, 200000};
     for (size_t size = 0; size < G_N_ELEMENTS(profile_sizes); size++) {
-        g_auto(Metadata) all = {noise(profile_sizes[size]), noise(MAX_JPEG_EXIF), noise(50)};
+        g_auto(Metadata)
+            all = {.profile = noise(profile_sizes[size]), noise(MAX_JPEG_EXIF), noise(50)};
         for (int parts = 1; parts < 8; parts++) {
-            const Metadata some = {parts & 1 ? all.profile : NULL, parts & 2 ? all.exif : NULL,
+            const Metadata some = {.profile = parts & 1 ? all.profile : NULL,
+                                   parts & 2 ? all.exif : NULL,
                                    parts & 4 ? all.xmp : NULL};
             g_autoptr(GBytes) expected =
                 g_byte_array_free_to_bytes(encode(FORMAT_JPEG, some, NULL));
@@ -211,7 +213,8 @@ static void broken_png_chunks_are_left_out(void **state G_GNUC_UNUSED) {
 
 static void png_leaves_out_a_huge_profile_and_a_bad_checksum(void **state G_GNUC_UNUSED) {
     g_auto(Metadata)
-        written = {g_bytes_new_take(g_malloc0(MAX_PNG_PROFILE + 1), MAX_PNG_PROFILE + 1), noise(20),
+        written = {.profile = g_bytes_new_take(g_malloc0(MAX_PNG_PROFILE + 1), MAX_PNG_PROFILE + 1),
+                   noise(20),
                    text_bytes("<flawed/>")};
     g_autoptr(GByteArray) file = encode(FORMAT_PNG, written, NULL);
     *(char *)memmem(file->data, file->len, "flawed", 6) = 'c';
@@ -231,7 +234,7 @@ static void png_xmp_may_be_compressed_and_come_last(void **state G_GNUC_UNUSED) 
 }
 
 static void a_file_cut_anywhere_gives_whole_parts_or_none(void **state G_GNUC_UNUSED) {
-    g_auto(Metadata) written = {noise(60), noise(20), noise(30)};
+    g_auto(Metadata) written = {.profile = noise(60), noise(20), noise(30)};
     for (size_t index = 0; index < G_N_ELEMENTS(TESTED); index++) {
         g_autoptr(GByteArray) file = encode(TESTED[index], written, NULL);
         for (size_t size = 1; size < file->len; size++) {

@@ -2,6 +2,7 @@
 #include "codec/heif/boxes.h"
 #include "codec/heif/framing.h"
 #include "codec/metadata/cicp.h"
+#include "codec/metadata/exif.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(avifDecoder, avifDecoderDestroy)
 
@@ -119,6 +120,13 @@ static size_t decoder_bytes(const avifDecoder *decoder, const Image *target, siz
            (converts_in_place(image, target) ? 0 : image_bytes(&detour));
 }
 
+static GBytes *copy_exif(Encoded input) {
+    g_autoptr(avifDecoder) decoder = open_decoder(input, WANT_EXIF, NULL);
+    return decoder
+               ? boxes_copy_exif((Encoded){decoder->image->exif.data, decoder->image->exif.size})
+               : NULL;
+}
+
 bool avif_format_read_header(Encoded input, ImageHeader *header, GError **error) {
     g_autoptr(avifDecoder) decoder = open_decoder(input, WANT_PICTURE, error);
     if (!decoder)
@@ -130,6 +138,7 @@ bool avif_format_read_header(Encoded input, ImageHeader *header, GError **error)
         return refuse_size(error);
     FramingWindow window = window_of(image);
     int32_t colours = image->yuvFormat == AVIF_PIXEL_FORMAT_YUV400 ? 1 : 3;
+    g_autoptr(GBytes) exif = copy_exif(input);
     *header = (ImageHeader){
         .format = FORMAT_AVIF,
         .width = window.width,
@@ -141,6 +150,7 @@ bool avif_format_read_header(Encoded input, ImageHeader *header, GError **error)
         .has_profile = image->icc.size > 0 || cicp_needs_profile(cicp_of(image), colours),
         /* Only the AV1 data knows for certain, but lossy encoders have no reason to store RGB. */
         .is_lossless = image->matrixCoefficients == AVIF_MATRIX_COEFFICIENTS_IDENTITY,
+        .resolution = exif_facts(encoded_part(exif)).resolution,
     };
     Image target = header_shape(header, 1);
     header->decoder_bytes = decoder_bytes(decoder, &target, input.size);
@@ -157,10 +167,7 @@ void avif_format_read_metadata(Encoded input, const ImageHeader *header, Metadat
         metadata->profile = cicp_profile(cicp_of(plain->image),
                                          (Encoded){plain->image->icc.data, plain->image->icc.size},
                                          header->channels);
-    g_autoptr(avifDecoder) with_exif = open_decoder(input, WANT_EXIF, NULL);
-    if (with_exif)
-        metadata->exif =
-            boxes_copy_exif((Encoded){with_exif->image->exif.data, with_exif->image->exif.size});
+    metadata->exif = copy_exif(input);
     g_autoptr(avifDecoder) with_xmp = open_decoder(input, WANT_XMP, NULL);
     if (with_xmp)
         metadata->xmp = copy_of(with_xmp->image->xmp);

@@ -2,6 +2,7 @@
 #include "codec/heic/tiles.h"
 #include "codec/heic/video.h"
 #include "codec/heif/boxes.h"
+#include "codec/metadata/exif.h"
 #include "image/map.h"
 
 enum {
@@ -59,6 +60,23 @@ static size_t count_helpers(const HeicReader *reader, const ImageHeader *header,
     return CLAMP(threads, 1, properties->tiles) - 1;
 }
 
+static GBytes *copy_block(const struct heif_image_handle *handle, heif_item_id block) {
+    size_t size = heif_image_handle_get_metadata_size(handle, block);
+    g_autofree uint8_t *bytes = g_try_malloc(size);
+    if (!bytes || heif_image_handle_get_metadata(handle, block, bytes).code != heif_error_Ok)
+        return NULL;
+    return g_bytes_new_take(g_steal_pointer(&bytes), size);
+}
+
+static GBytes *copy_exif(const struct heif_image_handle *handle) {
+    heif_item_id block;
+    if (heif_image_handle_get_list_of_metadata_block_IDs(handle, "Exif", &block, 1) < 1)
+        return NULL;
+    g_autoptr(GBytes) item = copy_block(handle, block);
+    return item ? boxes_copy_exif((Encoded){g_bytes_get_data(item, NULL), g_bytes_get_size(item)})
+                : NULL;
+}
+
 static bool read_header(Encoded input, ImageHeader *header, GError **error) {
     g_auto(HeicReader) reader = {0};
     if (!heic_reader_open(&reader, input, error))
@@ -82,6 +100,7 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
         heif_image_handle_get_luma_bits_per_pixel(reader.handle) > 8 ? SAMPLE_U16 : SAMPLE_U8;
     Image copy = image_planar(held_side(width, properties->tile_width),
                               held_side(height, properties->tile_height), 3 + alphas, type);
+    g_autoptr(GBytes) exif = copy_exif(reader.handle);
     *header = (ImageHeader){
         .format = FORMAT_HEIC,
         .width = window.width,
@@ -95,26 +114,10 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
         .has_profile =
             properties->profile.size > 0 || cicp_needs_profile(properties->cicp, colours),
         .decoder_bytes = FIXED_BYTES + FILE_COPIES * input.size + HELD_COPIES * image_bytes(&copy),
+        .resolution = exif_facts(encoded_part(exif)).resolution,
     };
     header->helper_threads = count_helpers(&reader, header, &copy);
     return true;
-}
-
-static GBytes *copy_block(const struct heif_image_handle *handle, heif_item_id block) {
-    size_t size = heif_image_handle_get_metadata_size(handle, block);
-    g_autofree uint8_t *bytes = g_try_malloc(size);
-    if (!bytes || heif_image_handle_get_metadata(handle, block, bytes).code != heif_error_Ok)
-        return NULL;
-    return g_bytes_new_take(g_steal_pointer(&bytes), size);
-}
-
-static GBytes *copy_exif(const struct heif_image_handle *handle) {
-    heif_item_id block;
-    if (heif_image_handle_get_list_of_metadata_block_IDs(handle, "Exif", &block, 1) < 1)
-        return NULL;
-    g_autoptr(GBytes) item = copy_block(handle, block);
-    return item ? boxes_copy_exif((Encoded){g_bytes_get_data(item, NULL), g_bytes_get_size(item)})
-                : NULL;
 }
 
 static GBytes *copy_xmp(const struct heif_image_handle *handle) {

@@ -219,8 +219,11 @@ bool isolated_probe(Format format, Encoded input, int32_t page, ProbeDepth depth
                            (depth == READ_HEADER_ALONE ||
                             receive_metadata(exchange.process.channel, exchange.reply.part_bytes,
                                              metadata, &exchange.interruption));
-    if (succeeded)
+    if (succeeded) {
+        const Resolution claimed = exchange.reply.header.resolution;
         *header = exchange.reply.header;
+        header->resolution = resolution_from(claimed.x, claimed.y, resolution_unit(claimed));
+    }
     return finish(&exchange, succeeded, error);
 }
 
@@ -265,7 +268,7 @@ GBytes *isolated_encode(const Image *source, const EncodeOptions *options, size_
                  .options = *options},
         .limits = {.memory_bytes = isolated_encode_bytes(source, options, encoder_bytes)},
     };
-    exchange.call.options.metadata = (Metadata){0};
+    exchange.call.options.metadata = (Metadata){.resolution = options->metadata.resolution};
     measure_metadata(&options->metadata, exchange.call.part_bytes);
     if (!begin(&exchange, error))
         return NULL;

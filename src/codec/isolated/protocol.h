@@ -12,7 +12,7 @@
 #include "sandbox/channel.h"
 
 /* Changes with these types, so that a program of another version refuses. */
-enum { PROTOCOL_VERSION = 2 };
+enum { PROTOCOL_VERSION = 3 };
 enum { METADATA_PARTS = 3, MESSAGE_BYTES = 512 };
 
 typedef enum { CALL_PROBE, CALL_DECODE, CALL_ENCODE } CallKind;
@@ -27,7 +27,7 @@ typedef struct {
     int32_t reduction;
     uint64_t file_bytes, part_bytes[METADATA_PARTS];
     ImageHeader header;    /* a probe's page, or the shape of what is encoded */
-    EncodeOptions options; /* without its metadata */
+    EncodeOptions options; /* without the parts of its metadata */
 } CodecCall;
 
 typedef struct {

@@ -98,6 +98,8 @@ static bool write_picture(JpegWriter *writer, const Image *source, const EncodeO
         write_rows(library, source);
     }
     jpeg_finish_compress(library);
+    if (library->write_JFIF_header && resolution_is_known(options->metadata.resolution))
+        jpeg_set_resolution(writer->output.data, writer->output.size, options->metadata.resolution);
     return true;
 }
 

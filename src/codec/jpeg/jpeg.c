@@ -16,6 +16,14 @@ static size_t decoder_bytes(j_decompress_ptr library) {
     return bytes;
 }
 
+/* JFIF's units are none, inches and centimetres, from 0. */
+static Resolution jfif_resolution(j_decompress_ptr library) {
+    if (library->density_unit > 2)
+        return (Resolution){0};
+    return resolution_from(library->X_density, library->Y_density,
+                           UNIT_NONE + library->density_unit);
+}
+
 static bool read_header(Encoded input, ImageHeader *header, GError **error) {
     g_auto(JpegReader) reader = {0};
     if (!jpeg_reader_open(&reader, input, error))
@@ -34,6 +42,7 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
             reader.has_profile || (exif.is_adobe_rgb && reader.library.num_components == 3),
         .decoder_bytes = decoder_bytes(&reader.library),
         .is_converted = is_cmyk,
+        .resolution = resolution_prefer(jfif_resolution(&reader.library), exif.resolution),
     };
     return true;
 }
@@ -59,5 +68,7 @@ const Codec jpeg_codec = {
     .encoder_bytes = jpeg_encoder_bytes,
     .lower_encode = jpeg_lower_encode,
     .has_equal_bytes = true,
+    .holds_resolution = true,
+    .set_resolution = jpeg_set_resolution,
     .complete = complete,
 };

@@ -15,6 +15,8 @@ size_t jpeg_encoder_bytes(const Image *shape, const EncodeOptions *options);
 bool jpeg_lower_encode(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                        View *stream);
 GBytes *jpeg_add_metadata(Encoded stream, const Metadata *metadata);
+/* In a file that starts with JFIF's segment. */
+Encoded jpeg_set_resolution(uint8_t *stream, size_t size, Resolution resolution);
 
 /* Whether the quantisation is prismd's own, and not libjpeg's. */
 static inline bool jpeg_is_adaptive(const EncodeOptions *options) {

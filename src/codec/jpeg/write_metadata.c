@@ -3,6 +3,8 @@
 #include "codec/metadata/exif.h"
 #include "codec/metadata/metadata.h"
 
+#include <math.h>
+
 /* A segment's length counts its own two bytes. */
 enum {
     MAX_BODY_BYTES = UINT16_MAX - 2,
@@ -87,4 +89,29 @@ GBytes *jpeg_add_metadata(Encoded stream, const Metadata *metadata) {
     append_profile(file, encoded_part(metadata->profile));
     g_byte_array_append(file, stream.data + AFTER_JFIF, (guint)(stream.size - AFTER_JFIF));
     return g_byte_array_free_to_bytes(file);
+}
+
+static bool fits_jfif(Density density) {
+    return MIN(density.x, density.y) >= 1 && MAX(density.x, density.y) <= UINT16_MAX;
+}
+
+static double rounding_error(Resolution resolution, ResolutionUnit unit) {
+    const Density density = resolution_density(resolution, unit);
+    const Resolution stated = resolution_from(density.x, density.y, unit);
+    return fits_jfif(density) ? fabs(stated.x - resolution.x) + fabs(stated.y - resolution.y)
+                              : HUGE_VAL;
+}
+
+Encoded jpeg_set_resolution(uint8_t *stream, size_t size, Resolution resolution) {
+    enum { UNIT_OFFSET = 13 };
+    ResolutionUnit unit = resolution_unit(resolution);
+    if (unit == UNIT_INCH &&
+        rounding_error(resolution, UNIT_CENTIMETRE) < rounding_error(resolution, UNIT_INCH))
+        unit = UNIT_CENTIMETRE;
+    const Density density = resolution_density(resolution, unit);
+    const uint8_t fields[] = {(uint8_t)(unit - UNIT_NONE), (uint8_t)(density.x >> 8),
+                              (uint8_t)density.x, (uint8_t)(density.y >> 8), (uint8_t)density.y};
+    if (fits_jfif(density))
+        memcpy(stream + UNIT_OFFSET, fields, sizeof fields);
+    return (Encoded){stream, size};
 }

@@ -6,4 +6,5 @@ libprismd_a_SOURCES += src/codec/metadata/hdr.c src/codec/metadata/hdr.h
 libprismd_a_SOURCES += src/codec/metadata/metadata.c src/codec/metadata/metadata.h
 libprismd_a_SOURCES += src/codec/metadata/profile.c src/codec/metadata/profile.h
 libprismd_a_SOURCES += src/codec/metadata/profile_shape.c src/codec/metadata/profile_shape.h
+libprismd_a_SOURCES += src/codec/metadata/resolution.c src/codec/metadata/resolution.h
 libprismd_a_SOURCES += src/codec/metadata/xmp.c src/codec/metadata/xmp.h

@@ -3,6 +3,7 @@
 #include "codec/metadata/gamut.h"
 
 #include <libexif/exif-data.h>
+#include <math.h>
 
 /* libexif reads no further than a JPEG segment can reach. */
 enum { LABEL_BYTES = sizeof EXIF_LABEL, MAX_EXIF_BYTES = 65535 };
@@ -126,6 +127,15 @@ static bool is_adobe_rgb(ExifData *data) {
             (dcf_mark(data, OPTION_FILE) || gamuts_match(&gamut, &ADOBE_RGB_GAMUT)));
 }
 
+static Resolution resolution_of(ExifData *data) {
+    const double unit = number_of(data, EXIF_IFD_0, EXIF_TAG_RESOLUTION_UNIT, 0);
+    if (unit > UNIT_CENTIMETRE)
+        return (Resolution){0};
+    return resolution_from(number_of(data, EXIF_IFD_0, EXIF_TAG_X_RESOLUTION, 0),
+                           number_of(data, EXIF_IFD_0, EXIF_TAG_Y_RESOLUTION, 0),
+                           unit > 0 ? (ResolutionUnit)unit : UNIT_INCH);
+}
+
 ExifFacts exif_facts(Encoded exif) {
     g_autoptr(ExifData) data = load(exif);
     if (!data)
@@ -133,7 +143,8 @@ ExifFacts exif_facts(Encoded exif) {
     const double orientation = number_of(data, EXIF_IFD_0, EXIF_TAG_ORIENTATION, 0);
     return (ExifFacts){.orientation =
                            orientation >= 1 && orientation <= 8 ? (int32_t)orientation : 1,
-                       .is_adobe_rgb = is_adobe_rgb(data)};
+                       .is_adobe_rgb = is_adobe_rgb(data),
+                       .resolution = resolution_of(data)};
 }
 
 static bool remove_tag(ExifContent *directory, ExifTag tag) {
@@ -241,5 +252,32 @@ GBytes *exif_only_copyright(Encoded exif) {
                 exif_content_remove_entry(directory, directory->entries[count - 1]);
         }
     }
+    return is_worth_saving(data, exif.size) ? save(data) : NULL;
+}
+
+static void set_rational(ExifContent *directory, ExifTag tag, double number) {
+    const ExifLong scale = number == floor(number) || number > UINT16_MAX ? 1 : 10000;
+    uint8_t *value = renew_tag(directory, tag);
+    if (value)
+        exif_set_rational(value, exif_data_get_byte_order(directory->parent),
+                          (ExifRational){(ExifLong)lround(number * scale), scale});
+}
+
+GBytes *exif_with_resolution(Encoded exif, Resolution resolution) {
+    static const char NO_TAGS[] = "MM\0*\0\0\0\x08\0\0\0\0\0";
+    g_autoptr(ExifData) data =
+        load(exif.size > 0 ? exif : (Encoded){(const uint8_t *)NO_TAGS, sizeof NO_TAGS});
+    if (!data)
+        return NULL;
+    ExifContent *directory = data->ifd[EXIF_IFD_0];
+    if (resolution_is_known(resolution)) {
+        set_rational(directory, EXIF_TAG_X_RESOLUTION, resolution.x);
+        set_rational(directory, EXIF_TAG_Y_RESOLUTION, resolution.y);
+        set_short(directory, EXIF_TAG_RESOLUTION_UNIT, (ExifShort)resolution_unit(resolution));
+        return save(data);
+    }
+    remove_tag(directory, EXIF_TAG_X_RESOLUTION);
+    remove_tag(directory, EXIF_TAG_Y_RESOLUTION);
+    remove_tag(directory, EXIF_TAG_RESOLUTION_UNIT);
     return is_worth_saving(data, exif.size) ? save(data) : NULL;
 }

@@ -18,6 +18,7 @@ GBytes *exif_copy(Encoded exif);
 typedef struct {
     int32_t orientation; /* 1 to 8 */
     bool is_adobe_rgb;
+    Resolution resolution;
 } ExifFacts;
 
 /* What is broken or absent gets its default. The label is optional. */
@@ -28,3 +29,6 @@ ExifFacts exif_facts(Encoded exif);
 GBytes *exif_without_stale(Encoded exif, bool is_srgb);
 /* Likewise, with nothing but the copyright notice and the artist. */
 GBytes *exif_only_copyright(Encoded exif);
+/* A copy that states this resolution, or none if it is unknown. `exif` may be empty. NULL if
+ * nothing is left. */
+GBytes *exif_with_resolution(Encoded exif, Resolution resolution);

@@ -17,6 +17,9 @@ static const char *const STALE_NAMES[] = {
     "tiff:ImageHeight",
     "exif:PixelXDimension",
     "exif:PixelYDimension",
+    "tiff:XResolution",
+    "tiff:YResolution",
+    "tiff:ResolutionUnit",
     /* How the input stored its samples. Only the result's profile describes its colours. */
     "photoshop:ICCProfile",
     "photoshop:ColorMode",

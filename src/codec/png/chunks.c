@@ -28,6 +28,14 @@ bool png_chunk_is_intact(const PngChunk *chunk) {
            png_get_uint_32(checksum);
 }
 
+const uint8_t *png_chunk_find(Encoded file, const char *name, size_t size) {
+    for (PngChunk chunk = {0}; png_chunk_next(file, &chunk) && !png_chunk_is(&chunk, "IDAT");) {
+        if (png_chunk_is(&chunk, name))
+            return chunk.body.size == size && png_chunk_is_intact(&chunk) ? chunk.body.data : NULL;
+    }
+    return NULL;
+}
+
 size_t png_chunk_frame(uint8_t *start, const char *name, size_t body_bytes) {
     png_save_uint_32(start, (uint32_t)body_bytes);
     memcpy(start + LENGTH_BYTES, name, NAME_BYTES);

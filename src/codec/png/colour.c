@@ -8,18 +8,9 @@
 
 static const double LEAST_GAMMA = 0.1, MOST_GAMMA = 10;
 
-/* The body of the first such chunk before the picture; NULL unless it is sound. */
-static const uint8_t *find(Encoded file, const char *name, size_t size) {
-    for (PngChunk chunk = {0}; png_chunk_next(file, &chunk) && !png_chunk_is(&chunk, "IDAT");) {
-        if (png_chunk_is(&chunk, name))
-            return chunk.body.size == size && png_chunk_is_intact(&chunk) ? chunk.body.data : NULL;
-    }
-    return NULL;
-}
-
 static bool read_code_points(Encoded file, ColourSpace *space) {
     enum { PRIMARIES, TRANSFER, MATRIX, FULL_RANGE, CICP_BYTES };
-    const uint8_t *body = find(file, "cICP", CICP_BYTES);
+    const uint8_t *body = png_chunk_find(file, "cICP", CICP_BYTES);
     if (!body || body[MATRIX] != 0 || body[FULL_RANGE] > 1)
         return false;
     const Cicp cicp = {body[PRIMARIES], body[TRANSFER]};
@@ -33,7 +24,7 @@ static double fixed_point(const uint8_t *body, size_t index) {
 }
 
 static Gamut read_gamut(Encoded file) {
-    const uint8_t *body = find(file, "cHRM", 8 * sizeof(uint32_t));
+    const uint8_t *body = png_chunk_find(file, "cHRM", 8 * sizeof(uint32_t));
     if (!body)
         return SRGB_GAMUT;
     const Gamut gamut = {{fixed_point(body, 0), fixed_point(body, 1)},
@@ -44,7 +35,7 @@ static Gamut read_gamut(Encoded file) {
 }
 
 static double read_gamma(Encoded file) {
-    const uint8_t *body = find(file, "gAMA", sizeof(uint32_t));
+    const uint8_t *body = png_chunk_find(file, "gAMA", sizeof(uint32_t));
     const double inverse = body ? fixed_point(body, 0) : 0;
     return inverse >= 1 / MOST_GAMMA && inverse <= 1 / LEAST_GAMMA ? 1 / inverse : 0;
 }
@@ -57,7 +48,7 @@ PngColour png_read_colour(Encoded file) {
     /* The standard has writers describe sRGB so, and many leave the sRGB chunk out. */
     const bool means_srgb =
         gamuts_match(&space.gamut, &SRGB_GAMUT) && fabs(space.gamma - 2.2) < 0.03;
-    if (means_srgb || find(file, "sRGB", 1))
+    if (means_srgb || png_chunk_find(file, "sRGB", 1))
         space = (ColourSpace){.gamut = SRGB_GAMUT};
     return (PngColour){.space = space};
 }

@@ -50,6 +50,14 @@ static bool reader_open(PngReader *reader, Encoded input, GError **error) {
     return true;
 }
 
+static Resolution read_resolution(Encoded input) {
+    const uint8_t *body = png_chunk_find(input, "pHYs", PNG_PHYS_BYTES);
+    if (!body || body[8] >= PNG_RESOLUTION_LAST)
+        return (Resolution){0};
+    return resolution_from(png_get_uint_32(body), png_get_uint_32(body + 4),
+                           body[8] == PNG_RESOLUTION_METER ? UNIT_METRE : UNIT_NONE);
+}
+
 static void note_chunks(Encoded input, ImageHeader *header) {
     const PngColour colour = png_read_colour(input);
     header->has_profile = colour_space_needs_profile(&colour.space, header->channels);
@@ -62,7 +70,9 @@ static void note_chunks(Encoded input, ImageHeader *header) {
         else if (png_chunk_is(&chunk, "acTL") && chunk.body.size >= 4)
             header->frames = (int32_t)clamp64(png_get_uint_32(chunk.body.data), 1, INT32_MAX);
     }
-    header->orientation = exif_facts(exif).orientation;
+    const ExifFacts facts = exif_facts(exif);
+    header->orientation = facts.orientation;
+    header->resolution = resolution_prefer(read_resolution(input), facts.resolution);
 }
 
 static bool check_chunk_count(Encoded input, GError **error) {

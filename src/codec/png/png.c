@@ -25,4 +25,6 @@ const Codec png_codec = {
     .encoder_bytes = png_format_encoder_bytes,
     .lower_decode = png_format_lower_decode,
     .lower_encode = png_lower_encode,
+    .holds_resolution = true,
+    .set_resolution = png_format_set_resolution,
 };

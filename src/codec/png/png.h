@@ -37,6 +37,7 @@ void png_format_write_metadata(png_structp library, const Metadata *metadata,
                                const FileBuffer *deflated_profile);
 /* What those two allocate, at most. */
 size_t png_format_metadata_bytes(const Metadata *metadata);
+Encoded png_format_set_resolution(uint8_t *stream, size_t size, Resolution resolution);
 
 /* libpng warns only of flaws that lose no picture data. */
 void png_format_ignore_warning(png_structp library, png_const_charp message);

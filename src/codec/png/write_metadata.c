@@ -42,8 +42,28 @@ static void write_part(png_structp library, const char *name, const char *prefix
     png_write_chunk_end(library);
 }
 
+static void pack_resolution(Resolution resolution, uint8_t body[PNG_PHYS_BYTES]) {
+    const Density density = resolution_density(resolution, UNIT_METRE);
+    png_save_uint_32(body, density.x);
+    png_save_uint_32(body + 4, density.y);
+    body[8] = resolution.is_ratio ? PNG_RESOLUTION_UNKNOWN : PNG_RESOLUTION_METER;
+}
+
+/* Moves the signature and IHDR back, which is far less than what follows them. */
+Encoded png_format_set_resolution(uint8_t *stream, size_t size, Resolution resolution) {
+    enum { AFTER_IHDR = 33, ADDED_BYTES = PNG_PHYS_BYTES + PNG_CHUNK_FRAME_BYTES };
+    uint8_t *start = memmove(stream - ADDED_BYTES, stream, AFTER_IHDR);
+    pack_resolution(resolution, start + AFTER_IHDR + PNG_CHUNK_HEAD_BYTES);
+    return (Encoded){start, size + png_chunk_frame(start + AFTER_IHDR, "pHYs", PNG_PHYS_BYTES)};
+}
+
 void png_format_write_metadata(png_structp library, const Metadata *metadata,
                                const FileBuffer *deflated_profile) {
+    if (resolution_is_known(metadata->resolution)) {
+        uint8_t body[PNG_PHYS_BYTES];
+        pack_resolution(metadata->resolution, body);
+        png_write_chunk(library, (png_const_bytep) "pHYs", body, sizeof body);
+    }
     write_part(library, "iCCP", PROFILE_PREFIX, sizeof PROFILE_PREFIX,
                (Encoded){deflated_profile->data, deflated_profile->size});
     write_part(library, "eXIf", "", 0, encoded_part(metadata->exif));

@@ -15,6 +15,13 @@ static bool set_bytes_tag(TIFF *library, uint32_t tag, GBytes *bytes) {
     return part.size == 0 || TIFFSetField(library, tag, (uint32_t)part.size, part.data);
 }
 
+static bool set_resolution(TIFF *library, Resolution resolution) {
+    return !resolution_is_known(resolution) ||
+           (TIFFSetField(library, TIFFTAG_XRESOLUTION, resolution.x) &&
+            TIFFSetField(library, TIFFTAG_YRESOLUTION, resolution.y) &&
+            TIFFSetField(library, TIFFTAG_RESOLUTIONUNIT, resolution_unit(resolution)));
+}
+
 static bool set_tags(TIFF *library, const Image *source, const EncodeOptions *options) {
     static const uint16_t extra_samples[] = {EXTRASAMPLE_UNASSALPHA};
     return TIFFSetField(library, TIFFTAG_IMAGEWIDTH, source->width) &&
@@ -30,6 +37,7 @@ static bool set_tags(TIFF *library, const Image *source, const EncodeOptions *op
            TIFFSetField(library, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE) &&
            TIFFSetField(library, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL) &&
            TIFFSetField(library, TIFFTAG_ZIPQUALITY, MAX(options->effort, 1)) &&
+           set_resolution(library, options->metadata.resolution) &&
            set_bytes_tag(library, TIFFTAG_ICCPROFILE, options->metadata.profile) &&
            set_bytes_tag(library, TIFFTAG_XMLPACKET, options->metadata.xmp);
 }

@@ -71,6 +71,15 @@ static Encoded bytes_tag(const TiffPage *page, uint32_t tag) {
                                                                : (Encoded){0};
 }
 
+static Resolution read_resolution(TIFF *library) {
+    float x = 0, y = 0;
+    uint16_t unit = RESUNIT_INCH;
+    TIFFGetField(library, TIFFTAG_XRESOLUTION, &x);
+    TIFFGetField(library, TIFFTAG_YRESOLUTION, &y);
+    TIFFGetField(library, TIFFTAG_RESOLUTIONUNIT, &unit);
+    return resolution_from(x, y, unit);
+}
+
 bool tiff_format_read_page(Encoded input, int32_t number, ImageHeader *header, GError **error) {
     g_auto(TiffPage) page = {0};
     if (!tiff_page_open(&page, input, number, error))
@@ -92,6 +101,7 @@ bool tiff_format_read_page(Encoded input, int32_t number, ImageHeader *header, G
         .page = number,
         .needs_page = page.directory.pages > 1,
         .is_converted = page.colours == TIFF_CMYK,
+        .resolution = read_resolution(page.file.library),
     };
     return true;
 }

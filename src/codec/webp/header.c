@@ -34,14 +34,15 @@ bool webp_format_read_header(Encoded input, ImageHeader *header, GError **error)
     WebpContainer container;
     if (!webp_container_open(input, &container, error))
         return false;
-    Encoded exif = exif_without_label(container.exif);
+    const ExifFacts exif = exif_facts(exif_without_label(container.exif));
     *header = (ImageHeader){
         .format = FORMAT_WEBP,
         .width = container.width,
         .height = container.height,
         .channels = container.declares_alpha ? 4 : 3,
         .type = SAMPLE_U8,
-        .orientation = exif_facts(exif).orientation,
+        .orientation = exif.orientation,
+        .resolution = exif.resolution,
         .has_profile = sound_profile(container.profile).size > 0,
         .is_lossless = true,
     };
