@@ -26,10 +26,8 @@ PKG_CHECK_MODULES([SANDBOX], [glib-2.0 libexif lcms2 libseccomp], [],
     [AC_MSG_ERROR([libseccomp not found: install libseccomp-dev])])
 DEPENDENCIES_CFLAGS="$DEPENDENCIES_CFLAGS $SANDBOX_CFLAGS"
 
-formats="jpeg png"
+formats="jpeg png gif"
 PRISMD_PACKAGED_CODEC([webp], [WEBP], [libwebp-dev], [libwebp libwebpmux])
-PRISMD_CODEC([gif], [GIF], [libgif-dev],
-    [AC_CHECK_LIB([gif], [DGifOpen], [found=yes GIF_LIBS=-lgif])])
 PRISMD_PACKAGED_CODEC([tiff], [TIFF], [libtiff-dev], [libtiff-4 >= 4.5])
 PRISMD_PACKAGED_CODEC([avif], [AVIF], [libavif-dev], [libavif >= 0.11])
 PRISMD_PACKAGED_CODEC([heic], [HEIC], [libheif-dev], [libheif >= 1.15])

@@ -280,6 +280,33 @@ PORTABLE uint32_t word_at(const uint8_t *bytes, uint32_t position) {
     return funnel_right(words[1], words[0], 8 * position);
 }
 
+/* These three are atomic on the CPU too, where units run on several threads. */
+
+PORTABLE uint32_t atomic_read(const uint32_t *word) {
+#ifdef __CUDA_ARCH__
+    return *(const volatile uint32_t *)word;
+#else
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Stores the value if the word is 0, and returns what it was. */
+PORTABLE uint32_t atomic_claim(uint32_t *word, uint32_t value) {
+#ifdef __CUDA_ARCH__
+    return atomicCAS(word, 0, value);
+#else
+    return __sync_val_compare_and_swap(word, 0, value);
+#endif
+}
+
+PORTABLE void atomic_count(uint32_t *word) {
+#ifdef __CUDA_ARCH__
+    atomicAdd(word, 1);
+#else
+    __sync_fetch_and_add(word, 1);
+#endif
+}
+
 /* Atomic, on a word that threads or blocks share. The result of each is the same in whatever order
  * they call it. */
 

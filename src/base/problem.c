@@ -18,6 +18,7 @@ static const Problem problems[] = {
     [ERROR_UNSUPPORTED_FORMAT] = {415, "unsupported_format", "Unsupported image format"},
     [ERROR_DAMAGED_IMAGE] = {422, "damaged_image", "Damaged image"},
     [ERROR_NO_SUCH_PAGE] = {422, "no_such_page", "No such page"},
+    [ERROR_NO_SUCH_CHANNEL] = {422, "no_such_channel", "No such channel"},
     [ERROR_UNENCODABLE] = {422, "unencodable", "The format cannot hold the result"},
     [ERROR_BAD_SOURCE] = {400, "bad_source", "Bad source"},
     [ERROR_SOURCE_NOT_ALLOWED] = {403, "source_not_allowed", "Source not allowed"},

@@ -100,9 +100,13 @@ static bool add_output(Report *report, const BatchItem *item, const Output *outp
         put_text(line, ", \"format\": ", FORMATS[image->format].name);
         put_number(line, ", \"width\": ", (uint64_t)image->width);
         put_number(line, ", \"height\": ", (uint64_t)image->height);
+        put_number(line, ", \"frames\": ", (uint64_t)image->frames);
     } else {
-        g_string_append(line, ", \"format\": null, \"width\": null, \"height\": null");
+        g_string_append(line, ", \"format\": null, \"width\": null, \"height\": null, \"frames\": null");
     }
+    g_string_append(line, ", \"dropped\": [");
+    g_string_append(line, dropped_list(image->dropped, "\"").text);
+    g_string_append_c(line, ']');
     put_number(line, ", \"bytes\": ", output->bytes.size);
     g_string_append_c(line, '}');
 

@@ -5,11 +5,11 @@
 #include "codec/isolated/client.h"
 
 extern const Codec jpeg_codec, png_codec, webp_codec, tiff_codec, avif_codec, heic_codec, npy_codec;
-extern const Codec jxl_codec;
+extern const Codec gif_codec, jxl_codec;
 
 /* A format that is only read, and only in the sandbox, needs no entry. */
 static const Codec *const codecs[FORMAT_COUNT] = {
-    [FORMAT_JPEG] = &jpeg_codec, [FORMAT_PNG] = &png_codec, [FORMAT_NPY] = &npy_codec,
+    [FORMAT_JPEG] = &jpeg_codec, [FORMAT_PNG] = &png_codec, [FORMAT_GIF] = &gif_codec, [FORMAT_NPY] = &npy_codec,
 #if HAVE_WEBP
     [FORMAT_WEBP] = &webp_codec,
 #endif

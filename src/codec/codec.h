@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "codec/library.h"
+#include "codec/muxer.h"
 #include "image/graph.h"
 
 typedef struct {
@@ -29,6 +29,10 @@ typedef struct {
     /* Adds to `xmp`, or makes it from, the rights, authors and captions that the file keeps
      * elsewhere. NULL if `read_metadata` does, or if the format has no other place. */
     void (*gather_xmp)(Encoded file, GBytes **xmp);
+
+    /* Of a format whose decoder can give indices, and whose encoder takes them. */
+    bool (*read_palette)(Encoded input, Palette *palette);
+    const Muxer *muxer; /* NULL if a result holds one frame */
 
     /* The picture as frames for a GPU's video decoder, which borrow the file; NULL if it is left to
      * the CPU. */

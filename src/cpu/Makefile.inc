@@ -16,6 +16,7 @@ libprismd_a_SOURCES += src/cpu/mean.c
 libprismd_a_SOURCES += src/cpu/median.c
 libprismd_a_SOURCES += src/cpu/median_large.h
 libprismd_a_SOURCES += src/cpu/median_small.h
+libprismd_a_SOURCES += src/cpu/palette.c
 libprismd_a_SOURCES += src/cpu/place.c
 libprismd_a_SOURCES += src/cpu/primitive.h
 libprismd_a_SOURCES += src/cpu/resample.c

@@ -43,6 +43,8 @@ static const CpuPrimitive *const PRIMITIVES[ENTRY_COUNT] = {
     [PRIMITIVE_TENSOR] = &cpu_tensor,
     [PRIMITIVE_STATISTICS] = &cpu_statistics,
     [PRIMITIVE_BOUNDS] = &cpu_bounds,
+    [PRIMITIVE_PALETTE] = &cpu_palette,
+    [PRIMITIVE_DITHER] = &cpu_dither,
     [ENTRY_MEAN] = &cpu_mean,
     [ENTRY_FLAT] = &cpu_separable_flat,
 };

@@ -10,14 +10,8 @@ static void describe(const Step *step, StepWork *work) {
 }
 
 static void make_table(const Step *step, const Binning *binning, int32_t plane) {
-    const ToneMethod method = step->histogram.method;
-    const LevelRange levels = {.counts = binning_counts(binning, step->scratch, plane),
-                               .top = (uint32_t)binning->bins - 1,
-                               .end = (uint32_t)binning->bins};
-    ToneSurvey survey = tone_survey(&levels);
-    if (method == TONE_OTSU)
-        survey.last_black = otsu_split(&levels, survey.all).last_black;
-    tone_fill_table(method, &survey, &levels, image_row(&step->target, plane, 0));
+    tone_make_table(step->histogram.method, binning_counts(binning, step->scratch, plane),
+                    (uint32_t)binning->bins, image_row(&step->target, plane, 0));
 }
 
 static void run_slice(const Slice *slice, Buffers *buffers) {

@@ -27,6 +27,8 @@ static Engine *start_engine(const Settings *settings, EngineOptions options, GEr
     options.gpu_decoding = (GpuDecoding)settings->gpu_decoding;
     options.max_launch_ms = settings->max_launch_ms;
     options.max_pixels = settings->max_pixels;
+    options.max_frames = (uint64_t)settings->max_frames;
+    options.max_total_pixels = settings->max_total_pixels;
     options.host_memory = settings->host_memory;
     options.max_queue = (uint32_t)settings->max_queue;
     options.timeout_seconds = settings->timeout_seconds;

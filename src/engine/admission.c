@@ -9,11 +9,12 @@ enum { INPUT_QUARTERS = 2, RESULT_QUARTERS = 1 };
 enum { SERIAL_DEVICE_QUARTERS = 3 };
 
 void admission_init(Admission *admission, size_t host_limit, size_t pool_bytes, uint32_t max_jobs,
-                    AdmissionHooks hooks) {
+                    uint32_t max_wholes, AdmissionHooks hooks) {
     *admission = (Admission){.hooks = hooks,
                              .host_limit = host_limit,
                              .pool_bytes = pool_bytes,
                              .max_jobs = max_jobs,
+.max_wholes = max_wholes,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
@@ -31,7 +32,7 @@ static bool is_serial(const Claim *claim) {
 }
 
 /* Serial jobs stay long, so they must leave quick ones some of each memory. */
-static bool try_take_share(Admission *admission, Claim *claim) {
+static bool try_take_serial_share(Admission *admission, Claim *claim) {
     const size_t quarter = admission->pool_bytes / 4, *results = admission->pinned_results;
     const size_t inputs = admission->pinned_inputs[false] + admission->pinned_inputs[true];
     if (results[false] + results[true] + MIN(inputs, INPUT_QUARTERS * quarter) >
@@ -47,8 +48,27 @@ static bool try_take_share(Admission *admission, Claim *claim) {
     return true;
 }
 
+/* The rest of their half is for results that outgrow their estimates. */
+static bool try_take_whole_share(Admission *admission, Claim *claim) {
+    Share *share = &admission->whole_share;
+    if (share->jobs >= admission->max_wholes ||
+        (share->jobs > 0 && share->bytes + claim->host_bytes > admission_half(admission) / 2))
+        return false;
+    share->bytes += claim->host_bytes;
+    share->jobs++;
+    return claim->has_share = true;
+}
+
+static bool try_take_share(Admission *admission, Claim *claim) {
+    return (claim->is_whole ? try_take_whole_share : try_take_serial_share)(admission, claim);
+}
+
+static bool has_host_room(const Admission *admission, size_t bytes) {
+    return admission->host_used + admission->reply_bytes + bytes <= admission->host_limit;
+}
+
 static bool try_hold(Admission *admission, Claim *claim) {
-    if (admission->host_used + admission->reply_bytes + claim->host_bytes > admission->host_limit)
+    if (!has_host_room(admission, claim->host_bytes))
         return false;
     const size_t quick_result_bytes = is_serial(claim) ? 0 : claim->pinned_result_bytes;
     if (quick_result_bytes > 0 &&
@@ -65,8 +85,12 @@ static bool try_hold(Admission *admission, Claim *claim) {
 
 static void release(Admission *admission, Claim *claim) {
     admission->pinned_inputs[is_serial(claim)] -= claim->pinned_input_bytes;
-    if (claim->has_share)
+    if (claim->has_share && claim->is_whole) {
+        admission->whole_share.bytes -= claim->host_bytes;
+        admission->whole_share.jobs--;
+    } else if (claim->has_share) {
         claim->serial_share->bytes -= claim->device_bytes;
+    }
     if (is_serial(claim) ? claim->has_share : claim->held)
         admission->pinned_results[is_serial(claim)] -= claim->pinned_result_bytes;
     claim->has_share = false;
@@ -93,12 +117,22 @@ static bool room_may_be_slow(const Admission *admission) {
 /* An overdue claim passes without a share, to be refused with the others. */
 static void open_gate(Admission *admission, GQueue *gated) {
     while (gated->head && (admission->hooks.is_overdue(gated->head->data) ||
-                           try_take_share(admission, claim_of(gated->head))))
-        g_queue_push_tail_link(&admission->waiting, g_queue_pop_head_link(gated));
+                           try_take_share(admission, claim_of(gated->head)))) {
+        GList *link = g_queue_pop_head_link(gated);
+        g_queue_push_nth_link(&admission->waiting, claim_of(link)->is_part ? 0 : -1, link);
+    }
 }
 
 static GQueue *queue_for(Admission *admission, const Claim *claim) {
-    return is_serial(claim) ? &claim->serial_share->gated : &admission->waiting;
+    return claim->is_whole ? &admission->whole_share.gated : is_serial(claim) ? &claim->serial_share->gated : &admission->waiting;
+}
+
+static void enqueue(Admission *admission, Claim *claim, bool goes_first) {
+    GQueue *queue = queue_for(admission, claim);
+    admission->parts_waiting += claim->is_part;
+    /* A gate opens in order, so that no part waits for ever behind later ones. */
+    goes_first |= claim->is_part && queue == &admission->waiting;
+    g_queue_push_nth_link(queue, goes_first ? 0 : -1, &claim->link);
 }
 
 /* Claims go in order, except that small ones pass a blocked one whose wait may be long. */
@@ -106,15 +140,17 @@ static void decide_and_unlock(Admission *admission) {
     admission->is_blocked = true; /* before reply_bytes is read, so that no drop is missed */
     for (int32_t device = 0; device < MAX_DEVICES; device++)
         open_gate(admission, &admission->serial_shares[device].gated);
+    open_gate(admission, &admission->whole_share.gated);
     GQueue decided = G_QUEUE_INIT;
     bool blocked = false;
     GList *link = admission->waiting.head;
     while (link && (!blocked || room_may_be_slow(admission))) {
         GList *next = link->next;
         Claim *claim = claim_of(link);
-        bool may_start = !blocked || !is_large(admission, claim);
+        bool may_start = !blocked || claim->is_part || !is_large(admission, claim);
         if (admission->hooks.is_overdue(link->data) || (may_start && try_hold(admission, claim))) {
             g_queue_unlink(&admission->waiting, link);
+            admission->parts_waiting -= claim->is_part;
             g_queue_push_tail_link(&decided, link);
         } else {
             blocked = true;
@@ -137,17 +173,30 @@ bool admission_check_room(const Admission *admission, GError **error) {
 
 bool admission_enter(Admission *admission, Claim *claim, GError **error) {
     pthread_mutex_lock(&admission->lock);
-    if (admission->closed)
-        fail(error, ERROR_STOPPING, "the server is stopping; try again");
-    if (admission->closed || !admission_check_room(admission, error)) {
+    if (!claim->is_part &&
+        !(admission->closed ? fail(error, ERROR_STOPPING, "the server is stopping; try again")
+                            : admission_check_room(admission, error))) {
         pthread_mutex_unlock(&admission->lock);
         return false;
     }
-    admission->jobs++;
+    admission->jobs += !claim->is_part;
     admission->pinned_inputs[is_serial(claim)] += claim->pinned_input_bytes;
-    g_queue_push_tail_link(queue_for(admission, claim), &claim->link);
+    enqueue(admission, claim, false);
     decide_and_unlock(admission);
     return true;
+}
+
+bool admission_grow(Admission *admission, Claim *claim, size_t bytes) {
+    pthread_mutex_lock(&admission->lock);
+    const bool fits = has_host_room(admission, bytes) &&
+                      admission->whole_share.bytes + bytes <= admission_half(admission);
+    if (fits) {
+        claim->host_bytes += bytes;
+        admission->host_used += bytes;
+        admission->whole_share.bytes += bytes;
+    }
+    pthread_mutex_unlock(&admission->lock);
+    return fits;
 }
 
 static void lock_and_replace(Admission *admission, Claim *claim, Claim next) {
@@ -159,7 +208,7 @@ static void lock_and_replace(Admission *admission, Claim *claim, Claim next) {
 
 void admission_exchange(Admission *admission, Claim *claim, Claim next, bool goes_first) {
     lock_and_replace(admission, claim, next);
-    g_queue_push_nth_link(queue_for(admission, claim), goes_first ? 0 : -1, &claim->link);
+    enqueue(admission, claim, goes_first);
     decide_and_unlock(admission);
 }
 
@@ -178,7 +227,7 @@ void admission_leave(Admission *admission, Claim *claim, size_t reply_bytes) {
     pthread_mutex_lock(&admission->lock);
     admission->reply_bytes += reply_bytes;
     release(admission, claim);
-    admission->jobs--;
+    admission->jobs -= !claim->is_part;
     decide_and_unlock(admission);
 }
 
@@ -198,9 +247,10 @@ void admission_close(Admission *admission) {
 
 AdmissionStatus admission_status(Admission *admission) {
     pthread_mutex_lock(&admission->lock);
-    uint32_t waiting = admission->waiting.length;
+    uint32_t waiting = admission->waiting.length + admission->whole_share.gated.length;
     for (int32_t device = 0; device < MAX_DEVICES; device++)
         waiting += admission->serial_shares[device].gated.length;
+    waiting -= admission->parts_waiting;
     AdmissionStatus status = {.waiting = waiting,
                               .running = admission->jobs - waiting,
                               .host_used = admission->host_used + admission->reply_bytes};

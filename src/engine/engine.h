@@ -5,6 +5,7 @@
 #include "base/host_pool.h"
 #include "base/metrics.h"
 #include "codec/codec.h"
+#include "format/dropped.h"
 #include "image/backend.h"
 #include "pipeline/pipeline.h"
 
@@ -23,7 +24,7 @@ typedef struct {
     int32_t threads;      /* in each pool of CPU codecs */
     double max_launch_ms; /* 0 picks 25, or 4 on a card that drives a display */
     GpuDecoding gpu_decoding;
-    uint64_t max_pixels;
+    uint64_t max_pixels, max_frames, max_total_pixels;
     size_t host_memory; /* a quarter is for bodies, up to a quarter for the pool, and
                            the rest for jobs and replies */
     uint32_t max_queue; /* jobs accepted and not yet finished */
@@ -53,7 +54,9 @@ typedef struct {
     const char *name; /* the rendition's; NULL if the pipeline has none */
     GBytes *body;
     Format format;
-    int32_t width, height;
+    int32_t width, height; /* of its first page */
+    int32_t frames;
+    Dropped dropped;
 } JobResult;
 
 typedef struct {

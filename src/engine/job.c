@@ -5,7 +5,7 @@
 static const double AMPLE_BACKLOG_MS = 20;
 
 bool job_is_overdue(const Job *job, GError **error) {
-    if (job->abandoned)
+    if ((job->whole ? job->whole : job)->abandoned)
         return !fail(error, ERROR_DEADLINE, "the client left before the job had finished");
     int64_t cutoff = job->engine->cutoff;
     if (g_get_monotonic_time() <= MIN(job->deadline, cutoff))
@@ -65,6 +65,10 @@ static void hand_back(Job *job) {
 }
 
 static void answer(Job *job) {
+    if (job->whole) {
+        job->done(job->context);
+        return;
+    }
     Engine *engine = job->engine;
     JobOutcome *outcome = &job->outcome;
     double waited = milliseconds_since(job->created);
@@ -117,7 +121,8 @@ void job_free(Job *job) {
     g_clear_error(&job->outcome.error);
     plan_free(job->plan);
     video_free(job->video);
-    g_slist_free_full(job->answers, (GDestroyNotify)g_bytes_unref);
+    if (!job_shares_answers(job))
+        g_slist_free_full(job->answers, (GDestroyNotify)g_bytes_unref);
     for (int32_t index = 0; index < job->input_count; index++)
         input_clear(&job->inputs[index]);
     pipeline_free(job->pipeline);
@@ -168,6 +173,13 @@ void job_submit(Job *job, void (*done)(void *context), void *context) {
         done(context);
     else if (!enter(job, done, context, &job->outcome.error))
         answer(job);
+}
+
+void job_submit_part(Job *part, void (*done)(void *context), void *context) {
+    part->done = done;
+    part->context = context;
+    add_loads(part);
+    admission_enter(&part->engine->admission, &part->claim, NULL);
 }
 
 /* A short queue keeps a GPU busy. Slow jobs on the CPU need more than one for each thread. */
@@ -320,6 +332,9 @@ static void claim_decided(void *owner) {
         /* Headers go first, so that the backlog soon counts the work that they announce. */
         job->next_work = CODEC_PROBE;
         task_queue_push_first(&job->codecs->tasks, &job->task);
+    } else if (job_is_whole(job)) {
+        job->next_work = CODEC_FRAMES;
+        task_queue_push(&job->codecs->tasks, &job->task);
     } else if (job->video_pool) {
         video_pool_submit(job->video_pool, &job->task);
     } else if (needs_codec_first(job->plan)) {

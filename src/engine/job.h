@@ -4,12 +4,14 @@
 #include "engine/internal.h"
 #include "plan/plan.h"
 
-typedef enum { CODEC_PROBE, CODEC_DECODE, CODEC_ENCODE } CodecWork;
+typedef enum { CODEC_PROBE, CODEC_DECODE, CODEC_ENCODE, CODEC_FRAMES } CodecWork;
+
+typedef struct FramePass FramePass;
 
 struct Job {
     Task task; /* first, so that a task is its job */
     Engine *engine;
-    Pipeline *pipeline; /* NULL for statistics */
+    Pipeline *pipeline; /* NULL for statistics, or with an `encoding` */
     bool chooses_pipeline;
     PipelineChooser *choose;
     void *choice_context;
@@ -20,6 +22,13 @@ struct Job {
     void (*done)(void *context);
     void *context;
     bool is_probed, is_offered;
+
+    /* A job of many frames has a part for each, and for each patch of an animation. */
+    FramePass *pass;               /* while it goes through them */
+    int32_t window;                /* how many it reads at a time */
+    size_t result_room;            /* what its claim has for the growing results */
+    const Job *whole;              /* of a part; otherwise NULL */
+    const EncodeOptions *encoding; /* of a patch; otherwise NULL */
 
     /* What earlier attempts have shown. */
     int32_t repeats; /* but for those that answer a question */
@@ -53,6 +62,15 @@ static inline bool job_awaits_alpha(const Job *job, int32_t index) {
     return job->plan->results[index].lacks_alpha && !job->alphas[index];
 }
 
+static inline bool job_is_whole(const Job *job) {
+    return !job->whole && header_is_of_all_frames(job_header(job));
+}
+
+/* Its answer is merged with those of the other frames, and it borrows the earlier answers. */
+static inline bool job_shares_answers(const Job *job) {
+    return job->whole && header_frames_decide_alike(job_header(job));
+}
+
 /* Reads the header, and chooses the pipeline if that is still to do. */
 bool job_probe(Job *job, GError **error);
 static inline bool job_ends_with_header(const Job *job) {
@@ -83,7 +101,20 @@ void job_give_back_host_memory(Job *job);
 /* Over several attempts, a stage has all their time and the hardware of the last. */
 void job_record_stage(Job *job, Stage stage, double milliseconds, Hardware hardware);
 
+/* Takes the body of a result that is to be written at another quality, and changes `result` to
+ * that. */
+bool job_check_size(Job *job, int32_t index, PlanResult *result);
+
+/* On a codec thread, takes in what the job's parts have made, and starts the next ones. */
+void job_advance_frames(Job *job);
+
 /* Each of these hands the job on. */
+
+/* After job_advance_frames. Returns false, and keeps the job, if that has failed and no part is
+ * left. */
+bool job_go_on_with_frames(Job *job);
+/* For a part that is planned. It is never refused. */
+void job_submit_part(Job *part, void (*done)(void *context), void *context);
 
 /* Once the sandbox has read the header. */
 void job_go_on_from_header(Job *job);

@@ -42,7 +42,7 @@ static int32_t take_helpers(Engine *engine, size_t wanted) {
 
 static bool decode(Job *job, const PlanInput *input) {
     const int64_t started = g_get_monotonic_time();
-    const ImageHeader *header = &input->reader.header;
+    const ImageHeader *header = &input->header;
     const int32_t helpers = take_helpers(job->engine, header->helper_threads);
     const bool decoded = plan_decode_on_cpu(job->plan, input, (size_t)helpers, &job->outcome.error);
     job->engine->busy_threads -= helpers;
@@ -62,13 +62,10 @@ static bool decode_all(Job *job) {
 static bool encode(Job *job, int32_t index) {
     const int64_t started = g_get_monotonic_time();
     const PlanResult *result = &job->plan->results[index];
-    const Image pixels = graph_image(job->plan->graph, result->output);
-    FrameWriter writer = {.options = &result->encoding};
-    const bool written = frame_writer_add(&writer, &pixels, &job->outcome.error);
-    job->results[index].body = writer.file;
+    job->results[index].body = plan_encode_on_cpu(job->plan, result, &job->outcome.error);
     record_codec(job, STAGE_ENCODE, encoding_pace(job->engine, &result->encoding),
                  (double)result->width * result->height, started);
-    return written;
+    return job->results[index].body != NULL;
 }
 
 /* It is short beside the stream's encoding, whose hardware the stage keeps. */
@@ -87,7 +84,7 @@ static bool encode_all(Job *job) {
     for (int32_t index = 0; index < job->plan->result_count; index++) {
         if (job_awaits_alpha(job, index) && !encode_alpha(job, index))
             return false;
-        if (!job->plan->results[index].encoded && !job->results[index].body &&
+        if (plan_result_needs_cpu(&job->plan->results[index]) && !job->results[index].body &&
             (interrupted(&job->outcome.error) || !encode(job, index)))
             return false;
     }
@@ -95,6 +92,10 @@ static bool encode_all(Job *job) {
 }
 
 static bool work(Job *job) {
+    if (job->next_work == CODEC_FRAMES) {
+        job_advance_frames(job);
+        return true;
+    }
     if (job_is_overdue(job, &job->outcome.error))
         return false;
     if (job->next_work == CODEC_PROBE)
@@ -128,6 +129,20 @@ static void fail_or_restart(Job *job) {
     task_queue_push(&job->codecs->tasks, &job->task);
 }
 
+static void hand_on(Job *job, bool succeeded) {
+    const CodecWork done = job->next_work;
+    if (done == CODEC_FRAMES && job_go_on_with_frames(job))
+        return;
+    if (done == CODEC_FRAMES || !succeeded)
+        fail_or_restart(job);
+    else if (done == CODEC_PROBE)
+        job_go_on_from_header(job);
+    else if (done == CODEC_DECODE)
+        executor_submit(job->executor, &job->task, job->plan->graph);
+    else
+        job_review(job, NULL);
+}
+
 void job_run_codec(Task *task) {
     Job *job = (Job *)task;
     job->work_started = g_get_monotonic_time();
@@ -137,13 +152,6 @@ void job_run_codec(Task *task) {
     const bool succeeded = work(job);
     job->engine->busy_threads--;
     interruption_watch(NULL, NULL);
-    if (!succeeded)
-        fail_or_restart(job);
-    else if (job->next_work == CODEC_PROBE)
-        job_go_on_from_header(job);
-    else if (job->next_work == CODEC_DECODE)
-        executor_submit(job->executor, task, job->plan->graph);
-    else
-        job_review(job, NULL);
+    hand_on(job, succeeded);
     progress_rest();
 }

@@ -1,6 +1,9 @@
 /* Where a job runs, and what it needs there. */
 #include "engine/job.h"
 
+#include "codec/differ.h"
+#include "codec/frames.h"
+
 /* Work goes to the first pool of whose time limit it is predicted to take at most this share. */
 static const double LIMIT_SHARE = 0.5;
 static const double PROBE_MS = 1, ALPHA_MS_PER_PIXEL = 5e-6;
@@ -16,11 +19,14 @@ static bool plan_for(Job *job, Executor *executor, GError **error) {
     const GpuDecoding gpu_decoding = job->engine->options.gpu_decoding;
     PlanOptions options = {.backend = backend,
                            .decodes_on_cpu =
-                               gpu_decoding == GPU_DECODING_NEVER || job->decodes_on_cpu,
+                               gpu_decoding == GPU_DECODING_NEVER || job->decodes_on_cpu || job->whole || job_is_whole(job),
                            .cpu_is_idle = has_idle_processor(job->engine),
                            .max_pixels = job->engine->options.max_pixels,
-                           .encode = backend->runs_codecs && !job->needs_cpu_encoders,
-                           .answers = job->answers};
+.max_frames = job->engine->options.max_frames,
+.max_total_pixels = job->engine->options.max_total_pixels,
+.encode = backend->runs_codecs && !job->needs_cpu_encoders,
+                           .answers = job->answers,
+.encoding = job->encoding};
     memcpy(options.hints, job->hints, sizeof options.hints);
     plan_free(job->plan);
     VideoPool *video_pool = options.decodes_on_cpu ? NULL : job_choose_video_pool(job, executor);
@@ -121,14 +127,14 @@ static double predict_codecs_ms(const Job *job) {
     const Plan *plan = job->plan;
     double milliseconds = 0;
     for (const PlanInput *input = plan->inputs; input < plan->inputs + plan->input_count; input++) {
-        const ImageHeader *header = &input->reader.header;
+        const ImageHeader *header = &input->header;
         if (plan_input_needs_cpu(input))
             milliseconds += codec_pace_predict_ms(&engine->decoding_paces[header->format],
                                                   (double)header->width * header->height);
     }
     for (int32_t index = 0; !plan->asks && index < plan->result_count; index++) {
         const PlanResult *result = &plan->results[index];
-        if (!result->encoded)
+        if (plan_result_needs_cpu(result))
             milliseconds += codec_pace_predict_ms(encoding_pace(engine, &result->encoding),
                                                   (double)result->width * result->height);
         else if (result->lacks_alpha)
@@ -148,7 +154,8 @@ static void choose_codec_pool(Job *job, double milliseconds) {
     job->codecs = &engine->codec_pools[job->quickest_pool];
     while (milliseconds * 1000 > (double)job->codecs->time_limit * LIMIT_SHARE)
         job->codecs++;
-    job->codec_load = load_on(job, &job->codecs->backlog, milliseconds, engine->options.threads);
+    const double frames = job->is_probed && job_is_whole(job) ? job_header(job)->frames : 1;
+    job->codec_load = load_on(job, &job->codecs->backlog, frames * milliseconds, engine->options.threads);
 }
 
 void job_demote(Job *job) {
@@ -163,11 +170,11 @@ static size_t cpu_codec_bytes(const Plan *plan) {
     size_t decoding = 0, encoding = 0;
     for (const PlanInput *input = plan->inputs; input < plan->inputs + plan->input_count; input++) {
         if (input->decoding == DECODING_ON_CPU)
-            decoding = MAX(decoding, codec_decode_bytes(input->reader.file, &input->reader.header));
+            decoding = MAX(decoding, codec_decode_bytes(input->file, &input->header));
     }
     for (int32_t index = 0; !plan->asks && index < plan->result_count; index++) {
         const PlanResult *result = &plan->results[index];
-        if (!result->encoded)
+        if (plan_result_needs_cpu(result))
             encoding += codec_encode_bytes(&result->output.image, &result->encoding);
         else if (result->lacks_alpha)
             encoding += codec_alpha_bytes(&result->alpha.image);
@@ -177,7 +184,9 @@ static size_t cpu_codec_bytes(const Plan *plan) {
 
 static bool check_claim(const Job *job, const Claim *claim, GError **error) {
     const ImageHeader *header = job_header(job);
-    const size_t limit = job->engine->admission.host_limit;
+    const Admission *admission = &job->engine->admission;
+    const bool has_half = claim->is_whole || claim->is_part;
+    const size_t limit = has_half ? admission_half(admission) : admission->host_limit;
     if (claim->host_bytes <= limit)
         return true;
     g_autofree char *what = job->is_probed ? g_strdup_printf("%dx%d", header->width, header->height)
@@ -185,9 +194,9 @@ static bool check_claim(const Job *job, const Claim *claim, GError **error) {
     g_autofree char *needed = g_format_size_full(claim->host_bytes, G_FORMAT_SIZE_IEC_UNITS);
     g_autofree char *allowed = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
     return fail(error, ERROR_IMAGE_TOO_LARGE,
-                "this %s image needs %s of memory and jobs may use %s; send a smaller image or "
+                "this %s image needs %s of memory and %s may use %s; send a smaller image or "
                 "raise host-memory",
-                what, needed, allowed);
+                what, needed, has_half ? "files of many frames" : "jobs", allowed);
 }
 
 bool job_plan_probe(Job *job, Claim *claim, GError **error) {
@@ -197,6 +206,35 @@ bool job_plan_probe(Job *job, Claim *claim, GError **error) {
         claim->host_bytes =
             MAX(claim->host_bytes, codec_probe_bytes(input->header.format, input->file));
     return check_claim(job, claim, error);
+}
+
+/* The plan is the first frame's. Its parts claim what they need to run, and this is what they leave
+ * behind for a round. */
+static void claim_whole(Job *job, Claim *claim) {
+    const size_t window_share = 64, results_share = 8, results_per_input = 4, least_window = 16;
+    const Engine *engine = job->engine;
+    const ImageHeader *header = job_header(job);
+    size_t canvas_bytes = 0;
+    for (int32_t index = 0; index < job->plan->result_count; index++) {
+        const PlanResult *result = &job->plan->results[index];
+        const Image canvas = differ_canvas(result->width, result->height);
+        canvas_bytes += image_bytes(&canvas);
+    }
+    const size_t limit = engine->admission.host_limit;
+    /* A later page may be far larger than the first. */
+    const size_t frame_bytes = header->largest_frame_bytes +
+        MAX(job->host_bytes + 2 * canvas_bytes, 3 * header->largest_frame_bytes);
+    job->window = (int32_t)CLAMP(limit / window_share / frame_bytes, 1,
+                                 MAX(least_window, (size_t)engine->options.threads));
+    job->window = MIN(job->window, header->frames);
+    job->result_room = MIN((1 << 20) + results_per_input * job->inputs->file.size, limit / results_share);
+    job->steps_load = (Load){0};
+    job->host_bytes = 0;
+    *claim = (Claim){.link.data = job,
+                     .host_bytes = frame_reader_bytes(job->inputs->file, header) +
+                                   (size_t)job->window * frame_bytes + 3 * canvas_bytes + job->result_room,
+                     .is_slow = true,
+                     .is_whole = true};
 }
 
 bool job_plan(Job *job, Claim *claim, GError **error) {
@@ -222,6 +260,7 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     *claim = (Claim){.link.data = job,
                      .host_bytes = job->host_bytes + job->kept_bytes + cpu_codec_bytes(job->plan),
                      .is_slow = is_slow || waits_for_video,
+.is_part = job->whole != NULL,
                      .arena = arena,
                      .device_bytes = workspace_bytes(job)};
     if (job->plan->inputs->decoding == DECODING_ON_DEVICE && !is_slow) {
@@ -230,5 +269,7 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     }
     if (graph_has_serial_pass(job->plan->graph) && !is_slow)
         claim->serial_share = &job->engine->admission.serial_shares[executor->backend->index];
+    if (job_is_whole(job))
+        claim_whole(job, claim);
     return check_claim(job, claim, error);
 }

@@ -52,7 +52,7 @@ static bool take_stream(Job *job, int32_t index) {
     const Image stream = output_of(job, index);
     const StreamHeader *header = (const StreamHeader *)stream.data;
     Encoded file = {stream.data + sizeof *header, header->bytes};
-    if (header->suits_the_cpu) {
+    if (header->suits_the_cpu || plan_found_palette(job->plan, &job->plan->results[index])) {
         job->engine->declines[STAGE_ENCODE][encoding->format]++;
         job->hints[index].needs_cpu = true;
         return false;
@@ -74,9 +74,7 @@ static bool take_stream(Job *job, int32_t index) {
     return true;
 }
 
-/* Takes the body of a result that is to be written at another quality. */
-static bool check_size(Job *job, int32_t index) {
-    PlanResult *result = &job->plan->results[index];
+bool job_check_size(Job *job, int32_t index, PlanResult *result) {
     QualitySearch *search = &job->hints[index].search;
     GBytes **body = &job->results[index].body;
     const int32_t tried = result->encoding.quality;
@@ -94,21 +92,27 @@ static bool check_size(Job *job, int32_t index) {
 
 static Next review_results(Job *job) {
     const Plan *plan = job->plan;
-    bool repeats = false, lacks_bodies = false;
+    bool repeats = false, lacks_bodies = false, needs_palette = false;
     for (int32_t index = 0; index < plan->result_count; index++) {
         if (!job->results[index].body && plan->results[index].encoded)
             repeats |= !take_stream(job, index);
-        lacks_bodies |= !job->results[index].body;
+        lacks_bodies |= !job->results[index].body && plan_result_is_file(&plan->results[index]);
     }
     if (lacks_bodies)
         return repeats ? NEXT_REPEAT : NEXT_ENCODE;
     for (int32_t index = 0; index < plan->result_count; index++) {
-        if (!check_size(job, index))
+        PlanResult *result = &plan->results[index];
+        if (result->joining != JOINING_NONE)
+            continue;
+        if (!job_check_size(job, index, result))
             return NEXT_FAIL;
-        repeats |= !job->results[index].body && plan->results[index].encoded;
-        lacks_bodies |= !job->results[index].body;
+        if (job->results[index].body)
+            continue;
+        repeats |= result->encoded;
+        needs_palette |= result->encoding.has_palette;
+        lacks_bodies = true;
     }
-    return repeats ? NEXT_ENCODE_AGAIN : lacks_bodies ? NEXT_ENCODE : NEXT_FINISH;
+    return needs_palette ? NEXT_REPEAT : repeats ? NEXT_ENCODE_AGAIN : lacks_bodies ? NEXT_ENCODE : NEXT_FINISH;
 }
 
 static Next review(Job *job, const GError *failure) {
@@ -130,7 +134,7 @@ static Next review(Job *job, const GError *failure) {
     }
     if (!job->plan->asks)
         return review_results(job);
-    if (!job->pipeline) {
+    if (!job->pipeline || job_shares_answers(job)) {
         job->results[0].body = plan_answer(job->plan);
         return NEXT_FINISH;
     }
@@ -150,9 +154,11 @@ static void finish(Job *job) {
         else
             other_bytes += file.size;
         job->results[index] = (JobResult){planned->name, body, planned->encoding.format,
-                                          planned->width, planned->height};
+                                          planned->width, planned->height, 1, planned->dropped};
     }
-    if (stream_bytes > 0)
+    if (job->whole) /* which reads the part's memory, and has claimed it */
+        stream_bytes = other_bytes = 0;
+    else if (stream_bytes > 0)
         stream_bytes = job->host_bytes =
             host_pool_shrink(job->engine->pool, job->host_memory, job->host_bytes, stream_bytes);
     else

@@ -2,11 +2,13 @@
 #include "engine/job.h"
 
 static bool probe_and_choose(Job *job, Input *input, Metadata *found, GError **error) {
-    return codec_probe(input->header.format, input->file, 0,
-                       job->choose ? READ_METADATA : READ_HEADER_ALONE, &input->header, found,
-                       error) &&
-           (!job->choose ||
-            job->choose(job->choice_context, &input->header, &job->pipeline, error));
+    const Format format = input->header.format;
+    if (!codec_probe(format, input->file, 0, job->choose ? READ_METADATA : READ_HEADER_ALONE,
+                     &input->header, found, error) ||
+        (job->choose && !job->choose(job->choice_context, &input->header, &job->pipeline, error)))
+        return false;
+    return input->header.frames == 1 || !input_is_taken_whole(job->pipeline, format) ||
+           codec_probe(format, input->file, ALL_FRAMES, READ_HEADER_ALONE, &input->header, NULL, error);
 }
 
 bool job_probe(Job *job, GError **error) {

@@ -55,7 +55,7 @@ static GBytes *encoded_result(const Plan *plan, GError **error) {
     const PlanResult *result = &plan->results[0];
     Image output = graph_image(plan->graph, result->output);
     if (!result->encoded)
-        return codec_encode(&output, &result->encoding, error);
+        return plan_encode_on_cpu(plan, result, error);
     size_t bytes = ((const StreamHeader *)output.data)->bytes;
     return g_bytes_new(output.data + sizeof(StreamHeader), MIN(bytes, stream_capacity(&output)));
 }

@@ -20,22 +20,23 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
         "png", NULL, "PNG", "image/png", {".png"},
         /* The rest is left to libpng, so that a mangled file is called damaged. */
         {STARTS("\x89PNG")},
-        .is_read = true, .is_written = true,
+        .is_read = true, .has_frames = true, .is_written = true,
         .max_side = UINT16_MAX, .holds_alpha = true, .holds_16_bits = true,
-        .suits_graphics = true, .is_universal = true,
+        .holds_1_bit = true, .suits_graphics = true, .is_universal = true,
     },
     [FORMAT_WEBP] = {
         "webp", NULL, "WebP", "image/webp", {".webp"},
         {STARTS("RIFF????WEBP")},
-        .is_read = true, .is_written = true, NEEDS(HAVE_WEBP, "libwebp-dev"),
+        .is_read = true, .has_frames = true, .is_written = true, NEEDS(HAVE_WEBP, "libwebp-dev"),
         .max_side = 16383, .holds_alpha = true, .stores_grey_as_rgb = true,
         .is_lossy = true, .has_lossless_mode = true,
     },
     [FORMAT_GIF] = {
         "gif", NULL, "GIF", "image/gif", {".gif"},
         {STARTS("GIF87a"), STARTS("GIF89a")},
-        .is_read = true, .written_as = FORMAT_PNG, NEEDS(HAVE_GIF, "libgif-dev"),
-        .suits_graphics = true,
+        .is_read = true, .has_frames = true, .is_written = true, .written_as = FORMAT_PNG,
+        .max_side = UINT16_MAX, .holds_alpha = true, .stores_grey_as_rgb = true,
+        .is_indexed = true, .suits_graphics = true,
     },
     [FORMAT_CAMERA_RAW] = {
         NULL, NULL, "a camera's raw file", "image/x-dcraw",
@@ -50,11 +51,12 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
         {STARTS("II*\0"), STARTS("MM\0*"), STARTS("II+\0"), STARTS("MM\0+")},
         .is_read = true, .is_written = true, NEEDS(HAVE_TIFF, "libtiff-dev"),
         .max_side = UINT16_MAX, .holds_alpha = true, .holds_16_bits = true,
+        .holds_1_bit = true, .has_frames = true, .has_pages = true,
     },
     [FORMAT_AVIF] = {
         "avif", NULL, "AVIF", "image/avif", {".avif"},
         .brands = "avif" "avis",
-        .is_read = true, .is_written = true, NEEDS(HAVE_AVIF, "libavif-dev"),
+        .is_read = true, .has_frames = true, .is_written = true, NEEDS(HAVE_AVIF, "libavif-dev"),
         /* libavif, and so most viewers, read no more pixels than a square of this side has. */
         .max_side = 16384, .holds_alpha = true,
         .is_lossy = true, .has_lossless_mode = true,
@@ -85,7 +87,7 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
     [FORMAT_JXL] = {
         "jxl", NULL, "JPEG XL", "image/jxl", {".jxl"},
         {STARTS("\xff\x0a"), STARTS("????JXL \r\n")},
-        .is_read = true, .is_written = true, NEEDS(HAVE_JXL, "libjxl-dev"),
+        .is_read = true, .has_frames = true, .is_written = true, NEEDS(HAVE_JXL, "libjxl-dev"),
         .max_side = UINT16_MAX, .holds_alpha = true, .holds_16_bits = true,
         .is_lossy = true, .has_lossless_mode = true,
     },

@@ -28,12 +28,15 @@ typedef struct {
 
     bool is_read, is_written;
     const char *missing_package; /* the library that this build lacks for either, or NULL */
-    Format written_as;           /* if it is not written itself */
+    Format written_as;           /* what a still of it becomes unasked, if not itself */
 
     int32_t max_side;
     bool holds_alpha, holds_16_bits;
+    bool holds_1_bit;
+    bool has_frames, has_pages; /* a file may have several; they are then no animation */
     bool stores_grey_as_rgb;
     bool is_lossy, has_lossless_mode; /* `quality` applies; `lossless` can turn that off */
+    bool is_indexed;                  /* it has nothing but a palette */
     bool suits_graphics;              /* as an input, it should not become a JPEG unasked */
     bool is_universal;                /* a client that accepts any image can show it */
     bool is_vector;                   /* it is drawn at whatever size its header is given */
@@ -57,7 +60,7 @@ static inline const char *format_extension(Format format) {
 
 /* The format of a result when none is asked for. */
 static inline Format format_written_as(Format input) {
-    return FORMATS[input].is_written ? input : FORMATS[input].written_as;
+    return FORMATS[input].is_written && !FORMATS[input].is_indexed ? input : FORMATS[input].written_as;
 }
 
 /* These give FORMAT_NONE if there is none. A name may be in any case. */

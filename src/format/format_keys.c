@@ -3,7 +3,8 @@
 /* clang-format off */
 const char *const FORMAT_KEYS[FORMAT_KEY_COUNT] = {
     "jpeg.quality", "jpeg.subsampling", "jpeg.optimize", "jpeg.progressive", "jpeg.effort",
-    "png.progressive", "png.effort",
+    "png.progressive", "png.effort", "png.palette", "png.colors",
+    "gif.colors",
     "webp.quality", "webp.lossless", "webp.effort",
     "tiff.effort",
     "avif.quality", "avif.subsampling", "avif.lossless", "avif.effort",

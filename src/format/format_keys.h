@@ -3,7 +3,7 @@
 
 #include "format/format.h"
 
-enum { FORMAT_KEY_COUNT = 18 };
+enum { FORMAT_KEY_COUNT = 21 };
 
 /* A format has one for each plain key that its encoder reads. */
 extern const char *const FORMAT_KEYS[FORMAT_KEY_COUNT];

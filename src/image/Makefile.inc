@@ -15,6 +15,7 @@ libprismd_a_SOURCES += src/image/jpeg_encoding.h
 libprismd_a_SOURCES += src/image/jpeg_quantising.h
 libprismd_a_SOURCES += src/image/map.h
 libprismd_a_SOURCES += src/image/median.h
+libprismd_a_SOURCES += src/image/palette.h
 libprismd_a_SOURCES += src/image/place.h
 libprismd_a_SOURCES += src/image/png_decoding.h
 libprismd_a_SOURCES += src/image/png_encoding.h

@@ -24,6 +24,7 @@ typedef struct {
 struct Graph {
     GArray *buffers;
     GArray *nodes;
+    GSList *constants;
     size_t space_bytes[SPACE_COUNT];
     uint32_t irregularity;
 };
@@ -55,6 +56,7 @@ void graph_free(Graph *graph) {
     drop_steps(graph);
     g_array_unref(graph->buffers);
     g_array_unref(graph->nodes);
+    g_slist_free_full(graph->constants, g_aligned_free);
     g_free(graph);
 }
 
@@ -79,6 +81,12 @@ View graph_add_file(Graph *graph, const uint8_t *data, size_t bytes) {
     Image file = image_of_bytes(bytes);
     file.data = (uint8_t *)data;
     return graph_borrow(graph, file);
+}
+
+View graph_add_constant(Graph *graph, Image shape) {
+    shape.data = g_aligned_alloc(1, align_up(image_bytes(&shape), ARENA_ALIGNMENT), ARENA_ALIGNMENT);
+    graph->constants = g_slist_prepend(graph->constants, shape.data);
+    return graph_borrow(graph, shape);
 }
 
 void graph_keep(Graph *graph, View view) {

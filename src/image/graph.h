@@ -30,6 +30,8 @@ View graph_add_image(Graph *graph, Space space, Image shape);
 View graph_borrow(Graph *graph, Image image);
 /* Likewise for a file's bytes, which may have any alignment. */
 View graph_add_file(Graph *graph, const uint8_t *data, size_t bytes);
+/* Likewise for memory that the graph owns, and that the caller fills at once. */
+View graph_add_constant(Graph *graph, Image shape);
 /* Keeps the view's buffer intact after the last step. */
 void graph_keep(Graph *graph, View view);
 /* Likewise, and shares its memory with no other, so that graph_restart leaves room as before. */

@@ -4,7 +4,8 @@
 
 #include "image/binning.h"
 
-typedef enum { TONE_EQUALIZE, TONE_STRETCH, TONE_OTSU } ToneMethod;
+/* The last gives the 32-bit counts in place of a table. */
+typedef enum { TONE_EQUALIZE, TONE_STRETCH, TONE_OTSU, TONE_COUNTS } ToneMethod;
 
 typedef struct {
     ToneMethod method;
@@ -121,9 +122,21 @@ PORTABLE void tone_fill_table(ToneMethod method, const ToneSurvey *survey, const
                                : level > survey->last_black ? top
                                                             : 0;
         darker += range->counts[level];
-        if (top == UINT8_MAX)
+        if (method == TONE_COUNTS)
+            ((uint32_t *)table)[level] = range->counts[level];
+        else if (top == UINT8_MAX)
             table[level] = (uint8_t)entry;
         else
             ((uint16_t *)table)[level] = (uint16_t)entry;
     }
+}
+
+/* All of that in one thread. */
+PORTABLE void tone_make_table(ToneMethod method, const uint32_t *counts, uint32_t bins,
+                              uint8_t *table) {
+    const LevelRange levels = {counts, bins - 1, 0, bins, {0, 0}};
+    ToneSurvey survey = tone_survey(&levels);
+    if (method == TONE_OTSU)
+        survey.last_black = otsu_split(&levels, survey.all).last_black;
+    tone_fill_table(method, &survey, &levels, table);
 }

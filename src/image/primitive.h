@@ -24,6 +24,8 @@ typedef enum {
     PRIMITIVE_TENSOR,      /* planes to a dense array */
     PRIMITIVE_STATISTICS,  /* planes to an answer for the host */
     PRIMITIVE_BOUNDS,      /* likewise */
+    PRIMITIVE_PALETTE,     /* planes to a palette, for the next one's operand */
+    PRIMITIVE_DITHER,      /* planes to indices */
     PRIMITIVE_SITE_FILTER, /* only on a GPU */
     PRIMITIVE_JPEG_DECODE, /* bytes to planes; only where Backend.runs_codecs */
     PRIMITIVE_PNG_DECODE,  /* likewise */

@@ -14,6 +14,7 @@
 #include "image/jpeg_encoding.h"
 #include "image/map.h"
 #include "image/median.h"
+#include "image/palette.h"
 #include "image/place.h"
 #include "image/png_decoding.h"
 #include "image/png_encoding.h"
@@ -59,6 +60,7 @@ typedef struct {
         Clahe clahe;
         Tensor tensor;
         Bounds bounds;
+        Indexing indexing;
         SiteFilter site_filter;
         JpegDecoding jpeg_decoding;
         JpegEncoding jpeg_encoding;

@@ -14,15 +14,13 @@ typedef struct {
     bool raw;
     bool skips[FORMAT_COUNT];
     double max_source_megapixels, max_frame_megapixels;
-    int64_t max_source_bytes;
+    int64_t max_source_bytes, max_frames;
 
     int64_t expires; /* in Unix seconds */
     char *file_name; /* any bytes; NULL to follow the source's */
     bool is_attachment;
 
-    /* Checked, and then without effect: there are no animations or embedded thumbnails. */
-    int64_t max_frames;
-    bool enforces_thumbnail;
+    bool enforces_thumbnail; /* checked, and then without effect */
 } UrlOptions;
 
 /* imgproxy's defaults. */

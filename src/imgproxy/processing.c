@@ -122,6 +122,7 @@ static bool flatten_and_pad(const ProcessingOperation *self, const Geometry *geo
     const bool flattens = processing->background.given || !self->format->holds_alpha;
     const uint8_t *colour =
         processing->background.given ? processing->background.rgba : canvas->background;
+    canvas->hides_alpha = flattens && !processing->background.given && canvas_has_alpha(canvas);
     if (flattens)
         canvas_flatten(canvas, colour);
 

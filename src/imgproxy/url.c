@@ -35,8 +35,8 @@ static void apply_hints(Processing *processing, Hints hints) {
         processing->width = llround((double)processing->width / processing->dpr);
 }
 
-static Format first_accepted(const bool *formats, const char *accept) {
-    if (accept && formats[FORMAT_AVIF] && strstr(accept, "image/avif"))
+static Format first_accepted(const bool *formats, const char *accept, bool is_animated) {
+    if (accept && !is_animated && formats[FORMAT_AVIF] && strstr(accept, "image/avif"))
         return FORMAT_AVIF;
     return accept && formats[FORMAT_WEBP] && strstr(accept, "image/webp") ? FORMAT_WEBP
                                                                           : FORMAT_NONE;
@@ -125,8 +125,7 @@ static bool read_path(const Dialect *dialect, const char *path, ParsedUrl *url, 
         return false;
     /* So far, only the hints have set options. */
     const Processing *hinted = &url->options.processing;
-    url->key = g_strdup_printf("%s %d %d %.17g %" PRId64 " %s", dialect->digest, url->offered,
-                               url->enforced, hinted->dpr, hinted->width, signed_part);
+    url->key = g_strdup_printf("%s %d %d %d %d %.17g %" PRId64 " %s", dialect->digest, url->offered[0], url->offered[1], url->enforced[0], url->enforced[1], hinted->dpr, hinted->width, signed_part);
     g_auto(GStrv) segments = g_strsplit(signed_part + 1, "/", -1);
     char **rest = read_options(dialect, segments, &url->options, error);
     return rest && read_source(dialect, rest, url, error);
@@ -136,9 +135,11 @@ ParsedUrl *imgproxy_url_parse(const Dialect *dialect, const char *path, Hints hi
                               GError **error) {
     g_autoptr(ParsedUrl) url = g_new(ParsedUrl, 1);
     *url = (ParsedUrl){.options = options_default(),
-                       .offered = first_accepted(dialect->offers, hints.accept),
-                       .enforced = first_accepted(dialect->enforces, hints.accept),
                        .output = pipeline_ref(dialect->output)};
+    for (int is_animated = 0; is_animated < 2; is_animated++) {
+        url->offered[is_animated] = first_accepted(dialect->offers, hints.accept, is_animated);
+        url->enforced[is_animated] = first_accepted(dialect->enforces, hints.accept, is_animated);
+    }
     if (dialect->takes_hints)
         apply_hints(&url->options.processing, hints);
     if (!read_path(dialect, path, url, error))

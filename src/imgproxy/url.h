@@ -12,8 +12,9 @@ typedef struct {
     char *source;      /* a URL */
     bool hides_source; /* the settings added to what the client wrote, and that may be private */
     UrlOptions options;
-    Format offered;  /* for a URL that names no format; FORMAT_NONE if the client takes none */
-    Format enforced; /* likewise, for one that does */
+    /* By whether the source is animated. */
+    Format offered[2];  /* for a URL that names no format; FORMAT_NONE if the client takes none */
+    Format enforced[2]; /* likewise, for one that does */
     Pipeline *output;
     char *key; /* links with equal keys and sources ask for the same result */
 } ParsedUrl;

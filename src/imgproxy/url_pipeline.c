@@ -5,14 +5,28 @@
 
 #include <math.h>
 
-static bool admits(const ParsedUrl *url, const ImageHeader *header, GError **error) {
+/* An animation's frames count together, unless there is a limit for each. */
+static bool admits(const ParsedUrl *url, const ImageHeader *header, int32_t frames, GError **error) {
     const UrlOptions *options = &url->options;
-    return (double)header->width * header->height <= options->max_source_megapixels * 1e6 ||
-           options->max_source_megapixels == 0 ||
+    const bool is_for_each = frames > 1 && options->max_frame_megapixels > 0;
+    const double limit = is_for_each ? options->max_frame_megapixels : options->max_source_megapixels;
+    return (double)header->width * header->height * (is_for_each ? 1 : frames) <= limit * 1e6 ||
+           limit == 0 ||
            fail(error, ERROR_IMAGE_TOO_LARGE,
-                "the source is %dx%d, and max_src_resolution is %g megapixels; raise it in the "
-                "preset named default",
-                header->width, header->height, options->max_source_megapixels);
+                "the source is %dx%d%s, and %s is %g megapixels; raise it in the preset named default",
+                header->width, header->height, frames > 1 ? " in each of its frames" : "",
+                is_for_each ? "max_animation_frame_resolution" : "max_src_resolution", limit);
+}
+
+static bool holds_animation(Format format) {
+    return format == FORMAT_GIF || format == FORMAT_WEBP;
+}
+
+/* libvips takes an animated PNG for a still. */
+static int32_t frames_to_read(const ParsedUrl *url, const ImageHeader *header) {
+    return header->sequence == SEQUENCE_ANIMATION && header->format != FORMAT_PNG
+               ? (int32_t)MIN(header->frames, url->options.max_frames)
+               : 1;
 }
 
 /* No drawing is written, so one that is asked for as such is sent as it is. */
@@ -34,15 +48,20 @@ static bool may_be_transparent(const Processing *processing, const ImageHeader *
  * a client that asks for it also shows what it would otherwise get. */
 static Format choose_format(const ParsedUrl *url, const ImageHeader *header) {
     const Format named = url->options.format;
-    if (named != FORMAT_NONE && url->enforced != FORMAT_NONE)
-        return url->enforced;
-    if (named != FORMAT_NONE &&
-        (FORMATS[named].is_written || FORMATS[named].written_as == FORMAT_PNG))
-        return format_written_as(named);
-    if (url->offered != FORMAT_NONE)
-        return url->offered;
-    if (header->format == FORMAT_JPEG)
-        return FORMAT_JPEG;
+    const bool is_animated = frames_to_read(url, header) > 1;
+    const Format enforced = url->enforced[is_animated], offered = url->offered[is_animated];
+    if (named != FORMAT_NONE && enforced != FORMAT_NONE)
+        return enforced;
+    if (named != FORMAT_NONE && FORMATS[named].is_written)
+        return named;
+    if (named != FORMAT_NONE && FORMATS[named].written_as == FORMAT_PNG)
+        return FORMAT_PNG;
+    if (offered != FORMAT_NONE)
+        return offered;
+    if (header->format == FORMAT_JPEG || header->format == FORMAT_GIF)
+        return header->format;
+    if (is_animated)
+        return FORMAT_GIF;
     return FORMATS[header->format].suits_graphics ||
                    may_be_transparent(&url->options.processing, header)
                ? FORMAT_PNG
@@ -82,11 +101,12 @@ static bool shrink(EncodeOptions *encoding, double excess) {
 bool imgproxy_url_pipeline(const ParsedUrl *url, const ImageHeader *header, const Site *site,
                            Pipeline **pipeline, GError **error) {
     const UrlOptions *options = &url->options;
-    if (!admits(url, header, error))
+    const Format format = choose_format(url, header);
+    const int32_t frames = holds_animation(format) ? frames_to_read(url, header) : 1;
+    if (!admits(url, header, frames, error))
         return false;
     if (skips(url, header))
         return true;
-    const Format format = choose_format(url, header);
     if (options->format == FORMAT_SVG || !format_can_write(format))
         return fail(error, ERROR_UNENCODABLE,
                     "this build cannot write that format; ask for jpg or png");
@@ -97,6 +117,8 @@ bool imgproxy_url_pipeline(const ParsedUrl *url, const ImageHeader *header, cons
         .format = format,
         .quality = quality,
         .subsampling = subsampling_at(quality),
+        .colours = header->has_palette ? 1 << MIN(header->bits, 8) : 0,
+        .max_frames = frames,
         .limit = {(size_t)options->max_bytes, shrink},
         .keeps_tags = !options->strips_metadata,
         .keeps_profile = !options->strips_profile,

@@ -17,6 +17,7 @@ libprismd_a_SOURCES += src/ops/median.c
 libprismd_a_SOURCES += src/ops/morphology.c
 libprismd_a_SOURCES += src/ops/operation.c src/ops/operation.h
 libprismd_a_SOURCES += src/ops/pad.c
+libprismd_a_SOURCES += src/ops/palette.c src/ops/palette.h
 libprismd_a_SOURCES += src/ops/pixelate.c
 libprismd_a_SOURCES += src/ops/quantise.c src/ops/quantise.h
 libprismd_a_SOURCES += src/ops/question.h

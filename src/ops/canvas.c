@@ -345,3 +345,16 @@ View canvas_host_pixels(Canvas *canvas) {
     unload(canvas);
     return canvas->view;
 }
+
+View canvas_download(const Canvas *canvas, View view) {
+    if (!canvas->on_device)
+        return view;
+    const View copy = graph_add_image(canvas->graph, SPACE_HOST, view.image);
+    graph_add_step(canvas->graph, &(Step){.primitive = PRIMITIVE_DOWNLOAD}, view, copy, NULL);
+    return copy;
+}
+
+void canvas_pick_channel(Canvas *canvas, int32_t channel) {
+    canvas->view = view_planes(canvas_planes(canvas), channel, 1);
+    canvas->channels = 1;
+}

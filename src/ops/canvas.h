@@ -26,6 +26,9 @@ typedef struct {
     View tables;
 } Pending;
 
+/* Adds one frame's answer to that of the frames before it. */
+typedef void AnswerMerger(const Image *total, const Image *answer);
+
 typedef struct {
     Graph *graph;
     bool on_device;        /* steps run in the back end's own memory */
@@ -33,7 +36,10 @@ typedef struct {
     uint64_t max_pixels;   /* of any image that a step makes */
     uint8_t background[4]; /* opaque; for margins that name no colour */
     const GSList *answers; /* see ops/question.h */
+    bool is_one_of_many;   /* frames, for which operations decide alike */
     bool asks;
+    AnswerMerger *merge;
+    bool hides_alpha;    /* it was flattened only because the result's format has none */
     bool has_new_shades; /* a filter has mixed pixels, so flat colours are flat no longer */
 
     /* What operations see. */
@@ -87,6 +93,8 @@ static inline bool colour_is_grey(const uint8_t colour[3]) {
 void canvas_start(Canvas *canvas, View decoded);
 /* Makes a canvas that has just been resampled stand for the larger picture that it was. */
 void canvas_stand_for(Canvas *canvas, int32_t width, int32_t height);
+/* Makes one plane of a canvas that has just been started a grey image. */
+void canvas_pick_channel(Canvas *canvas, int32_t channel);
 /* Runs what is pending, so that copies of the canvas do not each repeat it. */
 void canvas_settle(Canvas *canvas);
 bool canvas_has_alpha(const Canvas *canvas);
@@ -164,3 +172,5 @@ void canvas_flush(Canvas *canvas);
 /* The finished image, as planes in the workspace or as interleaved pixels in host memory. */
 View canvas_planes(Canvas *canvas);
 View canvas_host_pixels(Canvas *canvas);
+/* A step's result in host memory, copied there if need be. */
+View canvas_download(const Canvas *canvas, View view);

@@ -110,7 +110,9 @@ static void run_resampling(Canvas *canvas, ResampleFilter filter, ResampleScale 
                                      vertical};
     g_auto(PreparedStep) resampling = {{.primitive = PRIMITIVE_RESAMPLE}, NULL};
     resampling.table = resample_prepare(&request, &resampling.step.resample);
+    const bool had_new_shades = canvas->has_new_shades;
     reshape(canvas, &resampling, horizontal.window_size, vertical.window_size);
+    canvas->has_new_shades = had_new_shades || filter != RESAMPLE_NEAREST;
 }
 
 /* A reduced side is rounded up, so the picture ends inside its last sample. On a mirrored axis that

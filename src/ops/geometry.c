@@ -59,6 +59,10 @@ static bool lower_crop(Canvas *canvas, const Value *values, GError **error) {
     return true;
 }
 
+static bool crop_only_moves(const Value *values) {
+    return !gravity_is_smart(&values[CROP_GRAVITY]);
+}
+
 const Operation OPERATION_CROP = {
     .name = "crop",
     .summary = "Keeps a window of the image",
@@ -72,6 +76,7 @@ const Operation OPERATION_CROP = {
     .example = "crop:110:110:gravity=smart",
     .arguments = ARGUMENTS(CROP_ARGUMENTS),
     .check = check_crop,
+    .only_moves = crop_only_moves,
     .lower = lower_crop,
 };
 
@@ -88,10 +93,15 @@ static bool lower_flip(Canvas *canvas, const Value *values, GError **error G_GNU
     return true;
 }
 
+static bool flip_only_moves(const Value *values G_GNUC_UNUSED) {
+    return true;
+}
+
 const Operation OPERATION_FLIP = {
     .name = "flip",
     .summary = "Mirrors the image",
     .example = "flip",
     .arguments = ARGUMENTS(FLIP_ARGUMENTS),
+    .only_moves = flip_only_moves,
     .lower = lower_flip,
 };

@@ -27,6 +27,9 @@ struct Operation {
     /* The size to which the operation scales the whole of such an image before all else, or 0x0 if
      * it does not. A drawing is drawn at that size. May be NULL. */
     Size (*scaled_source)(const Operation *self, const Value *values, Size source);
+    /* Whether it makes each pixel a copy of one of the image's, chosen without looking at any. Then
+     * it works on a palette's indices too. May be NULL. */
+    bool (*only_moves)(const Value *values);
     bool (*lower)(Canvas *canvas, const Value *values, GError **error);
     /* An operation made at run time is the first member of a larger struct, and has this in place
      * of `lower`. */

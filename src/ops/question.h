@@ -1,6 +1,7 @@
 /* Some geometry depends on the pixels, which planning cannot see. An operation that needs them asks
  * a question, and that ends the plan. The job runs it, and then plans again from the start: this
- * time the operation finds its answer. */
+ * time the operation finds its answer. The frames of an animation each answer, and all then get the
+ * one answer that those are merged into. */
 #pragma once
 
 #include "ops/canvas.h"
@@ -15,12 +16,8 @@ static inline const void *canvas_take_answer(Canvas *canvas) {
 }
 
 /* The answer becomes the canvas's view, in host memory. Nothing more may be done to the canvas. */
-static inline void canvas_ask(Canvas *canvas, View answer) {
+static inline void canvas_ask(Canvas *canvas, View answer, AnswerMerger *merge) {
     canvas->asks = true;
-    canvas->view = answer;
-    if (canvas->on_device) {
-        canvas->view = graph_add_image(canvas->graph, SPACE_HOST, answer.image);
-        graph_add_step(canvas->graph, &(Step){.primitive = PRIMITIVE_DOWNLOAD}, answer,
-                       canvas->view, NULL);
-    }
+    canvas->merge = merge;
+    canvas->view = canvas_download(canvas, answer);
 }

@@ -143,6 +143,11 @@ static bool lower_scaling(Canvas *canvas, Size frame, const Value *values, GErro
     return fit != FIT_CONTAIN || pad_to(canvas, frame, values, error);
 }
 
+static bool scaling_only_moves(const Value *values) {
+    return values[FILTER].keyword == RESAMPLE_NEAREST && values[FIT].keyword != FIT_CONTAIN &&
+           !gravity_is_smart(&values[GRAVITY]);
+}
+
 static bool lower_resize(Canvas *canvas, const Value *values, GError **error) {
     return lower_scaling(canvas, resize_frame(values), values, error);
 }
@@ -176,6 +181,7 @@ const Operation OPERATION_RESIZE = {
     .arguments = ARGUMENTS(RESIZE_ARGUMENTS),
     .check = check_scaling,
     .scaled_source = resize_scaled,
+    .only_moves = scaling_only_moves,
     .lower = lower_resize,
 };
 
@@ -210,5 +216,6 @@ const Operation OPERATION_THUMBNAIL = {
     .check = check_scaling,
     .least_source = thumbnail_source,
     .scaled_source = thumbnail_scaled,
+    .only_moves = scaling_only_moves,
     .lower = lower_thumbnail,
 };

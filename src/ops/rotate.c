@@ -20,9 +20,13 @@ static int32_t turned_side(int32_t side, int32_t other_side, double radians) {
     return side + 2 * (int32_t)ceil((extent - side) / 2);
 }
 
+static bool turns_by_quarters(const Value *values) {
+    return fmod(values[DEGREES].number, QUARTER_TURN) == 0;
+}
+
 static bool lower_rotate(Canvas *canvas, const Value *values, GError **error) {
     const double degrees = values[DEGREES].number, radians = degrees * (G_PI / 180);
-    if (fmod(degrees, QUARTER_TURN) == 0) {
+    if (turns_by_quarters(values)) {
         turn_by_quarters(canvas, (int32_t)degrees);
         return true;
     }
@@ -45,5 +49,6 @@ const Operation OPERATION_ROTATE = {
                "of `pad`.",
     .example = "rotate:20:204080",
     .arguments = ARGUMENTS(ROTATE_ARGUMENTS),
+    .only_moves = turns_by_quarters,
     .lower = lower_rotate,
 };

@@ -21,15 +21,6 @@ static Image miniature_shape(int32_t width, int32_t height) {
                         (int32_t)scale_side(height, side, longer), COLOURS, SAMPLE_U8);
 }
 
-static void ask_for_miniature(Canvas *canvas, const Image *shape) {
-    static const uint8_t MIDDLE_GREY[3] = {128, 128, 128};
-    canvas_resample(canvas, RESAMPLE_BOX, (Scaling){shape->width, {0, shape->width}},
-                    (Scaling){shape->height, {0, shape->height}});
-    canvas_flatten(canvas, MIDDLE_GREY);
-    canvas_finish(canvas, COLOURS, SAMPLE_U8);
-    canvas_ask(canvas, canvas_planes(canvas));
-}
-
 static int32_t sample_near(const Image *image, int32_t plane, int32_t x, int32_t y) {
     return image_row(image, plane,
                      clamp32(y, 0, image->height - 1))[clamp32(x, 0, image->width - 1)];
@@ -42,6 +33,30 @@ static int32_t plane_mean(const Image *image, int32_t plane) {
             sum += sample_near(image, plane, x, y);
     }
     return sum / (image->width * image->height);
+}
+
+/* Each pixel keeps the most unusual colour that it has had, so a subject leaves its trail. */
+static void keep_unusual(const Image *total, const Image *frame) {
+    const int32_t mean[COLOURS] = {plane_mean(frame, 0), plane_mean(frame, 1), plane_mean(frame, 2)};
+    for (int32_t y = 0; y < total->height; y++) {
+        for (int32_t x = 0; x < total->width; x++) {
+            int32_t gain = 0;
+            for (int32_t plane = 0; plane < COLOURS; plane++)
+                gain += abs(image_row(frame, plane, y)[x] - mean[plane]) -
+                        abs(image_row(total, plane, y)[x] - mean[plane]);
+            for (int32_t plane = 0; gain > 0 && plane < COLOURS; plane++)
+                image_row(total, plane, y)[x] = image_row(frame, plane, y)[x];
+        }
+    }
+}
+
+static void ask_for_miniature(Canvas *canvas, const Image *shape) {
+    static const uint8_t MIDDLE_GREY[3] = {128, 128, 128};
+    canvas_resample(canvas, RESAMPLE_BOX, (Scaling){shape->width, {0, shape->width}},
+                    (Scaling){shape->height, {0, shape->height}});
+    canvas_flatten(canvas, MIDDLE_GREY);
+    canvas_finish(canvas, COLOURS, SAMPLE_U8);
+    canvas_ask(canvas, canvas_planes(canvas), keep_unusual);
 }
 
 /* Skin of every shade lies in one small range of chroma (Chai and Ngan, 1999). */

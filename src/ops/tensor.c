@@ -60,9 +60,5 @@ View canvas_host_tensor(Canvas *canvas, const TensorForm *form) {
     const View tensor =
         graph_add_image(graph, canvas->on_device ? SPACE_WORKSPACE : SPACE_HOST, shape);
     graph_add_step(graph, &filter.step, planes, tensor, filter.table);
-    if (!canvas->on_device)
-        return tensor;
-    const View downloaded = graph_add_image(graph, SPACE_HOST, shape);
-    graph_add_step(graph, &(Step){.primitive = PRIMITIVE_DOWNLOAD}, tensor, downloaded, NULL);
-    return downloaded;
+    return canvas_download(canvas, tensor);
 }

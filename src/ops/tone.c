@@ -1,5 +1,6 @@
 /* The operations that depend on a histogram. */
 #include "ops/operation.h"
+#include "ops/question.h"
 
 /* Unlike canvas_straighten, this spends no step on clearing hidden colour, which is not counted. */
 static View straight_planes(Canvas *canvas) {
@@ -7,15 +8,49 @@ static View straight_planes(Canvas *canvas) {
     return canvas_planes(canvas);
 }
 
+static View run_histogram(Canvas *canvas, ToneMethod method, Image shape) {
+    const View planes = canvas_planes(canvas);
+    const View tables = graph_add_image(canvas->graph, SPACE_WORKSPACE, shape);
+    graph_add_step(canvas->graph, &(Step){.primitive = PRIMITIVE_HISTOGRAM, .histogram = {method}},
+                   planes, tables, NULL);
+    return tables;
+}
+
+static void add_counts(const Image *total, const Image *answer) {
+    uint32_t *counts = (uint32_t *)total->data;
+    const uint32_t *more = (const uint32_t *)answer->data;
+    for (size_t bin = 0; bin < image_bytes(total) / sizeof *counts; bin++)
+        counts[bin] += MIN(more[bin], UINT32_MAX - counts[bin]);
+}
+
+static View tables_from_counts(Canvas *canvas, ToneMethod method, const uint32_t *counts,
+                               Image shape) {
+    const View tables = graph_add_constant(canvas->graph, shape);
+    const Image filled = graph_image(canvas->graph, tables);
+    for (int32_t plane = 0; plane < shape.channels; plane++, counts += shape.width)
+        tone_make_table(method, counts, (uint32_t)shape.width, image_row(&filled, plane, 0));
+    if (!canvas->on_device)
+        return tables;
+    const View uploaded = graph_add_image(canvas->graph, SPACE_WORKSPACE, shape);
+    graph_add_step(canvas->graph, &(Step){.primitive = PRIMITIVE_UPLOAD}, tables, uploaded, NULL);
+    return uploaded;
+}
+
+/* With tables of its own for each frame, an animation would flicker. */
 static void apply_tone_tables(Canvas *canvas, ToneMethod method) {
     const View planes = straight_planes(canvas);
     const Binning binning = histogram_binning(&planes.image);
-    const View tables =
-        graph_add_image(canvas->graph, SPACE_WORKSPACE,
-                        image_planar(binning.bins, 1, binning.planes, canvas->type));
-    graph_add_step(canvas->graph, &(Step){.primitive = PRIMITIVE_HISTOGRAM, .histogram = {method}},
-                   planes, tables, NULL);
-    canvas_look_up(canvas, tables);
+    const Image tables = image_planar(binning.bins, 1, binning.planes, canvas->type);
+    if (!canvas->is_one_of_many) {
+        canvas_look_up(canvas, run_histogram(canvas, method, tables));
+        return;
+    }
+    const uint32_t *counts = canvas_take_answer(canvas);
+    const Image own_counts = image_planar(binning.bins, 1, binning.planes, SAMPLE_U32);
+    if (counts)
+        canvas_look_up(canvas, tables_from_counts(canvas, method, counts, tables));
+    else
+        canvas_ask(canvas, run_histogram(canvas, TONE_COUNTS, own_counts), add_counts);
 }
 
 static bool lower_equalize(Canvas *canvas, const Value *values G_GNUC_UNUSED,

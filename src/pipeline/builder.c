@@ -26,7 +26,11 @@ Pipeline *pipeline_build(const PipelineParts *parts) {
     if (!parts->keeps_tags)
         output[OUTPUT_DPI] = integer(0);
     output[OUTPUT_COLORSPACE] = keyword(parts->keeps_profile ? CHOICE_KEEP : 0);
-    output[OUTPUT_PAGE] = integer(0);
+    if (parts->colours > 0 && !output_value(output, FORMAT_PNG, OUTPUT_PALETTE)->given &&
+        !output_value(output, FORMAT_PNG, OUTPUT_COLORS)->given)
+        output[output_key_for(FORMAT_PNG, OUTPUT_COLORS)] = integer(parts->colours);
+    output[OUTPUT_PAGE] = (Value){0};
+    pipeline->max_frames = parts->max_frames;
     output[OUTPUT_MAX_BYTES] = integer((int32_t)MIN(parts->limit.bytes, INT32_MAX));
     pipeline->shrink = parts->limit.shrink;
     pipeline->keeps_copyright = parts->keeps_copyright;

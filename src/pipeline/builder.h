@@ -5,13 +5,14 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/size_limit.h"
 
-/* It reads the first page. */
 typedef struct {
     const Pipeline *defaults; /* gives the other output keys */
     Operation *operation;     /* the only one; it has no arguments, and is taken with its `free` */
     Format format;
     int32_t quality;
     Subsampling subsampling; /* unless the defaults have one for this format alone */
+    int32_t colours;         /* of a PNG, unless the defaults say otherwise; 0 for no palette */
+    int32_t max_frames;      /* at least 1; later ones are dropped */
     SizeLimit limit;
     bool keeps_tags, keeps_profile;
     bool keeps_copyright; /* EXIF's notice and artist, even without the other tags */

@@ -32,10 +32,11 @@ static bool stays_lossless(const EncodingFacts *facts, Format format) {
 static bool is_flat_graphic(const EncodingFacts *facts) {
     const ImageHeader *input = facts->input;
     const int64_t pixels = (int64_t)input->width * input->height;
+    const size_t frames = header_is_of_all_frames(input) ? (size_t)input->frames : 1;
     return (FORMATS[input->format].suits_graphics || input->is_lossless) &&
            !facts->canvas->has_new_shades && result_pixels(facts) == pixels &&
            facts->input_bytes > 0 &&
-           facts->input_bytes <=
+           facts->input_bytes / frames <=
                FLAT_GRAPHIC_FIXED_BYTES + (size_t)pixels / FLAT_GRAPHIC_PIXELS_PER_BYTE;
 }
 
@@ -85,11 +86,35 @@ static Format negotiate(const EncodingFacts *facts) {
     Acceptance possible = *facts->acceptance;
     if (facts->output[OUTPUT_LOSSLESS].boolean || output_asked_channels(facts->output) == 4)
         possible.weights[FORMAT_JPEG] = 0;
+    if (output_asks_depth(facts->output, DEPTH_1) || output_asks_depth(facts->output, DEPTH_16))
+        return FORMAT_PNG;
     return acceptance_choose(&possible, rank_formats(facts),
                              MAX(facts->canvas->width, facts->canvas->height));
 }
 
+/* A client that takes PNG and not WebP is an old browser, or says that it takes anything. */
+static Format negotiate_frames(const Value *output, const Acceptance *acceptance, Format input) {
+    if (acceptance->weights[FORMAT_WEBP] > 0)
+        return FORMAT_WEBP;
+    if (acceptance->weights[FORMAT_PNG] == 0)
+        return FORMAT_NONE;
+    return input == FORMAT_GIF && !output[OUTPUT_LOSSLESS].boolean ? FORMAT_GIF : FORMAT_PNG;
+}
+
+Format encoding_format_for_frames(const Value *output, const Acceptance *acceptance, Format input) {
+    const Format usual = codec_for(input)->muxer          ? input
+                         : format_can_write(FORMAT_WEBP) ? FORMAT_WEBP
+                                                         : FORMAT_PNG;
+    const Format format = output_negotiates(output) ? negotiate_frames(output, acceptance, input)
+                          : output[OUTPUT_FORMAT].given ? output_named_format(output)
+                                                        : usual;
+    const Muxer *muxer = format == FORMAT_NONE ? NULL : codec_for(format)->muxer;
+    return muxer && !(muxer->is_animated && FORMATS[input].has_pages) ? format : FORMAT_NONE;
+}
+
 static Format choose_format(const EncodingFacts *facts) {
+    if (facts->frames_format != FORMAT_NONE)
+        return facts->frames_format;
     if (output_negotiates(facts->output))
         return negotiate(facts);
     return facts->output[OUTPUT_FORMAT].given ? output_named_format(facts->output)
@@ -113,17 +138,38 @@ static bool choose_lossless(const EncodingFacts *facts, Format format) {
                                             : stays_lossless(facts, format);
 }
 
+static bool has_palette(const Value *output, Format format) {
+    const Value *palette = output_value(output, format, OUTPUT_PALETTE);
+    return FORMATS[format].is_indexed ||
+           (format == FORMAT_PNG && !output_asks_depth(output, DEPTH_1) &&
+            (palette->given ? palette->boolean : output_value(output, format, OUTPUT_COLORS)->given));
+}
+
+bool encoding_may_keep_palette(const Value *output, Format format, const ImageHeader *input) {
+    return input->has_palette && format == FORMAT_PNG && !output[OUTPUT_CHANNELS].given &&
+           !output[OUTPUT_CHANNEL].given && !output[OUTPUT_DEPTH].given &&
+           !output_value(output, format, OUTPUT_PALETTE)->given && !has_palette(output, format);
+}
+
+static bool packs_bits(const EncodingFacts *facts, Format format) {
+    if (facts->output[OUTPUT_DEPTH].given)
+        return output_asks_depth(facts->output, DEPTH_1);
+    return FORMATS[format].holds_1_bit && facts->input->bits == 1 && !facts->input->has_palette;
+}
+
 EncodeOptions encoding_choose(const EncodingFacts *facts) {
     const Value *output = facts->output;
     const Format format = choose_format(facts);
     const int32_t effort = output_value(output, format, OUTPUT_EFFORT)->integer;
     return (EncodeOptions){
         .format = format,
-        .quality = choose_quality(output, format, effort),
+        .quality = has_palette(output, format) ? output_value(output, format, OUTPUT_COLORS)->integer : choose_quality(output, format, effort),
         .subsampling = (Subsampling)output_value(output, format, OUTPUT_SUBSAMPLING)->keyword,
         .optimize = output_value(output, format, OUTPUT_OPTIMIZE)->boolean,
         .progressive = output_value(output, format, OUTPUT_PROGRESSIVE)->boolean,
         .effort = effort,
         .lossless = choose_lossless(facts, format),
+        .packs_bits = packs_bits(facts, format),
+        .has_palette = has_palette(output, format),
     };
 }

@@ -25,8 +25,16 @@ bool output_is_tensor(const Value *values) {
     return output_named_format(values) == FORMAT_NPY;
 }
 
-SampleType output_dtype(const Value *values) {
-    return DTYPES[values[OUTPUT_DTYPE].keyword];
+SampleType output_dtype(const Value *values, SampleType otherwise) {
+    return values[OUTPUT_DTYPE].given ? DTYPES[values[OUTPUT_DTYPE].keyword] : otherwise;
+}
+
+bool output_has_floats(const Value *values) {
+    return type_is_float(output_dtype(values, SAMPLE_U8));
+}
+
+bool output_asks_depth(const Value *values, int32_t depth) {
+    return values[OUTPUT_DEPTH].given && values[OUTPUT_DEPTH].keyword == depth;
 }
 
 int32_t output_asked_channels(const Value *values) {
@@ -42,8 +50,8 @@ int32_t output_mix_channels(Canvas *canvas, const Value *values, bool holds_alph
     return asked ? asked : canvas->channels;
 }
 
-bool output_lower(Canvas *canvas, const Value *values, const EncodeOptions *encoding,
-                  GError **error) {
+static bool check_holds(const Canvas *canvas, const Value *values, const EncodeOptions *encoding,
+                        GError **error) {
     const Format format = encoding->format;
     const FormatInfo *info = &FORMATS[format];
     if (!format_can_write(format))
@@ -61,8 +69,46 @@ bool output_lower(Canvas *canvas, const Value *values, const EncodeOptions *enco
         return fail(error, ERROR_UNENCODABLE,
                     "channels is rgba, but %s has no alpha; use format=png or channels=rgb",
                     info->name);
+    if (encoding->lossless && encoding->has_palette)
+        return fail(error, ERROR_UNENCODABLE,
+                    "lossless is true, but a palette may lose colours; use format=png without one");
+    if (output_asks_depth(values, DEPTH_1) && !info->holds_1_bit)
+        return fail(error, ERROR_UNENCODABLE,
+                    "depth is 1, but %s cannot hold that; use format=png or format=tiff", info->name);
+    if (output_asks_depth(values, DEPTH_16) && (!info->holds_16_bits || encoding->has_palette))
+        return fail(error, ERROR_UNENCODABLE,
+                    "depth is 16, but %s cannot hold that; use format=png or format=tiff",
+                    encoding->has_palette ? "a palette" : info->name);
+    return true;
+}
 
+static bool check_animation(const Value *values, const EncodeOptions *encoding, GError **error) {
+    const bool has_depth = output_asks_depth(values, DEPTH_1) || output_asks_depth(values, DEPTH_16);
+    return (!has_depth && (!encoding->has_palette || FORMATS[encoding->format].is_indexed)) ||
+           fail(error, ERROR_UNENCODABLE,
+                "an animated PNG is written at 8 bits and without a palette; use format=gif for a "
+                "palette, format=tiff for a depth, or page=0 for the first frame");
+}
+
+bool output_lower(Canvas *canvas, const Value *values, const EncodeOptions *encoding,
+                  bool is_animated, GError **error) {
+    const FormatInfo *info = &FORMATS[encoding->format];
+    if (!check_holds(canvas, values, encoding, error) ||
+        (is_animated && !check_animation(values, encoding, error)))
+        return false;
+    if (output_asks_depth(values, DEPTH_1)) {
+        canvas_flatten(canvas, values[OUTPUT_BACKGROUND].colour);
+        canvas_to_grey(canvas);
+        canvas_threshold(canvas, UINT8_MAX / 2.0);
+        canvas_finish(canvas, 1, SAMPLE_U8);
+        return true;
+    }
+    canvas->hides_alpha |=
+        canvas_has_alpha(canvas) && !info->holds_alpha && !values[OUTPUT_CHANNELS].given;
     const int32_t channels = output_mix_channels(canvas, values, info->holds_alpha);
-    canvas_finish(canvas, channels, info->holds_16_bits ? canvas->type : SAMPLE_U8);
+    const bool is_narrow = !info->holds_16_bits || encoding->has_palette || is_animated ||
+                           output_asks_depth(values, DEPTH_8);
+    canvas_finish(canvas, is_animated && channels < 3 ? channels + 2 : channels,
+                  is_narrow ? SAMPLE_U8 : output_asks_depth(values, DEPTH_16) ? SAMPLE_U16 : canvas->type);
     return true;
 }

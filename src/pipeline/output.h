@@ -10,12 +10,15 @@ Format output_named_format(const Value *values);
 bool output_negotiates(const Value *values);
 bool output_keeps_tags(const Value *values);
 bool output_is_tensor(const Value *values);
-SampleType output_dtype(const Value *values);
+SampleType output_dtype(const Value *values, SampleType otherwise);
+bool output_has_floats(const Value *values);
+bool output_asks_depth(const Value *values, int32_t depth);
 /* 0 if they are left to the operations. */
 int32_t output_asked_channels(const Value *values);
 
 /* Drops the alpha or the colour that the result must not have. Returns how many channels it has. */
 int32_t output_mix_channels(Canvas *canvas, const Value *values, bool holds_alpha);
-/* Brings the canvas to what the keys ask for and the codec holds. */
+/* Brings the canvas to what the keys ask for and the codec holds. An animation's frames
+ * are in colour, at 8 bits. */
 bool output_lower(Canvas *canvas, const Value *values, const EncodeOptions *encoding,
-                  GError **error);
+                  bool is_animated, GError **error);

@@ -27,6 +27,8 @@ static const char *const COLORSPACE_NAMES[] = {"srgb", [CHOICE_KEEP] = "keep", N
 static const char *const CHANNEL_NAMES[] = {
     [CHANNELS_GRAY] = "gray", [CHANNELS_RGB] = "rgb", [CHANNELS_RGBA] = "rgba", NULL};
 
+static const char *const DEPTH_NAMES[] = {[DEPTH_1] = "1", [DEPTH_8] = "8", [DEPTH_16] = "16", NULL};
+
 static const char *const DTYPE_NAMES[] = {[DTYPE_UINT8] = "uint8",
                                           [DTYPE_UINT16] = "uint16",
                                           [DTYPE_FLOAT16] = "float16",
@@ -54,6 +56,12 @@ static Argument keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_EFFORT] =
         {"effort", ARGUMENT_INTEGER, 1, CODEC_MAX_EFFORT, .fallback = "1",
          .summary = "Compression of every image format, JPEG included, from fastest to smallest"},
+    [OUTPUT_PALETTE] = {"palette", ARGUMENT_BOOLEAN, .optional = true,
+                        .summary = "Quantises a PNG; if left out, an input's palette stays where that loses nothing"},
+    [OUTPUT_COLORS] = {"colors", ARGUMENT_INTEGER, 2, PALETTE_MAX_COLOURS, .fallback = "256",
+                       .summary = "The most in a GIF or a PNG, which it gives a palette"},
+    [OUTPUT_DEPTH] = {"depth", ARGUMENT_KEYWORD, .keywords = DEPTH_NAMES, .optional = true,
+                      .summary = "Bits a sample; if left out, the input's where the result can hold it"},
     [OUTPUT_METADATA] = {"metadata", ARGUMENT_KEYWORD, .keywords = METADATA_NAMES,
                          .fallback = "strip",
                          .summary =
@@ -68,11 +76,13 @@ static Argument keys[OUTPUT_KEY_COUNT] = {
         {"colorspace", ARGUMENT_KEYWORD, .keywords = COLORSPACE_NAMES, .fallback = "srgb",
          .summary = "Converts by the input's profile, or keeps the samples and the profile"},
     [OUTPUT_PAGE] = {"page", ARGUMENT_INTEGER, 0, 65535, .optional = true,
-                     .summary = "The frame or page to read, from 0"},
+                     .summary = "The one frame or page to read, from 0; if left out, all of them"},
+    [OUTPUT_CHANNEL] = {"channel", ARGUMENT_INTEGER, 0, 65535, .optional = true,
+                        .summary = "The one channel to read, from 0, as a grey image"},
     [OUTPUT_MAX_BYTES] = {"max_bytes", ARGUMENT_INTEGER, 1, INT32_MAX, .optional = true,
-                          .summary = "Lowers the quality to the best that fits; 422 if none does"},
-    [OUTPUT_DTYPE] = {"dtype", ARGUMENT_KEYWORD, .keywords = DTYPE_NAMES, .fallback = "uint8",
-                      .summary = "Of npy's samples; floats run from 0 to 1 before mean and std"},
+                          .summary = "Lowers the quality or the colours until it fits; 422 if it cannot"},
+    [OUTPUT_DTYPE] = {"dtype", ARGUMENT_KEYWORD, .keywords = DTYPE_NAMES, .optional = true,
+                      .summary = "Of npy's samples, or else the input's; floats run from 0 to 1 before mean and std"},
     [OUTPUT_LAYOUT] = {"layout", ARGUMENT_KEYWORD, .keywords = LAYOUT_NAMES, .fallback = "hwc",
                        .summary = "The order of npy's axes: height, width and channel"},
     [OUTPUT_MEAN] = {"mean", ARGUMENT_NUMBERS, -1e6, 1e6, .optional = true,

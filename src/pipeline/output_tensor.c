@@ -10,13 +10,15 @@ static const char *key_name(int32_t key) {
 }
 
 bool output_check_tensor(const Value *values, GError **error) {
+    if (values[OUTPUT_DEPTH].given && output_is_tensor(values))
+        return fail(error, ERROR_BAD_PIPELINE, "depth is only for pictures; a tensor has dtype");
     for (int32_t key = OUTPUT_DTYPE; key <= OUTPUT_STD; key++) {
         if (!values[key].given)
             continue;
         if (!output_is_tensor(values))
             return fail(error, ERROR_BAD_PIPELINE,
                         "%s is only for tensors; add format=npy, or leave it out", key_name(key));
-        if (key >= OUTPUT_MEAN && !type_is_float(output_dtype(values)))
+        if (key >= OUTPUT_MEAN && !output_has_floats(values))
             return fail(error, ERROR_BAD_PIPELINE,
                         "%s needs floats; use dtype=float32 or dtype=float16", key_name(key));
     }
@@ -49,7 +51,7 @@ bool output_lower_tensor(Canvas *canvas, const Value *values, const Correlation 
         canvas->type = SAMPLE_U16;
     canvas->channels = output_mix_channels(canvas, values, true);
 
-    TensorForm form = {.dtype = output_dtype(values),
+    TensorForm form = {.dtype = output_dtype(values, canvas->type),
                        .interleaved = values[OUTPUT_LAYOUT].keyword == LAYOUT_HWC,
                        .correlation = correlation};
     if (!spread(values, OUTPUT_MEAN, 0, canvas->channels, form.mean, error) ||

@@ -24,6 +24,9 @@ struct Pipeline {
     GArray *renditions; /* of Rendition; NULL if there are none */
     bool is_rendition;
     bool keeps_copyright;
+    /* If not 0, the pipeline is another server's, which drops further frames, pages and channels
+     * where ours would refuse. */
+    int32_t max_frames;
     Shrinker *shrink;   /* may be NULL */
     Operation *adopted; /* may be NULL */
     int32_t call_count;
@@ -38,6 +41,9 @@ static inline const Rendition *pipeline_rendition(const Pipeline *pipeline, guin
 
 /* Fills in the output keys that hold for a rendition: its own, or else the shared ones. */
 void rendition_output(const Pipeline *shared, const Pipeline *own, Value *output);
+int32_t pipeline_result_count(const Pipeline *pipeline);
+/* Likewise for one of the results. Returns the pipeline that has its last operations. */
+const Pipeline *pipeline_result_output(const Pipeline *pipeline, int32_t index, Value *output);
 /* Puts the rendition's name before the message, and returns false. */
 bool rendition_blame(const char *name, GError **error);
 /* Whether the output keys of any result pass the test. */

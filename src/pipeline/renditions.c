@@ -28,7 +28,7 @@ static bool fail_nested(GError **error) {
 }
 
 static bool check_is_own_matter(const Pipeline *pipeline, GError **error) {
-    static const int32_t DECODING_KEYS[] = {OUTPUT_PAGE, OUTPUT_COLORSPACE};
+    static const int32_t DECODING_KEYS[] = {OUTPUT_PAGE, OUTPUT_CHANNEL, OUTPUT_COLORSPACE};
     for (size_t index = 0; index < G_N_ELEMENTS(DECODING_KEYS); index++) {
         if (pipeline->output[DECODING_KEYS[index]].given)
             return fail(error, ERROR_BAD_PIPELINE,
@@ -90,12 +90,23 @@ bool pipeline_has_renditions(const Pipeline *pipeline) {
     return pipeline->renditions != NULL;
 }
 
+int32_t pipeline_result_count(const Pipeline *pipeline) {
+    return pipeline->renditions ? (int32_t)pipeline->renditions->len : 1;
+}
+
+const Pipeline *pipeline_result_output(const Pipeline *pipeline, int32_t index, Value *output) {
+    const Pipeline *own =
+        pipeline->renditions ? pipeline_rendition(pipeline, (guint)index)->pipeline : pipeline;
+    rendition_output(pipeline, own, output);
+    return own;
+}
+
 bool pipeline_any_output(const Pipeline *pipeline, bool (*test)(const Value *output)) {
     if (!pipeline->renditions)
         return test(pipeline->output);
-    for (guint index = 0; index < pipeline->renditions->len; index++) {
+    for (int32_t index = 0; index < pipeline_result_count(pipeline); index++) {
         Value output[OUTPUT_KEY_COUNT];
-        rendition_output(pipeline, pipeline_rendition(pipeline, index)->pipeline, output);
+        pipeline_result_output(pipeline, index, output);
         if (test(output))
             return true;
     }

@@ -1,4 +1,5 @@
 libprismd_a_SOURCES += src/plan/input.c src/plan/input.h
+libprismd_a_SOURCES += src/plan/lower_encoding.c
 libprismd_a_SOURCES += src/plan/lower_renditions.c
 libprismd_a_SOURCES += src/plan/lower_result.c
 libprismd_a_SOURCES += src/plan/lowering.h

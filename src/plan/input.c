@@ -4,24 +4,113 @@
 #include "codec/metadata/metadata.h"
 #include "pipeline/parsed.h"
 
-static bool keeps_any_tag(const Pipeline *pipeline) {
-    return pipeline->keeps_copyright || pipeline_any_output(pipeline, output_keeps_tags);
+static int32_t count_whole_results(const Pipeline *pipeline, Format format) {
+    int32_t count = 0;
+    for (int32_t index = 0; index < pipeline_result_count(pipeline); index++) {
+        Value output[OUTPUT_KEY_COUNT];
+        pipeline_result_output(pipeline, index, output);
+        count += encoding_format_for_frames(output, &pipeline->acceptance, format) != FORMAT_NONE;
+    }
+    return count;
+}
+
+bool input_is_taken_whole(const Pipeline *pipeline, Format format) {
+    return pipeline && FORMATS[format].has_frames && !pipeline->output[OUTPUT_PAGE].given &&
+           pipeline->max_frames != 1 && count_whole_results(pipeline, format) > 0;
+}
+
+ProbeDepth input_probe_depth(const Pipeline *pipeline) {
+    return pipeline && (pipeline->keeps_copyright || pipeline_any_output(pipeline, output_keeps_tags))
+               ? READ_METADATA
+               : READ_PROFILE;
 }
 
 bool input_probe(Input *input, const Pipeline *pipeline, Metadata *found, GError **error) {
-    const Value *page = pipeline ? &pipeline->output[OUTPUT_PAGE] : NULL;
-    return codec_probe(input->header.format, input->file, page && page->given ? page->integer : 0,
-                       pipeline && keeps_any_tag(pipeline) ? READ_METADATA : READ_PROFILE,
-                       &input->header, found, error);
+    const Format format = input->header.format;
+    const int32_t page = input_is_taken_whole(pipeline, format) ? ALL_FRAMES
+                         : pipeline ? pipeline->output[OUTPUT_PAGE].integer : 0;
+    return codec_probe(format, input->file, page, input_probe_depth(pipeline), &input->header, found,
+                       error);
 }
 
-bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GError **error) {
+static bool choose_frames(Input *input, const Pipeline *pipeline, GError **error) {
+    ImageHeader *header = &input->header;
+    if (header->frames == 1 || pipeline->output[OUTPUT_PAGE].given)
+        return true;
+    if (pipeline->max_frames > 1 && pipeline->max_frames < header->frames) {
+        header->total_pixels = header->total_pixels / (uint64_t)header->frames * (uint64_t)pipeline->max_frames;
+        header->frames = pipeline->max_frames;
+        input->is_cut_short = true;
+    }
+    return header->sequence == SEQUENCE_ANIMATION || pipeline->max_frames > 0 ||
+           count_whole_results(pipeline, header->format) == pipeline_result_count(pipeline) ||
+           fail(error, ERROR_NO_SUCH_PAGE,
+                "the file has %d pages; choose one, from page=0 to page=%d, or keep them all with "
+                "format=tiff or format=npy",
+                header->frames, header->frames - 1);
+}
+
+static bool leaves_channels_open(const Value *output) {
+    return !output[OUTPUT_CHANNELS].given;
+}
+
+static bool choose_channel(ImageHeader *header, const Pipeline *pipeline, GError **error) {
+    const Value *channel = &pipeline->output[OUTPUT_CHANNEL];
+    const int32_t count = header->bands ? header->bands : header->channels;
+    if (channel->given && channel->integer >= count)
+        return fail(error, ERROR_NO_SUCH_CHANNEL,
+                    "channel is %d, but channels count from 0 and this file's last is %d",
+                    channel->integer, count - 1);
+    if (channel->given)
+        header_pick_band(header, channel->integer + 1);
+    const bool has_colour = header->channels >= 3;
+    return channel->given || header->bands == 0 || pipeline->max_frames > 0 ||
+           (has_colour && !pipeline_any_output(pipeline, leaves_channels_open)) ||
+           fail(error, ERROR_NO_SUCH_CHANNEL,
+                "the file has %d channels, and some are neither colour nor alpha; choose one, from "
+                "channel=0 to channel=%d%s",
+                count, count - 1, has_colour ? ", or take its colour with channels=rgb" : "");
+}
+
+static bool only_moves(const Pipeline *pipeline) {
+    for (const Call *call = pipeline->calls; call < pipeline->calls + pipeline->call_count; call++) {
+        if (!call->operation->only_moves || !call->operation->only_moves(call->values))
+            return false;
+    }
+    return true;
+}
+
+/* Two indices may have one colour, as the classes of a mask often do. */
+static bool can_keep_indices(const Input *input, const Pipeline *pipeline) {
+    const ImageHeader *header = &input->header;
+    const Profile *profile = input->metadata.profile;
+    bool keeps = header->has_palette && header->frames == 1 && codec_for(header->format)->read_palette &&
+                 (!profile || profile->kind == PROFILE_SRGB) && only_moves(pipeline);
+    for (int32_t index = 0; keeps && index < pipeline_result_count(pipeline); index++) {
+        Value output[OUTPUT_KEY_COUNT];
+        keeps = only_moves(pipeline_result_output(pipeline, index, output)) &&
+                encoding_may_keep_palette(
+                    output, output[OUTPUT_FORMAT].given ? output_named_format(output) : header->format,
+                    header);
+    }
+    return keeps;
+}
+
+static void keep_indices(Input *input) {
+    g_autofree Palette *palette = g_new(Palette, 1);
+    if (!codec_for(input->header.format)->read_palette(input->file, palette))
+        return;
+    input->palette = g_steal_pointer(&palette);
+    input->header.as_indices = true;
+    input->header.channels = 1;
+}
+
+static void take_metadata(Input *input, const Pipeline *pipeline, Metadata *found) {
     const ImageHeader *header = &input->header;
     InputMetadata *metadata = &input->metadata;
-    if (pipeline && header->needs_page && !pipeline->output[OUTPUT_PAGE].given)
-        return fail(error, ERROR_NO_SUCH_PAGE,
-                    "the file has %d pages; choose one, from page=0 to page=%d", header->frames,
-                    header->frames - 1);
+    /* A channel alone is data, and no colour. */
+    if (pipeline && pipeline->output[OUTPUT_CHANNEL].given)
+        g_clear_pointer(&found->profile, g_bytes_unref);
     const bool keeps_tags = pipeline && pipeline_any_output(pipeline, output_keeps_tags);
     const bool keeps_colour =
         pipeline && pipeline->output[OUTPUT_COLORSPACE].keyword == CHOICE_KEEP;
@@ -39,10 +128,22 @@ bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GE
     } else if (keeps_copyright && found->exif) {
         metadata->copyright = exif_only_copyright(encoded_part(found->exif));
     }
+}
+
+bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GError **error) {
+    if (pipeline &&
+        (!choose_frames(input, pipeline, error) || !choose_channel(&input->header, pipeline, error)))
+        return false;
+    take_metadata(input, pipeline, found);
+    if (pipeline && can_keep_indices(input, pipeline))
+        keep_indices(input);
     return true;
 }
 
 void input_clear(Input *input) {
+    g_clear_pointer(&input->palette, g_free);
+    if (input->borrows_metadata)
+        return;
     InputMetadata *metadata = &input->metadata;
     g_clear_pointer(&metadata->profile, profile_unref);
     metadata_clear(&metadata->kept);

@@ -15,6 +15,10 @@ typedef struct {
     Encoded file;       /* may be empty, if the caller of the plan supplies the pixels */
     ImageHeader header; /* only its format, until it is probed */
     InputMetadata metadata;
+    bool borrows_metadata;
+    Palette *palette; /* if its indices are decoded; or NULL */
+    bool is_cut_short; /* `header` counts fewer frames than the file has */
+    uint8_t *pixels;   /* of a frame, if the caller has them; or NULL */
 
     const Video *video; /* if a video decoder is to take the file; or NULL */
 
@@ -23,7 +27,10 @@ typedef struct {
     uint8_t *decoded; /* its pixels; or NULL */
 } Input;
 
-/* Reads the page that the pipeline asks for, and as much metadata as it needs. With no pipeline,
+/* Whether a result would hold all the frames of such a file, if it had several. */
+bool input_is_taken_whole(const Pipeline *pipeline, Format format);
+ProbeDepth input_probe_depth(const Pipeline *pipeline);
+/* Reads the page that the pipeline asks for, or all, and as much metadata as it needs. With no pipeline,
  * the first page and its profile. */
 bool input_probe(Input *input, const Pipeline *pipeline, Metadata *found, GError **error);
 /* Takes what it needs out of `found`. */

@@ -21,7 +21,7 @@ void set_background(Canvas *canvas, const Value *output) {
 
 /* A last convolve is left to a tensor of floats, which neither rounds nor clips it. */
 static const Call *call_left_to_tensor(const Branch *branch) {
-    if (branch->call_count == 0 || !type_is_float(output_dtype(branch->output)))
+    if (branch->call_count == 0 || !output_has_floats(branch->output))
         return NULL;
     const Call *last = &branch->calls[branch->call_count - 1];
     return last->operation == &OPERATION_CONVOLVE ? last : NULL;
@@ -68,79 +68,55 @@ static void state_resolution(PlanResult *result, const Value *dpi, Resolution re
             exif_with_resolution(encoded_part(metadata->exif), resolution);
 }
 
-static void deliver(Graph *graph, View stream, const PlanResult *result) {
-    graph_add_step(graph, &(Step){.primitive = PRIMITIVE_DELIVER}, stream, result->output, NULL);
-}
-
-static View add_delivered(Graph *graph, Image stream, const Metadata *metadata) {
-    const size_t headroom = resolution_is_known(metadata->resolution) ? CODEC_HEADROOM : 0;
-    Image whole = stream;
-    whole.row_bytes = whole.plane_bytes = stream.row_bytes + headroom;
-    return (View){graph_add_image(graph, SPACE_HOST, whole).buffer, headroom, stream};
-}
-
-static void lower_stream(Graph *graph, View planes, size_t capacity, PlanResult *result) {
-    const Codec *codec = codec_for(result->encoding.format);
-    View stream;
-    result->encoded = codec->lower_encode(graph, planes, &result->encoding, capacity, &stream);
-    if (!result->encoded)
-        return;
-    result->planes = planes;
-    result->output = add_delivered(graph, stream.image, &result->encoding.metadata);
-    deliver(graph, stream, result);
-    if (result->limit.bytes > 0)
-        graph_pin(graph, planes);
-    result->lacks_alpha = codec->encode_alpha && image_has_alpha(&planes.image);
-    if (result->lacks_alpha) {
-        const View alpha = view_planes(planes, planes.image.channels - 1, 1);
-        result->alpha = graph_add_image(graph, SPACE_HOST, alpha.image);
-        graph_add_step(graph, &(Step){.primitive = PRIMITIVE_DOWNLOAD}, alpha, result->alpha, NULL);
-        graph_keep(graph, result->alpha);
-    }
-}
-
-static bool lower_picture(const Lowering *lowering, const Branch *branch, Canvas *canvas,
-                          GError **error) {
-    Plan *plan = lowering->plan;
+static bool lower_picture(const Lowering *lowering, const Branch *branch, Format frames_format,
+                          Canvas *canvas, GError **error) {
     const Input *input = lowering->input;
-    PlanResult *result = &plan->results[branch->index];
-    const EncoderHint *hint = &lowering->options->hints[branch->index];
-    result->encoding = encoding_choose(&(EncodingFacts){
-        branch->output, &lowering->pipeline->acceptance, &input->header, input->file.size, canvas});
-    const Format format = result->encoding.format;
-    const Codec *codec = codec_for(format);
-    if (!output_lower(canvas, branch->output, &result->encoding, error))
+    PlanResult *result = &lowering->plan->results[branch->index];
+    EncodeOptions *encoding = &result->encoding;
+    *encoding = encoding_choose(&(EncodingFacts){branch->output, &lowering->pipeline->acceptance,
+                                                 &input->header, input->file.size, canvas,
+                                                 frames_format});
+    const bool is_animated = result->joining == JOINING_PIXELS;
+    if (!output_lower(canvas, branch->output, encoding, is_animated, error))
         return false;
-    result->encoding.metadata =
-        fitting_metadata(&input->metadata, branch->output, &input->header, canvas, format);
+    encoding->metadata = fitting_metadata(&input->metadata, branch->output, &input->header, canvas, encoding->format);
     const Value *dpi = &branch->output[OUTPUT_DPI];
     state_resolution(result, dpi, result_resolution(dpi, input->header.resolution, canvas));
-    quality_search_apply(&hint->search, &result->encoding);
-
-    if (lowering->options->encode && !hint->needs_cpu && codec->lower_encode)
-        lower_stream(plan->graph, canvas_planes(canvas), hint->stream_capacity, result);
-    if (!result->encoded)
+    quality_search_apply(&lowering->options->hints[branch->index].search, encoding);
+    if (is_animated) {
         result->output = canvas_host_pixels(canvas);
+        return true;
+    }
+    encoding->palette = input->palette;
+    result->tries_palette = !input->palette && canvas->view.image.type == SAMPLE_U8 &&
+        encoding_may_keep_palette(branch->output, encoding->format, &input->header);
+    lower_encoding(canvas, lowering->options, branch->index, result);
     return true;
 }
 
-bool plan_encode_again(Plan *plan, const bool *is_chosen, const Backend *backend) {
-    Graph *graph = plan->graph;
-    const size_t workspace_bytes = graph_space_bytes(graph, SPACE_WORKSPACE);
-    graph_restart(graph);
-    for (int32_t index = 0; index < plan->result_count; index++) {
-        const PlanResult *result = &plan->results[index];
-        View stream;
-        if (!is_chosen[index])
-            continue;
-        if (!codec_for(result->encoding.format)
-                 ->lower_encode(graph, result->planes, &result->encoding,
-                                stream_capacity(&result->output.image), &stream))
-            return false;
-        deliver(graph, stream, result);
-    }
-    graph_lay_out(graph, backend);
-    return graph_space_bytes(graph, SPACE_WORKSPACE) == workspace_bytes;
+static Joining choose_joining(const ImageHeader *header, Format frames_format) {
+    if (frames_format != FORMAT_NONE)
+        return codec_for(frames_format)->muxer->is_animated ? JOINING_PIXELS : JOINING_PAGE;
+    return header_is_of_all_frames(header) && header->page > 0 ? JOINING_UNUSED : JOINING_NONE;
+}
+
+/* What was asked for is not dropped. */
+static Dropped find_dropped(const Input *input, const Value *output, const Canvas *canvas,
+                            const PlanResult *result) {
+    const ImageHeader *header = &input->header;
+    const bool is_still = result->joining == JOINING_NONE;
+    const bool stays_deep = result->encoding.format == FORMAT_NPY || output[OUTPUT_DEPTH].given ||
+                            canvas->view.image.type == SAMPLE_U16;
+    const bool drops[DROPPED_KINDS] = {
+        input->is_cut_short || (is_still && header->frames > 1 && !output[OUTPUT_PAGE].given),
+        canvas->hides_alpha && header->channels % 2 == 0,
+        header->type == SAMPLE_U16 && !stays_deep,
+        header->is_hdr,
+    };
+    Dropped dropped = 0;
+    for (uint32_t kind = 0; kind < DROPPED_KINDS; kind++)
+        dropped |= (Dropped)drops[kind] << kind;
+    return dropped;
 }
 
 bool lower_branch(const Lowering *lowering, const Branch *branch, Canvas *canvas, GError **error) {
@@ -149,11 +125,30 @@ bool lower_branch(const Lowering *lowering, const Branch *branch, Canvas *canvas
         return false;
     if (canvas->asks)
         return true;
+    const ImageHeader *header = &lowering->input->header;
+    const Format frames_format =
+        header_is_of_all_frames(header)
+            ? encoding_format_for_frames(branch->output, &lowering->pipeline->acceptance, header->format)
+            : FORMAT_NONE;
     PlanResult *result = &lowering->plan->results[branch->index];
+    result->joining = choose_joining(header, frames_format);
     result->limit =
         (SizeLimit){(size_t)branch->output[OUTPUT_MAX_BYTES].integer, lowering->pipeline->shrink};
     result->width = canvas->width;
     result->height = canvas->height;
-    return output_is_tensor(branch->output) ? lower_tensor(branch, canvas, result, error)
-                                            : lower_picture(lowering, branch, canvas, error);
+    result->has_new_shades = canvas->has_new_shades;
+    if (result->joining == JOINING_UNUSED) {
+        result->output = canvas->view;
+        return true;
+    }
+    const uint64_t pixels = (uint64_t)canvas->width * (uint64_t)canvas->height;
+    if ((frames_format != FORMAT_NONE && canvas->is_one_of_many &&
+         !check_total_pixels("the result's frames would have", pixels * (uint64_t)header->frames,
+                             lowering->options, error)) ||
+        !(output_is_tensor(branch->output)
+              ? lower_tensor(branch, canvas, result, error)
+              : lower_picture(lowering, branch, frames_format, canvas, error)))
+        return false;
+    result->dropped = find_dropped(lowering->input, branch->output, canvas, result);
+    return true;
 }

@@ -23,6 +23,13 @@ typedef struct {
 bool lower_calls(const Call *calls, int32_t count, Canvas *canvas, GError **error);
 bool lower_branch(const Lowering *lowering, const Branch *branch, Canvas *canvas, GError **error);
 
+/* From a finished canvas and `encoding`, to what the result's encoder takes or has written. */
+void lower_encoding(Canvas *canvas, const PlanOptions *options, int32_t index, PlanResult *result);
+
+/* `subject` starts the message. */
+bool check_total_pixels(const char *subject, uint64_t pixels, const PlanOptions *options,
+                        GError **error);
+
 void set_background(Canvas *canvas, const Value *output);
 
 /* `shared` becomes the canvas of the rendition that asks a question, if one does. */

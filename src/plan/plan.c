@@ -5,6 +5,8 @@
 #include "plan/drawing.h"
 #include "plan/lowering.h"
 
+#include <inttypes.h>
+
 static int64_t most_reduction(const Pipeline *pipeline, int32_t width, int32_t height) {
     const Size least = least_source(pipeline, width, height);
     return least.width > 0 ? MIN(width / least.width, height / least.height) : 1;
@@ -27,7 +29,7 @@ static int32_t choose_reduction(const Pipeline *pipeline, const ImageHeader *hea
 }
 
 static View lower_video(Graph *graph, const Video *video, PlanInput *input) {
-    const ImageHeader *header = &input->reader.header;
+    const ImageHeader *header = &input->header;
     const VideoPlanes shapes = video_planes(video);
     input->decoding = DECODING_AS_VIDEO;
     input->luma = graph_add_image(graph, SPACE_WORKSPACE, shapes.luma);
@@ -42,19 +44,19 @@ static View lower_video(Graph *graph, const Video *video, PlanInput *input) {
 
 static View lower_input(Graph *graph, const Input *given, const PlanOptions *options,
                         PlanInput *input) {
-    const ImageHeader *header = &input->reader.header;
-    const int32_t reduction = input->reader.reduction;
+    const ImageHeader *header = &input->header;
+    const int32_t reduction = input->reduction;
     const Codec *codec = codec_for(header->format);
     Profile *profile = given->metadata.profile;
     input->cpu_profile = profile && profile->kind == PROFILE_TABLES ? profile : NULL;
     Image pixels = header_shape(header, reduction);
-    if (given->decoded) {
-        pixels.data = given->decoded;
+    pixels.data = given->pixels ? given->pixels : given->decoded;
+    if (pixels.data) {
         input->decoding = DECODING_DONE;
         return input->decoded = graph_borrow(graph, pixels);
     }
     const bool as_steps = options->backend->runs_codecs && !options->decodes_on_cpu &&
-                          given->file.size > 0 && !given->needs_cpu_decoder && !input->cpu_profile;
+                          given->file.size > 0 && !header_is_of_all_frames(header) && !given->needs_cpu_decoder && !input->cpu_profile;
     if (as_steps && given->video)
         return lower_video(graph, given->video, input);
     const DecodeRequest request = {given->file, header, reduction, options->cpu_is_idle};
@@ -67,38 +69,63 @@ static View lower_input(Graph *graph, const Input *given, const PlanOptions *opt
 }
 
 /* At no greater size than the pipeline needs. With none, at the input's own. */
-static FrameReader choose_reader(const Input *given, const Pipeline *pipeline,
-                                 uint64_t max_pixels) {
-    FrameReader reader = {given->file, given->header,
-                          pipeline ? choose_reduction(pipeline, &given->header) : 1};
+static PlanInput choose_decoding(const Input *given, const Pipeline *pipeline, uint64_t max_pixels) {
+    PlanInput input = {given->file, given->header,
+                       .reduction = pipeline ? choose_reduction(pipeline, &given->header) : 1};
     if (pipeline && FORMATS[given->header.format].is_vector) {
         const Size size = drawing_size(pipeline, &given->header, max_pixels);
-        reader.header.width = (int32_t)size.width;
-        reader.header.height = (int32_t)size.height;
+        input.header.width = (int32_t)size.width;
+        input.header.height = (int32_t)size.height;
     }
-    return reader;
+    return input;
+}
+
+bool check_total_pixels(const char *subject, uint64_t pixels, const PlanOptions *options,
+                        GError **error) {
+    return pixels <= options->max_total_pixels ||
+           fail(error, ERROR_IMAGE_TOO_LARGE,
+                "%s %" PRIu64 " pixels in all, more than the limit of %" PRIu64
+                "; choose a page, or raise max-total-pixels",
+                subject, pixels, options->max_total_pixels);
+}
+
+static bool check_frames(const ImageHeader *header, const PlanOptions *options, GError **error) {
+    if ((uint64_t)header->frames > options->max_frames)
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the file has %d frames, more than the limit of %" PRIu64
+                    "; choose a page, or raise max-frames",
+                    header->frames, options->max_frames);
+    if (header->largest_frame_pixels > options->max_pixels)
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "a page has %" PRIu32 " pixels, more than the limit of %" PRIu64
+                    "; choose another, or raise max-pixels",
+                    header->largest_frame_pixels, options->max_pixels);
+    return check_total_pixels("the file's frames have", header->total_pixels, options, error);
 }
 
 /* Adds an input to the plan, and starts a canvas from it, upright and in sRGB. */
 static bool add_input(Plan *plan, const Input *given, const Pipeline *pipeline,
                       const PlanOptions *options, Canvas *canvas, GError **error) {
-    const FrameReader reader = choose_reader(given, pipeline, options->max_pixels);
-    const ImageHeader *header = &reader.header;
-    if (!check_size_limits("the image is", "send a smaller one", header->width, header->height,
-                           options->max_pixels, error))
-        return false;
     PlanInput *input = &plan->inputs[plan->input_count++];
-    input->reader = reader;
+    *input = choose_decoding(given, pipeline, options->max_pixels);
+    const ImageHeader *header = &input->header;
+    if (!check_size_limits("the image is", "send a smaller one", header->width, header->height,
+                           options->max_pixels, error) ||
+        (header_is_of_all_frames(header) && !check_frames(header, options, error)))
+        return false;
     const View decoded = lower_input(plan->graph, given, options, input);
     *canvas = (Canvas){.graph = plan->graph,
                        .on_device = plan_input_has_steps(input) || options->backend->memory,
                        .device = options->backend->index,
                        .max_pixels = options->max_pixels,
                        .answers = options->answers,
+                       .is_one_of_many = header_frames_decide_alike(header),
                        .width = header->width,
                        .height = header->height,
-                       .reduction = reader.reduction};
+                       .reduction = input->reduction};
     canvas_start(canvas, decoded);
+    if (pipeline && pipeline->output[OUTPUT_CHANNEL].given && header->picked_band == 0)
+        canvas_pick_channel(canvas, pipeline->output[OUTPUT_CHANNEL].integer);
     if (header->width != given->header.width || header->height != given->header.height)
         canvas_stand_for(canvas, given->header.width, given->header.height);
     canvas_orient(canvas, header->orientation);
@@ -112,7 +139,7 @@ static void ask_for_statistics(Canvas *canvas) {
     canvas_flush(canvas);
     canvas_planes(canvas);
     const PreparedStep counting = {{.primitive = PRIMITIVE_STATISTICS}, NULL};
-    canvas_ask(canvas, canvas_measure(canvas, &counting, sizeof(Statistics)));
+    canvas_ask(canvas, canvas_measure(canvas, &counting, sizeof(Statistics)), NULL);
 }
 
 static bool lower_pipeline(const Lowering *lowering, Canvas *canvas, GError **error) {
@@ -132,6 +159,7 @@ static void clear_results(Plan *plan) {
 
 static void finish_plan(Plan *plan, const Canvas *canvas, const Backend *backend) {
     plan->asks = canvas->asks;
+    plan->merge = canvas->merge;
     if (plan->asks) {
         clear_results(plan);
         plan->results[0] = (PlanResult){.output = canvas->view};
@@ -150,7 +178,7 @@ Plan *plan_new(const Pipeline *pipeline, const Input *inputs, int32_t input_coun
                const PlanOptions *options, GError **error) {
     g_autoptr(Plan) plan = g_new0(Plan, 1);
     plan->graph = graph_new();
-    plan->result_count = pipeline && pipeline->renditions ? (int32_t)pipeline->renditions->len : 1;
+    plan->result_count = pipeline ? pipeline_result_count(pipeline) : 1;
     plan->results = g_new0(PlanResult, (size_t)plan->result_count);
     Canvas canvases[PIPELINE_MAX_INPUTS];
     for (int32_t index = 0; index < input_count; index++) {
@@ -158,10 +186,14 @@ Plan *plan_new(const Pipeline *pipeline, const Input *inputs, int32_t input_coun
                        &canvases[index], error))
             return NULL;
     }
-    if (!pipeline)
+    if (options->encoding) {
+        plan->results[0] = (PlanResult){.width = canvases->width, .height = canvases->height, .encoding = *options->encoding};
+        lower_encoding(canvases, options, 0, plan->results);
+    } else if (!pipeline) {
         ask_for_statistics(canvases);
-    else if (!lower_pipeline(&(Lowering){plan, pipeline, inputs, options}, canvases, error))
+    } else if (!lower_pipeline(&(Lowering){plan, pipeline, inputs, options}, canvases, error)) {
         return NULL;
+    }
     finish_plan(plan, canvases, options->backend);
     return g_steal_pointer(&plan);
 }
@@ -187,10 +219,10 @@ GBytes *plan_answer(const Plan *plan) {
 
 bool plan_decode_on_cpu(const Plan *plan, const PlanInput *input, size_t helper_threads,
                         GError **error) {
-    FrameReader reader = input->reader;
-    reader.header.helper_threads = helper_threads;
+    ImageHeader header = input->header;
+    header.helper_threads = helper_threads;
     const Image target = graph_image(plan->graph, input->decoded);
-    return frame_reader_next(&reader, &target, error) &&
+    return codec_decode(input->file, &header, input->reduction, &target, error) &&
            (!input->cpu_profile || profile_convert(input->cpu_profile, &target, error));
 }
 

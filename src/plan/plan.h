@@ -2,10 +2,18 @@
 #pragma once
 
 #include "codec/codec.h"
-#include "codec/frames.h"
-#include "image/graph.h"
+#include "format/dropped.h"
+#include "ops/palette.h"
 #include "pipeline/size_limit.h"
 #include "plan/input.h"
+
+/* What becomes of a result in the plan for one of many frames. */
+typedef enum {
+    JOINING_NONE,   /* it is a whole file */
+    JOINING_PAGE,   /* it is a file, which joins those of the other frames */
+    JOINING_PIXELS, /* it is not encoded, since an animation stores only what changes */
+    JOINING_UNUSED, /* the result holds only the first frame, and this is another */
+} Joining;
 
 typedef struct {
     const char *name; /* the rendition's; NULL if the pipeline has none */
@@ -14,6 +22,13 @@ typedef struct {
     View planes;      /* what the stream is made from; kept if there is a limit */
     bool lacks_alpha; /* the stream does, so `alpha` is kept in host memory for the CPU */
     View alpha;
+    /* With `encoding.has_palette`, what the CPU's encoder takes; `output` is then the indices.
+     * With `tries_palette`, what it takes if the palette is exact. A stream then has no indices. */
+    IndexedViews indexed;
+    bool tries_palette;
+    bool has_new_shades;
+    Joining joining;
+    Dropped dropped;
     int32_t width, height;
     EncodeOptions encoding;
     GBytes *exif; /* which `encoding` borrows, if the result has its own */
@@ -24,11 +39,13 @@ typedef enum {
     DECODING_ON_CPU,
     DECODING_ON_DEVICE, /* the graph starts from the file */
     DECODING_AS_VIDEO,  /* it starts from what a video decoder has written */
-    DECODING_DONE,      /* by an earlier attempt */
+    DECODING_DONE,      /* by an earlier attempt, or by the caller */
 } Decoding;
 
 typedef struct {
-    FrameReader reader;
+    Encoded file;
+    ImageHeader header; /* a drawing's has the size at which it is drawn */
+    int32_t reduction;
     Decoding decoding;
     View decoded;         /* in host memory: interleaved pixels */
     Profile *cpu_profile; /* applied to `decoded`, because no step can; or NULL */
@@ -40,6 +57,7 @@ typedef struct {
     PlanInput inputs[PIPELINE_MAX_INPUTS]; /* operations start from the first */
     int32_t input_count;
     bool asks; /* the one result is no picture but an answer (ops/question.h) */
+    AnswerMerger *merge;
     PlanResult *results;
     int32_t result_count;
 } Plan;
@@ -54,15 +72,17 @@ typedef struct {
 typedef struct {
     const Backend *backend;
     uint64_t max_pixels;
+    uint64_t max_frames, max_total_pixels; /* of an input that is taken whole */
     bool encode;         /* encoders become steps, if they can */
     bool decodes_on_cpu; /* whatever the back end can do */
     bool cpu_is_idle;    /* and takes the files that it would finish sooner */
     EncoderHint hints[PIPELINE_MAX_RENDITIONS];
     const GSList *answers; /* of the earlier plans for this pipeline and image, in order */
+    const EncodeOptions *encoding; /* in place of a pipeline, to write the input as it is */
 } PlanOptions;
 
 /* Pure. Makes every refusal that the headers allow. The plan borrows from the pipeline and the
- * inputs. With no pipeline, it asks for the Statistics of the upright image. */
+ * inputs. With no pipeline or encoding, it asks for the Statistics of the upright image. */
 Plan *plan_new(const Pipeline *pipeline, const Input *inputs, int32_t input_count,
                const PlanOptions *options, GError **error);
 /* After a run, replaces the steps with those that write the chosen results again, each by its
@@ -88,5 +108,18 @@ static inline bool plan_input_has_steps(const PlanInput *input) {
  * most what its header allows. */
 bool plan_decode_on_cpu(const Plan *plan, const PlanInput *input, size_t helper_threads,
                         GError **error);
+/* After the steps, writes a result that is no stream. */
+GBytes *plan_encode_on_cpu(const Plan *plan, const PlanResult *result, GError **error);
+/* After the steps, whether a result that tries a palette has found one. */
+bool plan_found_palette(const Plan *plan, const PlanResult *result);
+
+static inline bool plan_result_is_file(const PlanResult *result) {
+    return result->joining == JOINING_NONE || result->joining == JOINING_PAGE;
+}
+
+static inline bool plan_result_needs_cpu(const PlanResult *result) {
+    return plan_result_is_file(result) && !result->encoded;
+}
+
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)

@@ -23,14 +23,18 @@ static void add_timing(Timings *timings, const char *name, StageTiming timing) {
 }
 
 static bool send_image(Request *request, const JobResult *result, const char *timings) {
-    char width[16], height[16];
+    char width[16], height[16], frames[16];
     (void)snprintf(width, sizeof width, "%" PRId32, result->width);
     (void)snprintf(height, sizeof height, "%" PRId32, result->height);
+    (void)snprintf(frames, sizeof frames, "%" PRId32, result->frames);
+    const DroppedList dropped = dropped_list(result->dropped, "");
     const Header headers[] = {
         {MHD_HTTP_HEADER_CONTENT_TYPE, FORMATS[result->format].media_type},
         {"Image-Width", width},
         {"Image-Height", height},
+        {"Image-Frames", frames},
         {"Server-Timing", timings},
+        {result->dropped ? "Image-Dropped" : NULL, dropped.text},
         {0},
     };
     size_t size = 0;
@@ -39,13 +43,15 @@ static bool send_image(Request *request, const JobResult *result, const char *ti
 }
 
 static char *format_part_head(const JobResult *result, const char *boundary, bool is_first) {
+    const DroppedList dropped = dropped_list(result->dropped, "");
     return g_strdup_printf("%s--%s\r\n"
                            "Content-Disposition: form-data; name=\"%s\"; filename=\"%s.%s\"\r\n"
                            "Content-Type: %s\r\nContent-Length: %zu\r\n"
-                           "Image-Width: %" PRId32 "\r\nImage-Height: %" PRId32 "\r\n\r\n",
+                           "Image-Width: %" PRId32 "\r\nImage-Height: %" PRId32 "\r\n"
+"Image-Frames: %" PRId32 "%s%s\r\n\r\n",
                            is_first ? "" : "\r\n", boundary, result->name, result->name,
                            format_extension(result->format), FORMATS[result->format].media_type,
-                           g_bytes_get_size(result->body), result->width, result->height);
+                           g_bytes_get_size(result->body), result->width, result->height, result->frames, result->dropped ? "\r\nImage-Dropped: " : "", dropped.text);
 }
 
 static bool send_form(Request *request, const JobOutcome *outcome, const char *timings) {

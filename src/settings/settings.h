@@ -29,6 +29,8 @@ typedef struct {
     uint64_t max_batch;
     char *spool_dir; /* NULL for the temporary folder */
     uint64_t max_pixels;
+    int32_t max_frames;
+    uint64_t max_total_pixels;
     uint64_t host_memory;
     uint64_t device_memory;
     double timeout_seconds;
@@ -93,7 +95,7 @@ typedef struct {
     bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 70 };
+enum { SETTINGS_TABLE_LENGTH = 72 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */

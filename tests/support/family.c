@@ -41,7 +41,7 @@ int32_t long_side(GRand *random) {
 
 static void assert_same_pixels(const Rig *actual_rig, const Rig *expected_rig, const char *query) {
     Image actual = rig_result(actual_rig), expected = rig_result(expected_rig);
-    const ImageHeader *input = &actual_rig->plan->inputs->reader.header;
+    const ImageHeader *input = &actual_rig->plan->inputs->header;
     const int32_t planes = expected.interleaved ? 1 : expected.channels;
     const int32_t pixel_bytes = expected.channels / planes * bytes_of_type(expected.type);
     for (int32_t row = 0; row < planes * expected.height; row++) {

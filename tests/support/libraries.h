@@ -5,7 +5,7 @@
 
 #include "codec/library.h"
 
-extern const Library avif_library, gif_library, heic_library, tiff_library, webp_library;
+extern const Library avif_library, heic_library, tiff_library, webp_library;
 extern const Library bmp_library, ico_library;
 
 /* FORMAT_NONE has an entry too. */
@@ -15,9 +15,6 @@ static const Library *const SANDBOXED_LIBRARIES[FORMAT_COUNT + 1] = {
 #endif
 #if HAVE_BMP
     [FORMAT_BMP] = &bmp_library,   [FORMAT_ICO] = &ico_library,
-#endif
-#if HAVE_GIF
-    [FORMAT_GIF] = &gif_library,
 #endif
 #if HAVE_HEIC
     [FORMAT_HEIC] = &heic_library,

@@ -265,8 +265,8 @@ static void a_thumbnail_takes_the_usual_steps(void **state G_GNUC_UNUSED) {
         imgproxy_url_pipeline(url, &header, NULL, &pipeline, NULL);
         g_autoptr(Plan) plan = plan_on_device(pipeline, &header, NULL);
         g_autoptr(Plan) expected = plan_on_device(usual, &header, NULL);
-        assert_int_equal(plan->inputs->reader.reduction, 2);
-        assert_int_equal(plan->inputs->reader.reduction, expected->inputs->reader.reduction);
+        assert_int_equal(plan->inputs->reduction, 2);
+        assert_int_equal(plan->inputs->reduction, expected->inputs->reduction);
         assert_true(plan->results[0].encoded);
         assert_int_equal(graph_step_count(plan->graph), graph_step_count(expected->graph));
         for (int32_t index = 0; index < graph_step_count(plan->graph); index++) {

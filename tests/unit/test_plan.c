@@ -117,7 +117,7 @@ static void reduction_leaves_half_to_the_resampler(void **state G_GNUC_UNUSED) {
         ImageHeader header = {
             CASES[i].format, 800, 400, 3, .type = SAMPLE_U8, .orientation = CASES[i].orientation};
         g_autoptr(Plan) plan = try_plan(CASES[i].query, header, &HOST, NULL);
-        assert_int_equal(plan->inputs->reader.reduction, CASES[i].reduction);
+        assert_int_equal(plan->inputs->reduction, CASES[i].reduction);
     }
 }
 

@@ -20,4 +20,5 @@ const Library avif_library = {
     .read_metadata = avif_format_read_metadata,
     .decode = avif_format_decode,
     .encode = avif_format_encode,
+    .play = avif_format_play,
 };

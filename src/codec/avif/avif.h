@@ -1,7 +1,7 @@
 /* AVIF through libavif: what its reader and writer share. */
 #pragma once
 
-#include "codec/library.h"
+#include "codec/playback.h"
 
 #include <avif/avif.h>
 
@@ -11,6 +11,7 @@ bool avif_format_read_header(Encoded input, ImageHeader *header, GError **error)
 void avif_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
 bool avif_format_decode(Encoded input, const ImageHeader *header, int32_t reduction,
                         const Image *target, GError **error);
+FramePlayer avif_format_play;
 GBytes *avif_format_encode(const Image *source, const EncodeOptions *options, GError **error);
 
 /* Lets libavif read or write the pixels of an interleaved RGB or RGBA image in place. */

@@ -147,6 +147,7 @@ bool avif_format_read_header(Encoded input, ImageHeader *header, GError **error)
         .type = image->depth > 8 ? SAMPLE_U16 : SAMPLE_U8,
         .orientation = orientation_of(image),
         .frames = MAX(decoder->imageCount, 1),
+        .plays = boxes_count_plays(input),
         .has_profile = image->icc.size > 0 || cicp_needs_profile(cicp_of(image), colours),
         /* Only the AV1 data knows for certain, but lossy encoders have no reason to store RGB. */
         .is_lossless = image->matrixCoefficients == AVIF_MATRIX_COEFFICIENTS_IDENTITY,
@@ -197,14 +198,17 @@ static void copy_window(const Image *whole, FramingWindow window, const Image *t
     }
 }
 
-bool avif_format_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
-                        const Image *target, GError **error) {
-    g_autoptr(avifDecoder) decoder = open_decoder(input, WANT_PICTURE, error);
-    if (!decoder)
-        return false;
+static avifDecoder *open_for_pixels(Encoded input, GError **error) {
+    avifDecoder *decoder = open_decoder(input, WANT_PICTURE, error);
     /* Keeps the AV1 data from claiming more memory than the header led to expect. */
-    decoder->imageSizeLimit = (uint32_t)MIN(padded_pixels(decoder->image), decoder->imageSizeLimit);
-    const avifResult result = avifDecoderNthImage(decoder, (uint32_t)header->page);
+    if (decoder)
+        decoder->imageSizeLimit =
+            (uint32_t)MIN(padded_pixels(decoder->image), decoder->imageSizeLimit);
+    return decoder;
+}
+
+static bool decode_frame(avifDecoder *decoder, int32_t page, const Image *target, GError **error) {
+    const avifResult result = avifDecoderNthImage(decoder, (uint32_t)page);
     if (result != AVIF_RESULT_OK)
         return refuse(decoder, result, error);
     FramingWindow window = window_of(decoder->image);
@@ -221,5 +225,23 @@ bool avif_format_decode(Encoded input, const ImageHeader *header, int32_t reduct
     if (!convert(decoder, &whole, error))
         return false;
     copy_window(&whole, window, target);
+    return true;
+}
+
+bool avif_format_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
+                        const Image *target, GError **error) {
+    g_autoptr(avifDecoder) decoder = open_for_pixels(input, error);
+    return decoder && decode_frame(decoder, header->page, target, error);
+}
+
+bool avif_format_play(Playback *playback, GError **error) {
+    if (!playback->decoder)
+        playback->decoder = open_for_pixels(playback->file, error);
+    playback->free_decoder = (GDestroyNotify)avifDecoderDestroy;
+    avifDecoder *decoder = playback->decoder;
+    if (!decoder || !decode_frame(decoder, playback->header.page, &playback->canvas, error))
+        return false;
+    playback->header.delay = (Delay){(uint32_t)decoder->imageTiming.durationInTimescales,
+                                     (uint32_t)decoder->imageTiming.timescale};
     return true;
 }

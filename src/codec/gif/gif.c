@@ -1,58 +1,81 @@
 #include "codec/gif/gif.h"
 
 #include "codec/gif/frames.h"
+#include "codec/gif/lzw.h"
 
-#include <gif_lib.h>
+static bool hides_canvas(const GifFrame *frame, const ImageHeader *header) {
+    const Area *area = &frame->area;
+    return frame->transparent_index < 0 && area->left == 0 && area->top == 0 &&
+           area->width >= header->width && area->height >= header->height;
+}
 
-static bool hides_canvas(const GifFrame *frame, int32_t width, int32_t height) {
-    return frame->transparent_index < 0 && frame->left == 0 && frame->top == 0 &&
-           frame->width >= width && frame->height >= height;
+/* Counts the frames, and finds what it takes to show one of them, or all. */
+static void survey(GifFrames *frames, GifFrame frame, int32_t page, ImageHeader *header) {
+    bool was_opaque = false, needs_alpha = false, restores = false;
+    do {
+        const bool is_opaque = was_opaque || hides_canvas(&frame, header);
+        needs_alpha |= !is_opaque && (page == ALL_FRAMES || page == header->frames);
+        if (page == ALL_FRAMES || header->frames <= page) {
+            const size_t pixels = (size_t)frame.area.width * (size_t)frame.area.height;
+            header->decoder_bytes =
+                MAX(header->decoder_bytes, lzw_decoder_bytes(frame.blocks, pixels));
+            restores |= frame.disposal == DISPOSAL_RESTORE;
+        }
+        if (frame.disposal != DISPOSAL_RESTORE)
+            was_opaque = is_opaque && frame.disposal == DISPOSAL_KEEP;
+        header->frames++;
+    } while (gif_frames_next(frames, &frame));
+    header->channels = needs_alpha ? 4 : 3;
+    header->plays = frames->plays;
+    const Image canvas = header_shape(header, 1);
+    header->decoder_bytes += restores ? image_bytes(&canvas) : 0;
 }
 
 static bool read_page(Encoded input, int32_t page, ImageHeader *header, GError **error) {
     GifFrames frames = gif_frames_start(input);
-    GifFrame frame;
-    if (!gif_frames_next(&frames, &frame))
+    GifFrame first;
+    if (!gif_frames_next(&frames, &first))
         return refuse_damaged(FORMAT_GIF, "it ends before its first frame", error);
     /* Browsers enlarge the screen to hold the first frame, and clip the others. */
-    int32_t width = MAX(frames.screen_width, frame.left + frame.width);
-    int32_t height = MAX(frames.screen_height, frame.top + frame.height);
+    const int32_t width = MAX(frames.screen_width, first.area.left + first.area.width);
+    const int32_t height = MAX(frames.screen_height, first.area.top + first.area.height);
     if (width > IMAGE_MAX_SIDE || height > IMAGE_MAX_SIDE)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
                     "the GIF is %dx%d, over the limit of %d pixels a side; reduce or split it",
                     width, height, IMAGE_MAX_SIDE);
     if (width == 0 || height == 0)
         return refuse_damaged(FORMAT_GIF, "it has no pixels", error);
-
-    int32_t count = 0;
-    bool opaque = false;
-    do {
-        if (count < page && frame.disposal == DISPOSE_BACKGROUND)
-            opaque = false;
-        else if (count == page || (count < page && frame.disposal != DISPOSE_PREVIOUS))
-            opaque = opaque || hides_canvas(&frame, width, height);
-    } while (++count < INT32_MAX && gif_frames_next(&frames, &frame));
-
     *header = (ImageHeader){
         .format = FORMAT_GIF,
         .width = width,
         .height = height,
-        .channels = opaque ? 3 : 4,
         .type = SAMPLE_U8,
         .orientation = 1,
-        .frames = count,
-        .decoder_bytes = GIF_FORMAT_DECODER_BYTES,
-        .page = page,
+        .bits = 8,
+        .has_palette = true,
+        .page = MAX(page, 0),
     };
-    return true;
+    survey(&frames, first, page, header);
+    return frames.blocks <= GIF_MAX_BLOCKS ||
+           fail(error, ERROR_IMAGE_TOO_LARGE, "the GIF is over the limit of %d blocks; save it again",
+                GIF_MAX_BLOCKS);
 }
 
 static bool read_header(Encoded input, ImageHeader *header, GError **error) {
     return read_page(input, 0, header, error);
 }
 
-const Library gif_library = {
-    .read_header = read_header,
-    .read_page = read_page,
-    .decode = gif_format_decode,
+static bool decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
+                   const Image *target, GError **error) {
+    return play_to_page(gif_format_play, input, header, target, error);
+}
+
+const Codec gif_codec = {
+    .library = {.read_header = read_header,
+                .read_page = read_page,
+                .decode = decode,
+                .encode = gif_format_encode,
+                .play = gif_format_play},
+    .encoder_bytes = gif_format_encoder_bytes,
+    .muxer = &gif_muxer,
 };

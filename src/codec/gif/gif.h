@@ -1,13 +1,9 @@
-/* GIF through giflib: the parts of its codec. */
+/* The parts of GIF's codec, which needs no library. */
 #pragma once
 
-#include "codec/library.h"
+#include "codec/codec.h"
 
-extern const Library gif_library;
-
-/* giflib's tables, and one row of the widest frame. */
-enum { GIF_FORMAT_DECODER_BYTES = 128 * 1024 };
-
-/* Gives the canvas as a browser shows it at the header's frame. */
-bool gif_format_decode(Encoded input, const ImageHeader *header, int32_t reduction,
-                       const Image *target, GError **error);
+FramePlayer gif_format_play;
+GBytes *gif_format_encode(const Image *source, const EncodeOptions *options, GError **error);
+size_t gif_format_encoder_bytes(const Image *shape, const EncodeOptions *options);
+extern const Muxer gif_muxer;

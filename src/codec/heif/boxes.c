@@ -81,6 +81,26 @@ bool boxes_check_item_count(Encoded file, const char *format_name, GError **erro
                 MAX_ITEMS);
 }
 
+/* ISO 14496-12, sections 8.3.2 and 8.6.6. */
+int32_t boxes_count_plays(Encoded file) {
+    const Encoded track = boxes_find(boxes_find(file, "moov"), "trak");
+    Encoded edits = boxes_find(boxes_find(track, "edts"), "elst"), header = boxes_find(track, "tkhd");
+    if (edits.size == 0)
+        return 0;
+    const uint64_t version_and_flags = boxes_take_number(&edits, 4);
+    if (version_and_flags % 2 == 0)
+        return 1;
+    boxes_skip(&edits, 4);
+    const uint64_t once = boxes_take_number(&edits, version_and_flags >> 24 ? 8 : 4);
+    const size_t word_bytes = boxes_take_version(&header) ? 8 : 4;
+    boxes_skip(&header, 2 * word_bytes + 8);
+    const uint64_t whole = boxes_take_number(&header, word_bytes);
+    const bool is_endless = whole == UINT64_MAX >> (64 - 8 * word_bytes);
+    return is_endless || once == 0 || whole == 0 || whole / once >= INT32_MAX
+               ? 0
+               : (int32_t)((whole - 1) / once + 1);
+}
+
 GBytes *boxes_copy_exif(Encoded item) {
     for (size_t offset = 0; offset < item.size; offset++) {
         if (exif_starts_at(item, offset))

@@ -25,5 +25,8 @@ Encoded boxes_meta(Encoded file);
 Encoded boxes_item_entries(Encoded meta);
 bool boxes_check_item_count(Encoded file, const char *format_name, GError **error);
 
+/* How often the first track is played, by its edit list; 0 is for ever, as without one. */
+int32_t boxes_count_plays(Encoded file);
+
 /* A copy from the byte order mark on, or NULL. Writers disagree on what goes before it. */
 GBytes *boxes_copy_exif(Encoded item);

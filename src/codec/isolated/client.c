@@ -191,7 +191,7 @@ static bool is_within(int32_t value, int32_t least, int32_t most) {
 }
 
 /* A size past the daemon's limits is possible, and is refused when the job is planned. */
-static bool probe_is_possible(const Exchange *exchange) {
+static bool header_is_possible(const Exchange *exchange, int32_t page) {
     const CodecCall *call = &exchange->call;
     for (size_t part = 0; part < METADATA_PARTS; part++) {
         if (exchange->reply.part_bytes[part] >
@@ -202,8 +202,23 @@ static bool probe_is_possible(const Exchange *exchange) {
     return header->format == exchange->format && header->width > 0 && header->height > 0 &&
            is_within(header->channels, 1, IMAGE_MAX_CHANNELS) &&
            (header->type == SAMPLE_U8 || header->type == SAMPLE_U16) &&
-           is_within(header->orientation, 1, 8) && header->page == call->header.page &&
-           header->frames > header->page && header->decoder_bytes <= MAX_DECODER_BYTES;
+           is_within(header->orientation, 1, 8) && is_within(header->bits, 0, 16) &&
+           header->page == page && header->frames > page && header->plays >= 0 &&
+           is_within((int32_t)header->sequence, 0, SEQUENCE_DOCUMENT) && !header->as_indices &&
+           MAX(header->decoder_bytes, header->largest_frame_bytes) <= MAX_DECODER_BYTES;
+}
+
+/* `metadata` may be NULL if none was asked for. */
+static bool receive_header(Exchange *exchange, int32_t page, ImageHeader *header,
+                           Metadata *metadata) {
+    if (!receive_reply(exchange) || !require(exchange, header_is_possible(exchange, page)))
+        return false;
+    const Resolution claimed = exchange->reply.header.resolution;
+    *header = exchange->reply.header;
+    header->resolution = resolution_from(claimed.x, claimed.y, resolution_unit(claimed));
+    return exchange->call.depth == READ_HEADER_ALONE ||
+           receive_metadata(exchange->process.channel, exchange->reply.part_bytes, metadata,
+                            &exchange->interruption);
 }
 
 bool isolated_probe(Format format, Encoded input, int32_t page, ProbeDepth depth,
@@ -216,16 +231,10 @@ bool isolated_probe(Format format, Encoded input, int32_t page, ProbeDepth depth
     };
     if (!begin(&exchange, error))
         return false;
-    const bool succeeded = send_call(&exchange, input) && receive_reply(&exchange) &&
-                           require(&exchange, probe_is_possible(&exchange)) &&
-                           (depth == READ_HEADER_ALONE ||
-                            receive_metadata(exchange.process.channel, exchange.reply.part_bytes,
-                                             metadata, &exchange.interruption));
-    if (succeeded) {
-        const Resolution claimed = exchange.reply.header.resolution;
-        *header = exchange.reply.header;
-        header->resolution = resolution_from(claimed.x, claimed.y, resolution_unit(claimed));
-    }
+    const bool succeeded =
+        send_call(&exchange, input) && receive_header(&exchange, MAX(page, 0), header, metadata) &&
+        require(&exchange, header_is_of_all_frames(header) ==
+                               (page == ALL_FRAMES && header->frames > 1));
     return finish(&exchange, succeeded, error);
 }
 
@@ -234,7 +243,8 @@ bool isolated_probe(Format format, Encoded input, int32_t page, ProbeDepth depth
 size_t isolated_decode_bytes(Encoded input, const ImageHeader *header) {
     const Image pixels = header_shape(header, 1);
     const size_t layers = FORMATS[header->format].is_vector ? DRAWING_LAYERS : 1;
-    return OVERHEAD_BYTES + input.size + layers * image_bytes(&pixels) + header->decoder_bytes;
+    return OVERHEAD_BYTES + input.size + header->decoder_bytes +
+           layers * MAX(image_bytes(&pixels), header->largest_frame_bytes);
 }
 
 bool isolated_decode(Encoded input, const ImageHeader *header, int32_t reduction,
@@ -250,6 +260,67 @@ bool isolated_decode(Encoded input, const ImageHeader *header, int32_t reduction
                       channel_receive(exchange.process.channel, rows_of_pixels(target),
                                       &exchange.interruption),
                   error);
+}
+
+/* Playing */
+
+struct IsolatedPlayback {
+    Exchange exchange;
+    int32_t played;
+    bool has_ended;
+};
+
+static bool go_on(IsolatedPlayback *playback, bool succeeded, GError **error) {
+    playback->has_ended = !succeeded;
+    return succeeded || finish(&playback->exchange, false, error);
+}
+
+IsolatedPlayback *isolated_play(Encoded input, const ImageHeader *all, ProbeDepth depth,
+                                GError **error) {
+    g_autofree IsolatedPlayback *playback = g_new0(IsolatedPlayback, 1);
+    playback->exchange = (Exchange){
+        .format = all->format,
+        .call = {.kind = CALL_PLAY, .depth = depth, .header = *all},
+        .limits = {.memory_bytes = isolated_decode_bytes(input, all)},
+    };
+    return begin(&playback->exchange, error) &&
+                   go_on(playback, send_call(&playback->exchange, input), error)
+               ? g_steal_pointer(&playback)
+               : NULL;
+}
+
+static bool frame_is_possible(const ImageHeader *frame, const ImageHeader *all) {
+    if (MAX(frame->width, frame->height) > IMAGE_MAX_SIDE)
+        return false;
+    const Image shape = header_shape(frame, 1);
+    return image_bytes(&shape) <= all->largest_frame_bytes &&
+           (all->sequence == SEQUENCE_DOCUMENT ||
+            (frame->width == all->width && frame->height == all->height &&
+             frame->channels == all->channels && frame->type == all->type &&
+             frame->orientation == all->orientation));
+}
+
+bool isolated_next_frame(IsolatedPlayback *playback, ImageHeader *header, Metadata *metadata,
+                         GError **error) {
+    Exchange *exchange = &playback->exchange;
+    return go_on(playback,
+                 receive_header(exchange, playback->played++, header, metadata) &&
+                     require(exchange, frame_is_possible(header, &exchange->call.header)),
+                 error);
+}
+
+bool isolated_copy_frame(IsolatedPlayback *playback, const Image *target, GError **error) {
+    Exchange *exchange = &playback->exchange;
+    return go_on(playback,
+                 channel_receive(exchange->process.channel, rows_of_pixels(target),
+                                 &exchange->interruption),
+                 error);
+}
+
+void isolated_playback_free(IsolatedPlayback *playback) {
+    if (!playback->has_ended)
+        finish(&playback->exchange, true, NULL);
+    g_free(playback);
 }
 
 /* Encoding */

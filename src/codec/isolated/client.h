@@ -16,6 +16,16 @@ bool isolated_decode(Encoded input, const ImageHeader *header, int32_t reduction
 GBytes *isolated_encode(const Image *source, const EncodeOptions *options, size_t encoder_bytes,
                         GError **error);
 
+/* One process for all the frames of a file, as in codec/frames.h. */
+typedef struct IsolatedPlayback IsolatedPlayback;
+
+IsolatedPlayback *isolated_play(Encoded input, const ImageHeader *all, ProbeDepth depth,
+                                GError **error);
+bool isolated_next_frame(IsolatedPlayback *playback, ImageHeader *header, Metadata *metadata,
+                         GError **error);
+bool isolated_copy_frame(IsolatedPlayback *playback, const Image *target, GError **error);
+void isolated_playback_free(IsolatedPlayback *playback);
+
 /* The limit on the memory of each call's process. */
 size_t isolated_probe_bytes(Encoded input);
 size_t isolated_decode_bytes(Encoded input, const ImageHeader *header);

@@ -4,6 +4,7 @@
  *   probe    the file                  the parts of the metadata
  *   decode   the file                  the pixels
  *   encode   the metadata, the pixels  the file
+ *   play     the file                  the metadata and the pixels, and so on for each frame
  *
  * Pixels go without the padding of their rows, which in the daemon holds bytes of earlier jobs. */
 #pragma once
@@ -12,10 +13,10 @@
 #include "sandbox/channel.h"
 
 /* Changes with these types, so that a program of another version refuses. */
-enum { PROTOCOL_VERSION = 3 };
+enum { PROTOCOL_VERSION = 4 };
 enum { METADATA_PARTS = 3, MESSAGE_BYTES = 512 };
 
-typedef enum { CALL_PROBE, CALL_DECODE, CALL_ENCODE } CallKind;
+typedef enum { CALL_PROBE, CALL_DECODE, CALL_ENCODE, CALL_PLAY } CallKind;
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wpadded"

@@ -1,6 +1,7 @@
 #include "codec/isolated/server.h"
 
 #include "codec/isolated/protocol.h"
+#include "codec/playback.h"
 #include "sandbox/zygote.h"
 
 #include <malloc.h>
@@ -39,18 +40,36 @@ static void drop_if_too_large(GBytes **part, Encoded file) {
         *part = NULL;
 }
 
-static bool probe(int channel, const Library *library, const CodecCall *call, Encoded file,
-                  GError **error) {
-    CodecReply reply = {0};
-    Metadata metadata = {0};
-    if (!library_probe(library, file, call->header.page, call->depth, &reply.header, &metadata,
-                       error))
-        return false;
+static bool send_header(int channel, const ImageHeader *header, Metadata metadata, Encoded file) {
+    CodecReply reply = {.header = *header};
     drop_if_too_large(&metadata.profile, file);
     drop_if_too_large(&metadata.exif, file);
     drop_if_too_large(&metadata.xmp, file);
     measure_metadata(&metadata, reply.part_bytes);
     return send_success(channel, reply) && send_metadata(channel, &metadata, NULL);
+}
+
+static bool probe(int channel, const Library *library, const CodecCall *call, Encoded file,
+                  GError **error) {
+    ImageHeader header = {0};
+    Metadata metadata = {0};
+    return library_probe(library, file, call->header.page, call->depth, &header, &metadata,
+                         error) &&
+           send_header(channel, &header, metadata, file);
+}
+
+/* The channel holds little, so this stays a frame ahead of the daemon. */
+static bool play(int channel, const Library *library, const CodecCall *call, Encoded file,
+                 GError **error) {
+    Playback playback = {file, call->header, .canvas = header_shape(&call->header, 1)};
+    bool goes_on = (playback.canvas.data = map_buffer(call->header.largest_frame_bytes, error));
+    while (goes_on && playback.played < call->header.frames) {
+        g_auto(Metadata) metadata = {0};
+        goes_on = playback_advance(&playback, library, call->depth, &metadata, error) &&
+                  send_header(channel, &playback.header, metadata, file) &&
+                  channel_send(channel, rows_of_pixels(&playback.canvas), NULL);
+    }
+    return goes_on;
 }
 
 static bool decode(int channel, const Library *library, const CodecCall *call, Encoded file,
@@ -83,8 +102,11 @@ static bool answer(int channel, const Library *library, GError **error) {
     if (call.kind == CALL_ENCODE)
         return encode(channel, library, &call, error);
     const Encoded file = {map_buffer(call.file_bytes, error), call.file_bytes};
-    return file.data && channel_receive(channel, one_row(file.data, file.size), NULL) &&
-           (call.kind == CALL_PROBE ? probe : decode)(channel, library, &call, file, error);
+    if (!file.data || !channel_receive(channel, one_row(file.data, file.size), NULL))
+        return false;
+    if (call.kind == CALL_PLAY)
+        return play(channel, library, &call, file, error);
+    return (call.kind == CALL_PROBE ? probe : decode)(channel, library, &call, file, error);
 }
 
 static void serve(int channel, const void *library) {

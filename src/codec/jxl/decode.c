@@ -95,6 +95,7 @@ static ImageHeader describe(const JxlBasicInfo *info) {
         .orientation = (int32_t)info->orientation,
         .decoder_bytes = FIXED_BYTES +
                          samples * BYTES_PER_SAMPLE * (info->have_animation ? ANIMATION_FACTOR : 1),
+        .plays = (int32_t)MIN(info->animation.num_loops, INT32_MAX),
         .is_lossless = info->uses_original_profile,
     };
 }
@@ -177,19 +178,48 @@ void jxl_format_read_metadata(Encoded input, const ImageHeader *header, Metadata
     metadata->xmp = read_box(input, "xml ");
 }
 
-bool jxl_format_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
-                       const Image *target, GError **error) {
+static JxlDecoder *start_at(Encoded input, int32_t page, GError **error) {
     g_autoptr(JxlDecoder) decoder = start(input, JXL_DEC_COLOR_ENCODING | JXL_DEC_FULL_IMAGE);
-    if (!decoder)
-        return refuse_for_memory(FORMAT_JXL, error);
-    JxlDecoderSkipFrames(decoder, (size_t)header->page);
-    if (JxlDecoderProcessInput(decoder) != JXL_DEC_COLOR_ENCODING)
-        return refuse_unreadable(error);
+    if (!decoder) {
+        refuse_for_memory(FORMAT_JXL, error);
+        return NULL;
+    }
+    JxlDecoderSkipFrames(decoder, (size_t)page);
+    if (JxlDecoderProcessInput(decoder) != JXL_DEC_COLOR_ENCODING) {
+        refuse_unreadable(error);
+        return NULL;
+    }
     settle_colour(decoder);
+    return g_steal_pointer(&decoder);
+}
+
+static bool decode_frame(JxlDecoder *decoder, const Image *target, JxlFrameHeader *frame,
+                         GError **error) {
     const JxlPixelFormat layout = jxl_format_layout(target);
     return (JxlDecoderProcessInput(decoder) == JXL_DEC_NEED_IMAGE_OUT_BUFFER &&
+            JxlDecoderGetFrameHeader(decoder, frame) == JXL_DEC_SUCCESS &&
             JxlDecoderSetImageOutBuffer(decoder, &layout, target->data, image_bytes(target)) ==
                 JXL_DEC_SUCCESS &&
             JxlDecoderProcessInput(decoder) == JXL_DEC_FULL_IMAGE) ||
            refuse_unreadable(error);
+}
+
+bool jxl_format_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
+                       const Image *target, GError **error) {
+    g_autoptr(JxlDecoder) decoder = start_at(input, header->page, error);
+    return decoder && decode_frame(decoder, target, &(JxlFrameHeader){0}, error);
+}
+
+bool jxl_format_play(Playback *playback, GError **error) {
+    if (!playback->decoder)
+        playback->decoder = start_at(playback->file, 0, error);
+    playback->free_decoder = (GDestroyNotify)JxlDecoderDestroy;
+    JxlFrameHeader frame = {0};
+    if (!playback->decoder || !decode_frame(playback->decoder, &playback->canvas, &frame, error))
+        return false;
+    JxlBasicInfo info;
+    JxlDecoderGetBasicInfo(playback->decoder, &info);
+    playback->header.delay =
+        (Delay){frame.duration * info.animation.tps_denominator, info.animation.tps_numerator};
+    return true;
 }

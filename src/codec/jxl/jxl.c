@@ -12,4 +12,5 @@ const Library jxl_library = {
     .read_metadata = jxl_format_read_metadata,
     .decode = jxl_format_decode,
     .encode = jxl_format_encode,
+    .play = jxl_format_play,
 };

@@ -1,7 +1,7 @@
 /* JPEG XL through libjxl: the parts of its codec. */
 #pragma once
 
-#include "codec/library.h"
+#include "codec/playback.h"
 
 #include <jxl/types.h>
 #include <jxl/version.h>
@@ -19,4 +19,5 @@ bool jxl_format_read_header(Encoded input, ImageHeader *header, GError **error);
 void jxl_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
 bool jxl_format_decode(Encoded input, const ImageHeader *header, int32_t reduction,
                        const Image *target, GError **error);
+FramePlayer jxl_format_play;
 GBytes *jxl_format_encode(const Image *source, const EncodeOptions *options, GError **error);

@@ -38,7 +38,31 @@ static GBytes *encode(const Image *tensor, const EncodeOptions *options, GError 
     return file_buffer_steal(&file);
 }
 
+static bool add_frame(Muxing *muxing, Encoded still, const Placement *placement G_GNUC_UNUSED,
+                      GError **error) {
+    if (muxing->frames == 0)
+        return muxing_append(muxing, still, error);
+    if (memcmp(muxing->file.data, still.data, HEADER_BYTES) != 0)
+        return fail(error, ERROR_UNENCODABLE,
+                    "page %d comes out in another size, depth or number of channels than page 0, "
+                    "and npy holds one shape; resize them alike and set channels and dtype, or "
+                    "choose a page",
+                    muxing->frames);
+    return muxing_append(muxing, encoded_after(still, HEADER_BYTES), error);
+}
+
+static bool add_axis(Muxing *muxing, GError **error G_GNUC_UNUSED) {
+    char axis[16];
+    const size_t length = (size_t)snprintf(axis, sizeof axis, "%d, ", muxing->frames);
+    uint8_t *end = muxing->file.data + HEADER_BYTES - 1;
+    uint8_t *shape = (uint8_t *)memchr(muxing->file.data, '(', HEADER_BYTES) + 1;
+    memmove(shape + length, shape, (size_t)(end - shape) - length);
+    memcpy(shape, axis, length);
+    return true;
+}
+
 const Codec npy_codec = {
+    .muxer = &(const Muxer){.add = add_frame, .finish = add_axis},
     .library.encode = encode,
     .encoder_bytes = encoder_bytes,
 };

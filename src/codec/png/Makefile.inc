@@ -1,3 +1,4 @@
+libprismd_a_SOURCES += src/codec/png/animation.h src/codec/png/mux.c src/codec/png/play.c
 libprismd_a_SOURCES += src/codec/png/chunks.c src/codec/png/chunks.h
 libprismd_a_SOURCES += src/codec/png/colour.c src/codec/png/colour.h
 libprismd_a_SOURCES += src/codec/png/decode.c

@@ -21,6 +21,9 @@ typedef struct {
 /* Advances `chunk`, which starts zeroed. False at the file's end, or at a chunk that is cut off. */
 bool png_chunk_next(Encoded file, PngChunk *chunk);
 bool png_chunk_is(const PngChunk *chunk, const char *name);
+static inline const uint8_t *png_chunk_start(const PngChunk *chunk) {
+    return chunk->body.data - PNG_CHUNK_HEAD_BYTES;
+}
 /* Whether its checksum is right. */
 bool png_chunk_is_intact(const PngChunk *chunk);
 

@@ -1,4 +1,5 @@
 #include "codec/metadata/exif.h"
+#include "codec/png/animation.h"
 #include "codec/png/chunks.h"
 #include "codec/png/colour.h"
 #include "codec/png/inflate.h"
@@ -67,8 +68,6 @@ static void note_chunks(Encoded input, ImageHeader *header) {
             header->has_profile |= !colour.outranks_profile;
         else if (png_chunk_is(&chunk, "eXIf") && exif.size == 0)
             exif = chunk.body;
-        else if (png_chunk_is(&chunk, "acTL") && chunk.body.size >= 4)
-            header->frames = (int32_t)clamp64(png_get_uint_32(chunk.body.data), 1, INT32_MAX);
     }
     const ExifFacts facts = exif_facts(exif);
     header->orientation = facts.orientation;
@@ -105,12 +104,15 @@ bool png_format_read_header(Encoded input, ImageHeader *header, GError **error) 
         .channels = (type & PNG_COLOR_MASK_COLOR ? 3 : 1) + has_alpha,
         .type = png_get_bit_depth(reader.library, reader.info) == 16 ? 2 : 1,
         .orientation = 1,
+        .bits = png_get_bit_depth(reader.library, reader.info),
+        .has_palette = type == PNG_COLOR_TYPE_PALETTE,
         .frames = 1,
         .decoder_bytes = png_format_streaming_bytes((int32_t)width),
     };
     Image shape = header_shape(header, 1);
     header->decoder_bytes += png_inflate_bytes(input, &shape);
     note_chunks(input, header);
+    png_count_frames(input, header);
     return true;
 }
 
@@ -141,9 +143,25 @@ bool png_format_read_samples(Encoded input, PngSamples *samples) {
     return type != PNG_COLOR_TYPE_PALETTE || colours;
 }
 
+bool png_format_read_palette(Encoded input, Palette *palette) {
+    PngSamples samples;
+    if (!png_format_read_samples(input, &samples) || samples.palette_entries == 0)
+        return false;
+    *palette = (Palette){.count = (uint32_t)samples.palette_entries, .is_exact = true};
+    memcpy(palette->colours, samples.palette, sizeof palette->colours);
+    for (uint32_t index = 0; index < palette->count; index++)
+        palette->colours[index] = GUINT32_FROM_LE(palette->colours[index]);
+    return true;
+}
+
 /* Never calls png_read_end: nothing after the picture data can harm the picture. */
 static void read_rows(const PngReader *reader, const Image *target) {
-    png_set_expand(reader->library);
+    const bool has_palette =
+        png_get_color_type(reader->library, reader->info) == PNG_COLOR_TYPE_PALETTE;
+    if (has_palette && target->channels == 1)
+        png_set_packing(reader->library); /* the indices are asked for */
+    else
+        png_set_expand(reader->library);
     if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
         png_set_swap(reader->library);
     int passes = png_set_interlace_handling(reader->library);
@@ -170,8 +188,10 @@ bool png_format_decode_by_rows(Encoded input, const Image *target, GError **erro
     return reader_open(&reader, input, error) && read_picture(&reader, target);
 }
 
-bool png_format_decode(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
-                       int32_t reduction G_GNUC_UNUSED, const Image *target, GError **error) {
+bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
+                       const Image *target, GError **error) {
+    if (header->page > 0)
+        return play_to_page(png_format_play, input, header, target, error);
     PngInflation outcome = png_inflate(input, target, error);
     if (outcome == PNG_LEFT_TO_LIBPNG)
         return png_format_decode_by_rows(input, target, error);

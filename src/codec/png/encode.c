@@ -1,3 +1,4 @@
+#include "codec/bits.h"
 #include "codec/file_buffer.h"
 #include "codec/png/chunks.h"
 #include "codec/png/deflate.h"
@@ -7,6 +8,12 @@
 #include <zlib.h>
 
 enum { IDAT_BYTES = 64 * 1024 };
+
+typedef struct {
+    int count, alpha_count;
+    png_color colours[PALETTE_MAX_COLOURS];
+    png_byte alphas[PALETTE_MAX_COLOURS];
+} PngEntries;
 
 static void escape(png_structp library, png_const_charp message) {
     fail(png_get_error_ptr(library), ERROR_UNENCODABLE,
@@ -27,10 +34,10 @@ static void write_bytes(png_structp library, png_bytep bytes, size_t count) {
 /* Without one, libpng would take the output for a FILE. */
 static void flush_nothing(png_structp library G_GNUC_UNUSED) {}
 
-static void set_effort(png_structp library, int32_t effort) {
+static void set_effort(png_structp library, int32_t effort, bool is_packed) {
     png_set_compression_buffer_size(library, IDAT_BYTES);
-    png_set_compression_level(library, MAX(effort, 1));
-    if (effort > 1)
+    png_set_compression_level(library, MAX(effort, is_packed ? PNG_PACKED_LEVEL : 1));
+    if (effort > 1 || is_packed)
         return;
     /* Trying every filter and searching for matches take most of the time, and gain little on a
      * photograph. */
@@ -38,9 +45,33 @@ static void set_effort(png_structp library, int32_t effort) {
     png_set_compression_strategy(library, Z_RLE);
 }
 
+/* An index beyond the palette, which only an input can have brought, stands for black. Returns the
+ * bits of an index. */
+static int32_t choose_entries(const Image *indices, const Palette *palette, PngEntries *entries) {
+    uint8_t last = (uint8_t)(palette->count - 1);
+    for (int32_t y = 0; y < indices->height; y++) {
+        const uint8_t *row = image_row(indices, 0, y);
+        for (int32_t x = 0; x < indices->width; x++)
+            last = MAX(last, row[x]);
+    }
+    *entries = (PngEntries){.count = last + 1};
+    for (uint32_t index = 0; index < palette->count; index++) {
+        const uint32_t colour = palette->colours[index];
+        entries->colours[index] = (png_color){(png_byte)colour_channel(colour, 0),
+                                              (png_byte)colour_channel(colour, 1),
+                                              (png_byte)colour_channel(colour, 2)};
+        entries->alphas[index] = (png_byte)colour_channel(colour, 3);
+        if (entries->alphas[index] < UINT8_MAX)
+            entries->alpha_count = (int)index + 1;
+    }
+    const int32_t bits = palette_bits((uint32_t)entries->count);
+    return bits == 3 ? 4 : bits > 4 ? 8 : bits;
+}
+
 static void write_rows(png_structp library, const Image *source) {
     if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
         png_set_swap(library);
+    png_set_packing(library);
     int passes = png_set_interlace_handling(library);
     for (int pass = 0; pass < passes; pass++) {
         for (int32_t y = 0; y < source->height; y++) {
@@ -54,15 +85,26 @@ static bool write_picture(png_structp library, png_infop info, const Image *sour
                           const EncodeOptions *options, const FileBuffer *deflated_profile) {
     if (setjmp(png_jmpbuf(library)))
         return false;
+    PngEntries entries;
+    /* 0 for whole samples. */
+    const int32_t packed_bits = options->palette
+                                    ? choose_entries(source, options->palette, &entries)
+                                    : options->packs_bits && image_is_bilevel(source);
     png_set_IHDR(library, info, (uint32_t)source->width, (uint32_t)source->height,
-                 8 * bytes_of_type(source->type), png_colour_type(source),
+                 packed_bits ? packed_bits : 8 * bytes_of_type(source->type),
+                 options->palette ? PNG_COLOR_TYPE_PALETTE : png_colour_type(source),
                  options->progressive ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
-    set_effort(library, options->effort);
-    png_write_info(library, info);
+    if (options->palette)
+        png_set_PLTE(library, info, entries.colours, entries.count);
+    if (options->palette && entries.alpha_count > 0)
+        png_set_tRNS(library, info, entries.alphas, entries.alpha_count, NULL);
+    set_effort(library, options->effort, packed_bits > 0);
+    png_write_info_before_PLTE(library, info);
     png_format_write_metadata(library, &options->metadata, deflated_profile);
+    png_write_info(library, info);
     if (png_deflate_suits(source, options))
-        return png_deflate(source, options->effort, png_get_io_ptr(library),
+        return png_deflate(source, packed_bits, options->effort, png_get_io_ptr(library),
                            png_get_error_ptr(library));
     write_rows(library, source);
     png_write_end(library, NULL);
@@ -88,10 +130,10 @@ GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GEr
 }
 
 size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options) {
-    size_t bytes =
+    size_t bytes = sizeof(PngEntries) +
         png_format_streaming_bytes(shape->width) + png_format_metadata_bytes(&options->metadata);
     if (png_deflate_suits(shape, options))
-        return bytes + png_deflate_bytes(shape, options->effort);
+        return bytes + png_deflate_bytes(shape, options);
     /* Noise does not compress, and deflate and the chunks add well under a hundredth to it. */
     size_t filtered = (png_row_bytes(shape) + 2) * (size_t)shape->height;
     return bytes + filtered + filtered / 100;

@@ -6,10 +6,12 @@
 /* A zlib stream's header and checksum. Deflate shrinks nothing by more than this ratio. */
 enum { SHORTEST_STREAM_BYTES = 6, LARGEST_RATIO = 1032 };
 
-static void describe_palette(const PngSamples *samples, PngDecoding *decoding,
+static void describe_palette(const PngSamples *samples, bool as_indices, PngDecoding *decoding,
                              PngDecodingTable *table) {
     decoding->palette_entries = (uint32_t)samples->palette_entries;
     memcpy(table->palette, samples->palette, sizeof table->palette);
+    for (int32_t index = 0; as_indices && index < samples->palette_entries; index++)
+        table->palette[index][0] = (uint8_t)index;
 }
 
 /* Grey of a few bits is looked up too, which stretches it and applies its key. */
@@ -34,7 +36,7 @@ static bool describe_samples(const DecodeRequest *request, PngDecoding *decoding
                                   request->header->width * samples.channels * samples.depth, 8)};
     memcpy(decoding->key, samples.key, sizeof decoding->key);
     if (samples.palette_entries > 0)
-        describe_palette(&samples, decoding, table);
+        describe_palette(&samples, request->header->as_indices, decoding, table);
     else if (samples.depth < 8)
         describe_levels(decoding, table);
     return true;

@@ -1,6 +1,7 @@
 #include "codec/png/png.h"
 
 #include "base/interruption.h"
+#include "codec/png/animation.h"
 #include "codec/png/lower_encode.h"
 
 enum { ZLIB_BYTES = 512 * 1024, HELD_ROWS = 4, MAX_PIXEL_BYTES = 8 };
@@ -19,9 +20,13 @@ size_t png_format_streaming_bytes(int32_t width) {
 
 const Codec png_codec = {
     .library = {.read_header = png_format_read_header,
+                .read_page = png_format_read_page,
                 .read_metadata = png_format_read_metadata,
                 .decode = png_format_decode,
-                .encode = png_format_encode},
+                .encode = png_format_encode,
+                .play = png_format_play},
+    .read_palette = png_format_read_palette,
+    .muxer = &png_muxer,
     .encoder_bytes = png_format_encoder_bytes,
     .lower_decode = png_format_lower_decode,
     .lower_encode = png_lower_encode,

@@ -11,6 +11,7 @@ bool png_format_read_header(Encoded input, ImageHeader *header, GError **error);
 void png_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
 bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reduction,
                        const Image *target, GError **error);
+bool png_format_read_palette(Encoded input, Palette *palette);
 bool png_format_lower_decode(Graph *graph, const DecodeRequest *request, View *planes);
 GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error);
 size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options);
@@ -32,7 +33,7 @@ bool png_format_decode_by_rows(Encoded input, const Image *target, GError **erro
 /* Apart from the writing, whose jump would leak it. `deflated` starts zeroed, and stays so if there
  * is no profile. */
 bool png_format_deflate_profile(const Metadata *metadata, FileBuffer *deflated, GError **error);
-/* Follows png_write_info, and may leave by libpng's jump. */
+/* Comes before any palette, and may leave by libpng's jump. */
 void png_format_write_metadata(png_structp library, const Metadata *metadata,
                                const FileBuffer *deflated_profile);
 /* What those two allocate, at most. */

@@ -1,3 +1,4 @@
+#include "codec/tiff/imagej.h"
 #include "codec/tiff/pixels.h"
 #include "codec/tiff/tiff.h"
 
@@ -10,6 +11,12 @@ static bool read_plane(const TiffPage *page, uint32_t x, uint32_t y, uint16_t pl
                        uint8_t *buffer) {
     TIFF *library = page->file.library;
     tmsize_t size = (tmsize_t)page->block_bytes;
+    if (page->slice.data) {
+        memcpy(buffer, page->slice.data + y * page->block_bytes, page->block_bytes);
+        if (page->bits == 16 && TIFFIsByteSwapped(library))
+            TIFFSwabArrayOfShort((uint16_t *)buffer, size / 2);
+        return true;
+    }
     switch (page->block) {
     case TIFF_BY_ROW:
         return TIFFReadScanline(library, buffer, y, plane) > 0;
@@ -104,8 +111,12 @@ static bool render(const TiffPage *page, const Image *target, GError **error) {
 bool tiff_format_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
                         const Image *target, GError **error) {
     g_auto(TiffPage) page = {0};
-    if (!tiff_page_open(&page, input, header->page, error))
+    if (!tiff_page_open(&page, input, header->place, error))
         return false;
+    if (header->sequence == SEQUENCE_STACK && !imagej_find_slice(&page, header->page))
+        return tiff_file_refuse(&page.file, error);
+    if (header->picked_band > 0)
+        tiff_page_pick_band(&page, header->picked_band - 1);
     if (page.colours == TIFF_CMYK) {
         g_auto(Metadata) metadata = {0};
         tiff_format_read_metadata(input, header, &metadata);

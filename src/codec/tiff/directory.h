@@ -6,10 +6,13 @@
 
 typedef struct {
     uint64_t offset;
-    int32_t pages;    /* in the whole file, not counting thumbnails and masks */
     size_t tag_bytes; /* the size of this directory's values */
     bool describes_extra_samples;
 } TiffDirectory;
 
-/* A file without a full page has its first directory as its only page. */
-bool tiff_directory_find(Encoded input, int32_t page, TiffDirectory *directory, GError **error);
+/* Thumbnails and masks are no pages, but a file without a full page has its first directory as its
+ * only one. `first` becomes the offset of the first page's directory. */
+bool tiff_count_pages(Encoded input, int32_t *pages, uint64_t *first, GError **error);
+/* From the offset of a page that is not the last. */
+uint64_t tiff_next_page(Encoded input, uint64_t offset);
+bool tiff_directory_read(Encoded input, uint64_t offset, TiffDirectory *directory, GError **error);

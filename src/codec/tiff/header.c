@@ -1,5 +1,5 @@
 /* What a page of a TIFF says about itself, without decoding it. */
-#include "codec/tiff/page.h"
+#include "codec/tiff/imagej.h"
 #include "codec/tiff/tiff.h"
 
 enum {
@@ -80,10 +80,13 @@ static Resolution read_resolution(TIFF *library) {
     return resolution_from(x, y, unit);
 }
 
-bool tiff_format_read_page(Encoded input, int32_t number, ImageHeader *header, GError **error) {
+/* Takes the numbers and the place from `header`, and replaces the rest. */
+static bool describe_page(Encoded input, ImageHeader *header, GError **error) {
     g_auto(TiffPage) page = {0};
-    if (!tiff_page_open(&page, input, number, error))
+    if (!tiff_page_open(&page, input, header->place, error))
         return false;
+    const bool has_bands =
+        page.colours != TIFF_RENDERED && page.samples > tiff_page_used_samples(&page);
     uint16_t orientation = ORIENTATION_TOPLEFT;
     TIFFGetField(page.file.library, TIFFTAG_ORIENTATION, &orientation);
     bool is_grey = page.colours == TIFF_GREY || page.colours == TIFF_INVERTED_GREY;
@@ -95,20 +98,75 @@ bool tiff_format_read_page(Encoded input, int32_t number, ImageHeader *header, G
         .channels = (is_grey ? 1 : 3) + (page.alpha_sample > 0),
         .type = keeps_depth && page.bits > 8 ? SAMPLE_U16 : SAMPLE_U8,
         .orientation = orientation,
-        .frames = page.directory.pages,
+        .bits = page.bits,
+        .has_palette = page.colours == TIFF_PALETTE && page.bits <= 8,
+        .bands = has_bands ? page.samples : 0,
+        .frames = header->frames,
         .has_profile = bytes_tag(&page, TIFFTAG_ICCPROFILE).size > 0,
         .decoder_bytes = decoder_bytes(&page),
-        .page = number,
-        .needs_page = page.directory.pages > 1,
+        .page = header->page,
+        .sequence = header->sequence,
+        .place = header->place,
         .is_converted = page.colours == TIFF_CMYK,
         .resolution = read_resolution(page.file.library),
     };
     return true;
 }
 
+/* A slice that was saved alone may still have its stack's description, and is a plain page. */
+static bool count_slices(Encoded input, ImageHeader *header, GError **error) {
+    g_auto(TiffPage) page = {0};
+    if (!tiff_page_open(&page, input, header->place, error))
+        return false;
+    const int32_t slices = imagej_count_slices(&page);
+    if (header->frames > 1 || slices < 2 || !imagej_find_slice(&page, 1))
+        return true;
+    header->frames = slices;
+    header->sequence = SEQUENCE_STACK;
+    return imagej_find_slice(&page, slices - 1) ||
+           refuse_damaged(FORMAT_TIFF, "cut off before the end of its stack", error);
+}
+
+bool tiff_format_read_header(Encoded input, ImageHeader *header, GError **error) {
+    *header = (ImageHeader){.sequence = SEQUENCE_DOCUMENT};
+    return tiff_count_pages(input, &header->frames, &header->place, error) &&
+           count_slices(input, header, error) && describe_page(input, header, error);
+}
+
+static bool turn_to(Encoded input, int32_t number, ImageHeader *header, GError **error) {
+    for (; header->page < number; header->page++) {
+        if (header->sequence == SEQUENCE_DOCUMENT)
+            header->place = tiff_next_page(input, header->place);
+    }
+    return describe_page(input, header, error);
+}
+
+static bool survey_pages(Encoded input, ImageHeader *all, GError **error) {
+    ImageHeader page = *all;
+    for (int32_t number = 0; number < all->frames; number++) {
+        if (!turn_to(input, number, &page, error)) {
+            g_prefix_error(error, "page %d: ", number);
+            return false;
+        }
+        const Image shape = header_shape(&page, 1);
+        const uint32_t pixels = (uint32_t)page.width * (uint32_t)page.height;
+        all->total_pixels += pixels;
+        all->largest_frame_pixels = MAX(all->largest_frame_pixels, pixels);
+        all->largest_frame_bytes = MAX(all->largest_frame_bytes, image_bytes(&shape));
+        all->decoder_bytes = MAX(all->decoder_bytes, page.decoder_bytes);
+    }
+    return true;
+}
+
+bool tiff_format_read_page(Encoded input, int32_t number, ImageHeader *header, GError **error) {
+    if (number != ALL_FRAMES)
+        return turn_to(input, number, header, error);
+    return header->sequence != SEQUENCE_DOCUMENT || survey_pages(input, header, error);
+}
+
 void tiff_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {
     g_auto(TiffPage) page = {0};
-    if (!tiff_page_open(&page, input, header->page, NULL))
+    if (!tiff_page_open(&page, input, header->place, NULL))
         return;
     metadata->profile = encoded_copy(bytes_tag(&page, TIFFTAG_ICCPROFILE));
     metadata->xmp = encoded_copy(bytes_tag(&page, TIFFTAG_XMLPACKET));

@@ -1,7 +1,9 @@
 /* The sizes in a TIFF that prismd writes. The daemon needs them too, and has no libtiff. */
 #pragma once
 
-#include "codec/library.h"
+#include "codec/muxer.h"
+
+extern const Muxer tiff_muxer;
 
 size_t tiff_packed_row_bytes(const Image *shape);
 int32_t tiff_strip_rows(const Image *shape);

@@ -200,8 +200,16 @@ static bool read_blocks(TiffPage *page, GError **error) {
     return long_tag(page, TIFFTAG_TILEDEPTH) <= 1 || refuse_kind("three-dimensional tiles", error);
 }
 
-bool tiff_page_open(TiffPage *page, Encoded input, int32_t number, GError **error) {
-    if (!tiff_directory_find(input, number, &page->directory, error))
+void tiff_page_pick_band(TiffPage *page, int32_t band) {
+    page->colours = TIFF_GREY;
+    page->colour_samples = 1;
+    page->first_sample = MIN(band, page->samples - 1);
+    page->alpha_sample = 0;
+    page->premultiplied = false;
+}
+
+bool tiff_page_open(TiffPage *page, Encoded input, uint64_t place, GError **error) {
+    if (!tiff_directory_read(input, place, &page->directory, error))
         return false;
     page->file.input = input;
     /* h: no directory yet; c: strips as they are; O: their offsets only when they are needed. */

@@ -33,7 +33,7 @@ typedef struct {
     bool planar;
 
     TiffColours colours;
-    int32_t colour_samples;
+    int32_t first_sample, colour_samples;
     int32_t alpha_sample; /* its place in the pixel, or 0 if there is none */
     bool premultiplied;
     const uint16_t *palette[3];
@@ -44,10 +44,13 @@ typedef struct {
     TiffBlock block;
     int32_t block_width, block_height;
     size_t block_row_bytes, block_bytes; /* of one plane */
+    Encoded slice; /* the rows, if they are an ImageJ stack's that has no directory for them */
 } TiffPage;
 
 /* `page` starts zeroed. Refuses what cannot be decoded. */
-bool tiff_page_open(TiffPage *page, Encoded input, int32_t number, GError **error);
+bool tiff_page_open(TiffPage *page, Encoded input, uint64_t place, GError **error);
+/* Makes one of the samples, from 0, a grey picture. */
+void tiff_page_pick_band(TiffPage *page, int32_t band);
 
 static inline void tiff_page_clear(TiffPage *page) {
     profile_unref(page->inks);
@@ -62,7 +65,7 @@ static inline int32_t tiff_page_used_samples(const TiffPage *page) {
 }
 
 static inline int32_t tiff_page_sample_place(const TiffPage *page, int32_t used) {
-    return used < page->colour_samples ? used : page->alpha_sample;
+    return used < page->colour_samples ? page->first_sample + used : page->alpha_sample;
 }
 
 static inline int32_t tiff_page_used_planes(const TiffPage *page) {

@@ -1,11 +1,11 @@
 if HAVE_WEBP
 libprismd_a_SOURCES += src/codec/webp/alpha.c
 libprismd_a_SOURCES += src/codec/webp/codec.c
-libprismd_a_SOURCES += src/codec/webp/complete.c
 libprismd_a_SOURCES += src/codec/webp/container.c src/codec/webp/container.h
 libprismd_a_SOURCES += src/codec/webp/header.c
 libprismd_a_SOURCES += src/codec/webp/encode.c
 libprismd_a_SOURCES += src/codec/webp/lower_encode.c
+libprismd_a_SOURCES += src/codec/webp/mux.c
 libprismd_a_SOURCES += src/codec/webp/video.c
 libprismd_a_SOURCES += src/codec/webp/vp8_tuning.c src/codec/webp/vp8_tuning.h
 libprismd_a_SOURCES += src/codec/webp/vp8l_writer.c src/codec/webp/vp8l_writer.h

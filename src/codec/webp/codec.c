@@ -8,6 +8,7 @@ const Codec webp_codec = {
                 .read_page = read_page_like_the_first,
                 .read_metadata = webp_format_read_metadata,
                 .encode = webp_format_encode},
+    .muxer = &webp_muxer,
     .read_video = webp_format_read_video,
     .lower_encode = webp_format_lower_encode,
     .encode_alpha = webp_format_encode_alpha,

@@ -2,12 +2,6 @@
 
 #include <webp/mux_types.h>
 
-/* A chunk is its name, its length, and its data padded to an even length. The file is one chunk,
- * whose data is "WEBP" and further chunks. */
-enum { NAME_BYTES = 4, CHUNK_DATA = 8 };
-enum { VP8X_FLAGS = 0, VP8X_WIDTH = 4, VP8X_HEIGHT = 7, VP8X_BYTES = 10 };
-enum { ANMF_LEFT = 0, ANMF_TOP = 3, ANMF_FLAGS = 15, ANMF_BYTES = 16 };
-enum { FRAME_DISPOSES = 1, FRAME_REPLACES = 2 };
 enum { VP8_START_CODE = 3, VP8_WIDTH = 6, VP8_HEIGHT = 8, VP8_BYTES = 10, VP8_LAST_VERSION = 3 };
 enum { VP8L_SIGNATURE = 0x2f, VP8L_BYTES = 5, SIDE_MASK = 0x3fff };
 /* In a frame of an animation, nothing but alpha should come before the picture. */
@@ -107,6 +101,7 @@ static bool read_animation_frame(WebpContainer *container, WebpFrame *frame, GEr
     skip_to_animation_frame(&container->unread);
     frame->left = 2 * read_24_bits(chunk.data.data + ANMF_LEFT);
     frame->top = 2 * read_24_bits(chunk.data.data + ANMF_TOP);
+    frame->milliseconds = read_24_bits(chunk.data.data + ANMF_DURATION);
     frame->blends = !(chunk.data.data[ANMF_FLAGS] & FRAME_REPLACES);
     frame->disposes = chunk.data.data[ANMF_FLAGS] & FRAME_DISPOSES;
     if (!read_picture(after(chunk.data, ANMF_BYTES), MAX_LEADING_CHUNKS, frame, error))
@@ -150,6 +145,8 @@ static bool find_metadata(WebpContainer *container) {
                                                    : NULL;
         if (part && part->size == 0 && chunk.whole)
             *part = chunk.data;
+        if (is_named(&chunk, "ANIM") && chunk.data.size >= ANIM_BYTES)
+            container->plays = chunk.data.data[ANIM_PLAYS] | chunk.data.data[ANIM_PLAYS + 1] << 8;
         ends_in_frame = is_named(&chunk, "ANMF");
     }
     return ends_in_frame;

@@ -45,6 +45,7 @@ bool webp_format_read_header(Encoded input, ImageHeader *header, GError **error)
         .resolution = exif.resolution,
         .has_profile = sound_profile(container.profile).size > 0,
         .is_lossless = true,
+        .plays = container.plays,
     };
     for (; container.unread.size > 0; header->frames++) {
         WebpFrame frame;

@@ -1,11 +1,12 @@
 /* The parts of WebP's codec. */
 #pragma once
 
-#include "codec/library.h"
+#include "codec/muxer.h"
 #include "image/graph.h"
 #include "image/video.h"
 
 extern const Library webp_library;
+extern const Muxer webp_muxer;
 
 bool webp_format_read_header(Encoded input, ImageHeader *header, GError **error);
 void webp_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
