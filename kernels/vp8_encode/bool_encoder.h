@@ -21,8 +21,8 @@ SPECIALISED void encode_decision(BoolEncoder *encoder, uint32_t decision) {
     encoder->pending_bits += shift;
 }
 
-/* If it has a whole one. A branch would keep the next decisions waiting, so the last digit is stored
- * either way, and with any carry that it cannot hold. Returns what was stored. */
+/* If it has a whole one. A branch would keep the next decisions waiting, so the last digit is
+ * stored either way, and with any carry that it cannot hold. Returns what was stored. */
 SPECIALISED uint32_t shift_out_digit(BoolEncoder *encoder, Digit *digits) {
     const bool has_digit = encoder->pending_bits >= DIGIT_BITS;
     encoder->pending_bits -= has_digit ? DIGIT_BITS : 0;
@@ -99,7 +99,8 @@ SPECIALISED bool encode_partitions(const Step *step, TurnClock turn) {
                  left > 0 && encoder->next_group < encoder->end_group; left--) {
                 const DecisionGroup group = loaded[OWN(thread)];
                 loaded[OWN(thread)] = groups[least(++encoder->next_group, encoder->end_group - 1)];
-                prefetch(&groups[least(encoder->next_group + GROUPS_AHEAD, encoder->end_group - 1)]);
+                prefetch(
+                    &groups[least(encoder->next_group + GROUPS_AHEAD, encoder->end_group - 1)]);
                 encode_group(encoder, &group, digits);
             }
             if (encoder->next_group == encoder->end_group)

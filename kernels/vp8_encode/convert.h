@@ -135,7 +135,7 @@ SPECIALISED void store_chroma(const Step *step, const SourceBlock *source, RunPl
     UNROLLED
     for (uint32_t pair = 0; pair < 4; pair++)
         *(uint16_t *)(chroma_row(step, pair % 2, y + pair / 2) + x) =
-            (uint16_t)(is_hidden ? NO_CHROMA : (pair % 2 ? red : blue) >> pair / 2 * 16);
+            (uint16_t)(is_hidden ? (uint32_t)NO_CHROMA : (pair % 2 ? red : blue) >> pair / 2 * 16);
 }
 
 PORTABLE uint32_t activity_of(const Pixels *luma) {

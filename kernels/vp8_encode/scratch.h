@@ -119,7 +119,8 @@ PORTABLE ScratchOffsets scratch_offsets(const Step *step) {
     offsets.rows = sizeof(Frame) + sizeof(Macroblock) * macroblocks;
     offsets.runs = offsets.rows + sizeof(MacroblockRow) * encoding->down;
     offsets.chroma = offsets.runs + sizeof(Decisions) * run_count(encoding);
-    offsets.decisions = align_up(offsets.chroma + VP8_CHROMA_BLOCKS * sizeof(Pixels) * macroblocks, group_bytes);
+    offsets.decisions =
+        align_up(offsets.chroma + VP8_CHROMA_BLOCKS * sizeof(Pixels) * macroblocks, group_bytes);
     offsets.end = offsets.decisions + group_capacity(step) * group_bytes;
     return offsets;
 }
@@ -128,9 +129,12 @@ PORTABLE Vp8Scratch vp8_scratch(const Step *step) {
     const ScratchOffsets offsets = scratch_offsets(step);
     uint8_t *start = step->scratch;
     assume_global(start);
-    Vp8Scratch scratch = {(Frame *)start, (Macroblock *)(start + sizeof(Frame)),
-                          (MacroblockRow *)(start + offsets.rows), (Decisions *)(start + offsets.runs),
-                          start + offsets.chroma, (Decision *)(start + offsets.decisions)};
+    Vp8Scratch scratch = {(Frame *)start,
+                          (Macroblock *)(start + sizeof(Frame)),
+                          (MacroblockRow *)(start + offsets.rows),
+                          (Decisions *)(start + offsets.runs),
+                          start + offsets.chroma,
+                          (Decision *)(start + offsets.decisions)};
     return scratch;
 }
 
@@ -139,7 +143,8 @@ PORTABLE Macroblock *macroblock_at(const Step *step, uint32_t x, uint32_t y) {
 }
 
 PORTABLE uint8_t *chroma_row(const Step *step, uint32_t plane, uint32_t y) {
-    return vp8_scratch(step).chroma + (size_t)(2 * y + plane) * step->vp8_encoding.across * CHROMA_SIDE;
+    return vp8_scratch(step).chroma +
+           (size_t)(2 * y + plane) * step->vp8_encoding.across * CHROMA_SIDE;
 }
 
 PORTABLE bool decisions_fit(const Step *step) {

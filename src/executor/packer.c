@@ -8,7 +8,8 @@ static const double BUDGET_SHARE = 0.7;
 /* A job waits about a turn to join a serial pass, and each turn costs a trip to the host. */
 static const double LONGEST_TURN_MS = 2, TURN_SHARE = 0.25;
 
-/* A JPEG's scans follow each other a turn apart, so its walk starts with short ones, which double. */
+/* A JPEG's scans follow each other a turn apart, so its walk starts with short ones, which double.
+ */
 enum { SHORT_TURNS = 3 };
 
 typedef struct {

@@ -153,6 +153,7 @@ bool vp8l_write(const Vp8lToken *tokens, size_t count, FileBuffer *output, GErro
     const uint64_t bits = fit_code(&green, MAX_CODE_BITS) + fit_code(&distance, MAX_CODE_BITS);
     if (!file_buffer_reserve(output, bits / 8 + MAX_TABLE_BYTES, error))
         return false;
+    g_assert(output->data);
     BitWriter writer = {.next = output->data + output->size};
     put_bits(&writer, 0, 3); /* no transform, colour cache or further codes */
     put_code(&writer, &green);
