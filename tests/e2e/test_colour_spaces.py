@@ -14,6 +14,7 @@ from cases import assert_case
 from heif_file import avif, colour, heic, heic_grid
 from icc_file import DISPLAY_P3, SRGB, colorant, convert, grey, power, with_curve, with_tags
 from images import assert_same, assert_within, decode, encode, noise
+from jxl_file import jxl
 from ordinary_files import saved
 
 PIXELS = noise(67, 45)
@@ -139,6 +140,10 @@ def test_png_of_narrow_range_is_widened(daemon):
 def hdr_file(kind, transfer, pixels):
     if kind == "png":
         return png_file.with_chunks(png_file.write(pixels), cICP=bytes([9, transfer, 0, 1]))
+    if kind.startswith("jxl"):
+        curve = {PQ: "PeQ", HLG: "HLG"}[transfer]
+        return jxl(f"-d {int('lossy' in kind)} -x color_space=RGB_D65_202_Rel_{curve}",
+                   b"P6 64 64 65535\n" + pixels.astype(">u2").tobytes(), "in.ppm")
     if kind == "avif":
         return avif(f"-l -d 10 --cicp 9/{transfer}/0", pixels)
     return heic_grid(heic("-b 10 -q 100", pixels), 1, 1, (64, 64), [colour(9, transfer)])
@@ -146,7 +151,7 @@ def hdr_file(kind, transfer, pixels):
 
 # Black, then the grey card and the reference white of BT.2408, then the peak.
 @pytest.mark.parametrize("transfer, signals", [(PQ, [0, 0.38, 0.58, 1]), (HLG, [0, 0.38, 0.75, 1])])
-@pytest.mark.parametrize("kind", ["png", "avif", "heic"])
+@pytest.mark.parametrize("kind", ["png", "avif", "heic", "jxl", "jxl-lossy"])
 def test_hdr_is_tone_mapped(daemon, kind, transfer, signals):
     bars = np.round(np.repeat(signals, 16) * 65535).astype(np.uint16)
     file = hdr_file(kind, transfer, np.tile(bars[:, None], (64, 1, 3)))

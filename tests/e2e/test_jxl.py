@@ -90,11 +90,9 @@ def test_a_profile_is_carried_and_applied(daemon, query):
     assert mean_error(daemon.process(file, "format=png").pixels(), expected) < 1
 
 
-def test_a_named_colour_space_is_converted_and_hdr_is_refused(daemon):
+def test_a_named_colour_space_is_converted(daemon):
     linear = jxl("-d 0 -x color_space=RGB_D65_SRG_Rel_Lin", b"P6 1 1 255\n\x80\x80\x80", "in.ppm")
     assert_within(daemon.process(linear, "format=png").pixels(), np.full((1, 1, 3), 188), 1)
-    hdr = jxl("-d 0 -x color_space=RGB_D65_202_Rel_PeQ", b"P6 1 1 255\n\x80\x80\x80", "in.ppm")
-    daemon.process(hdr).assert_problem(415, "unsupported_format", "JPEG XL", "PQ")
 
 
 def test_metadata_is_kept_on_request(daemon):

@@ -11,6 +11,7 @@ from cases import assert_case
 from harness import gpu_daemon
 from heif_file import convert, heic, heic_grid
 from images import assert_same, decode, encode, noise, oriented, scene
+from jxl_file import jxl
 
 PIXELS = scene(96, 64)
 X_RESOLUTION, Y_RESOLUTION, UNIT, ARTIST = 282, 283, 296, 315
@@ -26,7 +27,7 @@ def exif_of(x, y, unit=INCH):
 
 def stated(file):
     """Across, down and the unit, from the format's own field or else from EXIF."""
-    if file[4:8] == b"ftyp":
+    if file[4:8] in (b"ftyp", b"JXL ") or file[:2] == b"\xff\x0a":
         tags = Image.Exif()
         tags.load(file[file.index(b"MM\0*"):] if b"MM\0*" in file else b"")
     else:
@@ -57,6 +58,8 @@ SOURCES = {
     "png": lambda: encode(PIXELS, "PNG", dpi=(300, 150)),
     "png-exif": lambda: encode(PIXELS, "PNG", exif=exif_of(300, 150)),
     "tiff": lambda: encode(PIXELS, "TIFF", dpi=(300, 150)),
+    "bmp": lambda: encode(PIXELS, "BMP", dpi=(300, 150)),
+    "jxl": lambda: jxl("", encode(PIXELS, exif=exif_of(300, 150)), "in.jpg"),
     "webp": lambda: encode(PIXELS, "WEBP", exif=exif_of(300, 150)),
     "avif": lambda: convert("avifenc", "-s 9", {
         "in.png": encode(PIXELS, "PNG", exif=exif_of(300, 150))}, "out.avif"),
@@ -65,7 +68,7 @@ SOURCES = {
 }
 
 
-@pytest.mark.parametrize("output", ["jpeg", "png", "tiff", "webp", "avif"])
+@pytest.mark.parametrize("output", ["jpeg", "png", "tiff", "webp", "avif", "jxl"])
 @pytest.mark.parametrize("source", SOURCES)
 def test_resolution_alone_is_carried(daemon, source, output):
     file = daemon.process(SOURCES[source](), f"op=resize:40&format={output}").content()
@@ -73,13 +76,13 @@ def test_resolution_alone_is_carried(daemon, source, output):
     assert b"Painter" not in file
 
 
-@pytest.mark.parametrize("output", ["webp", "avif"])
+@pytest.mark.parametrize("output", ["webp", "avif", "jxl"])
 def test_square_pixels_alone_add_no_exif(daemon, output):
     assert result(daemon, encode(PIXELS, dpi=(300, 300)), f"format={output}") is None
 
 
 @pytest.mark.parametrize("keys", ["", "&metadata=keep"])
-@pytest.mark.parametrize("output", ["jpeg", "png", "tiff", "webp", "avif"])
+@pytest.mark.parametrize("output", ["jpeg", "png", "tiff", "webp", "avif", "jxl"])
 def test_dpi_sets_or_removes_it(daemon, output, keys):
     file = encode(PIXELS, exif=exif_of(72, 72))
     assert result(daemon, file, f"format={output}&dpi=600{keys}") == (600, 600, INCH)

@@ -82,6 +82,10 @@ bool bitmap_read(Format format, Encoded bytes, Bitmap *bitmap, GError **error) {
     bitmap->has_alpha_mask = bitmap->compression == BI_BITFIELDS && bitmap->bits == 32 &&
                              header_bytes >= 56 && bitmap_number(bytes, 52, 4) != 0;
     read_palette(bitmap, bytes, header_bytes);
+    /* An icon leaves these fields unused. */
+    if (!is_core && format == FORMAT_BMP)
+        bitmap->resolution = resolution_from((int32_t)bitmap_number(bytes, 24, 4),
+                                             (int32_t)bitmap_number(bytes, 28, 4), UNIT_METRE);
     return is_core ? set_size(bitmap, bitmap_number(bytes, 4, 2), bitmap_number(bytes, 6, 2), error)
                    : set_size(bitmap, (int32_t)bitmap_number(bytes, 4, 4),
                               (int32_t)bitmap_number(bytes, 8, 4), error);
@@ -137,6 +141,7 @@ bool bitmap_describe(const Bitmap *bitmap, Encoded pixels, ImageHeader *header, 
         .frames = 1,
         .has_profile = bitmap->profile.size > 0,
         .decoder_bytes = LIBRARY_BYTES + bitmap_plane_bytes(bitmap, 32),
+        .resolution = bitmap->resolution,
     };
     return true;
 }

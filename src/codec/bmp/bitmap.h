@@ -11,6 +11,7 @@ typedef struct {
     bool has_alpha_mask, is_grey;
     size_t palette_end; /* where the pixels start, unless the file says otherwise */
     Encoded profile;
+    Resolution resolution;
 } Bitmap;
 
 /* A number of up to four bytes, least first. It is 0 if it lies past the end. */

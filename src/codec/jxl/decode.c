@@ -75,12 +75,7 @@ static bool check_kind(JxlDecoder *decoder, const JxlBasicInfo *info, GError **e
             return fail(error, ERROR_UNSUPPORTED_FORMAT,
                         "a JPEG XL in CMYK is not supported; save it as RGB");
     }
-    /* JPEG XL numbers its curves as H.273 does. */
-    JxlColorEncoding colour;
-    return JxlDecoderGetColorAsEncodedProfile(COLOUR_OF(decoder, ORIGINAL), &colour) !=
-               JXL_DEC_SUCCESS ||
-           cicp_require_sdr((Cicp){.transfer = (int32_t)colour.transfer_function},
-                            FORMATS[FORMAT_JXL].title, error);
+    return true;
 }
 
 static ImageHeader describe(const JxlBasicInfo *info) {
@@ -97,50 +92,6 @@ static ImageHeader describe(const JxlBasicInfo *info) {
                          samples * BYTES_PER_SAMPLE * (info->have_animation ? ANIMATION_FACTOR : 1),
         .is_lossless = info->uses_original_profile,
     };
-}
-
-bool jxl_format_read_header(Encoded input, ImageHeader *header, GError **error) {
-    g_autoptr(JxlDecoder) decoder =
-        start(input, JXL_DEC_COLOR_ENCODING | JXL_DEC_FRAME | JXL_DEC_BOX);
-    if (!decoder)
-        return refuse_for_memory(FORMAT_JXL, error);
-    JxlBasicInfo info = {0};
-    bool holds_jpeg = false;
-    int32_t frames = 0;
-    while (frames == 0 || info.have_animation) {
-        const JxlDecoderStatus status = JxlDecoderProcessInput(decoder);
-        if (status == JXL_DEC_BOX) {
-            holds_jpeg |= is_box(decoder, "jbrd");
-        } else if (status == JXL_DEC_COLOR_ENCODING) {
-            JxlDecoderGetBasicInfo(decoder, &info);
-            if (!check_kind(decoder, &info, error))
-                return false;
-            *header = describe(&info);
-            header->has_profile = !settle_colour(decoder);
-        } else if (status == JXL_DEC_FRAME) {
-            frames++;
-        } else {
-            break;
-        }
-    }
-    if (frames == 0)
-        return refuse_unreadable(error);
-    header->frames = frames;
-    header->is_lossless = header->is_lossless && !holds_jpeg;
-    return true;
-}
-
-static GBytes *read_profile(Encoded input) {
-    g_autoptr(JxlDecoder) decoder = start(input, JXL_DEC_COLOR_ENCODING);
-    size_t size;
-    if (!decoder || JxlDecoderProcessInput(decoder) != JXL_DEC_COLOR_ENCODING ||
-        JxlDecoderGetICCProfileSize(COLOUR_OF(decoder, DATA), &size) != JXL_DEC_SUCCESS)
-        return NULL;
-    g_autofree uint8_t *icc = g_try_malloc(size);
-    return icc && JxlDecoderGetColorAsICCProfile(COLOUR_OF(decoder, DATA), icc, size) ==
-                       JXL_DEC_SUCCESS
-               ? g_bytes_new_take(g_steal_pointer(&icc), size)
-               : NULL;
 }
 
 /* The contents of the first box of that name, or NULL. */
@@ -171,8 +122,75 @@ static GBytes *read_exif(Encoded input) {
     return exif_copy(encoded_after(exif, MIN(GUINT32_FROM_BE(offset), exif.size)));
 }
 
+bool jxl_format_read_header(Encoded input, ImageHeader *header, GError **error) {
+    g_autoptr(JxlDecoder) decoder =
+        start(input, JXL_DEC_COLOR_ENCODING | JXL_DEC_FRAME | JXL_DEC_BOX);
+    if (!decoder)
+        return refuse_for_memory(FORMAT_JXL, error);
+    JxlBasicInfo info = {0};
+    bool holds_jpeg = false;
+    int32_t frames = 0;
+    while (frames == 0 || info.have_animation) {
+        const JxlDecoderStatus status = JxlDecoderProcessInput(decoder);
+        if (status == JXL_DEC_BOX) {
+            holds_jpeg |= is_box(decoder, "jbrd");
+        } else if (status == JXL_DEC_COLOR_ENCODING) {
+            JxlDecoderGetBasicInfo(decoder, &info);
+            if (!check_kind(decoder, &info, error))
+                return false;
+            *header = describe(&info);
+            header->has_profile = !settle_colour(decoder);
+        } else if (status == JXL_DEC_FRAME) {
+            frames++;
+        } else {
+            break;
+        }
+    }
+    if (frames == 0)
+        return refuse_unreadable(error);
+    header->frames = frames;
+    header->is_lossless = header->is_lossless && !holds_jpeg;
+    g_autoptr(GBytes) exif = read_exif(input);
+    header->resolution = exif_facts(encoded_part(exif)).resolution;
+    return true;
+}
+
+static Chromaticity chromaticity_of(const double xy[2]) {
+    return (Chromaticity){xy[0], xy[1]};
+}
+
+/* libjxl's own profile for PQ or HLG would make the picture dark. NULL for any other curve. */
+static GBytes *tone_mapping_profile(JxlDecoder *decoder, int32_t channels) {
+    JxlColorEncoding colour = {0};
+    if (JxlDecoderGetColorAsEncodedProfile(COLOUR_OF(decoder, DATA), &colour) != JXL_DEC_SUCCESS)
+        return NULL;
+    /* JPEG XL numbers its curves as H.273 does. */
+    ColourSpace space = cicp_space((Cicp){.transfer = (int32_t)colour.transfer_function});
+    space.gamut = (Gamut){
+        chromaticity_of(colour.white_point_xy), chromaticity_of(colour.primaries_red_xy),
+        chromaticity_of(colour.primaries_green_xy), chromaticity_of(colour.primaries_blue_xy)};
+    return space.to_light ? colour_space_profile(&space, channels) : NULL;
+}
+
+static GBytes *read_profile(Encoded input, int32_t channels) {
+    g_autoptr(JxlDecoder) decoder = start(input, JXL_DEC_COLOR_ENCODING);
+    if (!decoder || JxlDecoderProcessInput(decoder) != JXL_DEC_COLOR_ENCODING)
+        return NULL;
+    GBytes *tone_mapping = tone_mapping_profile(decoder, channels);
+    if (tone_mapping)
+        return tone_mapping;
+    size_t size;
+    if (JxlDecoderGetICCProfileSize(COLOUR_OF(decoder, DATA), &size) != JXL_DEC_SUCCESS)
+        return NULL;
+    g_autofree uint8_t *icc = g_try_malloc(size);
+    return icc && JxlDecoderGetColorAsICCProfile(COLOUR_OF(decoder, DATA), icc, size) ==
+                       JXL_DEC_SUCCESS
+               ? g_bytes_new_take(g_steal_pointer(&icc), size)
+               : NULL;
+}
+
 void jxl_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {
-    metadata->profile = header->has_profile ? read_profile(input) : NULL;
+    metadata->profile = header->has_profile ? read_profile(input, header->channels) : NULL;
     metadata->exif = read_exif(input);
     metadata->xmp = read_box(input, "xml ");
 }
