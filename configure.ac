@@ -34,7 +34,7 @@ PRISMD_PACKAGED_CODEC([tiff], [TIFF], [libtiff-dev], [libtiff-4 >= 4.5])
 PRISMD_PACKAGED_CODEC([avif], [AVIF], [libavif-dev], [libavif >= 0.11])
 PRISMD_PACKAGED_CODEC([heic], [HEIC], [libheif-dev], [libheif >= 1.15])
 PRISMD_PACKAGED_CODEC([bmp], [BMP], [libgdk-pixbuf-2.0-dev], [gdk-pixbuf-2.0 >= 2.42])
-PKG_CHECK_MODULES([ICO], [libpng libdeflate])
+PKG_CHECK_MODULES([ICO], [libpng libdeflate zlib])
 PRISMD_PACKAGED_CODEC([jxl], [JXL], [libjxl-dev], [libjxl >= 0.7])
 PRISMD_PACKAGED_CODEC([svg], [SVG], [librsvg2-dev and libharfbuzz-dev],
     [librsvg-2.0 >= 2.52 fontconfig freetype2 harfbuzz])

@@ -36,13 +36,15 @@ typedef struct {
     int32_t orientation; /* EXIF's 1 to 8 */
     int32_t frames;
     gboolean has_profile;
-    size_t decoder_bytes;  /* what the library allocates beside the pixels, at most */
-    size_t helper_threads; /* how many more threads than one the library may use */
-    int32_t page;          /* the frame or page that is described, from 0 */
-    gboolean needs_page;   /* a document: no page of it stands for the whole */
-    gboolean is_lossless;  /* of a format that may be either */
-    gboolean is_converted; /* to sRGB by its decoder, as CMYK is, so that no profile applies */
-    Resolution resolution; /* as stored, before orientation */
+    size_t decoder_bytes;    /* what the library allocates beside the pixels, at most */
+    size_t helper_threads;   /* how many more threads than one the library may use */
+    int32_t page;            /* the frame or page that is described, from 0 */
+    gboolean needs_page;     /* a document: no page of it stands for the whole */
+    gboolean is_lossless;    /* of a format that may be either */
+    gboolean is_converted;   /* to sRGB by its decoder, as CMYK is, so that no profile applies */
+    gboolean allows_partial; /* set after probing: a cut-off file gives what it holds */
+    int32_t unused;          /* in place of padding */
+    Resolution resolution;   /* as stored, before orientation */
 } ImageHeader;
 
 typedef struct {
@@ -84,7 +86,7 @@ typedef struct {
     /* `metadata` starts zeroed. Parts that are broken are left out. */
     void (*read_metadata)(Encoded input, const ImageHeader *header, Metadata *metadata);
     /* `target` is interleaved, in the shape of header_shape, and its alpha is not premultiplied.
-     * Missing picture data is an error. */
+     * Missing picture data is an error, unless `allows_partial` excuses it. */
     bool (*decode)(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
                    GError **error);
     /* `source` is interleaved, with 1 to 4 channels, and has no alpha or depth that the format does

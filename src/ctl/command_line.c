@@ -39,6 +39,7 @@ static const Flag LISTED_FLAGS[] = {
     {"channels", "WORD", "gray, rgb or rgba", .type = KEY},
     {"colorspace", "WORD", "srgb or keep", .type = KEY},
     {"page", "N", "the frame or page to read, from 0", .type = KEY},
+    {"partial", NULL, "take what a cut-off file holds", .type = SWITCH_KEY},
     {"dtype", "WORD", "for npy: uint8, uint16, float16 or float32", .type = KEY},
     {"layout", "WORD", "for npy: hwc or chw", .type = KEY},
     {"mean", "LIST", "for npy: subtracted from each channel", .type = KEY},

@@ -27,6 +27,7 @@ Pipeline *pipeline_build(const PipelineParts *parts) {
         output[OUTPUT_DPI] = integer(0);
     output[OUTPUT_COLORSPACE] = keyword(parts->keeps_profile ? CHOICE_KEEP : 0);
     output[OUTPUT_PAGE] = integer(0);
+    output[OUTPUT_PARTIAL] = (Value){.given = true, .keyword = NO_KEYWORD, .boolean = true};
     output[OUTPUT_MAX_BYTES] = integer((int32_t)MIN(parts->limit.bytes, INT32_MAX));
     pipeline->shrink = parts->limit.shrink;
     pipeline->keeps_copyright = parts->keeps_copyright;

@@ -54,10 +54,10 @@ static Argument keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_EFFORT] =
         {"effort", ARGUMENT_INTEGER, 1, CODEC_MAX_EFFORT, .fallback = "1",
          .summary = "Compression of every image format, JPEG included, from fastest to smallest"},
-    [OUTPUT_METADATA] = {"metadata", ARGUMENT_KEYWORD, .keywords = METADATA_NAMES,
-                         .fallback = "strip",
-                         .summary =
-                             "Whether EXIF, with any GPS position, and XMP go into the result"},
+    [OUTPUT_METADATA] =
+        {"metadata", ARGUMENT_KEYWORD, .keywords = METADATA_NAMES, .fallback = "strip",
+         .summary =
+             "Whether EXIF, with any GPS position, XMP, rights and captions go into the result"},
     [OUTPUT_DPI] = {"dpi", ARGUMENT_INTEGER, 0, 65535, .optional = true,
                     .summary = "The resolution to state, or 0 for none; if left out, the input's"},
     [OUTPUT_BACKGROUND] = {"background", ARGUMENT_COLOUR, .fallback = "ffffff",
@@ -69,6 +69,8 @@ static Argument keys[OUTPUT_KEY_COUNT] = {
          .summary = "Converts by the input's profile, or keeps the samples and the profile"},
     [OUTPUT_PAGE] = {"page", ARGUMENT_INTEGER, 0, 65535, .optional = true,
                      .summary = "The frame or page to read, from 0"},
+    [OUTPUT_PARTIAL] = {"partial", ARGUMENT_BOOLEAN, .fallback = "false",
+                        .summary = "Gives what a cut-off JPEG or PNG holds, in place of a 422"},
     [OUTPUT_MAX_BYTES] = {"max_bytes", ARGUMENT_INTEGER, 1, INT32_MAX, .optional = true,
                           .summary = "Lowers the quality to the best that fits; 422 if none does"},
     [OUTPUT_DTYPE] = {"dtype", ARGUMENT_KEYWORD, .keywords = DTYPE_NAMES, .fallback = "uint8",

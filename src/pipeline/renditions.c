@@ -28,7 +28,7 @@ static bool fail_nested(GError **error) {
 }
 
 static bool check_is_own_matter(const Pipeline *pipeline, GError **error) {
-    static const int32_t DECODING_KEYS[] = {OUTPUT_PAGE, OUTPUT_COLORSPACE};
+    static const int32_t DECODING_KEYS[] = {OUTPUT_PAGE, OUTPUT_PARTIAL, OUTPUT_COLORSPACE};
     for (size_t index = 0; index < G_N_ELEMENTS(DECODING_KEYS); index++) {
         if (pipeline->output[DECODING_KEYS[index]].given)
             return fail(error, ERROR_BAD_PIPELINE,

@@ -22,6 +22,7 @@ bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GE
         return fail(error, ERROR_NO_SUCH_PAGE,
                     "the file has %d pages; choose one, from page=0 to page=%d", header->frames,
                     header->frames - 1);
+    input->header.allows_partial = pipeline && pipeline->output[OUTPUT_PARTIAL].boolean;
     const bool keeps_tags = pipeline && pipeline_any_output(pipeline, output_keeps_tags);
     const bool keeps_colour =
         pipeline && pipeline->output[OUTPUT_COLORSPACE].keyword == CHOICE_KEEP;

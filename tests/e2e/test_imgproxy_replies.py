@@ -16,7 +16,7 @@ PIXELS = scene(40, 30)
 JPEG, PNG, GIF = (encode(PIXELS, name) for name in ("JPEG", "PNG", "GIF"))
 SCRIPT = b"<script>alert(1)</script>"
 FILES = {"a.jpg": JPEG, "a.png": PNG, "a.gif": GIF, "a.tif": encode(PIXELS, "TIFF"),
-         "cut.jpg": JPEG[:-200], "page.html": SCRIPT, "logo.svg": b"<svg>" + SCRIPT + b"</svg>",
+         "cut.jpg": JPEG[:100], "page.html": SCRIPT, "logo.svg": b"<svg>" + SCRIPT + b"</svg>",
          "mark.svg": b'<svg width="4" height="2"><rect width="2" height="2"/></svg>',
          "OLD.SVG": b"<svg/>", "tokens": b"sesame"}
 TOKEN = {"Authorization": "Bearer sesame"}

@@ -95,7 +95,9 @@ def test_valid_pngsuite_file_decodes(daemon, path):
 @pytest.mark.parametrize("path", corpus("pngsuite/x*.png"))
 def test_invalid_pngsuite_file_is_refused(daemon, path):
     reply = daemon.process(path.read_bytes())
-    if path.read_bytes().startswith(png_file.SIGNATURE):
+    if path.name == "xcsn0g01.png":  # Only its chunk's checksum is wrong.
+        assert_same(reply.pixels(), png_file.read(path.with_name("basn0g01.png").read_bytes()))
+    elif path.read_bytes().startswith(png_file.SIGNATURE):
         reply.assert_problem(422, "damaged_image", "PNG")
     else:
         assert reply.status in (415, 422), reply
@@ -144,8 +146,8 @@ def test_flawed_picture_data_is_refused(daemon):
     stream = png_file.chunks(IMAGE)[b"IDAT"]
     start, end = idat(stream[:100]), idat(stream[100:])
     for image in [
-        with_chunks(IMAGE, idat(stream)[:-4] + bytes(4)),
-        with_chunks(IMAGE, start[:-4] + bytes(4), end),
+        with_chunks(IMAGE, idat(stream)[:-8] + bytes(8)),
+        with_chunks(IMAGE, start[:-8] + bytes(8), end),
         with_chunks(IMAGE, start, png_file.chunk(b"tEXt", b"a\0b"), end),
         png_file.assemble(2, 2, 8, 1, bytes([NONE, 1, 2, PAETH + 1, 3, 4])),
     ]:

@@ -9,7 +9,7 @@ from PIL import Image
 import png_file
 from cases import assert_case
 from harness import gpu_daemon
-from heif_file import convert, heic, heic_grid
+from heif_file import convert, heic, heic_grid, reference
 from images import assert_same, decode, encode, noise, oriented, scene
 from jxl_file import jxl
 
@@ -64,7 +64,8 @@ SOURCES = {
     "avif": lambda: convert("avifenc", "-s 9", {
         "in.png": encode(PIXELS, "PNG", exif=exif_of(300, 150))}, "out.avif"),
     "heic": lambda: heic_grid(heic("", scene(64, 64)), 1, 1, (64, 64),
-                              items=[(b"Exif", struct.pack(">I", 6) + exif_of(300, 150))]),
+                              items=[(b"Exif", struct.pack(">I", 6) + exif_of(300, 150))],
+                              references=[reference(b"cdsc", 1001, 1)]),
 }
 
 

@@ -12,7 +12,7 @@
 #include "sandbox/channel.h"
 
 /* Changes with these types, so that a program of another version refuses. */
-enum { PROTOCOL_VERSION = 3 };
+enum { PROTOCOL_VERSION = 4 };
 enum { METADATA_PARTS = 3, MESSAGE_BYTES = 512 };
 
 typedef enum { CALL_PROBE, CALL_DECODE, CALL_ENCODE } CallKind;

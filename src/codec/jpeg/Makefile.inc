@@ -12,4 +12,5 @@ libprismd_a_SOURCES += src/codec/jpeg/read_metadata.c
 libprismd_a_SOURCES += src/codec/jpeg/reader.c src/codec/jpeg/reader.h
 libprismd_a_SOURCES += src/codec/jpeg/scans.c
 libprismd_a_SOURCES += src/codec/jpeg/script.c src/codec/jpeg/script.h
+libprismd_a_SOURCES += src/codec/jpeg/segments.c src/codec/jpeg/segments.h
 libprismd_a_SOURCES += src/codec/jpeg/write_metadata.c

@@ -28,7 +28,7 @@ static bool read_picture(JpegReader *reader, Profile *inks, const Image *target,
     if (!jpeg_check_scan_count(reader, error))
         return false;
     jpeg_start_decompress(library);
-    if (!jpeg_has_every_scan(reader))
+    if (!reader->errors.allows_partial && !jpeg_has_every_scan(reader))
         return jpeg_fail_cut_off(error);
     if (library->out_color_space == JCS_CMYK)
         read_cmyk_rows(library, inks, target);
@@ -48,6 +48,9 @@ bool jpeg_decode(Encoded input, const ImageHeader *header, int32_t reduction, co
         return false;
     reader.library.scale_denom = (unsigned)reduction;
     reader.library.progress = &reader.errors.progress;
+    /* An arithmetic decoder would make up noise for what is missing. */
+    if (header->allows_partial && !reader.library.arith_code)
+        jpeg_allow_partial(&reader);
     g_auto(Metadata) metadata = {0};
     if (reader.library.out_color_space == JCS_CMYK)
         jpeg_read_metadata(input, header, &metadata);

@@ -22,7 +22,7 @@ static const char *unsupported_feature(j_common_ptr library) {
     case JERR_BAD_PRECISION:
         return library->err->msg_parm.i[0] == 12 ? "12-bit samples" : NULL;
     case JERR_SOF_UNSUPPORTED:
-        return "lossless or hierarchical coding";
+        return "hierarchical coding";
     case JERR_FRACT_SAMPLE_NOTIMPL:
         return "fractional chroma subsampling";
     case JERR_EMPTY_IMAGE:
@@ -67,9 +67,13 @@ static void escape(j_common_ptr library) {
 static void judge_message(j_common_ptr library, int level) {
     if (level >= 0)
         return; /* a trace, not a warning */
+    JpegErrors *errors = (JpegErrors *)library->err;
+    /* libjpeg leaves the blocks that it has no data for at zero, which is grey. */
+    if (errors->allows_partial && ((j_decompress_ptr)library)->unread_marker == JPEG_EOI)
+        return;
     switch (library->err->msg_code) {
     case JWRN_JPEG_EOF:
-        ((JpegErrors *)library->err)->input_ended = true;
+        errors->input_ended = true;
         break;
     case JWRN_ADOBE_XFORM:
     case JWRN_EXTRANEOUS_DATA:
@@ -94,6 +98,6 @@ struct jpeg_error_mgr *jpeg_errors_init(JpegErrors *errors, GError **error) {
     errors->manager.emit_message = judge_message;
     errors->progress = (struct jpeg_progress_mgr){.progress_monitor = escape_if_interrupted};
     errors->error = error;
-    errors->input_ended = false;
+    errors->input_ended = errors->allows_partial = false;
     return &errors->manager;
 }

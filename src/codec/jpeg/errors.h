@@ -13,7 +13,8 @@ typedef struct {
     struct jpeg_progress_mgr progress; /* as an object's `progress`, escapes once interrupted */
     jmp_buf escape; /* whoever calls libjpeg sets this first; `error` is set before the jump */
     GError **error;
-    bool input_ended; /* libjpeg wanted more bytes and was given an EOI marker instead */
+    bool input_ended;    /* libjpeg wanted more bytes and was given an EOI marker instead */
+    bool allows_partial; /* data that is missing at the EOI is no error */
 } JpegErrors;
 
 /* Returns the value for the `err` field of a libjpeg object. */

@@ -1,6 +1,7 @@
 #include "codec/jpeg/jpeg.h"
 
 #include "codec/jpeg/reader.h"
+#include "codec/jpeg/segments.h"
 #include "codec/metadata/exif.h"
 
 /* A file of several scans is held whole, as coefficients, until its last scan. */
@@ -25,6 +26,9 @@ static Resolution jfif_resolution(j_decompress_ptr library) {
 }
 
 static bool read_header(Encoded input, ImageHeader *header, GError **error) {
+    /* From version 3 the library takes such a header, but cannot reduce or convert the picture. */
+    if (jpeg_is_lossless(input))
+        return jpeg_fail_unsupported(error, "lossless coding");
     g_auto(JpegReader) reader = {0};
     if (!jpeg_reader_open(&reader, input, error))
         return false;

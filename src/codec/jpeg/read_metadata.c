@@ -1,51 +1,14 @@
-/* Walks the segments itself, which costs far less than opening the file in libjpeg. */
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
+#include "codec/jpeg/segments.h"
 #include "codec/metadata/colour_space.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/profile.h"
 
-enum {
-    MARKER_TEM = 0x01,
-    MARKER_RST0 = 0xd0,
-    MARKER_SOI = 0xd8,
-    MARKER_EOI = 0xd9,
-    MARKER_SOS = 0xda,
-    MARKER_PREFIX = 0xff,
-};
-enum { MARKER_BYTES = 2, LENGTH_BYTES = 2 };
-
-static bool starts_segment(const uint8_t *bytes) {
-    uint8_t marker = bytes[1];
-    return bytes[0] == MARKER_PREFIX && marker != MARKER_PREFIX && marker > MARKER_TEM &&
-           (marker < MARKER_RST0 || marker > MARKER_SOI);
-}
-
-/* Finds the next segment with this marker before the first scan. Passes over stray bytes, as
- * libjpeg does. */
-static bool next_segment(Encoded *unread, uint8_t wanted, Encoded *body) {
-    while (unread->size >= MARKER_BYTES + LENGTH_BYTES) {
-        const uint8_t *start = unread->data;
-        if (!starts_segment(start)) {
-            *unread = encoded_after(*unread, 1);
-            continue;
-        }
-        size_t size = MARKER_BYTES + (size_t)MAX(start[2] << 8 | start[3], LENGTH_BYTES);
-        if (start[1] == MARKER_SOS || start[1] == MARKER_EOI || size > unread->size)
-            return false;
-        *unread = encoded_after(*unread, size);
-        if (start[1] == wanted) {
-            *body = encoded_after((Encoded){start, size}, MARKER_BYTES + LENGTH_BYTES);
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Returns their count, or 0 if one is missing, repeated or at odds with the others. */
 static size_t find_pieces(Encoded input, Encoded pieces[JPEG_MAX_PIECES]) {
     size_t count = 0, found = 0;
-    for (Encoded body; next_segment(&input, JPEG_MARKER_APP2, &body);) {
+    for (Encoded body; jpeg_next_segment(&input, JPEG_MARKER_APP2, &body);) {
         if (body.size < JPEG_PIECE_HEADER_BYTES ||
             !encoded_has(body, 0, JPEG_PROFILE_LABEL, sizeof JPEG_PROFILE_LABEL))
             continue;
@@ -87,7 +50,7 @@ static void imply_profile(const ImageHeader *header, Metadata *metadata) {
 
 void jpeg_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {
     metadata->profile = read_profile(input);
-    for (Encoded body; next_segment(&input, JPEG_MARKER_APP1, &body);) {
+    for (Encoded body; jpeg_next_segment(&input, JPEG_MARKER_APP1, &body);) {
         if (!metadata->exif && exif_has_label(body)) {
             metadata->exif = exif_copy(body);
         } else if (!metadata->xmp && body.size > sizeof JPEG_XMP_LABEL &&

@@ -17,6 +17,8 @@ bool jpeg_reader_open(JpegReader *reader, Encoded input, GError **error);
 void jpeg_reader_clear(JpegReader *reader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JpegReader, jpeg_reader_clear)
 
+/* Before the scans are decoded: lets them end early. */
+void jpeg_allow_partial(JpegReader *reader);
 /* Before the scans are decoded, and after. */
 bool jpeg_check_scan_count(JpegReader *reader, GError **error);
 bool jpeg_has_every_scan(const JpegReader *reader);

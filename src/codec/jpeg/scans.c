@@ -10,26 +10,46 @@ static bool marker_has_length(uint8_t marker) {
            (marker < JPEG_RST0 || marker > JPEG_EOI);
 }
 
-/* Each scan costs a pass over the whole image however short it is, so they are counted before any
- * is decoded. `source` stands at the data of the first. */
-static bool has_too_many_scans(const struct jpeg_source_mgr *source) {
+/* Counts no further than one past the limit. `source` stands at the data of the first scan.
+ * `whole_bytes` is what lies before a segment that is cut off, or else all of it. */
+static int32_t count_scans(const struct jpeg_source_mgr *source, size_t *whole_bytes) {
     const uint8_t *next = source->next_input_byte;
     const uint8_t *end = next + source->bytes_in_buffer;
     int32_t scans = 1;
-    while (scans <= MAX_SCANS && end - next > 3) {
-        next = memchr(next, 0xff, (size_t)(end - next - 3));
+    *whole_bytes = source->bytes_in_buffer;
+    while (scans <= MAX_SCANS && end - next > 1) {
+        next = memchr(next, 0xff, (size_t)(end - next - 1));
         if (!next || next[1] == JPEG_EOI)
             break;
         scans += next[1] == MARKER_SOS;
-        ptrdiff_t step = marker_has_length(next[1]) ? 2 + (next[2] << 8 | next[3]) : 1;
-        next += MIN(step, end - next);
+        ptrdiff_t step = 1;
+        if (marker_has_length(next[1]))
+            step = end - next < 4 ? 4 : 2 + (next[2] << 8 | next[3]);
+        if (step > end - next) {
+            *whole_bytes = (size_t)(next - source->next_input_byte);
+            break;
+        }
+        next += step;
     }
-    return scans > MAX_SCANS;
+    return scans;
 }
 
+/* libjpeg would take the EOI that it is given at the end for the rest of a cut-off segment. */
+void jpeg_allow_partial(JpegReader *reader) {
+    j_decompress_ptr library = &reader->library;
+    size_t whole_bytes = library->src->bytes_in_buffer;
+    if (jpeg_has_multiple_scans(library))
+        count_scans(library->src, &whole_bytes);
+    library->src->bytes_in_buffer = whole_bytes;
+    reader->errors.allows_partial = true;
+}
+
+/* Each scan costs a pass over the whole image however short it is, so they are counted before any
+ * is decoded. */
 bool jpeg_check_scan_count(JpegReader *reader, GError **error) {
     j_decompress_ptr library = &reader->library;
-    if (jpeg_has_multiple_scans(library) && has_too_many_scans(library->src))
+    size_t whole_bytes;
+    if (jpeg_has_multiple_scans(library) && count_scans(library->src, &whole_bytes) > MAX_SCANS)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
                     "the JPEG has more than %d scans; save it again with fewer, or as baseline",
                     MAX_SCANS);

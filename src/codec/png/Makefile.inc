@@ -8,6 +8,7 @@ libprismd_a_SOURCES += src/codec/png/filters.h
 libprismd_a_SOURCES += src/codec/png/inflate.c src/codec/png/inflate.h
 libprismd_a_SOURCES += src/codec/png/lower_decode.c
 libprismd_a_SOURCES += src/codec/png/lower_encode.c src/codec/png/lower_encode.h
+libprismd_a_SOURCES += src/codec/png/mend.c src/codec/png/mend.h
 libprismd_a_SOURCES += src/codec/png/png.c src/codec/png/png.h
 libprismd_a_SOURCES += src/codec/png/predict.h
 libprismd_a_SOURCES += src/codec/png/read_metadata.c

@@ -9,12 +9,12 @@ bool png_chunk_next(Encoded file, PngChunk *chunk) {
     size_t offset = SIGNATURE_BYTES;
     if (chunk->name)
         offset = (size_t)(chunk->body.data - file.data) + chunk->body.size + CHECKSUM_BYTES;
-    if (file.size < offset + PNG_CHUNK_FRAME_BYTES)
+    if (file.size < offset + PNG_CHUNK_HEAD_BYTES)
         return false;
     const uint8_t *start = file.data + offset;
     chunk->name = start + LENGTH_BYTES;
     chunk->body = (Encoded){chunk->name + NAME_BYTES, png_get_uint_32(start)};
-    return chunk->body.size <= file.size - offset - PNG_CHUNK_FRAME_BYTES &&
+    return chunk->body.size + PNG_CHUNK_FRAME_BYTES <= file.size - offset &&
            !png_chunk_is(chunk, "IEND");
 }
 

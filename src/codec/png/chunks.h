@@ -18,7 +18,8 @@ typedef struct {
     Encoded body;
 } PngChunk;
 
-/* Advances `chunk`, which starts zeroed. False at the file's end, or at a chunk that is cut off. */
+/* Advances `chunk`, which starts zeroed. False at the file's end, or at a chunk that is cut off,
+ * whose body then has the size that it claims. */
 bool png_chunk_next(Encoded file, PngChunk *chunk);
 bool png_chunk_is(const PngChunk *chunk, const char *name);
 /* Whether its checksum is right. */

@@ -1,13 +1,16 @@
+#include "base/interruption.h"
 #include "codec/metadata/exif.h"
 #include "codec/png/chunks.h"
 #include "codec/png/colour.h"
 #include "codec/png/inflate.h"
+#include "codec/png/mend.h"
 #include "codec/png/png.h"
 
 typedef struct {
     png_structp library;
     png_infop info;
     Encoded unread;
+    bool has_read_a_row;
 } PngReader;
 
 static void reader_clear(PngReader *reader) {
@@ -86,6 +89,11 @@ static bool check_chunk_count(Encoded input, GError **error) {
 }
 
 bool png_format_read_header(Encoded input, ImageHeader *header, GError **error) {
+    enum { FIRST_CHUNK_NAME = 12 };
+    if (encoded_has(input, FIRST_CHUNK_NAME, "CgBI", 4))
+        return fail(
+            error, ERROR_UNSUPPORTED_FORMAT,
+            "Apple's CgBI variant of PNG is not supported; convert the image to standard PNG");
     g_auto(PngReader) reader = {0};
     if (!check_chunk_count(input, error) || !reader_open(&reader, input, error))
         return false;
@@ -109,7 +117,8 @@ bool png_format_read_header(Encoded input, ImageHeader *header, GError **error) 
         .decoder_bytes = png_format_streaming_bytes((int32_t)width),
     };
     Image shape = header_shape(header, 1);
-    header->decoder_bytes += png_inflate_bytes(input, &shape);
+    const size_t inflating = png_inflate_bytes(input, &shape), mending = input.size;
+    header->decoder_bytes += MAX(inflating, mending);
     note_chunks(input, header);
     return true;
 }
@@ -142,7 +151,7 @@ bool png_format_read_samples(Encoded input, PngSamples *samples) {
 }
 
 /* Never calls png_read_end: nothing after the picture data can harm the picture. */
-static void read_rows(const PngReader *reader, const Image *target) {
+static void read_rows(PngReader *reader, const Image *target, bool may_end_early) {
     png_set_expand(reader->library);
     if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
         png_set_swap(reader->library);
@@ -153,27 +162,53 @@ static void read_rows(const PngReader *reader, const Image *target) {
     for (int pass = 0; pass < passes; pass++) {
         for (int32_t y = 0; y < target->height; y++) {
             png_format_escape_if_interrupted(reader->library);
-            png_read_row(reader->library, image_row(target, 0, y), NULL);
+            /* As a "display row", each pixel of an early pass also fills those still to come. */
+            uint8_t *row = image_row(target, 0, y);
+            png_read_row(reader->library, may_end_early ? NULL : row, may_end_early ? row : NULL);
+            reader->has_read_a_row = true;
         }
     }
 }
 
-static bool read_picture(const PngReader *reader, const Image *target) {
+static bool read_picture(PngReader *reader, const Image *target, bool may_end_early) {
     if (setjmp(png_jmpbuf(reader->library)))
         return false;
-    read_rows(reader, target);
+    read_rows(reader, target, may_end_early);
     return true;
 }
 
 bool png_format_decode_by_rows(Encoded input, const Image *target, GError **error) {
     g_auto(PngReader) reader = {0};
-    return reader_open(&reader, input, error) && read_picture(&reader, target);
+    return reader_open(&reader, input, error) && read_picture(&reader, target, false);
 }
 
-bool png_format_decode(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
-                       int32_t reduction G_GNUC_UNUSED, const Image *target, GError **error) {
+/* What is missing is transparent, or else grey as in a JPEG. False if not one row is there. */
+static bool decode_what_is_there(Encoded input, const Image *target) {
+    memset(target->data, image_has_alpha(target) ? 0 : 0x80, image_bytes(target));
+    g_auto(PngReader) reader = {0};
+    if (reader_open(&reader, input, NULL))
+        read_picture(&reader, target, true);
+    return reader.has_read_a_row;
+}
+
+static bool decode_mended(Encoded input, bool allows_partial, const Image *target) {
+    g_autoptr(GBytes) mended = NULL;
+    const PngCondition condition = png_mend(input, target, &mended);
+    if (condition == PNG_WHOLE && png_format_decode_by_rows(encoded_part(mended), target, NULL))
+        return true;
+    return mended && allows_partial && decode_what_is_there(encoded_part(mended), target);
+}
+
+bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
+                       const Image *target, GError **error) {
     PngInflation outcome = png_inflate(input, target, error);
-    if (outcome == PNG_LEFT_TO_LIBPNG)
-        return png_format_decode_by_rows(input, target, error);
-    return outcome == PNG_INFLATED;
+    if (outcome != PNG_LEFT_TO_LIBPNG)
+        return outcome == PNG_INFLATED;
+    g_autoptr(GError) refusal = NULL;
+    if (png_format_decode_by_rows(input, target, &refusal))
+        return true;
+    if (refusal->code != ERROR_DAMAGED_IMAGE)
+        return fail_with(error, refusal);
+    const bool decoded = decode_mended(input, header->allows_partial, target);
+    return !interrupted(error) && (decoded || fail_with(error, refusal));
 }

@@ -26,7 +26,7 @@ typedef struct {
 
 bool png_format_read_samples(Encoded input, PngSamples *samples);
 
-/* With libpng alone, whose verdict on a flawed file stands. */
+/* With libpng alone. */
 bool png_format_decode_by_rows(Encoded input, const Image *target, GError **error);
 
 /* Apart from the writing, whose jump would leak it. `deflated` starts zeroed, and stays so if there

@@ -6,6 +6,15 @@ static bool check_read(const TiffPage *page, bool succeeded, GError **error) {
     return (succeeded && !*page->file.complaint) || tiff_file_refuse(&page->file, error);
 }
 
+/* A Group 3 fax finds its way again at the next line, and noise on the wire spoils a few in most.
+ * Fax machines reject a page from about a tenth. */
+static void excuse_bad_line(TiffPage *page) {
+    enum { LINES_PER_BAD_LINE = 10 };
+    if (page->compression == COMPRESSION_CCITTFAX3 && page->block == TIFF_BY_ROW &&
+        *page->file.complaint && ++page->bad_lines <= page->height / LINES_PER_BAD_LINE)
+        page->file.complaint[0] = '\0';
+}
+
 static bool read_plane(const TiffPage *page, uint32_t x, uint32_t y, uint16_t plane,
                        uint8_t *buffer) {
     TIFF *library = page->file.library;
@@ -21,12 +30,14 @@ static bool read_plane(const TiffPage *page, uint32_t x, uint32_t y, uint16_t pl
     }
 }
 
-static bool decode_block(const TiffPage *page, int32_t left, int32_t top, uint8_t *buffer,
+static bool decode_block(TiffPage *page, int32_t left, int32_t top, uint8_t *buffer,
                          const Image *target, GError **error) {
     for (int32_t used = 0; used < tiff_page_used_planes(page); used++) {
         uint16_t plane = (uint16_t)tiff_page_sample_place(page, used);
         uint8_t *samples = buffer + (size_t)used * page->block_bytes;
         bool succeeded = read_plane(page, (uint32_t)left, (uint32_t)top, plane, samples);
+        if (succeeded)
+            excuse_bad_line(page);
         if (!check_read(page, succeeded, error))
             return false;
     }
@@ -48,7 +59,7 @@ static void *allocate(size_t count, size_t bytes, GError **error) {
     return memory;
 }
 
-static bool decode_blocks(const TiffPage *page, const Image *target, GError **error) {
+static bool decode_blocks(TiffPage *page, const Image *target, GError **error) {
     g_autofree uint8_t *buffer =
         allocate((size_t)tiff_page_used_planes(page), page->block_bytes, error);
     if (!buffer)

@@ -40,6 +40,7 @@ typedef struct {
     int32_t palette_shift; /* from an entry to 8 bits */
     Profile *inks;         /* of CMYK, while it is decoded; or NULL */
     LabConverter *lab;     /* likewise, of Lab */
+    int32_t bad_lines;     /* of a fax, so far */
 
     TiffBlock block;
     int32_t block_width, block_height;
