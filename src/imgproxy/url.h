@@ -28,7 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ParsedUrl, imgproxy_url_free)
 /* The signature and the source may be secret. This is what lies between them, as in "/w:9/q:50". */
 char *imgproxy_url_show_options(const Dialect *dialect, const char *path);
 
-/* Refuses a source that is past max_src_resolution, and leaves `pipeline` NULL if skip_processing
- * asks for the source as it is. The pipeline borrows from `site`, which may be NULL. */
+/* Refuses a source that is past max_src_resolution, and leaves `pipeline` NULL for one that is
+ * not processed: an SVG, or what skip_processing names. The pipeline borrows from `site`, which may
+ * be NULL. */
 bool imgproxy_url_pipeline(const ParsedUrl *url, const ImageHeader *header, const Site *site,
                            Pipeline **pipeline, GError **error);

@@ -15,12 +15,8 @@ static bool admits(const ParsedUrl *url, const ImageHeader *header, GError **err
                 header->width, header->height, options->max_source_megapixels);
 }
 
-/* No drawing is written, so one that is asked for as such is sent as it is. */
-static bool skips(const ParsedUrl *url, const ImageHeader *header) {
-    const UrlOptions *options = &url->options;
-    if (options->format == header->format)
-        return options->skips[header->format] || FORMATS[header->format].is_vector;
-    return options->skips[header->format] && options->format == FORMAT_NONE;
+static bool names_no_other_format(const ParsedUrl *url, const ImageHeader *header) {
+    return url->options.format == header->format || url->options.format == FORMAT_NONE;
 }
 
 static bool may_be_transparent(const Processing *processing, const ImageHeader *header) {
@@ -82,9 +78,12 @@ static bool shrink(EncodeOptions *encoding, double excess) {
 bool imgproxy_url_pipeline(const ParsedUrl *url, const ImageHeader *header, const Site *site,
                            Pipeline **pipeline, GError **error) {
     const UrlOptions *options = &url->options;
+    /* A drawing suits every size, and has no pixels to count. */
+    if (FORMATS[header->format].is_vector && names_no_other_format(url, header))
+        return true;
     if (!admits(url, header, error))
         return false;
-    if (skips(url, header))
+    if (options->skips[header->format] && names_no_other_format(url, header))
         return true;
     const Format format = choose_format(url, header);
     if (options->format == FORMAT_SVG || !format_can_write(format))

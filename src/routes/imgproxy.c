@@ -4,6 +4,7 @@
 #include "delivery/delivery.h"
 #include "http/access.h"
 #include "http/reply.h"
+#include "imgproxy/svg_scripts.h"
 #include "imgproxy/url.h"
 #include "routes/disposition.h"
 #include "routes/media_type.h"
@@ -16,6 +17,9 @@
 typedef struct {
     ParsedUrl *url;
     const Site *site;
+    /* The leader's alone. */
+    Encoded source;
+    GBytes *drawing; /* what is sent of an SVG that is passed through; or NULL */
 } UrlOnSite;
 
 /* NULL until the URL is parsed. */
@@ -84,13 +88,15 @@ static bool send_result(Request *request, const Job *job, const FetchOutcome *so
     add_disposition(request, result ? format_extension(result->format) : NULL);
     if (result)
         return results_send(request, job, source, error);
-    g_autofree char *type =
-        media_type_find((Encoded){source->data, source->size}, source->identity.media_type);
+    const UrlOnSite *leader = ((const Delivery *)request->state)->leader->factory.context;
+    const Encoded whole = {source->data, source->size};
+    const Encoded file = leader->drawing ? encoded_part(leader->drawing) : whole;
+    g_autofree char *type = media_type_find(whole, source->identity.media_type);
     if (!type)
         return fail(error, ERROR_UNKNOWN_FORMAT,
                     "the source is no image, video or audio file, and raw sends only those");
     const Header headers[] = {{MHD_HTTP_HEADER_CONTENT_TYPE, type}, {0}};
-    return reply_borrowed(request, MHD_HTTP_OK, source->data, source->size, headers);
+    return reply_borrowed(request, MHD_HTTP_OK, file.data, file.size, headers);
 }
 
 /* Requests */
@@ -106,17 +112,27 @@ static bool authorise(Request *request, GError **error) {
 
 static bool choose_pipeline(void *context, const ImageHeader *header, Pipeline **pipeline,
                             GError **error) {
-    const UrlOnSite *own = context;
-    return imgproxy_url_pipeline(own->url, header, own->site, pipeline, error);
+    UrlOnSite *own = context;
+    if (!imgproxy_url_pipeline(own->url, header, own->site, pipeline, error))
+        return false;
+    if (*pipeline || header->format != FORMAT_SVG)
+        return true;
+    /* An SVG's header is read on a codec thread, so a large one holds up no connection here. */
+    g_bytes_unref(own->drawing);
+    own->drawing = svg_without_scripts(own->source, error);
+    return own->drawing != NULL;
 }
 
 static Job *make_job(void *context, Engine *engine, Encoded source, GError **error) {
+    ((UrlOnSite *)context)->source = source;
     return job_new_choosing(engine, choose_pipeline, context, source, error);
 }
 
 static void free_context(void *context) {
-    imgproxy_url_free(((UrlOnSite *)context)->url);
-    g_free(context);
+    UrlOnSite *own = context;
+    imgproxy_url_free(own->url);
+    g_bytes_unref(own->drawing);
+    g_free(own);
 }
 
 static const char *client_hint(const Request *request, const char *name) {
@@ -148,7 +164,8 @@ static bool handle(Request *request, GError **error) {
         .max_bytes = (size_t)url->options.max_source_bytes,
         .max_age_seconds = MIN(dialect->max_age_seconds, time_left),
         .factory = {url->options.raw ? NULL : make_job, free_context,
-                    g_memdup2(&(UrlOnSite){url, request->config->site}, sizeof(UrlOnSite))},
+                    g_memdup2(&(UrlOnSite){.url = url, .site = request->config->site},
+                              sizeof(UrlOnSite))},
     };
     return delivery_start(request, &request->server->services->deliveries, &options, error);
 }

@@ -116,10 +116,10 @@ def test_jpeg_xl_is_written_when_it_is_named(server):
 
 
 def test_a_drawing_is_drawn_at_any_size_or_sent_where_no_script_runs(server):
-    picture = opened(server.get("w:400/rot:180", "mark.svg"))
+    picture = opened(server.get("w:400/rot:180", "mark.svg@png"))
     assert (picture.format, picture.size) == ("PNG", (400, 200))
     assert [picture.getpixel((x, 100))[3] for x in (199, 200)] == [0, 255]
-    for options in "f:svg", "skp:svg":
+    for options in "w:400", "f:svg", "skp:svg":
         reply = server.get(options, "mark.svg")
         assert reply.content() == FILES["mark.svg"]
         assert reply.headers["Content-Type"] == "image/svg+xml"
