@@ -14,7 +14,7 @@ typedef struct {
     Subsampling subsampling; /* unless the defaults have one for this format alone */
     SizeLimit limit;
     bool keeps_tags, keeps_profile;
-    bool keeps_copyright; /* EXIF's notice and artist, even without the other tags */
+    bool keeps_copyright; /* the rights and the authors, even without the other tags */
 } PipelineParts;
 
 /* What the output keys give for this format; 0 if they give none. */

@@ -1,5 +1,6 @@
 #include "plan/input.h"
 
+#include "codec/metadata/credits.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/metadata.h"
 #include "pipeline/parsed.h"
@@ -33,12 +34,16 @@ bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GE
         metadata->kept.profile = g_steal_pointer(&found->profile);
     else
         metadata->profile = g_steal_pointer(&profile);
+    const Codec *codec = codec_for(header->format);
+    if ((keeps_tags || keeps_copyright) && codec->gather_xmp)
+        codec->gather_xmp(input->file, &found->xmp);
     if (keeps_tags) {
         metadata->kept.exif = g_steal_pointer(&found->exif);
         metadata->kept.xmp = g_steal_pointer(&found->xmp);
         metadata_drop_stale(&metadata->kept, is_srgb);
-    } else if (keeps_copyright && found->exif) {
-        metadata->copyright = exif_only_copyright(encoded_part(found->exif));
+    } else if (keeps_copyright) {
+        metadata->rights.exif = exif_only_copyright(encoded_part(found->exif));
+        metadata->rights.xmp = credits_only_rights(encoded_part(found->xmp));
     }
     return true;
 }
@@ -47,5 +52,5 @@ void input_clear(Input *input) {
     InputMetadata *metadata = &input->metadata;
     g_clear_pointer(&metadata->profile, profile_unref);
     metadata_clear(&metadata->kept);
-    g_clear_pointer(&metadata->copyright, g_bytes_unref);
+    metadata_clear(&metadata->rights);
 }

@@ -6,9 +6,9 @@
 #include "pipeline/pipeline.h"
 
 typedef struct {
-    Profile *profile;  /* brings the samples to sRGB; NULL to leave them */
-    Metadata kept;     /* for the result */
-    GBytes *copyright; /* EXIF for a result that keeps no other tags; or NULL */
+    Profile *profile; /* brings the samples to sRGB; NULL to leave them */
+    Metadata kept;    /* for the result */
+    Metadata rights;  /* EXIF and XMP for a result that keeps no other tags */
 } InputMetadata;
 
 typedef struct {

@@ -43,9 +43,10 @@ static Metadata fitting_metadata(const InputMetadata *source, const Value *outpu
         FORMATS[format].stores_grey_as_rgb ? MODEL_RGB : colour_model(canvas->view.image.channels);
     if (written != colour_model(header->channels))
         kept.profile = NULL;
-    return output_keeps_tags(output)
-               ? kept
-               : (Metadata){.profile = kept.profile, .exif = source->copyright};
+    return output_keeps_tags(output) ? kept
+                                     : (Metadata){.profile = kept.profile,
+                                                  .exif = source->rights.exif,
+                                                  .xmp = source->rights.xmp};
 }
 
 static Resolution result_resolution(const Value *dpi, Resolution stored, const Canvas *canvas) {

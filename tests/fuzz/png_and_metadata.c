@@ -35,6 +35,20 @@ static void compare_decoders(Encoded file, const ImageHeader *header) {
             g_error("libpng disagrees in row %d", y);
 }
 
+/* Whatever is decoded strictly is decoded alike when it may be cut off. */
+static void compare_partial(Encoded file, ImageHeader header) {
+    Image strict = header_shape(&header, 1), lenient = strict;
+    g_autofree uint8_t *strict_pixels = strict.data = g_malloc(image_bytes(&strict));
+    g_autofree uint8_t *lenient_pixels = lenient.data = g_malloc(image_bytes(&lenient));
+    const bool is_whole = codec_decode(file, &header, 1, &strict, NULL);
+    header.allows_partial = true;
+    const bool has_some = codec_decode(file, &header, 1, &lenient, NULL);
+    g_assert(has_some || !is_whole);
+    for (int32_t y = 0; is_whole && y < strict.height; y++)
+        g_assert(memcmp(image_row(&strict, 0, y), image_row(&lenient, 0, y),
+                        png_row_bytes(&strict)) == 0);
+}
+
 static void read_file(Encoded file) {
     ImageHeader header;
     const Format format = format_by_content(file);
@@ -42,8 +56,12 @@ static void read_file(Encoded file) {
     if ((format != FORMAT_PNG && format != FORMAT_JPEG) ||
         !codec_probe(format, file, 0, READ_METADATA, &header, &metadata, NULL))
         return;
+    codec_for(format)->gather_xmp(file, &metadata.xmp);
     metadata_drop_stale(&metadata, true);
-    if (header.format == FORMAT_PNG && (int64_t)header.width * header.height <= MAX_PIXELS)
+    if ((int64_t)header.width * header.height > MAX_PIXELS)
+        return;
+    compare_partial(file, header);
+    if (header.format == FORMAT_PNG)
         compare_decoders(file, &header);
 }
 

@@ -22,7 +22,7 @@ static const char XMP[] =
     "<x:xmpmeta xmlns:x='adobe:ns:meta/'>"
     "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'>"
     "<rdf:Description xmlns:tiff='http://ns.adobe.com/tiff/1.0/' "
-    "xmlns:xmp='http://ns.adobe.com/xap/1.0/' tiff:Orientation='6'>"
+    "xmlns:xmp='http://ns.adobe.com/xap/1.0/' dc:rights='Ours' tiff:Orientation='6'>"
     "<tiff:ImageWidth>16</tiff:ImageWidth><xmp:Thumbnails><rdf:Alt/></xmp:Thumbnails>"
     "</rdf:Description></rdf:RDF></x:xmpmeta>";
 static const char PROFILE[] = "carried along, and never looked into";
@@ -71,7 +71,8 @@ int main(void) {
         image.data = pixels;
         for (size_t offset = 0; offset < image_bytes(&image); offset++)
             pixels[offset] = (uint8_t)(offset + g_rand_int(random) % (1U << index % 9));
-        EncodeOptions options = {jpeg ? FORMAT_JPEG : FORMAT_PNG, .quality = 50, .effort = 1};
+        EncodeOptions options = {jpeg ? FORMAT_JPEG : FORMAT_PNG, .quality = 50, .effort = 1,
+                                 .progressive = index % 4 == 2};
         if (index % 3 == 0)
             options.metadata = metadata;
         g_autoptr(GBytes) file = codec_encode(&image, &options, NULL);

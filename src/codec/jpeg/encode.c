@@ -14,6 +14,7 @@ typedef struct {
     JpegErrors errors;
     FileBuffer output;
     size_t header_bytes;
+    const GPtrArray *xmp_segments;
 } JpegWriter;
 
 static const struct {
@@ -90,11 +91,11 @@ static bool write_picture(JpegWriter *writer, const Image *source, const EncodeO
     configure(library, source, options);
     if (jpeg_is_adaptive(options)) {
         jvirt_barray_ptr *arrays = jpeg_start_coefficients(library);
-        jpeg_write_metadata(library, &options->metadata);
+        jpeg_write_metadata(library, &options->metadata, writer->xmp_segments);
         jpeg_fill_coefficients(library, source, options, arrays);
     } else {
         jpeg_start_compress(library, TRUE);
-        jpeg_write_metadata(library, &options->metadata);
+        jpeg_write_metadata(library, &options->metadata, writer->xmp_segments);
         write_rows(library, source);
     }
     jpeg_finish_compress(library);
@@ -104,12 +105,14 @@ static bool write_picture(JpegWriter *writer, const Image *source, const EncodeO
 }
 
 GBytes *jpeg_encode(const Image *source, const EncodeOptions *options, GError **error) {
-    if (!jpeg_check_metadata(&options->metadata, error))
+    g_autoptr(GPtrArray) xmp_segments = jpeg_prepare_metadata(&options->metadata, error);
+    if (!xmp_segments)
         return NULL;
     JpegWriter writer = {.destination = {.init_destination = start_output,
                                          .empty_output_buffer = grow_output,
                                          .term_destination = end_output},
-                         .header_bytes = header_bytes(options)};
+                         .header_bytes = header_bytes(options),
+                         .xmp_segments = xmp_segments};
     writer.library.err = jpeg_errors_init(&writer.errors, error);
     GBytes *result =
         write_picture(&writer, source, options) ? file_buffer_steal(&writer.output) : NULL;

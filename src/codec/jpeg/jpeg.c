@@ -73,6 +73,7 @@ const Codec jpeg_codec = {
     .lower_encode = jpeg_lower_encode,
     .has_equal_bytes = true,
     .holds_resolution = true,
+    .gather_xmp = jpeg_gather_xmp,
     .set_resolution = jpeg_set_resolution,
     .complete = complete,
 };

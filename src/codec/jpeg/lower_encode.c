@@ -91,7 +91,7 @@ bool jpeg_lower_encode(Graph *graph, View planes, const EncodeOptions *options, 
     if (capacity > MAX_CAPACITY || (encoding.optimize && samples >= MAX_FITTED_SAMPLES))
         return false;
     if (metadata_has_parts(&options->metadata) &&
-        (capacity > MAX_COPIED_CAPACITY || !jpeg_check_metadata(&options->metadata, NULL)))
+        (capacity > MAX_COPIED_CAPACITY || !jpeg_metadata_is_ordinary(&options->metadata)))
         return false;
 
     *stream = graph_add_image(graph, SPACE_WORKSPACE, image_of_stream(capacity));

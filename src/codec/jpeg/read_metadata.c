@@ -1,8 +1,10 @@
+#include "codec/jpeg/extended_xmp.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
 #include "codec/jpeg/segments.h"
 #include "codec/metadata/colour_space.h"
 #include "codec/metadata/exif.h"
+#include "codec/metadata/iptc.h"
 #include "codec/metadata/profile.h"
 
 /* Returns their count, or 0 if one is missing, repeated or at odds with the others. */
@@ -60,4 +62,25 @@ void jpeg_read_metadata(Encoded input, const ImageHeader *header, Metadata *meta
         }
     }
     imply_profile(header, metadata);
+}
+
+/* Photoshop's resources run on from one segment into the next. */
+static void read_iptc(Encoded input, Credits *credits) {
+    static const char LABEL[] = "Photoshop 3.0";
+    enum { MAX_RESOURCE_BYTES = 1 << 20 };
+    g_autoptr(GByteArray) resources = g_byte_array_new();
+    for (Encoded body; resources->len < MAX_RESOURCE_BYTES &&
+                       jpeg_next_segment(&input, JPEG_MARKER_APP13, &body);) {
+        if (body.size > sizeof LABEL && encoded_has(body, 0, LABEL, sizeof LABEL))
+            g_byte_array_append(resources, body.data + sizeof LABEL,
+                                (guint)(body.size - sizeof LABEL));
+    }
+    iptc_read_resources((Encoded){resources->data, resources->len}, credits);
+}
+
+void jpeg_gather_xmp(Encoded input, GBytes **xmp) {
+    jpeg_merge_extended_xmp(input, xmp);
+    g_auto(Credits) credits = {0};
+    read_iptc(input, &credits);
+    credits_put_in_xmp(&credits, xmp);
 }

@@ -1,3 +1,4 @@
+#include "codec/jpeg/extended_xmp.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
 #include "codec/metadata/exif.h"
@@ -5,10 +6,8 @@
 
 #include <math.h>
 
-/* A segment's length counts its own two bytes. */
 enum {
-    MAX_BODY_BYTES = UINT16_MAX - 2,
-    MAX_PIECE_BYTES = MAX_BODY_BYTES - JPEG_PIECE_HEADER_BYTES,
+    MAX_PIECE_BYTES = JPEG_MAX_BODY_BYTES - JPEG_PIECE_HEADER_BYTES,
     MAX_SEGMENT_OVERHEAD = 4 + sizeof JPEG_XMP_LABEL,
 };
 
@@ -22,15 +21,31 @@ static bool check_size(GBytes *part, const char *name, size_t limit, GError **er
                 name, size, limit);
 }
 
-bool jpeg_check_metadata(const Metadata *metadata, GError **error) {
-    return check_size(metadata->exif, "EXIF data", MAX_BODY_BYTES - sizeof EXIF_LABEL, error) &&
-           check_size(metadata->xmp, "XMP data", MAX_BODY_BYTES - sizeof JPEG_XMP_LABEL, error) &&
+static bool check_other_parts(const Metadata *metadata, GError **error) {
+    return check_size(metadata->exif, "EXIF data", JPEG_MAX_BODY_BYTES - sizeof EXIF_LABEL,
+                      error) &&
            check_size(metadata->profile, "ICC profile", (size_t)JPEG_MAX_PIECES * MAX_PIECE_BYTES,
                       error);
 }
 
+bool jpeg_metadata_is_ordinary(const Metadata *metadata) {
+    return check_other_parts(metadata, NULL) &&
+           encoded_part(metadata->xmp).size <= JPEG_MAX_XMP_BYTES;
+}
+
+GPtrArray *jpeg_prepare_metadata(const Metadata *metadata, GError **error) {
+    if (!check_other_parts(metadata, error))
+        return NULL;
+    GPtrArray *segments = jpeg_xmp_segments(encoded_part(metadata->xmp));
+    if (!segments)
+        check_size(metadata->xmp, "XMP data, which cannot be divided,", JPEG_MAX_XMP_BYTES, error);
+    return segments;
+}
+
 size_t jpeg_metadata_bytes(const Metadata *metadata) {
-    size_t bytes = metadata_bytes(metadata);
+    /* XMP that is divided is written anew, and held twice more on the way. */
+    const size_t xmp = encoded_part(metadata->xmp).size;
+    size_t bytes = metadata_bytes(metadata) + (xmp > JPEG_MAX_XMP_BYTES ? 3 * xmp : 0);
     size_t full_segments = bytes / MAX_PIECE_BYTES, partial_segments = bytes > 0 ? 3 : 0;
     return bytes + (full_segments + partial_segments) * MAX_SEGMENT_OVERHEAD;
 }
@@ -46,9 +61,11 @@ static void write_labelled(j_compress_ptr library, const char *label, size_t lab
         jpeg_write_m_byte(library, part.data[index]);
 }
 
-void jpeg_write_metadata(j_compress_ptr library, const Metadata *metadata) {
+void jpeg_write_metadata(j_compress_ptr library, const Metadata *metadata,
+                         const GPtrArray *xmp_segments) {
     write_labelled(library, EXIF_LABEL, sizeof EXIF_LABEL, encoded_part(metadata->exif));
-    write_labelled(library, JPEG_XMP_LABEL, sizeof JPEG_XMP_LABEL, encoded_part(metadata->xmp));
+    for (guint index = 0; index < xmp_segments->len; index++)
+        write_labelled(library, "", 0, encoded_part(xmp_segments->pdata[index]));
     Encoded profile = encoded_part(metadata->profile);
     if (profile.size > 0)
         jpeg_write_icc_profile(library, profile.data, (unsigned)profile.size);

@@ -20,6 +20,8 @@ static const ExifTag STALE_TAGS[] = {
     EXIF_TAG_PIXEL_Y_DIMENSION,
     EXIF_TAG_RELATED_IMAGE_WIDTH,
     EXIF_TAG_RELATED_IMAGE_LENGTH,
+    EXIF_TAG_SUBJECT_AREA,
+    EXIF_TAG_SUBJECT_LOCATION,
     /* How the input stored its samples. Only the result's profile describes its colours. */
     EXIF_TAG_BITS_PER_SAMPLE,
     EXIF_TAG_COMPRESSION,
@@ -145,6 +147,14 @@ ExifFacts exif_facts(Encoded exif) {
                            orientation >= 1 && orientation <= 8 ? (int32_t)orientation : 1,
                        .is_adobe_rgb = is_adobe_rgb(data),
                        .resolution = resolution_of(data)};
+}
+
+GBytes *exif_text(Encoded exif, uint16_t tag) {
+    g_autoptr(ExifData) data = load(exif);
+    const ExifEntry *entry = data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], tag) : NULL;
+    return entry && entry->format == EXIF_FORMAT_ASCII
+               ? encoded_copy((Encoded){entry->data, entry->size})
+               : NULL;
 }
 
 static bool remove_tag(ExifContent *directory, ExifTag tag) {

@@ -23,6 +23,8 @@ typedef struct {
 
 /* What is broken or absent gets its default. The label is optional. */
 ExifFacts exif_facts(Encoded exif);
+/* Of a tag in the first directory; NULL if there is none. */
+GBytes *exif_text(Encoded exif, uint16_t tag);
 
 /* A copy, without the label, that is true of a processed, upright image, which is in sRGB or else
  * has a profile. NULL if the data is broken or nothing is left of it. */

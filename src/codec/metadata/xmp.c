@@ -17,10 +17,13 @@ static const char *const STALE_NAMES[] = {
     "tiff:ImageHeight",
     "exif:PixelXDimension",
     "exif:PixelYDimension",
+    "exif:SubjectArea",
+    "exif:SubjectLocation",
     "tiff:XResolution",
     "tiff:YResolution",
     "tiff:ResolutionUnit",
     /* How the input stored its samples. Only the result's profile describes its colours. */
+    "dc:format",
     "photoshop:ICCProfile",
     "photoshop:ColorMode",
     "exif:ColorSpace",
@@ -46,8 +49,14 @@ static const char *const STALE_NAMES[] = {
     "GCamera:MicroVideo",
     "Camera:MotionPhoto",
     "Camera:MicroVideo",
+    "GAudio:",
     "GImage:",
     "GDepth:",
+    "Device:",
+    /* Maker notes */
+    "GCamera:HdrPlusMakernote",
+    "GCamera:hdrp_makernote",
+    /* The extension has been merged into the packet */
     "xmpNote:HasExtendedXMP",
 };
 
@@ -75,7 +84,11 @@ static void append_escaped(GString *xml, const char *text, size_t length, const 
     }
 }
 
-static void append_attribute(GString *xml, const char *name, const char *value) {
+void xmp_append_text(GString *xml, const char *text, size_t length) {
+    append_escaped(xml, text, length, "&<>\r");
+}
+
+void xmp_append_attribute(GString *xml, const char *name, const char *value) {
     g_string_append_printf(xml, " %s=\"", name);
     append_escaped(xml, value, strlen(value), "&<\"\t\n\r");
     g_string_append_c(xml, '"');
@@ -93,7 +106,7 @@ static void start_element(GMarkupParseContext *context G_GNUC_UNUSED, const char
     for (size_t index = 0; attributes[index]; index++) {
         const char *value = g_str_equal(attributes[index], ORIENTATION) ? "1" : values[index];
         if (!is_stale(attributes[index]))
-            append_attribute(writer->xml, attributes[index], value);
+            xmp_append_attribute(writer->xml, attributes[index], value);
     }
     g_string_append_c(writer->xml, '>');
     writer->start_tag_end = writer->xml->len;
@@ -118,7 +131,7 @@ static void copy_text(GMarkupParseContext *context G_GNUC_UNUSED, const char *te
                       void *data, GError **error G_GNUC_UNUSED) {
     XmpWriter *writer = data;
     if (writer->skipped_depth == 0)
-        append_escaped(writer->xml, text, length, "&<>\r");
+        xmp_append_text(writer->xml, text, length);
 }
 
 /* Comments, CDATA and the packet's wrapper. */
@@ -129,6 +142,17 @@ static void copy_verbatim(GMarkupParseContext *context G_GNUC_UNUSED, const char
         g_string_append_len(writer->xml, text, (gssize)length);
 }
 
+bool xmp_parse(Encoded xmp, const GMarkupParser *parser, GMarkupParseFlags flags, void *data) {
+    if (encoded_has(xmp, 0, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+        xmp = encoded_after(xmp, strlen(BYTE_ORDER_MARK));
+    /* Some writers end the packet with zeros. */
+    const char *text = (const char *)xmp.data;
+    const size_t length = strnlen(text, xmp.size);
+    g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(parser, flags, data, NULL);
+    return g_markup_parse_context_parse(context, text, (gssize)length, NULL) &&
+           g_markup_parse_context_end_parse(context, NULL);
+}
+
 GBytes *xmp_without_stale(Encoded xmp) {
     static const GMarkupParser parser = {.start_element = start_element,
                                          .end_element = end_element,
@@ -136,17 +160,9 @@ GBytes *xmp_without_stale(Encoded xmp) {
                                          .passthrough = copy_verbatim};
     if (xmp.size == 0)
         return NULL;
-    if (encoded_has(xmp, 0, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-        xmp = encoded_after(xmp, strlen(BYTE_ORDER_MARK));
-    /* Some writers end the packet with zeros. */
-    const char *text = (const char *)xmp.data;
-    size_t length = strnlen(text, xmp.size);
-
-    g_autoptr(GString) xml = g_string_sized_new(length);
+    g_autoptr(GString) xml = g_string_sized_new(xmp.size);
     XmpWriter writer = {.xml = xml};
-    g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, &writer, NULL);
-    if (!g_markup_parse_context_parse(context, text, (gssize)length, NULL) ||
-        !g_markup_parse_context_end_parse(context, NULL) || writer.start_tag_end == 0)
+    if (!xmp_parse(xmp, &parser, 0, &writer) || writer.start_tag_end == 0)
         return NULL;
     return g_string_free_to_bytes(g_steal_pointer(&xml));
 }

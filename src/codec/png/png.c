@@ -26,5 +26,6 @@ const Codec png_codec = {
     .lower_decode = png_format_lower_decode,
     .lower_encode = png_lower_encode,
     .holds_resolution = true,
+    .gather_xmp = png_format_gather_xmp,
     .set_resolution = png_format_set_resolution,
 };

@@ -1,3 +1,4 @@
+#include "codec/metadata/credits.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/profile.h"
 #include "codec/png/chunks.h"
@@ -34,8 +35,8 @@ static Encoded after_string(Encoded bytes) {
     return encoded_after(bytes, end ? (size_t)(end - bytes.data) + 1 : bytes.size);
 }
 
-/* A name, the method of compression, and the stream. */
-static GBytes *read_profile(Encoded body) {
+/* Of iCCP and zTXt: a name, the method of compression, and the stream. */
+static GBytes *read_compressed(Encoded body) {
     Encoded rest = after_string(body);
     if (rest.size == 0 || rest.data[0] != PNG_COMPRESSION_TYPE_BASE)
         return NULL;
@@ -43,7 +44,7 @@ static GBytes *read_profile(Encoded body) {
 }
 
 /* The keyword, whether and how the text is compressed, a language, a translation, and the text. */
-static GBytes *read_xmp(Encoded body) {
+static GBytes *read_international_text(Encoded body) {
     Encoded rest = after_string(body);
     if (rest.size < 2)
         return NULL;
@@ -61,7 +62,7 @@ static GBytes *read_if_intact(const PngChunk *chunk, GBytes *(*read_body)(Encode
 static GBytes *choose_profile(Encoded input, const PngChunk *iccp, int32_t channels) {
     const PngColour colour = png_read_colour(input);
     g_autoptr(GBytes) embedded =
-        colour.outranks_profile ? NULL : read_if_intact(iccp, read_profile);
+        colour.outranks_profile ? NULL : read_if_intact(iccp, read_compressed);
     if (!colour_space_needs_profile(&colour.space, channels))
         return g_steal_pointer(&embedded);
     g_autoptr(Profile) usable = profile_find(embedded, colour_model(channels));
@@ -82,5 +83,36 @@ void png_format_read_metadata(Encoded input, const ImageHeader *header, Metadata
     }
     metadata->profile = choose_profile(input, &profile, header->channels);
     metadata->exif = read_if_intact(&exif, exif_copy);
-    metadata->xmp = read_if_intact(&xmp, read_xmp);
+    metadata->xmp = read_if_intact(&xmp, read_international_text);
+}
+
+static GBytes *read_plain_text(Encoded body) {
+    return encoded_copy(after_string(body));
+}
+
+static bool is_text_about(const PngChunk *chunk, const char *keyword) {
+    const size_t bytes = keyword ? strlen(keyword) + 1 : 0;
+    /* ImageMagick writes some keywords in lower case. */
+    return keyword && chunk->body.size >= bytes &&
+           g_ascii_strncasecmp((const char *)chunk->body.data, keyword, bytes) == 0;
+}
+
+/* Here too only the first chunk of each kind counts. */
+void png_format_gather_xmp(Encoded input, GBytes **xmp) {
+    g_auto(Credits) credits = {0};
+    bool is_read[CREDIT_KINDS] = {0};
+    for (PngChunk chunk = {0}; png_chunk_next(input, &chunk);) {
+        GBytes *(*read_body)(Encoded) = png_chunk_is(&chunk, "tEXt")   ? read_plain_text
+                                        : png_chunk_is(&chunk, "zTXt") ? read_compressed
+                                        : png_chunk_is(&chunk, "iTXt") ? read_international_text
+                                                                       : NULL;
+        for (size_t kind = 0; read_body && kind < CREDIT_KINDS; kind++) {
+            if (is_read[kind] || !is_text_about(&chunk, CREDITS[kind].png_keyword))
+                continue;
+            is_read[kind] = true;
+            g_autoptr(GBytes) text = read_if_intact(&chunk, read_body);
+            credits_add(&credits, kind, encoded_part(text));
+        }
+    }
+    credits_put_in_xmp(&credits, xmp);
 }

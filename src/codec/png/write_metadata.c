@@ -1,4 +1,5 @@
 /* Writes the chunks raw, because libpng refuses profiles that other readers accept. */
+#include "codec/metadata/credits.h"
 #include "codec/metadata/metadata.h"
 #include "codec/png/chunks.h"
 #include "codec/png/png.h"
@@ -42,6 +43,32 @@ static void write_part(png_structp library, const char *name, const char *prefix
     png_write_chunk_end(library);
 }
 
+/* More programs read tEXt, but only iTXt holds UTF-8. Its further fields are zeros. */
+static bool append_text(FileBuffer *file, const char *keyword, const char *text, GError **error) {
+    const bool is_plain = g_str_is_ascii(text);
+    const size_t head_bytes = strlen(keyword) + (is_plain ? 1 : 5), length = strlen(text);
+    if (!file_buffer_reserve(file, PNG_CHUNK_FRAME_BYTES + head_bytes + length, error))
+        return false;
+    uint8_t *start = file->data + file->size;
+    char *body = memset(start + PNG_CHUNK_HEAD_BYTES, 0, head_bytes);
+    g_strlcpy(body, keyword, head_bytes);
+    g_strlcpy(body + head_bytes, text, length + 1); /* the checksum replaces its end */
+    file->size += png_chunk_frame(start, is_plain ? "tEXt" : "iTXt", head_bytes + length);
+    return true;
+}
+
+/* Not through libpng, whose jump would leak them. */
+static bool append_credits(FileBuffer *file, const Metadata *metadata, GError **error) {
+    g_auto(Credits) credits = {0};
+    credits_read(&credits, metadata);
+    for (size_t kind = 0; kind < CREDIT_KINDS; kind++) {
+        g_autofree char *text = CREDITS[kind].png_keyword ? credits_join(&credits, kind) : NULL;
+        if (text && !append_text(file, CREDITS[kind].png_keyword, text, error))
+            return false;
+    }
+    return true;
+}
+
 static void pack_resolution(Resolution resolution, uint8_t body[PNG_PHYS_BYTES]) {
     const Density density = resolution_density(resolution, UNIT_METRE);
     png_save_uint_32(body, density.x);
@@ -68,11 +95,14 @@ void png_format_write_metadata(png_structp library, const Metadata *metadata,
                (Encoded){deflated_profile->data, deflated_profile->size});
     write_part(library, "eXIf", "", 0, encoded_part(metadata->exif));
     write_part(library, "iTXt", XMP_PREFIX, sizeof XMP_PREFIX, encoded_part(metadata->xmp));
+    if (!append_credits(png_get_io_ptr(library), metadata, png_get_error_ptr(library)))
+        png_longjmp(library, 1);
 }
 
 /* The profile is held twice: deflated, and in the result. */
 size_t png_format_metadata_bytes(const Metadata *metadata) {
     size_t bytes = metadata_bytes(metadata), profile = encoded_part(metadata->profile).size;
+    bytes += credits_bytes(metadata);
     if (profile > 0)
         bytes += DEFLATER_BYTES + 2 * libdeflate_zlib_compress_bound(NULL, profile) - profile;
     return bytes > 0 ? bytes + FRAMING_BYTES : 0;

@@ -1,3 +1,4 @@
+#include "codec/metadata/credits.h"
 #include "codec/tiff/file.h"
 #include "codec/tiff/layout.h"
 #include "codec/tiff/tiff.h"
@@ -22,6 +23,17 @@ static bool set_resolution(TIFF *library, Resolution resolution) {
             TIFFSetField(library, TIFFTAG_RESOLUTIONUNIT, resolution_unit(resolution)));
 }
 
+static bool set_credits(TIFF *library, const Metadata *metadata) {
+    g_auto(Credits) credits = {0};
+    credits_read(&credits, metadata);
+    for (size_t kind = 0; kind < CREDIT_KINDS; kind++) {
+        g_autofree char *text = CREDITS[kind].tiff_tag ? credits_join(&credits, kind) : NULL;
+        if (text && !TIFFSetField(library, CREDITS[kind].tiff_tag, text))
+            return false;
+    }
+    return true;
+}
+
 static bool set_tags(TIFF *library, const Image *source, const EncodeOptions *options) {
     static const uint16_t extra_samples[] = {EXTRASAMPLE_UNASSALPHA};
     return TIFFSetField(library, TIFFTAG_IMAGEWIDTH, source->width) &&
@@ -38,6 +50,7 @@ static bool set_tags(TIFF *library, const Image *source, const EncodeOptions *op
            TIFFSetField(library, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL) &&
            TIFFSetField(library, TIFFTAG_ZIPQUALITY, MAX(options->effort, 1)) &&
            set_resolution(library, options->metadata.resolution) &&
+           set_credits(library, &options->metadata) &&
            set_bytes_tag(library, TIFFTAG_ICCPROFILE, options->metadata.profile) &&
            set_bytes_tag(library, TIFFTAG_XMLPACKET, options->metadata.xmp);
 }

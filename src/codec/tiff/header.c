@@ -1,4 +1,5 @@
 /* What a page of a TIFF says about itself, without decoding it. */
+#include "codec/metadata/iptc.h"
 #include "codec/tiff/page.h"
 #include "codec/tiff/tiff.h"
 
@@ -106,10 +107,36 @@ bool tiff_format_read_page(Encoded input, int32_t number, ImageHeader *header, G
     return true;
 }
 
+/* Programs for microscopes and arrays describe the file's layout there, which the result lacks. */
+static bool is_for_programs(const char *description) {
+    static const char *const STARTS[] = {
+        "ImageJ=", "SCIFIO=", "Aperio ", "shape=", "{\"", "<?xml", "<OME", "<MetaData"};
+    for (size_t index = 0; index < G_N_ELEMENTS(STARTS); index++) {
+        if (g_str_has_prefix(description, STARTS[index]))
+            return true;
+    }
+    return false;
+}
+
+static void gather_xmp(const TiffPage *page, GBytes **xmp) {
+    g_auto(Credits) credits = {0};
+    iptc_read(bytes_tag(page, TIFFTAG_RICHTIFFIPTC), &credits);
+    iptc_read_resources(bytes_tag(page, TIFFTAG_PHOTOSHOP), &credits);
+    for (size_t kind = 0; kind < CREDIT_KINDS; kind++) {
+        const uint16_t tag = CREDITS[kind].tiff_tag;
+        const char *text = NULL;
+        if (tag && !credits.texts[kind] && TIFFGetField(page->file.library, tag, &text) && text &&
+            !is_for_programs(text))
+            credits_add(&credits, kind, (Encoded){(const uint8_t *)text, strlen(text)});
+    }
+    credits_put_in_xmp(&credits, xmp);
+}
+
 void tiff_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {
     g_auto(TiffPage) page = {0};
     if (!tiff_page_open(&page, input, header->page, NULL))
         return;
     metadata->profile = encoded_copy(bytes_tag(&page, TIFFTAG_ICCPROFILE));
     metadata->xmp = encoded_copy(bytes_tag(&page, TIFFTAG_XMLPACKET));
+    gather_xmp(&page, &metadata->xmp);
 }

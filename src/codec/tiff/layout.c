@@ -1,6 +1,7 @@
 #include "codec/tiff/layout.h"
 
 #include "codec/codec.h"
+#include "codec/metadata/credits.h"
 
 enum {
     STRIP_BYTES = 256 * 1024,
@@ -23,7 +24,8 @@ size_t tiff_strip_bytes(const Image *shape) {
 }
 
 static size_t carried_bytes(const Metadata *metadata) {
-    return encoded_part(metadata->profile).size + encoded_part(metadata->xmp).size;
+    return encoded_part(metadata->profile).size + encoded_part(metadata->xmp).size +
+           credits_bytes(metadata);
 }
 
 /* Noise does not compress, and deflate adds well under a hundredth to it. */
