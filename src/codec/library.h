@@ -57,6 +57,7 @@ typedef struct {
     gboolean is_converted; /* to sRGB by its decoder, as CMYK is, so that no profile applies */
     gboolean is_hdr;
     int32_t bands;         /* all the stored channels, if some are neither colour nor alpha */
+    int32_t unused;        /* in place of padding */
     size_t decoder_bytes;  /* what the library allocates beside the pixels, at most */
     size_t helper_threads; /* how many more threads than one the library may use */
     Resolution resolution; /* as stored, before orientation */
@@ -91,7 +92,7 @@ typedef struct {
     gboolean names_transparent;
     /* Of an image of indices. Only for formats that are written in the daemon. */
     const Palette *palette;
-    Metadata metadata;    /* borrowed, and written as it is */
+    Metadata metadata; /* borrowed, and written as it is */
 } EncodeOptions;
 
 #pragma GCC diagnostic pop
@@ -143,7 +144,7 @@ typedef struct {
     /* `metadata` starts zeroed. Parts that are broken are left out. */
     void (*read_metadata)(Encoded input, const ImageHeader *header, Metadata *metadata);
     /* `target` is interleaved, in the shape of header_shape, and its alpha is not premultiplied.
-     * Missing picture data is an error. */
+     * Missing picture data is an error, unless `allows_partial` excuses it. */
     bool (*decode)(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
                    GError **error);
     /* `source` is interleaved, with 1 to 4 channels, and has no alpha or depth that the format does

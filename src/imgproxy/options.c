@@ -20,6 +20,7 @@ UrlOptions options_default(void) {
                        .extend_to_aspect.position = centre,
                        .watermark.position = centre},
         .format = FORMAT_NONE,
+        .max_frames = 1,
         .strips_metadata = true,
         .keeps_copyright = true,
         .strips_profile = true,

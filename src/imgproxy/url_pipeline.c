@@ -6,14 +6,17 @@
 #include <math.h>
 
 /* An animation's frames count together, unless there is a limit for each. */
-static bool admits(const ParsedUrl *url, const ImageHeader *header, int32_t frames, GError **error) {
+static bool admits(const ParsedUrl *url, const ImageHeader *header, int32_t frames,
+                   GError **error) {
     const UrlOptions *options = &url->options;
     const bool is_for_each = frames > 1 && options->max_frame_megapixels > 0;
-    const double limit = is_for_each ? options->max_frame_megapixels : options->max_source_megapixels;
+    const double limit =
+        is_for_each ? options->max_frame_megapixels : options->max_source_megapixels;
     return (double)header->width * header->height * (is_for_each ? 1 : frames) <= limit * 1e6 ||
            limit == 0 ||
            fail(error, ERROR_IMAGE_TOO_LARGE,
-                "the source is %dx%d%s, and %s is %g megapixels; raise it in the preset named default",
+                "the source is %dx%d%s, and %s is %g megapixels; raise it in the preset named "
+                "default",
                 header->width, header->height, frames > 1 ? " in each of its frames" : "",
                 is_for_each ? "max_animation_frame_resolution" : "max_src_resolution", limit);
 }
@@ -29,12 +32,8 @@ static int32_t frames_to_read(const ParsedUrl *url, const ImageHeader *header) {
                : 1;
 }
 
-/* No drawing is written, so one that is asked for as such is sent as it is. */
-static bool skips(const ParsedUrl *url, const ImageHeader *header) {
-    const UrlOptions *options = &url->options;
-    if (options->format == header->format)
-        return options->skips[header->format] || FORMATS[header->format].is_vector;
-    return options->skips[header->format] && options->format == FORMAT_NONE;
+static bool names_no_other_format(const ParsedUrl *url, const ImageHeader *header) {
+    return url->options.format == header->format || url->options.format == FORMAT_NONE;
 }
 
 static bool may_be_transparent(const Processing *processing, const ImageHeader *header) {
@@ -101,11 +100,14 @@ static bool shrink(EncodeOptions *encoding, double excess) {
 bool imgproxy_url_pipeline(const ParsedUrl *url, const ImageHeader *header, const Site *site,
                            Pipeline **pipeline, GError **error) {
     const UrlOptions *options = &url->options;
+    /* A drawing suits every size, and has no pixels to count. */
+    if (FORMATS[header->format].is_vector && names_no_other_format(url, header))
+        return true;
     const Format format = choose_format(url, header);
     const int32_t frames = holds_animation(format) ? frames_to_read(url, header) : 1;
     if (!admits(url, header, frames, error))
         return false;
-    if (skips(url, header))
+    if (options->skips[header->format] && names_no_other_format(url, header))
         return true;
     if (options->format == FORMAT_SVG || !format_can_write(format))
         return fail(error, ERROR_UNENCODABLE,

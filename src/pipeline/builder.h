@@ -15,7 +15,7 @@ typedef struct {
     int32_t max_frames;      /* at least 1; later ones are dropped */
     SizeLimit limit;
     bool keeps_tags, keeps_profile;
-    bool keeps_copyright; /* EXIF's notice and artist, even without the other tags */
+    bool keeps_copyright; /* the rights and the authors, even without the other tags */
 } PipelineParts;
 
 /* What the output keys give for this format; 0 if they give none. */

@@ -1,5 +1,6 @@
 #include "plan/input.h"
 
+#include "codec/metadata/credits.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/metadata.h"
 #include "pipeline/parsed.h"
@@ -20,7 +21,8 @@ bool input_is_taken_whole(const Pipeline *pipeline, Format format) {
 }
 
 ProbeDepth input_probe_depth(const Pipeline *pipeline) {
-    return pipeline && (pipeline->keeps_copyright || pipeline_any_output(pipeline, output_keeps_tags))
+    return pipeline &&
+                   (pipeline->keeps_copyright || pipeline_any_output(pipeline, output_keeps_tags))
                ? READ_METADATA
                : READ_PROFILE;
 }
@@ -28,9 +30,10 @@ ProbeDepth input_probe_depth(const Pipeline *pipeline) {
 bool input_probe(Input *input, const Pipeline *pipeline, Metadata *found, GError **error) {
     const Format format = input->header.format;
     const int32_t page = input_is_taken_whole(pipeline, format) ? ALL_FRAMES
-                         : pipeline ? pipeline->output[OUTPUT_PAGE].integer : 0;
-    return codec_probe(format, input->file, page, input_probe_depth(pipeline), &input->header, found,
-                       error);
+                         : pipeline ? pipeline->output[OUTPUT_PAGE].integer
+                                    : 0;
+    return codec_probe(format, input->file, page, input_probe_depth(pipeline), &input->header,
+                       found, error);
 }
 
 static bool choose_frames(Input *input, const Pipeline *pipeline, GError **error) {
@@ -38,7 +41,8 @@ static bool choose_frames(Input *input, const Pipeline *pipeline, GError **error
     if (header->frames == 1 || pipeline->output[OUTPUT_PAGE].given)
         return true;
     if (pipeline->max_frames > 1 && pipeline->max_frames < header->frames) {
-        header->total_pixels = header->total_pixels / (uint64_t)header->frames * (uint64_t)pipeline->max_frames;
+        header->total_pixels =
+            header->total_pixels / (uint64_t)header->frames * (uint64_t)pipeline->max_frames;
         header->frames = pipeline->max_frames;
         input->is_cut_short = true;
     }
@@ -73,7 +77,8 @@ static bool choose_channel(ImageHeader *header, const Pipeline *pipeline, GError
 }
 
 static bool only_moves(const Pipeline *pipeline) {
-    for (const Call *call = pipeline->calls; call < pipeline->calls + pipeline->call_count; call++) {
+    for (const Call *call = pipeline->calls; call < pipeline->calls + pipeline->call_count;
+         call++) {
         if (!call->operation->only_moves || !call->operation->only_moves(call->values))
             return false;
     }
@@ -84,14 +89,16 @@ static bool only_moves(const Pipeline *pipeline) {
 static bool can_keep_indices(const Input *input, const Pipeline *pipeline) {
     const ImageHeader *header = &input->header;
     const Profile *profile = input->metadata.profile;
-    bool keeps = header->has_palette && header->frames == 1 && codec_for(header->format)->read_palette &&
+    bool keeps = header->has_palette && header->frames == 1 &&
+                 codec_for(header->format)->read_palette &&
                  (!profile || profile->kind == PROFILE_SRGB) && only_moves(pipeline);
     for (int32_t index = 0; keeps && index < pipeline_result_count(pipeline); index++) {
         Value output[OUTPUT_KEY_COUNT];
         keeps = only_moves(pipeline_result_output(pipeline, index, output)) &&
-                encoding_may_keep_palette(
-                    output, output[OUTPUT_FORMAT].given ? output_named_format(output) : header->format,
-                    header);
+                encoding_may_keep_palette(output,
+                                          output[OUTPUT_FORMAT].given ? output_named_format(output)
+                                                                      : header->format,
+                                          header);
     }
     return keeps;
 }
@@ -121,19 +128,24 @@ static void take_metadata(Input *input, const Pipeline *pipeline, Metadata *foun
         metadata->kept.profile = g_steal_pointer(&found->profile);
     else
         metadata->profile = g_steal_pointer(&profile);
+    const Codec *codec = codec_for(header->format);
+    if ((keeps_tags || keeps_copyright) && codec->gather_xmp)
+        codec->gather_xmp(input->file, &found->xmp);
     if (keeps_tags) {
         metadata->kept.exif = g_steal_pointer(&found->exif);
         metadata->kept.xmp = g_steal_pointer(&found->xmp);
         metadata_drop_stale(&metadata->kept, is_srgb);
-    } else if (keeps_copyright && found->exif) {
-        metadata->copyright = exif_only_copyright(encoded_part(found->exif));
+    } else if (keeps_copyright) {
+        metadata->rights.exif = exif_only_copyright(encoded_part(found->exif));
+        metadata->rights.xmp = credits_only_rights(encoded_part(found->xmp));
     }
 }
 
 bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GError **error) {
-    if (pipeline &&
-        (!choose_frames(input, pipeline, error) || !choose_channel(&input->header, pipeline, error)))
+    if (pipeline && (!choose_frames(input, pipeline, error) ||
+                     !choose_channel(&input->header, pipeline, error)))
         return false;
+    input->header.allows_partial = pipeline && pipeline->output[OUTPUT_PARTIAL].boolean;
     take_metadata(input, pipeline, found);
     if (pipeline && can_keep_indices(input, pipeline))
         keep_indices(input);
@@ -147,5 +159,5 @@ void input_clear(Input *input) {
     InputMetadata *metadata = &input->metadata;
     g_clear_pointer(&metadata->profile, profile_unref);
     metadata_clear(&metadata->kept);
-    g_clear_pointer(&metadata->copyright, g_bytes_unref);
+    metadata_clear(&metadata->rights);
 }

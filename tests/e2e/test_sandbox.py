@@ -28,7 +28,7 @@ MEBIBYTE = 1 << 20
 
 
 def cue(text):
-    return b"GIF89a" + text.encode()
+    return b"\0\0\1\0\1\0" + text.encode()
 
 
 def install(folder, replacements):
@@ -80,7 +80,7 @@ class Bystander:
 def program(tmp_path_factory):
     hostile = PROGRAM.parent / "tests/support/hostile_codec"
     return install(tmp_path_factory.mktemp("hostile"),
-                   {"prismd-gif": hostile, "prismd-tiff": hostile})
+                   {"prismd-ico": hostile, "prismd-tiff": hostile})
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +101,7 @@ def impatient(program):
         yield daemon
 
 
-def exits(daemon, outcome, format="gif"):
+def exits(daemon, outcome, format="ico"):
     line = f'prismd_codec_processes_total{{format="{format}",outcome="{outcome}"}} '
     page = daemon.request("GET", "/metrics").content().decode()
     return int(page.split(line)[1].split()[0])
@@ -121,7 +121,7 @@ def test_restrictions_are_reported(daemon):
 def test_daemon_loads_none_of_the_parsers(daemon):
     maps = read_proc(f"/proc/{daemon.child.pid}/maps")
     assert "libjpeg" in maps
-    libraries = "libheif", "libavif", "libtiff", "libgif", "libgdk_pixbuf", "libjxl", "librsvg"
+    libraries = "libheif", "libavif", "libtiff", "libgdk_pixbuf", "libjxl", "librsvg"
     assert not [name for name in libraries if name in maps]
 
 
@@ -129,9 +129,9 @@ def test_daemon_loads_none_of_the_parsers(daemon):
 @pytest.mark.parametrize("deed", ["crash", "exit", "blame-device"])
 def test_crash_is_that_requests_422_and_is_counted_and_logged(hostile, stage, deed):
     crashes, logged = hostile.status()["sandbox"]["crashes"], len(hostile.log())
-    hostile.process(cue(f"{stage} {deed}")).assert_problem(422, "damaged_image", "GIF.*crashed")
+    hostile.process(cue(f"{stage} {deed}")).assert_problem(422, "damaged_image", "ICO.*crashed")
     assert hostile.status()["sandbox"]["crashes"] == crashes + 1
-    wait_for(lambda: "GIF decoder crashed" in hostile.log()[logged:])
+    wait_for(lambda: "ICO decoder crashed" in hostile.log()[logged:])
 
 
 @pytest.mark.parametrize("lie", [
@@ -143,7 +143,7 @@ def test_impossible_answer_is_a_crash(hostile, lie):
 
 def test_crash_fails_one_item_of_a_batch(hostile):
     cues = ["", "probe crash", "decode crash", ""] * 30
-    body, headers = form(*((f'name="file"; filename="{index}.gif"', cue(text))
+    body, headers = form(*((f'name="file"; filename="{index}.ico"', cue(text))
                            for index, text in enumerate(cues)))
     reply = hostile.request("POST", "/v1/batch?op=thumbnail:8", body, headers)
     with tarfile.open(fileobj=io.BytesIO(reply.content())) as results:
@@ -153,22 +153,22 @@ def test_crash_fails_one_item_of_a_batch(hostile):
 
 
 def test_crash_is_422_by_reference_too(program, tmp_path):
-    (tmp_path / "bad.gif").write_bytes(cue("probe crash"))
+    (tmp_path / "bad.ico").write_bytes(cue("probe crash"))
     with Daemon("--source-root", tmp_path, program=program) as daemon:
         for target in ("/v1/process?source=", "/v1/info?source=", "/imgproxy/x/w:8/plain/"):
-            assert daemon.request("GET", f"{target}local:///bad.gif").status == 422
+            assert daemon.request("GET", f"{target}local:///bad.ico").status == 422
         assert daemon.status()["sandbox"]["crashes"] == 3
 
 
 @pytest.mark.parametrize("stage", ["probe", "decode"])
 def test_job_that_crashes_its_codec_is_not_tried_again(program, tmp_path, tmp_path_factory, stage):
-    (tmp_path / "bad.gif").write_bytes(cue(f"{stage} crash"))
-    (tmp_path / "good.gif").write_bytes(cue(""))
+    (tmp_path / "bad.ico").write_bytes(cue(f"{stage} crash"))
+    (tmp_path / "good.ico").write_bytes(cue(""))
     with Broker(tmp_path_factory.mktemp("broker")) as broker, Daemon(
             "--nats", broker.url, "--source-root", tmp_path, "--destination-root", tmp_path,
             program=program) as daemon:
         wait_until_connected(daemon)
-        bad, good = (finish(daemon, source=f"{url}.gif", destination=f"{url}.png")
+        bad, good = (finish(daemon, source=f"{url}.ico", destination=f"{url}.png")
                      for url in ("local:///bad", "local:///good"))
         assert (bad["state"], bad["status"], bad["attempt"]) == ("failed", 422, 1)
         assert good["state"] == "done"
@@ -319,10 +319,10 @@ def test_nothing_outlives_a_killed_daemon(program):
         wait_for(lambda: all(map(is_gone, family)))
 
 
-@pytest.mark.parametrize("replacement, cause", [(None, "no libexec/prismd/prismd-gif"),
-                                                ("/bin/false", "prismd-gif does not start")])
+@pytest.mark.parametrize("replacement, cause", [(None, "no libexec/prismd/prismd-ico"),
+                                                ("/bin/false", "prismd-ico does not start")])
 def test_broken_installation_does_not_start(tmp_path, replacement, cause):
-    program = install(tmp_path, {"prismd-gif": replacement})
+    program = install(tmp_path, {"prismd-ico": replacement})
     result = subprocess.run([program, "--listen", "127.0.0.1:0", "--backend", "cpu"],
                             env=environment(), capture_output=True, text=True)
     assert result.returncode == 2 and cause in result.stderr

@@ -1,8 +1,8 @@
-/* A program for the sandbox that misbehaves on cue. Tests put it in the place of GIF's or TIFF's.
+/* A program for the sandbox that misbehaves on cue. Tests put it in the place of ICO's or TIFF's.
  *
- * A file is "GIF89a", then "probe " or "decode ", a deed, and perhaps a space and an argument. The
- * picture is a grey square, whose first pixel is 1 if a forbidden deed succeeded. As an encoder it
- * takes its deed from the quality. */
+ * A file is an icon's signature, then "probe " or "decode ", a deed, and perhaps a space and an
+ * argument. The picture is a grey square, whose first pixel is 1 if a forbidden deed succeeded. As
+ * an encoder it takes its deed from the quality. */
 #include "codec/isolated/protocol.h"
 #include "codec/isolated/server.h"
 
@@ -110,11 +110,11 @@ __attribute__((no_sanitize("address"), noinline)) static void scavenge(Encoded i
 }
 
 static bool read_header(Encoded input, ImageHeader *header, GError **error) {
-    if (!encoded_has(input, 0, "GIF89a", SIGNATURE_BYTES))
+    if (!encoded_has(input, 0, "\0\0\1\0\1\0", SIGNATURE_BYTES))
         return false;
     const Cue cue = read_cue(input, "probe");
     *header = (ImageHeader){
-        .format = is(cue, "format") ? FORMAT_JPEG : FORMAT_GIF,
+        .format = is(cue, "format") ? FORMAT_JPEG : FORMAT_ICO,
         .width = is(cue, "width") ? -1 : SIDE,
         .height = SIDE,
         .channels = is(cue, "channels") ? 9 : 1,
@@ -171,6 +171,6 @@ static GBytes *encode(const Image *source, const EncodeOptions *options, GError 
 }
 
 int main(void) {
-    static const Library hostile = {read_header, NULL, read_metadata, decode, encode};
+    static const Library hostile = {read_header, NULL, read_metadata, decode, encode, NULL};
     return isolated_main(&hostile);
 }

@@ -206,7 +206,7 @@ static void ignore_decision(void *owner G_GNUC_UNUSED) {}
 
 static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
     Admission admission;
-    admission_init(&admission, MIB, 100, 10, (AdmissionHooks){never_overdue, ignore_decision});
+    admission_init(&admission, MIB, 100, 10, 1, (AdmissionHooks){never_overdue, ignore_decision});
     Claim claims[4];
     for (int index = 0; index < 4; index++) {
         claims[index] = (Claim){.pinned_input_bytes = 20, .pinned_result_bytes = 20};
@@ -224,7 +224,7 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
 /* Four of the claims fit their share. */
 static void check_serial_share(Claim serial, Claim quick) {
     Admission admission;
-    admission_init(&admission, MIB, 100, 10, (AdmissionHooks){never_overdue, ignore_decision});
+    admission_init(&admission, MIB, 100, 10, 1, (AdmissionHooks){never_overdue, ignore_decision});
     static _Alignas(ARENA_ALIGNMENT) uint8_t block[MIB];
     serial.serial_share = admission.serial_shares;
     serial.arena = quick.arena = arena_new(block, MIB);

@@ -29,7 +29,8 @@ static bool put_control(Muxing *muxing, const Placement *placement, GError **err
     Delay delay = placement->delay;
     if (MAX(delay.ticks, delay.ticks_per_second) > UINT16_MAX) {
         const uint32_t rate = delay.ticks / MAX(delay.ticks_per_second, 1) < 60 ? 1000 : 1;
-        delay = (Delay){muxing_count_ticks(&(Muxing){0}, delay, rate, UINT16_MAX), rate};
+        Muxing alone = {0};
+        delay = (Delay){muxing_count_ticks(&alone, delay, rate, UINT16_MAX), rate};
     }
     uint8_t control[FCTL_BYTES] = {[FCTL_BLENDS] = placement->blends};
     png_save_uint_32(control + FCTL_WIDTH, (uint32_t)placement->area.width);
@@ -76,4 +77,5 @@ static bool finish(Muxing *muxing, GError **error) {
     return put_chunk(muxing, "IEND", (Encoded){0}, (Encoded){0}, error);
 }
 
-const Muxer png_muxer = {.is_animated = true, .rules.has_one_layout = true, .add = add_frame, .finish = finish};
+const Muxer png_muxer = {
+    .is_animated = true, .rules.has_one_layout = true, .add = add_frame, .finish = finish};

@@ -9,6 +9,7 @@
 
 bool png_format_read_header(Encoded input, ImageHeader *header, GError **error);
 void png_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
+void png_format_gather_xmp(Encoded input, GBytes **xmp);
 bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reduction,
                        const Image *target, GError **error);
 bool png_format_read_palette(Encoded input, Palette *palette);
@@ -27,7 +28,7 @@ typedef struct {
 
 bool png_format_read_samples(Encoded input, PngSamples *samples);
 
-/* With libpng alone, whose verdict on a flawed file stands. */
+/* With libpng alone. */
 bool png_format_decode_by_rows(Encoded input, const Image *target, GError **error);
 
 /* Apart from the writing, whose jump would leak it. `deflated` starts zeroed, and stays so if there

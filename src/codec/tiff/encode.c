@@ -1,4 +1,5 @@
 #include "codec/bits.h"
+#include "codec/metadata/credits.h"
 #include "codec/tiff/file.h"
 #include "codec/tiff/layout.h"
 #include "codec/tiff/tiff.h"
@@ -21,6 +22,17 @@ static bool set_resolution(TIFF *library, Resolution resolution) {
            (TIFFSetField(library, TIFFTAG_XRESOLUTION, resolution.x) &&
             TIFFSetField(library, TIFFTAG_YRESOLUTION, resolution.y) &&
             TIFFSetField(library, TIFFTAG_RESOLUTIONUNIT, resolution_unit(resolution)));
+}
+
+static bool set_credits(TIFF *library, const Metadata *metadata) {
+    g_auto(Credits) credits = {0};
+    credits_read(&credits, metadata);
+    for (size_t kind = 0; kind < CREDIT_KINDS; kind++) {
+        g_autofree char *text = CREDITS[kind].tiff_tag ? credits_join(&credits, kind) : NULL;
+        if (text && !TIFFSetField(library, CREDITS[kind].tiff_tag, text))
+            return false;
+    }
+    return true;
 }
 
 /* As fax software expects it: one strip, in which 0 is white. */
@@ -50,8 +62,10 @@ static bool set_tags(TIFF *library, const Image *source, const EncodeOptions *op
            (!image_has_alpha(source) ||
             TIFFSetField(library, TIFFTAG_EXTRASAMPLES, 1, extra_samples)) &&
            TIFFSetField(library, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
-           (is_bilevel ? set_group_4(library, source) : set_deflate(library, source, options->effort)) &&
+           (is_bilevel ? set_group_4(library, source)
+                       : set_deflate(library, source, options->effort)) &&
            set_resolution(library, options->metadata.resolution) &&
+           set_credits(library, &options->metadata) &&
            set_bytes_tag(library, TIFFTAG_ICCPROFILE, options->metadata.profile) &&
            set_bytes_tag(library, TIFFTAG_XMLPACKET, options->metadata.xmp);
 }
