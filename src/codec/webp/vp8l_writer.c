@@ -14,8 +14,8 @@ typedef struct {
     uint64_t extra_bits;
 } PrefixCode;
 
-/* With no `next`, symbols are counted instead of written. */
 typedef struct {
+    bool only_counts; /* the symbols, and writes nothing */
     uint8_t *next;
     uint64_t pending;
     uint32_t pending_bits;
@@ -31,7 +31,7 @@ static void put_bits(BitWriter *writer, uint32_t value, uint32_t count) {
 
 static void put_symbol(BitWriter *writer, PrefixCode *code, uint32_t symbol, uint32_t extra,
                        uint32_t extra_bits) {
-    if (writer->next) {
+    if (!writer->only_counts) {
         put_bits(writer, code->codes[symbol], code->lengths[symbol]);
         put_bits(writer, extra, extra_bits);
     } else {
@@ -126,7 +126,7 @@ static void put_code(BitWriter *writer, const PrefixCode *code) {
     static const uint8_t ORDER[LENGTH_SYMBOLS] = {17, 18, 0, 1,  2,  3,  4,  5,  16, 6,
                                                   7,  8,  9, 10, 11, 12, 13, 14, 15};
     PrefixCode length_code = {.size = LENGTH_SYMBOLS};
-    put_lengths(&(BitWriter){0}, &length_code, code);
+    put_lengths(&(BitWriter){.only_counts = true}, &length_code, code);
     fit_code(&length_code, MAX_LENGTH_CODE_BITS);
     put_bits(writer, (LENGTH_SYMBOLS - 4) << 1, 5);
     for (uint32_t index = 0; index < LENGTH_SYMBOLS; index++)
@@ -149,11 +149,10 @@ static void put_tokens(BitWriter *writer, const Vp8lToken *tokens, size_t count,
 
 bool vp8l_write(const Vp8lToken *tokens, size_t count, FileBuffer *output, GError **error) {
     PrefixCode green = {.size = GREEN_SYMBOLS}, distance = {.size = DISTANCE_SYMBOLS};
-    put_tokens(&(BitWriter){0}, tokens, count, &green, &distance);
+    put_tokens(&(BitWriter){.only_counts = true}, tokens, count, &green, &distance);
     const uint64_t bits = fit_code(&green, MAX_CODE_BITS) + fit_code(&distance, MAX_CODE_BITS);
     if (!file_buffer_reserve(output, bits / 8 + MAX_TABLE_BYTES, error))
         return false;
-    g_assert(output->data);
     BitWriter writer = {.next = output->data + output->size};
     put_bits(&writer, 0, 3); /* no transform, colour cache or further codes */
     put_code(&writer, &green);
