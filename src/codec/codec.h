@@ -27,8 +27,9 @@ typedef struct {
     bool holds_resolution; /* in a field of its own, and not only in EXIF */
 
     /* Adds to `xmp`, or makes it from, the rights, authors and captions that the file keeps
-     * elsewhere. NULL if `read_metadata` does, or if the format has no other place. */
-    void (*gather_xmp)(Encoded file, GBytes **xmp);
+     * elsewhere. NULL if `read_metadata` does, or if the format has no other place. `is_thorough`
+     * takes in what is slow to read and seldom names the rights. */
+    void (*gather_xmp)(Encoded file, bool is_thorough, GBytes **xmp);
 
     /* The picture as frames for a GPU's video decoder, which borrow the file; NULL if it is left to
      * the CPU. */

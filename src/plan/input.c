@@ -36,7 +36,7 @@ bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GE
         metadata->profile = g_steal_pointer(&profile);
     const Codec *codec = codec_for(header->format);
     if ((keeps_tags || keeps_copyright) && codec->gather_xmp)
-        codec->gather_xmp(input->file, &found->xmp);
+        codec->gather_xmp(input->file, keeps_tags, &found->xmp);
     if (keeps_tags) {
         metadata->kept.exif = g_steal_pointer(&found->exif);
         metadata->kept.xmp = g_steal_pointer(&found->xmp);

@@ -21,7 +21,7 @@ from imgproxy_site import SignedSite
 
 PIXELS = scene(48, 32)
 RIGHTS, AUTHOR, CAPTION = "© Agency & Co", "A. Painter", "A <red> “boat”"
-COPYRIGHT, ARTIST, DESCRIPTION, IPTC, RESOURCES = 33432, 315, 270, 33723, 34377
+COPYRIGHT, ARTIST, DESCRIPTION, IPTC, RESOURCES, XMP_TAG = 33432, 315, 270, 33723, 34377, 700
 XMP, EXTENSION = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 ALL = {"rights": [RIGHTS], "creator": [AUTHOR], "description": [CAPTION]}
@@ -147,6 +147,13 @@ def test_flawed_iptc_gives_what_precedes_the_flaw(daemon):
 def test_description_of_a_tiffs_layout_is_no_caption(daemon, text):
     result = kept(daemon, encode(PIXELS, "TIFF", tiffinfo={DESCRIPTION: text}), "tiff")
     assert text.encode()[:7] not in result
+
+
+@pytest.mark.parametrize("size", [1 << 19, 5 << 20, 12 << 20])
+def test_bloated_xmp_fits_in_the_sandbox(daemon, size):
+    xmp = packet(f"<dc:source>{'a' * size}</dc:source>")
+    file = encode(PIXELS, "TIFF", tiffinfo={ARTIST: AUTHOR, XMP_TAG: xmp})
+    assert len(properties(kept(daemon, file, "tiff"))["source"][0]) == size
 
 
 @pytest.mark.parametrize("path", corpus("jpeg/paris_extended_xmp.jpg"))

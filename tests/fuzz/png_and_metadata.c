@@ -56,7 +56,7 @@ static void read_file(Encoded file) {
     if ((format != FORMAT_PNG && format != FORMAT_JPEG) ||
         !codec_probe(format, file, 0, READ_METADATA, &header, &metadata, NULL))
         return;
-    codec_for(format)->gather_xmp(file, &metadata.xmp);
+    codec_for(format)->gather_xmp(file, true, &metadata.xmp);
     metadata_drop_stale(&metadata, true);
     if ((int64_t)header.width * header.height > MAX_PIXELS)
         return;

@@ -7,7 +7,7 @@
 enum { JPEG_BATCH_ROWS = 32 };
 
 void jpeg_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
-void jpeg_gather_xmp(Encoded input, GBytes **xmp);
+void jpeg_gather_xmp(Encoded input, bool is_thorough, GBytes **xmp);
 bool jpeg_decode(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
                  GError **error);
 bool jpeg_lower_decode(Graph *graph, const DecodeRequest *request, View *planes);

@@ -78,8 +78,9 @@ static void read_iptc(Encoded input, Credits *credits) {
     iptc_read_resources((Encoded){resources->data, resources->len}, credits);
 }
 
-void jpeg_gather_xmp(Encoded input, GBytes **xmp) {
-    jpeg_merge_extended_xmp(input, xmp);
+void jpeg_gather_xmp(Encoded input, bool is_thorough, GBytes **xmp) {
+    if (is_thorough)
+        jpeg_merge_extended_xmp(input, xmp);
     g_auto(Credits) credits = {0};
     read_iptc(input, &credits);
     credits_put_in_xmp(&credits, xmp);

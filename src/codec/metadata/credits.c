@@ -144,7 +144,7 @@ static bool is_empty(const Credits *credits) {
 }
 
 void credits_put_in_xmp(const Credits *credits, GBytes **xmp) {
-    if (is_empty(credits))
+    if (is_empty(credits) || encoded_part(*xmp).size > XMP_PACKET_MAX_BYTES)
         return;
     g_autoptr(XmpPacket) packet = xmp_packet_new();
     if (!xmp_packet_read(packet, encoded_part(*xmp))) {
@@ -186,7 +186,7 @@ static bool mentions_rights(Encoded xmp) {
 
 GBytes *credits_only_rights(Encoded xmp) {
     /* Most packets name no one, and are not worth parsing. */
-    if (!mentions_rights(xmp))
+    if (xmp.size > XMP_PACKET_MAX_BYTES || !mentions_rights(xmp))
         return NULL;
     g_autoptr(XmpPacket) packet = xmp_packet_new();
     if (!xmp_packet_read(packet, xmp))

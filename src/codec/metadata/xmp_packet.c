@@ -145,6 +145,8 @@ static void copy_text(GMarkupParseContext *context G_GNUC_UNUSED, const char *te
 bool xmp_packet_read(XmpPacket *packet, Encoded xmp) {
     static const GMarkupParser parser = {
         .start_element = start_element, .end_element = end_element, .text = copy_text};
+    if (xmp.size > XMP_PACKET_MAX_BYTES)
+        return false;
     return xmp.size == 0 ||
            xmp_parse(xmp, &parser, G_MARKUP_TREAT_CDATA_AS_TEXT, &(PacketReader){.packet = packet});
 }

@@ -4,6 +4,9 @@
 
 #include "format/encoded.h"
 
+/* It may be parsed on an HTTP thread, and in a sandbox that has no room for many copies. */
+enum { XMP_PACKET_MAX_BYTES = 6 << 20 };
+
 typedef struct {
     char *name;
     GString *xml; /* as an element, even if it was an attribute */
@@ -19,7 +22,7 @@ void xmp_packet_free(XmpPacket *packet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(XmpPacket, xmp_packet_free)
 
 /* Adds the properties of `xmp` that the packet lacks. False, having perhaps added some, if it is
- * malformed, has far too many, or gives a prefix two meanings. */
+ * malformed or too long, has far too many, or gives a prefix two meanings. */
 bool xmp_packet_read(XmpPacket *packet, Encoded xmp);
 /* With only the namespaces that are used. NULL if there is no property. */
 GBytes *xmp_packet_write(const XmpPacket *packet);

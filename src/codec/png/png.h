@@ -9,7 +9,7 @@
 
 bool png_format_read_header(Encoded input, ImageHeader *header, GError **error);
 void png_format_read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata);
-void png_format_gather_xmp(Encoded input, GBytes **xmp);
+void png_format_gather_xmp(Encoded input, bool is_thorough, GBytes **xmp);
 bool png_format_decode(Encoded input, const ImageHeader *header, int32_t reduction,
                        const Image *target, GError **error);
 bool png_format_lower_decode(Graph *graph, const DecodeRequest *request, View *planes);

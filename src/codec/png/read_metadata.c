@@ -98,7 +98,7 @@ static bool is_text_about(const PngChunk *chunk, const char *keyword) {
 }
 
 /* Here too only the first chunk of each kind counts. */
-void png_format_gather_xmp(Encoded input, GBytes **xmp) {
+void png_format_gather_xmp(Encoded input, bool is_thorough G_GNUC_UNUSED, GBytes **xmp) {
     g_auto(Credits) credits = {0};
     bool is_read[CREDIT_KINDS] = {0};
     for (PngChunk chunk = {0}; png_chunk_next(input, &chunk);) {

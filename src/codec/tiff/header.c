@@ -119,6 +119,10 @@ static bool is_for_programs(const char *description) {
 }
 
 static void gather_xmp(const TiffPage *page, GBytes **xmp) {
+    /* Reading a header has no memory for further copies of a bloated packet. */
+    enum { MAX_XMP_BYTES = 1 << 20 };
+    if (encoded_part(*xmp).size > MAX_XMP_BYTES)
+        return;
     g_auto(Credits) credits = {0};
     iptc_read(bytes_tag(page, TIFFTAG_RICHTIFFIPTC), &credits);
     iptc_read_resources(bytes_tag(page, TIFFTAG_PHOTOSHOP), &credits);
