@@ -137,7 +137,7 @@ check-local: test-programs
 	PYTHON='$(PYTHON)' $(srcdir)/tests/run .
 
 tidy_targets = $(addsuffix .tidy,$(filter %.c,$(libprismd_a_SOURCES) $(prismd_SOURCES) \
-	$(libsandboxed_a_SOURCES)))
+	$(libsandboxed_a_SOURCES) $(libexec_prismd_prismd_svg_SOURCES)))
 if HAVE_CLIENT
 tidy_targets += $(addsuffix .tidy,$(filter %.c,$(prismctl_SOURCES)))
 endif

@@ -46,7 +46,8 @@ def test_scripts_are_taken_out(site, before, after):
 
 
 def test_harmless_drawing_is_unchanged(site):
-    text = '\ufeff<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n' + ENTITIES + ROOT.format(
+    declaration = '\ufeff<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n'
+    text = declaration + ENTITIES + ROOT.format(
         "<!-- <script> --><style><![CDATA[a > b {}]]></style><text>é &lt;script&gt;</text>"
         "<a href='https://example.com/?a&amp;b'><use l:href='&f;'/><use href='b.svg#c:d'/></a>"
         "<image href='data:image/png;base64,AAAA'/><animate attributeName='x' to='1'/>")

@@ -20,6 +20,7 @@ static uint64_t rank(Encoded input, size_t entry) {
 
 static bool find_best(Encoded input, Encoded *picture, GError **error) {
     const size_t end = DIRECTORY + (size_t)bitmap_number(input, COUNT, 2) * ENTRY_BYTES;
+    *picture = input;
     if (end == DIRECTORY || end > input.size)
         return refuse_damaged(FORMAT_ICO, "its list of pictures is empty or cut off", error);
     size_t best = DIRECTORY;
@@ -35,7 +36,7 @@ static bool is_png(Encoded picture) {
 }
 
 static bool read_header(Encoded input, ImageHeader *header, GError **error) {
-    Encoded picture = {0};
+    Encoded picture;
     if (!find_best(input, &picture, error))
         return false;
     if (is_png(picture)) {
@@ -52,7 +53,7 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
 }
 
 static void read_metadata(Encoded input, const ImageHeader *header, Metadata *metadata) {
-    Encoded picture = {0};
+    Encoded picture;
     if (find_best(input, &picture, NULL) && is_png(picture))
         png_format_read_metadata(picture, header, metadata);
 }
@@ -102,7 +103,7 @@ static void decode_alpha(const Bitmap *bitmap, Encoded pixels, const Image *targ
 
 static bool decode(Encoded input, const ImageHeader *header, int32_t reduction, const Image *target,
                    GError **error) {
-    Encoded picture = {0};
+    Encoded picture;
     if (!find_best(input, &picture, error))
         return false;
     if (is_png(picture))
