@@ -335,8 +335,8 @@ static void xmp_turns_upright_and_loses_what_is_stale(void **state G_GNUC_UNUSED
     static const struct {
         const char *before, *after;
     } cases[] = {
-        {"<d tiff:Orientation = '6' dc:format='x'/>",
-         "<d tiff:Orientation=\"1\" dc:format=\"x\"/>"},
+        {"<d tiff:Orientation = '6' dc:source='x'/>",
+         "<d tiff:Orientation=\"1\" dc:source=\"x\"/>"},
         {"<d><tiff:Orientation> 8 </tiff:Orientation></d>",
          "<d><tiff:Orientation>1</tiff:Orientation></d>"},
         {"<d tiff:ImageWidth='9' exif:PixelYDimension='9' xmpNote:HasExtendedXMP='F'/>", "<d/>"},
