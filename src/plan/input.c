@@ -130,7 +130,7 @@ static void take_metadata(Input *input, const Pipeline *pipeline, Metadata *foun
         metadata->profile = g_steal_pointer(&profile);
     const Codec *codec = codec_for(header->format);
     if ((keeps_tags || keeps_copyright) && codec->gather_xmp)
-        codec->gather_xmp(input->file, &found->xmp);
+        codec->gather_xmp(input->file, keeps_tags, &found->xmp);
     if (keeps_tags) {
         metadata->kept.exif = g_steal_pointer(&found->exif);
         metadata->kept.xmp = g_steal_pointer(&found->xmp);
