@@ -1,7 +1,6 @@
 """Seeded images, and the public ones under $TEST_CORPUS."""
 
 import io
-import json
 import os
 from pathlib import Path
 
@@ -89,16 +88,3 @@ def assert_within(actual, expected, levels):
 def assert_same(actual, expected):
     assert actual.dtype == expected.dtype
     assert_within(actual, expected, 0)
-
-
-def assert_case(daemon, name):
-    """A file under $TEST_CASES gives the picture that cases.json there has for it."""
-    if "TEST_CASES" not in os.environ:
-        pytest.skip("TEST_CASES is not set")
-    folder = Path(os.environ["TEST_CASES"])
-    case, = (row for row in json.loads((folder / "cases.json").read_text()) if row["file"] == name)
-    result = daemon.process((folder / name).read_bytes(), case["query"]).content()
-    actual, expected = (np.asarray(Image.open(file).convert("RGBA"), float)
-                        for file in (io.BytesIO(result), folder / case["picture"]))
-    assert list(actual.shape[1::-1]) == case["size"]
-    assert np.abs(actual - expected).mean() <= case["mean_error"]

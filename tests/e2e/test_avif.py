@@ -120,7 +120,7 @@ def test_any_frame_of_a_sequence_is_read(daemon):
     frames = [noise(64, 48, 4, seed=seed) for seed in range(3)]
     file = avif("-l", *frames)
     assert info(daemon, file)["frames"] == 3
-    assert_same(read(daemon, file), frames[0])
+    assert_same(read(daemon, file, "page=0"), frames[0])
     assert_same(read(daemon, file, "page=2"), frames[2])
 
 

@@ -8,8 +8,9 @@ import pytest
 from PIL import Image, ImageCms
 
 import png_file
+from cases import assert_case
 from harness import Daemon
-from images import assert_case, assert_same, assert_within, encode, noise
+from images import assert_same, assert_within, encode, noise
 
 PIXELS, CLEAR = noise(21, 19), noise(21, 19, 4)
 RLE8, RLE4, BITFIELDS, JPEG = 1, 2, 3, 4

@@ -1,4 +1,4 @@
-"""GIF in."""
+"""GIF in, and still GIF out."""
 
 import io
 import re
@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from cases import assert_case
 from harness import Daemon
 from images import assert_same, corpus, encode, noise
 
@@ -70,7 +71,7 @@ def test_interlaced_frame_with_its_own_palette(daemon, height):
 def test_canvas_around_the_first_frame_is_transparent(daemon):
     file = gif(frame(INDICES, 3, 2), frame(INDICES), size=(30, 25))
     expected = np.pad(with_alpha(PALETTE[INDICES]), [(2, 4), (3, 6), (0, 0)])
-    assert_same(daemon.process(file).pixels(), expected)
+    assert_same(daemon.process(file, "page=0").pixels(), expected)
 
 
 @pytest.mark.parametrize("disposal", [KEEP, ERASE, RESTORE])
@@ -91,7 +92,6 @@ def test_later_frame_shows_what_disposal_leaves(daemon, disposal):
     pytest.param(gif(frame(INDICES))[:-2], id="no-terminators"),
     pytest.param(gif(b"\0\0", frame(INDICES)), id="padding"),
     pytest.param(gif(frame(INDICES), size=(0, 0)), id="no-screen-size"),
-    pytest.param(gif(frame(INDICES), frame(INDICES))[:-100], id="later-frame-cut-off"),
 ])
 def test_harmless_flaw_is_accepted(daemon, flawed):
     assert_same(daemon.process(flawed).pixels(), PALETTE[INDICES])
@@ -100,6 +100,42 @@ def test_harmless_flaw_is_accepted(daemon, flawed):
 @pytest.mark.parametrize("size", [6, 13, 200, 410, 416, 600, -6, -27])
 def test_cut_off_file_is_refused(daemon, size):
     daemon.process(gif(frame(INDICES))[:size]).assert_problem(422, "damaged_image", "GIF")
+
+
+def test_cut_off_file_gives_what_it_holds_on_request(daemon):
+    file = gif(frame(INDICES), frame(INDICES[::-1]))[:-3 - 9 * 23]
+    daemon.process(file).assert_problem(422, "damaged_image", "GIF")
+    assert_same(daemon.process(file, "page=0").pixels(), PALETTE[INDICES])
+    last = Image.open(io.BytesIO(daemon.process(file, "partial=true").content()))
+    last.seek(1)
+    assert_same(np.asarray(last.convert("RGB")), PALETTE[np.vstack([INDICES[:8:-1], INDICES[10:]])])
+
+
+def test_spacer_without_data_is_transparent(daemon):
+    spacer = b"GIF89a\1\0\1\0\0\0\0!\xf9\4\1\0\0\0\0,\0\0\0\0\1\0\1\0\0\2\0;"
+    assert_same(daemon.process(spacer).pixels(), np.zeros((1, 1, 4), np.uint8))
+    assert_case(daemon, "gif-empty-spacer.gif")
+
+
+def test_file_of_too_many_blocks_is_refused(daemon):
+    file = gif(frame(INDICES), b"!\xfe" + b"\1x" * (1 << 22) + b"\0")
+    daemon.process(file).assert_problem(413, "image_too_large", "blocks")
+
+
+@pytest.mark.parametrize("colours", [1, 2, 3, 16, 17, 256])
+@pytest.mark.parametrize("size", [(1, 1), (7, 3), (300, 211)])
+def test_written_file_has_exactly_its_colours(daemon, colours, size):
+    pixels = noise(colours, 1, seed=5)[0][noise(*size, 1)[..., 0].astype(int) % colours]
+    file = daemon.process(encode(pixels, "PNG"), "format=gif").content()
+    assert_same(np.asarray(Image.open(io.BytesIO(file)).convert("RGB")), pixels)
+    assert_same(daemon.process(file).pixels(), pixels)
+
+
+def test_written_alpha_is_all_or_nothing(daemon):
+    pixels = noise(90, 70, 4)
+    file = daemon.process(encode(pixels, "PNG"), "format=gif").content()
+    alpha = np.asarray(Image.open(io.BytesIO(file)).convert("RGBA"))[..., 3]
+    assert np.array_equal(alpha, (pixels[..., 3] >= 128) * 255)
 
 
 def test_frame_with_too_few_rows_is_refused(daemon):

@@ -9,7 +9,8 @@ from PIL import Image
 
 import png_file
 import tiff_file as tiff
-from images import LAYOUTS, assert_case, assert_same, assert_within, corpus, encode, noise, scene
+from cases import assert_case, case_file
+from images import LAYOUTS, assert_same, assert_within, corpus, encode, noise, scene
 
 PIXELS = noise(37, 23)
 PICTURE = Image.fromarray(scene(70, 50))
@@ -53,7 +54,7 @@ def test_every_storage_gives_the_same_samples(daemon, layout):
     ("RGB", "packbits"), ("RGB", "raw"), ("RGB", "tiff_adobe_deflate")])
 def test_file_looks_as_in_pillow(daemon, mode, compression):
     file = saved(mode, compression=compression)
-    assert_within(read(daemon, file), shown(file), 1 if mode in ("CMYK", "YCbCr") else 0)
+    assert_within(read(daemon, file, "palette=false"), shown(file), 1 if mode in ("CMYK", "YCbCr") else 0)
 
 
 @pytest.mark.parametrize("path", corpus("tiff/**/*.tiff"))
@@ -93,10 +94,22 @@ def test_associated_alpha_is_divided_out(daemon, channels, depth):
 @pytest.mark.parametrize("count, meanings, kept", [
     (4, None, [0, 1, 2, 3]), (4, [tiff.UNSPECIFIED], [0, 1, 2]),
     (6, [tiff.UNSPECIFIED, tiff.UNASSOCIATED, tiff.UNSPECIFIED], [0, 1, 2, 4])])
-def test_only_alpha_is_kept_of_the_extra_samples(daemon, planar, count, meanings, kept):
+def test_extra_samples_other_than_alpha_are_left_out_on_request(daemon, planar, count, meanings, kept):
     samples = noise(37, 23, count)
     file = tiff.write(samples, {tiff.EXTRA_SAMPLES: meanings}, planar=planar)
-    assert_same(read(daemon, file), samples[..., kept])
+    if len(kept) < count:
+        daemon.process(file).assert_problem(422, "no_such_channel", "channel=0", "channels=rgb")
+    assert_same(read(daemon, file, "channels=" + "rgba"[:len(kept)]), samples[..., kept])
+    assert_same(read(daemon, file, f"channel={count - 1}"), samples[..., -1:])
+
+
+def test_channels_of_a_microscope_are_chosen_one_at_a_time(daemon):
+    samples = noise(37, 23, 4, 16)
+    file = tiff.write(samples, {tiff.PHOTOMETRIC: tiff.GREY, tiff.EXTRA_SAMPLES: [0, 0, 0]})
+    for query in ("", "channels=rgb", "channel=4"):
+        daemon.process(file, query).assert_problem(422, "no_such_channel", r"\b3\b")
+    assert_same(read(daemon, file, "channel=2&op=flip"), samples[:, ::-1, 2:3])
+    daemon.process(case_file("tiff-four-channels.tif")).assert_problem(422, "no_such_channel")
 
 
 def test_inks_keep_their_depth_and_alpha(daemon):
@@ -122,7 +135,7 @@ def test_document_needs_a_page_and_skips_thumbnails(daemon):
     assert info(daemon, file)["frames"] == 2
     assert_same(read(daemon, file, "page=0"), PIXELS)
     assert_same(read(daemon, file, "page=1"), second)
-    assert [daemon.process(file, options).status for options in ("", "page=2")] == [422, 422]
+    assert [daemon.process(file, options).status for options in ("format=png", "page=2")] == [422, 422]
 
 
 @pytest.mark.parametrize("flawed", [

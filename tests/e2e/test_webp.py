@@ -115,7 +115,7 @@ def test_frames_are_blended_replaced_and_disposed_of(daemon):
 
 
 def test_opaque_animation_has_no_alpha(daemon):
-    assert_same(read(daemon, FILES["animation"]), PIXELS)
+    assert_same(read(daemon, FILES["animation"], "page=0"), PIXELS)
     assert_plays_as_in_pillow(daemon, FILES["animation"])
 
 
