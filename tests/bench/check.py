@@ -9,6 +9,7 @@ from display_p3 import display_p3_profile
 from inputs import Case, open_photo, picture_of
 from operations import QUALITY, Box, Call, Operation, Output, Size
 from peer_libvips import Peer
+from workloads import FRAMES
 
 PATCH_SIDE = 128
 MCU_SIDE = 16
@@ -24,13 +25,14 @@ TOLERATED_PEER_ERROR = 10
 
 
 def open_image(file: bytes) -> Image.Image:
-    """Only recent versions of Pillow read AVIF, so libvips does."""
+    """Only recent versions of Pillow read AVIF, and none JPEG XL, so libvips does."""
     if file.startswith(b"\x93NUMPY"):
         return Image.fromarray(np.load(io.BytesIO(file)))
-    if file[4:12] != b"ftypavif":
+    is_jxl = file.startswith(b"\xff\x0a") or file[4:8] == b"JXL "
+    if file[4:12] != b"ftypavif" and not is_jxl:
         return Image.open(io.BytesIO(file))
     image = Image.open(io.BytesIO(Peer().convert(file, Output("png"))))
-    image.format = "AVIF"
+    image.format = "JXL" if is_jxl else "AVIF"
     return image
 
 
@@ -42,7 +44,7 @@ def open_source(case: Case) -> Image.Image:
 
 
 def tolerated_error(case: Case) -> float:
-    return TOLERATED_HEIF_ERROR if case.cut.format in ("avif", "heic") else TOLERATED_ERROR
+    return TOLERATED_HEIF_ERROR if case.cut.format in ("avif", "heic", "jxl") else TOLERATED_ERROR
 
 
 def patches(size: Size) -> list[Box]:
@@ -90,7 +92,10 @@ def on_white(image: Image.Image) -> Image.Image:
 def patch_error(patch: Image.Image, reference: Image.Image, output: Output) -> float:
     if output.format == "jpeg":
         return distance(patch, through_jpeg(reference))
-    if output.format in ("webp", "avif"):
+    if output.format == "gif":
+        rough = reference.quantize(method=Image.Quantize.FASTOCTREE).convert("RGB")
+        return max(distance(patch, reference) - distance(rough, reference), 0)
+    if output.format in ("webp", "avif", "jxl"):
         # These predict across blocks, so a patch does not code like the whole. What counts is
         # the loss beyond that of libwebp's fastest method.
         file = io.BytesIO()
@@ -106,6 +111,13 @@ def result_error(case: Case, file: bytes, in_srgb: bool = True) -> float:
     size = case.operation.result_size(case.cut.upright_size)
     if result.size != size or result.format != case.output.format.upper():
         return float("inf")
+    if case.cut.motion:
+        if getattr(result, "n_frames", 1) != FRAMES:
+            return float("inf")
+        # The last frame shows what every patch before it has left.
+        source.seek(FRAMES - 1)
+        result.seek(FRAMES - 1)
+        source = source.convert("RGB")
     boxes = patches(size)
     references = (phone_references(case.operation, source, boxes, in_srgb) if case.cut.from_phone
                   else case.operation.references(source, boxes))

@@ -18,7 +18,7 @@ from display_p3 import display_p3_profile
 from operations import Call, Operation, Output
 from peer_libvips import Peer
 from server import BenchmarkError
-from workloads import CORES, Cut, Workload
+from workloads import CORES, FRAMES, Cut, Workload
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prismd-bench"
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp"}
@@ -27,9 +27,10 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "png": {},
     "webp": {"quality": 80},
     "gif": {},
+    "bmp": {},
     "tiff": {"compression": "tiff_lzw"},
 }
-AVIF_QUALITY = 60
+LIBVIPS_QUALITIES = {"avif": 60, "jxl": 85}
 ORIENTATION_TAG, TURN_CLOCKWISE = 0x0112, 6
 
 
@@ -135,10 +136,10 @@ def encode(image: Image.Image, cut: Cut) -> bytes:
         from heic import encode_heic  # only this needs the tests' modules
 
         return encode_heic(image, cut.from_phone)
-    if cut.format == "avif":
+    if cut.format in LIBVIPS_QUALITIES:
         tiff = io.BytesIO()
         image.save(tiff, "tiff")
-        return Peer().convert(tiff.getvalue(), Output("avif", AVIF_QUALITY))
+        return Peer().convert(tiff.getvalue(), Output(cut.format, LIBVIPS_QUALITIES[cut.format]))
     options = SAVE_OPTIONS[cut.format]
     if cut.from_phone:
         exif = Image.Exif()
@@ -154,6 +155,29 @@ def encode(image: Image.Image, cut: Cut) -> bytes:
     return file.getvalue()
 
 
+def film(photo: Image.Image, cut: Cut) -> list[Image.Image]:
+    """The camera pans, or it stands still while a figure crosses."""
+    pace = 5
+    wide = ImageOps.fit(photo, (cut.width + pace * FRAMES, cut.height))
+    if cut.motion == "pan":
+        return [wide.crop((left, 0, left + cut.width, cut.height))
+                for left in range(0, pace * FRAMES, pace)]
+    actor = cut_out(ImageOps.fit(ImageOps.flip(photo), (cut.width // 3, cut.height * 2 // 3)))
+    frames = [wide.crop((0, 0, cut.width, cut.height)) for _ in range(FRAMES)]
+    for number, frame in enumerate(frames):
+        frame.paste(actor, (2 * pace * number, cut.height // 4), actor)
+    return frames
+
+
+def encode_film(frames: list[Image.Image]) -> bytes:
+    """With one palette and error diffusion, as ffmpeg makes a GIF."""
+    palette = frames[FRAMES // 2].quantize()
+    first, *others = (frame.quantize(palette=palette) for frame in frames)
+    file = io.BytesIO()
+    first.save(file, "GIF", save_all=True, append_images=others, duration=40, loop=0)
+    return file.getvalue()
+
+
 def store(path: Path, content: bytes) -> None:
     unfinished = path.with_suffix(f".{os.getpid()}")
     unfinished.write_bytes(content)
@@ -166,7 +190,9 @@ def open_photo(photo: Path) -> Image.Image:
 
 
 def make_input(case: Case) -> None:
-    store(case.path, encode(picture_of(open_photo(case.photo), case.cut), case.cut))
+    photo, cut = open_photo(case.photo), case.cut
+    store(case.path,
+          encode_film(film(photo, cut)) if cut.motion else encode(picture_of(photo, cut), cut))
 
 
 def try_making_inputs(cases: list[Case]) -> dict[Path, str]:

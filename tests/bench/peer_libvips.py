@@ -95,7 +95,7 @@ class Peer:
         result = c_void_p()
         crop = {"crop": INTERESTING_CENTRE} if isinstance(operation, Cover) else {}
         self.call("thumbnail_buffer", file, c_size_t(len(file)), byref(result), operation.side,
-                  height=operation.side, **crop)
+                  height=operation.side, option_string=b"n=-1" * file.startswith(b"GIF"), **crop)
         return result
 
     def perform(self, file: bytes, size: Size, call: Call) -> c_void_p:
@@ -185,13 +185,15 @@ class Peer:
         return file.getvalue()
 
     def save(self, image: c_void_p, output: Output) -> bytes:
-        """PNG, TIFF and AVIF are at low efforts, and WebP at the default."""
+        """PNG, TIFF, AVIF and JPEG XL are at low efforts, and WebP and GIF at the default."""
         quality = output.quality or QUALITY
         options: dict[str, dict[str, object]] = {
             "jpeg": {"Q": quality, "subsample_mode": SUBSAMPLE_ON, "background": self.white,
                      "interlace": output.progressive},
             "png": {"compression": 1},
             "webp": {"Q": quality},
+            "gif": {},
+            "jxl": {"Q": quality, "effort": 3},
             "tiff": {"compression": COMPRESSION_DEFLATE, "level": 1},
             "avif": {"Q": quality, "compression": COMPRESSION_AV1, "effort": 1,
                      "subsample_mode": SUBSAMPLE_ON},

@@ -82,6 +82,8 @@ class Peer:
 
     def process(self, file: bytes, size: Size, operation: Operation | Call,
                 output: Output) -> bytes:
+        if file.startswith(b"GIF") or output.format in ("gif", "jxl"):
+            raise NotImplementedError("it does not take this format")
         if output.format == "npy":
             array = io.BytesIO()
             np.save(array, cv2.cvtColor(apply(file, size, operation), cv2.COLOR_BGR2RGB))

@@ -21,10 +21,11 @@ CALLS = [
     "watermark:logo:northwest",
 ]
 OPERATIONS: list[Operation] = [Blur(3), Blur(30), Convolve(3), Convolve(15), Median(1), Median(15)]
-READ_FORMATS = ["jpeg", "png", "webp", "gif", "tiff", "avif", "heic"]
+READ_FORMATS = ["jpeg", "png", "webp", "gif", "tiff", "avif", "heic", "jxl", "bmp"]
 OUTPUTS = {
     "jpeg": Output(), "png": Output("png"), "webp": Output("webp", 80), "tiff": Output("tiff"),
-    "avif": Output("avif", 60), "npy": Output("npy"),
+    "avif": Output("avif", 60), "jxl": Output("jxl", 85), "gif": Output("gif"),
+    "npy": Output("npy"),
 }
 WAYS = ["upload", "source", "imgproxy", "batch", "prismctl", "job"]
 

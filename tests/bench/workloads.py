@@ -8,6 +8,7 @@ from typing import Literal
 from operations import Blur, Convolve, Cover, CoverThumbnail, Median, Operation, Output, Thumbnail
 
 CORES = len(os.sched_getaffinity(0))
+FRAMES = 30
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Cut:
     format: str = "jpeg"
     from_phone: bool = False  # tagged as Display P3, and as lying on its side
     progressive: bool = False
+    motion: Literal["pan", "actor"] | None = None  # of an animation of FRAMES frames
 
     @property
     def decodes_on_either(self) -> bool:
@@ -56,6 +58,7 @@ SCREENSHOT = Cut(1920, 1080, "screenshot", "png")
 CUTOUT = Cut(1200, 1200, "cutout", "png")
 AVIF = Cut(1920, 1080, format="avif")
 HEIC = Cut(4032, 3024, format="heic", from_phone=True)
+ANIMATIONS = [Cut(480, 270, format="gif", motion="pan"), Cut(480, 270, format="gif", motion="actor")]
 MIX_KINDS = {FULL_HD: "baseline", PHONE: "phone", PROGRESSIVE: "progressive", PNG: "png",
              SCREENSHOT: "screenshot", CUTOUT: "cutout", WEBP: "webp"}
 REAL_MIX = random.Random(0).sample(list(MIX_KINDS), 20, counts=[9, 2, 4, 1, 1, 1, 2])
@@ -97,6 +100,12 @@ WORKLOADS = {
     "cutout": Workload([(CUTOUT, Thumbnail(600))], output=Output("webp", 80), bar=8),
     "to-progressive": Workload([(FULL_HD, Thumbnail(1280))], output=Output(progressive=True),
                                bar=25),
+    "gif-to-webp": Workload([(cut, Thumbnail(320)) for cut in ANIMATIONS], connections=4 * CORES,
+                            output=Output("webp", 80), cpu_stages=("decode",), bar=8,
+                            rival="libvips"),
+    "gif-to-gif": Workload([(cut, Thumbnail(320)) for cut in ANIMATIONS], connections=4 * CORES,
+                           output=Output("gif"), cpu_stages=("decode", "encode"), bar=5,
+                           rival="libvips"),
     "to-avif": Workload([(FULL_HD, Thumbnail(800))], connections=4 * CORES,
                         output=Output("avif", 60), cpu_stages=("encode",)),
 }

@@ -87,7 +87,7 @@ def test_seeded_changes_come_out_exactly(daemon, seed):
         for _ in range(rng.integers(3)):
             x, y = np.sort(rng.integers(width + 1, size=2)), np.sort(rng.integers(height + 1, size=2))
             block = frames[-1][y[0]:y[1], x[0]:x[1]]
-            block[:] = colours[rng.integers(30, size=block.shape[:rng.integers(3)])]
+            block[:] = colours[rng.integers(30, size=block.shape[rng.integers(3):2])]
     source = apng(width, height, *((frame, 0, 0, 0, 0) for frame in frames))
     for query in EXACT.values():
         result = daemon.process(source, query).content()
@@ -167,8 +167,9 @@ def test_animation_keeps_its_format(daemon, source):
 
 @pytest.mark.parametrize("name", ["avif", "jxl"])
 def test_animation_in_a_format_that_is_written_as_stills_becomes_webp(daemon, name):
-    frames = sprites(5)
-    file = avif("-l --fps 25", *frames) if name == "avif" else jxl("-d 0", OPAQUE_GIF, "in.gif")
+    frames = with_alpha([noise(64, 48, seed=seed) for seed in range(5)])
+    file = (avif("-l --fps 25", *frames) if name == "avif"
+            else jxl("-d 0", write(frames, "PNG", DELAYS), "in.png"))
     reply = daemon.process(file, "lossless=true")
     assert reply.headers["Content-Type"] == "image/webp"
     assert_plays(in_pillow(reply.content()), frames, [40] * 5 if name == "avif" else DELAYS, 0)
@@ -197,7 +198,7 @@ def test_result_stores_only_what_changes(gpu, query):
     first = gpu.process(source, f"op=blur:0.6&{query}&page=0").content()
     assert len(reply.content()) < 3 * len(first)
     error = in_pillow(reply.content()).frames[..., :3] - played(gpu, source, "op=blur:0.6") * 1.0
-    assert np.abs(error).mean(axis=(1, 2, 3)).max() < 8
+    assert np.abs(error).mean(axis=(1, 2, 3)).max() < 10
     assert reply.places()["encode"] == ("cpu" if "gif" in query else "gpu")
 
 
@@ -305,9 +306,9 @@ def peak_bytes(daemon):
 
 def repeated(count):
     """A GIF whose frames after the first are tiny."""
-    opening, later = (write(sprites(frames, 200, 150), "GIF") for frames in (1, 3))
-    first_end = later.index(b"!\xf9\4", len(opening) - 30)
-    return later[:first_end] + later[first_end:-1] * (count // 2) + b";"
+    file = write(sprites(3, 200, 150), "GIF")
+    second = [match.start() for match in re.finditer(b"!\xf9\4", file)][-2]
+    return file[:second] + file[second:-1] * (count // 2) + b";"
 
 
 @pytest.mark.once

@@ -209,12 +209,12 @@ def test_lab_becomes_srgb(daemon, photometric, depth):
     else:
         samples = ((lab + [0, 128, 128]) * [2.55 * unit, unit, unit]).round()
     samples = np.insert(samples, 3, 99, axis=2).astype(f"uint{depth}")
-    pixels = read(daemon, tiff.write(samples, {tiff.PHOTOMETRIC: photometric}))
+    pixels = read(daemon, tiff.write(samples, {tiff.PHOTOMETRIC: photometric, tiff.PHOTOSHOP: [0] * 12}))
     assert_within(pixels[..., :3] / full * 255, np.array(rgb), 1.5)
     assert_same(pixels[..., 3], samples[..., 3])
 
 
-def test_the_known_lab_file(daemon):
+def test_lab_that_names_no_white_is_as_libvips_writes_it(daemon):
     assert_case(daemon, "tiff-lab.tif")
 
 

@@ -119,6 +119,22 @@ static bool render(const TiffPage *page, const Image *target, GError **error) {
     return rendered;
 }
 
+/* Unless it is stated, Photoshop and ICC mean D50, and libvips and ImageMagick D65. */
+static const float *white_of_lab(const TiffPage *page) {
+    static const float D50[] = {0.3457f, 0.3585f}, D65[] = {0.3127f, 0.329f};
+    TIFF *library = page->file.library;
+    const float *stated;
+    uint32_t size;
+    const void *data;
+    if (TIFFGetField(library, TIFFTAG_WHITEPOINT, &stated) && stated[0] > 0 && stated[1] > 0)
+        return stated;
+    return page->colours == TIFF_ICC_LAB ||
+                   TIFFGetField(library, TIFFTAG_PHOTOSHOP, &size, &data) ||
+                   TIFFGetField(library, TIFFTAG_ICCPROFILE, &size, &data)
+               ? D50
+               : D65;
+}
+
 bool tiff_format_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GNUC_UNUSED,
                         const Image *target, GError **error) {
     g_auto(TiffPage) page = {0};
@@ -134,7 +150,7 @@ bool tiff_format_decode(Encoded input, const ImageHeader *header, int32_t reduct
         page.inks = profile_find(metadata.profile, MODEL_CMYK);
     }
     if (page.colours == TIFF_CIE_LAB || page.colours == TIFF_ICC_LAB) {
-        page.lab = lab_converter_new(page.bits, page.colours == TIFF_CIE_LAB);
+        page.lab = lab_converter_new(page.bits, page.colours == TIFF_CIE_LAB, white_of_lab(&page));
         if (!page.lab)
             return refuse_for_memory(FORMAT_TIFF, error);
     }
