@@ -6,9 +6,9 @@
 #include "kernels/palette/survey.h"
 
 /* After the one in which the clusters may first be all there. */
-enum { SETTLING_ROUNDS = 4 };
-/* Early rounds look at no more samples than this for each cluster. */
-enum { SAMPLES_PER_CLUSTER = 128 };
+enum { SETTLING_ROUNDS = 3 };
+/* All but the last two rounds look at no more samples than this for each cluster. */
+enum { SAMPLES_PER_CLUSTER = 32 };
 enum { FRACTION_BITS = 4, NEARLY_OPAQUE = 252 };
 
 typedef struct {
@@ -43,7 +43,7 @@ PORTABLE uint32_t clusters_in_round(const Indexing *indexing, int32_t round) {
 PORTABLE uint32_t samples_in_round(const Step *step, int32_t round) {
     const uint32_t clusters = clusters_in_round(&step->indexing, round);
     const uint32_t all = survey_sample_count(step);
-    return clusters == step->indexing.most_colours
+    return round >= cluster_rounds(&step->indexing) - 2
                ? all
                : least(all, (clusters + SEARCH_STRIDE) * SAMPLES_PER_CLUSTER);
 }
@@ -81,7 +81,8 @@ PORTABLE void add_sample(Clusters *clusters, uint32_t count, uint32_t sample) {
 }
 
 /* Times the count, of a cluster that is not empty. */
-PORTABLE int64_t covariance(const Clusters *clusters, uint32_t index, uint32_t one, uint32_t other) {
+PORTABLE int64_t covariance(const Clusters *clusters, uint32_t index, uint32_t one,
+                            uint32_t other) {
     const int64_t sums =
         (int64_t)(int32_t)clusters->sums[one][index] * (int32_t)clusters->sums[other][index];
     return (int32_t)clusters->products[product_index(one, other)][index] -
@@ -117,7 +118,8 @@ PORTABLE Colour split_offset(const Clusters *clusters, uint32_t index) {
             widest = channel;
     }
     const int64_t count = clusters->counts[index], scale = 1 << 2 * FRACTION_BITS;
-    const int64_t deviation = whole_root(covariance(clusters, index, widest, widest) * scale / count);
+    const int64_t deviation =
+        whole_root(covariance(clusters, index, widest, widest) * scale / count);
     Colour offset;
     UNROLLED
     for (uint32_t channel = 0; channel < COLOUR_CHANNELS; channel++) {

@@ -40,7 +40,7 @@ PORTABLE uint64_t survey_pixels(const Step *step) {
 PORTABLE uint32_t survey_sample_count(const Step *step) {
     const uint64_t pixels = survey_pixels(step), few = 4096;
     uint32_t count = PALETTE_THREADS;
-    while (count < SURVEY_MAX_SAMPLES && count < (count < few ? pixels : pixels / 3))
+    while (count < SURVEY_MAX_SAMPLES && count < (count < few ? pixels : pixels / 4))
         count *= 2;
     return count;
 }
@@ -84,7 +84,8 @@ PORTABLE void survey_run(const Step *step, uint32_t run, uint32_t runs) {
     const uint32_t length = (uint32_t)(survey_pixels(step) * (run + 1) / runs) - first;
     const uint32_t picked = (uint32_t)((uint64_t)scatter(run) * length >> 32);
     const bool wants_outlier = run % OUTLIER_PERIOD == 0;
-    int32_t x = (int32_t)(first % (uint32_t)image.width), y = (int32_t)(first / (uint32_t)image.width);
+    int32_t x = (int32_t)(first % (uint32_t)image.width),
+            y = (int32_t)(first / (uint32_t)image.width);
     uint32_t sample = 0, previous = 0, usual = 0, farthest = 0;
     bool has_hidden = false;
     for (uint32_t place = 0; place < length; place++) {
@@ -108,8 +109,7 @@ PORTABLE void survey_run(const Step *step, uint32_t run, uint32_t runs) {
     }
     if (has_hidden && !atomic_read(&survey->has_hidden))
         atomic_claim(&survey->has_hidden, 1);
-    survey_samples(step)[run * SPREADING_FACTOR % runs] =
-        colour_premultiply(sample);
+    survey_samples(step)[run * SPREADING_FACTOR % runs] = colour_premultiply(sample);
 }
 
 PORTABLE void survey_unit(const Step *step, uint32_t unit) {

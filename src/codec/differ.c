@@ -4,8 +4,10 @@ enum { RGBA = 4, VECTOR_PIXELS = 4 };
 /* A lossy frame's alpha costs bytes and time, which must be won back. */
 enum { LEAST_SKIPPED_SHARE = 8 };
 
-typedef uint32_t Pixels __attribute__((vector_size(VECTOR_PIXELS * RGBA), aligned(RGBA), may_alias));
+typedef uint32_t Pixels
+    __attribute__((vector_size(VECTOR_PIXELS * RGBA), aligned(RGBA), may_alias));
 typedef uint8_t Samples __attribute__((vector_size(VECTOR_PIXELS * RGBA)));
+typedef uint64_t Halves __attribute__((vector_size(VECTOR_PIXELS * RGBA)));
 
 #define OPAQUE GUINT32_FROM_BE(0xff)
 
@@ -43,15 +45,17 @@ static void load_row(const Differ *differ, const uint8_t *samples, uint32_t *row
     if (!differ->has_alpha) {
         /* A word is read for each pixel, so the last one goes alone. */
         for (int32_t x = 0; x < width - 1; x++, samples += 3) {
-            memcpy(&row[x], samples, RGBA);
-            row[x] |= OPAQUE;
+            uint32_t pixel;
+            memcpy(&pixel, samples, RGBA);
+            row[x] = pixel | OPAQUE;
         }
         row[width - 1] = OPAQUE;
         memcpy(&row[width - 1], samples, 3);
         return;
     }
     const bool is_binary = differ->options.rules.always_blends;
-    const uint32_t visible = is_binary ? GUINT32_FROM_BE(0x80) : OPAQUE, added = is_binary ? OPAQUE : 0;
+    const uint32_t visible = is_binary ? GUINT32_FROM_BE(0x80) : OPAQUE,
+                   added = is_binary ? OPAQUE : 0;
     memcpy(row, samples, (size_t)width * RGBA);
     for (int32_t x = 0; x < width; x++)
         row[x] = row[x] & visible ? row[x] | added : 0;
@@ -95,7 +99,7 @@ static inline Pixels find_changes(const Differ *differ, int32_t x, int32_t y) {
 }
 
 static inline bool is_any(Pixels pixels) {
-    return (pixels[0] | pixels[1] | pixels[2] | pixels[3]) != 0;
+    return (((Halves)pixels)[0] | ((Halves)pixels)[1]) != 0;
 }
 
 static void include(Box *box, int32_t left, int32_t right, int32_t y) {
@@ -117,8 +121,16 @@ static Box bound_changes(const Differ *differ) {
         while (!is_any(find_changes(differ, right, y)))
             right -= VECTOR_PIXELS;
         const Pixels first = find_changes(differ, left, y), last = find_changes(differ, right, y);
-        include(&box, left + (first[0] ? 0 : first[1] ? 1 : first[2] ? 2 : 3),
-                right + (last[3] ? 4 : last[2] ? 3 : last[1] ? 2 : 1), y);
+        include(&box,
+                left + (first[0]   ? 0
+                        : first[1] ? 1
+                        : first[2] ? 2
+                                   : 3),
+                right + (last[3]   ? 4
+                         : last[2] ? 3
+                         : last[1] ? 2
+                                   : 1),
+                y);
     }
     return box;
 }
@@ -150,7 +162,8 @@ static Placement place_patch(const Differ *differ) {
     box.left -= rules->has_even_corners ? box.left % 2 : 0;
     box.top -= rules->has_even_corners ? box.top % 2 : 0;
     return (Placement){{box.left, box.top, box.right - box.left, box.bottom - box.top},
-                       differ->waiting_delay, .clears = clears};
+                       differ->waiting_delay,
+                       .clears = clears};
 }
 
 static bool is_opaque(const Image *image, Area area) {
@@ -163,28 +176,32 @@ static bool is_opaque(const Image *image, Area area) {
     return common == OPAQUE;
 }
 
-/* Makes each pixel of the patch 0 if its cell has not changed. Returns how many those are. */
-static size_t mark_changes(const Differ *differ, Area area, const Image *patch) {
-    const int32_t cell_width = differ->options.cell_width, cell_height = differ->options.cell_height;
+/* Makes each pixel of the patch 0 if its cell has not changed. Returns about how many those are. */
+static size_t mark_changes(const Differ *given, Area area, const Image *patch) {
+    /* A copy, which the marks cannot alias. */
+    const Differ differ = *given;
+    const bool has_cells = differ.options.cell_width > 1;
+    const int32_t stride = MAX(differ.options.cell_width, VECTOR_PIXELS);
     size_t unchanged = 0;
-    for (int32_t top = 0; top < area.height; top += cell_height) {
-        const int32_t bottom = MIN(top + cell_height, area.height);
+    for (int32_t top = 0; top < area.height; top += differ.options.cell_height) {
+        const int32_t bottom = MIN(top + differ.options.cell_height, area.height);
         uint32_t *marks = row_of(patch, top);
-        for (int32_t x = 0; x < area.width; x += VECTOR_PIXELS) {
+        Pixels counts = {0};
+        for (int32_t left = 0; left < area.width; left += stride) {
+            const int32_t right = MIN(left + stride, area.width);
             Pixels changes = {0};
-            for (int32_t y = top; y < bottom; y++)
-                changes |= find_changes(differ, area.left + x, area.top + y);
-            *(Pixels *)(marks + x) = changes;
+            for (int32_t y = top; y < bottom && !is_any(changes); y++) {
+                for (int32_t x = left; x < right; x += VECTOR_PIXELS)
+                    changes |= find_changes(&differ, area.left + x, area.top + y);
+            }
+            changes |= (uint32_t)(has_cells & is_any(changes));
+            for (int32_t x = left; x < right; x += VECTOR_PIXELS) {
+                *(Pixels *)(marks + x) = changes;
+                counts -= (Pixels)(changes == 0);
+            }
         }
-        for (int32_t left = 0; left < area.width; left += cell_width) {
-            const int32_t right = MIN(left + cell_width, area.width);
-            uint32_t changes = 0;
-            for (int32_t x = left; x < right; x++)
-                changes |= marks[x];
-            for (int32_t x = left; x < right; x++)
-                marks[x] = changes;
-            unchanged += changes ? 0 : (size_t)((right - left) * (bottom - top));
-        }
+        unchanged +=
+            (size_t)(counts[0] + counts[1] + counts[2] + counts[3]) * (size_t)(bottom - top);
         for (int32_t y = top + 1; y < bottom; y++)
             memcpy(row_of(patch, y), marks, (size_t)area.width * RGBA);
     }
@@ -197,7 +214,18 @@ static bool should_blend(const Differ *differ, Area area, const Image *patch) {
         (differ->has_alpha && !options->rules.always_blends && !is_opaque(&differ->waiting, area)))
         return false;
     const size_t pixels = (size_t)area.width * (size_t)area.height;
-    return mark_changes(differ, area, patch) > (options->is_lossy ? pixels / LEAST_SKIPPED_SHARE : 0);
+    return mark_changes(differ, area, patch) >
+           (options->is_lossy ? pixels / LEAST_SKIPPED_SHARE : 0);
+}
+
+/* `row` has the marks, and then the pixels. */
+static void blend_row(const uint32_t *restrict new, uint32_t *restrict shown,
+                      uint32_t *restrict row, int32_t width, uint32_t kept_beneath) {
+    for (int32_t x = 0; x < width; x++) {
+        const uint32_t changed = row[x] ? UINT32_MAX : 0;
+        shown[x] = (new[x] & changed) | (shown[x] & ~changed);
+        row[x] = new[x] & (changed | kept_beneath);
+    }
 }
 
 static void fill_patch(const Differ *differ, const Patch *patch) {
@@ -213,26 +241,23 @@ static void fill_patch(const Differ *differ, const Patch *patch) {
             memcpy(row, new, bytes);
             memcpy(shown, new, bytes);
         }
-        for (int32_t x = 0; placement->blends && x < area->width; x++) {
-            const uint32_t changed = row[x] ? UINT32_MAX : 0;
-            shown[x] = (new[x] & changed) | (shown[x] & ~changed);
-            row[x] = new[x] & (changed | kept_beneath);
-        }
+        if (placement->blends)
+            blend_row(new, shown, row, area->width, kept_beneath);
         if (placement->clears)
             memset(shown, 0, bytes);
     }
 }
 
-/* In place, since no pixel moves forward. */
+/* In place. No pixel moves forward, so each may be written as a word. */
 static void drop_alpha(Image *patch) {
     Image colour = image_interleaved(patch->width, patch->height, 3, SAMPLE_U8);
     colour.data = patch->data;
     for (int32_t y = 0; y < patch->height; y++) {
         const uint32_t *pixels = row_of(patch, y);
         uint8_t *samples = image_row(&colour, 0, y);
-        for (int32_t x = 0; x < patch->width; x++, samples += 3) {
+        for (int32_t x = 0; x < colour.width; x++, samples += 3) {
             const uint32_t pixel = pixels[x];
-            memcpy(samples, &pixel, 3);
+            memcpy(samples, &pixel, RGBA);
         }
     }
     *patch = colour;

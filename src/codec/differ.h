@@ -8,7 +8,7 @@ typedef struct {
     FrameRules rules;
     bool is_lossy;     /* so colours beneath transparency bleed, and are left as they are */
     uint8_t tolerance; /* a colour that has moved no further has not changed */
-    /* Inside a patch, a cell with no change is transparent. */
+    /* Inside a patch, a cell with no change is transparent. Its width is 1, or a multiple of 4. */
     int32_t cell_width, cell_height;
 } DifferOptions;
 

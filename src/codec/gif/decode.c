@@ -2,9 +2,14 @@
 #include "codec/gif/gif.h"
 #include "codec/gif/lzw.h"
 
+enum { GROUP = 16 };
+typedef uint8_t Group __attribute__((vector_size(GROUP)));
+typedef uint64_t Halves __attribute__((vector_size(GROUP)));
+
 /* For each index, RGBA in the order of memory. A transparent one is 0. */
 typedef struct {
     uint32_t entries[PALETTE_MAX_COLOURS];
+    int32_t transparent_index;
 } Colours;
 
 typedef struct {
@@ -24,19 +29,43 @@ static void load_palette(const GifFrame *frame, Colours *colours) {
             memcpy(entry, frame->palette.data + 3 * index, 3);
         memcpy(&colours->entries[index], entry, sizeof entry);
     }
+    colours->transparent_index = frame->transparent_index;
     if (frame->transparent_index >= 0)
         colours->entries[frame->transparent_index] = 0;
 }
 
-/* Without a branch, since transparent pixels are scattered at random. */
-static inline void paint_row(const Colours *colours, const uint8_t *indices, size_t count,
-                             uint8_t *row, size_t channels) {
+/* Without a branch, since transparent pixels are often scattered at random. */
+static inline void paint_some(const Colours *colours, const uint8_t *indices, size_t count,
+                              uint8_t *row, size_t channels) {
     uint32_t unseen;
     for (size_t x = 0; x < count; x++) {
         const uint32_t colour = colours->entries[indices[x]];
         uint8_t *const targets[] = {(uint8_t *)&unseen, row + x * channels};
         memcpy(targets[colour != 0], &colour, channels);
     }
+}
+
+/* A word for each pixel but the last, which the next one may overwrite in part. */
+static inline void paint_group(const Colours *colours, const uint8_t *indices, uint8_t *row,
+                               size_t channels) {
+#pragma GCC unroll 16
+    for (size_t x = 0; x < GROUP; x++)
+        memcpy(row + x * channels, &colours->entries[indices[x]],
+               x == GROUP - 1 ? channels : sizeof(uint32_t));
+}
+
+static inline void paint_row(const Colours *colours, const uint8_t *indices, size_t count,
+                             uint8_t *row, size_t channels) {
+    for (; count >= GROUP; count -= GROUP, indices += GROUP, row += GROUP * channels) {
+        Group group;
+        memcpy(&group, indices, sizeof group);
+        const Halves hidden = (Halves)(group == (uint8_t)colours->transparent_index);
+        if (colours->transparent_index < 0 || !(hidden[0] | hidden[1]))
+            paint_group(colours, indices, row, channels);
+        else if (~(hidden[0] & hidden[1]))
+            paint_some(colours, indices, GROUP, row, channels);
+    }
+    paint_some(colours, indices, count, row, channels);
 }
 
 static void paint(const Playback *playback, const GifFrame *frame, const LzwPicture *picture) {

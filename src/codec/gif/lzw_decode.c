@@ -38,38 +38,62 @@ static inline void copy_string(uint8_t *output, uint32_t end, String string) {
     } while (copied < string.length);
 }
 
-/* Returns where the output ends. */
-static uint32_t expand(Encoded codes, uint32_t root_bits, uint8_t *output, uint32_t limit,
-                       GError **error) {
-    const uint32_t clear = 1u << root_bits, first_free = clear + 2;
+typedef struct {
     String strings[CODES + 1];
-    for (uint32_t root = 0; root < clear; root++)
-        strings[root] = (String){root % ROOTS, 1};
-    /* The code that the next one completes; at first none, for which the end code's place serves. */
-    uint32_t newest = first_free - 1, width = root_bits + 1, end = ROOTS;
-    for (size_t bit = 0, turn = 1; end < limit && bit + width <= 8 * codes.size; turn++) {
-        const uint32_t code = code_at(codes.data, bit, width);
-        bit += width;
-        if (turn % CODES == 0 && interrupted(error))
+    uint32_t clear;
+    /* The code that the next one completes. At first none, for which the end code's place serves.
+     */
+    uint32_t newest;
+    uint32_t end; /* of the output */
+    size_t bit;
+} Expander;
+
+/* Takes up to `count` codes of one width. Returns one that stands for no string, or else CODES. */
+static uint32_t expand_run(Expander *expander, const uint8_t *codes, uint32_t width, size_t count,
+                           uint8_t *output, uint32_t limit) {
+    const uint32_t clear = expander->clear, step = expander->newest < CODES;
+    uint32_t newest = expander->newest, end = expander->end, stop = CODES;
+    size_t bit = expander->bit;
+    for (const size_t last = bit + count * width; bit < last && end < limit; bit += width) {
+        const uint32_t code = code_at(codes, bit, width);
+        const String string = expander->strings[code];
+        if (G_UNLIKELY(code - clear < 2 || code > newest)) {
+            stop = code;
+            bit += width;
             break;
-        if (code == clear) {
-            newest = first_free - 1;
-            width = root_bits + 1;
-            continue;
         }
-        if (code > newest || code == clear + 1)
-            break;
-        const String string = strings[code];
         copy_string(output, end, string);
         /* That string ends with its own first byte, which was not there yet. */
         if (code == newest)
             output[end + string.length - 1] = output[end];
-        newest += newest < CODES;
-        strings[newest] = (String){end, string.length + 1};
-        width += newest >= 1u << width && width < MAX_BITS;
+        newest += step;
+        expander->strings[newest] = (String){end, string.length + 1};
         end += string.length;
     }
-    return MIN(end, limit);
+    expander->newest = newest;
+    expander->end = end;
+    expander->bit = bit;
+    return stop;
+}
+
+/* Returns where the output ends. */
+static uint32_t expand(Encoded codes, uint32_t root_bits, uint8_t *output, uint32_t limit,
+                       GError **error) {
+    const uint32_t clear = 1u << root_bits;
+    Expander expander = {.clear = clear, .newest = clear + 1, .end = ROOTS};
+    for (uint32_t root = 0; root < clear; root++)
+        expander.strings[root] = (String){root % ROOTS, 1};
+    while (expander.end < limit && !interrupted(error)) {
+        const uint32_t width = MIN(g_bit_storage(expander.newest), MAX_BITS);
+        const size_t count = MIN(expander.newest < CODES ? (1u << width) - expander.newest : CODES,
+                                 (8 * codes.size - expander.bit) / width);
+        const uint32_t stop = expand_run(&expander, codes.data, width, count, output, limit);
+        if (stop == clear)
+            expander.newest = clear + 1;
+        else if (stop != CODES || count == 0)
+            break;
+    }
+    return MIN(expander.end, limit);
 }
 
 bool lzw_decode(Encoded blocks, int32_t root_bits, size_t wanted, LzwPicture *picture,
@@ -79,7 +103,7 @@ bool lzw_decode(Encoded blocks, int32_t root_bits, size_t wanted, LzwPicture *pi
     if (!memory)
         return refuse_for_memory(FORMAT_GIF, error);
     picture->indices = memory + ROOTS;
-    if (root_bits >= MAX_BITS)
+    if (root_bits < 1 || root_bits >= MAX_BITS)
         return true;
     for (uint32_t root = 0; root < ROOTS; root++)
         memory[root] = (uint8_t)root;
