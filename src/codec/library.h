@@ -55,7 +55,7 @@ typedef struct {
     gboolean has_profile;
     gboolean is_lossless;  /* of a format that may be either */
     gboolean is_converted; /* to sRGB by its decoder, as CMYK is, so that no profile applies */
-    gboolean is_hdr;
+    gboolean is_hdr;       /* in PQ or HLG, or with a gain map */
     int32_t bands;         /* all the stored channels, if some are neither colour nor alpha */
     int32_t unused;        /* in place of padding */
     size_t decoder_bytes;  /* what the library allocates beside the pixels, at most */

@@ -149,6 +149,7 @@ bool avif_format_read_header(Encoded input, ImageHeader *header, GError **error)
         .frames = MAX(decoder->imageCount, 1),
         .plays = boxes_count_plays(input),
         .has_profile = image->icc.size > 0 || cicp_needs_profile(cicp_of(image), colours),
+        .is_hdr = cicp_is_hdr(cicp_of(image)) || boxes_have_gain_map(input),
         /* Only the AV1 data knows for certain, but lossy encoders have no reason to store RGB. */
         .is_lossless = image->matrixCoefficients == AVIF_MATRIX_COEFFICIENTS_IDENTITY,
         .resolution = exif_facts(encoded_part(exif)).resolution,

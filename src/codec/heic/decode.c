@@ -113,6 +113,7 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
         .frames = 1,
         .has_profile =
             properties->profile.size > 0 || cicp_needs_profile(properties->cicp, colours),
+        .is_hdr = cicp_is_hdr(properties->cicp) || boxes_have_gain_map(input),
         .decoder_bytes = FIXED_BYTES + FILE_COPIES * input.size + HELD_COPIES * image_bytes(&copy),
         .resolution = exif_facts(encoded_part(exif)).resolution,
     };

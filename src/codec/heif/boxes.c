@@ -81,10 +81,29 @@ bool boxes_check_item_count(Encoded file, const char *format_name, GError **erro
                 MAX_ITEMS);
 }
 
+bool boxes_have_gain_map(Encoded file) {
+    static const char AUXILIARY_KIND[] = ":aux:hdrgainmap";
+    const Encoded meta = boxes_meta(file);
+    Box box;
+    for (Encoded entries = boxes_item_entries(meta); boxes_take(&entries, &box);) {
+        /* The item's number and its protection come before its type. */
+        const size_t type = boxes_take_version(&box.content) < 3 ? 4 : 6;
+        if (encoded_has(box.content, type, "tmap", NAME_BYTES))
+            return true;
+    }
+    for (Encoded all = boxes_find(boxes_find(meta, "iprp"), "ipco"); boxes_take(&all, &box);) {
+        if (g_str_equal(box.name, "auxC") &&
+            memmem(box.content.data, box.content.size, AUXILIARY_KIND, strlen(AUXILIARY_KIND)))
+            return true;
+    }
+    return false;
+}
+
 /* ISO 14496-12, sections 8.3.2 and 8.6.6. */
 int32_t boxes_count_plays(Encoded file) {
     const Encoded track = boxes_find(boxes_find(file, "moov"), "trak");
-    Encoded edits = boxes_find(boxes_find(track, "edts"), "elst"), header = boxes_find(track, "tkhd");
+    Encoded edits = boxes_find(boxes_find(track, "edts"), "elst"),
+            header = boxes_find(track, "tkhd");
     if (edits.size == 0)
         return 0;
     const uint64_t version_and_flags = boxes_take_number(&edits, 4);

@@ -25,6 +25,9 @@ Encoded boxes_meta(Encoded file);
 Encoded boxes_item_entries(Encoded meta);
 bool boxes_check_item_count(Encoded file, const char *format_name, GError **error);
 
+/* In the form of ISO 21496-1, or in Apple's earlier one. */
+bool boxes_have_gain_map(Encoded file);
+
 /* How often the first track is played, by its edit list; 0 is for ever, as without one. */
 int32_t boxes_count_plays(Encoded file);
 

@@ -4,6 +4,7 @@ libprismd_a_SOURCES += src/codec/jpeg/encode.c
 libprismd_a_SOURCES += src/codec/jpeg/encoding_tables.c src/codec/jpeg/encoding_tables.h
 libprismd_a_SOURCES += src/codec/jpeg/errors.c src/codec/jpeg/errors.h
 libprismd_a_SOURCES += src/codec/jpeg/extended_xmp.c src/codec/jpeg/extended_xmp.h
+libprismd_a_SOURCES += src/codec/jpeg/gain_map.c src/codec/jpeg/gain_map.h
 libprismd_a_SOURCES += src/codec/jpeg/jpeg.c src/codec/jpeg/jpeg.h
 libprismd_a_SOURCES += src/codec/jpeg/lower_decode.c
 libprismd_a_SOURCES += src/codec/jpeg/lower_encode.c

@@ -1,5 +1,6 @@
 #include "codec/jpeg/jpeg.h"
 
+#include "codec/jpeg/gain_map.h"
 #include "codec/jpeg/reader.h"
 #include "codec/jpeg/segments.h"
 #include "codec/metadata/exif.h"
@@ -46,6 +47,7 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
             reader.has_profile || (exif.is_adobe_rgb && reader.library.num_components == 3),
         .decoder_bytes = decoder_bytes(&reader.library),
         .is_converted = is_cmyk,
+        .is_hdr = jpeg_has_gain_map(input, reader.picture_index),
         .resolution = resolution_prefer(jfif_resolution(&reader.library), exif.resolution),
     };
     return true;

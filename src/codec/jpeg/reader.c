@@ -1,5 +1,6 @@
 #include "codec/jpeg/reader.h"
 
+#include "codec/jpeg/gain_map.h"
 #include "codec/jpeg/metadata.h"
 #include "codec/metadata/exif.h"
 
@@ -19,11 +20,14 @@ static boolean note_segment(j_decompress_ptr library) {
     source->bytes_in_buffer -= length;
 
     Encoded segment = {start + 2, length - 2};
-    if (library->unread_marker == JPEG_APP0 + 2)
+    if (library->unread_marker == JPEG_APP0 + 2) {
         reader->has_profile |=
             encoded_has(segment, 0, JPEG_PROFILE_LABEL, sizeof JPEG_PROFILE_LABEL);
-    else if (reader->exif.size == 0 && exif_has_label(segment))
+        if (encoded_has(segment, 0, JPEG_PICTURE_INDEX_LABEL, sizeof JPEG_PICTURE_INDEX_LABEL))
+            reader->picture_index = segment;
+    } else if (reader->exif.size == 0 && exif_has_label(segment)) {
         reader->exif = segment;
+    }
     return TRUE;
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
     struct jpeg_decompress_struct library;
     JpegErrors errors;
-    Encoded exif; /* inside the input; empty if there is none */
+    Encoded exif, picture_index; /* inside the input; empty if there is none */
     bool has_profile;
 } JpegReader;
 

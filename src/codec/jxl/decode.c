@@ -63,6 +63,13 @@ static bool settle_colour(JxlDecoder *decoder) {
            JxlDecoderSetPreferredColorProfile(decoder, &colour) == JXL_DEC_SUCCESS;
 }
 
+static bool is_hdr(JxlDecoder *decoder) {
+    JxlColorEncoding colour;
+    return JxlDecoderGetColorAsEncodedProfile(COLOUR_OF(decoder, ORIGINAL), &colour) ==
+               JXL_DEC_SUCCESS &&
+           cicp_is_hdr((Cicp){.transfer = (int32_t)colour.transfer_function});
+}
+
 static bool check_kind(JxlDecoder *decoder, const JxlBasicInfo *info, GError **error) {
     if (info->xsize > IMAGE_MAX_SIDE || info->ysize > IMAGE_MAX_SIDE)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
@@ -140,6 +147,7 @@ bool jxl_format_read_header(Encoded input, ImageHeader *header, GError **error) 
             if (!check_kind(decoder, &info, error))
                 return false;
             *header = describe(&info);
+            header->is_hdr = is_hdr(decoder);
             header->has_profile = !settle_colour(decoder);
         } else if (status == JXL_DEC_FRAME) {
             frames++;

@@ -55,6 +55,11 @@ bool cicp_is_known(Cicp cicp) {
     return find_gamut(cicp) && find_transfer(cicp);
 }
 
+bool cicp_is_hdr(Cicp cicp) {
+    const Transfer *transfer = find_transfer(cicp);
+    return transfer && transfer->tone_map;
+}
+
 ColourSpace cicp_space(Cicp cicp) {
     const Gamut *gamut = find_gamut(cicp);
     const Transfer *transfer = find_transfer(cicp);

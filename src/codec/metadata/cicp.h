@@ -11,6 +11,8 @@ typedef struct {
 
 /* Whether cicp_space understands both codes. For one that it does not, it takes sRGB's part. */
 bool cicp_is_known(Cicp cicp);
+/* PQ or HLG. */
+bool cicp_is_hdr(Cicp cicp);
 /* That of HDR includes the tone mapping. */
 ColourSpace cicp_space(Cicp cicp);
 

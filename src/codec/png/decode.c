@@ -65,6 +65,7 @@ static Resolution read_resolution(Encoded input) {
 static void note_chunks(Encoded input, ImageHeader *header) {
     const PngColour colour = png_read_colour(input);
     header->has_profile = colour_space_needs_profile(&colour.space, header->channels);
+    header->is_hdr = colour.space.to_light != NULL;
     Encoded exif = {0};
     for (PngChunk chunk = {0}; png_chunk_next(input, &chunk);) {
         if (png_chunk_is(&chunk, "iCCP"))
