@@ -22,6 +22,7 @@ prismctl_SOURCES += src/ctl/item.c src/ctl/item.h
 prismctl_SOURCES += src/ctl/job_list.c
 prismctl_SOURCES += src/ctl/json_report.c src/ctl/json_report.h
 prismctl_SOURCES += src/ctl/list_line.c src/ctl/list_line.h
+prismctl_SOURCES += src/ctl/losses.c src/ctl/losses.h
 prismctl_SOURCES += src/ctl/name_clashes.c
 prismctl_SOURCES += src/ctl/output_folder.c src/ctl/output_folder.h
 prismctl_SOURCES += src/ctl/publish.c src/ctl/publish.h

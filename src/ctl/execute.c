@@ -92,6 +92,8 @@ bool run_conclude(Run *run, bool shows_totals, GError **error) {
     report_idle_flags(run);
     if (shows_totals)
         report_totals(run);
+    else
+        report_losses(run);
     g_autoptr(GError) cause = NULL;
     run_abandon(run);
     if (!json_report_close(run->report, run->flags, &cause))

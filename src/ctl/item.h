@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ctl/folder.h"
+#include "format/dropped.h"
 #include "format/kinds.h"
 
 #include <jansson.h>
@@ -23,6 +24,7 @@ typedef struct {
     RecordEntry *entry;  /* from an earlier run; may be NULL */
     bool has_old_result;
     int failed_members;
+    Dropped dropped;  /* by any of its new results */
     bool must_repeat; /* a member failed for a reason that may pass */
 
     char *job;        /* for the queue: the JSON to submit, until the server has it */

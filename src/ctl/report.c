@@ -1,6 +1,7 @@
 #include "ctl/report.h"
 
 #include "ctl/errors.h"
+#include "ctl/losses.h"
 #include "ctl/selection.h"
 #include "ctl/submission.h"
 
@@ -114,6 +115,9 @@ void report_totals(const Run *run) {
     append_count(line, run->removed, "outdated results removed");
     append_count(line, counts[STATUS_LEFT_OUT], "left out");
     append_count(line, counts[STATUS_ORPHANED], "inputs gone whose results remain");
+    g_autofree char *losses = losses_describe(run);
+    if (losses)
+        g_string_append_printf(line, ", %s", losses);
     if (run_is_stopped(run) && run_successes(run) > 0)
         g_string_append(line, "; the same command does the rest");
     else if (counts[STATUS_LEFT_OUT] + counts[STATUS_ORPHANED] > 0 && !run->flags->report &&
@@ -121,6 +125,12 @@ void report_totals(const Run *run) {
         g_string_append(line, run->template ? "; --dry-run or --report lists them"
                                             : "; --report lists them");
     print_error(line->str);
+}
+
+void report_losses(const Run *run) {
+    g_autofree char *losses = losses_describe(run);
+    if (losses && !run->flags->quiet)
+        print_error(losses);
 }
 
 bool report_check_found(const Run *run, const char *input, GError **error) {

@@ -1,5 +1,6 @@
 /* What the end of a request means: a result, a failed item, another try, or the run's end. */
 #include "ctl/errors.h"
+#include "ctl/losses.h"
 #include "ctl/submission.h"
 #include "ctl/transfer.h"
 
@@ -83,6 +84,7 @@ static void note_members(Run *run, Item *shard, const json_t *manifest) {
     json_t *member;
     json_array_foreach(json_object_get(manifest, "items"), index, member) {
         run->members += was_processed(member);
+        losses_count_outputs(run, shard, json_object_get(member, "outputs"));
         if (status_of(member) == 200)
             continue;
         const char *name = "", *reason = "it failed";
@@ -139,6 +141,7 @@ static bool save_image(Transfer *transfer, GError **error) {
         !(transfer->temp.name ? results_finish(run, transfer->item, &transfer->temp, error)
                               : results_save(run, transfer->item, type, transfer->reply, error)))
         return false;
+    losses_count(run, transfer->item, transfer->dropped);
     run->has_image_result = true;
     transfer_unload(transfer, is_finished ? STATUS_SKIPPED : STATUS_DONE, NULL);
     return true;

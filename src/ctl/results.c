@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/multipart.h"
 #include "ctl/errors.h"
+#include "ctl/losses.h"
 #include "ctl/publish.h"
 #include "ctl/resolved.h"
 #include "format/format.h"
@@ -12,6 +13,15 @@
 #include <unistd.h>
 
 #define SHARD_SUFFIX ".tar"
+
+/* A GIF stays one only if it is animated, and an animated AVIF or JPEG XL becomes WebP. */
+static void add_likely_suffixes(const json_t *resolved, Format input, GPtrArray *suffixes) {
+    resolved_add_suffixes(resolved, FORMATS[format_written_as(input)].name, suffixes);
+    if (input == FORMAT_GIF)
+        resolved_add_suffixes(resolved, FORMATS[FORMAT_GIF].name, suffixes);
+    else if (input == FORMAT_AVIF || input == FORMAT_JXL)
+        resolved_add_suffixes(resolved, FORMATS[FORMAT_WEBP].name, suffixes);
+}
 
 GPtrArray *results_guess_names(const json_t *resolved, const Item *item) {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -23,7 +33,7 @@ GPtrArray *results_guess_names(const json_t *resolved, const Item *item) {
     if (item->is_shard) {
         g_ptr_array_add(suffixes, g_strdup(SHARD_SUFFIX));
     } else if (item->kind && item->kind->format) {
-        resolved_add_suffixes(resolved, item->kind->format, suffixes);
+        add_likely_suffixes(resolved, format_by_name(item->kind->format), suffixes);
     } else {
         resolved_add_suffixes(resolved, "jpeg", suffixes);
         resolved_add_suffixes(resolved, "png", suffixes);
@@ -110,13 +120,21 @@ bool results_save(Run *run, Item *item, const char *type, const GString *reply, 
     } else if (!form.next) {
         return fail(error, ERROR_BAD_REQUEST, "the reply holds no rendition");
     }
+    g_autoptr(GArray) losses = g_array_new(false, false, sizeof(Dropped));
     while (form.next) {
+        const char *headers = form.next;
         Part part;
         if (!multipart_read(&form, &part, error) ||
             !save_part(run, item, part.name, part.data, part.size, temps, error))
             return false;
+        const Dropped dropped = losses_in_headers(headers, (size_t)(part.data - headers));
+        g_array_append_val(losses, dropped);
     }
-    return publish_temps(run, item, (TempFile *)(void *)temps->data, temps->len, error);
+    if (!publish_temps(run, item, (TempFile *)(void *)temps->data, temps->len, error))
+        return false;
+    for (guint index = 0; index < losses->len; index++)
+        losses_count(run, item, g_array_index(losses, Dropped, index));
+    return true;
 }
 
 static bool copy_bytes(const Run *run, int input, TempFile *temp, GError **error) {

@@ -4,8 +4,8 @@
 #include "ctl/run.h"
 #include "ctl/temp_file.h"
 
-/* The names in its folder that an item's results are likely to get. The image's own bytes may yet
- * choose another format. */
+/* The names in its folder that an item's results are likely to get. Where that depends on whether
+ * it is animated, both are listed. The image's own bytes may yet choose another format. */
 GPtrArray *results_guess_names(const json_t *resolved, const Item *item);
 
 /* Starts the temporary file with a reply's first bytes, if they are of an image for a tree. The

@@ -45,6 +45,7 @@ typedef struct {
     atomic_bool has_image_result; /* so the pipeline and --source can work */
     atomic_long counts[STATUS_COUNT];
     atomic_long found, removed, members, failed_members, shards_found;
+    atomic_long lacking_results, losses[DROPPED_KINDS]; /* see ctl/losses.h */
     _Atomic int64_t answered_at; /* when the server last did anything but turn us away */
 } Run;
 

@@ -78,8 +78,8 @@ static bool choose_format(Single *single, const char *name, bool is_shard, bool 
     single->format = format;
     return (format && !is_tar) ||
            fail(error, ERROR_BAD_SETTING,
-                "%s: end the name with .jpg, .png, .webp, .avif, .jxl, .tiff or .npy, or give "
-                "--format",
+                "%s: end the name with .jpg, .png, .webp, .gif, .avif, .jxl, .tiff or .npy, or "
+                "give --format",
                 name);
 }
 

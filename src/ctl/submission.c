@@ -1,6 +1,7 @@
 #include "ctl/submission.h"
 
 #include "ctl/destinations.h"
+#include "ctl/losses.h"
 #include "ctl/resolved.h"
 #include "ctl/results.h"
 
@@ -180,6 +181,7 @@ bool submission_read_reply(Run *run, Item *item, const GString *reply, bool *is_
     json_array_foreach(json_object_get(answer, "outputs"), index, output) {
         item_append_detail(item, "results", json_incref(json_object_get(output, "destination")));
     }
+    losses_count_outputs(run, item, json_object_get(answer, "outputs"));
     *is_pending = item->job_id && strcmp(state, "done") != 0;
     return true;
 }

@@ -1,5 +1,7 @@
 #include "ctl/transfer.h"
 
+#include "ctl/losses.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -89,7 +91,9 @@ static size_t receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *
 
 static size_t read_header(char *line, size_t one G_GNUC_UNUSED, size_t size, void *data) {
     static const char NAME[] = "ETag:";
-    Item *item = ((Transfer *)data)->item;
+    Transfer *transfer = data;
+    Item *item = transfer->item;
+    transfer->dropped |= losses_in_headers(line, size);
     if ((item->url || item->folder->source) && size > strlen(NAME) &&
         g_ascii_strncasecmp(line, NAME, strlen(NAME)) == 0) {
         g_free(item->etag);
@@ -111,6 +115,10 @@ Transfer *transfer_new(Run *run) {
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, (long)BUFFER_BYTES);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
+    if (!run->submission) {
+        curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, read_header);
+        curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
+    }
     return transfer;
 }
 
@@ -150,10 +158,6 @@ static void set_request(Transfer *transfer, const Endpoint *endpoint, const char
     curl_easy_setopt(transfer->handle, CURLOPT_URL, url ? url : endpoint->url);
     const bool only_reads = item->url || item->job_id;
     curl_easy_setopt(transfer->handle, only_reads ? CURLOPT_HTTPGET : CURLOPT_POST, 1L);
-    if (url && !transfer->run->submission) {
-        curl_easy_setopt(transfer->handle, CURLOPT_HEADERFUNCTION, read_header);
-        curl_easy_setopt(transfer->handle, CURLOPT_HEADERDATA, transfer);
-    }
     if (item->etag)
         transfer->condition = (struct curl_slist){g_strconcat("If-None-Match: ", item->etag, NULL),
                                                   endpoint->headers};
@@ -205,6 +209,7 @@ bool transfer_load(Transfer *transfer, Item *item, GError **error) {
 
 void transfer_rewind(Transfer *transfer) {
     transfer->sent = 0;
+    transfer->dropped = 0;
     transfer->has_streamed = false;
     if (transfer->reply->allocated_len > MOST_KEPT_BYTES) {
         g_string_free(transfer->reply, true);

@@ -17,6 +17,7 @@ typedef struct {
     struct curl_slist condition; /* for a URL: If-None-Match, and then the endpoint's headers */
     TempFile temp;
     ShardReader reader;
+    Dropped dropped;   /* as the reply's own headers say */
     bool has_streamed; /* some of a shard's result is written */
     GError *error;     /* of reading or writing a file */
 

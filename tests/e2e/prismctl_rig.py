@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from PIL import Image
 
 import png_file
 from harness import PATIENCE_SECONDS, PROGRAM, assert_no_sanitizer_report, environment
@@ -44,6 +45,13 @@ def prismctl(server, *words, status=0, given=None, **options):
 
 def picture(seed):
     return png_file.write(noise(12, 8, seed=seed))
+
+
+def animated_gif(count=3):
+    first, *rest = (Image.fromarray(noise(16, 12, seed=seed)) for seed in range(count))
+    file = io.BytesIO()
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=50)
+    return file.getvalue()
 
 
 def fill(root, files):

@@ -175,7 +175,9 @@ def test_https_needs_a_trusted_certificate():
 @pytest.mark.parametrize("line, offers", [
     ("", "process info ops status"),
     ("process a b --qu", "--quality --quiet"),
-    ("process --format ", "jpeg png webp avif tiff npy"),
+    ("process --format ", "jpeg png webp gif avif tiff npy"),
+    ("process --depth ", "1 8 16"),
+    ("process a b --pa", "--page --palette --partial"),
     ("process --dtype f", "float16 float32"),
     ("process --op bl", "blur"),
     ("process ", ""),
