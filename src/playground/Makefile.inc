@@ -2,7 +2,7 @@
 # so an import takes one line, top-level names are unique, and main.js comes last.
 playground_scripts = $(addprefix src/playground/, \
 	dom.js daemon.js query.js kernel.js fields.js steps.js samples.js source.js preview.js \
-	compare.js timing.js curl.js main.js)
+	compare.js dropped.js timing.js curl.js main.js)
 playground_styles = $(addprefix src/playground/,base.css editor.css result.css)
 playground_strings = $(addprefix src/playground/,page.inc script.inc style.inc)
 

@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 
 /**
  * @typedef {"before" | "after"} Side
- * @typedef {{name: string, width: number, height: number, bytes: number}} Facts
+ * @typedef {{name: string, width: number, height: number, frames: number, bytes: number}} Facts
  */
 
 const CAPTIONS = { before: "input-facts", after: "result-facts" };
@@ -30,13 +30,14 @@ export function clearSide(side) {
  * @param {Preview} preview
  * @param {Facts} facts
  */
-export function showSide(side, { picture, converted }, { name, width, height, bytes }) {
+export function showSide(side, { picture, converted }, { name, width, height, frames, bytes }) {
   const image = byId(side, "img");
   URL.revokeObjectURL(image.src);
   image.src = URL.createObjectURL(picture);
   const shape = Math.min(Math.max(width / height, 0.6), 2.4);
   if (side === "before") byId("compare").style.setProperty("--shape", `${shape}`);
   const facts = [name, `${width}×${height}`, formatBytes(bytes)];
+  if (frames > 1) facts.splice(2, 0, `${frames}\u00a0frames`);
   if (converted) facts.push("shown as PNG");
   byId(CAPTIONS[side]).textContent = facts.join(" · ");
 }

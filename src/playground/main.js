@@ -3,20 +3,21 @@ import { clearSide, setUpComparison, showSide } from "./compare.js";
 import { copyCurl, showCurl } from "./curl.js";
 import { Refusal, ask, hasToken, useToken } from "./daemon.js";
 import { byId, offerDownload } from "./dom.js";
-import { previewInput, previewResult } from "./preview.js";
+import { showDropped } from "./dropped.js";
+import { previewInput, previewResult, readingKeys } from "./preview.js";
 import { processTarget } from "./query.js";
 import { watchSources } from "./source.js";
 import { Editor } from "./steps.js";
 import { showTiming } from "./timing.js";
 /** @import { Catalogue, Info, Status } from "./daemon.js" */
-/** @import { Pipeline } from "./query.js" */
+/** @import { Pipeline, Values } from "./query.js" */
 
 /** Typing and dragging pause for this long before a request goes out. */
 const SETTLE_MILLISECONDS = 120;
 
 /** @type {Editor} */
 let editor;
-/** @type {{file: File, shownPage?: string}} */
+/** @type {{file: File, shownWith?: string}} */
 let input;
 /** Stands in for the default format until the reply names it. */
 let latestFormat = "jpeg";
@@ -39,17 +40,17 @@ function resultName(format) {
 }
 
 /**
- * @param {string} page
+ * @param {Values} reading
  * @param {AbortSignal} signal
  */
-async function showInput(page, signal) {
+async function showInput(reading, signal) {
   const { file } = input;
   /** @type {Info} */
   const info = await (await ask("v1/info", file, signal)).json();
-  const preview = await previewInput(file, info, page, signal);
+  const preview = await previewInput(file, info, reading, signal);
   signal.throwIfAborted();
   showSide("before", preview, { ...info, name: file.name, bytes: file.size });
-  input.shownPage = page;
+  input.shownWith = JSON.stringify(reading);
 }
 
 /**
@@ -67,10 +68,12 @@ async function showResult(pipeline, signal) {
   signal.throwIfAborted();
 
   const format = result.type.match(/^image\/(\w+)/)?.[1] ?? pipeline.output.format;
-  const [width, height] = ["Width", "Height"].map((side) =>
-    Number(reply.headers.get(`Image-${side}`)),
+  const [width, height, frames] = ["Width", "Height", "Frames"].map((fact) =>
+    Number(reply.headers.get(`Image-${fact}`)),
   );
-  showSide("after", preview, { name: format.toUpperCase(), width, height, bytes: result.size });
+  const name = format.toUpperCase();
+  showSide("after", preview, { name, width, height, frames, bytes: result.size });
+  showDropped(reply.headers.get("Image-Dropped"));
   latestFormat = format;
   showTiming(reply.headers.get("Server-Timing") ?? "", roundTrip);
   showCurl(target, file.name, resultName(format));
@@ -81,11 +84,12 @@ async function showResult(pipeline, signal) {
 async function run(signal) {
   if (signal.aborted) return;
   const { pipeline } = editor;
-  const { page, format } = pipeline.output;
+  const { format } = pipeline.output;
+  const reading = readingKeys(pipeline.output);
   showCurl(processTarget(pipeline), input.file.name, resultName(format || latestFormat));
   let succeeded = false;
   try {
-    if (input.shownPage !== page) await showInput(page, signal);
+    if (input.shownWith !== JSON.stringify(reading)) await showInput(reading, signal);
     await showResult(pipeline, signal);
     succeeded = true;
     byId("problem").hidden = true;
@@ -110,6 +114,7 @@ function takeImage(file) {
   input = { file };
   clearSide("before");
   clearSide("after");
+  showDropped(null);
   offerDownload(byId("save-input", "a"), file, file.name);
   byId("save-input").textContent = file.name;
   runSoon();

@@ -2,7 +2,7 @@
 import { ask } from "./daemon.js";
 import { processTarget } from "./query.js";
 /** @import { Info } from "./daemon.js" */
-/** @import { Pipeline } from "./query.js" */
+/** @import { Pipeline, Values } from "./query.js" */
 
 /** @typedef {{picture: Blob, converted: boolean}} Preview */
 
@@ -17,28 +17,40 @@ async function browserReads(image) {
 }
 
 /**
+ * The output keys that choose what is read of the input.
+ * @param {Values} output
+ * @returns {Values}
+ */
+export function readingKeys({ page, channel, partial }) {
+  return { page, channel, partial };
+}
+
+/**
+ * It shows one frame, since a PNG cannot hold pages.
  * @param {Blob} image
  * @param {Pipeline} pipeline
  * @param {AbortSignal} signal
  * @returns {Promise<Preview>}
  */
 async function previewAsPng(image, { steps, output }, signal) {
-  const target = processTarget({ steps, output: { ...output, format: "png" } });
+  const page = output.page || "0";
+  const target = processTarget({ steps, output: { ...output, page, format: "png" } });
   return { picture: await (await ask(target, image, signal)).blob(), converted: true };
 }
 
 /**
  * @param {Blob} image
  * @param {Info} info
- * @param {string} page
+ * @param {Values} reading
  * @param {AbortSignal} signal
  * @returns {Promise<Preview>}
  */
-export async function previewInput(image, info, page, signal) {
-  // Browsers would play an animation, and only in JPEG do all of them turn an image upright.
-  const isPlain = info.frames === 1 && (info.orientation === 1 || info.format === "jpeg");
+export async function previewInput(image, info, reading, signal) {
+  // Browsers cannot show one chosen frame, and only in JPEG do all of them turn an image upright.
+  const isWhole = info.frames === 1 || !reading.page;
+  const isPlain = isWhole && (info.orientation === 1 || info.format === "jpeg");
   if (isPlain && (await browserReads(image))) return { picture: image, converted: false };
-  return previewAsPng(image, { steps: [], output: { page: page || "0" } }, signal);
+  return previewAsPng(image, { steps: [], output: reading }, signal);
 }
 
 /**
@@ -51,10 +63,10 @@ export async function previewInput(image, info, page, signal) {
 export async function previewResult(result, input, { steps, output }, signal) {
   if (output.format === "npy") {
     // The daemon does not read tensors, so it runs the steps again.
-    const { page, channels, background, colorspace } = output;
+    const { channels, background, colorspace } = output;
     return previewAsPng(
       input,
-      { steps, output: { page, channels, background, colorspace } },
+      { steps, output: { ...readingKeys(output), channels, background, colorspace } },
       signal,
     );
   }

@@ -122,6 +122,56 @@ def test_the_slider_compares_formats_that_the_browser_cannot_read(page):
     assert colours_at_the_sides(page) == [RED, RED]
 
 
+def slides(format, **options):
+    first, *rest = (Image.new("RGB", (80, 50), colour) for colour in (RED, CYAN))
+    return encode(first, format, save_all=True, append_images=rest, **options)
+
+
+@pytest.mark.once
+def test_an_animation_plays_and_a_notice_says_when_it_is_dropped(page):
+    page.choose("slides.gif", slides("GIF", duration=170, loop=0))
+    assert page.text("#input-facts").startswith("slides.gif · 80×50 · 2\xa0frames")
+    assert page.text("#result-facts").startswith("GIF · 80×50 · 2\xa0frames")
+    assert page.text("#dropped") == ""
+    for colour in (RED, CYAN):
+        wait_for(lambda: colours_at_the_sides(page)[1] == colour)
+    assert page.save("#download").name == "slides-out.gif"
+
+    page.select("[name=format]", "jpeg")
+    page.settle()
+    assert page.text("#dropped").startswith("Dropped frames.")
+    assert "frames" not in page.text("#result-facts")
+
+    page.activate("#output summary")
+    page.select("[name=format]", "png")
+    page.select("[name=palette]", "true")
+    page.type("[name=colors]", "4")
+    page.type("[name=page]", "1")
+    assert colours_at_the_sides(page) == [CYAN, CYAN]
+    assert page.text("#dropped") == ""
+    assert Image.open(page.save("#download")).mode == "P"
+
+
+@pytest.mark.once
+def test_pages_are_counted_and_the_first_is_shown(page):
+    page.choose("pages.tif", slides("TIFF"))
+    for format in ("TIFF", "npy"):
+        page.select("[name=format]", format.lower())
+        assert colours_at_the_sides(page) == [RED, RED]
+        assert re.search("2\xa0frames .* shown as PNG", page.text("#result-facts"))
+
+
+@pytest.mark.once
+def test_a_cut_off_file_is_shown_with_partial(page):
+    whole = encode(Image.effect_noise((64, 400), 60))
+    page.choose("cut.png", whole[:len(whole) // 2])
+    assert "(422)" in page.text("#problem")
+    page.select("[name=partial]", "true")
+    page.settle()
+    assert page.text("#problem") == ""
+    assert page.text("#result-facts").startswith("PNG · 64×400")
+
+
 @pytest.mark.once
 def test_every_operation_starts_valid_and_fits_a_phone(page, daemon):
     page.emulate(320, 640, "dark")
