@@ -100,7 +100,8 @@ static void add_output_keys(json_t *schemas, json_t *parameters, const json_t *p
                                       "description", explanation, "schema", json_copy(schema)));
         json_object_set(schema, "description", explanation);
         json_object_set(properties_of(schemas, "Pipeline"), key->name, schema);
-        if (index != OUTPUT_PAGE && index != OUTPUT_PARTIAL && index != OUTPUT_COLORSPACE)
+        if (index != OUTPUT_PAGE && index != OUTPUT_CHANNEL && index != OUTPUT_PARTIAL &&
+            index != OUTPUT_COLORSPACE)
             json_object_set(properties_of(schemas, "Rendition"), key->name, schema);
     }
 }

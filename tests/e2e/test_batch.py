@@ -49,10 +49,10 @@ def test_the_manifest_describes_every_item(daemon):
     assert result.items[:2] == [
         {"name": "a.jpg", "status": 200, "code": None, "error": None, "outputs": [
             {"rendition": None, "name": "a.png", "format": "png", "width": 32, "height": 24,
-             "bytes": len(result.files["a.png"])}]},
+             "frames": 1, "dropped": [], "bytes": len(result.files["a.png"])}]},
         {"name": "a.txt", "status": 200, "code": None, "error": None, "outputs": [
             {"rendition": None, "name": "a.txt", "format": None, "width": None, "height": None,
-             "bytes": 5}]}]
+             "frames": None, "dropped": [], "bytes": 5}]}]
     assert [(item["status"], item["code"]) for item in result.items[2:]] == [
         (415, "unknown_format"), (400, "empty_body")]
     after = scrape(daemon)

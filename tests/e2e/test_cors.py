@@ -59,6 +59,7 @@ def test_page_can_read_results_and_errors(shop, query, token, status, vary):
     exposed = reply.headers["Access-Control-Expose-Headers"].split(", ")
     ours = {name for name in reply.headers if not name.startswith(("Content-", "Access-"))}
     assert ours - {"Date", "Vary", "Connection"} <= set(exposed)
+    assert "Image-Dropped" in exposed
 
 
 def test_origins_reload(site):

@@ -195,7 +195,8 @@ def test_gain_maps_in_heic(daemon):
         return heic_grid(heic("", noise(64, 64)), 1, 1, (64, 64), properties, **others)
     assert is_hdr(daemon, grid(items=[(b"tmap", bytes(8))],
                                references=[reference(b"dimg", 1001, 1, 2)]))
-    assert is_hdr(daemon, grid(box(b"auxC", bytes(4), b"urn:com:apple:photo:2020:aux:hdrgainmap\0")))
+    apple = box(b"auxC", bytes(4), b"urn:com:apple:photo:2020:aux:hdrgainmap\0")
+    assert is_hdr(daemon, grid(apple))
     assert not is_hdr(daemon, grid())
 
 

@@ -79,7 +79,8 @@ def test_a_job_gives_the_bytes_of_a_request(rig, pipeline):
     assert outcome_of(rig.daemon, job_id) == {
         "id": job_id, "state": "done", "attempt": 1,
         "outputs": [{"rendition": None, "destination": "local:///x/y z/é.png", "format": "png",
-                     "width": 24, "height": 16, "bytes": len(expected)}]}
+                     "width": 24, "height": 16, "frames": 1, "dropped": [],
+                     "bytes": len(expected)}]}
     assert {path.name: path.read_bytes() for path in (rig.root / "x/y z").iterdir()} == {
         "é.png": expected}
     wait_for(lambda: rig.client.queued() == 0)

@@ -268,7 +268,7 @@ def test_each_output_key_takes_what_its_schema_takes(guarded, description):
         names = [name, *(f"{each}.{name}" for each in key["formats"])]
         assert all(components["parameters"][each]["schema"] == schema for each in names)
         for name, value in itertools.product(names, [*probes(schema), usual]):
-            pipeline = {name: value} | ({} if name == "format" else {"format": "npy"})
+            pipeline = {name: value} | ({} if name in ("format", "depth") else {"format": "npy"})
             pipeline = pipeline | {"dtype": "float32"} if name in ("mean", "std") else pipeline
             for whole in (pipeline, {"renditions": {"only": pipeline}}):
                 fits = not description.faults("Pipeline", whole)

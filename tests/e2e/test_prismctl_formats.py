@@ -77,7 +77,8 @@ def test_a_gif_that_starts_or_stops_moving_replaces_its_result(daemon):
         assert formats() == result
 
 
-@pytest.mark.parametrize("file, name", [(STILL, "a.png"), (MOVING, "a.gif")], ids=["still", "moving"])
+@pytest.mark.parametrize("file, name", [(STILL, "a.png"), (MOVING, "a.gif")],
+                         ids=["still", "moving"])
 def test_neither_name_replaces_another_file(daemon, file, name):
     fill(IN, {"a.gif": file})
     others = fill(OUT, {name: b"somebody's"})

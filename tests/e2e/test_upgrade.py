@@ -9,6 +9,7 @@ import png_file
 from broker import Broker, finish, outcome_of, state_of, wait_until_connected
 from images import noise
 from origin import Origin
+from test_openapi import Description
 
 HERE = Path(__file__).parent
 IMAGE = png_file.write(noise(24, 16))
@@ -32,6 +33,9 @@ def test_settings_streams_jobs_and_outcomes_of_version_1_open(site, tmp_path):
         with site.daemon("--nats", broker.url, "--s3-endpoint", s3.url) as daemon:
             wait_until_connected(daemon)
             assert {each: state_of(daemon, each) for each in stored["states"]} == stored["states"]
+            description = Description(daemon.request("GET", "/openapi.json").json())
+            for state in stored["states"].values():
+                assert description.faults("JobState", state) == []
             assert outcome_of(daemon, "waiting")["state"] == "done"
             assert (site.folder / "results/waiting.png").read_bytes() == daemon.process(
                 IMAGE, "op=invert").content()
