@@ -40,7 +40,8 @@ static const char *const LAYOUT_NAMES[] = {[LAYOUT_HWC] = "hwc", [LAYOUT_CHW] = 
 /* The keys for one format are copies of the plain ones, made at start. */
 static Argument keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_FORMAT] = {"format", ARGUMENT_KEYWORD, .keywords = format_names, .optional = true,
-                       .summary = "If left out, the input's; JPEG or PNG if that is only read"},
+                       .summary =
+                           "If left out, the input's, or for a few formats another that suits it"},
     [OUTPUT_QUALITY] = {"quality", ARGUMENT_INTEGER, 1, 100, .optional = true,
                         .summary =
                             "Of the lossy formats; if left out, as good as JPEG at " G_STRINGIFY(

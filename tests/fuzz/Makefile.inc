@@ -3,8 +3,9 @@
 # and may print a dictionary. `make fuzz-NAME` runs one target.
 FUZZ_CC = clang
 FUZZ_SECONDS = 20
-fuzz_names = archive containers credits form imgproxy job jpeg_decode list_line origin_error \
-	pipeline png_and_metadata png_decode record_line request_text settings svg_scripts video
+fuzz_names = archive containers credits form frames imgproxy job jpeg_decode list_line \
+	origin_error pipeline png_and_metadata png_decode record_line request_text settings \
+	svg_scripts video
 fuzz_flags = -std=gnu17 -gline-tables-only -fno-sanitize-recover=all \
 	-fsanitize=fuzzer,address,undefined,float-cast-overflow $(fuzz_tuning)
 fuzzed_codecs = $(filter %.c,$(decoder_model_sources)) \
@@ -40,6 +41,8 @@ EXTRA_PROGRAMS += tests/fuzz/credits_seeds tests/fuzz/svg_scripts_seeds
 EXTRA_PROGRAMS += tests/fuzz/png_decode_seeds tests/fuzz/video_seeds
 tests_fuzz_png_decode_seeds_SOURCES = tests/fuzz/png_decode_seeds.c tests/support/png_samples.c
 tests_fuzz_png_decode_seeds_LDADD = $(LDADD) -lz
+EXTRA_PROGRAMS += tests/fuzz/frames_seeds
+tests_fuzz_frames_seeds_SOURCES = tests/fuzz/frames_seeds.c tests/support/sample_animation.c
 EXTRA_DIST += $(addsuffix .c,$(fuzzers)) tests/fuzz/text.h
 EXTRA_DIST += tests/fuzz/pipeline_forms.h tests/fuzz/pipeline_plans.h
 CLEANFILES += $(fuzzers) $(fuzzed_objects)

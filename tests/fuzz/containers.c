@@ -1,4 +1,4 @@
-/* A libFuzzer target for the project's own reading of GIF, WebP, TIFF, BMP and ICO, of SVG's root,
+/* A libFuzzer target for the project's own reading of WebP, TIFF, BMP and ICO, of SVG's root,
  * and of the boxes of AVIF and HEIC. It calls them directly, as their programs in the sandbox do.
  */
 #include "codec/heic/gain_map.h"
@@ -29,6 +29,7 @@ static int32_t read_page(const Library *library, Encoded file, int32_t page) {
 
 /* Not through libheif or libavif, whose crashes are the sandbox's business. */
 static void read_boxes(Encoded file) {
+    boxes_count_plays(file);
     if (!boxes_check_item_count(file, "file", NULL))
         return;
 #if HAVE_HEIC

@@ -2,10 +2,6 @@
  * from. */
 #include "codec/codec.h"
 
-/* A canvas of 3x2 with two colours, and on it twice a transparent frame of one pixel. */
-#define GIF_FRAME "!\xf9\4\x09\0\0\1\0,\1\0\1\0\1\0\1\0\0\2\2\x44\1\0"
-static const char GIF[] = "GIF89a\3\0\2\0\x80\0\0\x10\x20\x30\xff\xff\xff" GIF_FRAME GIF_FRAME ";";
-
 static void save(const char *kind, int index, const void *data, size_t size) {
     g_autofree char *name = g_strdup_printf("seed-%d.%s", index, kind);
     if (!g_file_set_contents(name, data, (gssize)size, NULL))
@@ -43,7 +39,6 @@ int main(void) {
     save("ico", 0, ICO, sizeof ICO - 1);
     save("heic", 0, HEIC, sizeof HEIC - 1);
     static const Format formats[] = {FORMAT_WEBP, FORMAT_TIFF, FORMAT_AVIF};
-    save("gif", 0, GIF, sizeof GIF - 1);
     g_autoptr(GBytes) xmp = g_bytes_new_static("<x/>", 4);
     for (int index = 0; index < 24; index++) {
         if (!format_can_write(formats[index % 3]))

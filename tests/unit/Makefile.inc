@@ -9,7 +9,8 @@ tests_unit_test_backends_SOURCES = tests/unit/test_backends.c $(family_sources)
 check_PROGRAMS += tests/unit/test_codec
 check_PROGRAMS += tests/unit/test_metadata
 check_PROGRAMS += tests/unit/test_engine tests/unit/test_memory tests/unit/test_cost_model tests/unit/test_diagnosis
-tests_unit_test_engine_SOURCES = tests/unit/test_engine.c $(fake_gpu_sources)
+tests_unit_test_engine_SOURCES = tests/unit/test_engine.c $(fake_gpu_sources) \
+	tests/support/sample_animation.c tests/support/sample_animation.h
 check_PROGRAMS += tests/unit/test_resample
 tests_unit_test_resample_SOURCES = tests/unit/test_resample.c tests/support/resample_whole.h
 check_PROGRAMS += tests/unit/test_jpeg_encode
@@ -37,6 +38,9 @@ check_PROGRAMS += tests/unit/test_map
 tests_unit_test_map_SOURCES = tests/unit/test_map.c $(family_sources)
 check_PROGRAMS += tests/unit/test_geometry
 tests_unit_test_geometry_SOURCES = tests/unit/test_geometry.c $(family_sources)
+check_PROGRAMS += tests/unit/test_palette
+tests_unit_test_palette_SOURCES = tests/unit/test_palette.c $(family_sources)
+
 check_PROGRAMS += tests/unit/test_median
 tests_unit_test_median_SOURCES = tests/unit/test_median.c $(family_sources)
 check_PROGRAMS += tests/unit/test_morphology tests/unit/test_bilateral

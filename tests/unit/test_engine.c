@@ -5,6 +5,7 @@
 #include "engine/sample_run.h"
 #include "pipeline/site.h"
 #include "tests/support/fake_gpu.h"
+#include "tests/support/sample_animation.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -40,7 +41,7 @@ static void start(Fixture *fixture, size_t device_memory, EngineOptions options)
     options.gpus[options.gpu_count++] = &fixture->gpu->backend;
     options.cpu = cpu_backend_new(2);
     options.threads = 2;
-    options.max_pixels = UINT32_MAX;
+    options.max_pixels = options.max_frames = options.max_total_pixels = UINT32_MAX;
     options.host_memory = options.host_memory ? options.host_memory : (size_t)256 * MIB;
     options.max_queue = options.max_queue ? options.max_queue : 100;
     options.timeout_seconds = options.timeout_seconds > 0 ? options.timeout_seconds : 600;
@@ -219,6 +220,96 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
     assert_true(admission_enter(&admission, &claims[0], NULL) &&
                 admission_check_room(&admission, NULL));
     admission_clear(&admission);
+}
+
+static void parts_pass_whatever_waits_for_their_whole(void **state G_GNUC_UNUSED) {
+    Admission admission;
+    admission_init(&admission, 1000, 100, 3, 9, (AdmissionHooks){never_overdue, ignore_decision});
+    const Claim whole = {.host_bytes = 200, .is_slow = true, .is_whole = true};
+    Claim first = whole, second = whole, large = {.host_bytes = 900};
+    Claim part = {.host_bytes = 500, .is_part = true};
+    Claim *const claims[] = {&first, &second, &large, &part};
+    for (size_t index = 0; index < G_N_ELEMENTS(claims); index++)
+        assert_true(admission_enter(&admission, claims[index], NULL));
+    assert_true(first.held && !second.held && !large.held && part.held);
+    assert_int_equal(admission_status(&admission).running, 1);
+    assert_true(admission_grow(&admission, &first, 300) && !admission_grow(&admission, &first, 1));
+    admission_leave(&admission, &part, 0);
+    admission_leave(&admission, &first, 0);
+    assert_true(large.held);
+    admission_leave(&admission, &large, 0);
+    assert_true(second.held);
+    admission_leave(&admission, &second, 0);
+    assert_int_equal(admission.host_used + admission.whole_share.bytes, 0);
+    admission_clear(&admission);
+}
+
+enum { FRAMES = 40 };
+
+static void submit_animation(Fixture *fixture, Request *request, const char *query) {
+    *request = (Request){.file = sample_animation(FORMAT_GIF, FRAMES, SMALL)};
+    request->job = job_new(fixture->engine, pipeline_parse(query, NULL, 0, NULL, NULL),
+                           encoded_part(request->file), NULL);
+    assert_non_null(request->job);
+    job_submit(request->job, mark_done, request);
+}
+
+/* Leaves a window of its frames waiting for the lane. */
+static void block_an_animation(Fixture *fixture, Request *blocker, Request *request) {
+    block_the_lane(fixture, blocker);
+    submit_animation(fixture, request, "op=blur:1");
+    TaskQueue *tasks = &fixture->engine->devices[0]->quick_tasks;
+    for (guint waiting = 0; waiting < 2; g_usleep(500)) {
+        pthread_mutex_lock(&tasks->lock);
+        waiting = tasks->tasks.length;
+        pthread_mutex_unlock(&tasks->lock);
+    }
+}
+
+static void frames_share_launches_and_count_as_one_job(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    Request blocker, request;
+    start(&fixture, 16 * MIB, (EngineOptions){.max_queue = 2});
+    block_an_animation(&fixture, &blocker, &request);
+    assert_int_equal(engine_status(fixture.engine).jobs_running, 2);
+    fixture.gpu->paused = false;
+    assert_int_equal(outcome_of(&request)->results->frames, FRAMES);
+    assert_true(fixture.gpu->largest_batch > 1);
+    assert_int_equal(collect(&blocker), SUCCEEDED);
+    assert_int_equal(collect(&request), SUCCEEDED);
+    assert_int_equal(engine_status(fixture.engine).jobs_succeeded, 2);
+    stop(&fixture);
+}
+
+static void an_animation_outlives_its_gpu(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    Request sound, blocker, request;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    submit_animation(&fixture, &sound, "op=blur:1");
+    assert_null(outcome_of(&sound)->error);
+    fixture.gpu->rounds_started = 0;
+    block_an_animation(&fixture, &blocker, &request);
+    fixture.gpu->dead = true;
+    fixture.gpu->paused = false;
+    assert_null(outcome_of(&request)->error);
+    assert_true(
+        g_bytes_equal(outcome_of(&request)->results->body, outcome_of(&sound)->results->body));
+    collect(&sound);
+    collect(&blocker);
+    collect(&request);
+    stop(&fixture);
+}
+
+static void an_abandoned_animation_gives_back_its_frames(void **state G_GNUC_UNUSED) {
+    Fixture fixture;
+    Request blocker, request;
+    start(&fixture, 16 * MIB, (EngineOptions){0});
+    block_an_animation(&fixture, &blocker, &request);
+    job_abandon(request.job);
+    fixture.gpu->paused = false;
+    assert_int_equal(collect(&request), ERROR_DEADLINE);
+    collect(&blocker);
+    stop(&fixture);
 }
 
 /* Four of the claims fit their share. */
@@ -518,6 +609,10 @@ int main(void) {
         cmocka_unit_test(a_job_too_large_for_the_device_runs_on_the_cpu),
         cmocka_unit_test(jobs_wait_for_memory_while_small_ones_pass),
         cmocka_unit_test(quick_jobs_stay_within_the_pinned_pool),
+        cmocka_unit_test(parts_pass_whatever_waits_for_their_whole),
+        cmocka_unit_test(frames_share_launches_and_count_as_one_job),
+        cmocka_unit_test(an_animation_outlives_its_gpu),
+        cmocka_unit_test(an_abandoned_animation_gives_back_its_frames),
         cmocka_unit_test(serial_jobs_leave_memory_for_quick_ones),
         cmocka_unit_test(serial_passes_share_turns_and_delay_no_quick_job),
         cmocka_unit_test(a_job_in_a_serial_pass_outlives_the_gpu),
