@@ -180,10 +180,13 @@ PORTABLE void cluster_round(const Step *step, int32_t round, Clusters *clusters)
                 clusters->products[product_index(one, other)][thread] = 0;
         }
     }
-    const uint32_t *samples = survey_samples(step), sample_count = samples_in_round(step, round);
+    const uint32_t *samples = survey_samples(step), end = survey_sample_count(step);
+    const uint32_t quota = samples_in_round(step, round) / PALETTE_THREADS;
     EACH_THREAD (thread, PALETTE_THREADS) {
-        for (uint32_t index = thread; index < sample_count; index += PALETTE_THREADS) {
-            if (samples[index] != 0)
+        for (uint32_t index = thread, taken = 0; taken < quota; index += PALETTE_THREADS, taken++) {
+            while (index < end && samples[index] == 0)
+                index += PALETTE_THREADS;
+            if (index < end)
                 add_sample(clusters, count, samples[index]);
         }
     }

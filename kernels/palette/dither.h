@@ -63,7 +63,8 @@ PORTABLE uint32_t dithered_index(const Image *image, const Indexing *indexing,
     UNROLLED
     for (uint32_t channel = 0; channel < COLOUR_CHANNELS; channel++)
         beyond.channels[channel] += 2 * error.channels[channel];
-    const uint32_t second = nearest_find(nearest, count, colour_pack(beyond), is_opaque, true, first);
+    const uint32_t second =
+        nearest_find(nearest, count, colour_pack(beyond), is_opaque, true, first);
     const Colour step = colour_difference(nearest->colours[second], nearest->colours[first]);
     const bool is_due =
         BAYER_LEVELS * colour_product(error, step) > (level + 1) * colour_product(step, step);

@@ -71,5 +71,6 @@ const CudaKernel DITHER = {"dither", reinterpret_cast<const void *>(dither), PAL
 
 } // namespace
 
-const CudaPrimitive CUDA_PALETTE = {describe_palette, nullptr, {&CLEAR, &SURVEY, &ROUND, &CONCLUDE}};
+const CudaPrimitive CUDA_PALETTE = {
+    describe_palette, nullptr, {&CLEAR, &SURVEY, &ROUND, &CONCLUDE}};
 const CudaPrimitive CUDA_DITHER = {describe_dither, nullptr, {&DITHER}};

@@ -102,7 +102,8 @@ static bool add_output(Report *report, const BatchItem *item, const Output *outp
         put_number(line, ", \"height\": ", (uint64_t)image->height);
         put_number(line, ", \"frames\": ", (uint64_t)image->frames);
     } else {
-        g_string_append(line, ", \"format\": null, \"width\": null, \"height\": null, \"frames\": null");
+        g_string_append(line,
+                        ", \"format\": null, \"width\": null, \"height\": null, \"frames\": null");
     }
     g_string_append(line, ", \"dropped\": [");
     g_string_append(line, dropped_list(image->dropped, "\"").text);

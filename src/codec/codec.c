@@ -9,7 +9,8 @@ extern const Codec gif_codec, jxl_codec;
 
 /* A format that is only read, and only in the sandbox, needs no entry. */
 static const Codec *const codecs[FORMAT_COUNT] = {
-    [FORMAT_JPEG] = &jpeg_codec, [FORMAT_PNG] = &png_codec, [FORMAT_GIF] = &gif_codec, [FORMAT_NPY] = &npy_codec,
+    [FORMAT_JPEG] = &jpeg_codec, [FORMAT_PNG] = &png_codec,
+    [FORMAT_GIF] = &gif_codec,   [FORMAT_NPY] = &npy_codec,
 #if HAVE_WEBP
     [FORMAT_WEBP] = &webp_codec,
 #endif

@@ -13,7 +13,8 @@ struct FrameReader {
 FrameReader *frame_reader_new(Encoded file, const ImageHeader *all, ProbeDepth depth,
                               GError **error) {
     g_autofree FrameReader *reader = g_new(FrameReader, 1);
-    *reader = (FrameReader){.playback = {file, *all, .canvas = header_shape(all, 1)}, .depth = depth};
+    *reader =
+        (FrameReader){.playback = {file, *all, .canvas = header_shape(all, 1)}, .depth = depth};
     if (codec_decodes_in_sandbox(all->format))
         reader->isolated = isolated_play(file, all, depth, error);
     else if (!(reader->playback.canvas.data = g_try_malloc(all->largest_frame_bytes)))

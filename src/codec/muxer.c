@@ -42,8 +42,9 @@ bool refuse_still(Format format, GError **error) {
 }
 
 bool refuse_past_4_gib(Format format, GError **error) {
-    return fail(error, ERROR_UNENCODABLE,
-                "the frames come to more than the 4 GiB that a %s holds; ask for a smaller image, or "
-                "take one page at a time",
-                FORMATS[format].title);
+    return fail(
+        error, ERROR_UNENCODABLE,
+        "the frames come to more than the 4 GiB that a %s holds; ask for a smaller image, or "
+        "take one page at a time",
+        FORMATS[format].title);
 }

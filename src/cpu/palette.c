@@ -48,9 +48,10 @@ CPU_PRIMITIVE(cpu_palette, describe_palette, run_palette, "palette clear", "pale
 static void describe_dither(const Step *step, StepWork *work) {
     const float trials = step->indexing.only_exact ? 0 : (float)step->indexing.most_colours;
     const float pixel_work = CYCLES_PER_TRIAL * trials + 4 * CYCLES_PER_PIXEL;
-    *work = (StepWork){.pass_count = 1,
-                       .passes = {{.units = dither_units(&step->source),
-                                   .unit_work = pixel_work * DITHER_TILE_WIDTH * DITHER_TILE_HEIGHT}}};
+    *work =
+        (StepWork){.pass_count = 1,
+                   .passes = {{.units = dither_units(&step->source),
+                               .unit_work = pixel_work * DITHER_TILE_WIDTH * DITHER_TILE_HEIGHT}}};
 }
 
 static void run_dither(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {

@@ -14,7 +14,7 @@ void admission_init(Admission *admission, size_t host_limit, size_t pool_bytes, 
                              .host_limit = host_limit,
                              .pool_bytes = pool_bytes,
                              .max_jobs = max_jobs,
-.max_wholes = max_wholes,
+                             .max_wholes = max_wholes,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
@@ -124,7 +124,9 @@ static void open_gate(Admission *admission, GQueue *gated) {
 }
 
 static GQueue *queue_for(Admission *admission, const Claim *claim) {
-    return claim->is_whole ? &admission->whole_share.gated : is_serial(claim) ? &claim->serial_share->gated : &admission->waiting;
+    return claim->is_whole    ? &admission->whole_share.gated
+           : is_serial(claim) ? &claim->serial_share->gated
+                              : &admission->waiting;
 }
 
 static void enqueue(Admission *admission, Claim *claim, bool goes_first) {

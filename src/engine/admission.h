@@ -9,8 +9,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* What jobs of a kind that stays long have: those with serial passes of one device, or those of many
- * frames of the host. */
+/* What jobs of a kind that stays long have: those with serial passes of one device, or those of
+ * many frames of the host. */
 typedef struct {
     size_t bytes;
     uint32_t jobs;
@@ -26,11 +26,11 @@ typedef struct {
      * half their speed, so they wait or are refused instead. */
     size_t pinned_input_bytes, pinned_result_bytes;
     Share *serial_share; /* one of the admission's, if the job has a serial pass */
-    bool is_slow;              /* the job needs more than one launch budget */
+    bool is_slow;        /* the job needs more than one launch budget */
     /* A job of many frames holds its claim while its parts wait for theirs. Each kind has at most
      * admission_half, and parts go first, so neither can starve. */
     bool is_whole, is_part;
-    uint8_t *device_memory;    /* set while held */
+    uint8_t *device_memory; /* set while held */
     bool has_share, held;
 } Claim;
 
@@ -55,7 +55,7 @@ typedef struct {
      * wait. */
     atomic_size_t pinned_inputs[2];
     size_t pinned_results[2];
-    _Atomic uint32_t jobs;     /* entered and not yet left */
+    _Atomic uint32_t jobs; /* entered and not yet left */
     uint32_t parts_waiting;
     uint32_t large_held;       /* claims that are slow, or take a large share of a limit */
     atomic_size_t reply_bytes; /* count against host_limit, beside host_used */
@@ -73,8 +73,9 @@ static inline size_t admission_half(const Admission *admission) {
 
 /* Fails while the jobs that have entered are too many, or their inputs too large. Takes no lock. */
 bool admission_check_room(const Admission *admission, GError **error);
-/* Refuses when full or closed, unless the claim is a part. Otherwise `decided` follows, perhaps before this returns, and the
- * owner must call admission_leave. The claim fits the limits when nothing else is held. */
+/* Refuses when full or closed, unless the claim is a part. Otherwise `decided` follows, perhaps
+ * before this returns, and the owner must call admission_leave. The claim fits the limits when
+ * nothing else is held. */
 bool admission_enter(Admission *admission, Claim *claim, GError **error);
 /* Adds to a claim that is held and `is_whole`, if there is room at once. */
 bool admission_grow(Admission *admission, Claim *claim, size_t bytes);

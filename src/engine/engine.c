@@ -77,7 +77,8 @@ Engine *engine_new(const EngineOptions *options, GError **error) {
     for (int32_t index = 0; index < CODEC_POOL_COUNT; index++)
         task_queue_init(&engine->codec_pools[index].tasks);
     admission_init(&engine->admission, options->host_memory - body_bytes - pool_bytes, pool_bytes,
-                   options->max_queue, WHOLES_PER_THREAD * (uint32_t)options->threads, JOB_ADMISSION_HOOKS);
+                   options->max_queue, WHOLES_PER_THREAD * (uint32_t)options->threads,
+                   JOB_ADMISSION_HOOKS);
 
     engine->pool = host_pool_new(align_up(MAX(pool_bytes, 1), MIN_POOL_BYTES), error);
     if (!engine->pool || !start_executors(engine, error) || !start_codec_threads(engine, error))

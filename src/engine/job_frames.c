@@ -1,9 +1,10 @@
 /* A job of many frames. Each frame, and each patch of an animated result, is a part: a job of its
  * own, so that the lanes batch them like any others.
  *
- * A pass through the file goes in rounds, on a codec thread. A round joins the patches that the last
- * one started, cuts patches from its frames, and reads the next window of frames. The job then waits
- * for its parts. Each question takes a pass, and so does each quality that max_bytes tries. */
+ * A pass through the file goes in rounds, on a codec thread. A round joins the patches that the
+ * last one started, cuts patches from its frames, and reads the next window of frames. The job then
+ * waits for its parts. Each question takes a pass, and so does each quality that max_bytes tries.
+ */
 #include "codec/frames.h"
 #include "engine/track.h"
 
@@ -134,7 +135,8 @@ static bool start_frame(Job *job, const ImageHeader *header, Metadata *found, GE
         !describe_frame(job, header, found, part->job, error))
         return false;
     Profile *profile = part->job->inputs->metadata.profile;
-    return (!profile || profile->kind != PROFILE_TABLES || profile_convert(profile, &pixels, error)) &&
+    return (!profile || profile->kind != PROFILE_TABLES ||
+            profile_convert(profile, &pixels, error)) &&
            start_part(job, part, error);
 }
 
@@ -217,9 +219,11 @@ static void record_stages(Job *job, const GArray *parts) {
     for (Stage stage = STAGE_FILTER; stage < STAGE_COUNT; stage++) {
         StageTiming slowest = {0, job->outcome.timings[stage].hardware};
         for (guint index = 0; index < parts->len; index++) {
-            const StageTiming timing = g_array_index(parts, Part, index).job->outcome.timings[stage];
+            const StageTiming timing =
+                g_array_index(parts, Part, index).job->outcome.timings[stage];
             slowest.milliseconds = MAX(slowest.milliseconds, timing.milliseconds);
-            slowest.hardware = timing.hardware > slowest.hardware ? timing.hardware : slowest.hardware;
+            slowest.hardware =
+                timing.hardware > slowest.hardware ? timing.hardware : slowest.hardware;
         }
         job_record_stage(job, stage, slowest.milliseconds, slowest.hardware);
     }

@@ -18,15 +18,15 @@ static bool plan_for(Job *job, Executor *executor, GError **error) {
     const Backend *backend = executor->backend;
     const GpuDecoding gpu_decoding = job->engine->options.gpu_decoding;
     PlanOptions options = {.backend = backend,
-                           .decodes_on_cpu =
-                               gpu_decoding == GPU_DECODING_NEVER || job->decodes_on_cpu || job->whole || job_is_whole(job),
+                           .decodes_on_cpu = gpu_decoding == GPU_DECODING_NEVER ||
+                                             job->decodes_on_cpu || job->whole || job_is_whole(job),
                            .cpu_is_idle = has_idle_processor(job->engine),
                            .max_pixels = job->engine->options.max_pixels,
-.max_frames = job->engine->options.max_frames,
-.max_total_pixels = job->engine->options.max_total_pixels,
-.encode = backend->runs_codecs && !job->needs_cpu_encoders,
+                           .max_frames = job->engine->options.max_frames,
+                           .max_total_pixels = job->engine->options.max_total_pixels,
+                           .encode = backend->runs_codecs && !job->needs_cpu_encoders,
                            .answers = job->answers,
-.encoding = job->encoding};
+                           .encoding = job->encoding};
     memcpy(options.hints, job->hints, sizeof options.hints);
     plan_free(job->plan);
     VideoPool *video_pool = options.decodes_on_cpu ? NULL : job_choose_video_pool(job, executor);
@@ -155,7 +155,8 @@ static void choose_codec_pool(Job *job, double milliseconds) {
     while (milliseconds * 1000 > (double)job->codecs->time_limit * LIMIT_SHARE)
         job->codecs++;
     const double frames = job->is_probed && job_is_whole(job) ? job_header(job)->frames : 1;
-    job->codec_load = load_on(job, &job->codecs->backlog, frames * milliseconds, engine->options.threads);
+    job->codec_load =
+        load_on(job, &job->codecs->backlog, frames * milliseconds, engine->options.threads);
 }
 
 void job_demote(Job *job) {
@@ -222,17 +223,19 @@ static void claim_whole(Job *job, Claim *claim) {
     }
     const size_t limit = engine->admission.host_limit;
     /* A later page may be far larger than the first. */
-    const size_t frame_bytes = header->largest_frame_bytes +
-        MAX(job->host_bytes + 2 * canvas_bytes, 3 * header->largest_frame_bytes);
+    const size_t frame_bytes = header->largest_frame_bytes + MAX(job->host_bytes + 2 * canvas_bytes,
+                                                                 3 * header->largest_frame_bytes);
     job->window = (int32_t)CLAMP(limit / window_share / frame_bytes, 1,
                                  MAX(least_window, (size_t)engine->options.threads));
     job->window = MIN(job->window, header->frames);
-    job->result_room = MIN((1 << 20) + results_per_input * job->inputs->file.size, limit / results_share);
+    job->result_room =
+        MIN((1 << 20) + results_per_input * job->inputs->file.size, limit / results_share);
     job->steps_load = (Load){0};
     job->host_bytes = 0;
     *claim = (Claim){.link.data = job,
                      .host_bytes = frame_reader_bytes(job->inputs->file, header) +
-                                   (size_t)job->window * frame_bytes + 3 * canvas_bytes + job->result_room,
+                                   (size_t)job->window * frame_bytes + 3 * canvas_bytes +
+                                   job->result_room,
                      .is_slow = true,
                      .is_whole = true};
 }
@@ -260,7 +263,7 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     *claim = (Claim){.link.data = job,
                      .host_bytes = job->host_bytes + job->kept_bytes + cpu_codec_bytes(job->plan),
                      .is_slow = is_slow || waits_for_video,
-.is_part = job->whole != NULL,
+                     .is_part = job->whole != NULL,
                      .arena = arena,
                      .device_bytes = workspace_bytes(job)};
     if (job->plan->inputs->decoding == DECODING_ON_DEVICE && !is_slow) {

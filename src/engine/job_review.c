@@ -112,7 +112,10 @@ static Next review_results(Job *job) {
         needs_palette |= result->encoding.has_palette;
         lacks_bodies = true;
     }
-    return needs_palette ? NEXT_REPEAT : repeats ? NEXT_ENCODE_AGAIN : lacks_bodies ? NEXT_ENCODE : NEXT_FINISH;
+    return needs_palette  ? NEXT_REPEAT
+           : repeats      ? NEXT_ENCODE_AGAIN
+           : lacks_bodies ? NEXT_ENCODE
+                          : NEXT_FINISH;
 }
 
 static Next review(Job *job, const GError *failure) {
@@ -153,8 +156,9 @@ static void finish(Job *job) {
             stream_bytes = MAX(stream_bytes, (size_t)(file.data + file.size - job->host_memory));
         else
             other_bytes += file.size;
-        job->results[index] = (JobResult){planned->name, body, planned->encoding.format,
-                                          planned->width, planned->height, 1, planned->dropped};
+        job->results[index] =
+            (JobResult){planned->name,   body, planned->encoding.format, planned->width,
+                        planned->height, 1,    planned->dropped};
     }
     if (job->whole) /* which reads the part's memory, and has claimed it */
         stream_bytes = other_bytes = 0;

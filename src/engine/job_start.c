@@ -8,7 +8,8 @@ static bool probe_and_choose(Job *job, Input *input, Metadata *found, GError **e
         (job->choose && !job->choose(job->choice_context, &input->header, &job->pipeline, error)))
         return false;
     return input->header.frames == 1 || !input_is_taken_whole(job->pipeline, format) ||
-           codec_probe(format, input->file, ALL_FRAMES, READ_HEADER_ALONE, &input->header, NULL, error);
+           codec_probe(format, input->file, ALL_FRAMES, READ_HEADER_ALONE, &input->header, NULL,
+                       error);
 }
 
 bool job_probe(Job *job, GError **error) {

@@ -1,7 +1,8 @@
 #include "engine/track.h"
 
 static const Muxer *muxer_of(const Track *track) {
-    return track->first.joining == JOINING_NONE ? NULL : codec_for(track->first.encoding.format)->muxer;
+    return track->first.joining == JOINING_NONE ? NULL
+                                                : codec_for(track->first.encoding.format)->muxer;
 }
 
 static void start(Track *track, const Job *part, const PlanResult *result) {
@@ -51,8 +52,13 @@ bool track_finish(Track *track, JobResult *result, GError **error) {
     if (muxer && muxer->finish && !muxer->finish(&track->muxing, error))
         return false;
     const PlanResult *first = &track->first;
-    *result = (JobResult){first->name, file_buffer_steal(&track->muxing.file), first->encoding.format,
-                          first->width, first->height, track->muxing.frames, first->dropped};
+    *result = (JobResult){first->name,
+                          file_buffer_steal(&track->muxing.file),
+                          first->encoding.format,
+                          first->width,
+                          first->height,
+                          track->muxing.frames,
+                          first->dropped};
     return true;
 }
 

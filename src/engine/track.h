@@ -6,7 +6,7 @@
 
 /* Starts zeroed. */
 typedef struct {
-    PlanResult first; /* as the first frame had it, but its views mean nothing here */
+    PlanResult first;             /* as the first frame had it, but its views mean nothing here */
     EncodeOptions later_encoding; /* without the metadata */
     Differ differ;
     Muxing muxing; /* of a result that holds only the first frame too */

@@ -4,7 +4,13 @@
 #include <jansson.h>
 #include <stdint.h>
 
-enum { DROPPED_FRAMES = 1, DROPPED_ALPHA = 2, DROPPED_DEPTH = 4, DROPPED_HDR = 8, DROPPED_KINDS = 4 };
+enum {
+    DROPPED_FRAMES = 1,
+    DROPPED_ALPHA = 2,
+    DROPPED_DEPTH = 4,
+    DROPPED_HDR = 8,
+    DROPPED_KINDS = 4
+};
 typedef uint32_t Dropped;
 
 /* By the number of the bit. */

@@ -60,7 +60,8 @@ static inline const char *format_extension(Format format) {
 
 /* The format of a result when none is asked for. */
 static inline Format format_written_as(Format input) {
-    return FORMATS[input].is_written && !FORMATS[input].is_indexed ? input : FORMATS[input].written_as;
+    return FORMATS[input].is_written && !FORMATS[input].is_indexed ? input
+                                                                   : FORMATS[input].written_as;
 }
 
 /* These give FORMAT_NONE if there is none. A name may be in any case. */

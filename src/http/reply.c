@@ -6,8 +6,9 @@
 
 #include <string.h>
 
-static const char EXPOSED_HEADERS[] = "X-Request-Id, Image-Width, Image-Height, Image-Frames, "
-"Image-Dropped, Server-Timing, Retry-After, WWW-Authenticate, Allow, ETag";
+static const char EXPOSED_HEADERS[] =
+    "X-Request-Id, Image-Width, Image-Height, Image-Frames, "
+    "Image-Dropped, Server-Timing, Retry-After, WWW-Authenticate, Allow, ETag";
 
 static void add_headers(struct MHD_Response *response, const Header *headers) {
     for (const Header *header = headers; header->name; header++) {

@@ -84,7 +84,8 @@ View graph_add_file(Graph *graph, const uint8_t *data, size_t bytes) {
 }
 
 View graph_add_constant(Graph *graph, Image shape) {
-    shape.data = g_aligned_alloc(1, align_up(image_bytes(&shape), ARENA_ALIGNMENT), ARENA_ALIGNMENT);
+    shape.data =
+        g_aligned_alloc(1, align_up(image_bytes(&shape), ARENA_ALIGNMENT), ARENA_ALIGNMENT);
     graph->constants = g_slist_prepend(graph->constants, shape.data);
     return graph_borrow(graph, shape);
 }

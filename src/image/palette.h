@@ -9,7 +9,8 @@ enum { PALETTE_MAX_COLOURS = 256 };
 typedef struct {
     uint32_t count;
     uint32_t is_exact; /* it has every colour of the image; all that is transparent counts as one */
-    /* Straight RGBA, with red in the lowest byte. Those that a step chose are in ascending order. */
+    /* Straight RGBA, with red in the lowest byte. Those that a step chose are in ascending order.
+     */
     uint32_t colours[PALETTE_MAX_COLOURS];
 } Palette;
 

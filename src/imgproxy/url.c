@@ -125,7 +125,9 @@ static bool read_path(const Dialect *dialect, const char *path, ParsedUrl *url, 
         return false;
     /* So far, only the hints have set options. */
     const Processing *hinted = &url->options.processing;
-    url->key = g_strdup_printf("%s %d %d %d %d %.17g %" PRId64 " %s", dialect->digest, url->offered[0], url->offered[1], url->enforced[0], url->enforced[1], hinted->dpr, hinted->width, signed_part);
+    url->key = g_strdup_printf("%s %d %d %d %d %.17g %" PRId64 " %s", dialect->digest,
+                               url->offered[0], url->offered[1], url->enforced[0], url->enforced[1],
+                               hinted->dpr, hinted->width, signed_part);
     g_auto(GStrv) segments = g_strsplit(signed_part + 1, "/", -1);
     char **rest = read_options(dialect, segments, &url->options, error);
     return rest && read_source(dialect, rest, url, error);
@@ -134,8 +136,7 @@ static bool read_path(const Dialect *dialect, const char *path, ParsedUrl *url, 
 ParsedUrl *imgproxy_url_parse(const Dialect *dialect, const char *path, Hints hints, int64_t now,
                               GError **error) {
     g_autoptr(ParsedUrl) url = g_new(ParsedUrl, 1);
-    *url = (ParsedUrl){.options = options_default(),
-                       .output = pipeline_ref(dialect->output)};
+    *url = (ParsedUrl){.options = options_default(), .output = pipeline_ref(dialect->output)};
     for (int is_animated = 0; is_animated < 2; is_animated++) {
         url->offered[is_animated] = first_accepted(dialect->offers, hints.accept, is_animated);
         url->enforced[is_animated] = first_accepted(dialect->enforces, hints.accept, is_animated);

@@ -72,10 +72,11 @@ static void take_put(void *closure) {
     }
     const JobResult *result = next_result(attempt);
     json_array_append_new(attempt->outputs,
-                          json_pack("{s:s?, s:s, s:s, s:i, s:i, s:i, s:o, s:I}", "rendition", result->name,
-                                    "destination", fetch_shown(attempt->put), "format",
-                                    FORMATS[result->format].name, "width", result->width, "height",
-                                    result->height, "frames", result->frames, "dropped", dropped_to_json(result->dropped), "bytes",
+                          json_pack("{s:s?, s:s, s:s, s:i, s:i, s:i, s:o, s:I}", "rendition",
+                                    result->name, "destination", fetch_shown(attempt->put),
+                                    "format", FORMATS[result->format].name, "width", result->width,
+                                    "height", result->height, "frames", result->frames, "dropped",
+                                    dropped_to_json(result->dropped), "bytes",
                                     (json_int_t)g_bytes_get_size(result->body)));
     g_clear_pointer(&attempt->put, fetch_free);
     put_next(attempt);

@@ -16,8 +16,9 @@ IndexedViews canvas_index(Canvas *canvas, Indexing indexing, bool wants_indices)
                    palette, NULL);
     if (!wants_indices)
         return (IndexedViews){.palette = keep_on_host(canvas, palette)};
-    const View indices = graph_add_image(
-        graph, SPACE_WORKSPACE, image_planar(planes.image.width, planes.image.height, 1, SAMPLE_U8));
+    const View indices =
+        graph_add_image(graph, SPACE_WORKSPACE,
+                        image_planar(planes.image.width, planes.image.height, 1, SAMPLE_U8));
     graph_add_step(graph, &(Step){.primitive = PRIMITIVE_DITHER, .indexing = indexing}, planes,
                    indices, NULL);
     graph_add_operand(graph, palette);

@@ -37,7 +37,8 @@ static int32_t plane_mean(const Image *image, int32_t plane) {
 
 /* Each pixel keeps the most unusual colour that it has had, so a subject leaves its trail. */
 static void keep_unusual(const Image *total, const Image *frame) {
-    const int32_t mean[COLOURS] = {plane_mean(frame, 0), plane_mean(frame, 1), plane_mean(frame, 2)};
+    const int32_t mean[COLOURS] = {plane_mean(frame, 0), plane_mean(frame, 1),
+                                   plane_mean(frame, 2)};
     for (int32_t y = 0; y < total->height; y++) {
         for (int32_t x = 0; x < total->width; x++) {
             int32_t gain = 0;

@@ -13,7 +13,8 @@ static void unite_bounds(const Image *total, const Image *answer) {
     RowBounds *rows = (RowBounds *)total->data;
     const RowBounds *more = (const RowBounds *)answer->data;
     for (size_t row = 0; row < total->row_bytes / sizeof *rows; row++)
-        rows[row] = (RowBounds){MIN(rows[row].first, more[row].first), MAX(rows[row].end, more[row].end)};
+        rows[row] =
+            (RowBounds){MIN(rows[row].first, more[row].first), MAX(rows[row].end, more[row].end)};
 }
 
 /* Premultiplied, so that the colour of a nearly transparent pixel counts for little. */
@@ -21,7 +22,8 @@ void trim_ask(Canvas *canvas, double levels) {
     const int32_t threshold = (int32_t)(levels * canvas_premultiply(canvas) / UINT8_MAX);
     const PreparedStep bounding = {{.primitive = PRIMITIVE_BOUNDS, .bounds = {threshold}}, NULL};
     canvas_ask(canvas,
-               canvas_measure(canvas, &bounding, (size_t)canvas->height * sizeof(RowBounds)), unite_bounds);
+               canvas_measure(canvas, &bounding, (size_t)canvas->height * sizeof(RowBounds)),
+               unite_bounds);
 }
 
 void trim_read_answer(const Canvas *canvas, const RowBounds *rows, Interval *x, Interval *y) {

@@ -102,7 +102,7 @@ static Format negotiate_frames(const Value *output, const Acceptance *acceptance
 }
 
 Format encoding_format_for_frames(const Value *output, const Acceptance *acceptance, Format input) {
-    const Format usual = codec_for(input)->muxer          ? input
+    const Format usual = codec_for(input)->muxer         ? input
                          : format_can_write(FORMAT_WEBP) ? FORMAT_WEBP
                                                          : FORMAT_PNG;
     const Format format = output_negotiates(output) ? negotiate_frames(output, acceptance, input)
@@ -142,7 +142,8 @@ static bool has_palette(const Value *output, Format format) {
     const Value *palette = output_value(output, format, OUTPUT_PALETTE);
     return FORMATS[format].is_indexed ||
            (format == FORMAT_PNG && !output_asks_depth(output, DEPTH_1) &&
-            (palette->given ? palette->boolean : output_value(output, format, OUTPUT_COLORS)->given));
+            (palette->given ? palette->boolean
+                            : output_value(output, format, OUTPUT_COLORS)->given));
 }
 
 bool encoding_may_keep_palette(const Value *output, Format format, const ImageHeader *input) {
@@ -163,7 +164,9 @@ EncodeOptions encoding_choose(const EncodingFacts *facts) {
     const int32_t effort = output_value(output, format, OUTPUT_EFFORT)->integer;
     return (EncodeOptions){
         .format = format,
-        .quality = has_palette(output, format) ? output_value(output, format, OUTPUT_COLORS)->integer : choose_quality(output, format, effort),
+        .quality = has_palette(output, format)
+                       ? output_value(output, format, OUTPUT_COLORS)->integer
+                       : choose_quality(output, format, effort),
         .subsampling = (Subsampling)output_value(output, format, OUTPUT_SUBSAMPLING)->keyword,
         .optimize = output_value(output, format, OUTPUT_OPTIMIZE)->boolean,
         .progressive = output_value(output, format, OUTPUT_PROGRESSIVE)->boolean,

@@ -74,7 +74,8 @@ static bool check_holds(const Canvas *canvas, const Value *values, const EncodeO
                     "lossless is true, but a palette may lose colours; use format=png without one");
     if (output_asks_depth(values, DEPTH_1) && !info->holds_1_bit)
         return fail(error, ERROR_UNENCODABLE,
-                    "depth is 1, but %s cannot hold that; use format=png or format=tiff", info->name);
+                    "depth is 1, but %s cannot hold that; use format=png or format=tiff",
+                    info->name);
     if (output_asks_depth(values, DEPTH_16) && (!info->holds_16_bits || encoding->has_palette))
         return fail(error, ERROR_UNENCODABLE,
                     "depth is 16, but %s cannot hold that; use format=png or format=tiff",
@@ -83,7 +84,8 @@ static bool check_holds(const Canvas *canvas, const Value *values, const EncodeO
 }
 
 static bool check_animation(const Value *values, const EncodeOptions *encoding, GError **error) {
-    const bool has_depth = output_asks_depth(values, DEPTH_1) || output_asks_depth(values, DEPTH_16);
+    const bool has_depth =
+        output_asks_depth(values, DEPTH_1) || output_asks_depth(values, DEPTH_16);
     return (!has_depth && (!encoding->has_palette || FORMATS[encoding->format].is_indexed)) ||
            fail(error, ERROR_UNENCODABLE,
                 "an animated PNG is written at 8 bits and without a palette; use format=gif for a "
@@ -109,6 +111,8 @@ bool output_lower(Canvas *canvas, const Value *values, const EncodeOptions *enco
     const bool is_narrow = !info->holds_16_bits || encoding->has_palette || is_animated ||
                            output_asks_depth(values, DEPTH_8);
     canvas_finish(canvas, is_animated && channels < 3 ? channels + 2 : channels,
-                  is_narrow ? SAMPLE_U8 : output_asks_depth(values, DEPTH_16) ? SAMPLE_U16 : canvas->type);
+                  is_narrow                             ? SAMPLE_U8
+                  : output_asks_depth(values, DEPTH_16) ? SAMPLE_U16
+                                                        : canvas->type);
     return true;
 }

@@ -10,8 +10,10 @@ static bool bisect(QualitySearch *search, size_t limit, EncodeOptions *encoding,
                     "the result is %zu bytes as %s%s, and max_bytes is %zu; raise that, or ask for "
                     "a smaller image%s",
                     bytes, format->name,
-                    encoding->has_palette ? " with 2 colours" : has_quality ? " at quality 1" : " without loss", limit,
-                    has_quality ? "" : " or a lossy format");
+                    encoding->has_palette ? " with 2 colours"
+                    : has_quality         ? " at quality 1"
+                                          : " without loss",
+                    limit, has_quality ? "" : " or a lossy format");
     *(bytes > limit ? &search->least_too_large : &search->best_fitting) = encoding->quality;
     /* Between neighbours this is the one that fits, which is made again unless it was the last. */
     if (search->least_too_large > 0)

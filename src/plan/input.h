@@ -16,7 +16,7 @@ typedef struct {
     ImageHeader header; /* only its format, until it is probed */
     InputMetadata metadata;
     bool borrows_metadata;
-    Palette *palette; /* if its indices are decoded; or NULL */
+    Palette *palette;  /* if its indices are decoded; or NULL */
     bool is_cut_short; /* `header` counts fewer frames than the file has */
     uint8_t *pixels;   /* of a frame, if the caller has them; or NULL */
 
@@ -30,8 +30,8 @@ typedef struct {
 /* Whether a result would hold all the frames of such a file, if it had several. */
 bool input_is_taken_whole(const Pipeline *pipeline, Format format);
 ProbeDepth input_probe_depth(const Pipeline *pipeline);
-/* Reads the page that the pipeline asks for, or all, and as much metadata as it needs. With no pipeline,
- * the first page and its profile. */
+/* Reads the page that the pipeline asks for, or all, and as much metadata as it needs. With no
+ * pipeline, the first page and its profile. */
 bool input_probe(Input *input, const Pipeline *pipeline, Metadata *found, GError **error);
 /* Takes what it needs out of `found`. */
 bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GError **error);

@@ -45,7 +45,8 @@ void lower_encoding(Canvas *canvas, const PlanOptions *options, int32_t index, P
         return;
     }
     /* Only the CPU writes a palette, and without new shades there will be one. */
-    const bool expects_palette = encoding->palette || (result->tries_palette && !canvas->has_new_shades);
+    const bool expects_palette =
+        encoding->palette || (result->tries_palette && !canvas->has_new_shades);
     if (options->encode && !hint->needs_cpu && !expects_palette &&
         codec_for(encoding->format)->lower_encode)
         lower_stream(canvas->graph, canvas_planes(canvas), hint->stream_capacity, result);
@@ -89,6 +90,7 @@ GBytes *plan_encode_on_cpu(const Plan *plan, const PlanResult *result, GError **
     if (is_indexed)
         encoding.palette = palette_of(plan, result);
     encoding.has_palette = encoding.palette != NULL;
-    const Image pixels = graph_image(plan->graph, is_indexed ? result->indexed.indices : result->output);
+    const Image pixels =
+        graph_image(plan->graph, is_indexed ? result->indexed.indices : result->output);
     return codec_encode(&pixels, &encoding, error);
 }

@@ -74,13 +74,14 @@ static bool lower_picture(const Lowering *lowering, const Branch *branch, Format
     const Input *input = lowering->input;
     PlanResult *result = &lowering->plan->results[branch->index];
     EncodeOptions *encoding = &result->encoding;
-    *encoding = encoding_choose(&(EncodingFacts){branch->output, &lowering->pipeline->acceptance,
-                                                 &input->header, input->file.size, canvas,
-                                                 frames_format});
+    *encoding =
+        encoding_choose(&(EncodingFacts){branch->output, &lowering->pipeline->acceptance,
+                                         &input->header, input->file.size, canvas, frames_format});
     const bool is_animated = result->joining == JOINING_PIXELS;
     if (!output_lower(canvas, branch->output, encoding, is_animated, error))
         return false;
-    encoding->metadata = fitting_metadata(&input->metadata, branch->output, &input->header, canvas, encoding->format);
+    encoding->metadata = fitting_metadata(&input->metadata, branch->output, &input->header, canvas,
+                                          encoding->format);
     const Value *dpi = &branch->output[OUTPUT_DPI];
     state_resolution(result, dpi, result_resolution(dpi, input->header.resolution, canvas));
     quality_search_apply(&lowering->options->hints[branch->index].search, encoding);
@@ -89,7 +90,8 @@ static bool lower_picture(const Lowering *lowering, const Branch *branch, Format
         return true;
     }
     encoding->palette = input->palette;
-    result->tries_palette = !input->palette && canvas->view.image.type == SAMPLE_U8 &&
+    result->tries_palette =
+        !input->palette && canvas->view.image.type == SAMPLE_U8 &&
         encoding_may_keep_palette(branch->output, encoding->format, &input->header);
     lower_encoding(canvas, lowering->options, branch->index, result);
     return true;
@@ -129,7 +131,8 @@ bool lower_branch(const Lowering *lowering, const Branch *branch, Canvas *canvas
     const ImageHeader *header = &lowering->input->header;
     const Format frames_format =
         header_is_of_all_frames(header)
-            ? encoding_format_for_frames(branch->output, &lowering->pipeline->acceptance, header->format)
+            ? encoding_format_for_frames(branch->output, &lowering->pipeline->acceptance,
+                                         header->format)
             : FORMAT_NONE;
     PlanResult *result = &lowering->plan->results[branch->index];
     result->joining = choose_joining(header, frames_format);

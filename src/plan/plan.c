@@ -56,7 +56,8 @@ static View lower_input(Graph *graph, const Input *given, const PlanOptions *opt
         return input->decoded = graph_borrow(graph, pixels);
     }
     const bool as_steps = options->backend->runs_codecs && !options->decodes_on_cpu &&
-                          given->file.size > 0 && !header_is_of_all_frames(header) && !given->needs_cpu_decoder && !input->cpu_profile;
+                          given->file.size > 0 && !header_is_of_all_frames(header) &&
+                          !given->needs_cpu_decoder && !input->cpu_profile;
     if (as_steps && given->video)
         return lower_video(graph, given->video, input);
     const DecodeRequest request = {given->file, header, reduction, options->cpu_is_idle};
@@ -69,7 +70,8 @@ static View lower_input(Graph *graph, const Input *given, const PlanOptions *opt
 }
 
 /* At no greater size than the pipeline needs. With none, at the input's own. */
-static PlanInput choose_decoding(const Input *given, const Pipeline *pipeline, uint64_t max_pixels) {
+static PlanInput choose_decoding(const Input *given, const Pipeline *pipeline,
+                                 uint64_t max_pixels) {
     PlanInput input = {given->file, given->header,
                        .reduction = pipeline ? choose_reduction(pipeline, &given->header) : 1};
     if (pipeline && FORMATS[given->header.format].is_vector) {
@@ -187,7 +189,8 @@ Plan *plan_new(const Pipeline *pipeline, const Input *inputs, int32_t input_coun
             return NULL;
     }
     if (options->encoding) {
-        plan->results[0] = (PlanResult){.width = canvases->width, .height = canvases->height, .encoding = *options->encoding};
+        plan->results[0] = (PlanResult){
+            .width = canvases->width, .height = canvases->height, .encoding = *options->encoding};
         lower_encoding(canvases, options, 0, plan->results);
     } else if (!pipeline) {
         ask_for_statistics(canvases);

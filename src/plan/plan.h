@@ -73,11 +73,11 @@ typedef struct {
     const Backend *backend;
     uint64_t max_pixels;
     uint64_t max_frames, max_total_pixels; /* of an input that is taken whole */
-    bool encode;         /* encoders become steps, if they can */
-    bool decodes_on_cpu; /* whatever the back end can do */
-    bool cpu_is_idle;    /* and takes the files that it would finish sooner */
+    bool encode;                           /* encoders become steps, if they can */
+    bool decodes_on_cpu;                   /* whatever the back end can do */
+    bool cpu_is_idle;                      /* and takes the files that it would finish sooner */
     EncoderHint hints[PIPELINE_MAX_RENDITIONS];
-    const GSList *answers; /* of the earlier plans for this pipeline and image, in order */
+    const GSList *answers;         /* of the earlier plans for this pipeline and image, in order */
     const EncodeOptions *encoding; /* in place of a pipeline, to write the input as it is */
 } PlanOptions;
 

@@ -48,10 +48,12 @@ static char *format_part_head(const JobResult *result, const char *boundary, boo
                            "Content-Disposition: form-data; name=\"%s\"; filename=\"%s.%s\"\r\n"
                            "Content-Type: %s\r\nContent-Length: %zu\r\n"
                            "Image-Width: %" PRId32 "\r\nImage-Height: %" PRId32 "\r\n"
-"Image-Frames: %" PRId32 "%s%s\r\n\r\n",
+                           "Image-Frames: %" PRId32 "%s%s\r\n\r\n",
                            is_first ? "" : "\r\n", boundary, result->name, result->name,
                            format_extension(result->format), FORMATS[result->format].media_type,
-                           g_bytes_get_size(result->body), result->width, result->height, result->frames, result->dropped ? "\r\nImage-Dropped: " : "", dropped.text);
+                           g_bytes_get_size(result->body), result->width, result->height,
+                           result->frames, result->dropped ? "\r\nImage-Dropped: " : "",
+                           dropped.text);
 }
 
 static bool send_form(Request *request, const JobOutcome *outcome, const char *timings) {

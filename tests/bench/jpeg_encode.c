@@ -36,8 +36,7 @@ static void prepare(Queue *queue, const char *query, const char *path, Rig **rig
         rigs[index] =
             rig_new_with(query, &header, (PlanOptions){.backend = queue->backend, .encode = true});
     Image pixels = rig_input(rigs[0]);
-    require(codec_decode(file, &header, rigs[0]->plan->inputs->reduction, &pixels, &error),
-            &error);
+    require(codec_decode(file, &header, rigs[0]->plan->inputs->reduction, &pixels, &error), &error);
     for (int index = 1; index < BATCH; index++)
         memcpy(rig_input(rigs[index]).data, pixels.data, image_bytes(&pixels));
     rig_run(queue, rigs, BATCH, 1);

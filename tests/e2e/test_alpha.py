@@ -69,7 +69,7 @@ def test_jpeg_is_flattened_on_the_background(daemon, channels, query, background
 
 @pytest.mark.parametrize("path", corpus("pngsuite/tb*.png"))
 def test_palette_and_key_transparency_is_flattened(daemon, path):
-    result = daemon.process(path.read_bytes(), AS_JPEG + "&background=0000ff")
+    result = daemon.process(path.read_bytes(), AS_JPEG + "&background=0000ff&colorspace=keep")
     expected = flatten(png_file.read(path.read_bytes()), (0, 0, 255))
     assert_within(decode(result.content()), expected, 5)
 

@@ -11,7 +11,7 @@ from test_resolved_pipeline import resolve
 PHOTO, DRAWING = encode(scene(96, 64)), encode(scene(96, 64, seed=1), "PNG")
 VALUES = {"quality": (30, 60), "subsampling": (444, 420), "effort": (9, 1),
           "optimize": ("true", "false"), "progressive": ("true", "false"),
-          "lossless": ("true", "false")}
+          "lossless": ("true", "false"), "palette": ("true", "false"), "colors": (7, 200)}
 
 
 def result(daemon, pipeline):

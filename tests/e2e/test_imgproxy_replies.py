@@ -91,9 +91,10 @@ def test_a_current_copy_is_not_made_again(server):
 
 @pytest.mark.parametrize("options, source, accept, expected", [
     ("", "a.jpg", "*/*", "JPEG"), ("pd:1", "a.jpg", "image/avif", "JPEG"), ("", "a.png", "", "PNG"),
-    ("", "a.gif", "", "PNG"), ("", "a.tif", "", "JPEG"), ("pd:1", "a.tif", "", "PNG"),
+    ("", "a.gif", "", "GIF"), ("", "a.tif", "", "JPEG"), ("pd:1", "a.tif", "", "PNG"),
     ("pd:1/bg:fff", "a.tif", "", "JPEG"), ("", "a.png", "image/avif,image/webp;q=0.1", "WEBP"),
-    ("f:png", "a.jpg@tiff", "image/webp", "TIFF"), ("f:gif", "a.jpg", "", "PNG"),
+    ("f:png", "a.jpg@tiff", "image/webp", "TIFF"), ("f:gif", "a.jpg", "", "GIF"),
+    ("f:bmp", "a.jpg", "", "PNG"),
     ("f:heic", "a.jpg", "image/webp", "WEBP")])
 def test_the_format_is_chosen_as_by_imgproxy(server, options, source, accept, expected):
     assert opened(server.get(options, source, Accept=accept)).format == expected

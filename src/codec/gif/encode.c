@@ -5,7 +5,10 @@
 
 enum { CONTROL_BYTES = 8, DESCRIPTOR_BYTES = 10, EIGHT_BIT_COLOURS = 0x70 };
 enum { KEEPS = 1 << 2, CLEARS = 2 << 2 };
-enum { FRAMING_BYTES = GIF_SCREEN_BYTES + 3 * PALETTE_MAX_COLOURS + CONTROL_BYTES + DESCRIPTOR_BYTES + 2 };
+enum {
+    FRAMING_BYTES =
+        GIF_SCREEN_BYTES + 3 * PALETTE_MAX_COLOURS + CONTROL_BYTES + DESCRIPTOR_BYTES + 2
+};
 
 #define WORD(value) (uint8_t)(value), (uint8_t)((value) >> 8)
 
@@ -30,14 +33,16 @@ static void put_screen(FileBuffer *file, Area area, Encoded palette) {
 /* All that comes before the frame's blocks. An empty palette stands for the screen's. */
 static void put_frame(FileBuffer *file, const GifFrame *frame) {
     const bool is_transparent = frame->transparent_index >= 0;
-    const uint8_t flags = (uint8_t)((frame->disposal == DISPOSAL_CLEAR ? CLEARS : KEEPS) | is_transparent);
+    const uint8_t flags =
+        (uint8_t)((frame->disposal == DISPOSAL_CLEAR ? CLEARS : KEEPS) | is_transparent);
     const uint8_t control[CONTROL_BYTES] = {
-        GIF_EXTENSION, GIF_CONTROL, 4, flags, WORD(frame->ticks),
-        (uint8_t)MAX(frame->transparent_index, 0)};
+        GIF_EXTENSION, GIF_CONTROL,        4,
+        flags,         WORD(frame->ticks), (uint8_t)MAX(frame->transparent_index, 0)};
     const Area *area = &frame->area;
     const uint8_t descriptor[DESCRIPTOR_BYTES] = {
-        GIF_FRAME, WORD(area->left), WORD(area->top), WORD(area->width), WORD(area->height),
-        (uint8_t)(frame->palette.size ? palette_flags(frame->palette) : 0)};
+        GIF_FRAME,          WORD(area->left),
+        WORD(area->top),    WORD(area->width),
+        WORD(area->height), (uint8_t)(frame->palette.size ? palette_flags(frame->palette) : 0)};
     put(file, control, sizeof control);
     put(file, descriptor, sizeof descriptor);
     if (frame->palette.size > 0)
@@ -50,13 +55,14 @@ GBytes *gif_format_encode(const Image *source, const EncodeOptions *options, GEr
     uint8_t colours[3 * PALETTE_MAX_COLOURS] = {0};
     for (uint32_t byte = 0; byte < 3 * palette->count; byte++)
         colours[byte] = (uint8_t)colour_channel(palette->colours[byte / 3], byte % 3);
-    const bool takes_spare =
-        options->names_transparent && palette->colours[0] != 0 && palette->count < PALETTE_MAX_COLOURS;
+    const bool takes_spare = options->names_transparent && palette->colours[0] != 0 &&
+                             palette->count < PALETTE_MAX_COLOURS;
     const int32_t bits = palette_bits(palette->count + takes_spare);
-    const GifFrame frame = {
-        .area = {.width = source->width, .height = source->height},
-        .transparent_index = takes_spare ? (int32_t)palette->count : palette->colours[0] == 0 ? 0 : -1,
-        .root_bits = MAX(bits, 2)};
+    const GifFrame frame = {.area = {.width = source->width, .height = source->height},
+                            .transparent_index = takes_spare ? (int32_t)palette->count
+                                                 : palette->colours[0] == 0 ? 0
+                                                                            : -1,
+                            .root_bits = MAX(bits, 2)};
     FileBuffer file = {0};
     if (!file_buffer_reserve(&file, gif_format_encoder_bytes(source, options), error))
         return NULL;
@@ -96,7 +102,8 @@ static bool add_frame(Muxing *muxing, Encoded still, const Placement *placement,
         put_plays(file, muxing->plays);
     }
     const Encoded shared = gif_frames_start((Encoded){file->data, file->size}).palette;
-    if (shared.size == frame.palette.size && memcmp(shared.data, frame.palette.data, shared.size) == 0)
+    if (shared.size == frame.palette.size &&
+        memcmp(shared.data, frame.palette.data, shared.size) == 0)
         frame.palette.size = 0;
     frame.area = placement->area;
     frame.ticks =
@@ -111,4 +118,5 @@ static bool finish(Muxing *muxing, GError **error) {
     return muxing_append(muxing, (Encoded){&(uint8_t){GIF_TRAILER}, 1}, error);
 }
 
-const Muxer gif_muxer = {.is_animated = true, .rules.always_blends = true, .add = add_frame, .finish = finish};
+const Muxer gif_muxer = {
+    .is_animated = true, .rules.always_blends = true, .add = add_frame, .finish = finish};

@@ -27,8 +27,8 @@ typedef struct {
     size_t offset;
     int32_t screen_width, screen_height;
     Encoded palette;
-    int32_t plays;  /* as far as the file has been walked */
-    size_t blocks;  /* likewise */
+    int32_t plays; /* as far as the file has been walked */
+    size_t blocks; /* likewise */
 } GifFrames;
 
 /* The header is read on an HTTP thread, which tiny blocks would hold for long. */

@@ -57,8 +57,8 @@ static bool read_page(Encoded input, int32_t page, ImageHeader *header, GError *
     };
     survey(&frames, first, page, header);
     return frames.blocks <= GIF_MAX_BLOCKS ||
-           fail(error, ERROR_IMAGE_TOO_LARGE, "the GIF is over the limit of %d blocks; save it again",
-                GIF_MAX_BLOCKS);
+           fail(error, ERROR_IMAGE_TOO_LARGE,
+                "the GIF is over the limit of %d blocks; save it again", GIF_MAX_BLOCKS);
 }
 
 static bool read_header(Encoded input, ImageHeader *header, GError **error) {

@@ -81,7 +81,8 @@ bool lzw_encode(const Image *indices, int32_t root_bits, FileBuffer *output, GEr
         return false;
     uint8_t *codes =
         output->data + output->size + lzw_largest_size(indices) - largest_codes(indices);
-    Coder coder = {.root_bits = (uint32_t)root_bits, .width = (uint32_t)root_bits + 1, .end = codes};
+    Coder coder = {
+        .root_bits = (uint32_t)root_bits, .width = (uint32_t)root_bits + 1, .end = codes};
     start_table(&coder);
     uint32_t string = indices->data[0];
     for (int32_t y = 0; y < indices->height; y++) {

@@ -231,10 +231,10 @@ bool isolated_probe(Format format, Encoded input, int32_t page, ProbeDepth depth
     };
     if (!begin(&exchange, error))
         return false;
-    const bool succeeded =
-        send_call(&exchange, input) && receive_header(&exchange, MAX(page, 0), header, metadata) &&
-        require(&exchange, header_is_of_all_frames(header) ==
-                               (page == ALL_FRAMES && header->frames > 1));
+    const bool succeeded = send_call(&exchange, input) &&
+                           receive_header(&exchange, MAX(page, 0), header, metadata) &&
+                           require(&exchange, header_is_of_all_frames(header) ==
+                                                  (page == ALL_FRAMES && header->frames > 1));
     return finish(&exchange, succeeded, error);
 }
 
@@ -311,10 +311,10 @@ bool isolated_next_frame(IsolatedPlayback *playback, ImageHeader *header, Metada
 
 bool isolated_copy_frame(IsolatedPlayback *playback, const Image *target, GError **error) {
     Exchange *exchange = &playback->exchange;
-    return go_on(playback,
-                 channel_receive(exchange->process.channel, rows_of_pixels(target),
-                                 &exchange->interruption),
-                 error);
+    return go_on(
+        playback,
+        channel_receive(exchange->process.channel, rows_of_pixels(target), &exchange->interruption),
+        error);
 }
 
 void isolated_playback_free(IsolatedPlayback *playback) {

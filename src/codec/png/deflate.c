@@ -22,8 +22,9 @@ bool png_deflate_suits(const Image *shape, const EncodeOptions *options) {
     /* What each level does in about a second, on a photograph and a slow core. */
     static const size_t megabytes[MAX_EFFORT] = {96, 48, 40, 32, 24, 16, 8, 3, 2};
     const int32_t least = options->has_palette ? PNG_PACKED_LEVEL : 1;
-    return !options->progressive && png_filtered_bytes(shape) <=
-           megabytes[CLAMP(options->effort, least, MAX_EFFORT) - 1] << 20;
+    return !options->progressive &&
+           png_filtered_bytes(shape) <= megabytes[CLAMP(options->effort, least, MAX_EFFORT) - 1]
+                                            << 20;
 }
 
 static int choose_level(int32_t effort, uint64_t residue, size_t bytes) {
@@ -49,7 +50,8 @@ static size_t pack_rows(const Image *source, int32_t bits, uint8_t *packed) {
     return row_bytes * (size_t)source->height;
 }
 
-bool png_deflate(const Image *source, int32_t packed_bits, int32_t effort, FileBuffer *output, GError **error) {
+bool png_deflate(const Image *source, int32_t packed_bits, int32_t effort, FileBuffer *output,
+                 GError **error) {
     size_t size = png_filtered_bytes(source);
     g_autofree uint8_t *filtered = g_try_malloc(size + PNG_FILTER_SLACK);
     if (!filtered)

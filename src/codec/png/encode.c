@@ -57,9 +57,9 @@ static int32_t choose_entries(const Image *indices, const Palette *palette, PngE
     *entries = (PngEntries){.count = last + 1};
     for (uint32_t index = 0; index < palette->count; index++) {
         const uint32_t colour = palette->colours[index];
-        entries->colours[index] = (png_color){(png_byte)colour_channel(colour, 0),
-                                              (png_byte)colour_channel(colour, 1),
-                                              (png_byte)colour_channel(colour, 2)};
+        entries->colours[index] =
+            (png_color){(png_byte)colour_channel(colour, 0), (png_byte)colour_channel(colour, 1),
+                        (png_byte)colour_channel(colour, 2)};
         entries->alphas[index] = (png_byte)colour_channel(colour, 3);
         if (entries->alphas[index] < UINT8_MAX)
             entries->alpha_count = (int)index + 1;
@@ -130,8 +130,8 @@ GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GEr
 }
 
 size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options) {
-    size_t bytes = sizeof(PngEntries) +
-        png_format_streaming_bytes(shape->width) + png_format_metadata_bytes(&options->metadata);
+    size_t bytes = sizeof(PngEntries) + png_format_streaming_bytes(shape->width) +
+                   png_format_metadata_bytes(&options->metadata);
     if (png_deflate_suits(shape, options))
         return bytes + png_deflate_bytes(shape, options);
     /* Noise does not compress, and deflate and the chunks add well under a hundredth to it. */

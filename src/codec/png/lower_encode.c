@@ -10,7 +10,8 @@ static const size_t MIN_FILTERED_BYTES = PNG_SEGMENT_BYTES;
 static const size_t MAX_FILTERED_BYTES = 2000000000;
 
 static bool asks_for_more(const EncodeOptions *options) {
-    return options->effort > 1 || options->progressive || options->packs_bits || metadata_has_parts(&options->metadata);
+    return options->effort > 1 || options->progressive || options->packs_bits ||
+           metadata_has_parts(&options->metadata);
 }
 
 bool png_lower_encode(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,

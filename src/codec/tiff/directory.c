@@ -12,8 +12,7 @@ static bool is_full_page(const Syntax *syntax, uint64_t directory) {
     for (uint64_t index = 0; index < MIN(entries, LEADING_ENTRIES); index++) {
         uint64_t entry = entry_at(syntax, directory, index);
         uint64_t tag = number_at(syntax, entry, 2);
-        uint64_t value =
-            number_at(syntax, entry_value(syntax, entry), value_bytes(syntax, entry));
+        uint64_t value = number_at(syntax, entry_value(syntax, entry), value_bytes(syntax, entry));
         if (tag == TIFFTAG_SUBFILETYPE)
             return !(value & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
         if (tag == TIFFTAG_OSUBFILETYPE)

@@ -41,4 +41,5 @@ static size_t encoder_bytes(const Image *shape, const EncodeOptions *options) {
            DEFLATE_BYTES + carried_bytes(&options->metadata);
 }
 
-const Codec tiff_codec = {.encoder_bytes = encoder_bytes, .muxer = &tiff_muxer, .holds_resolution = true};
+const Codec tiff_codec = {
+    .encoder_bytes = encoder_bytes, .muxer = &tiff_muxer, .holds_resolution = true};

@@ -12,8 +12,8 @@ typedef struct {
 } Move;
 
 static void store_word(const Move *move, uint8_t *word, uint64_t value) {
-    const uint32_t stored = move->syntax.big_endian ? GUINT32_TO_BE((uint32_t)value)
-                                                    : GUINT32_TO_LE((uint32_t)value);
+    const uint32_t stored =
+        move->syntax.big_endian ? GUINT32_TO_BE((uint32_t)value) : GUINT32_TO_LE((uint32_t)value);
     memcpy(word, &stored, sizeof stored);
 }
 
@@ -30,7 +30,8 @@ static bool move_entries(const Move *move, uint64_t directory, uint64_t entries)
     const Syntax *syntax = &move->syntax;
     int32_t strip_lists = 0;
     for (uint64_t index = 0; index < entries; index++) {
-        const uint64_t entry = entry_at(syntax, directory, index), value = entry_value(syntax, entry);
+        const uint64_t entry = entry_at(syntax, directory, index),
+                       value = entry_value(syntax, entry);
         const uint64_t count = number_at(syntax, entry + ENTRY_COUNT, WORD_BYTES);
         const bool lies_apart = count * value_bytes(syntax, entry) > WORD_BYTES;
         if (number_at(syntax, entry, 2) == STRIP_OFFSETS &&

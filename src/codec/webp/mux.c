@@ -30,8 +30,9 @@ static void append_chunk(GByteArray *file, const char *name, Encoded data) {
 static void append_opening(GByteArray *file, const WebpContainer *parts, int flags) {
     flags |= (parts->profile.size ? ICCP_FLAG : 0) | (parts->exif.size ? EXIF_FLAG : 0) |
              (parts->xmp.size ? XMP_FLAG : 0);
-    const uint8_t extension[VP8X_BYTES] = {(uint8_t)flags, [VP8X_WIDTH] = THREE_BYTES(parts->width - 1),
-                                           THREE_BYTES(parts->height - 1)};
+    const uint8_t extension[VP8X_BYTES] = {
+        (uint8_t)flags, [VP8X_WIDTH] = THREE_BYTES(parts->width - 1),
+        THREE_BYTES(parts->height - 1)};
     g_byte_array_append(file, (const uint8_t *)"RIFF\0\0\0\0WEBP", FILE_HEADER_BYTES);
     append_chunk(file, "VP8X", (Encoded){extension, sizeof extension});
     append_chunk(file, "ICCP", parts->profile);
@@ -85,10 +86,16 @@ static bool add_frame(Muxing *muxing, Encoded still, const Placement *placement,
         muxing->file.data[FILE_HEADER_BYTES + CHUNK_DATA + VP8X_FLAGS] |= ALPHA_FLAG;
     const uint32_t milliseconds =
         muxing_count_ticks(muxing, placement->delay, 1000, LONGEST_MILLISECONDS);
-    uint8_t head[CHUNK_DATA + ANMF_BYTES] = {
-        'A', 'N', 'M', 'F', [CHUNK_DATA] = THREE_BYTES(area->left / 2), THREE_BYTES(area->top / 2),
-        THREE_BYTES(area->width - 1), THREE_BYTES(area->height - 1), THREE_BYTES(milliseconds),
-        (uint8_t)(placement->blends ? 0 : FRAME_REPLACES)};
+    uint8_t head[CHUNK_DATA + ANMF_BYTES] = {'A',
+                                             'N',
+                                             'M',
+                                             'F',
+                                             [CHUNK_DATA] = THREE_BYTES(area->left / 2),
+                                             THREE_BYTES(area->top / 2),
+                                             THREE_BYTES(area->width - 1),
+                                             THREE_BYTES(area->height - 1),
+                                             THREE_BYTES(milliseconds),
+                                             (uint8_t)(placement->blends ? 0 : FRAME_REPLACES)};
     set_length(head, ANMF_BYTES + frame.picture.size);
     return muxing_append(muxing, (Encoded){head, sizeof head}, error) &&
            muxing_append(muxing, frame.picture, error);
@@ -101,4 +108,5 @@ static bool finish(Muxing *muxing, GError **error) {
     return muxing->file.size <= UINT32_MAX || refuse_past_4_gib(FORMAT_WEBP, error);
 }
 
-const Muxer webp_muxer = {.is_animated = true, .rules.has_even_corners = true, .add = add_frame, .finish = finish};
+const Muxer webp_muxer = {
+    .is_animated = true, .rules.has_even_corners = true, .add = add_frame, .finish = finish};
