@@ -97,7 +97,8 @@ def main() -> int:
               "screenshots": [shrunk(screenshot(seed), 1200) for seed in range(2)]}
     trials = {f"palette PNG of {kind} against pngquant": (palette_ratio, images)
               for kind, images in stills.items()}
-    measures = {subject: partial(compare, subject, *trial) for subject, trial in trials.items()}
+    measures: dict[str, Callable[[Server], bool]] = {
+        subject: partial(compare, subject, *trial) for subject, trial in trials.items()}
     for name in ("gif", "webp"):
         for motion, cases in films.items():
             subject = f"{name} of the {motion} films against libvips"

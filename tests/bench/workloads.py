@@ -58,7 +58,8 @@ SCREENSHOT = Cut(1920, 1080, "screenshot", "png")
 CUTOUT = Cut(1200, 1200, "cutout", "png")
 AVIF = Cut(1920, 1080, format="avif")
 HEIC = Cut(4032, 3024, format="heic", from_phone=True)
-ANIMATIONS = [Cut(480, 270, format="gif", motion="pan"), Cut(480, 270, format="gif", motion="actor")]
+ANIMATIONS = [Cut(480, 270, format="gif", motion="pan"),
+              Cut(480, 270, format="gif", motion="actor")]
 MIX_KINDS = {FULL_HD: "baseline", PHONE: "phone", PROGRESSIVE: "progressive", PNG: "png",
              SCREENSHOT: "screenshot", CUTOUT: "cutout", WEBP: "webp"}
 REAL_MIX = random.Random(0).sample(list(MIX_KINDS), 20, counts=[9, 2, 4, 1, 1, 1, 2])

@@ -105,7 +105,8 @@ def run_vips(file, tool, *arguments):
 
 
 def in_libvips(file):
-    fields = dict(re.findall(r"^([\w-]+): (.*)$", run_vips(file, "vipsheader", "-a", "in")[0], re.M))
+    fields = dict(re.findall(r"^([\w-]+): (.*)$", run_vips(file, "vipsheader", "-a", "in")[0],
+                             re.M))
     strip = Image.open(io.BytesIO(run_vips(file, "vips", "copy", "in[n=-1]", "out.png")[1]))
     frames = np.split(np.asarray(strip.convert("RGBA")), int(fields["n-pages"]))
     return Animation(cleared(frames), list(map(int, fields["delay"].split())), int(fields["loop"]))

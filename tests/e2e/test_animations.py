@@ -85,7 +85,8 @@ def test_seeded_changes_come_out_exactly(daemon, seed):
     for _ in range(count - 1):
         frames.append(frames[-1].copy())
         for _ in range(rng.integers(3)):
-            x, y = np.sort(rng.integers(width + 1, size=2)), np.sort(rng.integers(height + 1, size=2))
+            x, y = np.sort(rng.integers(width + 1, size=2)), np.sort(rng.integers(height + 1,
+                                                                                  size=2))
             block = frames[-1][y[0]:y[1], x[0]:x[1]]
             block[:] = colours[rng.integers(30, size=block.shape[rng.integers(3):2])]
     source = apng(width, height, *((frame, 0, 0, 0, 0) for frame in frames))
@@ -143,7 +144,8 @@ def test_png_without_alpha_gains_it_where_a_frame_is_cleared(daemon):
 @pytest.mark.parametrize("target", FORMATS)
 def test_thirtieths_of_a_second_keep_the_length(daemon, target):
     file = apng(64, 48, *((frame, 0, 0, 0, 0) for frame in sprites(30)))
-    assert sum(in_pillow(daemon.process(file, EXACT[target]).content()).delays) == pytest.approx(1000)
+    assert sum(in_pillow(daemon.process(file,
+                                        EXACT[target]).content()).delays) == pytest.approx(1000)
 
 
 def test_quick_frames_are_not_rounded_to_what_browsers_slow_down(daemon):
@@ -218,7 +220,8 @@ def test_trim_keeps_what_any_frame_shows(daemon):
     frames = sprites(6, transparent=True)
     rows, columns = np.nonzero(frames[..., 3].any(axis=0))
     expected = frames[:, rows.min():rows.max() + 1, columns.min():columns.max() + 1]
-    assert_same(in_pillow(daemon.process(write(frames, "GIF"), "op=trim").content()).frames, expected)
+    assert_same(in_pillow(daemon.process(write(frames, "GIF"), "op=trim").content()).frames,
+                expected)
 
 
 @pytest.mark.parametrize("name", ["equalize", "autocontrast"])
@@ -293,7 +296,8 @@ def test_frames_and_their_pixels_are_limited():
     six = write(sprites(6), "PNG")
     with Daemon("--max-frames", "5", "--max-total-pixels", "20000") as daemon:
         daemon.process(six).assert_problem(413, "image_too_large", "6 frames", "max-frames")
-        daemon.process(write(sprites(5, 100), "GIF")).assert_problem(413, "image_too_large", "24000")
+        daemon.process(write(sprites(5, 100), "GIF")).assert_problem(413, "image_too_large",
+                                                                     "24000")
         daemon.process(OPAQUE_GIF, "op=resize:128").assert_problem(413, "image_too_large",
                                                                    "max-total-pixels")
         assert daemon.process(OPAQUE_GIF).status == daemon.process(six, "page=5").status == 200

@@ -21,7 +21,8 @@ DESCRIPTION = 270
 
 
 def pages_of(file):
-    return [np.atleast_3d(np.asarray(page)) for page in ImageSequence.Iterator(Image.open(io.BytesIO(file)))]
+    return [np.atleast_3d(np.asarray(page))
+            for page in ImageSequence.Iterator(Image.open(io.BytesIO(file)))]
 
 
 def tensor(daemon, file, query=""):
@@ -106,7 +107,8 @@ def test_fax_stays_a_fax(daemon):
 @pytest.mark.once
 def test_libvips_agrees(daemon):
     file = daemon.process(fax(BITS, 255 - BITS)).content()
-    fields = dict(re.findall(r"^([\w-]+): (.*)$", run_vips(file, "vipsheader", "-a", "in")[0], re.M))
+    fields = dict(re.findall(r"^([\w-]+): (.*)$", run_vips(file, "vipsheader", "-a", "in")[0],
+                             re.M))
     assert fields["n-pages"] == "2"
     assert [round(float(fields[axis]) * 25.4) for axis in ("xres", "yres")] == [204, 98]
     strip = png_file.read(run_vips(file, "vips", "copy", "in[n=-1]", "out.png")[1])

@@ -34,9 +34,10 @@ def opened(daemon, file, query=""):
 
 @pytest.mark.parametrize("query, move", [
     ("", lambda image: image),
-    ("op=flip&op=rotate:90", lambda image: image.transpose(Image.Transpose.FLIP_LEFT_RIGHT).rotate(-90, expand=True)),
+    ("op=flip&op=rotate:90", lambda image: np.rot90(np.fliplr(image), -1)),
     ("op=crop:40:30:5:6&progressive=true", lambda image: image.crop((5, 6, 45, 36))),
-    ("op=resize:75:65:filter=nearest", lambda image: image.resize((75, 65), Image.Resampling.NEAREST))])
+    ("op=resize:75:65:filter=nearest",
+     lambda image: image.resize((75, 65), Image.Resampling.NEAREST))])
 def test_moves_keep_indices_even_of_one_colour(daemon, gpu, query, move):
     palette = np.zeros((200, 3))
     palette[40] = 128, 0, 0
@@ -54,8 +55,9 @@ def test_cases(daemon):
     assert (mask.mode, np.unique(mask).tolist()) == ("P", [0, 1, 15])
 
 
-@pytest.mark.parametrize("query, mode", [("op=invert", "P"), ("op=pad:3", "P"), ("op=blur:1", "RGB"),
-                                         ("op=blur:1&op=grayscale", "P"), ("palette=false", "RGB")])
+@pytest.mark.parametrize("query, mode", [
+    ("op=invert", "P"), ("op=pad:3", "P"), ("op=blur:1", "RGB"), ("op=blur:1&op=grayscale", "P"),
+    ("palette=false", "RGB")])
 def test_palette_stays_only_if_it_loses_nothing(gpu, query, mode):
     file = indexed(CLASSES, noise(200, 1)[0])
     assert opened(gpu, file, query).mode == mode
@@ -105,7 +107,8 @@ def test_small_mark_keeps_its_colour(daemon):
 
 
 def test_opaque_and_transparent_pixels_stay_so(daemon):
-    pixels = np.dstack([scene(200, 120), np.clip(np.tile(np.arange(200) * 3 - 150, (120, 1)), 0, 255)])
+    pixels = np.dstack([scene(200, 120),
+                        np.clip(np.tile(np.arange(200) * 3 - 150, (120, 1)), 0, 255)])
     alpha = daemon.process(png_file.write(pixels.astype(np.uint8)), "palette=true").pixels()[..., 3]
     assert (alpha[:, :51] == 0).all() and (alpha[:, 135:] == 255).all()
     assert np.abs(alpha - pixels[..., 3]).mean() < 8
@@ -116,7 +119,8 @@ def test_max_bytes_finds_the_most_colours(daemon):
     limit = len(daemon.process(file, "colors=40").content())
     result = daemon.process(file, f"palette=true&max_bytes={limit}").content()
     assert len(result) <= limit and len(Image.open(io.BytesIO(result)).getcolors()) > 30
-    daemon.process(file, "palette=true&max_bytes=99").assert_problem(422, "unencodable", "2 colours")
+    daemon.process(file, "palette=true&max_bytes=99").assert_problem(422, "unencodable",
+                                                                     "2 colours")
 
 
 def test_imgproxy_keeps_a_palette_of_the_same_size(tmp_path):

@@ -113,7 +113,8 @@ def is_running(pid):
 
 def test_restrictions_are_reported(daemon):
     sandbox = daemon.status()["sandbox"]
-    assert set(sandbox["formats"]) == set(daemon.status()["formats"]) - {"jpeg", "png", "gif", "npy"}
+    assert set(sandbox["formats"]) == set(daemon.status()["formats"]) - {"jpeg", "png", "gif",
+                                                                         "npy"}
     assert {"seccomp", "memory_limit", "deadline"} <= set(sandbox["restrictions"])
     assert ", ".join(sandbox["restrictions"]) in run("--check", "--backend", "cpu").stdout
 

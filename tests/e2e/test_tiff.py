@@ -54,7 +54,8 @@ def test_every_storage_gives_the_same_samples(daemon, layout):
     ("RGB", "packbits"), ("RGB", "raw"), ("RGB", "tiff_adobe_deflate")])
 def test_file_looks_as_in_pillow(daemon, mode, compression):
     file = saved(mode, compression=compression)
-    assert_within(read(daemon, file, "palette=false"), shown(file), 1 if mode in ("CMYK", "YCbCr") else 0)
+    assert_within(read(daemon, file, "palette=false"), shown(file),
+                  1 if mode in ("CMYK", "YCbCr") else 0)
 
 
 @pytest.mark.parametrize("path", corpus("tiff/**/*.tiff"))
@@ -94,7 +95,8 @@ def test_associated_alpha_is_divided_out(daemon, channels, depth):
 @pytest.mark.parametrize("count, meanings, kept", [
     (4, None, [0, 1, 2, 3]), (4, [tiff.UNSPECIFIED], [0, 1, 2]),
     (6, [tiff.UNSPECIFIED, tiff.UNASSOCIATED, tiff.UNSPECIFIED], [0, 1, 2, 4])])
-def test_extra_samples_other_than_alpha_are_left_out_on_request(daemon, planar, count, meanings, kept):
+def test_extra_samples_other_than_alpha_are_left_out_on_request(daemon, planar, count, meanings,
+                                                                kept):
     samples = noise(37, 23, count)
     file = tiff.write(samples, {tiff.EXTRA_SAMPLES: meanings}, planar=planar)
     if len(kept) < count:
@@ -135,7 +137,8 @@ def test_document_needs_a_page_and_skips_thumbnails(daemon):
     assert info(daemon, file)["frames"] == 2
     assert_same(read(daemon, file, "page=0"), PIXELS)
     assert_same(read(daemon, file, "page=1"), second)
-    assert [daemon.process(file, options).status for options in ("format=png", "page=2")] == [422, 422]
+    assert [daemon.process(file, options).status for options in ("format=png", "page=2")] == [422,
+                                                                                              422]
 
 
 @pytest.mark.parametrize("flawed", [
@@ -209,7 +212,8 @@ def test_lab_becomes_srgb(daemon, photometric, depth):
     else:
         samples = ((lab + [0, 128, 128]) * [2.55 * unit, unit, unit]).round()
     samples = np.insert(samples, 3, 99, axis=2).astype(f"uint{depth}")
-    pixels = read(daemon, tiff.write(samples, {tiff.PHOTOMETRIC: photometric, tiff.PHOTOSHOP: [0] * 12}))
+    pixels = read(daemon,
+                  tiff.write(samples, {tiff.PHOTOMETRIC: photometric, tiff.PHOTOSHOP: [0] * 12}))
     assert_within(pixels[..., :3] / full * 255, np.array(rgb), 1.5)
     assert_same(pixels[..., 3], samples[..., 3])
 
