@@ -50,7 +50,7 @@ typedef struct {
     int32_t channels;      /* as decoded: palettes and colour keys are expanded */
     SampleType type;
     int32_t orientation; /* EXIF's 1 to 8 */
-    int32_t bits;        /* of a stored index or sample, where that is 1 or `has_palette` */
+    int32_t bits; /* of a stored index or sample, if that is 1 or over 16, or `has_palette` */
     gboolean has_palette;
     gboolean has_profile;
     gboolean is_lossless;  /* of a format that may be either */

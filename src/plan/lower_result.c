@@ -113,7 +113,8 @@ static Dropped find_dropped(const Input *input, const Value *output, const Canva
     const bool drops[DROPPED_KINDS] = {
         input->is_cut_short || (is_still && header->frames > 1 && !output[OUTPUT_PAGE].given),
         canvas->hides_alpha && header->channels % 2 == 0,
-        header->type == SAMPLE_U16 && !stays_deep,
+        (header->type == SAMPLE_U16 && !stays_deep) ||
+            (header->bits > 16 && !output[OUTPUT_DEPTH].given),
         header->is_hdr,
     };
     Dropped dropped = 0;

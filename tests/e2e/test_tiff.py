@@ -192,7 +192,7 @@ def test_tiny_file_that_declares_a_huge_image_is_refused(daemon, tags):
 
 
 @pytest.mark.parametrize("tags, cause", [
-    ({tiff.BITS: 32, tiff.SAMPLE_FORMAT: 3}, "floating-point"), ({tiff.BITS: 32}, "32-bit"),
+    ({tiff.BITS: 64, tiff.SAMPLE_FORMAT: 3}, "floating-point"), ({tiff.BITS: 32}, "32-bit"),
     ({tiff.SAMPLE_FORMAT: 2}, "8-bit signed"), ({tiff.COMPRESSION: 34712}, "JPEG 2000"),
     ({tiff.PHOTOMETRIC: 32803}, "raw"), ({tiff.PHOTOMETRIC: 34892}, "raw"),
     ({tiff.PHOTOMETRIC: 4}, "photometric"), ({tiff.PHOTOMETRIC: tiff.CMYK}, "inks")])
@@ -216,6 +216,18 @@ def test_lab_becomes_srgb(daemon, photometric, depth):
                   tiff.write(samples, {tiff.PHOTOMETRIC: photometric, tiff.PHOTOSHOP: [0] * 12}))
     assert_within(pixels[..., :3] / full * 255, np.array(rgb), 1.5)
     assert_same(pixels[..., 3], samples[..., 3])
+
+
+def test_floats_from_0_to_1_are_a_picture_of_16_bits(daemon):
+    levels = noise(37, 23, 1, 16)
+    floats = (levels / 65535).astype(np.float32)
+    reply = daemon.process(encode(floats, "TIFF"), "format=png")
+    assert_same(reply.pixels(), levels)
+    assert reply.headers["Image-Dropped"] == "depth"
+    for stray in (1.01, -0.01, np.nan):
+        floats[20, 30] = stray
+        daemon.process(encode(floats, "TIFF")).assert_problem(415, "unsupported_format", "0 to 1")
+    assert_case(daemon, "tiff-float.tif")
 
 
 def test_lab_that_names_no_white_is_as_libvips_writes_it(daemon):

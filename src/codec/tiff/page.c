@@ -66,7 +66,10 @@ static bool read_samples(TiffPage *page, GError **error) {
         page->samples > 1 && short_tag(page, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     uint16_t format = short_tag(page, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
     bool is_unsigned = format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
-    if (is_unsigned && page->bits >= 1 && page->bits <= 16)
+    const uint16_t photometric = short_tag(page, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    if ((is_unsigned && page->bits >= 1 && page->bits <= 16) ||
+        (format == SAMPLEFORMAT_IEEEFP && page->bits == TIFF_FLOAT_BITS &&
+         (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB)))
         return true;
     const char *name = is_unsigned                     ? "unsigned"
                        : format == SAMPLEFORMAT_INT    ? "signed"

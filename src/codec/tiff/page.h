@@ -7,7 +7,8 @@
 #include "codec/tiff/lab.h"
 
 enum { TIFF_MAX_USED_SAMPLES = 5 }; /* four inks and alpha */
-enum { TIFF_REASON_BYTES = 1024 };  /* what TIFFRGBAImageBegin may write */
+enum { TIFF_FLOAT_BITS = 32 };
+enum { TIFF_REASON_BYTES = 1024 }; /* what TIFFRGBAImageBegin may write */
 
 typedef enum {
     TIFF_GREY,
@@ -28,7 +29,7 @@ typedef struct {
     TiffDirectory directory;
     int32_t width, height;
     uint16_t compression;
-    uint16_t bits;    /* of a sample: 1 to 16 */
+    uint16_t bits;    /* of a sample: 1 to 16, or TIFF_FLOAT_BITS */
     uint16_t samples; /* of a pixel, with those that are not used */
     bool planar;
 

@@ -1,6 +1,11 @@
 #include "codec/tiff/pixels.h"
 
-/* libtiff has put 16-bit samples in native order. Other depths are packed, high bit first. */
+/* Floats stand for a picture from 0 to 1, give or take their rounding. */
+static const float FLOAT_SLACK = 0.001f;
+enum { OUT_OF_RANGE = UINT16_MAX + 1 };
+
+/* libtiff has put 16-bit samples and floats in native order. Other depths are packed, high bit
+ * first. */
 static uint32_t sample_at(const uint8_t *row, size_t index, uint32_t bits) {
     if (bits == 8)
         return row[index];
@@ -8,6 +13,13 @@ static uint32_t sample_at(const uint8_t *row, size_t index, uint32_t bits) {
         uint16_t sample;
         memcpy(&sample, row + 2 * index, sizeof sample);
         return sample;
+    }
+    if (bits == TIFF_FLOAT_BITS) {
+        float sample;
+        memcpy(&sample, row + sizeof sample * index, sizeof sample);
+        return sample > -FLOAT_SLACK && sample < 1 + FLOAT_SLACK
+                   ? (uint32_t)(CLAMP(sample, 0, 1) * UINT16_MAX + 0.5f)
+                   : OUT_OF_RANGE;
     }
     size_t first_bit = index * bits, last_bit = first_bit + bits - 1;
     uint32_t window = 0;
@@ -41,7 +53,7 @@ static void follow_inks(Profile *profile, uint32_t white, uint32_t *values) {
 
 /* Replaces the used samples with channels that range up to `white`. */
 static void interpret(const TiffPage *page, uint32_t white, int32_t channels, uint32_t *values) {
-    const uint32_t full = (1U << page->bits) - 1;
+    const uint32_t full = (1U << MIN(page->bits, 16)) - 1;
     const uint32_t alpha = page->alpha_sample ? values[page->colour_samples] : full;
     if (page->colours == TIFF_PALETTE) {
         const uint32_t index = values[0];
@@ -73,16 +85,18 @@ static bool is_stored_as_wanted(const TiffPage *page, const Image *target) {
            page->bits == 8 * bytes_of_type(target->type);
 }
 
-void tiff_pixels_convert(const TiffPage *page, const uint8_t *row, int32_t count,
+bool tiff_pixels_convert(const TiffPage *page, const uint8_t *row, int32_t count,
                          const Image *target, uint8_t *pixels) {
     if (is_stored_as_wanted(page, target)) {
         memcpy(pixels, row,
                (size_t)count * (size_t)(target->channels * bytes_of_type(target->type)));
-        return;
+        return true;
     }
     for (size_t x = 0; x < (size_t)count; x++) {
         uint32_t values[TIFF_MAX_USED_SAMPLES] = {0};
         gather(page, row, x, values);
+        if ((values[0] | values[1] | values[2] | values[3]) & OUT_OF_RANGE)
+            return false;
         interpret(page, (uint32_t)image_max_sample(target), target->channels, values);
         for (int32_t channel = 0; channel < target->channels; channel++) {
             if (target->type == SAMPLE_U8)
@@ -92,4 +106,5 @@ void tiff_pixels_convert(const TiffPage *page, const uint8_t *row, int32_t count
             pixels += bytes_of_type(target->type);
         }
     }
+    return true;
 }

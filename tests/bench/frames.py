@@ -1,0 +1,57 @@
+#!/usr/bin/python3
+"""Shows that an animation's time grows in step with its frames, and that its memory does not."""
+
+import io
+import sys
+import time
+
+from PIL import Image
+
+from inputs import Case, make_inputs
+from operations import Thumbnail
+from options import common_parser
+from server import Server, measure_each
+from workloads import ANIMATIONS
+
+QUERY = "op=thumbnail:320&format=webp"
+FEW, MANY = 200, 2000
+TIME_BAR, MEMORY_SLACK = 1.2, 16 << 20
+
+
+def lengthened(film: bytes, frames: int) -> bytes:
+    """Its first two frames, in turn."""
+    image = Image.open(io.BytesIO(film))
+    pair, file = [image.convert("RGB")], io.BytesIO()
+    image.seek(1)
+    pair.append(image.convert("RGB"))
+    pair[0].save(file, "GIF", save_all=True, append_images=pair[1:], duration=40, loop=0)
+    opening, control, rest = file.getvalue()[:-1].partition(b"!\xf9\4")
+    return opening + (control + rest) * (frames // 2) + b";"
+
+
+def measure(film: bytes, server: Server) -> bool:
+    server.process(QUERY, lengthened(film, FEW))
+    seconds, peaks = [], []
+    for frames in (FEW, MANY):
+        file, start = lengthened(film, frames), time.monotonic()
+        result = server.process(QUERY, file)[0]
+        seconds.append(time.monotonic() - start)
+        peaks.append(server.host_bytes() - len(file) - len(result))
+        print(f"  {frames} frames: {seconds[-1]:.2f} s, and {peaks[-1] >> 20} MiB beside the file "
+              "and its result", flush=True)
+    passed = (seconds[1] / seconds[0] <= TIME_BAR * MANY / FEW
+              and peaks[1] - peaks[0] <= MEMORY_SLACK)
+    print(f"  {'PASS' if passed else 'FAIL'}: {seconds[1] / seconds[0]:.1f} times as long")
+    return passed
+
+
+def main() -> int:
+    arguments = common_parser(__doc__, backend="auto").parse_args()
+    case = Case(arguments.photos[0], ANIMATIONS[1], Thumbnail(320))
+    make_inputs([case])
+    return 0 if measure_each(["--backend", arguments.backend, *arguments.flags],
+                             {"frames": lambda server: measure(case.body(), server)}) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
