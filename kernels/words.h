@@ -280,13 +280,22 @@ PORTABLE uint32_t word_at(const uint8_t *bytes, uint32_t position) {
     return funnel_right(words[1], words[0], 8 * position);
 }
 
-/* These three are atomic on the CPU too, where units run on several threads. */
+/* These are atomic on the CPU too, where units run on several threads. */
 
 PORTABLE uint32_t atomic_read(const uint32_t *word) {
 #ifdef __CUDA_ARCH__
     return *(const volatile uint32_t *)word;
 #else
     return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
+PORTABLE void atomic_raise(uint32_t *word, uint32_t value) {
+#ifdef __CUDA_ARCH__
+    atomicMax(word, value);
+#else
+    for (uint32_t seen = atomic_read(word); seen < value; seen = atomic_read(word))
+        __sync_val_compare_and_swap(word, seen, value);
 #endif
 }
 

@@ -1,6 +1,7 @@
 /* Chooses a palette from the survey, in rounds of one block each. A round gives every sample to its
  * nearest centre, moves the centres to their means, and splits the clusters with the most error, as
- * Linde, Buzo and Gray do. A thread looks after one cluster. */
+ * Linde, Buzo and Gray do. A thread looks after one cluster. Opaque and translucent samples never
+ * share one. */
 #pragma once
 
 #include "kernels/palette/survey.h"
@@ -9,7 +10,7 @@
 enum { SETTLING_ROUNDS = 3 };
 /* All but the last two rounds look at no more samples than this for each cluster. */
 enum { SAMPLES_PER_CLUSTER = 32 };
-enum { FRACTION_BITS = 4, NEARLY_OPAQUE = 252 };
+enum { FRACTION_BITS = 4 };
 
 typedef struct {
     Nearest nearest;
@@ -65,7 +66,8 @@ PORTABLE uint32_t product_index(uint32_t one, uint32_t other) {
 }
 
 PORTABLE void add_sample(Clusters *clusters, uint32_t count, uint32_t sample) {
-    const uint32_t index = nearest_find(&clusters->nearest, count, sample, false, false, 0);
+    const uint32_t index =
+        nearest_find(&clusters->nearest, count, sample, colour_is_opaque(sample), false, 0);
     const Colour difference = colour_difference(sample, clusters->nearest.colours[index]);
     shared_add(&clusters->counts[index], 1);
     UNROLLED
@@ -133,7 +135,10 @@ PORTABLE Colour split_offset(const Clusters *clusters, uint32_t index) {
 
 PORTABLE uint32_t moved_centre(const Clusters *clusters, uint32_t index, Colour offset,
                                int32_t direction) {
-    Colour centre = colour_unpack(clusters->nearest.colours[index]);
+    const uint32_t before = clusters->nearest.colours[index];
+    if (clusters->counts[index] == 0)
+        return before;
+    Colour centre = colour_unpack(before);
     UNROLLED
     for (uint32_t channel = 0; channel < COLOUR_CHANNELS; channel++) {
         const int32_t shift = (int32_t)clusters->sums[channel][index] * (1 << FRACTION_BITS) /
@@ -141,6 +146,9 @@ PORTABLE uint32_t moved_centre(const Clusters *clusters, uint32_t index, Colour 
                               direction * offset.channels[channel];
         centre.channels[channel] += (shift + (1 << (FRACTION_BITS - 1))) >> FRACTION_BITS;
     }
+    centre.channels[ALPHA_CHANNEL] =
+        colour_is_opaque(before) ? UINT8_MAX
+                                 : clamp32(centre.channels[ALPHA_CHANNEL], 1, UINT8_MAX - 1);
     return colour_pack(centre);
 }
 
@@ -166,13 +174,31 @@ PORTABLE void update_cluster(const Clusters *clusters, uint32_t index, uint32_t 
         survey->centres[filled + rank] = moved_centre(clusters, index, offset, 1);
 }
 
+/* The only cluster of its kind stays, though no sample may have found it yet. */
+PORTABLE int64_t error_or_removal(const Clusters *clusters, uint32_t index, uint32_t count) {
+    if (index >= count || clusters->counts[index] > 0)
+        return index < count ? cluster_error(clusters, index) : -1;
+    uint32_t alike = 0;
+    for (uint32_t other = 0; other < count; other++)
+        alike += colour_is_opaque(clusters->nearest.colours[other]) ==
+                 colour_is_opaque(clusters->nearest.colours[index]);
+    return alike == 1 ? 0 : -1;
+}
+
 PORTABLE void cluster_round(const Step *step, int32_t round, Clusters *clusters) {
     if (survey_is_exact(step))
         return;
     Survey *survey = survey_of(step);
-    const uint32_t count = survey->cluster_count > 0 ? survey->cluster_count : 1;
+    const bool has_opaque = survey->examples[true] != 0,
+               has_translucent = survey->examples[false] != 0;
+    const uint32_t count =
+        round > 0 ? survey->cluster_count
+                  : least((uint32_t)has_opaque + has_translucent, room_for_clusters(step));
     EACH_THREAD (thread, PALETTE_THREADS) {
-        nearest_set(&clusters->nearest, thread, survey->centres[thread], thread < count);
+        const uint32_t centre =
+            round > 0 ? survey->centres[thread]
+                      : colour_premultiply(survey->examples[has_opaque && thread == 0]);
+        nearest_set(&clusters->nearest, thread, centre, thread < count, true);
         clusters->counts[thread] = 0;
         for (uint32_t one = 0; one < COLOUR_CHANNELS; one++) {
             clusters->sums[one][thread] = 0;
@@ -191,7 +217,7 @@ PORTABLE void cluster_round(const Step *step, int32_t round, Clusters *clusters)
         }
     }
     EACH_THREAD (thread, PALETTE_THREADS)
-        clusters->errors[thread] = clusters->counts[thread] ? cluster_error(clusters, thread) : -1;
+        clusters->errors[thread] = error_or_removal(clusters, thread, count);
     const bool is_last = round == cluster_rounds(&step->indexing) - 1;
     const uint32_t wanted =
         least(clusters_in_round(&step->indexing, round + 1), room_for_clusters(step));
@@ -201,11 +227,10 @@ PORTABLE void cluster_round(const Step *step, int32_t round, Clusters *clusters)
 
 PORTABLE uint32_t straight_centre(uint32_t centre) {
     Colour colour = colour_unpack(centre);
-    const int32_t alpha = clamp32(colour.channels[ALPHA_CHANNEL], 1, UINT8_MAX);
+    const int32_t alpha = colour.channels[ALPHA_CHANNEL];
     UNROLLED
     for (uint32_t channel = 0; channel < ALPHA_CHANNEL; channel++)
         colour.channels[channel] = (colour.channels[channel] * UINT8_MAX + alpha / 2) / alpha;
-    colour.channels[ALPHA_CHANNEL] = alpha >= NEARLY_OPAQUE ? UINT8_MAX : alpha;
     return colour_pack(colour);
 }
 

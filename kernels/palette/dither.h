@@ -84,7 +84,7 @@ PORTABLE void dither_unit(const Step *step, uint32_t unit, Nearest *nearest) {
             nearest->colours[thread] = palette->colours[thread];
         else
             nearest_set(nearest, thread, colour_premultiply(palette->colours[thread]),
-                        thread < count);
+                        thread < count, false);
     }
     const int32_t left = (int32_t)(unit % dither_tiles_across(&image)) * DITHER_TILE_WIDTH;
     const int32_t top = (int32_t)(unit / dither_tiles_across(&image)) * DITHER_TILE_HEIGHT;

@@ -5,11 +5,18 @@
 #include "image/palette.h"
 #include "kernels/block.h"
 
+#include <assert.h>
+
 enum { PALETTE_THREADS = PALETTE_MAX_COLOURS, COLOUR_CHANNELS = 4, ALPHA_CHANNEL = 3 };
 /* A search takes this many entries at a time. */
 enum { SEARCH_STRIDE = 16 };
-/* More than the key of any distance between opaque colours, and too little to overflow. */
+/* The metric's squared length of opaque white, over 255 squared. */
+enum { METRIC_WEIGHT = 64 };
+/* More than the key of any distance between opaque colours. */
 enum { KEY_PENALTY = 1000000000 };
+static_assert((int64_t)METRIC_WEIGHT * UINT8_MAX * UINT8_MAX * PALETTE_MAX_COLOURS + KEY_PENALTY <
+                  INT32_MAX - PALETTE_MAX_COLOURS,
+              "keys have 31 bits");
 
 typedef struct {
     int32_t channels[COLOUR_CHANNELS];
@@ -48,7 +55,7 @@ PORTABLE Colour colour_difference(uint32_t one, uint32_t other) {
     return difference;
 }
 
-/* The metric's matrix times a colour. Its weights add up to 64, which keeps keys within 31 bits. */
+/* The metric's matrix times a colour. Its entries add up to METRIC_WEIGHT. */
 PORTABLE Colour colour_weigh(Colour colour) {
     const int32_t *channels = colour.channels;
     const int32_t luma = 2 * channels[0] + 3 * channels[1] + channels[2];
@@ -99,14 +106,18 @@ PORTABLE uint32_t colour_at(const Image *image, const Indexing *indexing, int32_
     return alpha == 0 ? 0 : red | green << 8 | blue << 16 | alpha << 24;
 }
 
-/* Every entry must be set. `colour` is premultiplied. */
-PORTABLE void nearest_set(Nearest *nearest, uint32_t index, uint32_t colour, bool is_used) {
+/* Every entry must be set. `colour` is premultiplied. If it `separates`, other colours avoid an
+ * opaque entry too. */
+PORTABLE void nearest_set(Nearest *nearest, uint32_t index, uint32_t colour, bool is_used,
+                          bool separates) {
     const Colour unpacked = colour_unpack(is_used ? colour : 0), weighed = colour_weigh(unpacked);
     const int32_t base = colour_product(unpacked, unpacked) * PALETTE_MAX_COLOURS + (int32_t)index;
     nearest->colours[index] = colour;
-    nearest->bases[false][index] = is_used ? base : INT32_MAX;
+    nearest->bases[false][index] =
+        is_used ? base + (separates && colour_is_opaque(colour) ? (int32_t)KEY_PENALTY : 0)
+                : INT32_MAX;
     nearest->bases[true][index] =
-        is_used ? base + (colour_is_opaque(colour) ? 0 : KEY_PENALTY) : INT32_MAX;
+        is_used ? base + (colour_is_opaque(colour) ? 0 : (int32_t)KEY_PENALTY) : INT32_MAX;
     UNROLLED
     for (uint32_t channel = 0; channel < COLOUR_CHANNELS; channel++)
         nearest->factors[channel][index] = -2 * PALETTE_MAX_COLOURS * weighed.channels[channel];

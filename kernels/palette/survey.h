@@ -6,8 +6,9 @@
 #include "kernels/palette/nearest.h"
 
 enum { SURVEY_SLOT_BITS = 10, SURVEY_SLOTS = 1 << SURVEY_SLOT_BITS };
-/* With more, a cluster's moments could pass 31 bits. */
 enum { SURVEY_MAX_SAMPLES = 32768 };
+static_assert((int64_t)SURVEY_MAX_SAMPLES * UINT8_MAX * UINT8_MAX <= INT32_MAX,
+              "a cluster's moments have 31 bits");
 /* One run in so many gives its most unusual pixel, so that a small mark keeps its colour. */
 enum { OUTLIER_PERIOD = 8 };
 
@@ -19,6 +20,7 @@ typedef struct {
     uint32_t slots[SURVEY_SLOTS]; /* a set of the visible colours, with 0 for a free place */
     uint32_t distinct;            /* how many it has */
     uint32_t has_hidden;
+    uint32_t examples[2]; /* of a visible colour, by whether it is opaque; or 0 */
     uint32_t cluster_count;
     uint32_t centres[PALETTE_MAX_COLOURS]; /* premultiplied */
 } Survey;
@@ -76,6 +78,11 @@ PORTABLE void survey_note(Survey *survey, uint32_t colour, uint32_t limit) {
     }
 }
 
+PORTABLE void survey_raise(uint32_t *word, uint32_t value) {
+    if (value > atomic_read(word))
+        atomic_raise(word, value);
+}
+
 PORTABLE void survey_run(const Step *step, uint32_t run, uint32_t runs) {
     const Image image = step->source;
     const Indexing indexing = step->indexing;
@@ -86,7 +93,7 @@ PORTABLE void survey_run(const Step *step, uint32_t run, uint32_t runs) {
     const bool wants_outlier = run % OUTLIER_PERIOD == 0;
     int32_t x = (int32_t)(first % (uint32_t)image.width),
             y = (int32_t)(first / (uint32_t)image.width);
-    uint32_t sample = 0, previous = 0, usual = 0, farthest = 0;
+    uint32_t sample = 0, previous = 0, usual = 0, farthest = 0, translucent = 0, opaque = 0;
     bool has_hidden = false;
     for (uint32_t place = 0; place < length; place++) {
         const uint32_t colour = colour_at(&image, &indexing, x, y);
@@ -100,6 +107,8 @@ PORTABLE void survey_run(const Step *step, uint32_t run, uint32_t runs) {
         if (colour != previous)
             survey_note(survey, colour, indexing.most_colours);
         previous = colour;
+        opaque = colour_is_opaque(colour) ? colour : opaque;
+        translucent = colour_is_opaque(colour) ? translucent : colour;
         usual = usual ? usual : colour;
         const uint32_t distance = wants_outlier ? byte_distances(colour, usual) : 0;
         if (sample == 0 || (wants_outlier ? distance > farthest : place <= picked)) {
@@ -107,8 +116,9 @@ PORTABLE void survey_run(const Step *step, uint32_t run, uint32_t runs) {
             farthest = distance;
         }
     }
-    if (has_hidden && !atomic_read(&survey->has_hidden))
-        atomic_claim(&survey->has_hidden, 1);
+    survey_raise(&survey->has_hidden, has_hidden);
+    survey_raise(&survey->examples[false], translucent);
+    survey_raise(&survey->examples[true], opaque);
     survey_samples(step)[run * SPREADING_FACTOR % runs] = colour_premultiply(sample);
 }
 

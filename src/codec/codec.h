@@ -31,9 +31,10 @@ typedef struct {
      * takes in what is slow to read and seldom names the rights. */
     void (*gather_xmp)(Encoded file, bool is_thorough, GBytes **xmp);
 
-    /* Of a format whose decoder can give indices, and whose encoder takes them. */
+    /* The one for the whole file; false if there is none. */
     bool (*read_palette)(Encoded input, Palette *palette);
-    const Muxer *muxer; /* NULL if a result holds one frame */
+    bool decodes_indices; /* into that, on request */
+    const Muxer *muxer;   /* NULL if a result holds one frame */
 
     /* The picture as frames for a GPU's video decoder, which borrow the file; NULL if it is left to
      * the CPU. */

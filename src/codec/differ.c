@@ -19,8 +19,8 @@ typedef struct {
 DifferOptions differ_options(const EncodeOptions *encoding, FrameRules rules, bool has_new_shades) {
     const int32_t macroblock = 16;
     if (FORMATS[encoding->format].is_lossy && !encoding->lossless)
-        return (DifferOptions){rules, true, (uint8_t)((104 - encoding->quality) / 8), macroblock,
-                               macroblock};
+        return (DifferOptions){rules, true, (uint8_t)MIN((104 - encoding->quality) / 8, 2),
+                               macroblock, macroblock};
     /* Short gaps would cost more than they save. But where a GIF's own colours may have been kept,
      * only those that it changed are sure to fit one palette. */
     if (encoding->has_palette)
@@ -72,7 +72,8 @@ bool differ_add(Differ *differ, const Image *frame, Delay delay) {
     if (differ->frames == 0) {
         const Image canvas = differ_canvas(frame->width, frame->height);
         /* Vectors may be read past the last row. */
-        if (!(differ->memory = g_try_malloc0(3 * image_bytes(&canvas) + sizeof(Pixels))))
+        if (!(differ->memory =
+                  g_try_malloc0(DIFFER_CANVASES * image_bytes(&canvas) + sizeof(Pixels))))
             return false;
         differ->shown = differ->waiting = differ->next = canvas;
         differ->shown.data = differ->memory;

@@ -29,7 +29,9 @@ typedef struct {
 
 DifferOptions differ_options(const EncodeOptions *encoding, FrameRules rules, bool has_new_shades);
 
-/* The room for a patch of such frames. A differ takes three times that. */
+enum { DIFFER_CANVASES = 3 }; /* that a differ takes */
+
+/* The room for a patch of such frames. */
 Image differ_canvas(int32_t width, int32_t height);
 void differ_clear(Differ *differ);
 

@@ -57,7 +57,7 @@ typedef struct {
     gboolean is_converted; /* to sRGB by its decoder, as CMYK is, so that no profile applies */
     gboolean is_hdr;       /* in PQ or HLG, or with a gain map */
     int32_t bands;         /* all the stored channels, if some are neither colour nor alpha */
-    int32_t unused;        /* in place of padding */
+    int32_t cut_frames;    /* how many of the last `frames` the file is known to lack */
     size_t decoder_bytes;  /* what the library allocates beside the pixels, at most */
     size_t helper_threads; /* how many more threads than one the library may use */
     Resolution resolution; /* as stored, before orientation */
@@ -92,6 +92,8 @@ typedef struct {
     gboolean names_transparent;
     /* Of an image of indices. Only for formats that are written in the daemon. */
     const Palette *palette;
+    /* GIF: takes the place of an exact `palette` whose colours it has. Frames can then share it. */
+    const Palette *shared_palette;
     Metadata metadata; /* borrowed, and written as it is */
 } EncodeOptions;
 

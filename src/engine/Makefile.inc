@@ -7,6 +7,7 @@ libprismd_a_SOURCES += src/engine/job.c src/engine/job.h
 libprismd_a_SOURCES += src/engine/job_codecs.c
 libprismd_a_SOURCES += src/engine/job_frames.c
 libprismd_a_SOURCES += src/engine/job_plan.c
+libprismd_a_SOURCES += src/engine/job_room.c
 libprismd_a_SOURCES += src/engine/job_start.c
 libprismd_a_SOURCES += src/engine/sample_run.c src/engine/sample_run.h
 libprismd_a_SOURCES += src/engine/samples.c

@@ -48,11 +48,16 @@ static bool try_take_serial_share(Admission *admission, Claim *claim) {
     return true;
 }
 
-/* The rest of their half is for results that outgrow their estimates. */
+static size_t whole_bytes(const Admission *admission) {
+    return admission->whole_shares[false].bytes + admission->whole_shares[true].bytes;
+}
+
+/* Beyond the first of each kind, they leave half of their half for results that outgrow their
+ * estimates. */
 static bool try_take_whole_share(Admission *admission, Claim *claim) {
-    Share *share = &admission->whole_share;
-    if (share->jobs >= admission->max_wholes ||
-        (share->jobs > 0 && share->bytes + claim->host_bytes > admission_half(admission) / 2))
+    Share *share = claim->whole_share;
+    const size_t limit = admission_half(admission) / (share->jobs > 0 ? 2 : 1);
+    if (share->jobs >= admission->max_wholes || whole_bytes(admission) + claim->host_bytes > limit)
         return false;
     share->bytes += claim->host_bytes;
     share->jobs++;
@@ -60,7 +65,18 @@ static bool try_take_whole_share(Admission *admission, Claim *claim) {
 }
 
 static bool try_take_share(Admission *admission, Claim *claim) {
-    return (claim->is_whole ? try_take_whole_share : try_take_serial_share)(admission, claim);
+    return (claim->whole_share ? try_take_whole_share : try_take_serial_share)(admission, claim);
+}
+
+static void give_back_share(Admission *admission, Claim *claim) {
+    if (claim->whole_share) {
+        claim->whole_share->bytes -= claim->host_bytes;
+        claim->whole_share->jobs--;
+    } else {
+        claim->serial_share->bytes -= claim->device_bytes;
+        admission->pinned_results[true] -= claim->pinned_result_bytes;
+    }
+    claim->has_share = false;
 }
 
 static bool has_host_room(const Admission *admission, size_t bytes) {
@@ -85,17 +101,12 @@ static bool try_hold(Admission *admission, Claim *claim) {
 
 static void release(Admission *admission, Claim *claim) {
     admission->pinned_inputs[is_serial(claim)] -= claim->pinned_input_bytes;
-    if (claim->has_share && claim->is_whole) {
-        admission->whole_share.bytes -= claim->host_bytes;
-        admission->whole_share.jobs--;
-    } else if (claim->has_share) {
-        claim->serial_share->bytes -= claim->device_bytes;
-    }
-    if (is_serial(claim) ? claim->has_share : claim->held)
-        admission->pinned_results[is_serial(claim)] -= claim->pinned_result_bytes;
-    claim->has_share = false;
+    if (claim->has_share)
+        give_back_share(admission, claim);
     if (!claim->held)
         return;
+    if (!is_serial(claim))
+        admission->pinned_results[false] -= claim->pinned_result_bytes;
     if (claim->arena)
         arena_give(claim->arena, claim->device_memory, claim->device_bytes);
     admission->host_used -= claim->host_bytes;
@@ -124,9 +135,8 @@ static void open_gate(Admission *admission, GQueue *gated) {
 }
 
 static GQueue *queue_for(Admission *admission, const Claim *claim) {
-    return claim->is_whole    ? &admission->whole_share.gated
-           : is_serial(claim) ? &claim->serial_share->gated
-                              : &admission->waiting;
+    Share *share = claim->whole_share ? claim->whole_share : claim->serial_share;
+    return share ? &share->gated : &admission->waiting;
 }
 
 static void enqueue(Admission *admission, Claim *claim, bool goes_first) {
@@ -142,7 +152,8 @@ static void decide_and_unlock(Admission *admission) {
     admission->is_blocked = true; /* before reply_bytes is read, so that no drop is missed */
     for (int32_t device = 0; device < MAX_DEVICES; device++)
         open_gate(admission, &admission->serial_shares[device].gated);
-    open_gate(admission, &admission->whole_share.gated);
+    open_gate(admission, &admission->whole_shares[true].gated);
+    open_gate(admission, &admission->whole_shares[false].gated);
     GQueue decided = G_QUEUE_INIT;
     bool blocked = false;
     GList *link = admission->waiting.head;
@@ -191,11 +202,11 @@ bool admission_enter(Admission *admission, Claim *claim, GError **error) {
 bool admission_grow(Admission *admission, Claim *claim, size_t bytes) {
     pthread_mutex_lock(&admission->lock);
     const bool fits = has_host_room(admission, bytes) &&
-                      admission->whole_share.bytes + bytes <= admission_half(admission);
+                      whole_bytes(admission) + bytes <= admission_half(admission);
     if (fits) {
         claim->host_bytes += bytes;
         admission->host_used += bytes;
-        admission->whole_share.bytes += bytes;
+        claim->whole_share->bytes += bytes;
     }
     pthread_mutex_unlock(&admission->lock);
     return fits;
@@ -249,7 +260,8 @@ void admission_close(Admission *admission) {
 
 AdmissionStatus admission_status(Admission *admission) {
     pthread_mutex_lock(&admission->lock);
-    uint32_t waiting = admission->waiting.length + admission->whole_share.gated.length;
+    uint32_t waiting = admission->waiting.length + admission->whole_shares[false].gated.length +
+                       admission->whole_shares[true].gated.length;
     for (int32_t device = 0; device < MAX_DEVICES; device++)
         waiting += admission->serial_shares[device].gated.length;
     waiting -= admission->parts_waiting;

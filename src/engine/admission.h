@@ -27,9 +27,10 @@ typedef struct {
     size_t pinned_input_bytes, pinned_result_bytes;
     Share *serial_share; /* one of the admission's, if the job has a serial pass */
     bool is_slow;        /* the job needs more than one launch budget */
-    /* A job of many frames holds its claim while its parts wait for theirs. Each kind has at most
-     * admission_half, and parts go first, so neither can starve. */
-    bool is_whole, is_part;
+    /* A job of many frames holds its claim while its parts wait for theirs. Wholes together, and
+     * any one part, have at most admission_half, and parts go first, so they cannot deadlock. */
+    Share *whole_share; /* one of the admission's, for such a job */
+    bool is_part;
     uint8_t *device_memory; /* set while held */
     bool has_share, held;
 } Claim;
@@ -49,7 +50,8 @@ typedef struct {
 
     pthread_mutex_t lock;
     GQueue waiting;
-    Share serial_shares[MAX_DEVICES], whole_share;
+    Share serial_shares[MAX_DEVICES];
+    Share whole_shares[2]; /* by whether the job is long, so that short ones pass those */
     size_t host_used;
     /* Of the pinned pool, by whether claims are serial. Inputs count from when their jobs begin to
      * wait. */
@@ -77,7 +79,7 @@ bool admission_check_room(const Admission *admission, GError **error);
  * before this returns, and the owner must call admission_leave. The claim fits the limits when
  * nothing else is held. */
 bool admission_enter(Admission *admission, Claim *claim, GError **error);
-/* Adds to a claim that is held and `is_whole`, if there is room at once. */
+/* Adds to a claim that is held and has a `whole_share`, if there is room at once. */
 bool admission_grow(Admission *admission, Claim *claim, size_t bytes);
 /* Gives back what `claim` holds and waits again, for the bytes of `next`. */
 void admission_exchange(Admission *admission, Claim *claim, Claim next, bool goes_first);

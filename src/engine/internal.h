@@ -25,6 +25,7 @@ struct Engine {
     int32_t device_count;
     VideoPool video_pools[MAX_DEVICES][VIDEO_POOL_COUNT];
     CodecPool codec_pools[CODEC_POOL_COUNT];
+    Backlog whole_backlogs[2];    /* of jobs of many frames, by whether they are long */
     GArray *codec_threads;        /* of pthread_t */
     _Atomic int32_t busy_threads; /* in codecs, with their helpers */
     CodecPace decoding_paces[FORMAT_COUNT];

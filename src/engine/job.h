@@ -24,10 +24,12 @@ struct Job {
     bool is_probed, is_offered;
 
     /* A job of many frames has a part for each, and for each patch of an animation. */
-    FramePass *pass;               /* while it goes through them */
-    int32_t window;                /* how many it reads at a time */
-    size_t result_room;            /* what its claim has for the growing results */
-    const Job *whole;              /* of a part; otherwise NULL */
+    FramePass *pass; /* while it goes through them */
+    int32_t window;  /* it reads so many at a time, or until they take `window_bytes` */
+    size_t window_bytes;
+    GMutex room_lock;
+    size_t room, room_used;        /* a part uses room of its whole */
+    Job *whole;                    /* of a part; otherwise NULL */
     const EncodeOptions *encoding; /* of a patch; otherwise NULL */
 
     /* What earlier attempts have shown. */
@@ -104,6 +106,12 @@ void job_record_stage(Job *job, Stage stage, double milliseconds, Hardware hardw
 /* Takes the body of a result that is to be written at another quality, and changes `result` to
  * that. */
 bool job_check_size(Job *job, int32_t index, PlanResult *result);
+
+/* In place of the claim of its plan, which is the first frame's. Sets its window and room. */
+Claim job_claim_whole(Job *job, bool is_long);
+/* Any thread may call these two. The first enlarges the claim if need be. */
+bool job_take_room(Job *job, size_t bytes, GError **error);
+void job_give_room(Job *job, size_t bytes);
 
 /* On a codec thread, takes in what the job's parts have made, and starts the next ones. */
 void job_advance_frames(Job *job);

@@ -21,24 +21,33 @@ struct FramePass {
     int32_t frames_read;
     GArray *parts;           /* of this round, in order */
     _Atomic int32_t running; /* those parts, and the round itself */
+    size_t planned_bytes;    /* of its frames */
+    size_t result_bytes;
     GBytes *answer;
     Track tracks[PIPELINE_MAX_RENDITIONS];
     int32_t track_count;
 };
 
-static void free_parts(HostPool *pool, GArray *parts) {
-    for (guint index = 0; index < parts->len; index++) {
-        const Part *part = &g_array_index(parts, Part, index);
-        job_free(part->job);
-        host_pool_give(pool, part->pixels, part->pixel_bytes);
-    }
+/* Does nothing to one that has been freed. */
+static void free_part(Job *job, Part *part) {
+    if (!part->job)
+        return;
+    job_give_room(job, part->job->room_used);
+    g_clear_pointer(&part->job, job_free);
+    host_pool_give(job->engine->pool, part->pixels, part->pixel_bytes);
+}
+
+static void free_parts(Job *job, GArray *parts) {
+    for (guint index = 0; index < parts->len; index++)
+        free_part(job, &g_array_index(parts, Part, index));
     g_array_unref(parts);
 }
 
 static void drop_pass(Job *job) {
     FramePass *pass = g_steal_pointer(&job->pass);
     frame_reader_free(pass->reader);
-    free_parts(job->engine->pool, pass->parts);
+    free_parts(job, pass->parts);
+    job->room_used = 0;
     g_bytes_unref(pass->answer);
     for (int32_t index = 0; index < pass->track_count; index++)
         track_clear(&pass->tracks[index]);
@@ -47,35 +56,55 @@ static void drop_pass(Job *job) {
 
 /* Parts */
 
-static void part_done(void *context) {
-    Job *job = context;
+static void end_wait(Job *job) {
     if (--job->pass->running == 0)
         task_queue_push(&job->codecs->tasks, &job->task);
 }
 
+static bool take_room_for(Job *part, size_t bytes, GError **error) {
+    const bool is_taken = job_take_room(part->whole, bytes, error);
+    part->room_used += is_taken ? bytes : 0;
+    return is_taken;
+}
+
+/* Its claim has ended, so what it has made moves into the room of its whole, or else goes. */
+static void part_done(void *context) {
+    Job *part = context;
+    size_t bytes = part->host_bytes;
+    for (int32_t index = 0; index < PIPELINE_MAX_RENDITIONS; index++)
+        bytes += encoded_part(part->results[index].body).size;
+    if (part->outcome.error || !take_room_for(part, bytes, &part->outcome.error)) {
+        for (int32_t index = 0; index < PIPELINE_MAX_RENDITIONS; index++)
+            g_clear_pointer(&part->results[index].body, g_bytes_unref);
+        job_give_back_host_memory(part);
+    }
+    end_wait(part->whole);
+}
+
 /* It lasts until the next part is added. NULL if there is no memory. */
 static Part *add_part(Job *job, size_t pixel_bytes, GError **error) {
-    const Part part = {.job = g_new0(Job, 1),
-                       .pixels = host_pool_take(job->engine->pool, pixel_bytes),
-                       .pixel_bytes = pixel_bytes};
-    part.job->engine = job->engine;
-    part.job->whole = job;
-    part.job->deadline = job->deadline;
-    part.job->is_probed = true;
-    part.job->input_count = 1;
-    GArray *parts = g_array_append_val(job->pass->parts, part);
-    if (part.pixels)
-        return &g_array_index(parts, Part, parts->len - 1);
-    refuse_for_memory(job_header(job)->format, error);
-    return NULL;
+    GArray *parts = job->pass->parts;
+    g_array_append_vals(parts, &(Part){.job = g_new0(Job, 1), .pixel_bytes = pixel_bytes}, 1);
+    Part *part = &g_array_index(parts, Part, parts->len - 1);
+    part->job->engine = job->engine;
+    part->job->whole = job;
+    part->job->deadline = job->deadline;
+    part->job->is_probed = true;
+    part->job->input_count = 1;
+    if (!take_room_for(part->job, pixel_bytes, error))
+        return NULL;
+    if (!(part->pixels = host_pool_take(job->engine->pool, pixel_bytes)))
+        refuse_for_memory(job_header(job)->format, error);
+    return part->pixels ? part : NULL;
 }
 
 static bool start_part(Job *job, const Part *part, GError **error) {
     part->job->inputs->pixels = part->pixels;
     if (!job_plan(part->job, &part->job->claim, error))
         return false;
+    job->pass->planned_bytes += part->track ? 0 : part->pixel_bytes + part->job->host_bytes;
     job->pass->running++;
-    job_submit_part(part->job, part_done, job);
+    job_submit_part(part->job, part_done, part->job);
     return true;
 }
 
@@ -148,13 +177,10 @@ static bool read_frame(Job *job, GError **error) {
     g_auto(Metadata) found = {0};
     /* Only a frame that is slow by itself needs a slower pool. */
     job->work_started = g_get_monotonic_time();
-    const bool is_read = frame_reader_next(pass->reader, &header, &found, error);
-    if (!is_read && pass->frames_read > 0 && job_header(job)->allows_partial &&
-        (*error)->code == ERROR_DAMAGED_IMAGE)
-        g_clear_error(error);
-    else if (!is_read || !start_frame(job, &header, &found, error))
+    if (!frame_reader_next(pass->reader, &header, &found, error) ||
+        !start_frame(job, &header, &found, error))
         return blame_page(job, pass->frames_read, error);
-    if (!is_read || ++pass->frames_read == job_header(job)->frames)
+    if (++pass->frames_read == job_header(job)->frames)
         g_clear_pointer(&pass->reader, frame_reader_free);
     return true;
 }
@@ -164,8 +190,9 @@ static bool read_window(Job *job, GError **error) {
     const ImageHeader *header = job_header(job);
     const int64_t started = g_get_monotonic_time();
     int32_t count = 0;
-    for (; job->pass->reader && count < job->window &&
-           (count == 0 || g_get_monotonic_time() - started < job->codecs->time_limit / 4);
+    for (;
+         job->pass->reader && count < job->window && job->pass->planned_bytes < job->window_bytes &&
+         (count == 0 || g_get_monotonic_time() - started < job->codecs->time_limit / 4);
          count++) {
         if (!read_frame(job, error))
             return false;
@@ -229,41 +256,31 @@ static void record_stages(Job *job, const GArray *parts) {
     }
 }
 
-static size_t result_bytes(const FramePass *pass) {
-    size_t bytes = 0;
+static bool take_room_for_results(Job *job, GError **error) {
+    FramePass *pass = job->pass;
+    const size_t before = pass->result_bytes;
+    pass->result_bytes = 0;
     for (int32_t index = 0; index < pass->track_count; index++)
-        bytes += pass->tracks[index].muxing.file.size;
-    return bytes;
-}
-
-static bool claim_results(Job *job, GError **error) {
-    Admission *admission = &job->engine->admission;
-    const size_t bytes = result_bytes(job->pass), more = bytes - MIN(bytes, job->result_room);
-    if (more == 0 || admission_grow(admission, &job->claim, more)) {
-        job->result_room += more;
-        return true;
-    }
-    if (job->claim.host_bytes + more <= admission_half(admission))
-        return fail(error, ERROR_OVERLOADED, "no memory is left for the result; try again shortly");
-    g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
-    return fail(error, ERROR_IMAGE_TOO_LARGE,
-                "the result is %s after %d of %d frames, and has no more room; ask for a smaller "
-                "image or raise host-memory",
-                size, job->pass->frames_read, job_header(job)->frames);
+        pass->result_bytes += pass->tracks[index].muxing.file.size;
+    return job_take_room(job, pass->result_bytes - before, error);
 }
 
 static bool take_parts(Job *job, const GArray *parts, GError **error) {
     FramePass *pass = job->pass;
+    record_stages(job, parts);
     for (guint index = 0; index < parts->len; index++) {
-        if (!take_part(job, &g_array_index(parts, Part, index), error))
+        Part *part = &g_array_index(parts, Part, index);
+        if (!take_part(job, part, error))
+            return false;
+        free_part(job, part);
+        if (!take_room_for_results(job, error))
             return false;
     }
-    record_stages(job, parts);
     for (Track *track = pass->tracks; track < pass->tracks + pass->track_count; track++) {
         if (track_has_patch(track, !pass->reader) && !start_patch(job, track, error))
             return false;
     }
-    return claim_results(job, error);
+    return true;
 }
 
 void job_advance_frames(Job *job) {
@@ -277,8 +294,9 @@ void job_advance_frames(Job *job) {
     GArray *finished = pass->parts ? pass->parts : g_array_new(false, false, sizeof(Part));
     pass->parts = g_array_new(false, false, sizeof(Part));
     pass->running = 1;
+    pass->planned_bytes = 0;
     const bool goes_on = !*error && !job_is_overdue(job, error) && take_parts(job, finished, error);
-    free_parts(job->engine->pool, finished);
+    free_parts(job, finished);
     if (goes_on)
         read_window(job, error);
 }
@@ -301,7 +319,7 @@ static bool finish_results(Job *job, bool *repeats, size_t *bytes) {
 bool job_go_on_with_frames(Job *job) {
     FramePass *pass = job->pass;
     if (pass->parts->len > 0) {
-        part_done(job);
+        end_wait(job);
         return true;
     }
     const int32_t count = pass->track_count;

@@ -1,11 +1,9 @@
 /* Where a job runs, and what it needs there. */
 #include "engine/job.h"
 
-#include "codec/differ.h"
-#include "codec/frames.h"
-
 /* Work goes to the first pool of whose time limit it is predicted to take at most this share. */
 static const double LIMIT_SHARE = 0.5;
+static const double LONG_WHOLE_MS = 500;
 static const double PROBE_MS = 1, ALPHA_MS_PER_PIXEL = 5e-6;
 
 /* Half of the processors stay free for the next burst, and for HTTP. */
@@ -154,7 +152,8 @@ static void choose_codec_pool(Job *job, double milliseconds) {
     job->codecs = &engine->codec_pools[job->quickest_pool];
     while (milliseconds * 1000 > (double)job->codecs->time_limit * LIMIT_SHARE)
         job->codecs++;
-    const double frames = job->is_probed && job_is_whole(job) ? job_header(job)->frames : 1;
+    /* A job of many frames holds a thread for one window at a time. */
+    const double frames = MAX(job->window, 1);
     job->codec_load =
         load_on(job, &job->codecs->backlog, frames * milliseconds, engine->options.threads);
 }
@@ -186,7 +185,7 @@ static size_t cpu_codec_bytes(const Plan *plan) {
 static bool check_claim(const Job *job, const Claim *claim, GError **error) {
     const ImageHeader *header = job_header(job);
     const Admission *admission = &job->engine->admission;
-    const bool has_half = claim->is_whole || claim->is_part;
+    const bool has_half = claim->whole_share || claim->is_part;
     const size_t limit = has_half ? admission_half(admission) : admission->host_limit;
     if (claim->host_bytes <= limit)
         return true;
@@ -207,37 +206,6 @@ bool job_plan_probe(Job *job, Claim *claim, GError **error) {
         claim->host_bytes =
             MAX(claim->host_bytes, codec_probe_bytes(input->header.format, input->file));
     return check_claim(job, claim, error);
-}
-
-/* The plan is the first frame's. Its parts claim what they need to run, and this is what they leave
- * behind for a round. */
-static void claim_whole(Job *job, Claim *claim) {
-    const size_t window_share = 64, results_share = 8, results_per_input = 4, least_window = 16;
-    const Engine *engine = job->engine;
-    const ImageHeader *header = job_header(job);
-    size_t canvas_bytes = 0;
-    for (int32_t index = 0; index < job->plan->result_count; index++) {
-        const PlanResult *result = &job->plan->results[index];
-        const Image canvas = differ_canvas(result->width, result->height);
-        canvas_bytes += image_bytes(&canvas);
-    }
-    const size_t limit = engine->admission.host_limit;
-    /* A later page may be far larger than the first. */
-    const size_t frame_bytes = header->largest_frame_bytes + MAX(job->host_bytes + 2 * canvas_bytes,
-                                                                 3 * header->largest_frame_bytes);
-    job->window = (int32_t)CLAMP(limit / window_share / frame_bytes, 1,
-                                 MAX(least_window, (size_t)engine->options.threads));
-    job->window = MIN(job->window, header->frames);
-    job->result_room =
-        MIN((1 << 20) + results_per_input * job->inputs->file.size, limit / results_share);
-    job->steps_load = (Load){0};
-    job->host_bytes = 0;
-    *claim = (Claim){.link.data = job,
-                     .host_bytes = frame_reader_bytes(job->inputs->file, header) +
-                                   (size_t)job->window * frame_bytes + 3 * canvas_bytes +
-                                   job->result_room,
-                     .is_slow = true,
-                     .is_whole = true};
 }
 
 bool job_plan(Job *job, Claim *claim, GError **error) {
@@ -272,7 +240,13 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     }
     if (graph_has_serial_pass(job->plan->graph) && !is_slow)
         claim->serial_share = &job->engine->admission.serial_shares[executor->backend->index];
-    if (job_is_whole(job))
-        claim_whole(job, claim);
+    if (job_is_whole(job)) {
+        const double frame_ms = predict_codecs_ms(job), all_ms = frame_ms * job_header(job)->frames;
+        const bool is_long = all_ms > LONG_WHOLE_MS;
+        *claim = job_claim_whole(job, is_long);
+        choose_codec_pool(job, frame_ms);
+        job->steps_load = load_on(job, &job->engine->whole_backlogs[is_long], all_ms,
+                                  job->engine->options.threads);
+    }
     return check_claim(job, claim, error);
 }

@@ -160,7 +160,7 @@ static void finish(Job *job) {
             (JobResult){planned->name,   body, planned->encoding.format, planned->width,
                         planned->height, 1,    planned->dropped};
     }
-    if (job->whole) /* which reads the part's memory, and has claimed it */
+    if (job->whole) /* which reads the part's memory, and gives it room */
         stream_bytes = other_bytes = 0;
     else if (stream_bytes > 0)
         stream_bytes = job->host_bytes =

@@ -9,7 +9,12 @@ static void start(Track *track, const Job *part, const PlanResult *result) {
     track->first = *result;
     if (result->exif)
         g_bytes_ref(result->exif);
-    track->later_encoding = result->encoding;
+    const Input *input = part->inputs;
+    if (result->encoding.has_palette && !result->has_new_shades &&
+        input->header.format == result->encoding.format &&
+        codec_for(input->header.format)->read_palette(input->file, &track->input_palette))
+        track->first.encoding.shared_palette = &track->input_palette;
+    track->later_encoding = track->first.encoding;
     track->later_encoding.metadata = (Metadata){0};
     track->muxing.plays = job_header(part)->plays;
     if (result->joining == JOINING_PIXELS)

@@ -8,6 +8,7 @@
 typedef struct {
     PlanResult first;             /* as the first frame had it, but its views mean nothing here */
     EncodeOptions later_encoding; /* without the metadata */
+    Palette input_palette;
     Differ differ;
     Muxing muxing; /* of a result that holds only the first frame too */
 } Track;

@@ -12,13 +12,16 @@ static bool admits(const ParsedUrl *url, const ImageHeader *header, int32_t fram
     const bool is_for_each = frames > 1 && options->max_frame_megapixels > 0;
     const double limit =
         is_for_each ? options->max_frame_megapixels : options->max_source_megapixels;
-    return (double)header->width * header->height * (is_for_each ? 1 : frames) <= limit * 1e6 ||
-           limit == 0 ||
-           fail(error, ERROR_IMAGE_TOO_LARGE,
-                "the source is %dx%d%s, and %s is %g megapixels; raise it in the preset named "
-                "default",
-                header->width, header->height, frames > 1 ? " in each of its frames" : "",
-                is_for_each ? "max_animation_frame_resolution" : "max_src_resolution", limit);
+    const int32_t counted = is_for_each ? 1 : frames;
+    if ((double)header->width * header->height * counted <= limit * 1e6 || limit == 0)
+        return true;
+    g_autofree char *times =
+        counted > 1 ? g_strdup_printf(" times %d frames", counted) : g_strdup("");
+    return fail(
+        error, ERROR_IMAGE_TOO_LARGE,
+        "the source is %dx%d%s, and %s is %g megapixels; raise it in the preset named default",
+        header->width, header->height, times,
+        is_for_each ? "max_animation_frame_resolution" : "max_src_resolution", limit);
 }
 
 static bool holds_animation(Format format) {

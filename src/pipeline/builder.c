@@ -30,6 +30,7 @@ Pipeline *pipeline_build(const PipelineParts *parts) {
         !output_value(output, FORMAT_PNG, OUTPUT_COLORS)->given)
         output[output_key_for(FORMAT_PNG, OUTPUT_COLORS)] = integer(parts->colours);
     output[OUTPUT_PAGE] = (Value){0};
+    pipeline->is_lenient = true;
     pipeline->max_frames = parts->max_frames;
     output[OUTPUT_PARTIAL] = (Value){.given = true, .keyword = NO_KEYWORD, .boolean = true};
     output[OUTPUT_MAX_BYTES] = integer((int32_t)MIN(parts->limit.bytes, INT32_MAX));

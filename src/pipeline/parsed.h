@@ -24,9 +24,8 @@ struct Pipeline {
     GArray *renditions; /* of Rendition; NULL if there are none */
     bool is_rendition;
     bool keeps_copyright;
-    /* If not 0, the pipeline is another server's, which drops further frames, pages and channels
-     * where ours would refuse. */
-    int32_t max_frames;
+    bool is_lenient; /* as other servers are: it drops pages and channels where ours would refuse */
+    int32_t max_frames; /* later ones are dropped; 0 for no such limit */
     Shrinker *shrink;   /* may be NULL */
     Operation *adopted; /* may be NULL */
     int32_t call_count;

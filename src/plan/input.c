@@ -40,13 +40,16 @@ static bool choose_frames(Input *input, const Pipeline *pipeline, GError **error
     ImageHeader *header = &input->header;
     if (header->frames == 1 || pipeline->output[OUTPUT_PAGE].given)
         return true;
-    if (pipeline->max_frames > 1 && pipeline->max_frames < header->frames) {
-        header->total_pixels =
-            header->total_pixels / (uint64_t)header->frames * (uint64_t)pipeline->max_frames;
-        header->frames = pipeline->max_frames;
-        input->is_cut_short = true;
+    if (header_is_of_all_frames(header)) {
+        if (header->cut_frames > 0 && !header->allows_partial)
+            return refuse_damaged(header->format, "cut off before the end of its animation", error);
+        const int32_t kept = MIN(header->frames - header->cut_frames,
+                                 pipeline->max_frames ? pipeline->max_frames : INT32_MAX);
+        input->is_cut_short = kept < header->frames;
+        header->total_pixels -= (uint64_t)(header->frames - kept) * header->largest_frame_pixels;
+        header->frames = kept;
     }
-    return header->sequence == SEQUENCE_ANIMATION || pipeline->max_frames > 0 ||
+    return header->sequence == SEQUENCE_ANIMATION || pipeline->is_lenient ||
            count_whole_results(pipeline, header->format) == pipeline_result_count(pipeline) ||
            fail(error, ERROR_NO_SUCH_PAGE,
                 "the file has %d pages; choose one, from page=0 to page=%d, or keep them all with "
@@ -63,12 +66,13 @@ static bool choose_channel(ImageHeader *header, const Pipeline *pipeline, GError
     const int32_t count = header->bands ? header->bands : header->channels;
     if (channel->given && channel->integer >= count)
         return fail(error, ERROR_NO_SUCH_CHANNEL,
-                    "channel is %d, but channels count from 0 and this file's last is %d",
-                    channel->integer, count - 1);
+                    "channel is %d, but channels count from 0 and %s last is %d", channel->integer,
+                    header->frames > 1 && header->page == 0 ? "the first page's" : "this image's",
+                    count - 1);
     if (channel->given)
         header_pick_band(header, channel->integer + 1);
     const bool has_colour = header->channels >= 3;
-    return channel->given || header->bands == 0 || pipeline->max_frames > 0 ||
+    return channel->given || header->bands == 0 || pipeline->is_lenient ||
            (has_colour && !pipeline_any_output(pipeline, leaves_channels_open)) ||
            fail(error, ERROR_NO_SUCH_CHANNEL,
                 "the file has %d channels, and some are neither colour nor alpha; choose one, from "
@@ -90,7 +94,7 @@ static bool can_keep_indices(const Input *input, const Pipeline *pipeline) {
     const ImageHeader *header = &input->header;
     const Profile *profile = input->metadata.profile;
     bool keeps = header->has_palette && header->frames == 1 &&
-                 codec_for(header->format)->read_palette &&
+                 codec_for(header->format)->decodes_indices &&
                  (!profile || profile->kind == PROFILE_SRGB) && only_moves(pipeline);
     for (int32_t index = 0; keeps && index < pipeline_result_count(pipeline); index++) {
         Value output[OUTPUT_KEY_COUNT];
@@ -142,10 +146,10 @@ static void take_metadata(Input *input, const Pipeline *pipeline, Metadata *foun
 }
 
 bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GError **error) {
+    input->header.allows_partial = pipeline && pipeline->output[OUTPUT_PARTIAL].boolean;
     if (pipeline && (!choose_frames(input, pipeline, error) ||
                      !choose_channel(&input->header, pipeline, error)))
         return false;
-    input->header.allows_partial = pipeline && pipeline->output[OUTPUT_PARTIAL].boolean;
     take_metadata(input, pipeline, found);
     if (pipeline && can_keep_indices(input, pipeline))
         keep_indices(input);

@@ -288,7 +288,32 @@ def test_damaged_frame_from_the_sandbox_is_refused(daemon):
 def test_png_frame_beyond_the_canvas_is_refused(daemon):
     file = apng(9, 7, (noise(9, 7), 0, 0, 0, 0), (noise(9, 7), 1, 0, 0, 0))
     daemon.process(file).assert_problem(422, "damaged_image", "canvas")
-    assert daemon.process(file, "partial=true").headers["Image-Frames"] == "1"
+    daemon.process(file, "partial=true").assert_problem(422, "damaged_image", "canvas")
+
+
+def test_partial_takes_a_cut_off_file_and_no_corrupt_one(daemon):
+    cut = write(sprites(6), "PNG")[:-40]
+    daemon.process(cut).assert_problem(422, "damaged_image", "cut off")
+    reply = daemon.process(cut, "partial=true")
+    assert_same(in_pillow(reply.content()).frames, sprites(5))
+    assert reply.headers["Image-Dropped"] == "frames"
+    corrupt = OPAQUE_GIF[:900] + b"\xff" * 9 + OPAQUE_GIF[909:]
+    daemon.process(corrupt, "partial=true").assert_problem(422, "damaged_image")
+
+
+def test_gif_that_is_only_moved_keeps_one_palette(daemon):
+    source = write(np.stack([np.roll(sprites(1, 24, 24)[0], shift, 1) for shift in range(20)]),
+                   "GIF")
+    result = daemon.process(source, "op=flip").content()
+    descriptors = re.findall(rb"!\xf9\x04....\0,.{8}(.)", result, re.S)
+    assert descriptors == [b"\0"] * 20
+
+
+def test_faint_motion_survives_a_low_quality(daemon):
+    frames = np.full((2, 64, 64, 3), 255, np.uint8)
+    frames[1, 16:48, 16:48] = 247
+    file = daemon.process(write(frames, "PNG"), "format=webp&quality=30").content()
+    assert in_pillow(file).frames[1, 32, 32, 1] < 252
 
 
 @pytest.mark.once

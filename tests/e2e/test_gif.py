@@ -111,6 +111,12 @@ def test_cut_off_file_gives_what_it_holds_on_request(daemon):
     assert_same(np.asarray(last.convert("RGB")), PALETTE[np.vstack([INDICES[:8:-1], INDICES[10:]])])
 
 
+def test_transparent_index_that_the_first_frame_does_not_use_is_no_alpha(daemon):
+    file = gif(frame(INDICES % 100, transparent=120), frame(INDICES, transparent=120))
+    assert not daemon.request("POST", "/v1/info", file).json()["alpha"]
+    assert np.load(io.BytesIO(daemon.process(file, "format=npy").content())).shape == (2, 19, 21, 3)
+
+
 def test_spacer_without_data_is_transparent(daemon):
     spacer = b"GIF89a\1\0\1\0\0\0\0!\xf9\4\1\0\0\0\0,\0\0\0\0\1\0\1\0\0\2\0;"
     assert_same(daemon.process(spacer).pixels(), np.zeros((1, 1, 4), np.uint8))

@@ -3,6 +3,7 @@
 import io
 import re
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import png_file
 import tiff_file as tiff
 from animations import run_vips
 from cases import case_file
+from harness import Daemon
 from images import assert_same, encode, noise, scene
 
 PAGES = [noise(37, 23), noise(9, 50, 1, 16), noise(700, 300, 4), noise(1, 1, 1)]
@@ -63,6 +65,15 @@ def test_pages_of_one_shape_make_a_tensor_with_one_more_axis(daemon):
     daemon.process(DOCUMENT, "format=npy").assert_problem(422, "unencodable", "page 1")
     query = "op=resize:8:8:fill&channels=rgb&dtype=uint8"
     assert tensor(daemon, DOCUMENT, query).shape == (4, 8, 8, 3)
+
+
+@pytest.mark.once
+def test_pages_with_far_larger_results_than_the_first_stay_within_memory():
+    file = tiff.assemble(tiff.page(noise(900, 1)), *[tiff.page(noise(50, 70))] * 16)
+    with Daemon("--host-memory", "512M", backend="cpu") as daemon:
+        assert daemon.process(file, "op=resize:1200&format=npy&dtype=float32").status == 422
+        status = Path(f"/proc/{daemon.child.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 256 << 10
 
 
 def stack(slices, order):

@@ -114,6 +114,22 @@ def test_opaque_and_transparent_pixels_stay_so(daemon):
     assert np.abs(alpha - pixels[..., 3]).mean() < 8
 
 
+@pytest.mark.parametrize("colours", [3, 16])
+def test_thin_opaque_lines_outlast_their_shadow(daemon, colours):
+    pixels = np.zeros((300, 400, 4), np.uint8)
+    pixels[..., 3] = np.arange(400) * 230 // 400
+    pixels[150, 100:130, 3] = 255
+    alpha = daemon.process(png_file.write(pixels), f"colors={colours}").pixels()[..., 3]
+    assert (alpha[150, 100:130] == 255).all()
+
+
+@pytest.mark.parametrize("name", ["BMP", "GIF", "TIFF"])
+def test_other_formats_palettes_stay_too(daemon, name):
+    file = io.BytesIO()
+    Image.open(io.BytesIO(indexed(CLASSES, noise(200, 1)[0]))).save(file, name)
+    assert opened(daemon, file.getvalue(), "format=png").mode == "P"
+
+
 def test_max_bytes_finds_the_most_colours(daemon):
     file = png_file.write(scene(120, 90))
     limit = len(daemon.process(file, "colors=40").content())

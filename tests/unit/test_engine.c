@@ -62,6 +62,7 @@ static void stop(Fixture *fixture) {
     for (int32_t index = 0; index < CODEC_POOL_COUNT; index++)
         assert_int_equal(fixture->engine->codec_pools[index].backlog.microseconds, 0);
     assert_true(executor_backlog_ms(fixture->engine->devices[0]) == 0);
+    assert_int_equal(fixture->engine->whole_backlogs[false].microseconds, 0);
     if (!status.device_lost)
         assert_int_equal(status.pool.used, 0);
     site_unref(fixture->site);
@@ -225,7 +226,7 @@ static void quick_jobs_stay_within_the_pinned_pool(void **state G_GNUC_UNUSED) {
 static void parts_pass_whatever_waits_for_their_whole(void **state G_GNUC_UNUSED) {
     Admission admission;
     admission_init(&admission, 1000, 100, 3, 9, (AdmissionHooks){never_overdue, ignore_decision});
-    const Claim whole = {.host_bytes = 200, .is_slow = true, .is_whole = true};
+    const Claim whole = {.host_bytes = 200, .is_slow = true, .whole_share = admission.whole_shares};
     Claim first = whole, second = whole, large = {.host_bytes = 900};
     Claim part = {.host_bytes = 500, .is_part = true};
     Claim *const claims[] = {&first, &second, &large, &part};
@@ -240,7 +241,19 @@ static void parts_pass_whatever_waits_for_their_whole(void **state G_GNUC_UNUSED
     admission_leave(&admission, &large, 0);
     assert_true(second.held);
     admission_leave(&admission, &second, 0);
-    assert_int_equal(admission.host_used + admission.whole_share.bytes, 0);
+    assert_int_equal(admission.host_used + admission.whole_shares->bytes, 0);
+    admission_clear(&admission);
+}
+
+static void short_wholes_pass_long_ones(void **state G_GNUC_UNUSED) {
+    Admission admission;
+    admission_init(&admission, 1000, 100, 9, 1, (AdmissionHooks){never_overdue, ignore_decision});
+    Claim claims[3];
+    for (int index = 0; index < 3; index++) {
+        claims[index] = (Claim){.host_bytes = 9, .whole_share = &admission.whole_shares[index < 2]};
+        assert_true(admission_enter(&admission, &claims[index], NULL));
+        assert_int_equal(claims[index].held, index != 1);
+    }
     admission_clear(&admission);
 }
 
@@ -610,6 +623,7 @@ int main(void) {
         cmocka_unit_test(jobs_wait_for_memory_while_small_ones_pass),
         cmocka_unit_test(quick_jobs_stay_within_the_pinned_pool),
         cmocka_unit_test(parts_pass_whatever_waits_for_their_whole),
+        cmocka_unit_test(short_wholes_pass_long_ones),
         cmocka_unit_test(frames_share_launches_and_count_as_one_job),
         cmocka_unit_test(an_animation_outlives_its_gpu),
         cmocka_unit_test(an_abandoned_animation_gives_back_its_frames),

@@ -16,7 +16,10 @@ static void assert_round_trip(const Image *indices, int32_t root_bits) {
     FileBuffer blocks = {0};
     LzwPicture picture;
     const size_t width = (size_t)indices->width, pixels = width * (size_t)indices->height;
-    assert_true(lzw_encode(indices, root_bits, &blocks, NULL));
+    uint8_t roots[PALETTE_MAX_COLOURS];
+    for (size_t index = 0; index < sizeof roots; index++)
+        roots[index] = (uint8_t)index;
+    assert_true(lzw_encode(indices, roots, root_bits, &blocks, NULL));
     assert_in_range(blocks.size, 1, lzw_largest_size(indices));
     assert_true(
         lzw_decode((Encoded){blocks.data, blocks.size}, root_bits, pixels + 1, &picture, NULL));

@@ -105,7 +105,9 @@ bool gif_format_play(Playback *playback, GError **error) {
         return refuse(error);
     playback->header.delay = (Delay){(uint32_t)frame.ticks, GIF_TICKS_PER_SECOND};
     const size_t pixels = (size_t)frame.area.width * (size_t)frame.area.height;
-    const size_t needed = playback->header.allows_partial || is_spacer(&frame) ? 0 : pixels;
+    const bool is_cut_off = playback->offset > playback->file.size;
+    const size_t needed =
+        (is_cut_off && playback->header.allows_partial) || is_spacer(&frame) ? 0 : pixels;
     /* Asked before the canvas is touched, which for a large one takes seconds. */
     if (needed > frame.blocks.size * LZW_MAX_PIXELS_PER_BYTE)
         return refuse(error);

@@ -50,25 +50,68 @@ static void put_frame(FileBuffer *file, const GifFrame *frame) {
     put(file, &(uint8_t){(uint8_t)frame->root_bits}, 1);
 }
 
-GBytes *gif_format_encode(const Image *source, const EncodeOptions *options, GError **error) {
+/* The palette that is written, and what each of the image's indices becomes in it. */
+typedef struct {
+    const Palette *palette;
+    uint32_t entries;
+    int32_t transparent_index;
+    uint8_t indices[PALETTE_MAX_COLOURS];
+} Table;
+
+static Table own_table(const EncodeOptions *options) {
     const Palette *palette = options->palette;
+    Table table = {palette, palette->count, .transparent_index = palette->colours[0] == 0 ? 0 : -1};
+    if (options->names_transparent && table.transparent_index < 0 &&
+        table.entries < PALETTE_MAX_COLOURS)
+        table.transparent_index = (int32_t)table.entries++;
+    for (uint32_t index = 0; index < PALETTE_MAX_COLOURS; index++)
+        table.indices[index] = (uint8_t)index;
+    return table;
+}
+
+/* Any entry that the image does not use can stand for transparency. */
+static bool find_shared_table(const EncodeOptions *options, Table *table) {
+    const Palette *own = options->palette, *shared = options->shared_palette;
+    if (!shared || !own->is_exact || shared->count > (uint32_t)options->quality)
+        return false;
+    *table = (Table){shared, shared->count, .transparent_index = -1};
+    bool is_used[PALETTE_MAX_COLOURS] = {false};
+    const bool has_hidden = own->colours[0] == 0;
+    for (uint32_t index = has_hidden; index < own->count; index++) {
+        uint32_t found = 0;
+        while (found < shared->count && shared->colours[found] != own->colours[index])
+            found++;
+        if (found == shared->count)
+            return false;
+        table->indices[index] = (uint8_t)found;
+        is_used[found] = true;
+    }
+    if (!has_hidden && !options->names_transparent)
+        return true;
+    const bool *spare = memchr(is_used, false, shared->count);
+    table->transparent_index = spare ? (int32_t)(spare - is_used) : -1;
+    if (has_hidden)
+        table->indices[0] = (uint8_t)table->transparent_index;
+    return spare != NULL;
+}
+
+GBytes *gif_format_encode(const Image *source, const EncodeOptions *options, GError **error) {
+    Table table;
+    if (!find_shared_table(options, &table))
+        table = own_table(options);
     uint8_t colours[3 * PALETTE_MAX_COLOURS] = {0};
-    for (uint32_t byte = 0; byte < 3 * palette->count; byte++)
-        colours[byte] = (uint8_t)colour_channel(palette->colours[byte / 3], byte % 3);
-    const bool takes_spare = options->names_transparent && palette->colours[0] != 0 &&
-                             palette->count < PALETTE_MAX_COLOURS;
-    const int32_t bits = palette_bits(palette->count + takes_spare);
+    for (uint32_t byte = 0; byte < 3 * table.palette->count; byte++)
+        colours[byte] = (uint8_t)colour_channel(table.palette->colours[byte / 3], byte % 3);
+    const int32_t bits = palette_bits(table.entries);
     const GifFrame frame = {.area = {.width = source->width, .height = source->height},
-                            .transparent_index = takes_spare ? (int32_t)palette->count
-                                                 : palette->colours[0] == 0 ? 0
-                                                                            : -1,
+                            .transparent_index = table.transparent_index,
                             .root_bits = MAX(bits, 2)};
     FileBuffer file = {0};
     if (!file_buffer_reserve(&file, gif_format_encoder_bytes(source, options), error))
         return NULL;
     put_screen(&file, frame.area, (Encoded){colours, (size_t)3 << bits});
     put_frame(&file, &frame);
-    if (!lzw_encode(source, frame.root_bits, &file, error)) {
+    if (!lzw_encode(source, table.indices, frame.root_bits, &file, error)) {
         g_free(file.data);
         return NULL;
     }

@@ -18,6 +18,8 @@ bool lzw_decode(Encoded blocks, int32_t root_bits, size_t wanted, LzwPicture *pi
                 GError **error);
 size_t lzw_decoder_bytes(Encoded blocks, size_t wanted);
 
-/* Appends the blocks, with the empty one. No index has more than `root_bits`, from 2 to 8. */
-bool lzw_encode(const Image *indices, int32_t root_bits, FileBuffer *output, GError **error);
+/* Appends the blocks, with the empty one. Each index is written as its entry in `roots`, of at most
+ * `root_bits`, from 2 to 8. */
+bool lzw_encode(const Image *indices, const uint8_t *roots, int32_t root_bits, FileBuffer *output,
+                GError **error);
 size_t lzw_largest_size(const Image *indices);

@@ -7,6 +7,7 @@ enum { BLOCK_BYTES = 255, ROWS_PER_CHECK = 64 };
 typedef struct {
     /* A string's prefix and last index above its code; 0 if the slot is free. */
     uint32_t slots[SLOTS];
+    const uint8_t *roots;
     uint32_t root_bits, next_code, width;
     uint64_t bits;
     uint32_t bit_count;
@@ -60,7 +61,7 @@ static uint32_t code_run(Coder *coder, uint32_t string, const uint8_t *indices, 
         put_string(coder, string);
         if (coder->next_code == CODES)
             start_table(coder);
-        string = indices[x];
+        string = coder->roots[indices[x]];
     }
     return string;
 }
@@ -76,15 +77,18 @@ static void put_blocks(FileBuffer *output, const uint8_t *codes, size_t size) {
     output->data[output->size++] = 0;
 }
 
-bool lzw_encode(const Image *indices, int32_t root_bits, FileBuffer *output, GError **error) {
+bool lzw_encode(const Image *indices, const uint8_t *roots, int32_t root_bits, FileBuffer *output,
+                GError **error) {
     if (!file_buffer_reserve(output, lzw_largest_size(indices), error))
         return false;
     uint8_t *codes =
         output->data + output->size + lzw_largest_size(indices) - largest_codes(indices);
-    Coder coder = {
-        .root_bits = (uint32_t)root_bits, .width = (uint32_t)root_bits + 1, .end = codes};
+    Coder coder = {.roots = roots,
+                   .root_bits = (uint32_t)root_bits,
+                   .width = (uint32_t)root_bits + 1,
+                   .end = codes};
     start_table(&coder);
-    uint32_t string = indices->data[0];
+    uint32_t string = roots[indices->data[0]];
     for (int32_t y = 0; y < indices->height; y++) {
         if (y % ROWS_PER_CHECK == 0 && interrupted(error))
             return false;

@@ -204,7 +204,8 @@ static bool header_is_possible(const Exchange *exchange, int32_t page) {
            (header->type == SAMPLE_U8 || header->type == SAMPLE_U16) &&
            is_within(header->orientation, 1, 8) && is_within(header->bits, 0, 32) &&
            header->page == page && header->frames > page && header->plays >= 0 &&
-           is_within((int32_t)header->sequence, 0, SEQUENCE_DOCUMENT) && !header->as_indices &&
+           header->cut_frames == 0 && is_within((int32_t)header->sequence, 0, SEQUENCE_DOCUMENT) &&
+           !header->as_indices &&
            MAX(header->decoder_bytes, header->largest_frame_bytes) <= MAX_DECODER_BYTES;
 }
 

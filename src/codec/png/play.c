@@ -25,6 +25,13 @@ void png_count_frames(Encoded input, ImageHeader *header) {
     /* A file that is cut off must not pass for a shorter animation. */
     const bool ends = chunk.name && png_chunk_is(&chunk, "IEND");
     header->frames = (int32_t)clamp64(png_get_uint_32(declared), 1, MAX(frames + !ends, 1));
+    const bool ends_in_data =
+        chunk.name &&
+        (size_t)(png_chunk_start(&chunk) - input.data) + chunk.body.size + PNG_CHUNK_FRAME_BYTES >
+            input.size &&
+        (png_chunk_is(&chunk, "fdAT") || png_chunk_is(&chunk, "IDAT"));
+    header->cut_frames =
+        (int32_t)clamp64(header->frames - frames + ends_in_data, 0, header->frames - 1);
     header->plays = (int32_t)MIN(png_get_uint_32(declared + 4), INT32_MAX);
 }
 

@@ -26,6 +26,7 @@ const Codec png_codec = {
                 .encode = png_format_encode,
                 .play = png_format_play},
     .read_palette = png_format_read_palette,
+    .decodes_indices = true,
     .muxer = &png_muxer,
     .encoder_bytes = png_format_encoder_bytes,
     .lower_decode = png_format_lower_decode,
