@@ -92,7 +92,7 @@ typedef struct {
     gboolean names_transparent;
     /* Of an image of indices. Only for formats that are written in the daemon. */
     const Palette *palette;
-    /* GIF: takes the place of an exact `palette` whose colours it has. Frames can then share it. */
+    /* Takes the place of an exact `palette` whose colours it has. Frames can then share it. */
     const Palette *shared_palette;
     Metadata metadata; /* borrowed, and written as it is */
 } EncodeOptions;

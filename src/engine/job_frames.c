@@ -23,6 +23,7 @@ struct FramePass {
     _Atomic int32_t running; /* those parts, and the round itself */
     size_t planned_bytes;    /* of its frames */
     size_t result_bytes;
+    bool is_given_up;
     GBytes *answer;
     Track tracks[PIPELINE_MAX_RENDITIONS];
     int32_t track_count;
@@ -225,6 +226,10 @@ static bool take_part(Job *job, const Part *part, GError **error) {
         g_propagate_error(error, g_steal_pointer(&part->job->outcome.error));
         return blame_page(job, job_header(part->job)->page, error);
     }
+    if (part->track && track_outgrows_palette(part->track, part->job)) {
+        job->hints[part->track - pass->tracks].outgrows_palette = pass->is_given_up = true;
+        g_clear_pointer(&pass->reader, frame_reader_free);
+    }
     if (part->track)
         return track_add_still(part->track, part->job->results[0].body, &part->placement, error);
     if (plan->asks) {
@@ -323,9 +328,10 @@ bool job_go_on_with_frames(Job *job) {
         return true;
     }
     const int32_t count = pass->track_count;
-    bool repeats = pass->answer != NULL;
+    bool repeats = pass->answer || pass->is_given_up;
     size_t bytes = 0;
-    const bool succeeded = !job->outcome.error && finish_results(job, &repeats, &bytes);
+    const bool succeeded =
+        !job->outcome.error && (repeats || finish_results(job, &repeats, &bytes));
     if (succeeded && pass->answer)
         job->answers = g_slist_append(job->answers, g_steal_pointer(&pass->answer));
     drop_pass(job);

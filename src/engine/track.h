@@ -19,6 +19,8 @@ bool track_add_frame(Track *track, const Job *part, int32_t index, GError **erro
 bool track_has_patch(const Track *track, bool has_ended);
 /* With what the differ's last patch is to be encoded. */
 const EncodeOptions *track_patch_encoding(const Track *track);
+/* If so, the result must be made again, without one. */
+bool track_outgrows_palette(const Track *track, const Job *patch);
 bool track_add_still(Track *track, GBytes *still, const Placement *placement, GError **error);
 /* The result's body is the caller's. */
 bool track_finish(Track *track, JobResult *result, GError **error);

@@ -88,7 +88,7 @@ static bool check_animation(const Value *values, const EncodeOptions *encoding, 
         output_asks_depth(values, DEPTH_1) || output_asks_depth(values, DEPTH_16);
     return (!has_depth && (!encoding->has_palette || FORMATS[encoding->format].is_indexed)) ||
            fail(error, ERROR_UNENCODABLE,
-                "an animated PNG is written at 8 bits and without a palette; use format=gif for a "
+                "an animated PNG is written at 8 bits and is not quantised; use format=gif for a "
                 "palette, format=tiff for a depth, or page=0 for the first frame");
 }
 

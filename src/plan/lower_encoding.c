@@ -76,19 +76,19 @@ bool plan_encode_again(Plan *plan, const bool *is_chosen, const Backend *backend
     return graph_space_bytes(graph, SPACE_WORKSPACE) == workspace_bytes;
 }
 
-static const Palette *palette_of(const Plan *plan, const PlanResult *result) {
+const Palette *plan_palette(const Plan *plan, const PlanResult *result) {
     return (const Palette *)graph_image(plan->graph, result->indexed.palette).data;
 }
 
 bool plan_found_palette(const Plan *plan, const PlanResult *result) {
-    return result->tries_palette && palette_of(plan, result)->is_exact;
+    return result->tries_palette && plan_palette(plan, result)->is_exact;
 }
 
 GBytes *plan_encode_on_cpu(const Plan *plan, const PlanResult *result, GError **error) {
     EncodeOptions encoding = result->encoding;
     const bool is_indexed = encoding.has_palette || plan_found_palette(plan, result);
     if (is_indexed)
-        encoding.palette = palette_of(plan, result);
+        encoding.palette = plan_palette(plan, result);
     encoding.has_palette = encoding.palette != NULL;
     const Image pixels =
         graph_image(plan->graph, is_indexed ? result->indexed.indices : result->output);

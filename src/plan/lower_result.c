@@ -86,6 +86,9 @@ static bool lower_picture(const Lowering *lowering, const Branch *branch, Format
     state_resolution(result, dpi, result_resolution(dpi, input->header.resolution, canvas));
     quality_search_apply(&lowering->options->hints[branch->index].search, encoding);
     if (is_animated) {
+        result->tries_palette =
+            !canvas->has_new_shades && result->limit.bytes == 0 &&
+            encoding_may_keep_palette(branch->output, encoding->format, &input->header);
         result->output = canvas_host_pixels(canvas);
         return true;
     }

@@ -23,7 +23,8 @@ typedef struct {
     bool lacks_alpha; /* the stream does, so `alpha` is kept in host memory for the CPU */
     View alpha;
     /* With `encoding.has_palette`, what the CPU's encoder takes; `output` is then the indices.
-     * With `tries_palette`, what it takes if the palette is exact. A stream then has no indices. */
+     * With `tries_palette`, what it takes if the palette is exact. A stream then has no indices,
+     * and the frame of an animation has neither: its track tries the input's palette. */
     IndexedViews indexed;
     bool tries_palette;
     bool has_new_shades;
@@ -65,6 +66,7 @@ typedef struct {
 /* What earlier attempts have shown of one result. */
 typedef struct {
     bool needs_cpu;
+    bool outgrows_palette;  /* an animation has colours that its input's palette lacks */
     size_t stream_capacity; /* 0 to estimate it */
     QualitySearch search;
 } EncoderHint;
@@ -110,6 +112,8 @@ bool plan_decode_on_cpu(const Plan *plan, const PlanInput *input, size_t helper_
                         GError **error);
 /* After the steps, writes a result that is no stream. */
 GBytes *plan_encode_on_cpu(const Plan *plan, const PlanResult *result, GError **error);
+/* After the steps, of a result that has or tries one. */
+const Palette *plan_palette(const Plan *plan, const PlanResult *result);
 /* After the steps, whether a result that tries a palette has found one. */
 bool plan_found_palette(const Plan *plan, const PlanResult *result);
 

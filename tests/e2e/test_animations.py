@@ -71,6 +71,8 @@ def test_chromium_agrees(gpu):
             for query in EXACT.values():
                 file = gpu.process(source, query).content()
                 assert_plays(in_chromium(driver, file), frames, DELAYS, plays)
+            indexed = gpu.process(write(frames, "GIF", DELAYS, plays), "format=png").content()
+            assert_plays(in_chromium(driver, indexed), frames, DELAYS, plays)
             lossy = gpu.process(source, "format=webp").content()
             assert_within(in_chromium(driver, lossy).frames, in_pillow(lossy).frames, 2)
 
@@ -268,7 +270,20 @@ def test_max_bytes_bounds_the_whole_animation(daemon, name):
     daemon.process(source, f"format={name}&max_bytes=90").assert_problem(422, "unencodable", "90")
 
 
-def test_animated_png_has_no_palette(daemon):
+@pytest.mark.parametrize("transparent", [False, True])
+def test_animated_png_keeps_a_palette_that_has_its_colours(daemon, transparent):
+    frames = sprites(40, transparent=transparent)
+    first = daemon.process(write(frames, "GIF"), "format=png").content()
+    for query, expected, kind in [("op=flip", frames[:, :, ::-1], png_file.PALETTE),
+                                  ("op=invert", cleared(frames ^ [255, 255, 255, 0]),
+                                   png_file.RGBA),
+                                  ("palette=false", frames, png_file.RGBA)]:
+        file = daemon.process(first, query).content()
+        assert png_file.chunks(file)[b"IHDR"][9] == kind
+        assert_same(cleared(played(daemon, file, "channels=rgba")), expected)
+
+
+def test_animated_png_is_not_quantised(daemon):
     daemon.process(OPAQUE_GIF, "format=png&palette=true").assert_problem(422, "unencodable", "gif")
 
 

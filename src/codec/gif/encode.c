@@ -2,6 +2,7 @@
 #include "codec/gif/frames.h"
 #include "codec/gif/gif.h"
 #include "codec/gif/lzw.h"
+#include "codec/shared_palette.h"
 
 enum { CONTROL_BYTES = 8, DESCRIPTOR_BYTES = 10, EIGHT_BIT_COLOURS = 0x70 };
 enum { KEEPS = 1 << 2, CLEARS = 2 << 2 };
@@ -72,20 +73,15 @@ static Table own_table(const EncodeOptions *options) {
 /* Any entry that the image does not use can stand for transparency. */
 static bool find_shared_table(const EncodeOptions *options, Table *table) {
     const Palette *own = options->palette, *shared = options->shared_palette;
-    if (!shared || !own->is_exact || shared->count > (uint32_t)options->quality)
+    if (!shared || shared->count > (uint32_t)options->quality)
         return false;
     *table = (Table){shared, shared->count, .transparent_index = -1};
+    if (!shared_palette_map(shared, own, table->indices))
+        return false;
     bool is_used[PALETTE_MAX_COLOURS] = {false};
     const bool has_hidden = own->colours[0] == 0;
-    for (uint32_t index = has_hidden; index < own->count; index++) {
-        uint32_t found = 0;
-        while (found < shared->count && shared->colours[found] != own->colours[index])
-            found++;
-        if (found == shared->count)
-            return false;
-        table->indices[index] = (uint8_t)found;
-        is_used[found] = true;
-    }
+    for (uint32_t index = has_hidden; index < own->count; index++)
+        is_used[table->indices[index]] = true;
     if (!has_hidden && !options->names_transparent)
         return true;
     const bool *spare = memchr(is_used, false, shared->count);

@@ -4,6 +4,7 @@
 #include "codec/png/deflate.h"
 #include "codec/png/filters.h"
 #include "codec/png/png.h"
+#include "codec/shared_palette.h"
 
 #include <zlib.h>
 
@@ -111,7 +112,7 @@ static bool write_picture(png_structp library, png_infop info, const Image *sour
     return true;
 }
 
-GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error) {
+static GBytes *encode(const Image *source, const EncodeOptions *options, GError **error) {
     FileBuffer output = {0}, deflated_profile = {0};
     GBytes *result = NULL;
     png_structp library =
@@ -129,8 +130,29 @@ GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GEr
     return result;
 }
 
+GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GError **error) {
+    uint8_t shared_indices[PALETTE_MAX_COLOURS];
+    if (!options->shared_palette ||
+        !shared_palette_map(options->shared_palette, options->palette, shared_indices))
+        return encode(source, options, error);
+    Image mapped = *source;
+    g_autofree uint8_t *indices = mapped.data = g_try_malloc(image_bytes(source));
+    if (!indices) {
+        refuse_for_memory(FORMAT_PNG, error);
+        return NULL;
+    }
+    for (int32_t y = 0; y < source->height; y++) {
+        for (int32_t x = 0; x < source->width; x++)
+            image_row(&mapped, 0, y)[x] = shared_indices[image_row(source, 0, y)[x]];
+    }
+    EncodeOptions shared = *options;
+    shared.palette = options->shared_palette;
+    return encode(&mapped, &shared, error);
+}
+
 size_t png_format_encoder_bytes(const Image *shape, const EncodeOptions *options) {
-    size_t bytes = sizeof(PngEntries) + png_format_streaming_bytes(shape->width) +
+    size_t bytes = (options->shared_palette ? image_bytes(shape) : 0) +
+                   png_format_streaming_bytes(shape->width) +
                    png_format_metadata_bytes(&options->metadata);
     if (png_deflate_suits(shape, options))
         return bytes + png_deflate_bytes(shape, options);
