@@ -3,6 +3,11 @@
 /* Room for the comments and entities that drawing programs put before the root. */
 enum { MAX_PROLOG_BYTES = 16384 };
 
+/* strchr alone also finds the zero that ends `letters`. */
+static bool is_one_of(uint8_t letter, const char *letters) {
+    return letter && strchr(letters, letter);
+}
+
 /* The place after the next `mark`, or the end. */
 static size_t after(Encoded text, size_t place, const char *mark) {
     const uint8_t *found = memmem(text.data + place, text.size - place, mark, strlen(mark));
@@ -11,7 +16,7 @@ static size_t after(Encoded text, size_t place, const char *mark) {
 
 /* The place of the next of `stops` outside quotes, or the end. */
 static size_t find_unquoted(Encoded text, size_t place, const char *stops) {
-    while (place < text.size && !strchr(stops, text.data[place])) {
+    while (place < text.size && !is_one_of(text.data[place], stops)) {
         const char letter = (char)text.data[place++];
         if (letter == '"' || letter == '\'')
             place = after(text, place, (char[]){letter, '\0'});
@@ -25,7 +30,7 @@ static size_t skip_prolog(Encoded text) {
     bool has_type = false;
     while (place < text.size) {
         const char letter = (char)text.data[place];
-        if (g_ascii_isspace(letter) || (has_type && letter && strchr("[]>", letter))) {
+        if (g_ascii_isspace(letter) || (has_type && is_one_of(text.data[place], "[]>"))) {
             place++;
         } else if (encoded_has(text, place, "<?", 2)) {
             place = after(text, place, "?>");
@@ -48,7 +53,7 @@ static size_t find_root(Encoded file, const char *name) {
     if (!encoded_has(file, start++, "<", 1))
         return 0;
     size_t end = start;
-    for (; end < file.size && !strchr(" \t\r\n/>", file.data[end]); end++)
+    for (; end < file.size && !is_one_of(file.data[end], " \t\r\n/>"); end++)
         start = file.data[end] == ':' ? end + 1 : start;
     return end < file.size && end - start == strlen(name) &&
                    encoded_has(file, start, name, end - start)
