@@ -4,7 +4,7 @@ AM_CPPFLAGS = -I$(srcdir)/src -I$(srcdir) -D_GNU_SOURCE -DSYSCONFDIR='"$(sysconf
 	$(DEPENDENCIES_CFLAGS) $(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CPPFLAGS)
 
 # Without contraction every processor computes the same weights, and so the same pixels.
-AM_CFLAGS = -std=gnu17 -pthread -fno-math-errno -ffp-contract=off $(SANITIZER_FLAGS) \
+AM_CFLAGS = -std=gnu17 -pthread -fno-math-errno -fno-trapping-math -ffp-contract=off $(SANITIZER_FLAGS) \
 	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 # No -lineinfo, which crashes the assembler of CUDA 12.0. For profiling, put it in NVCCFLAGS.
 AM_NVCCFLAGS = -std=c++17 -O3 -Xfatbin -compress-all -Xcompiler -Wall,-Wextra \
@@ -37,6 +37,7 @@ include src/format/Makefile.inc
 include src/sandbox/Makefile.inc
 include src/ops/Makefile.inc
 include src/codec/Makefile.inc
+include src/measure/Makefile.inc
 include src/pipeline/Makefile.inc
 include src/plan/Makefile.inc
 include src/imgproxy/Makefile.inc
@@ -72,7 +73,8 @@ nvcc_dependencies = $(wildcard kernels/*.d kernels/*/*.d tests/*/*.d)
 .cu.o:
 	@$(MKDIR_P) $(@D)
 	$(AM_V_NVCC)$(NVCC) -I. -I$(srcdir)/src -I$(srcdir) $(filter-out -pthread,$(DEPENDENCIES_CFLAGS)) \
-		$(AM_NVCCFLAGS) $(NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -MT $@ -c -o $@ $<
+		$(AM_NVCCFLAGS) $(if $(findstring /floats/,$@),-fmad=false) $(NVCCFLAGS) \
+		-MMD -MP -MF $(@:.o=.d) -MT $@ -c -o $@ $<
 
 -include $(nvcc_dependencies)
 CLEANFILES += $(nvcc_dependencies)

@@ -30,8 +30,8 @@ __device__ void load_inside(typename Pixels::Packed *four, const Image &image, i
 
 template <typename Pixels>
 __device__ typename Pixels::Packed load_anywhere(const Image &image, Border border, int x, int y) {
-    const int source_x = border_index(bilateral_alpha_border(border), x, image.width);
-    const int source_y = border_index(bilateral_alpha_border(border), y, image.height);
+    const int source_x = border_index(border_for_alpha(border), x, image.width);
+    const int source_y = border_index(border_for_alpha(border), y, image.height);
     const bool black = border == BORDER_CONSTANT && (source_x != x || source_y != y);
     uint32_t samples[IMAGE_MAX_CHANNELS] = {};
 #pragma unroll

@@ -47,8 +47,7 @@ __device__ void visit_interior(const Image &image, const BinningBand &band, bool
         const auto own = load(band.plane);
         const auto green = OfLuma ? load(1) : own, blue = OfLuma ? load(2) : own;
         const auto visit_one = [&](int index) {
-            visit(OfLuma ? map_luma(own[index], green[index], blue[index]) : own[index],
-                  row * band.width + x - band.x + index);
+            visit(OfLuma ? map_luma(own[index], green[index], blue[index]) : own[index]);
         };
         if (skips_hidden) {
             const auto alpha = load(image.channels - 1);
@@ -81,12 +80,11 @@ __device__ void visit_fringe(const Image &image, const BinningBand &band, bool s
             return load_sample(image_row(&image, plane, y), x, sizeof(Sample));
         };
         if (!skips_hidden || load(image.channels - 1) != 0)
-            visit(OfLuma ? map_luma(load(0), load(1), load(2)) : load(band.plane),
-                  row * band.width + column);
+            visit(OfLuma ? map_luma(load(0), load(1), load(2)) : load(band.plane));
     }
 }
 
-// The block's threads share the calls of `visit(level, position in the band)`.
+// The block's threads share the calls of `visit(level)`.
 template <typename Sample, bool OfLuma, typename Visit>
 __device__ void visit_band(const Image &image, const BinningBand &band, bool skips_hidden,
                            Visit visit) {
@@ -123,14 +121,9 @@ __device__ inline void add_lane_counts(uint32_t *totals) {
         atomicAdd(totals + threadIdx.x, count);
 }
 
-struct NothingMore {
-    __device__ void operator()(uint32_t, uint32_t) const {}
-};
-
-// For a block of COUNT_THREADS. `also` sees each sample as a visitor does.
-template <typename Sample, bool OfLuma = false, typename Visit = NothingMore>
-__device__ void count_coarsely(const Step &step, const Binning &binning, const BinningBand &band,
-                               Visit also = {}) {
+// For a block of COUNT_THREADS.
+template <typename Sample, bool OfLuma = false>
+__device__ void count_coarsely(const Step &step, const Binning &binning, const BinningBand &band) {
     const Image image = step.source;
     LaneCounts &counts = lane_counts();
 #pragma unroll
@@ -138,10 +131,8 @@ __device__ void count_coarsely(const Step &step, const Binning &binning, const B
         reinterpret_cast<uint4 *>(counts)[first + threadIdx.x] = {};
     __syncthreads();
     uint32_t *const own = &counts[0][lane_index()];
-    visit_band<Sample, OfLuma>(image, band, binning.skips_hidden,
-                               [&](uint32_t level, uint32_t position) {
-                                   atomicAdd(own + (level >> 8 * (sizeof(Sample) - 1)) * WARP, 1);
-                                   also(level, position);
-                               });
+    visit_band<Sample, OfLuma>(image, band, binning.skips_hidden, [&](uint32_t level) {
+        atomicAdd(own + (level >> 8 * (sizeof(Sample) - 1)) * WARP, 1);
+    });
     add_lane_counts(binning_counts(&binning, step.scratch, band.histogram));
 }

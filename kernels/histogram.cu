@@ -31,11 +31,10 @@ __global__ void __launch_bounds__(FINE_THREADS) count_finely(SliceBatch batch) {
         for (int bin = threadIdx.x; bin < SWEEP_BINS; bin += FINE_THREADS)
             counts[bin] = 0;
         __syncthreads();
-        visit_band<uint16_t, false>(image, band, binning.skips_hidden,
-                                    [&](uint32_t level, uint32_t) {
-                                        if (level - first < SWEEP_BINS)
-                                            atomicAdd(&counts[level - first], 1);
-                                    });
+        visit_band<uint16_t, false>(image, band, binning.skips_hidden, [&](uint32_t level) {
+            if (level - first < SWEEP_BINS)
+                atomicAdd(&counts[level - first], 1);
+        });
         __syncthreads();
         for (int bin = threadIdx.x; bin < SWEEP_BINS; bin += FINE_THREADS) {
             if (counts[bin] > 0)
@@ -58,15 +57,14 @@ __device__ Number largest_in_block(Number value) {
 }
 
 // Also finds what comes before the thread's share.
-__device__ ToneSurvey survey_all(LevelRange &share) {
-    const ToneSurvey own = tone_survey(&share);
-    const auto counts = sum_over_block<TABLE_THREADS>(uint32_t(own.all.count));
-    const auto sums = sum_over_block<TABLE_THREADS>(own.all.sum);
+__device__ ToneSurvey survey_all(LevelRange &share, double cutoff) {
+    const Population population = tone_population(&share);
+    const auto counts = sum_over_block<TABLE_THREADS>(uint32_t(population.count));
+    const auto sums = sum_over_block<TABLE_THREADS>(population.sum);
     share.darker = {counts.before, sums.before};
-    return {{counts.total, sums.total},
-            share.top - largest_in_block(share.top - own.darkest),
-            largest_in_block(own.lightest),
-            0};
+    const ToneSurvey own = tone_survey(&share, {counts.total, sums.total}, cutoff);
+    return {own.all, share.top - largest_in_block(share.top - own.darkest),
+            largest_in_block(own.lightest), 0};
 }
 
 __device__ uint32_t find_last_black(const LevelRange &share, Population all) {
@@ -85,7 +83,7 @@ __global__ void __launch_bounds__(TABLE_THREADS) make_tables(SliceBatch batch) {
                         first,
                         first + levels,
                         {}};
-    ToneSurvey survey = survey_all(share);
+    ToneSurvey survey = survey_all(share, unit.step.histogram.cutoff);
     if (method == TONE_OTSU)
         survey.last_black = find_last_black(share, survey.all);
     tone_fill_table(method, &survey, &share, image_row(&unit.step.target, unit.index, 0));

@@ -74,8 +74,10 @@ __global__ void __launch_bounds__(THREADS) interleave(SliceBatch batch) {
         return;
     if (source.type == SAMPLE_U8)
         rearrange_channels<uint8_t>(source, target, column, y);
-    else
+    else if (source.type == SAMPLE_U16)
         rearrange_channels<uint16_t>(source, target, column, y);
+    else
+        rearrange_channels<uint32_t>(source, target, column, y);
 }
 
 void describe(const Step *step, StepWork *work) {

@@ -290,6 +290,14 @@ PORTABLE uint32_t atomic_read(const uint32_t *word) {
 #endif
 }
 
+PORTABLE void atomic_write(uint32_t *word, uint32_t value) {
+#ifdef __CUDA_ARCH__
+    *(volatile uint32_t *)word = value;
+#else
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
 PORTABLE void atomic_raise(uint32_t *word, uint32_t value) {
 #ifdef __CUDA_ARCH__
     atomicMax(word, value);

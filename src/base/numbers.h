@@ -20,6 +20,10 @@ PORTABLE size_t align_up(size_t value, size_t alignment) {
     return (value + alignment - 1) / alignment * alignment;
 }
 
+PORTABLE int32_t lesser(int32_t one, int32_t other) {
+    return one < other ? one : other;
+}
+
 PORTABLE int32_t clamp32(int32_t value, int32_t low, int32_t high) {
     return value < low ? low : value > high ? high : value;
 }

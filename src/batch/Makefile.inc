@@ -6,5 +6,6 @@ libprismd_a_SOURCES += src/batch/decompressor.c src/batch/decompressor.h
 libprismd_a_SOURCES += src/batch/item.c src/batch/item.h src/batch/keys.c src/batch/keys.h
 libprismd_a_SOURCES += src/batch/names.c src/batch/names.h src/batch/report.c src/batch/report.h
 libprismd_a_SOURCES += src/batch/ring.c src/batch/ring.h src/batch/run.c src/batch/run.h
+libprismd_a_SOURCES += src/batch/second_images.c src/batch/second_images.h
 libprismd_a_SOURCES += src/batch/spool.c src/batch/spool.h src/batch/unpacker.c src/batch/unpacker.h
 libprismd_a_SOURCES += src/batch/writer.h src/batch/writer_tar.c src/batch/writer_zip.c

@@ -4,6 +4,7 @@
 #include "base/multipart.h"
 #include "batch/contents_reader.h"
 #include "batch/run.h"
+#include "batch/second_images.h"
 #include "pipeline/accept.h"
 
 #include <inttypes.h>
@@ -18,6 +19,8 @@ struct Batch {
     atomic_bool abandoned;
     Batches *batches;
     Site *site;
+    Store *store;
+    StoreRules *rules;
     char *id, *content_type, *accept;
     BatchKeys keys;
     Pipeline *pipeline; /* NULL until a form's parts are known */
@@ -38,6 +41,7 @@ static void batch_clear(void *closure) {
     pipeline_free(batch->pipeline);
     batch_keys_clear(&batch->keys);
     site_unref(batch->site);
+    store_rules_unref(batch->rules);
     g_free(batch->id);
     g_free(batch->content_type);
     g_free(batch->accept);
@@ -66,6 +70,10 @@ static bool check_length(const Batch *batch, uint64_t length, GError **error) {
 
 static bool read_pipeline(Batch *batch, GError **error) {
     const Extent part = batch->contents.pipeline;
+    if (batch->keys.only_measures && (part.size > 0 || batch->keys.pipeline->len > 0))
+        return fail(error, ERROR_BAD_REQUEST,
+                    "results is false, so the pipeline would do nothing, since measures are of the "
+                    "input; leave one out");
     if (!pipeline_check_json_size(part.size, error))
         return false;
     g_autofree char *json = g_malloc(part.size);
@@ -73,9 +81,10 @@ static bool read_pipeline(Batch *batch, GError **error) {
         return false;
     batch->pipeline =
         pipeline_parse(batch->keys.pipeline->str, json, part.size, batch->site, error);
-    if (batch->pipeline)
-        pipeline_accept(batch->pipeline, batch->accept);
-    return batch->pipeline != NULL;
+    if (!batch->pipeline)
+        return false;
+    pipeline_accept(batch->pipeline, batch->accept);
+    return batch->contents.is_form || pipeline_check_seconds(batch->pipeline, error);
 }
 
 /* Hundreds of batches may start at once, and parsing takes memory that no budget counts. */
@@ -97,6 +106,8 @@ Batch *batch_new(Batches *batches, const BatchRequest *request, Site *site, GErr
     Batch *batch = g_atomic_rc_box_new(Batch);
     *batch = (Batch){.batches = batches,
                      .site = site_ref(site),
+                     .store = request->store,
+                     .rules = store_rules_ref(request->rules),
                      .id = g_strdup(request->id),
                      .content_type = g_strdup(request->content_type),
                      .accept = g_strdup(request->accept),
@@ -144,10 +155,14 @@ static void *batch_main(void *argument) {
     Batches *batches = batch->batches;
     pthread_setname_np(pthread_self(), "prismd-batch");
     GError *error = NULL;
-    if (contents_list(&batch->contents, batch->content_type, &error) &&
-        (batch->pipeline || read_pipeline_in_turn(batch, &error)))
+    if (contents_open(&batch->contents, batch->content_type, &error) &&
+        (batch->pipeline || read_pipeline_in_turn(batch, &error)) &&
+        second_images_gather(&batch->contents, batch->pipeline, batch->store, batch->rules,
+                             &error) &&
+        contents_unpack(&batch->contents, &error))
         write_reply(batch, &error);
     /* Before the end, so that the client's next batch finds the room. */
+    g_clear_pointer(&batch->pipeline, pipeline_free);
     contents_clear(&batch->contents);
     spool_clear(&batch->body);
     ring_end(&batch->ring, error);

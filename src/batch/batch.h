@@ -3,6 +3,7 @@
 
 #include "batch/ring.h"
 #include "pipeline/site.h"
+#include "store/store.h"
 
 typedef struct Batch Batch;
 
@@ -11,9 +12,11 @@ typedef struct {
     const char *id; /* for the log */
     const char *query, *content_type, *accept;
     uint64_t length; /* 0 if it is not known */
+    Store *store;    /* for second images, with the rules */
+    StoreRules *rules;
 } BatchRequest;
 
-/* Makes every refusal that needs no body. Refers to the site. */
+/* Makes every refusal that needs no body. Refers to the site and the rules. */
 Batch *batch_new(Batches *batches, const BatchRequest *request, Site *site, GError **error);
 /* Never waits: a thread that is still at work stops soon, and then frees the batch. */
 void batch_release(Batch *batch);

@@ -69,10 +69,18 @@ bool contents_add(Contents *contents, Member member, const char *legacy, GError 
         return false;
     member.name = g_string_chunk_insert(contents->names, name);
     member.path = is_safe ? member.name : g_string_chunk_insert(contents->names, path->str);
+    member.field = member.field ? g_string_chunk_insert_const(contents->names, member.field) : NULL;
     member.sample_end = contents->members->len;
     g_array_append_val(contents->members, member);
     contents->total_bytes += member.size;
     return true;
+}
+
+void contents_remove(Contents *contents, uint32_t index) {
+    contents->total_bytes -= contents_member(contents, index)->size;
+    g_array_remove_index(contents->members, index);
+    for (; index < contents->members->len; index++)
+        contents_member(contents, index)->sample_end = index;
 }
 
 void contents_find_samples(Contents *contents) {

@@ -7,8 +7,9 @@
 typedef enum { FLAW_NONE, FLAW_LINK, FLAW_SPECIAL, FLAW_ENCRYPTED, FLAW_LONG_NAME } Flaw;
 
 typedef struct {
-    const char *name; /* as it was sent, in UTF-8 */
-    const char *path; /* the name made safe */
+    const char *name;  /* as it was sent, in UTF-8 */
+    const char *path;  /* the name made safe */
+    const char *field; /* of a form, if an operation could name it; otherwise NULL */
     uint64_t size;
     int64_t modified; /* in seconds since 1970 */
     bool is_packed;   /* only the archive's reader can get at its bytes */
@@ -26,6 +27,7 @@ typedef struct {
     Spool *body;
     const atomic_bool *abandoned;
 
+    bool is_form;
     GArray *members;
     GStringChunk *names;
     GString *scratch;
@@ -39,6 +41,7 @@ static inline Member *contents_member(const Contents *contents, uint32_t index) 
     return &g_array_index(contents->members, Member, index);
 }
 
+void contents_remove(Contents *contents, uint32_t index);
 /* Without this, each member is a sample of its own. */
 void contents_find_samples(Contents *contents);
 

@@ -3,6 +3,7 @@
 #include "base/multipart.h"
 #include "batch/names.h"
 #include "batch/unpacker.h"
+#include "ops/argument.h"
 
 #include <errno.h>
 #include <string.h>
@@ -50,6 +51,7 @@ static bool take_part(Listing *listing, const Part *part, GError **error) {
                     "file=@photo.jpg, and put options in the query or in a part named \"pipeline\"",
                     part->name);
     const Member member = {.name = *part->filename ? part->filename : part->name,
+                           .field = name_is_plain(part->name) ? part->name : NULL,
                            .size = part->size,
                            .modified = g_get_real_time() / G_USEC_PER_SEC,
                            .place = offset};
@@ -67,9 +69,7 @@ static bool list_parts(Listing *listing, const char *content_type, GError **erro
             !multipart_read(&reader, &part, error) || !take_part(listing, &part, error))
             return false;
     }
-    return listing->contents->members->len > 0 ||
-           fail(error, ERROR_EMPTY_BODY,
-                "the form has no files; attach them, as with curl -F file=@photo.jpg");
+    return true;
 }
 
 static bool map_and_list(Contents *contents, const char *content_type, GError **error) {
@@ -94,20 +94,6 @@ static bool names_an_archive(const char *path) {
            (strstr(lower, ".tar.") && !path_names_an_image(lower));
 }
 
-/* If the form's only file is an archive, lists nothing and sets `archive` to it. */
-static bool list_form(Contents *contents, const char *content_type, Extent *archive,
-                      GError **error) {
-    if (!map_and_list(contents, content_type, error))
-        return false;
-    const Member *first = contents_member(contents, 0);
-    if (contents->members->len == 1 && first->size > 0 && names_an_archive(first->path)) {
-        *archive = (Extent){.spool = contents->body, .offset = first->place, .size = first->size};
-        g_array_set_size(contents->members, 0);
-        contents->total_bytes = 0;
-    }
-    return true;
-}
-
 static bool check_is_no_image(Extent body, GError **error) {
     uint8_t start[SNIFFED_BYTES];
     const size_t size = MIN(body.size, sizeof start);
@@ -120,22 +106,30 @@ static bool check_is_no_image(Extent body, GError **error) {
                 "the body is one image; send it to /v1/process, or in a form, tar or zip");
 }
 
-bool contents_list(Contents *contents, const char *content_type, GError **error) {
+bool contents_open(Contents *contents, const char *content_type, GError **error) {
     contents->members = g_array_new(false, false, sizeof(Member));
     contents->names = g_string_chunk_new(NAMES_CHUNK_BYTES);
     contents->scratch = g_string_new(NULL);
-    Extent archive = spool_extent(contents->body);
-    if (archive.size == 0)
+    contents->is_form = multipart_is_declared(content_type);
+    if (contents->body->size == 0)
         return fail(error, ERROR_EMPTY_BODY,
                     "the body is empty; send a form, tar or zip, as with curl -T photos.tar");
-    if (multipart_is_declared(content_type)) {
-        archive.size = 0;
-        if (!list_form(contents, content_type, &archive, error))
-            return false;
-        if (archive.size == 0)
+    return contents->is_form ? map_and_list(contents, content_type, error)
+                             : check_is_no_image(spool_extent(contents->body), error);
+}
+
+bool contents_unpack(Contents *contents, GError **error) {
+    Extent archive = spool_extent(contents->body);
+    if (contents->is_form) {
+        if (contents->members->len == 0)
+            return fail(
+                error, ERROR_EMPTY_BODY,
+                "the form has no files to process; attach them, as with curl -F file=@photo.jpg");
+        const Member *first = contents_member(contents, 0);
+        if (contents->members->len > 1 || first->size == 0 || !names_an_archive(first->path))
             return true;
-    } else if (!check_is_no_image(archive, error)) {
-        return false;
+        archive = (Extent){.spool = contents->body, .offset = first->place, .size = first->size};
+        contents_remove(contents, 0);
     }
     contents->unpacker = unpacker_new(contents, archive);
     return unpacker_list(contents->unpacker, error);

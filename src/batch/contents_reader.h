@@ -3,8 +3,10 @@
 
 #include "batch/contents.h"
 
-/* `content_type` may be NULL. */
-bool contents_list(Contents *contents, const char *content_type, GError **error);
+/* Lists the parts, if the body is a form. `content_type` may be NULL. */
+bool contents_open(Contents *contents, const char *content_type, GError **error);
+/* Then lists the entries, if the body or the only file left in the form is an archive. */
+bool contents_unpack(Contents *contents, GError **error);
 /* Call it in the members' order. With ERROR_DAMAGED_IMAGE, later members may still be sound. */
 bool contents_read(Contents *contents, const Member *member, uint8_t *target, GError **error);
 void contents_clear(Contents *contents);

@@ -2,6 +2,7 @@
 
 #include "batch/contents_reader.h"
 #include "batch/names.h"
+#include "format/kinds.h"
 
 #include <string.h>
 
@@ -18,9 +19,13 @@ static bool load(BatchItem *item, Contents *contents, Encoded *input, GError **e
 
 /* A caption may start with "GIF89a", but every image has a zero byte. Other data may start with any
  * bytes, so it takes a whole header to overrule such a name. */
-static bool is_image(const char *path, Encoded input) {
+static bool is_image(const BatchKeys *keys, const char *path, Encoded input) {
+    if (!batch_keys_include(keys, path))
+        return false;
     if (path_names_an_image(path))
         return true;
+    if (format_by_content(input) == FORMAT_NPY)
+        return globs_name_arrays(keys->includes);
     if (!format_recognises(input) || !memchr(input.data, 0, input.size))
         return false;
     ImageHeader header;
@@ -28,22 +33,27 @@ static bool is_image(const char *path, Encoded input) {
     return !path_names_data(path) || codec_read_header(input, &header, &flaw);
 }
 
-static void plan(BatchItem *item, Engine *engine, Pipeline *pipeline, Encoded input) {
-    item->is_image = pipeline && is_image(item->member->path, input);
+static void plan(BatchItem *item, Engine *engine, const BatchKeys *keys, Pipeline *pipeline,
+                 Encoded input) {
+    item->is_image = is_image(keys, item->member->path, input);
     if (item->is_image) {
-        item->job = job_new(engine, pipeline_ref(pipeline), input, &item->error);
+        item->job = job_new_measuring(engine, keys->only_measures ? NULL : pipeline_ref(pipeline),
+                                      keys->measures, input, &item->error);
         return;
     }
+    if (keys->only_measures)
+        return;
     item->outputs = g_new0(Output, 1);
     item->outputs->bytes = extent_of(input.data, input.size);
     item->output_count = 1;
 }
 
-bool batch_item_prepare(BatchItem *item, Contents *contents, Pipeline *pipeline, GError **error) {
+bool batch_item_prepare(BatchItem *item, Contents *contents, const BatchKeys *keys,
+                        Pipeline *pipeline, GError **error) {
     Encoded input;
     if (contents_check(contents, item->member, &item->error)) {
         if (load(item, contents, &input, &item->error)) {
-            plan(item, contents->body->batches->options.engine, pipeline, input);
+            plan(item, contents->body->batches->options.engine, keys, pipeline, input);
         } else if (item->error->code != ERROR_DAMAGED_IMAGE) {
             g_propagate_error(error, g_steal_pointer(&item->error));
             return false;
@@ -54,13 +64,14 @@ bool batch_item_prepare(BatchItem *item, Contents *contents, Pipeline *pipeline,
 }
 
 void batch_item_settle(BatchItem *item) {
-    if (!item->job || item->outputs || item->error)
+    if (!item->job || item->outputs || item->measures || item->error)
         return;
     const JobOutcome *outcome = job_outcome(item->job);
     if (outcome->error) {
         item->error = g_error_copy(outcome->error);
         return;
     }
+    item->measures = g_strdup(outcome->measures);
     item->output_count = outcome->result_count;
     item->outputs = g_new(Output, (size_t)item->output_count);
     for (int32_t index = 0; index < item->output_count; index++) {
@@ -98,6 +109,7 @@ void batch_item_free(BatchItem *item, Batches *batches) {
         return;
     release_memory(item, batches);
     g_clear_error(&item->error);
+    g_free(item->measures);
     g_free(item->outputs);
     g_free(item);
 }

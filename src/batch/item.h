@@ -2,6 +2,7 @@
 #pragma once
 
 #include "batch/contents.h"
+#include "batch/keys.h"
 
 typedef struct {
     JobResult image; /* zeros for a member that passes through; never with a body */
@@ -22,15 +23,17 @@ typedef struct {
     bool is_image;
     Output *outputs;
     int32_t output_count;
+    char *measures; /* as in a JobOutcome */
 } BatchItem;
 
 static inline bool batch_item_needs_buffer(const Contents *contents, const Member *member) {
     return contents_check(contents, member, NULL) && !contents_borrow(contents, member);
 }
 
-/* Gets the member's bytes and makes its job. With no `pipeline` it passes through. A fault of the
+/* Gets the member's bytes and makes its job. A fault of the
  * member's own finishes the item; this fails only if the batch cannot go on. */
-bool batch_item_prepare(BatchItem *item, Contents *contents, Pipeline *pipeline, GError **error);
+bool batch_item_prepare(BatchItem *item, Contents *contents, const BatchKeys *keys,
+                        Pipeline *pipeline, GError **error);
 /* Once it is finished, takes over the job's outcome. May be called again. */
 void batch_item_settle(BatchItem *item);
 /* Moves a finished item's outputs to the spool, which frees all the memory that it holds. */

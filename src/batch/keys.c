@@ -29,10 +29,21 @@ static bool read_on_error(BatchKeys *keys, const char *value, GError **error) {
                 value);
 }
 
-enum { KEY_INCLUDE, KEY_ON_ERROR, KEY_MANIFEST, KEY_COUNT };
+static bool read_results(BatchKeys *keys, const char *value, GError **error) {
+    bool results;
+    if (!read_switch(value, &results))
+        return fail(error, ERROR_BAD_REQUEST, "results takes true or false, not \"%.80s\"", value);
+    keys->only_measures = !results;
+    return true;
+}
 
-static const char *const KEYS[KEY_COUNT + 1] = {
-    [KEY_INCLUDE] = "include", [KEY_ON_ERROR] = "on-error", [KEY_MANIFEST] = "manifest"};
+enum { KEY_INCLUDE, KEY_ON_ERROR, KEY_MANIFEST, KEY_MEASURE, KEY_RESULTS, KEY_COUNT };
+
+static const char *const KEYS[KEY_COUNT + 1] = {[KEY_INCLUDE] = "include",
+                                                [KEY_ON_ERROR] = "on-error",
+                                                [KEY_MANIFEST] = "manifest",
+                                                [KEY_MEASURE] = "measure",
+                                                [KEY_RESULTS] = "results"};
 
 static bool read_value(BatchKeys *keys, int32_t key, const char *value, GError **error) {
     if (!value || !*value || !g_utf8_validate(value, -1, NULL))
@@ -43,7 +54,11 @@ static bool read_value(BatchKeys *keys, int32_t key, const char *value, GError *
         g_ptr_array_add(keys->includes, g_strdup(value));
         return true;
     }
-    return (key == KEY_MANIFEST ? read_manifest : read_on_error)(keys, value, error);
+    if (key == KEY_MEASURE)
+        return measures_read(value, &keys->measures, error);
+    return (key == KEY_MANIFEST  ? read_manifest
+            : key == KEY_RESULTS ? read_results
+                                 : read_on_error)(keys, value, error);
 }
 
 static bool check_other_key(const Site *site, const char *name, const char *value, GError **error) {
@@ -53,8 +68,9 @@ static bool check_other_key(const Site *site, const char *name, const char *valu
     const char *near = suggest_nearest(name, KEYS, KEY_COUNT);
     if (near)
         return fail(error, ERROR_BAD_PIPELINE, "unknown key '%s'. Did you mean '%s'?", name, near);
-    return fail(error, ERROR_BAD_PIPELINE, "%s. A batch's query also takes %s, %s and %s",
-                cause->message, KEYS[KEY_INCLUDE], KEYS[KEY_ON_ERROR], KEYS[KEY_MANIFEST]);
+    return fail(error, ERROR_BAD_PIPELINE,
+                "%s. A batch's query also takes include, on-error, manifest, measure and results",
+                cause->message);
 }
 
 /* The pipeline's parser reports the bad escapes in its own pairs. */
@@ -76,7 +92,9 @@ bool batch_keys_read(BatchKeys *keys, const char *query, const Site *site, GErro
         if (!read_pair(keys, &pair, site, error))
             return false;
     }
-    return true;
+    return !keys->only_measures || keys->measures ||
+           fail(error, ERROR_BAD_REQUEST,
+                "results is false, which leaves nothing to do; add measure, as in measure=phash");
 }
 
 void batch_keys_clear(BatchKeys *keys) {

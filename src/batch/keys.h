@@ -1,13 +1,16 @@
 /* The keys of a batch's query that are no part of its pipeline. */
 #pragma once
 
+#include "measure/measure.h"
 #include "pipeline/pipeline.h"
 
 typedef struct {
     char *manifest;
     GPtrArray *includes; /* of globs; none includes all */
     bool drops_samples;
-    GString *pipeline; /* the rest of the query, still encoded */
+    Measures measures;
+    bool only_measures; /* so the reply holds nothing but its manifest */
+    GString *pipeline;  /* the rest of the query, still encoded */
 } BatchKeys;
 
 /* `query` may be NULL. Clear the keys even if this fails. */

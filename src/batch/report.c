@@ -149,6 +149,8 @@ bool report_add(Report *report, const BatchItem *item, GError **error) {
     put_number(line, ", \"status\": ", problem.status);
     put_text(line, ", \"code\": ", problem.code);
     put_text(line, ", \"error\": ", detail);
+    if (item->measures && !detail)
+        g_string_append(g_string_append(line, ", "), item->measures);
     g_string_append(line, ", \"outputs\": [");
     for (int32_t index = 0; !detail && index < item->output_count; index++) {
         if (!add_output(report, item, &item->outputs[index], error))

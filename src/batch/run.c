@@ -71,9 +71,7 @@ static bool prepare_next(BatchRun *run, GError **error) {
     BatchItem *item = run->items[run->prepared++] = g_new(BatchItem, 1);
     *item =
         (BatchItem){.member = member, .owner = run, .input_bytes = bytes, .is_charged = bytes > 0};
-    return batch_item_prepare(item, run->contents,
-                              batch_keys_include(run->keys, member->path) ? run->pipeline : NULL,
-                              error);
+    return batch_item_prepare(item, run->contents, run->keys, run->pipeline, error);
 }
 
 static bool offer(BatchRun *run, BatchItem *item, bool yields) {

@@ -6,6 +6,7 @@ libprismd_a_SOURCES += src/codec/library.c src/codec/library.h
 libprismd_a_SOURCES += src/codec/muxer.c src/codec/muxer.h
 libprismd_a_SOURCES += src/codec/playback.c src/codec/playback.h
 libprismd_a_SOURCES += src/codec/shared_palette.c src/codec/shared_palette.h
+libprismd_a_SOURCES += src/codec/stored_number.h
 libprismd_a_SOURCES += src/codec/file_buffer.c src/codec/file_buffer.h
 
 # The daemon looks for the sandbox's programs above its own folder, wherever that is.

@@ -50,7 +50,8 @@ typedef struct {
     int32_t channels;      /* as decoded: palettes and colour keys are expanded */
     SampleType type;
     int32_t orientation; /* EXIF's 1 to 8 */
-    int32_t bits; /* of a stored index or sample, if that is 1 or over 16, or `has_palette` */
+    int32_t
+        bits; /* of a stored index, or a stored sample's precision; may be 0 if `type` says it */
     gboolean has_palette;
     gboolean has_profile;
     gboolean is_lossless;  /* of a format that may be either */
@@ -113,6 +114,12 @@ static inline int32_t header_upright_height(const ImageHeader *header) {
 static inline Image header_shape(const ImageHeader *header, int32_t reduction) {
     return image_interleaved(divide_up(header->width, reduction),
                              divide_up(header->height, reduction), header->channels, header->type);
+}
+
+/* In the file's own levels, where it has 9 to 15 bits that are decoded as 16. */
+static inline int32_t header_white(const ImageHeader *header) {
+    const bool is_widened = header->type == SAMPLE_U16 && header->bits > 8 && header->bits < 16;
+    return is_widened ? (1 << header->bits) - 1 : type_white(header->type);
 }
 
 static inline bool header_is_of_all_frames(const ImageHeader *header) {

@@ -12,9 +12,13 @@ enum { FILTER_MAX_MEBIBYTES = 1 };
 
 static bool check_filter_name(const Site *site, const char *name, const char *path,
                               GError **error) {
-    if (operation_find(site_operations(site), name, NULL) || site_find_filter(site, name))
+    if (g_ascii_strcasecmp(name, site_watermarks(site)->name) == 0 || site_find_filter(site, name))
         return fail(error, ERROR_BAD_SETTING,
                     "%s: there is already an operation called %s; rename the file", path, name);
+    if (operation_find(OPERATIONS, name, NULL))
+        log_line(LOG_LEVEL_WARNING,
+                 "%s takes the place of the built-in operation %s; rename the file to have both",
+                 path, name);
     if (site_check_name(name, error))
         return true;
     g_prefix_error(error, "%s: ", path);

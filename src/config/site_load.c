@@ -48,6 +48,9 @@ static bool decode_watermark(Site *site, const char *name, GBytes *file, GError 
             error, ERROR_BAD_SETTING,
             "it is %dx%d, and a watermark has at most %d pixels, and %d a side; scale it down",
             header.width, header.height, WATERMARK_MAX_PIXELS, IMAGE_MAX_SIDE);
+    if (header.type == SAMPLE_F32)
+        return fail(error, ERROR_BAD_SETTING,
+                    "it has floats, which a watermark cannot; save it as PNG");
     Image pixels = header_shape(&header, 1);
     pixels.data = g_aligned_alloc0(1, image_bytes(&pixels), IMAGE_ROW_ALIGNMENT);
     if (!decode_as_srgb(input, &header, metadata.profile, &pixels, error)) {

@@ -40,7 +40,7 @@ static void read_tile(const Step *step, Tile tile, Buffers *buffers) {
         bool is_alpha = image_has_alpha(image) && plane == image->channels - 1;
         Border border = step->bilateral.border;
         Span span = span_new(image, plane, tile.x - radius, TILE_WIDTH + 2 * radius,
-                             is_alpha ? bilateral_alpha_border(border) : border, buffers);
+                             is_alpha ? border_for_alpha(border) : border, buffers);
         for (int32_t row = 0; row < tile.height + 2 * radius; row++)
             span_read(&span, tile.y - radius + row,
                       &buffers->cells[row * ROW_STEP + plane * PLANE_STEP]);

@@ -3,16 +3,15 @@
 #pragma once
 
 #include "cpu/lines.h"
-#include "image/statistics.h"
+#include "image/binning.h"
 
 /* A step's passes and its variants, in one order. It may add more. */
 enum { PASS_CLEAR, PASS_COUNT, PASS_CONCLUDE };
 
-enum { BINNING_RUN = 2048 };
+enum { BINNING_RUN = 2048, BINNING_BAND_PIXELS = 1 << 16 };
 
-/* Starts `work` with those two passes. `pixel_work` is what the caller adds to counting a pixel. */
-void binning_describe(const Binning *binning, size_t scratch_bytes, float pixel_work,
-                      StepWork *work);
+/* Starts `work` with those two passes. */
+void binning_describe(const Binning *binning, size_t scratch_bytes, StepWork *work);
 void binning_clear(uint8_t *scratch, uint32_t unit);
 
 /* Held to add to totals in scratch. For 65,536 counts that is many times faster than atomics, and
@@ -22,7 +21,7 @@ void binning_unlock(void);
 
 /* Fine histograms take longer to clear and to add up, so their bands are larger. */
 static inline int32_t binning_band_pixels(const Binning *binning) {
-    return binning->bins == FINE_BINS ? 2 * STATISTICS_BAND_PIXELS : STATISTICS_BAND_PIXELS;
+    return binning->bins == FINE_BINS ? 2 * BINNING_BAND_PIXELS : BINNING_BAND_PIXELS;
 }
 
 /* Neighbours go to different copies of the histogram, so that on a flat image an increment does not
@@ -69,8 +68,8 @@ static inline void binning_count_run(const Binning *binning, Span span, int32_t 
         buffers->cells[buffers->values[x]]++;
 }
 
-static inline BinningBand binning_count(const Binning *binning, const Step *step, uint32_t unit,
-                                        Buffers *buffers) {
+static inline void binning_count(const Binning *binning, const Step *step, uint32_t unit,
+                                 Buffers *buffers) {
     const BinningBand band = binning_band(binning, binning_band_pixels(binning), unit);
     const int32_t bins = binning->bins, copies = binning_copies(binning);
     const int32_t copy_cells = binning_copy_cells(binning);
@@ -90,5 +89,4 @@ static inline BinningBand binning_count(const Binning *binning, const Step *step
     for (int32_t bin = 0; bin < bins; bin++)
         counts[bin] += (uint32_t)buffers->cells[bin];
     binning_unlock();
-    return band;
 }

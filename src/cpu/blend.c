@@ -32,7 +32,7 @@ typedef struct {
 static inline void find_columns(const Step *step, Row *row) {
     int32_t column = blend_position(&step->blend.x, row->x);
     for (int32_t index = 0; index < row->count; index++) {
-        row->columns[index] = smaller(column, step->operand.width - 1);
+        row->columns[index] = lesser(column, step->operand.width - 1);
         row->strengths[index] = column < step->operand.width ? step->blend.strength : 0;
         column = column + 1 < step->blend.x.period ? column + 1 : 0;
     }

@@ -11,7 +11,7 @@ static void describe(const Step *step, StepWork *work) {
     const float curve_work = 40 * COARSE_BINS;
     const Binning *binning = &step->clahe.binning;
     const Image *image = &step->source;
-    binning_describe(binning, clahe_scratch_bytes(binning), 0, work);
+    binning_describe(binning, clahe_scratch_bytes(binning), work);
     work->passes[work->pass_count++] = (Pass){
         PASS_CONCLUDE, .units = (uint32_t)binning_histograms(binning), .unit_work = curve_work};
     work->passes[work->pass_count++] =

@@ -41,10 +41,18 @@ static const CpuPrimitive *const PRIMITIVES[ENTRY_COUNT] = {
     [PRIMITIVE_HISTOGRAM] = &cpu_histogram,
     [PRIMITIVE_CLAHE] = &cpu_clahe,
     [PRIMITIVE_TENSOR] = &cpu_tensor,
-    [PRIMITIVE_STATISTICS] = &cpu_statistics,
     [PRIMITIVE_BOUNDS] = &cpu_bounds,
     [PRIMITIVE_PALETTE] = &cpu_palette,
     [PRIMITIVE_DITHER] = &cpu_dither,
+    [PRIMITIVE_ARITHMETIC] = &cpu_arithmetic,
+    [PRIMITIVE_FLOAT_CONVOLVE] = &cpu_float_convolve,
+    [PRIMITIVE_FLOAT_RESAMPLE] = &cpu_float_resample,
+    [PRIMITIVE_PROJECT] = &cpu_project,
+    [PRIMITIVE_FOOTPRINT] = &cpu_footprint,
+    [PRIMITIVE_FLOAT_MEDIAN] = &cpu_float_median,
+    [PRIMITIVE_CANNY] = &cpu_canny,
+    [PRIMITIVE_DENOISE] = &cpu_denoise,
+    [PRIMITIVE_STATISTICS] = &cpu_statistics,
     [ENTRY_MEAN] = &cpu_mean,
     [ENTRY_FLAT] = &cpu_separable_flat,
 };
@@ -63,6 +71,8 @@ static int32_t entry_for(const Step *step) {
 
 static void describe(const Step *step, StepWork *work) {
     const int32_t entry = entry_for(step);
+    work->pass_count = 0;
+    work->scratch_bytes = 0;
     PRIMITIVES[entry]->describe(step, work);
     for (int32_t pass = 0; pass < work->pass_count; pass++)
         work->passes[pass].variant += entry * PRIMITIVE_MAX_VARIANTS;

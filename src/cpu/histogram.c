@@ -4,13 +4,13 @@
 static void describe(const Step *step, StepWork *work) {
     const float level_work = 20;
     const Binning binning = histogram_binning(&step->source);
-    binning_describe(&binning, binning_bytes(&binning), 0, work);
+    binning_describe(&binning, binning_bytes(&binning), work);
     work->passes[work->pass_count++] = (Pass){PASS_CONCLUDE, .units = (uint32_t)binning.planes,
                                               .unit_work = level_work * (float)binning.bins};
 }
 
 static void make_table(const Step *step, const Binning *binning, int32_t plane) {
-    tone_make_table(step->histogram.method, binning_counts(binning, step->scratch, plane),
+    tone_make_table(step->histogram, binning_counts(binning, step->scratch, plane),
                     (uint32_t)binning->bins, image_row(&step->target, plane, 0));
 }
 

@@ -34,8 +34,10 @@ typedef struct {
 static inline void copy_sample(void *target, const void *source, size_t sample_bytes) {
     if (sample_bytes == 1)
         *(uint8_t *)target = *(const uint8_t *)source;
-    else
+    else if (sample_bytes == 2)
         *(uint16_t *)target = *(const uint16_t *)source;
+    else
+        *(float *)target = *(const float *)source;
 }
 
 /* Vectorises only where `channels` and `sample_bytes` are constants. */
@@ -90,8 +92,10 @@ static void copy_tile(const Step *step, Tile tile) {
                           (size_t)bytes_of_type(pixels->type));
         else if (pixels->type == SAMPLE_U8)
             copy_row_of_depth(row, pixels->channels, 1);
-        else
+        else if (pixels->type == SAMPLE_U16)
             copy_row_of_depth(row, pixels->channels, 2);
+        else
+            copy_row_of_depth(row, pixels->channels, 4);
     }
 }
 

@@ -32,17 +32,13 @@ static inline void line_load(const void *restrict samples, int32_t sample_bytes,
         values[x] = sample_at(samples, sample_bytes, x);
 }
 
-static inline int32_t smaller(int32_t first, int32_t second) {
-    return first < second ? first : second;
-}
-
 static inline int32_t larger(int32_t first, int32_t second) {
     return first > second ? first : second;
 }
 
 /* In this form GCC uses vector minimum and maximum, not slower masks. */
 static inline int32_t clip(int32_t value, int32_t low, int32_t high) {
-    return smaller(larger(value, low), high);
+    return lesser(larger(value, low), high);
 }
 
 /* Clips to the range of 1- and 2-byte samples. */

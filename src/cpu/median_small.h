@@ -27,13 +27,13 @@ typedef struct {
 } Three;
 
 static inline int32_t middle_of(int32_t first, int32_t second, int32_t third) {
-    return larger(smaller(first, second), smaller(larger(first, second), third));
+    return larger(lesser(first, second), lesser(larger(first, second), third));
 }
 
 static inline Three sorted_three(const uint8_t *row, int32_t bytes, int32_t x) {
     int32_t first = sample_at(row, bytes, x), second = sample_at(row, bytes, x + 1);
     int32_t third = sample_at(row, bytes, x + 2);
-    return (Three){smaller(smaller(first, second), third), middle_of(first, second, third),
+    return (Three){lesser(lesser(first, second), third), middle_of(first, second, third),
                    larger(larger(first, second), third)};
 }
 
@@ -47,7 +47,7 @@ static inline void median_of_nine(const uint8_t *restrict corner, size_t row_byt
         set_sample(medians, bytes, x,
                    middle_of(larger(larger(top.low, centre.low), bottom.low),
                              middle_of(top.middle, centre.middle, bottom.middle),
-                             smaller(smaller(top.high, centre.high), bottom.high)));
+                             lesser(lesser(top.high, centre.high), bottom.high)));
     }
 }
 

@@ -36,8 +36,10 @@ typedef struct {
 
 extern const CpuPrimitive cpu_interleave, cpu_map, cpu_convolve, cpu_separable, cpu_mean;
 extern const CpuPrimitive cpu_resample, cpu_place, cpu_warp, cpu_blend, cpu_median, cpu_extreme;
-extern const CpuPrimitive cpu_bilateral, cpu_histogram, cpu_clahe, cpu_statistics, cpu_bounds;
+extern const CpuPrimitive cpu_bilateral, cpu_histogram, cpu_clahe, cpu_bounds;
 extern const CpuPrimitive cpu_tensor, cpu_separable_flat, cpu_yuv, cpu_palette, cpu_dither;
+extern const CpuPrimitive cpu_arithmetic, cpu_float_convolve, cpu_float_resample, cpu_project;
+extern const CpuPrimitive cpu_footprint, cpu_float_median, cpu_canny, cpu_denoise, cpu_statistics;
 
 /* Defines a CpuPrimitive; the names of its variants come last. `run` and all that it calls in its
  * file are compiled, and so vectorised, once for each instruction set. target_clones would do that

@@ -1,28 +1,11 @@
 /* How the CPU's passes divide an image into units. */
 #pragma once
 
+#include "image/tiling.h"
 #include "image/work.h"
 
 /* The cycles that a unit aims to stay under: a quarter of a millisecond or so. */
 enum { UNIT_WORK = 600 * 1000 };
-
-typedef struct {
-    int32_t width, height; /* of a whole tile */
-    int32_t planes;        /* 1 if a unit takes all channels */
-} Tiling;
-
-typedef struct {
-    int32_t plane, x, y, width, height;
-} Tile;
-
-static inline Tile tile_at(const Image *image, Tiling tiling, uint32_t unit) {
-    uint32_t across = (uint32_t)divide_up(image->width, tiling.width);
-    uint32_t down = (uint32_t)divide_up(image->height, tiling.height);
-    int32_t x = (int32_t)(unit % across) * tiling.width;
-    int32_t y = (int32_t)(unit / across % down) * tiling.height;
-    return (Tile){(int32_t)(unit / across / down), x, y, MIN(tiling.width, image->width - x),
-                  MIN(tiling.height, image->height - y)};
-}
 
 /* `position_work` is the cycles for one position of one plane. */
 static inline Pass tiled_pass(const Image *image, Tiling tiling, int32_t variant,

@@ -6,7 +6,7 @@ prismctl_CPPFLAGS = $(AM_CPPFLAGS) $(CLIENT_CFLAGS)
 # daemon requires anyway, gives it a fast CRC.
 prismctl_LDADD = libprismd.a $(CLIENT_LIBS) -ldeflate
 prismctl_SOURCES = src/ctl/main.c src/ctl/commands.h src/ctl/inspect.c src/ctl/process.c
-prismctl_SOURCES += src/ctl/submit.c
+prismctl_SOURCES += src/ctl/info.c src/ctl/submit.c
 prismctl_SOURCES += src/ctl/client.c src/ctl/client.h
 prismctl_SOURCES += src/ctl/command_line.c src/ctl/command_line.h
 prismctl_SOURCES += src/ctl/errors.c src/ctl/errors.h

@@ -87,10 +87,20 @@ bool client_init(Client *client, const CommandLine *flags, GError **error) {
     return !token || read_token(client, token, strlen(token), "PRISMD_TOKEN", error);
 }
 
-void client_clear(Client *client) {
+Client client_fork(const Client *client) {
+    Client copy = *client;
+    copy.kept = g_new0(struct KeptHandle, 1);
+    return copy;
+}
+
+void client_hang_up(Client *client) {
     if (client->kept)
         curl_easy_cleanup(client->kept->handle);
     g_free(client->kept);
+}
+
+void client_clear(Client *client) {
+    client_hang_up(client);
     g_free(client->address);
     g_free(client->url);
     g_free(client->authorization);

@@ -27,6 +27,10 @@ bool client_init(Client *client, const CommandLine *flags, GError **error);
 void client_clear(Client *client);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Client, client_clear)
 
+/* A copy with a connection of its own, for another thread. It borrows the rest. */
+Client client_fork(const Client *client);
+void client_hang_up(Client *client);
+
 /* A handle that can reach the server. It explains a failure in `reason`, of CURL_ERROR_SIZE. */
 CURL *client_new_handle(const Client *client, char *reason);
 

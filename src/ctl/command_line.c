@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef enum { TEXT, COUNT, SWITCH, KEY, SWITCH_KEY, GLOBS } FlagType;
+typedef enum { TEXT, COUNT, SWITCH, KEY, SWITCH_KEY, GLOBS, SECOND } FlagType;
 
 typedef struct {
     const char *name, *value, *summary;
@@ -26,6 +26,7 @@ static const Flag LISTED_FLAGS[] = {
     {"op", "NAME:ARGS", "an operation; repeat it for more", .type = KEY},
     {"preset", "NAME", "a pipeline from the server's settings", .type = KEY},
     {"pipeline", "FILE", "a pipeline as JSON, or the JSON itself", TEXT, FIELD(pipeline)},
+    {"with", "NAME=FILE", "a second image for combine, as a file or a URL", .type = SECOND},
     {"format", "NAME", "jpeg, png, webp, gif, avif, jxl, tiff or npy", .type = KEY},
     {"quality", "N", "1 to 100", .type = KEY},
     {"subsampling", "N", "420, 422 or 444", .type = KEY},
@@ -35,7 +36,7 @@ static const Flag LISTED_FLAGS[] = {
     {"effort", "N", "1 (fastest) to 9 (smallest)", .type = KEY},
     {"palette", NULL, "quantise a PNG", .type = SWITCH_KEY},
     {"colors", "N", "the most in a GIF or a PNG's palette, from 2 to 256", .type = KEY},
-    {"depth", "BITS", "1, 8 or 16", .type = KEY},
+    {"depth", "BITS", "1, 8, 16 or float", .type = KEY},
     {"metadata", "WORD", "strip or keep", .type = KEY},
     {"dpi", "N", "the resolution to state, or 0 for none", .type = KEY},
     {"background", "HEX", "goes under transparency", .type = KEY},
@@ -69,6 +70,8 @@ static const Flag LISTED_FLAGS[] = {
     {"wait", NULL, "for submit: follow the jobs to their end", SWITCH, FIELD(wait)},
     {"quiet", NULL, "print only failures", SWITCH, FIELD(quiet)},
     {"stats", NULL, "for info: add each channel's statistics", SWITCH, FIELD(stats)},
+    {"measure", "LIST", "for info: phash, sharpness, colors, blurhash or thumbhash", TEXT,
+     FIELD(measure)},
     {"json", NULL, "for ops: print the server's JSON", SWITCH, FIELD(json)},
     {"help", NULL, "print this", SWITCH, FIELD(help)},
     {"version", NULL, "print the version", SWITCH, FIELD(version)},
@@ -101,7 +104,22 @@ bool command_line_is_pipeline_key(const char *key) {
         if ((flag.type == KEY || flag.type == SWITCH_KEY) && strcmp(flag.name, key) == 0)
             return true;
     }
-    return strcmp(key, "ops") == 0 || strcmp(key, "renditions") == 0;
+    return strcmp(key, "ops") == 0 || strcmp(key, "renditions") == 0 ||
+           g_str_has_prefix(key, "with.");
+}
+
+static bool take_second(CommandLine *flags, const char *value, GError **error) {
+    const char *sign = strchr(value, '=');
+    if (!sign || !sign[1] || sign == value ||
+        value + strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_") != sign)
+        return fail(error, ERROR_BAD_SETTING,
+                    "--with takes a name and a file or a URL, as in --with flat=flat.tif");
+    g_autofree char *key = g_strdup_printf("with.%.*s", (int)(sign - value), value);
+    if (strstr(sign, "://"))
+        query_append(flags->keys, key, sign + 1);
+    else
+        g_ptr_array_add(flags->second_files, (char *)value);
+    return true;
 }
 
 static bool take_flag(CommandLine *flags, const Flag *flag, const char *value, GError **error) {
@@ -127,6 +145,8 @@ static bool take_flag(CommandLine *flags, const Flag *flag, const char *value, G
             return fail(error, ERROR_BAD_SETTING, "--%s is empty; give a glob", flag->name);
         g_ptr_array_add(*(GPtrArray **)field, (char *)value);
         return true;
+    case SECOND:
+        return take_second(flags, value, error);
     default:
         flags->has_format |= strcmp(flag->name, "format") == 0;
         query_append(flags->keys, flag->name, value ? value : "true");
@@ -160,6 +180,7 @@ bool command_line_read(CommandLine *flags, int count, char **arguments, GError *
                            .includes = g_ptr_array_new(),
                            .excludes = g_ptr_array_new(),
                            .copies = g_ptr_array_new(),
+                           .second_files = g_ptr_array_new(),
                            .matched_globs = g_hash_table_new(NULL, NULL),
                            .retry_seconds = 60};
     struct option table[FLAG_COUNT + 1] = {0};
@@ -192,6 +213,7 @@ void command_line_clear(CommandLine *flags) {
     g_ptr_array_unref(flags->includes);
     g_ptr_array_unref(flags->excludes);
     g_ptr_array_unref(flags->copies);
+    g_ptr_array_unref(flags->second_files);
     g_clear_pointer(&flags->matched_globs, g_hash_table_unref);
 }
 

@@ -7,10 +7,11 @@ typedef struct {
     char **words; /* the command and its operands */
     int word_count;
     const char *server, *token, *token_file, *cacert, *pipeline, *source;
-    const char *report, *on_error, *manifest;
+    const char *report, *on_error, *manifest, *measure;
     GString *keys;                           /* for the query of every request, each after an & */
     GPtrArray *includes, *excludes, *copies; /* of globs */
-    GHashTable *matched_globs;               /* filled as the inputs are found */
+    GPtrArray *second_files;   /* each as NAME=PATH; those at URLs are among the keys */
+    GHashTable *matched_globs; /* filled as the inputs are found */
     bool has_format;
     int jobs, threads; /* 0 if left out */
     int retry_seconds;

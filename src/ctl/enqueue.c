@@ -100,7 +100,8 @@ void enqueue_folder(Run *run, GPtrArray *items) {
     for (guint index = 0; index < items->len; index++) {
         Item *item = items->pdata[index];
         const bool is_input =
-            item->is_bystander || (!item->failure && selection_is_input(item, run->record != NULL));
+            item->is_bystander ||
+            (!item->failure && selection_is_input(run->flags, item, run->record != NULL));
         g_ptr_array_add(is_input ? inputs : others, item);
     }
     name_clashes_resolve(inputs);

@@ -59,6 +59,8 @@ static bool dispatch(const CommandLine *flags, GError **error) {
         if (count < COMMANDS[index].least)
             return fail(error, ERROR_BAD_SETTING, "usage: prismctl %s %s", COMMANDS[index].name,
                         COMMANDS[index].operands);
+        if (flags->measure && COMMANDS[index].handle != command_info)
+            return fail(error, ERROR_BAD_SETTING, "--measure is only for info");
         g_auto(Client) client = {0};
         return client_init(&client, flags, error) &&
                COMMANDS[index].handle(&client, flags, flags->words + 1, error);

@@ -1,6 +1,7 @@
 #include "ctl/request_template.h"
 
 #include "base/file.h"
+#include "ctl/input.h"
 #include "ctl/resolved.h"
 #include "ctl/selection.h"
 #include "ctl/shard.h"
@@ -39,14 +40,47 @@ char *template_read_pipeline(const char *given, GError **error) {
     return NULL;
 }
 
-static void wrap_in_form(RequestTemplate *template, const char *pipeline) {
+static void start_part(GString *form, const char *boundary, const char *name,
+                       const char *filename) {
+    g_string_append_printf(form, "%s--%s\r\nContent-Disposition: form-data; name=\"%s\"",
+                           form->len > 0 ? "\r\n" : "", boundary, name);
+    if (filename)
+        g_string_append_printf(form, "; filename=\"%s\"", filename);
+    g_string_append(form, "\r\n\r\n");
+}
+
+static bool add_second_files(RequestTemplate *template, const GPtrArray *files,
+                             const char *boundary, GError **error) {
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint index = 0; index < files->len; index++) {
+        g_auto(GStrv) pair = g_strsplit(files->pdata[index], "=", 2);
+        g_autoptr(GString) file = input_read(pair[1], error);
+        if (!file)
+            return false;
+        start_part(template->head, boundary, pair[0], pair[0]);
+        g_string_append_len(template->head, file->str, (gssize)file->len);
+        g_checksum_update(digest, (const guchar *)pair[0], (gssize)strlen(pair[0]) + 1);
+        g_checksum_update(digest, (const guchar *)file->str, (gssize)file->len);
+    }
+    template->seconds_id = files->len > 0 ? g_strdup(g_checksum_get_string(digest)) : NULL;
+    return true;
+}
+
+/* `pipeline` may be NULL. No operation can name the input's part, whose file name makes a batch
+ * take it for an archive. */
+static bool wrap_in_form(RequestTemplate *template, const char *pipeline, const GPtrArray *files,
+                         GError **error) {
     g_autofree char *boundary = g_uuid_string_random();
     template->type = g_strconcat("multipart/form-data; boundary=", boundary, NULL);
-    template->head = g_strdup_printf(
-        "--%s\r\nContent-Disposition: form-data; name=\"pipeline\"\r\n\r\n%s\r\n"
-        "--%s\r\nContent-Disposition: form-data; name=\"image\"; filename=\"image\"\r\n\r\n",
-        boundary, pipeline, boundary);
-    template->tail = g_strdup_printf("\r\n--%s--\r\n", boundary);
+    if (pipeline) {
+        start_part(template->head, boundary, "pipeline", NULL);
+        g_string_append(template->head, pipeline);
+    }
+    if (!add_second_files(template, files, boundary, error))
+        return false;
+    start_part(template->head, boundary, "the input", "input.tar");
+    g_string_printf(template->tail, "\r\n--%s--\r\n", boundary);
+    return true;
 }
 
 /* WebDataset's reader needs whole samples, and passes over a folder with such a name. That holds
@@ -71,6 +105,8 @@ static Endpoint endpoint_at(const Client *client, const char *path, const char *
 bool template_init(RequestTemplate *template, const Client *client, const CommandLine *flags,
                    const char *format, GError **error) {
     template->client = client;
+    template->head = g_string_new(NULL);
+    template->tail = g_string_new(NULL);
     if (flags->pipeline && !(template->json = template_read_pipeline(flags->pipeline, error)))
         return false;
     const char *pipeline = template->json;
@@ -82,24 +118,21 @@ bool template_init(RequestTemplate *template, const Client *client, const Comman
     size_t without_pipeline = query->len;
     if (pipeline)
         query_append(query, "pipeline", pipeline);
-    if (pipeline && query->len > MOST_QUERY_BYTES) {
+    const bool is_too_long = pipeline && query->len > MOST_QUERY_BYTES;
+    if (is_too_long)
         g_string_truncate(query, without_pipeline);
-        wrap_in_form(template, pipeline);
-    } else {
+    if (!is_too_long && flags->second_files->len == 0)
         template->type = g_strdup("application/octet-stream");
-        template->head = g_strdup("");
-        template->tail = g_strdup("");
-    }
+    else if (!wrap_in_form(template, is_too_long ? pipeline : NULL, flags->second_files, error))
+        return false;
     template->image = endpoint_at(client, "/v1/process?", query->str, template->type, false);
     g_string_append(query, template->shard_keys);
-    template->shard =
-        endpoint_at(client, "/v1/batch?", query->str, "application/octet-stream", true);
+    template->shard = endpoint_at(client, "/v1/batch?", query->str, template->type, true);
     return true;
 }
 
 void template_init_for_jobs(RequestTemplate *template, const Client *client) {
     template->client = client;
-    template->tail = g_strdup("");
     template->image = endpoint_at(client, "/v1/jobs", "", "application/json", false);
 }
 
@@ -107,7 +140,8 @@ bool template_resolve(RequestTemplate *template, const CommandLine *flags, GErro
     template->resolved = resolved_ask(template->client, template->query, template->json, error);
     if (!template->resolved)
         return false;
-    const char *digest = resolved_digest(template->resolved);
+    g_autofree char *digest =
+        g_strjoin("&with=", resolved_digest(template->resolved), template->seconds_id, NULL);
     template->image_id = g_strjoin("&source=", digest, flags->source, NULL);
     template->shard_id = g_strconcat(digest, template->shard_keys, NULL);
     return true;
@@ -136,15 +170,21 @@ void template_clear(RequestTemplate *template) {
     g_free(template->image_id);
     g_free(template->shard_id);
     g_free(template->type);
-    g_free(template->head);
-    g_free(template->tail);
+    g_free(template->seconds_id);
+    if (template->head) {
+        g_string_free(template->head, true);
+        g_string_free(template->tail, true);
+    }
 }
 
-static bool fails_alike(RequestTemplate *template, Endpoint *endpoint, const GString *body,
-                        const char *reason) {
+static bool fails_alike(RequestTemplate *template, Endpoint *endpoint, const char *input,
+                        size_t size, const char *reason) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&template->lock);
     if (!endpoint->is_probed) {
         endpoint->is_probed = true;
+        g_autoptr(GString) body =
+            g_string_new_len(template->head->str, (gssize) template->head->len);
+        g_string_append(g_string_append_len(body, input, (gssize)size), template->tail->str);
         const char *target = endpoint->url + strlen(template->client->url);
         g_autoptr(GString) reply =
             client_ask(template->client, target, template->type, body, &endpoint->refusal);
@@ -153,14 +193,10 @@ static bool fails_alike(RequestTemplate *template, Endpoint *endpoint, const GSt
 }
 
 bool template_fails_every_image(RequestTemplate *template, const char *reason) {
-    g_autoptr(GString) body = g_string_new(template->head);
-    g_string_append_len(body, PROBE_IMAGE, sizeof PROBE_IMAGE - 1);
-    g_string_append(body, template->tail);
-    return fails_alike(template, &template->image, body, reason);
+    return fails_alike(template, &template->image, PROBE_IMAGE, sizeof PROBE_IMAGE - 1, reason);
 }
 
 bool template_fails_every_shard(RequestTemplate *template, const char *reason) {
     static const char EMPTY_TAR[2 * TAR_BLOCK] = {0};
-    g_autoptr(GString) body = g_string_new_len(EMPTY_TAR, sizeof EMPTY_TAR);
-    return fails_alike(template, &template->shard, body, reason);
+    return fails_alike(template, &template->shard, EMPTY_TAR, sizeof EMPTY_TAR, reason);
 }

@@ -16,10 +16,12 @@ typedef struct {
     const Client *client;
     Endpoint image, shard;
     char *type;
-    char *head, *tail;  /* go around each image; empty unless the pipeline is too long for a URL */
-    char *query, *json; /* the pipeline's two forms; `json` may be NULL */
-    char *shard_keys;   /* each after an & */
-    json_t *resolved;   /* this and the next two are set by template_resolve */
+    GString *head,
+        *tail;        /* go around each input; empty unless a long pipeline or files need a form */
+    char *seconds_id; /* a hash of those files; NULL if there are none */
+    char *query, *json;        /* the pipeline's two forms; `json` may be NULL */
+    char *shard_keys;          /* each after an & */
+    json_t *resolved;          /* this and the next two are set by template_resolve */
     char *image_id, *shard_id; /* cover all that decides a result, apart from its input */
     GMutex lock;               /* for the probes */
 } RequestTemplate;

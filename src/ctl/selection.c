@@ -52,9 +52,13 @@ bool selection_excludes(const CommandLine *flags, const char *place) {
     return any_matches(flags, flags->excludes, place);
 }
 
-bool selection_is_input(const Item *item, bool takes_shards) {
-    return item->url ||
-           (item->is_shard ? takes_shards : item->kind && item->kind->role == ROLE_IMAGE);
+static bool takes_kind(const CommandLine *flags, const Kind *kind) {
+    return kind && (kind->role == ROLE_IMAGE ||
+                    (kind->role == ROLE_ARRAY && globs_name_arrays(flags->includes)));
+}
+
+bool selection_is_input(const CommandLine *flags, const Item *item, bool takes_shards) {
+    return item->url || (item->is_shard ? takes_shards : takes_kind(flags, item->kind));
 }
 
 static bool is_included(const CommandLine *flags, const Item *item, const char *place) {
@@ -73,12 +77,14 @@ const char *selection_apply(const CommandLine *flags, Item *item, bool takes_sha
     g_autofree char *place = item_place(item);
     if (selection_excludes(flags, place))
         return "it matches --exclude";
-    const bool is_input = selection_is_input(item, takes_shards);
+    const bool is_input = selection_is_input(flags, item, takes_shards);
     if (is_input && is_included(flags, item, place))
         return NULL;
     if (item->url || !any_matches(flags, flags->copies, place))
         return is_input ? "it matches no --include"
-                        : "it is not named as an image that prismd reads";
+               : item->kind && item->kind->role == ROLE_ARRAY
+                   ? "arrays count as images only with --include '*.npy'"
+                   : "it is not named as an image that prismd reads";
     item->is_copy = true;
     item->is_shard = false;
     return NULL;

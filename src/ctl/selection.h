@@ -7,7 +7,7 @@
 bool selection_excludes(const CommandLine *flags, const char *place);
 
 /* Whether it has the name of something that can be processed. */
-bool selection_is_input(const Item *item, bool takes_shards);
+bool selection_is_input(const CommandLine *flags, const Item *item, bool takes_shards);
 
 /* Returns why the item is left out, or NULL. It may make a copy of the item. */
 const char *selection_apply(const CommandLine *flags, Item *item, bool takes_shards);

@@ -11,6 +11,10 @@ enum { JOB_VERSION = 1, ID_DIGITS = 32 };
 
 static bool read_pipeline(Submission *submission, const CommandLine *flags, GError **error) {
     g_autofree char *json = NULL;
+    if (flags->second_files->len > 0)
+        return fail(
+            error, ERROR_BAD_SETTING,
+            "the server reads a job's images, so give --with a URL, as in flat=local:///flat.tif");
     if (flags->pipeline && !(json = template_read_pipeline(flags->pipeline, error)))
         return false;
     if (flags->keys->len == 0) {

@@ -23,12 +23,11 @@ static size_t copy_text(char *buffer, size_t room, const char *text, size_t size
 /* Reads straight into curl's buffer. */
 static size_t send_more(char *buffer, size_t one G_GNUC_UNUSED, size_t room, void *data) {
     Transfer *transfer = data;
-    const RequestTemplate *template = transfer->run->template;
     size_t at = transfer->sent, input_end = transfer->head_size + transfer->input_size, size;
     if (at < transfer->head_size) {
         size = copy_text(buffer, room, transfer->head + at, transfer->head_size - at);
     } else if (at >= input_end) {
-        size = copy_text(buffer, room, template->tail + (at - input_end),
+        size = copy_text(buffer, room, transfer->tail + (at - input_end),
                          transfer->tail_size - (at - input_end));
     } else {
         ssize_t count = pread(transfer->input, buffer, MIN(room, input_end - at),
@@ -175,6 +174,7 @@ static void load_job(Transfer *transfer) {
     g_autofree char *url = g_strjoin("/", endpoint->url, id, NULL);
     transfer->head = item->job ? item->job : "";
     transfer->head_size = strlen(transfer->head);
+    transfer->tail = "";
     set_request(transfer, endpoint, url);
 }
 
@@ -186,15 +186,18 @@ bool transfer_load(Transfer *transfer, Item *item, GError **error) {
         load_job(transfer);
         return true;
     }
-    transfer->head = template->head;
-    transfer->head_size = strlen(template->head);
+    transfer->head = template->head->str;
+    transfer->tail = template->tail->str;
+    transfer->head_size = template->head->len;
     transfer->input_size = 0;
-    transfer->tail_size = strlen(template->tail);
+    transfer->tail_size = template->tail->len;
     const bool is_named = item->url || (item->folder->source && !item->is_shard);
-    if ((item->is_shard || is_named) && *template->head)
-        return fail(error, is_named ? ERROR_BAD_SETTING : ERROR_BAD_PIPELINE,
-                    "the pipeline is too long to go with %s; make it a preset",
-                    is_named ? "--source or a URL" : "a shard");
+    if (is_named && transfer->head_size > 0)
+        return fail(
+            error, ERROR_BAD_SETTING, "%s",
+            template->seconds_id
+                ? "beside --source or a URL, --with must name a URL too"
+                : "the pipeline is too long to go with --source or a URL; make it a preset");
     if (!folder_open(item->folder, transfer->run->record, error) ||
         !(item->url || (is_named ? item_stat(item, error) : open_input(transfer, error))))
         return false;

@@ -12,7 +12,7 @@ typedef struct {
 
     Item *item; /* NULL while idle */
     int input;
-    const char *head; /* goes before the input; of a job, it is the whole body */
+    const char *head, *tail; /* goes before the input; of a job, it is the whole body */
     size_t head_size, input_size, tail_size, sent;
     struct curl_slist condition; /* for a URL: If-None-Match, and then the endpoint's headers */
     TempFile temp;

@@ -31,6 +31,7 @@ typedef struct Delivery {
     int64_t held_since;
     size_t max_bytes;
 
+    bool is_dated; /* by its source */
     Deliveries *deliveries;
     JobFactory factory;
     Fetch *fetch;

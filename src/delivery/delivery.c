@@ -20,7 +20,7 @@ static void read_conditions(const Request *request, Delivery *delivery, Validato
     if (etags) {
         delivery->held_etags = etags;
         etag_find_version(etags, &delivery->hash, known->version);
-    } else {
+    } else if (delivery->is_dated) {
         delivery->held_since = known->modified_at =
             http_date_read(request_header(request, MHD_HTTP_HEADER_IF_MODIFIED_SINCE));
     }
@@ -32,7 +32,7 @@ static bool send_outcome(Request *request, GError **error) {
         return fail_with(error, leader->error);
     if (leader->etag)
         reply_add_result_header(request, MHD_HTTP_HEADER_ETAG, leader->etag);
-    if (leader->source->identity.modified_at > 0)
+    if (leader->is_dated && leader->source->identity.modified_at > 0)
         reply_add_result_header(request, MHD_HTTP_HEADER_LAST_MODIFIED,
                                 http_date_write(leader->source->identity.modified_at).text);
     if (!leader->unchanged)
@@ -53,6 +53,7 @@ bool delivery_start(Request *request, Deliveries *deliveries, const DeliveryOpti
                                                 options->source, options->key, NULL}),
         .held_etags = "",
         .max_bytes = options->max_bytes,
+        .is_dated = !options->has_other_sources,
         .deliveries = deliveries,
         .factory = options->factory,
         .done = request_resume,

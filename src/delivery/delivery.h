@@ -12,6 +12,7 @@ typedef struct {
     const char *key;
     size_t max_bytes; /* lowers max-source, unless it is 0 */
     int64_t max_age_seconds;
+    bool has_other_sources; /* so the source's date says nothing about the result */
     JobFactory factory;
 } DeliveryOptions;
 

@@ -7,6 +7,7 @@
 #include "codec/codec.h"
 #include "format/dropped.h"
 #include "image/backend.h"
+#include "measure/measure.h"
 #include "pipeline/pipeline.h"
 
 typedef struct Engine Engine;
@@ -63,14 +64,18 @@ typedef struct {
     GError *error;            /* NULL on success; otherwise the other fields mean nothing */
     const JobResult *results; /* in the pipeline's order */
     int32_t result_count;
+    char *measures; /* as measuring_conclude gives them; NULL if none was asked for */
     StageTiming timings[STAGE_COUNT];
 } JobOutcome;
 
 /* Reads the header and plans, which makes every refusal that needs no pixels. If the header is
  * read in the sandbox, both are left to the job's first stage. Takes the pipeline, even if it
- * fails, and borrows `input` until job_free. The deadline counts from here.
- * With no pipeline, the one result's body is the Statistics of the upright image. */
+ * fails, and borrows `input` until job_free. The deadline counts from here. The pipeline's second
+ * images have their files. */
 Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error);
+/* Likewise, and measures the input's first frame. With no pipeline, it has no results. */
+Job *job_new_measuring(Engine *engine, Pipeline *pipeline, Measures measures, Encoded input,
+                       GError **error);
 /* Called on any thread. Leaves `pipeline` NULL to end the job with no result. */
 typedef bool PipelineChooser(void *context, const ImageHeader *header, Pipeline **pipeline,
                              GError **error);

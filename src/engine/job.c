@@ -119,6 +119,7 @@ void job_free(Job *job) {
     job_give_back_host_memory(job);
     admission_drop_reply(&job->engine->admission, job->reply_bytes);
     g_clear_error(&job->outcome.error);
+    g_free(job->outcome.measures);
     plan_free(job->plan);
     video_free(job->video);
     if (!job_shares_answers(job))
@@ -245,7 +246,7 @@ static void keep_decoded(Job *job) {
             continue;
         const Image pixels = graph_image(plan->graph, plan->inputs[index].decoded);
         job->inputs[index].decoded = pixels.data;
-        bytes = (size_t)(pixels.data - job->host_memory) + image_bytes(&pixels);
+        bytes = MAX(bytes, (size_t)(pixels.data - job->host_memory) + image_bytes(&pixels));
     }
     if (bytes == 0)
         return;

@@ -11,11 +11,12 @@ typedef struct FramePass FramePass;
 struct Job {
     Task task; /* first, so that a task is its job */
     Engine *engine;
-    Pipeline *pipeline; /* NULL for statistics, or with an `encoding` */
+    Pipeline *pipeline; /* NULL for measures alone, or with an `encoding` */
+    Measures measures;
     bool chooses_pipeline;
     PipelineChooser *choose;
     void *choice_context;
-    Input inputs[PIPELINE_MAX_INPUTS];
+    Input inputs[PLAN_MAX_INPUTS];
     int32_t input_count;
     int64_t created, deadline;
     atomic_bool abandoned;
@@ -62,6 +63,10 @@ struct Job {
 
 static inline bool job_awaits_alpha(const Job *job, int32_t index) {
     return job->plan->results[index].lacks_alpha && !job->alphas[index];
+}
+
+static inline bool job_awaits_measures(const Job *job) {
+    return job->plan->measuring.asked && !job->outcome.measures;
 }
 
 static inline bool job_is_whole(const Job *job) {

@@ -4,6 +4,7 @@
 
 #include "base/interruption.h"
 #include "base/progress.h"
+#include "pipeline/seconds.h"
 
 /* Every codec stops within about a second of being interrupted. */
 static const int64_t LONGEST_OVERRUN = G_TIME_SPAN_MINUTE;
@@ -54,8 +55,11 @@ static bool decode(Job *job, const PlanInput *input) {
 static bool decode_all(Job *job) {
     const Plan *plan = job->plan;
     bool decoded = job->host_memory || job_bind_memory(job);
-    for (int32_t index = 0; decoded && index < plan->input_count; index++)
+    for (int32_t index = 0; decoded && index < plan->input_count; index++) {
         decoded = !plan_input_needs_cpu(&plan->inputs[index]) || decode(job, &plan->inputs[index]);
+        if (!decoded && job->inputs[index].name)
+            second_blame(job->inputs[index].name, &job->outcome.error);
+    }
     return decoded;
 }
 
@@ -81,6 +85,8 @@ static bool encode_alpha(Job *job, int32_t index) {
 }
 
 static bool encode_all(Job *job) {
+    if (job_awaits_measures(job))
+        job->outcome.measures = measuring_conclude(&job->plan->measuring, job->plan->graph);
     for (int32_t index = 0; index < job->plan->result_count; index++) {
         if (job_awaits_alpha(job, index) && !encode_alpha(job, index))
             return false;

@@ -7,6 +7,7 @@
  */
 #include "codec/frames.h"
 #include "engine/track.h"
+#include "pipeline/seconds.h"
 
 typedef struct {
     Job *job;
@@ -25,6 +26,7 @@ struct FramePass {
     size_t result_bytes;
     bool is_given_up;
     GBytes *answer;
+    Image seconds[PLAN_MAX_INPUTS]; /* decoded once for all frames, at their inputs' places */
     Track tracks[PIPELINE_MAX_RENDITIONS];
     int32_t track_count;
 };
@@ -48,6 +50,8 @@ static void drop_pass(Job *job) {
     FramePass *pass = g_steal_pointer(&job->pass);
     frame_reader_free(pass->reader);
     free_parts(job, pass->parts);
+    for (const Image *second = pass->seconds; second < pass->seconds + job->input_count; second++)
+        host_pool_give(job->engine->pool, second->data, image_bytes(second));
     job->room_used = 0;
     g_bytes_unref(pass->answer);
     for (int32_t index = 0; index < pass->track_count; index++)
@@ -138,6 +142,13 @@ static bool describe_frame(const Job *job, const ImageHeader *header, Metadata *
                            GError **error) {
     Input *input = part->inputs;
     part->pipeline = pipeline_ref(job->pipeline);
+    part->measures = job->pass->frames_read == 0 && !job->outcome.measures ? job->measures : 0;
+    for (; part->input_count < job->input_count; part->input_count++) {
+        Input *second = &part->inputs[part->input_count];
+        *second = job->inputs[part->input_count];
+        second->borrows_metadata = true;
+        second->pixels = job->pass->seconds[part->input_count].data;
+    }
     for (int32_t index = 0; index < PIPELINE_MAX_RENDITIONS; index++)
         part->hints[index].search = job->hints[index].search;
     if (header_frames_decide_alike(job_header(job))) {
@@ -155,6 +166,11 @@ static bool describe_frame(const Job *job, const ImageHeader *header, Metadata *
     return input_interpret(input, job->pipeline, found, error);
 }
 
+static bool apply_cpu_profile(const Input *input, const Image *pixels, GError **error) {
+    Profile *profile = input_cpu_profile(input);
+    return !profile || profile_convert(profile, pixels, error);
+}
+
 static bool start_frame(Job *job, const ImageHeader *header, Metadata *found, GError **error) {
     Image pixels = header_shape(header, 1);
     const Part *part = add_part(job, image_bytes(&pixels), error);
@@ -164,10 +180,31 @@ static bool start_frame(Job *job, const ImageHeader *header, Metadata *found, GE
     if (!frame_reader_copy(job->pass->reader, &pixels, error) ||
         !describe_frame(job, header, found, part->job, error))
         return false;
-    Profile *profile = part->job->inputs->metadata.profile;
-    return (!profile || profile->kind != PROFILE_TABLES ||
-            profile_convert(profile, &pixels, error)) &&
-           start_part(job, part, error);
+    return apply_cpu_profile(part->job->inputs, &pixels, error) && start_part(job, part, error);
+}
+
+static bool decode_second(Job *job, const Input *input, Image *pixels, GError **error) {
+    const size_t decoder_bytes = codec_decode_bytes(input->file, &input->header);
+    *pixels = header_shape(&input->header, 1);
+    if (!job_take_room(job, image_bytes(pixels) + decoder_bytes, error))
+        return false;
+    pixels->data = host_pool_take(job->engine->pool, image_bytes(pixels));
+    const bool decoded = pixels->data
+                             ? codec_decode(input->file, &input->header, 1, pixels, error) &&
+                                   apply_cpu_profile(input, pixels, error)
+                             : refuse_for_memory(input->header.format, error);
+    job_give_room(job, decoder_bytes);
+    return decoded || second_blame(input->name, error);
+}
+
+static void start_pass(Job *job, GError **error) {
+    job->pass = g_new0(FramePass, 1);
+    for (int32_t index = 1; index < job->input_count; index++) {
+        if (!decode_second(job, &job->inputs[index], &job->pass->seconds[index], error))
+            return;
+    }
+    job->pass->reader = frame_reader_new(job->inputs->file, job_header(job),
+                                         input_probe_depth(job->pipeline), error);
 }
 
 /* Rounds */
@@ -226,6 +263,8 @@ static bool take_part(Job *job, const Part *part, GError **error) {
         g_propagate_error(error, g_steal_pointer(&part->job->outcome.error));
         return blame_page(job, job_header(part->job)->page, error);
     }
+    if (part->job->outcome.measures)
+        job->outcome.measures = g_steal_pointer(&part->job->outcome.measures);
     if (part->track && track_outgrows_palette(part->track, part->job)) {
         job->hints[part->track - pass->tracks].outgrows_palette = pass->is_given_up = true;
         g_clear_pointer(&pass->reader, frame_reader_free);
@@ -290,11 +329,8 @@ static bool take_parts(Job *job, const GArray *parts, GError **error) {
 
 void job_advance_frames(Job *job) {
     GError **error = &job->outcome.error;
-    if (!job->pass) {
-        job->pass = g_new0(FramePass, 1);
-        job->pass->reader = frame_reader_new(job->inputs->file, job_header(job),
-                                             input_probe_depth(job->pipeline), error);
-    }
+    if (!job->pass)
+        start_pass(job, error);
     FramePass *pass = job->pass;
     GArray *finished = pass->parts ? pass->parts : g_array_new(false, false, sizeof(Part));
     pass->parts = g_array_new(false, false, sizeof(Part));

@@ -23,6 +23,7 @@ static bool plan_for(Job *job, Executor *executor, GError **error) {
                            .max_frames = job->engine->options.max_frames,
                            .max_total_pixels = job->engine->options.max_total_pixels,
                            .encode = backend->runs_codecs && !job->needs_cpu_encoders,
+                           .measures = job_is_whole(job) ? 0 : job->measures,
                            .answers = job->answers,
                            .encoding = job->encoding};
     memcpy(options.hints, job->hints, sizeof options.hints);
@@ -77,7 +78,7 @@ static bool plan_as_fallback(Job *job, Fallback reason, GError **error) {
 
 /* Pixels from the CPU are kept between attempts, whereas each would repeat a serial pass. */
 static bool is_sooner_with_kept_pixels(const Job *job) {
-    return job->plan->asks && job->pipeline && graph_has_serial_pass(job->plan->graph) &&
+    return job->plan->asks && graph_has_serial_pass(job->plan->graph) &&
            has_idle_processor(job->engine);
 }
 

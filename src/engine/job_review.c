@@ -92,7 +92,7 @@ bool job_check_size(Job *job, int32_t index, PlanResult *result) {
 
 static Next review_results(Job *job) {
     const Plan *plan = job->plan;
-    bool repeats = false, lacks_bodies = false, needs_palette = false;
+    bool repeats = false, lacks_bodies = job_awaits_measures(job), needs_palette = false;
     for (int32_t index = 0; index < plan->result_count; index++) {
         if (!job->results[index].body && plan->results[index].encoded)
             repeats |= !take_stream(job, index);
@@ -137,7 +137,7 @@ static Next review(Job *job, const GError *failure) {
     }
     if (!job->plan->asks)
         return review_results(job);
-    if (!job->pipeline || job_shares_answers(job)) {
+    if (job_shares_answers(job)) {
         job->results[0].body = plan_answer(job->plan);
         return NEXT_FINISH;
     }

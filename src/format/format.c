@@ -51,7 +51,7 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
         {STARTS("II*\0"), STARTS("MM\0*"), STARTS("II+\0"), STARTS("MM\0+")},
         .is_read = true, .is_written = true, NEEDS(HAVE_TIFF, "libtiff-dev"),
         .max_side = UINT16_MAX, .holds_alpha = true, .holds_16_bits = true,
-        .holds_1_bit = true, .has_frames = true, .has_pages = true,
+        .holds_1_bit = true, .holds_floats = true, .has_frames = true, .has_pages = true,
     },
     [FORMAT_AVIF] = {
         "avif", NULL, "AVIF", "image/avif", {".avif"},
@@ -67,10 +67,10 @@ const FormatInfo FORMATS[FORMAT_COUNT] = {
         .is_read = true, .written_as = FORMAT_JPEG, NEEDS(HAVE_HEIC, "libheif-dev"),
     },
     [FORMAT_NPY] = {
-        "npy", NULL, "NumPy's npy", "application/x-npy", {".npy"},
+        "npy", NULL, "npy array", "application/x-npy", {".npy"},
         {STARTS("\x93NUMPY")},
-        .is_written = true,
-        .max_side = UINT16_MAX, .holds_alpha = true, .holds_16_bits = true,
+        .is_read = true, .is_written = true, .has_frames = true, .has_pages = true,
+        .max_side = UINT16_MAX, .holds_alpha = true, .holds_16_bits = true, .holds_floats = true,
     },
     [FORMAT_BMP] = {
         "bmp", NULL, "BMP", "image/bmp", {".bmp"},

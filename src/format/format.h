@@ -32,7 +32,7 @@ typedef struct {
 
     int32_t max_side;
     bool holds_alpha, holds_16_bits;
-    bool holds_1_bit;
+    bool holds_1_bit, holds_floats;
     bool has_frames, has_pages; /* a file may have several; they are then no animation */
     bool stores_grey_as_rgb;
     bool is_lossy, has_lossless_mode; /* `quality` applies; `lossless` can turn that off */

@@ -14,9 +14,9 @@ static Kind kinds[ARCHIVE_KINDS + FORMAT_COUNT * FORMAT_MAX_EXTENSIONS + 1] = {
 __attribute__((constructor)) static void list_images(void) {
     Kind *next = kinds + ARCHIVE_KINDS;
     for (const FormatInfo *format = FORMATS; format < FORMATS + FORMAT_COUNT; format++) {
-        const Role role = format->is_read      ? ROLE_IMAGE
-                          : format->is_written ? ROLE_OTHER
-                                               : ROLE_FOREIGN_IMAGE;
+        const Role role = format == &FORMATS[FORMAT_NPY] ? ROLE_ARRAY
+                          : format->is_read              ? ROLE_IMAGE
+                                                         : ROLE_FOREIGN_IMAGE;
         for (size_t index = 0; index < FORMAT_MAX_EXTENSIONS && format->extensions[index]; index++)
             *next++ =
                 (Kind){format->extensions[index], format->is_written ? format->name : NULL, role};
@@ -31,6 +31,15 @@ const Kind *kind_of(const char *name) {
         }
     }
     return NULL;
+}
+
+bool globs_name_arrays(const GPtrArray *globs) {
+    for (guint index = 0; index < globs->len; index++) {
+        const Kind *kind = kind_of(globs->pdata[index]);
+        if (kind && kind->role == ROLE_ARRAY)
+            return true;
+    }
+    return false;
 }
 
 char *stem_of(const char *name) {

@@ -2,6 +2,7 @@
 
 #include "base/censor.h"
 #include "base/query.h"
+#include "pipeline/seconds.h"
 #include "store/location.h"
 
 #include <inttypes.h>
@@ -25,12 +26,17 @@ static char *escape(const char *text) {
     return g_uri_escape_string(text, G_URI_RESERVED_CHARS_GENERIC_DELIMITERS "!$&'()*+,;=%", false);
 }
 
+static bool names_a_source(const QueryPair *pair) {
+    g_autofree char *key = query_decode_new(pair->key, ERROR_BAD_SOURCE, NULL);
+    return key && (g_ascii_strcasecmp(key, "source") == 0 || second_name_in_key(key));
+}
+
 /* Leaves each source with no user, password or query. */
 static char *censor_sources(const char *target) {
     GString *shown = g_string_new(NULL);
     const char *mark = strchr(target, '?'), *query = mark ? mark + 1 : NULL, *rest = target;
     for (QueryPair pair; *rest && query_next(&query, &pair);) {
-        if (!query_key_is(&pair, "source"))
+        if (!names_a_source(&pair))
             continue;
         const Span value = pair.value;
         g_autofree char *source = query_decode_new(value, ERROR_BAD_SOURCE, NULL);

@@ -15,9 +15,7 @@
 #pragma once
 
 #include "image/border.h"
-
-#include <math.h>
-#include <string.h>
+#include "image/exponential.h"
 
 enum { BILATERAL_MAX_RADIUS = 32 };
 
@@ -32,11 +30,6 @@ typedef struct {
     float farthest; /* stands in for all greater distances; its likeness is at least 2^-40 */
 } Bilateral;
 
-/* The constant border is black, not transparent: alpha continues from the edge. */
-PORTABLE Border bilateral_alpha_border(Border border) {
-    return border == BORDER_CONSTANT ? BORDER_NEAREST : border;
-}
-
 /* A product that is never fused with the addition after it. */
 PORTABLE float bilateral_product(float one, float other) {
 #ifdef __CUDA_ARCH__
@@ -46,23 +39,9 @@ PORTABLE float bilateral_product(float one, float other) {
 #endif
 }
 
-/* For a distance up to `farthest`, to a few parts in a million. Adding `rounder` leaves the whole
- * part of the power in the low bits, from where it moves into the exponent; a polynomial does the
- * rest. A library's or the hardware's exponential would differ between the back ends. */
+/* For a distance up to `farthest`. */
 PORTABLE float bilateral_likeness(float distance, float falloff) {
-    const float rounder = 0x1.8p23f;
-    const float power = bilateral_product(bilateral_product(distance, distance), -falloff);
-    const float whole = power + rounder, rest = power - (whole - rounder);
-    float likeness = fmaf(0.009570104f, rest, 0.055917904f);
-    likeness = fmaf(likeness, rest, 0.24024746f);
-    likeness = fmaf(likeness, rest, 0.6931218f);
-    likeness = fmaf(likeness, rest, 0.9999993f);
-    uint32_t bits, whole_bits;
-    memcpy(&bits, &likeness, sizeof bits);
-    memcpy(&whole_bits, &whole, sizeof whole_bits);
-    bits += whole_bits << 23;
-    memcpy(&likeness, &bits, sizeof likeness);
-    return likeness;
+    return power_of_two(bilateral_product(bilateral_product(distance, distance), -falloff));
 }
 
 /* A mean of samples, and so needs no clipping. */

@@ -11,6 +11,12 @@ typedef enum {
     BORDER_CONSTANT, /* 0 0 | a b c | 0 0 */
 } Border;
 
+/* The constant border is black, not transparent: alpha continues from the edge, so that an opaque
+ * image stays opaque. */
+PORTABLE Border border_for_alpha(Border border) {
+    return border == BORDER_CONSTANT ? BORDER_NEAREST : border;
+}
+
 /* The index that stands in for `index`, however far outside it is, or -1 for the constant. */
 PORTABLE int32_t border_index(Border border, int32_t index, int32_t size) {
     if (index >= 0 && index < size)

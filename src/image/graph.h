@@ -18,6 +18,12 @@ typedef struct {
     Image image;
 } View;
 
+#define NO_VIEW ((View){0})
+
+static inline bool view_exists(View view) {
+    return view.image.channels > 0;
+}
+
 typedef struct Graph Graph;
 
 Graph *graph_new(void);

@@ -9,6 +9,7 @@ typedef enum { TONE_EQUALIZE, TONE_STRETCH, TONE_OTSU, TONE_COUNTS } ToneMethod;
 
 typedef struct {
     ToneMethod method;
+    double cutoff; /* TONE_STRETCH leaves out this percentage of the samples at either end */
 } Histogram;
 
 /* Some of a plane's samples. */
@@ -48,13 +49,22 @@ PORTABLE Population population_with(Population population, uint32_t level, uint3
     return more;
 }
 
-PORTABLE ToneSurvey tone_survey(const LevelRange *range) {
-    ToneSurvey survey = {{0, 0}, range->top, 0, 0};
+PORTABLE Population tone_population(const LevelRange *range) {
+    Population all = {0, 0};
+    for (uint32_t level = range->first; level < range->end; level++)
+        all = population_with(all, level, range->counts[level]);
+    return all;
+}
+
+/* `all` is of the whole histogram. */
+PORTABLE ToneSurvey tone_survey(const LevelRange *range, Population all, double cutoff) {
+    const uint64_t cut = (uint64_t)((double)all.count * cutoff / 100);
+    ToneSurvey survey = {all, range->top, 0, 0};
+    uint64_t darker = range->darker.count;
     for (uint32_t level = range->first; level < range->end; level++) {
-        const uint32_t count = range->counts[level];
-        survey.darkest = count > 0 && level < survey.darkest ? level : survey.darkest;
-        survey.lightest = count > 0 ? level : survey.lightest;
-        survey.all = population_with(survey.all, level, count);
+        survey.lightest = all.count - darker > cut ? level : survey.lightest;
+        darker += range->counts[level];
+        survey.darkest = darker > cut && level < survey.darkest ? level : survey.darkest;
     }
     return survey;
 }
@@ -132,11 +142,11 @@ PORTABLE void tone_fill_table(ToneMethod method, const ToneSurvey *survey, const
 }
 
 /* All of that in one thread. */
-PORTABLE void tone_make_table(ToneMethod method, const uint32_t *counts, uint32_t bins,
+PORTABLE void tone_make_table(Histogram histogram, const uint32_t *counts, uint32_t bins,
                               uint8_t *table) {
     const LevelRange levels = {counts, bins - 1, 0, bins, {0, 0}};
-    ToneSurvey survey = tone_survey(&levels);
-    if (method == TONE_OTSU)
+    ToneSurvey survey = tone_survey(&levels, tone_population(&levels), histogram.cutoff);
+    if (histogram.method == TONE_OTSU)
         survey.last_black = otsu_split(&levels, survey.all).last_black;
-    tone_fill_table(method, &survey, &levels, table);
+    tone_fill_table(histogram.method, &survey, &levels, table);
 }

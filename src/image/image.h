@@ -7,7 +7,7 @@
  * no result depends on it. */
 enum { IMAGE_ROW_ALIGNMENT = 128, IMAGE_MAX_SIDE = 65535, IMAGE_MAX_CHANNELS = 4 };
 
-/* In native order. Pictures have the first two; sums and tensors need the others. */
+/* In native order. Pictures have the first two or the last; sums and tensors need the others. */
 typedef enum {
     SAMPLE_U8 = 1,
     SAMPLE_U16 = 2,
@@ -23,6 +23,10 @@ PORTABLE int32_t bytes_of_type(SampleType type) {
 
 PORTABLE bool type_is_float(SampleType type) {
     return type > SAMPLE_FLOAT;
+}
+
+PORTABLE int32_t type_white(SampleType type) {
+    return type == SAMPLE_U8 ? 255 : type_is_float(type) ? 1 : 65535;
 }
 
 typedef struct {
@@ -63,5 +67,5 @@ PORTABLE bool image_has_alpha(const Image *image) {
 }
 
 PORTABLE int32_t image_max_sample(const Image *image) {
-    return image->type == SAMPLE_U8 ? 255 : 65535;
+    return type_white(image->type);
 }

@@ -21,11 +21,19 @@ typedef enum {
     PRIMITIVE_BILATERAL,
     PRIMITIVE_HISTOGRAM, /* planes to tone tables, for a later step's operand */
     PRIMITIVE_CLAHE,
-    PRIMITIVE_TENSOR,      /* planes to a dense array */
-    PRIMITIVE_STATISTICS,  /* planes to an answer for the host */
-    PRIMITIVE_BOUNDS,      /* likewise */
-    PRIMITIVE_PALETTE,     /* planes to a palette, for the next one's operand */
-    PRIMITIVE_DITHER,      /* planes to indices */
+    PRIMITIVE_TENSOR,     /* planes to a dense array */
+    PRIMITIVE_BOUNDS,     /* planes to an answer for the host */
+    PRIMITIVE_PALETTE,    /* planes to a palette, for the next one's operand */
+    PRIMITIVE_DITHER,     /* planes to indices */
+    PRIMITIVE_ARITHMETIC, /* this and the next eight are those of image/floats.h */
+    PRIMITIVE_FLOAT_CONVOLVE,
+    PRIMITIVE_FLOAT_RESAMPLE,
+    PRIMITIVE_PROJECT,
+    PRIMITIVE_FOOTPRINT,
+    PRIMITIVE_FLOAT_MEDIAN,
+    PRIMITIVE_CANNY,
+    PRIMITIVE_DENOISE,
+    PRIMITIVE_STATISTICS,
     PRIMITIVE_SITE_FILTER, /* only on a GPU */
     PRIMITIVE_JPEG_DECODE, /* bytes to planes; only where Backend.runs_codecs */
     PRIMITIVE_PNG_DECODE,  /* likewise */

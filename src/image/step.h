@@ -8,6 +8,7 @@
 #include "image/clahe.h"
 #include "image/convolution.h"
 #include "image/extreme.h"
+#include "image/floats.h"
 #include "image/histogram.h"
 #include "image/image.h"
 #include "image/jpeg_decoding.h"
@@ -61,6 +62,14 @@ typedef struct {
         Tensor tensor;
         Bounds bounds;
         Indexing indexing;
+        Arithmetic arithmetic;
+        FloatConvolve float_convolve;
+        FloatResample float_resample;
+        Projection projection;
+        Footprint footprint;
+        FloatMedian float_median;
+        Canny canny;
+        Denoise denoise;
         SiteFilter site_filter;
         JpegDecoding jpeg_decoding;
         JpegEncoding jpeg_encoding;

@@ -35,6 +35,7 @@ void attempt_release_memory(JobAttempt *attempt) {
     g_clear_pointer(&attempt->put, fetch_free);
     g_clear_pointer(&attempt->job, job_free);
     g_clear_pointer(&attempt->source, fetch_free);
+    g_clear_pointer(&attempt->seconds, second_fetch_free);
     g_clear_pointer(&attempt->spec, job_spec_free);
 }
 
@@ -192,6 +193,42 @@ static void fetch_source(JobAttempt *attempt) {
         attempt_record_failure(attempt);
 }
 
+/* Second images */
+
+static void fetch_seconds(JobAttempt *attempt);
+
+static void take_seconds(void *closure) {
+    JobAttempt *attempt = closure;
+    const FetchOutcome *failure = second_fetch_failure(attempt->seconds);
+    if (failure && failure->error->code == ERROR_OVERLOADED) {
+        g_clear_pointer(&attempt->seconds, second_fetch_free);
+        worker_adapt(attempt->worker, false);
+        attempt_pause_before(attempt, fetch_seconds);
+        return;
+    }
+    if (failure)
+        attempt->recovery = failure->recovery;
+    if (second_fetch_deliver(attempt->seconds, NULL, &attempt->error))
+        fetch_source(attempt);
+    else
+        attempt_record_failure(attempt);
+}
+
+static void post_seconds(void *attempt) {
+    broker_post(((JobAttempt *)attempt)->worker->broker, take_seconds, attempt);
+}
+
+static void fetch_seconds(JobAttempt *attempt) {
+    const JobSpec *spec = attempt->spec;
+    if (!pipeline_needs_fetches(spec->pipeline))
+        fetch_source(attempt);
+    else if ((attempt->seconds = second_fetch_new(attempt->worker->options.store, spec->rules,
+                                                  spec->pipeline, &attempt->error)))
+        second_fetch_start(attempt->seconds, post_seconds, attempt);
+    else
+        attempt_record_failure(attempt);
+}
+
 /* The delivery */
 
 void attempt_start(JobAttempt *attempt) {
@@ -207,7 +244,7 @@ void attempt_start(JobAttempt *attempt) {
         attempt->spec = worker_parse(attempt->worker, message->data, message->size, attempt->id,
                                      &attempt->error);
     if (attempt->spec)
-        attempt_record_running(attempt, fetch_source);
+        attempt_record_running(attempt, fetch_seconds);
     else
         attempt_record_failure(attempt);
 }

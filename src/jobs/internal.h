@@ -5,6 +5,7 @@
 #include "jobs/job_spec.h"
 #include "jobs/reserve.h"
 #include "jobs/worker.h"
+#include "store/second_fetch.h"
 
 /* One try at a job that this worker holds. */
 typedef struct JobAttempt JobAttempt;
@@ -73,6 +74,7 @@ struct JobAttempt {
     bool has_left_queue; /* before its outcome was recorded */
 
     JobSpec *spec;
+    SecondFetch *seconds;
     Fetch *source, *put;
     Job *job;
     json_t *outputs; /* those that are written */

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/suggest.h"
+#include "pipeline/seconds.h"
 
 #include <string.h>
 
@@ -114,6 +115,21 @@ static bool read_source(JobSpec *spec, GError **error) {
     return spec->source && store_rules_check(spec->rules, spec->source, error);
 }
 
+static bool check_seconds(const JobSpec *spec, GError **error) {
+    const Second *second;
+    for (int32_t index = 0; (second = pipeline_second(spec->pipeline, index)); index++) {
+        if (!second->url)
+            return fail(
+                error, ERROR_BAD_PIPELINE,
+                "an operation names the image '%s'; add with.%s and its URL to the pipeline",
+                second->name, second->name);
+        g_autoptr(Location) location = location_parse(second->url, error);
+        if (!location || !store_rules_check(spec->rules, location, error))
+            return second_blame(second->name, error);
+    }
+    return true;
+}
+
 static bool check_result(const JobSpec *spec, const char *rendition, GError **error) {
     const Destination destination = {spec->destination, spec->source, rendition, NULL};
     g_autoptr(Location) result = destination_locate(spec->rules, &destination, error);
@@ -141,7 +157,7 @@ JobSpec *job_spec_parse(const char *text, size_t size, const char *id, Site *sit
     return job_spec_check_size(size, error) && load(spec, text, size, error) &&
                    check_keys(spec->document, error) && read_id(spec, id, error) &&
                    read_pipeline(spec, error) && read_source(spec, error) &&
-                   read_destination(spec, error)
+                   check_seconds(spec, error) && read_destination(spec, error)
                ? g_steal_pointer(&spec)
                : NULL;
 }

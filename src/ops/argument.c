@@ -12,6 +12,11 @@ static size_t count_words(const char *const *words) {
     return count;
 }
 
+bool name_is_plain(const char *name) {
+    const size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
+    return length > 0 && length <= NAME_MAX_LENGTH && !name[length];
+}
+
 static void append_choices(GString *text, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(text, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);
@@ -54,6 +59,10 @@ char *argument_range(const Argument *argument) {
     case ARGUMENT_NUMBERS:
         g_string_printf(text, "up to %d numbers from %.10g to %.10g, such as 0.5,0.4,0.3",
                         NUMBERS_MAX, argument->minimum, argument->maximum);
+        break;
+    case ARGUMENT_IMAGE:
+        g_string_printf(text, "the name of a second image, in up to %d letters, digits, - and _",
+                        NAME_MAX_LENGTH);
         break;
     case ARGUMENT_KEYWORD:
         break;
@@ -115,6 +124,9 @@ static bool read_scalar(const Argument *argument, const char *text, Value *value
         return read_switch(text, &value->boolean);
     case ARGUMENT_COLOUR:
         return read_colour(text, value);
+    case ARGUMENT_IMAGE:
+        g_strlcpy(value->name, text, sizeof value->name);
+        return name_is_plain(text) && g_ascii_strcasecmp(text, "pipeline") != 0;
     default:
         return false;
     }

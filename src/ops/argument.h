@@ -4,7 +4,7 @@
 
 #include "ops/kernel.h"
 
-enum { ARGUMENTS_MAX = 16, NUMBERS_MAX = 4 };
+enum { ARGUMENTS_MAX = 16, NUMBERS_MAX = 4, NAME_MAX_LENGTH = 40 };
 
 typedef enum {
     ARGUMENT_NUMBER,
@@ -14,6 +14,7 @@ typedef enum {
     ARGUMENT_COLOUR,
     ARGUMENT_KERNEL,
     ARGUMENT_NUMBERS, /* a list, which grows if the argument is given again */
+    ARGUMENT_IMAGE,   /* the name of a second image */
 } ArgumentType;
 
 typedef struct {
@@ -54,8 +55,12 @@ typedef struct {
         uint8_t colour[4]; /* red, green, blue, alpha */
         Kernel *kernel;
         Numbers numbers;
+        char name[NAME_MAX_LENGTH + 1];
     };
 } Value;
+
+/* Whether a request can write it, as that of a preset, a rendition or an image. */
+bool name_is_plain(const char *name);
 
 bool argument_read_text(const Argument *argument, const char *text, Value *value, GError **error);
 /* A JSON null keeps the default. */

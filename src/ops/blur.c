@@ -1,22 +1,27 @@
 /* blur, box and sharpen: the operations that average a square. */
+#include "ops/blur.h"
+
+#include "ops/expression.h"
+#include "ops/float_filter.h"
 #include "ops/operation.h"
-#include "ops/separable.h"
 
 /* Sharpening works on a blur with this many fraction bits. */
 enum { BLURRED_BITS = 8 };
 
+static int32_t radius_of(double sigma) {
+    return (int32_t)ceil(3 * sigma);
+}
+
+static View blur_floats(Canvas *canvas, double sigma, const Value *border) {
+    g_auto(FloatFilter) filter =
+        float_filter_gaussian(sigma, radius_of(sigma), surround_all(canvas, border));
+    return float_filter_run(canvas, &filter, canvas_averaged_planes(canvas));
+}
+
 static bool gaussian_filter(double sigma, RealSeparable real, PreparedStep *filter,
                             GError **error) {
-    const int32_t radius = (int32_t)ceil(3 * sigma);
     double weights[SEPARABLE_MAX_TAPS];
-    double total = weights[radius] = 1;
-    for (int32_t i = 1; i <= radius; i++) {
-        weights[radius - i] = weights[radius + i] = exp(-0.5 * i * i / (sigma * sigma));
-        total += 2 * weights[radius + i];
-    }
-    for (int32_t i = 0; i <= 2 * radius; i++)
-        weights[i] /= total;
-    real.horizontal = real.vertical = (RealTaps){weights, 2 * radius + 1, radius};
+    real.horizontal = real.vertical = gaussian_taps(sigma, radius_of(sigma), weights);
     return separable_filter(&real, filter) <= real.tolerance ||
            fail(error, ERROR_BAD_PIPELINE, "sigma %g cannot be computed to one level; lower it",
                 sigma);
@@ -29,14 +34,21 @@ static const Argument BLUR_ARGUMENTS[] = {
     [BLUR_BORDER] = BORDER_ARGUMENT,
 };
 
-static bool lower_blur(Canvas *canvas, const Value *values, GError **error) {
-    RealSeparable real = {.border = (Border)values[BLUR_BORDER].keyword,
-                          .max_sample = canvas_premultiply(canvas),
-                          .tolerance = FILTER_TOLERANCE};
+bool canvas_blur(Canvas *canvas, double sigma, Border border, GError **error) {
+    RealSeparable real = {
+        .border = border, .max_sample = canvas_premultiply(canvas), .tolerance = FILTER_TOLERANCE};
     g_auto(PreparedStep) filter = {0};
-    if (!gaussian_filter(values[BLUR_SIGMA].number, real, &filter, error))
+    if (!gaussian_filter(sigma, real, &filter, error))
         return false;
     canvas_filter(canvas, &filter, &filter);
+    return true;
+}
+
+static bool lower_blur(Canvas *canvas, const Value *values, GError **error) {
+    const double sigma = values[BLUR_SIGMA].number;
+    if (!canvas_filters_in_floats(canvas))
+        return canvas_blur(canvas, sigma, (Border)values[BLUR_BORDER].keyword, error);
+    canvas_adopt(canvas, blur_floats(canvas, sigma, &values[BLUR_BORDER]));
     return true;
 }
 
@@ -45,6 +57,7 @@ const Operation OPERATION_BLUR = {
     .summary = "Gaussian blur, over a radius of three times sigma, rounded up",
     .example = "blur:3",
     .arguments = ARGUMENTS(BLUR_ARGUMENTS),
+    .takes_floats = always,
     .lower = lower_blur,
 };
 
@@ -57,6 +70,12 @@ static const Argument BOX_ARGUMENTS[] = {
 };
 
 static bool lower_box(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
+    if (canvas_filters_in_floats(canvas)) {
+        g_auto(FloatFilter) mean = float_filter_mean(values[BOX_RADIUS].integer,
+                                                     surround_all(canvas, &values[BOX_BORDER]));
+        canvas_adopt(canvas, float_filter_run(canvas, &mean, canvas_averaged_planes(canvas)));
+        return true;
+    }
     g_auto(PreparedStep) filter = separable_mean(
         values[BOX_RADIUS].integer, canvas_premultiply(canvas), (Border)values[BOX_BORDER].keyword);
     canvas_filter(canvas, &filter, &filter);
@@ -68,6 +87,7 @@ const Operation OPERATION_BOX = {
     .summary = "The mean of a square around each pixel",
     .example = "box:4",
     .arguments = ARGUMENTS(BOX_ARGUMENTS),
+    .takes_floats = always,
     .lower = lower_box,
 };
 
@@ -93,11 +113,25 @@ static double sharpen_tolerance(double amount, double threshold) {
     return tolerance - rounding;
 }
 
+static void sharpen_floats(Canvas *canvas, const Value *values) {
+    const View blurred = blur_floats(canvas, values[SHARPEN_SIGMA].number, &values[SHARPEN_BORDER]);
+    const double threshold = values[SHARPEN_THRESHOLD].number / UINT8_MAX;
+    const Term *detail = DIFFERENCE(SOURCE, OPERAND);
+    const Term *boost = PRODUCT(detail, NUMBER(values[SHARPEN_AMOUNT].number));
+    const Term *large = MASKED(boost, GREATER(ABSOLUTE(detail), NUMBER(threshold)));
+    canvas_adopt(canvas, compute(canvas, SUM(threshold > 0 ? large : boost, SOURCE), canvas->view,
+                                 blurred, SAMPLE_F32));
+}
+
 static bool lower_sharpen(Canvas *canvas, const Value *values, GError **error) {
     const double amount = values[SHARPEN_AMOUNT].number;
     const double threshold = values[SHARPEN_THRESHOLD].number;
     if (amount == 0)
         return true;
+    if (canvas_filters_in_floats(canvas)) {
+        sharpen_floats(canvas, values);
+        return true;
+    }
     RealSeparable real = {.border = (Border)values[SHARPEN_BORDER].keyword,
                           .max_sample = canvas_premultiply(canvas),
                           .result_bits = BLURRED_BITS,
@@ -121,5 +155,6 @@ const Operation OPERATION_SHARPEN = {
         "`x` elsewhere. A difference within 1/16 level of the threshold may fall either way.",
     .example = "sharpen:2:2",
     .arguments = ARGUMENTS(SHARPEN_ARGUMENTS),
+    .takes_floats = always,
     .lower = lower_sharpen,
 };

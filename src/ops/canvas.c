@@ -9,6 +9,9 @@ void prepared_step_clear(PreparedStep *prepared) {
 void canvas_start(Canvas *canvas, View decoded) {
     canvas->channels = decoded.image.channels;
     canvas->type = decoded.image.type;
+    canvas->is_unbounded = canvas->type == SAMPLE_F32;
+    canvas->integer_type = canvas->is_unbounded ? SAMPLE_U16 : canvas->type;
+    canvas->white = type_white(canvas->type);
     canvas->view = decoded;
     canvas->loaded = !decoded.image.interleaved;
     canvas->place = place_whole(decoded.image.width, decoded.image.height);
@@ -55,7 +58,8 @@ static void change_layout(Canvas *canvas, Space space, Image shape) {
 
 /* Up to a row's alignment, the padding would be no less on its side. */
 static bool belongs_sideways(const Canvas *canvas, int32_t width, int32_t height) {
-    return !canvas->on_device && width <= SIDEWAYS_MAX_HEIGHT && height > IMAGE_ROW_ALIGNMENT;
+    return !canvas->on_device && canvas->view.image.type != SAMPLE_F32 &&
+           width <= SIDEWAYS_MAX_HEIGHT && height > IMAGE_ROW_ALIGNMENT;
 }
 
 /* The place that gives the stored picture as it is. */
@@ -96,13 +100,29 @@ static void unload(Canvas *canvas) {
     canvas->loaded = canvas->sideways = false;
 }
 
+/* Margins lie only beyond the source, since padding runs the moves before it. */
+static Step place_floats(const Place *place) {
+    Step step = {.primitive = PRIMITIVE_PROJECT,
+                 .projection = {.matrix[2][2] = 1, .only_moves = true}};
+    double(*rows)[3] = step.projection.matrix;
+    rows[place->transposes][0] = place->x.direction;
+    rows[place->transposes][2] = place->x.origin;
+    rows[!place->transposes][1] = place->y.direction;
+    rows[!place->transposes][2] = place->y.origin;
+    for (int32_t plane = 0; plane < IMAGE_MAX_CHANNELS; plane++)
+        step.projection.background[plane] = (float)place->background[plane] / UINT16_MAX;
+    return step;
+}
+
 static void run_place(Canvas *canvas, Place place, bool sideways) {
     const Image shape = planes_for(canvas, place.x.size, place.y.size, sideways);
     place.transposes ^= canvas->sideways;
     if (sideways)
         place_orient(&place, ORIENTATION_TRANSPOSED);
-    advance(canvas, &(Step){.primitive = PRIMITIVE_PLACE, .place = place},
-            add_shape(canvas, shape));
+    const Step step = shape.type == SAMPLE_F32
+                          ? place_floats(&place)
+                          : (Step){.primitive = PRIMITIVE_PLACE, .place = place};
+    advance(canvas, &step, add_shape(canvas, shape));
     canvas->sideways = sideways;
 }
 
@@ -113,16 +133,32 @@ static void store_as(Canvas *canvas, bool sideways) {
 }
 
 static void note_filter(Canvas *canvas, Primitive primitive) {
-    canvas->has_new_shades |= primitive != PRIMITIVE_MEDIAN && primitive != PRIMITIVE_EXTREME;
+    canvas->has_new_shades |= primitive != PRIMITIVE_MEDIAN && primitive != PRIMITIVE_EXTREME &&
+                              primitive != PRIMITIVE_FOOTPRINT;
+}
+
+View canvas_run_on(Canvas *canvas, const PreparedStep *prepared, View source, View operand,
+                   Image shape) {
+    const View target = add_shape(canvas, shape);
+    graph_add_step(canvas->graph, &prepared->step, source, target, prepared->table);
+    if (view_exists(operand))
+        graph_add_operand(canvas->graph, operand);
+    return target;
+}
+
+void canvas_adopt(Canvas *canvas, View planes) {
+    if (planes.image.type == SAMPLE_F32)
+        canvas_to_floats(canvas);
+    canvas->view = planes;
+    canvas->channels = planes.image.channels;
+    canvas->place = place_whole(planes.image.width, planes.image.height);
 }
 
 void canvas_run_step(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height) {
     note_filter(canvas, prepared->step.primitive);
     store_as(canvas, false);
-    View target = add_shape(canvas, planes_for(canvas, width, height, false));
-    graph_add_step(canvas->graph, &prepared->step, canvas->view, target, prepared->table);
-    canvas->view = target;
-    canvas->place = place_whole(width, height);
+    canvas_adopt(canvas, canvas_run_on(canvas, prepared, canvas->view, NO_VIEW,
+                                       planes_for(canvas, width, height, false)));
 }
 
 void canvas_blend(Canvas *canvas, Canvas *mark, Blend blend) {
@@ -224,6 +260,10 @@ static void convert(Canvas *canvas, int32_t channels, SampleType type, bool prem
     if (canvas->pending.stage_count == 0 && image->channels == channels && image->type == type &&
         canvas->premultiplied == premultiplied)
         return;
+    if (type == SAMPLE_F32 || image->type == SAMPLE_F32) {
+        canvas_convert_floats(canvas, channels, type, premultiplied);
+        return;
+    }
     reach_depth(canvas, type);
     if (premultiplied)
         append_stage(&canvas->pending, MAP_PREMULTIPLY, UINT16_MAX);
@@ -234,12 +274,15 @@ static void convert(Canvas *canvas, int32_t channels, SampleType type, bool prem
 int32_t canvas_premultiply(Canvas *canvas) {
     bool alpha = canvas_has_alpha(canvas);
     load(canvas);
-    convert(canvas, canvas->channels, alpha ? SAMPLE_U16 : canvas->type, alpha);
+    convert(canvas, canvas->channels,
+            alpha && canvas->type == SAMPLE_U8 ? SAMPLE_U16 : canvas->type, alpha);
     return image_max_sample(&canvas->view.image);
 }
 
 int32_t canvas_straighten(Canvas *canvas) {
-    if (canvas_has_alpha(canvas))
+    if (canvas_has_alpha(canvas) && canvas->type == SAMPLE_F32)
+        canvas_clear_hidden_floats(canvas);
+    else if (canvas_has_alpha(canvas))
         canvas_add_stage(canvas, MAP_CLEAR_HIDDEN);
     load(canvas);
     convert(canvas, canvas->channels, canvas->type, false);
@@ -267,14 +310,12 @@ static Border *border_of(Step *step) {
     }
 }
 
-/* The constant border is black, not transparent: alpha continues from the edge, so that an opaque
- * image stays opaque. Returns whether that changed the step. */
+/* Returns whether that changed the step. */
 static bool continue_alpha(Step *step) {
     Border *border = border_of(step);
-    if (*border != BORDER_CONSTANT)
-        return false;
-    *border = BORDER_NEAREST;
-    return true;
+    const Border before = *border;
+    *border = border_for_alpha(before);
+    return *border != before;
 }
 
 static void filter_planes(Canvas *canvas, const PreparedStep *filter, View target, int32_t first,

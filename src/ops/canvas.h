@@ -5,6 +5,9 @@
  * Rows are padded, and the CPU works on them in whole blocks, so a tall image of a few columns
  * would cost up to a hundred times its pixels. There it is stored sideways, until a step needs it
  * upright.
+ *
+ * A canvas turns to floats when a filter needs them, and stays so until an operation does not take
+ * them. White is then 1. Its changes of colour do not wait.
  */
 #pragma once
 
@@ -29,14 +32,19 @@ typedef struct {
 /* Adds one frame's answer to that of the frames before it. */
 typedef void AnswerMerger(const Image *total, const Image *answer);
 
+typedef struct SecondCanvas SecondCanvas;
+
 typedef struct {
     Graph *graph;
-    bool on_device;        /* steps run in the back end's own memory */
-    int32_t device;        /* that back end's index */
-    uint64_t max_pixels;   /* of any image that a step makes */
-    uint8_t background[4]; /* opaque; for margins that name no colour */
-    const GSList *answers; /* see ops/question.h */
-    bool is_one_of_many;   /* frames, for which operations decide alike */
+    bool on_device;              /* steps run in the back end's own memory */
+    int32_t device;              /* that back end's index */
+    uint64_t max_pixels;         /* of any image that a step makes */
+    uint8_t background[4];       /* opaque; for margins that name no colour */
+    const GSList *answers;       /* see ops/question.h */
+    bool is_one_of_many;         /* frames, for which operations decide alike */
+    const SecondCanvas *seconds; /* see ops/second.h */
+    bool keeps_floats;           /* the result has floats, so no filter rounds */
+    bool has_filtered;           /* so `keeps_floats` has made a difference */
     bool asks;
     AnswerMerger *merge;
     bool hides_alpha;    /* it was flattened only because the result's format has none */
@@ -46,7 +54,10 @@ typedef struct {
     int32_t width, height;
     int32_t channels;
     SampleType type;
-    bool swaps_axes; /* its width runs along the height of the file */
+    SampleType integer_type; /* to which floats are rounded */
+    int32_t white;           /* in the input's own levels: 1 for floats, and 4095 for 12 bits */
+    bool is_unbounded;       /* its floats have no black and white, so they must not be clipped */
+    bool swaps_axes;         /* its width runs along the height of the file */
 
     /* What is stored, and the stages that it has yet to go through. */
     View view;
@@ -99,15 +110,25 @@ void canvas_pick_channel(Canvas *canvas, int32_t channel);
 void canvas_settle(Canvas *canvas);
 bool canvas_has_alpha(const Canvas *canvas);
 
-/* Each of these makes `view` ready for a filter and returns its largest sample. Steps that average
- * need premultiplied colour, at 16 bits if there is alpha. Others need straight colour, which is
- * black wherever it is hidden. */
+static inline bool canvas_had_floats(const Canvas *canvas) {
+    return canvas->white == 1;
+}
+
+/* Each of these makes `view` ready for a filter and returns its white. Steps that average
+ * need premultiplied colour, at 16 bits or in floats if there is alpha. Others need straight
+ * colour, which is black wherever it is hidden. */
 int32_t canvas_premultiply(Canvas *canvas);
 int32_t canvas_straighten(Canvas *canvas);
 
 /* Filters the colour planes with `colour`, and any alpha plane with `alpha`, which may be the same
  * filter. If `alpha` is NULL, that plane stays as it is. */
 void canvas_filter(Canvas *canvas, const PreparedStep *colour, const PreparedStep *alpha);
+
+/* Runs a step on any planes, and leaves the canvas as it is. `operand` may be NO_VIEW. */
+View canvas_run_on(Canvas *canvas, const PreparedStep *prepared, View source, View operand,
+                   Image shape);
+/* Replaces the stored image with upright planes that have been made from it. */
+void canvas_adopt(Canvas *canvas, View planes);
 
 /* Replaces the stored image with the result, of this size, of one step on all its planes. */
 void canvas_run_step(Canvas *canvas, const PreparedStep *prepared, int32_t width, int32_t height);
@@ -139,6 +160,9 @@ void canvas_resample(Canvas *canvas, ResampleFilter filter, Scaling x, Scaling y
  * leaves uncovered, as in canvas_pad. */
 void canvas_turn(Canvas *canvas, double radians, int32_t width, int32_t height,
                  const uint8_t *colour);
+/* Likewise through a Projection's matrix. */
+void canvas_project(Canvas *canvas, const double matrix[3][3], int32_t width, int32_t height,
+                    const uint8_t *colour);
 /* Gives each square of this side, counted from the top left, the mean of the pixels in it. */
 void canvas_pixelate(Canvas *canvas, int32_t side);
 
@@ -164,6 +188,33 @@ void canvas_from_linear(Canvas *canvas);
 void canvas_to_srgb(Canvas *canvas, double exponent, const double matrix[3][3]);
 /* A grey image becomes RGB on a coloured background. */
 void canvas_flatten(Canvas *canvas, const uint8_t background[3]);
+
+void canvas_to_floats(Canvas *canvas);
+/* Rounds and clips any floats. */
+void canvas_to_integers(Canvas *canvas);
+/* For a filter that has a form for integers too. Returns whether it is to work in floats. */
+bool canvas_filters_in_floats(Canvas *canvas);
+/* After one that loses nothing in integers, so that what follows does not round. */
+static inline void canvas_end_exact_filter(Canvas *canvas) {
+    canvas_filters_in_floats(canvas);
+}
+/* For the primitives of image/floats.h: premultiplied planes, of which canvas_adopt takes the
+ * result. */
+View canvas_averaged_planes(Canvas *canvas);
+/* Likewise, the planes of straight colour without alpha. Their result, which may have more or fewer
+ * planes, goes to canvas_adopt_colour, which keeps alpha. */
+View canvas_colour_planes(Canvas *canvas);
+void canvas_adopt_colour(Canvas *canvas, View colour);
+/* Likewise for floats that whoever asked for floats would not want clipped. */
+void canvas_adopt_signed(Canvas *canvas, View colour);
+/* Planes that each start with the Statistics of one of these. */
+View canvas_statistics(Canvas *canvas, View planes);
+
+/* For the canvas's own files: what they do to floats in place of a map step. */
+void canvas_convert_floats(Canvas *canvas, int32_t channels, SampleType type, bool premultiplied);
+void canvas_floats_to_grey(Canvas *canvas);
+void canvas_flatten_floats(Canvas *canvas, const uint8_t background[3]);
+void canvas_clear_hidden_floats(Canvas *canvas);
 
 /* Leaves straight colour in this form. Grey may widen to colour, and alpha may be added. */
 void canvas_finish(Canvas *canvas, int32_t channels, SampleType type);

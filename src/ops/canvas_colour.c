@@ -4,6 +4,10 @@
 void canvas_to_grey(Canvas *canvas) {
     if (canvas->channels < 3)
         return;
+    if (canvas->type == SAMPLE_F32) {
+        canvas_floats_to_grey(canvas);
+        return;
+    }
     canvas_add_stage(canvas, MAP_LUMA);
     canvas->channels -= 2;
 }
@@ -93,6 +97,10 @@ void canvas_to_srgb(Canvas *canvas, double exponent, const double matrix[3][3]) 
 void canvas_flatten(Canvas *canvas, const uint8_t background[3]) {
     if (!canvas_has_alpha(canvas))
         return;
+    if (canvas->type == SAMPLE_F32) {
+        canvas_flatten_floats(canvas, background);
+        return;
+    }
     MapStage *stage = canvas_add_stage(canvas, MAP_FLATTEN);
     for (int32_t colour = 0; colour < MAP_COLOURS; colour++)
         stage->background[colour] = (uint16_t)(background[colour] * (stage->top / UINT8_MAX));

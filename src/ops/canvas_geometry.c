@@ -52,12 +52,13 @@ static const uint8_t *margin_colour(const Canvas *canvas, const uint8_t *asked) 
     return asked ? asked : canvas_has_alpha(canvas) ? TRANSPARENT : canvas->background;
 }
 
-/* An RGBA colour as a sample for each plane, in the form that is stored. */
+/* An RGBA colour as a sample for each plane, in the form that is stored, with 16 bits for
+ * floats. */
 static void store_colour(const Canvas *canvas, const uint8_t colour[4], uint16_t samples[4]) {
     for (int32_t plane = 0; plane < canvas->channels; plane++) {
         const bool is_alpha = canvas_has_alpha(canvas) && plane == canvas->channels - 1;
         uint32_t level = colour[is_alpha ? 3 : plane];
-        if (canvas->view.image.type == SAMPLE_U16)
+        if (canvas->view.image.type != SAMPLE_U8)
             level = map_widen(level);
         if (canvas->premultiplied && !is_alpha)
             level = map_premultiply(level, map_widen(colour[3]), UINT16_MAX);
@@ -84,34 +85,76 @@ static void reshape(Canvas *canvas, const PreparedStep *prepared, int32_t width,
     canvas->height = height;
 }
 
+static void prepare_to_warp(Canvas *canvas, const uint8_t *colour, uint16_t background[4]) {
+    colour = margin_colour(canvas, colour);
+    canvas->channels = channels_to_show(canvas, colour);
+    canvas_premultiply(canvas);
+    store_colour(canvas, colour, background);
+}
+
+void canvas_project(Canvas *canvas, const double matrix[3][3], int32_t width, int32_t height,
+                    const uint8_t *colour) {
+    uint16_t background[IMAGE_MAX_CHANNELS] = {0};
+    prepare_to_warp(canvas, colour, background);
+    const float white = canvas->view.image.type == SAMPLE_U8 ? UINT8_MAX : UINT16_MAX;
+    PreparedStep prepared = {.step.primitive = PRIMITIVE_PROJECT};
+    memcpy(prepared.step.projection.matrix, matrix, sizeof prepared.step.projection.matrix);
+    for (int32_t plane = 0; plane < IMAGE_MAX_CHANNELS; plane++)
+        prepared.step.projection.background[plane] = (float)background[plane] / white;
+    reshape(canvas, &prepared, width, height);
+}
+
 /* The centre of a frame of this size shows the centre of the source's side. */
-static WarpAxis centred_axis(int32_t side, double across, double down, int32_t width,
-                             int32_t height) {
-    const double origin = ((side - 1) - across * (width - 1) - down * (height - 1)) / 2;
-    return (WarpAxis){llround(ldexp(origin, WARP_BITS)), llround(ldexp(across, WARP_BITS)),
-                      llround(ldexp(down, WARP_BITS))};
+static void centre_axis(double row[3], int32_t side, int32_t width, int32_t height) {
+    row[2] = ((side - 1) - row[0] * (width - 1) - row[1] * (height - 1)) / 2;
+}
+
+static WarpAxis warp_axis(const double row[3]) {
+    return (WarpAxis){llround(ldexp(row[2], WARP_BITS)), llround(ldexp(row[0], WARP_BITS)),
+                      llround(ldexp(row[1], WARP_BITS))};
 }
 
 void canvas_turn(Canvas *canvas, double radians, int32_t width, int32_t height,
                  const uint8_t *colour) {
-    colour = margin_colour(canvas, colour);
-    canvas->channels = channels_to_show(canvas, colour);
-    canvas_premultiply(canvas);
-    Warp warp = {.x = centred_axis(canvas->width, cos(radians), sin(radians), width, height),
-                 .y = centred_axis(canvas->height, -sin(radians), cos(radians), width, height)};
-    store_colour(canvas, colour, warp.background);
+    double matrix[3][3] = {{cos(radians), sin(radians)}, {-sin(radians), cos(radians)}, {0, 0, 1}};
+    centre_axis(matrix[0], canvas->width, width, height);
+    centre_axis(matrix[1], canvas->height, width, height);
+    if (canvas->type == SAMPLE_F32) {
+        canvas_project(canvas, matrix, width, height, colour);
+        return;
+    }
+    Warp warp = {.x = warp_axis(matrix[0]), .y = warp_axis(matrix[1])};
+    prepare_to_warp(canvas, colour, warp.background);
     reshape(canvas, &(PreparedStep){{.primitive = PRIMITIVE_WARP, .warp = warp}, NULL}, width,
             height);
 }
 
+/* Rows that no output reads are left out. */
+static void resample_floats(Canvas *canvas, const PreparedStep *whole, int32_t width,
+                            int32_t height) {
+    const ResampleAxis across = whole->step.resample.horizontal,
+                       down = whole->step.resample.vertical;
+    View rows = canvas_planes(canvas);
+    rows.offset += (size_t)down.source_first * rows.image.row_bytes;
+    rows.image.height = down.source_count;
+    PreparedStep half = {{.primitive = PRIMITIVE_FLOAT_RESAMPLE, .float_resample = {across, false}},
+                         whole->table};
+    canvas_adopt(canvas, canvas_run_on(
+                             canvas, &half, rows, NO_VIEW,
+                             image_planar(width, down.source_count, canvas->channels, SAMPLE_F32)));
+    half.step.float_resample = (FloatResample){down, true};
+    reshape(canvas, &half, width, height);
+}
+
 static void run_resampling(Canvas *canvas, ResampleFilter filter, ResampleScale horizontal,
                            ResampleScale vertical) {
-    const ResampleRequest request = {filter, bytes_of_type(canvas->view.image.type), horizontal,
-                                     vertical};
+    const ResampleRequest request = {filter, MIN(bytes_of_type(canvas->view.image.type), 2),
+                                     horizontal, vertical};
     g_auto(PreparedStep) resampling = {{.primitive = PRIMITIVE_RESAMPLE}, NULL};
     resampling.table = resample_prepare(&request, &resampling.step.resample);
     const bool had_new_shades = canvas->has_new_shades;
-    reshape(canvas, &resampling, horizontal.window_size, vertical.window_size);
+    (canvas->type == SAMPLE_F32 ? resample_floats : reshape)(
+        canvas, &resampling, horizontal.window_size, vertical.window_size);
     canvas->has_new_shades = had_new_shades || filter != RESAMPLE_NEAREST;
 }
 

@@ -12,6 +12,7 @@ const Operation OPERATION_GRAYSCALE = {
     .summary = "Turns colour into one channel of BT.601 luma, and keeps alpha",
     .details = "The result is that of Pillow's `convert(\"L\")`. A grey image stays as it is.",
     .example = "grayscale",
+    .takes_floats = always,
     .lower = lower_grayscale,
 };
 
@@ -184,5 +185,6 @@ const Operation OPERATION_FLATTEN = {
                "on a coloured background. An image without alpha stays as it is.",
     .example = "flatten:ff8000",
     .arguments = ARGUMENTS(FLATTEN_ARGUMENTS),
+    .takes_floats = always,
     .lower = lower_flatten,
 };

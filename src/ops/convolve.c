@@ -1,6 +1,5 @@
 /* convolve, emboss and motion: the operations that are one kernel of real weights. */
-#include "ops/convolve.h"
-
+#include "ops/correlate.h"
 #include "ops/operation.h"
 #include "ops/quantise.h"
 
@@ -46,7 +45,7 @@ static bool check_convolve(const Value *values, GError **error) {
                 -(double)QUANTISE_MAX_WEIGHT, (double)QUANTISE_MAX_WEIGHT, largest);
 }
 
-Correlation convolve_correlation(const Value *values) {
+static Correlation convolve_correlation(const Value *values) {
     return (Correlation){.kernel = values[CONVOLVE_KERNEL].kernel,
                          .divisor = divisor_of(values),
                          .bias = values[CONVOLVE_BIAS].number,
@@ -64,13 +63,15 @@ const Operation OPERATION_CONVOLVE = {
     .summary = "Applies your own kernel, as scipy.ndimage.correlate does",
     .details = "The weight at index `size / 2`, rounded down, lies on the pixel. With `flip=true` "
                "the result is that of `scipy.ndimage.convolve`, for even sizes too. Results are "
-               "clipped, so use `bias=128` to see negative ones. A kernel of about 5x5 or more "
+               "clipped unless they are floats, so use `bias=128` to see negative ones. A kernel "
+               "of about 5x5 or more "
                "that is a row times a column runs as two passes, which is faster.\n\n`divisor` "
                "cannot be 0, and no weight may pass 1e9 after it. Fractional weights so large that "
                "32 bits cannot keep the result within one level are refused with a 400.",
     .example = "convolve:-1,0,1/-2,0,2/-1,0,1:2:128",
     .arguments = ARGUMENTS(CONVOLVE_ARGUMENTS),
     .check = check_convolve,
+    .takes_floats = always,
     .lower = lower_convolve,
 };
 
@@ -94,6 +95,7 @@ const Operation OPERATION_EMBOSS = {
     .summary = "A relief, by the kernel -2,-1,0/-1,1,1/0,1,2",
     .example = "emboss",
     .arguments = ARGUMENTS(EMBOSS_ARGUMENTS),
+    .takes_floats = always,
     .lower = lower_emboss,
 };
 
@@ -148,5 +150,6 @@ const Operation OPERATION_MOTION = {
                "`1,1,1,1,1` over 5, and length 4 is `0.5,1,1,1,0.5` over 4.",
     .example = "motion:15:20",
     .arguments = ARGUMENTS(MOTION_ARGUMENTS),
+    .takes_floats = always,
     .lower = lower_motion,
 };

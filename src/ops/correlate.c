@@ -1,7 +1,9 @@
 #include "ops/correlate.h"
 
+#include "ops/expression.h"
 #include "ops/quantise.h"
-#include "ops/separable.h"
+
+#include <float.h>
 
 /* A kernel averages if its sum is at least this share of its weights' magnitudes. Below that it is
  * a detector whose sum is 0 but for the rounding of whoever typed it. */
@@ -121,11 +123,47 @@ static bool is_identity(const Kernel *kernel) {
     return kernel->width == 1 && kernel->height == 1 && kernel->weights[0] == 1;
 }
 
-bool correlation_averages_alpha(const Correlation *correlation, const Canvas *canvas) {
+FloatFilter window_float_filter(const Window *window, bool has_alpha) {
+    const Kernel *kernel = window->kernel;
+    const int32_t width = kernel->width, height = kernel->height;
+    const Surround surround = {window->border, has_alpha};
+    const double magnitude = kernel_absolute_sum(kernel);
+    double row[KERNEL_MAX_SIDE], column[KERNEL_MAX_SIDE];
+    const bool splits = width * height >= SEPARABLE_TAP_COST * (width + height) && magnitude > 0 &&
+                        factorise(kernel, row, column) < FLT_EPSILON * magnitude;
+    FloatFilter filter =
+        splits ? float_filter_separable((RealTaps){row, width, window->anchor_x},
+                                        (RealTaps){column, height, window->anchor_y}, surround)
+               : float_filter_new(kernel->weights,
+                                  (FloatConvolve){width, height, window->anchor_x, window->anchor_y,
+                                                  .surround = surround});
+    filter.last.step.float_convolve.bias = (float)window->bias;
+    return filter;
+}
+
+/* If so, the kernel runs on premultiplied colour and on alpha; otherwise alpha stays as it is. */
+static bool correlation_averages_alpha(const Correlation *correlation, const Canvas *canvas) {
     const Kernel *kernel = correlation->kernel;
     return canvas_has_alpha(canvas) && !correlation->keep_alpha && correlation->bias == 0 &&
            kernel_sum(kernel) / correlation->divisor >
                LEAST_AVERAGING_SUM * kernel_absolute_sum(kernel) / fabs(correlation->divisor);
+}
+
+/* The kernel's gain brightens or darkens colour, and leaves opacity alone. */
+static void average_floats(Canvas *canvas, Window *window, double gain) {
+    kernel_divide(window->kernel, gain);
+    g_auto(FloatFilter) filter = window_float_filter(window, true);
+    canvas_adopt(canvas, float_filter_run(canvas, &filter, canvas_averaged_planes(canvas)));
+    const View colour = view_planes(canvas->view, 0, canvas->channels - 1);
+    if (fabs(gain - 1) > SUM_SLACK)
+        canvas_adopt_colour(canvas,
+                            compute(canvas, SOURCE_TIMES(gain), colour, NO_VIEW, SAMPLE_F32));
+}
+
+static void correlate_floats(Canvas *canvas, Window *window, double bias) {
+    window->bias = bias / UINT8_MAX;
+    g_auto(FloatFilter) filter = window_float_filter(window, false);
+    canvas_adopt_colour(canvas, float_filter_run(canvas, &filter, canvas_colour_planes(canvas)));
 }
 
 bool canvas_correlate(Canvas *canvas, const Correlation *correlation, GError **error) {
@@ -135,6 +173,13 @@ bool canvas_correlate(Canvas *canvas, const Correlation *correlation, GError **e
         return true;
     const double sum = kernel_sum(kernel);
     const bool averages_alpha = correlation_averages_alpha(correlation, canvas);
+    if (canvas_filters_in_floats(canvas)) {
+        if (averages_alpha)
+            average_floats(canvas, &window, sum);
+        else
+            correlate_floats(canvas, &window, correlation->bias);
+        return true;
+    }
     window.max_sample = averages_alpha ? canvas_premultiply(canvas) : canvas_straighten(canvas);
     window.bias = correlation->bias * window.max_sample / 255;
 
@@ -146,8 +191,7 @@ bool canvas_correlate(Canvas *canvas, const Correlation *correlation, GError **e
         return true;
     }
     /* The kernel's gain brightens or darkens colour, and leaves opacity alone. */
-    for (int32_t i = 0; i < kernel->width * kernel->height; i++)
-        kernel->weights[i] /= sum;
+    kernel_divide(kernel, sum);
     g_auto(PreparedStep) alpha = {0};
     if (!build_filter(canvas, &window, &alpha, error))
         return false;

@@ -1,8 +1,7 @@
 /* Lowers any kernel of real weights, by the cheapest primitive that is accurate enough. */
 #pragma once
 
-#include "ops/canvas.h"
-#include "ops/kernel.h"
+#include "ops/float_filter.h"
 
 typedef struct {
     const Kernel *kernel;
@@ -29,7 +28,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
 
 /* Leaves `bias` and `max_sample` to the caller. */
 Window correlation_window(const Correlation *correlation);
-/* If so, the kernel runs on premultiplied colour and on alpha; otherwise alpha stays as it is. */
-bool correlation_averages_alpha(const Correlation *correlation, const Canvas *canvas);
+FloatFilter window_float_filter(const Window *window, bool has_alpha);
 
 bool canvas_correlate(Canvas *canvas, const Correlation *correlation, GError **error);

@@ -13,7 +13,7 @@ typedef struct {
 
 static const double SRGB_SLOPE = 12.92, SRGB_OFFSET = 0.055, SRGB_EXPONENT = 2.4;
 
-static double value_at(Curve curve, double x) {
+double curve_at(Curve curve, double x) {
     switch (curve.shape) {
     case CURVE_SRGB_TO_LINEAR:
         return x <= 0.04045 ? x / SRGB_SLOPE
@@ -61,7 +61,7 @@ static GBytes *make_levels(Curve curve, Spacing spacing) {
                               : (Curve){.shape = CURVE_SRGB_TO_LINEAR};
     size_t start = 0;
     for (int32_t level = 0; level <= UINT8_MAX; level++) {
-        const float limit = (float)value_at(inverse, (level + 0.5) / UINT8_MAX);
+        const float limit = (float)curve_at(inverse, (level + 0.5) / UINT8_MAX);
         const int32_t nearest = (map_bits(limit) + (1 << layout.shift) / 2) >> layout.shift;
         const size_t end = level == UINT8_MAX ? count : (size_t)MAX(nearest - layout.first, 1);
         memset(levels + start, curve.inverted ? UINT8_MAX - level : level, end - start);
@@ -76,9 +76,9 @@ static GBytes *make_segments(Curve curve, Spacing spacing) {
     const size_t count = align_up((size_t)last + 1, 2);
     MapSegment *segments = g_new0(MapSegment, count);
     segments[0].slope = (float)spacing.first_slope;
-    double x = start_of(layout, 1), y = value_at(curve, x);
+    double x = start_of(layout, 1), y = curve_at(curve, x);
     for (int32_t index = 1; index < last; index++) {
-        const double next_x = start_of(layout, index + 1), next_y = value_at(curve, next_x);
+        const double next_x = start_of(layout, index + 1), next_y = curve_at(curve, next_x);
         const double slope = (next_y - y) / (next_x - x);
         segments[index] = (MapSegment){(float)slope, (float)(y - slope * x)};
         x = next_x;
@@ -126,7 +126,7 @@ MapCurve curve_write(Curve curve, uint32_t top, GByteArray *table) {
 static GBytes *make_intake(Curve curve) {
     float values[UINT8_MAX + 1];
     for (int32_t level = 0; level <= UINT8_MAX; level++)
-        values[level] = (float)value_at(curve, (double)level / UINT8_MAX);
+        values[level] = (float)curve_at(curve, (double)level / UINT8_MAX);
     return g_bytes_new(values, sizeof values);
 }
 

@@ -13,6 +13,9 @@ typedef struct {
     bool inverted;   /* the rounded result is subtracted from 255; only for 8 bits */
 } Curve;
 
+/* From 0..1 to 0..1, without `inverted`. */
+double curve_at(Curve curve, double x);
+
 /* Appends a multiple of 16 bytes: enough segments to stay within a third of a level, for samples
  * up to `top`. CURVE_SRGB_TO_LINEAR is only for 16 bits. */
 MapCurve curve_write(Curve curve, uint32_t top, GByteArray *table);

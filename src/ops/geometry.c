@@ -77,6 +77,7 @@ const Operation OPERATION_CROP = {
     .arguments = ARGUMENTS(CROP_ARGUMENTS),
     .check = check_crop,
     .only_moves = crop_only_moves,
+    .takes_floats = crop_only_moves,
     .lower = lower_crop,
 };
 
@@ -93,15 +94,12 @@ static bool lower_flip(Canvas *canvas, const Value *values, GError **error G_GNU
     return true;
 }
 
-static bool flip_only_moves(const Value *values G_GNUC_UNUSED) {
-    return true;
-}
-
 const Operation OPERATION_FLIP = {
     .name = "flip",
     .summary = "Mirrors the image",
     .example = "flip",
     .arguments = ARGUMENTS(FLIP_ARGUMENTS),
-    .only_moves = flip_only_moves,
+    .only_moves = always,
+    .takes_floats = always,
     .lower = lower_flip,
 };

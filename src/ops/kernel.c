@@ -112,6 +112,11 @@ Kernel *kernel_from_json(const json_t *array, const char *takes, GError **error)
     return g_steal_pointer(&kernel);
 }
 
+void kernel_divide(Kernel *kernel, double divisor) {
+    for (int32_t i = 0; i < kernel->width * kernel->height; i++)
+        kernel->weights[i] /= divisor;
+}
+
 double kernel_sum(const Kernel *kernel) {
     double sum = 0;
     for (int32_t i = 0; i < kernel->width * kernel->height; i++)

@@ -25,6 +25,7 @@ Kernel *kernel_from_text(const char *text, const char *takes, GError **error);
 /* An array of rows, or a flat array that is one row. */
 Kernel *kernel_from_json(const json_t *array, const char *takes, GError **error);
 
+void kernel_divide(Kernel *kernel, double divisor);
 double kernel_sum(const Kernel *kernel);
 double kernel_absolute_sum(const Kernel *kernel);
 double kernel_largest_magnitude(const Kernel *kernel);

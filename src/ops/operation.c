@@ -1,37 +1,29 @@
 #include "ops/operation.h"
 
 const Operation *const OPERATIONS[] = {
-    &OPERATION_BLUR,
-    &OPERATION_BOX,
-    &OPERATION_SHARPEN,
-    &OPERATION_CONVOLVE,
-    &OPERATION_EDGES,
-    &OPERATION_EMBOSS,
-    &OPERATION_MOTION,
-    &OPERATION_MEDIAN,
-    &OPERATION_ERODE,
-    &OPERATION_DILATE,
-    &OPERATION_OPEN,
-    &OPERATION_CLOSE,
-    &OPERATION_BILATERAL,
-    &OPERATION_RESIZE,
-    &OPERATION_THUMBNAIL,
-    &OPERATION_CROP,
-    &OPERATION_PAD,
-    &OPERATION_TRIM,
-    &OPERATION_ROTATE,
-    &OPERATION_FLIP,
-    &OPERATION_PIXELATE,
-    &OPERATION_GRAYSCALE,
-    &OPERATION_ADJUST,
-    &OPERATION_MATRIX,
-    &OPERATION_INVERT,
-    &OPERATION_EQUALIZE,
-    &OPERATION_AUTOCONTRAST,
-    &OPERATION_CLAHE,
-    &OPERATION_THRESHOLD,
-    &OPERATION_FLATTEN,
-    NULL,
+    &OPERATION_BLUR,        &OPERATION_BOX,
+    &OPERATION_SHARPEN,     &OPERATION_CONVOLVE,
+    &OPERATION_EDGES,       &OPERATION_DOG,
+    &OPERATION_LAPLACE,     &OPERATION_CANNY,
+    &OPERATION_EMBOSS,      &OPERATION_MOTION,
+    &OPERATION_MEDIAN,      &OPERATION_ERODE,
+    &OPERATION_DILATE,      &OPERATION_OPEN,
+    &OPERATION_CLOSE,       &OPERATION_TOPHAT,
+    &OPERATION_BLACKHAT,    &OPERATION_GRADIENT,
+    &OPERATION_BILATERAL,   &OPERATION_GUIDED,
+    &OPERATION_DENOISE,     &OPERATION_DECONVOLVE,
+    &OPERATION_RESIZE,      &OPERATION_THUMBNAIL,
+    &OPERATION_CROP,        &OPERATION_CENTERCROP,
+    &OPERATION_PAD,         &OPERATION_TRIM,
+    &OPERATION_ROTATE,      &OPERATION_DESKEW,
+    &OPERATION_PERSPECTIVE, &OPERATION_FLIP,
+    &OPERATION_PIXELATE,    &OPERATION_GRAYSCALE,
+    &OPERATION_ADJUST,      &OPERATION_MATRIX,
+    &OPERATION_INVERT,      &OPERATION_LEVELS,
+    &OPERATION_EQUALIZE,    &OPERATION_AUTOCONTRAST,
+    &OPERATION_CLAHE,       &OPERATION_THRESHOLD,
+    &OPERATION_BINARIZE,    &OPERATION_FLATTEN,
+    &OPERATION_COMBINE,     NULL,
 };
 
 const char *const BORDER_NAMES[] = {
@@ -71,8 +63,24 @@ const Operation *operation_find(const Operation *const *operations, const char *
     return NULL;
 }
 
+bool always(const Value *values G_GNUC_UNUSED) {
+    return true;
+}
+
+bool operation_takes_floats(const Operation *operation, const Value *values) {
+    return operation->takes_floats && operation->takes_floats(values);
+}
+
 bool operation_lower(const Operation *operation, Canvas *canvas, const Value *values,
                      GError **error) {
+    if (!operation_takes_floats(operation, values)) {
+        if (canvas->is_unbounded)
+            return fail(error, ERROR_BAD_PIPELINE,
+                        "%sit needs a black and a white, and the image is in floats here; put "
+                        "levels:LOW:HIGH or autocontrast before it",
+                        operation->takes_floats ? "with these arguments " : "");
+        canvas_to_integers(canvas);
+    }
     return operation->lower ? operation->lower(canvas, values, error)
                             : operation->lower_own(operation, canvas, values, error);
 }

@@ -30,6 +30,11 @@ struct Operation {
     /* Whether it makes each pixel a copy of one of the image's, chosen without looking at any. Then
      * it works on a palette's indices too. May be NULL. */
     bool (*only_moves)(const Value *values);
+    /* Whether it has a form for floats. If not, they are first rounded, or else refused. May be
+     * NULL.
+     */
+    bool (*takes_floats)(const Value *values);
+    bool sets_white; /* its floats are a picture from 0 to 1, whatever they were */
     bool (*lower)(Canvas *canvas, const Value *values, GError **error);
     /* An operation made at run time is the first member of a larger struct, and has this in place
      * of `lower`. */
@@ -37,18 +42,24 @@ struct Operation {
     void (*free)(Operation *self); /* for one whose struct is private */
 };
 
+/* For `only_moves` and `takes_floats`. */
+bool always(const Value *values);
+
 extern const Operation OPERATION_BLUR, OPERATION_BOX, OPERATION_SHARPEN;
 extern const Operation OPERATION_CONVOLVE, OPERATION_EMBOSS, OPERATION_MOTION;
-extern const Operation OPERATION_EDGES;
-extern const Operation OPERATION_MEDIAN, OPERATION_BILATERAL;
+extern const Operation OPERATION_EDGES, OPERATION_DOG, OPERATION_LAPLACE, OPERATION_CANNY;
+extern const Operation OPERATION_MEDIAN, OPERATION_BILATERAL, OPERATION_GUIDED, OPERATION_DENOISE;
+extern const Operation OPERATION_DECONVOLVE;
 extern const Operation OPERATION_ERODE, OPERATION_DILATE, OPERATION_OPEN, OPERATION_CLOSE;
+extern const Operation OPERATION_TOPHAT, OPERATION_BLACKHAT, OPERATION_GRADIENT;
 extern const Operation OPERATION_GRAYSCALE, OPERATION_ADJUST, OPERATION_MATRIX, OPERATION_INVERT;
 extern const Operation OPERATION_FLATTEN;
 extern const Operation OPERATION_EQUALIZE, OPERATION_AUTOCONTRAST, OPERATION_CLAHE;
-extern const Operation OPERATION_THRESHOLD;
-extern const Operation OPERATION_RESIZE, OPERATION_THUMBNAIL;
+extern const Operation OPERATION_LEVELS, OPERATION_THRESHOLD, OPERATION_BINARIZE;
+extern const Operation OPERATION_RESIZE, OPERATION_THUMBNAIL, OPERATION_CENTERCROP;
 extern const Operation OPERATION_CROP, OPERATION_PAD, OPERATION_FLIP, OPERATION_ROTATE;
-extern const Operation OPERATION_TRIM, OPERATION_PIXELATE;
+extern const Operation OPERATION_TRIM, OPERATION_PIXELATE, OPERATION_PERSPECTIVE, OPERATION_DESKEW;
+extern const Operation OPERATION_COMBINE;
 
 /* Ends with NULL. */
 extern const Operation *const OPERATIONS[];
@@ -57,13 +68,14 @@ extern const Operation *const OPERATIONS[];
 const Operation *operation_find(const Operation *const *operations, const char *name,
                                 GError **error);
 
+bool operation_takes_floats(const Operation *operation, const Value *values);
 bool operation_lower(const Operation *operation, Canvas *canvas, const Value *values,
                      GError **error);
 
 /* In the order of Border. */
 extern const char *const BORDER_NAMES[];
 
-/* The last row in the table of every neighbourhood operation. */
+/* A row in the table of every neighbourhood operation. */
 #define BORDER_ARGUMENT                                                                            \
     {                                                                                              \
         .name = "border", .type = ARGUMENT_KEYWORD, .keywords = BORDER_NAMES,                      \

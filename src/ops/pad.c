@@ -48,5 +48,6 @@ const Operation OPERATION_PAD = {
     .example = "pad:10:30:background=204080",
     .arguments = ARGUMENTS(PAD_ARGUMENTS),
     .check = check_pad,
+    .takes_floats = always,
     .lower = lower_pad,
 };

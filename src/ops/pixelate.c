@@ -17,5 +17,6 @@ const Operation OPERATION_PIXELATE = {
                "is the mean of the pixels that it holds. Colour is weighed by alpha.",
     .example = "pixelate:12",
     .arguments = ARGUMENTS(PIXELATE_ARGUMENTS),
+    .takes_floats = always,
     .lower = lower_pixelate,
 };

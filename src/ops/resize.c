@@ -11,7 +11,7 @@ static const char *const FIT_NAMES[] = {
     [FIT_CONTAIN] = "contain", [FIT_FILL] = "fill",       NULL,
 };
 
-static const char *const FILTER_NAMES[] = {
+const char *const FILTER_NAMES[] = {
     [RESAMPLE_LANCZOS3] = "lanczos3", [RESAMPLE_BICUBIC] = "bicubic",
     [RESAMPLE_BILINEAR] = "bilinear", [RESAMPLE_BOX] = "box",
     [RESAMPLE_NEAREST] = "nearest",   NULL,
@@ -148,6 +148,10 @@ static bool scaling_only_moves(const Value *values) {
            !gravity_is_smart(&values[GRAVITY]);
 }
 
+static bool scaling_takes_floats(const Value *values) {
+    return !values[LINEAR].boolean && !gravity_is_smart(&values[GRAVITY]);
+}
+
 static bool lower_resize(Canvas *canvas, const Value *values, GError **error) {
     return lower_scaling(canvas, resize_frame(values), values, error);
 }
@@ -182,6 +186,7 @@ const Operation OPERATION_RESIZE = {
     .check = check_scaling,
     .scaled_source = resize_scaled,
     .only_moves = scaling_only_moves,
+    .takes_floats = scaling_takes_floats,
     .lower = lower_resize,
 };
 
@@ -217,5 +222,6 @@ const Operation OPERATION_THUMBNAIL = {
     .least_source = thumbnail_source,
     .scaled_source = thumbnail_scaled,
     .only_moves = scaling_only_moves,
+    .takes_floats = scaling_takes_floats,
     .lower = lower_thumbnail,
 };

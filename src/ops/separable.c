@@ -8,6 +8,17 @@ enum { USUAL_MIDDLE_BITS = 8 };
  * 32-bit sum for the weights. */
 static const double HORIZONTAL_SHARE = 0.25, ROUNDING_SHARE = 0.25;
 
+RealTaps gaussian_taps(double sigma, int32_t radius, double *weights) {
+    double total = weights[radius] = 1;
+    for (int32_t i = 1; i <= radius; i++) {
+        weights[radius - i] = weights[radius + i] = exp(-0.5 * i * i / (sigma * sigma));
+        total += 2 * weights[radius + i];
+    }
+    for (int32_t i = 0; i <= 2 * radius; i++)
+        weights[i] /= total;
+    return (RealTaps){weights, 2 * radius + 1, radius};
+}
+
 static int32_t bytes_to_hold(int64_t largest) {
     return largest < 1 << 16 ? 2 : largest < 1 << 24 ? 3 : 4;
 }

@@ -12,6 +12,9 @@ typedef struct {
     int32_t anchor;
 } RealTaps;
 
+/* Fills `weights`, which add up to 1. */
+RealTaps gaussian_taps(double sigma, int32_t radius, double *weights);
+
 typedef struct {
     RealTaps horizontal; /* their magnitudes add up to 1 */
     RealTaps vertical;

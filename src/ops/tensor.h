@@ -1,14 +1,13 @@
 /* Ends a canvas as a dense array. */
 #pragma once
 
-#include "ops/correlate.h"
+#include "ops/canvas.h"
 
 typedef struct {
     SampleType dtype;
     bool interleaved;
     /* The rest is only for floats. */
     double mean[IMAGE_MAX_CHANNELS], deviation[IMAGE_MAX_CHANNELS];
-    const Correlation *correlation; /* applied without rounding or clipping; may be NULL */
 } TensorForm;
 
 /* The result is in host memory, and has the shape that tensor_shape gives. */

@@ -1,61 +1,10 @@
-/* The operations that depend on a histogram. */
+/* equalize, clahe and threshold. */
 #include "ops/operation.h"
-#include "ops/question.h"
-
-/* Unlike canvas_straighten, this spends no step on clearing hidden colour, which is not counted. */
-static View straight_planes(Canvas *canvas) {
-    canvas_flush(canvas);
-    return canvas_planes(canvas);
-}
-
-static View run_histogram(Canvas *canvas, ToneMethod method, Image shape) {
-    const View planes = canvas_planes(canvas);
-    const View tables = graph_add_image(canvas->graph, SPACE_WORKSPACE, shape);
-    graph_add_step(canvas->graph, &(Step){.primitive = PRIMITIVE_HISTOGRAM, .histogram = {method}},
-                   planes, tables, NULL);
-    return tables;
-}
-
-static void add_counts(const Image *total, const Image *answer) {
-    uint32_t *counts = (uint32_t *)total->data;
-    const uint32_t *more = (const uint32_t *)answer->data;
-    for (size_t bin = 0; bin < image_bytes(total) / sizeof *counts; bin++)
-        counts[bin] += MIN(more[bin], UINT32_MAX - counts[bin]);
-}
-
-static View tables_from_counts(Canvas *canvas, ToneMethod method, const uint32_t *counts,
-                               Image shape) {
-    const View tables = graph_add_constant(canvas->graph, shape);
-    const Image filled = graph_image(canvas->graph, tables);
-    for (int32_t plane = 0; plane < shape.channels; plane++, counts += shape.width)
-        tone_make_table(method, counts, (uint32_t)shape.width, image_row(&filled, plane, 0));
-    if (!canvas->on_device)
-        return tables;
-    const View uploaded = graph_add_image(canvas->graph, SPACE_WORKSPACE, shape);
-    graph_add_step(canvas->graph, &(Step){.primitive = PRIMITIVE_UPLOAD}, tables, uploaded, NULL);
-    return uploaded;
-}
-
-/* With tables of its own for each frame, an animation would flicker. */
-static void apply_tone_tables(Canvas *canvas, ToneMethod method) {
-    const View planes = straight_planes(canvas);
-    const Binning binning = histogram_binning(&planes.image);
-    const Image tables = image_planar(binning.bins, 1, binning.planes, canvas->type);
-    if (!canvas->is_one_of_many) {
-        canvas_look_up(canvas, run_histogram(canvas, method, tables));
-        return;
-    }
-    const uint32_t *counts = canvas_take_answer(canvas);
-    const Image own_counts = image_planar(binning.bins, 1, binning.planes, SAMPLE_U32);
-    if (counts)
-        canvas_look_up(canvas, tables_from_counts(canvas, method, counts, tables));
-    else
-        canvas_ask(canvas, run_histogram(canvas, TONE_COUNTS, own_counts), add_counts);
-}
+#include "ops/tone_table.h"
 
 static bool lower_equalize(Canvas *canvas, const Value *values G_GNUC_UNUSED,
                            GError **error G_GNUC_UNUSED) {
-    apply_tone_tables(canvas, TONE_EQUALIZE);
+    canvas_apply_tones(canvas, (Histogram){.method = TONE_EQUALIZE}, false);
     return true;
 }
 
@@ -68,23 +17,6 @@ const Operation OPERATION_EQUALIZE = {
                "counted.",
     .example = "equalize",
     .lower = lower_equalize,
-};
-
-static bool lower_autocontrast(Canvas *canvas, const Value *values G_GNUC_UNUSED,
-                               GError **error G_GNUC_UNUSED) {
-    apply_tone_tables(canvas, TONE_STRETCH);
-    return true;
-}
-
-const Operation OPERATION_AUTOCONTRAST = {
-    .name = "autocontrast",
-    .summary = "Stretches each colour channel's levels to the full range",
-    .details =
-        "At 8 bits this is exactly Pillow's `ImageOps.autocontrast`, and at 16 bits the same "
-        "formula. A channel that has one level, or already spans the range, does not "
-        "change. Alpha is kept, and pixels of alpha 0 are not counted.",
-    .example = "autocontrast",
-    .lower = lower_autocontrast,
 };
 
 enum { CLAHE_TILES, CLAHE_CLIP };
@@ -113,7 +45,13 @@ static Binning clahe_binning(const Image *image, int32_t tiles) {
 }
 
 static bool lower_clahe(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
-    const Image image = straight_planes(canvas).image;
+    /* Dim data would otherwise fall into a few of the bins. */
+    if (canvas->type == SAMPLE_U16)
+        canvas_apply_tones(canvas, (Histogram){.method = TONE_STRETCH}, true);
+    if (canvas->asks)
+        return true;
+    canvas_flush(canvas);
+    const Image image = canvas_planes(canvas).image;
     const Binning binning = clahe_binning(&image, values[CLAHE_TILES].integer);
     const Clahe clahe = {binning, values[CLAHE_CLIP].number,
                          clahe_axis(binning.width, binning.across),
@@ -128,8 +66,11 @@ const Operation OPERATION_CLAHE = {
     .summary = "Raises local contrast by equalising luma in tiles, up to a limit",
     .details = "On 8-bit grey this is OpenCV's `createCLAHE`, within 1 level; an image that the "
                "tiles do not divide is mirrored to fill them. Colour keeps its chroma: red, green "
-               "and blue all move as far as BT.601 luma does. At 16 bits the histograms still have "
-               "256 bins, and levels are interpolated within each. Alpha is kept, and pixels of "
+               "and blue all move as far as BT.601 luma does. At 16 bits the image is first "
+               "stretched to the range of its luma, "
+               "as in scikit-image, so that dim data fills the 256 bins; levels are interpolated "
+               "within each. If a few hot pixels are far brighter than the rest, put "
+               "`autocontrast:0.1` before it. Alpha is kept, and pixels of "
                "alpha 0 are not counted.",
     .example = "clahe:2:16",
     .arguments = ARGUMENTS(CLAHE_ARGUMENTS),
@@ -148,7 +89,7 @@ static bool lower_threshold(Canvas *canvas, const Value *level, GError **error G
     if (level->keyword == NO_KEYWORD)
         canvas_threshold(canvas, level->number);
     else
-        apply_tone_tables(canvas, TONE_OTSU);
+        canvas_apply_tones(canvas, (Histogram){.method = TONE_OTSU}, false);
     return true;
 }
 

@@ -7,6 +7,7 @@ libprismd_a_SOURCES += src/pipeline/quality.c src/pipeline/quality.h
 libprismd_a_SOURCES += src/pipeline/output_tensor.c src/pipeline/output_tensor.h
 libprismd_a_SOURCES += src/pipeline/parsed.h
 libprismd_a_SOURCES += src/pipeline/parse.c src/pipeline/pipeline.h
+libprismd_a_SOURCES += src/pipeline/seconds.c src/pipeline/seconds.h
 libprismd_a_SOURCES += src/pipeline/site.c src/pipeline/site.h
 libprismd_a_SOURCES += src/pipeline/presets.c src/pipeline/presets.h
 libprismd_a_SOURCES += src/pipeline/query.c src/pipeline/query.h

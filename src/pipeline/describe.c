@@ -8,7 +8,7 @@
 static const char *const TYPE_NAMES[] = {
     [ARGUMENT_NUMBER] = "number",   [ARGUMENT_INTEGER] = "integer", [ARGUMENT_BOOLEAN] = "boolean",
     [ARGUMENT_KEYWORD] = "keyword", [ARGUMENT_COLOUR] = "color",    [ARGUMENT_KERNEL] = "kernel",
-    [ARGUMENT_NUMBERS] = "numbers",
+    [ARGUMENT_NUMBERS] = "numbers", [ARGUMENT_IMAGE] = "image",
 };
 
 /* Reals print with 17 digits, so whole numbers go as integers. */
@@ -122,6 +122,8 @@ static json_t *describe_value(const Argument *argument, const Value *value) {
         return describe_kernel(value->kernel);
     case ARGUMENT_NUMBERS:
         return describe_numbers(value->numbers.items, value->numbers.count);
+    case ARGUMENT_IMAGE:
+        return json_string(value->name);
     case ARGUMENT_KEYWORD:
         break;
     }
@@ -158,6 +160,13 @@ static json_t *describe_pipeline(const Pipeline *pipeline, GChecksum *digest) {
     for (int32_t i = 0; i < pipeline->call_count; i++)
         json_array_append_new(calls, describe_call(&pipeline->calls[i], pipeline->site, digest));
     describe_values(description, OUTPUT_KEYS, pipeline->output, digest);
+    const Second *second;
+    for (int32_t index = 0; !pipeline->is_rendition && (second = pipeline_second(pipeline, index));
+         index++) {
+        g_autofree char *key = g_strconcat("with.", second->name, NULL);
+        if (second->url)
+            json_object_set_new(description, key, json_string(second->url));
+    }
     if (!pipeline->renditions)
         return description;
     json_t *renditions = json_object();

@@ -78,6 +78,8 @@ static bool read_member(Pipeline *pipeline, const char *key, json_t *value, GErr
             return fail(error, ERROR_BAD_PIPELINE, "preset must be a string that names a preset");
         return pipeline_name_preset(pipeline, json_string_value(value), error);
     }
+    if (second_name_in_key(key))
+        return seconds_read_url(pipeline, second_name_in_key(key), json_string_value(value), error);
     int32_t index = output_key_find(key);
     if (index < 0)
         return fail_unknown_output_key(error, key, OWN_KEYS);

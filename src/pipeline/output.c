@@ -30,7 +30,19 @@ SampleType output_dtype(const Value *values, SampleType otherwise) {
 }
 
 bool output_has_floats(const Value *values) {
-    return type_is_float(output_dtype(values, SAMPLE_U8));
+    return type_is_float(output_dtype(values, SAMPLE_U8)) || output_asks_depth(values, DEPTH_FLOAT);
+}
+
+bool output_holds_floats(const Value *values, Format input) {
+    const Format format = values[OUTPUT_FORMAT].given ? output_named_format(values) : input;
+    return output_has_floats(values) ||
+           (format != FORMAT_NONE && FORMATS[format].holds_floats && !values[OUTPUT_DEPTH].given &&
+            !values[OUTPUT_DTYPE].given);
+}
+
+SampleType output_usual_type(const Canvas *canvas) {
+    return canvas->type == SAMPLE_F32 && !canvas_had_floats(canvas) ? canvas->integer_type
+                                                                    : canvas->type;
 }
 
 bool output_asks_depth(const Value *values, int32_t depth) {
@@ -76,6 +88,11 @@ static bool check_holds(const Canvas *canvas, const Value *values, const EncodeO
         return fail(error, ERROR_UNENCODABLE,
                     "depth is 1, but %s cannot hold that; use format=png or format=tiff",
                     info->name);
+    if (output_asks_depth(values, DEPTH_FLOAT) && !info->holds_floats)
+        return fail(
+            error, ERROR_UNENCODABLE,
+            "depth is float, but %s cannot hold that; use format=tiff, or format=npy with dtype",
+            info->name);
     if (output_asks_depth(values, DEPTH_16) && (!info->holds_16_bits || encoding->has_palette))
         return fail(error, ERROR_UNENCODABLE,
                     "depth is 16, but %s cannot hold that; use format=png or format=tiff",
@@ -92,6 +109,18 @@ static bool check_animation(const Value *values, const EncodeOptions *encoding, 
                 "palette, format=tiff for a depth, or page=0 for the first frame");
 }
 
+static SampleType choose_type(const Canvas *canvas, const Value *values,
+                              const EncodeOptions *encoding, bool is_animated) {
+    const FormatInfo *info = &FORMATS[encoding->format];
+    if (!info->holds_16_bits || encoding->has_palette || is_animated ||
+        output_asks_depth(values, DEPTH_8))
+        return SAMPLE_U8;
+    if (values[OUTPUT_DEPTH].given)
+        return output_asks_depth(values, DEPTH_FLOAT) ? SAMPLE_F32 : SAMPLE_U16;
+    const SampleType usual = output_usual_type(canvas);
+    return usual == SAMPLE_F32 && !info->holds_floats ? SAMPLE_U16 : usual;
+}
+
 bool output_lower(Canvas *canvas, const Value *values, const EncodeOptions *encoding,
                   bool is_animated, GError **error) {
     const FormatInfo *info = &FORMATS[encoding->format];
@@ -99,6 +128,7 @@ bool output_lower(Canvas *canvas, const Value *values, const EncodeOptions *enco
         (is_animated && !check_animation(values, encoding, error)))
         return false;
     if (output_asks_depth(values, DEPTH_1)) {
+        canvas_to_integers(canvas);
         canvas_flatten(canvas, values[OUTPUT_BACKGROUND].colour);
         canvas_to_grey(canvas);
         canvas_threshold(canvas, UINT8_MAX / 2.0);
@@ -108,11 +138,9 @@ bool output_lower(Canvas *canvas, const Value *values, const EncodeOptions *enco
     canvas->hides_alpha |=
         canvas_has_alpha(canvas) && !info->holds_alpha && !values[OUTPUT_CHANNELS].given;
     const int32_t channels = output_mix_channels(canvas, values, info->holds_alpha);
-    const bool is_narrow = !info->holds_16_bits || encoding->has_palette || is_animated ||
-                           output_asks_depth(values, DEPTH_8);
-    canvas_finish(canvas, is_animated && channels < 3 ? channels + 2 : channels,
-                  is_narrow                             ? SAMPLE_U8
-                  : output_asks_depth(values, DEPTH_16) ? SAMPLE_U16
-                                                        : canvas->type);
+    const SampleType type = choose_type(canvas, values, encoding, is_animated);
+    if (type == SAMPLE_F32)
+        canvas_to_floats(canvas);
+    canvas_finish(canvas, is_animated && channels < 3 ? channels + 2 : channels, type);
     return true;
 }

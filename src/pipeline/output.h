@@ -11,10 +11,16 @@ bool output_negotiates(const Value *values);
 bool output_keeps_tags(const Value *values);
 bool output_is_tensor(const Value *values);
 SampleType output_dtype(const Value *values, SampleType otherwise);
+/* Whatever the input is. */
 bool output_has_floats(const Value *values);
+/* Whether the result has floats if an input of this format has them. */
+bool output_holds_floats(const Value *values, Format input);
 bool output_asks_depth(const Value *values, int32_t depth);
 /* 0 if they are left to the operations. */
 int32_t output_asked_channels(const Value *values);
+
+/* Of a result whose keys leave it open: floats only where the input had them. */
+SampleType output_usual_type(const Canvas *canvas);
 
 /* Drops the alpha or the colour that the result must not have. Returns how many channels it has. */
 int32_t output_mix_channels(Canvas *canvas, const Value *values, bool holds_alpha);

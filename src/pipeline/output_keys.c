@@ -28,7 +28,7 @@ static const char *const CHANNEL_NAMES[] = {
     [CHANNELS_GRAY] = "gray", [CHANNELS_RGB] = "rgb", [CHANNELS_RGBA] = "rgba", NULL};
 
 static const char *const DEPTH_NAMES[] = {
-    [DEPTH_1] = "1", [DEPTH_8] = "8", [DEPTH_16] = "16", NULL};
+    [DEPTH_1] = "1", [DEPTH_8] = "8", [DEPTH_16] = "16", [DEPTH_FLOAT] = "float", NULL};
 
 static const char *const DTYPE_NAMES[] = {[DTYPE_UINT8] = "uint8",
                                           [DTYPE_UINT16] = "uint16",
@@ -92,8 +92,7 @@ static Argument keys[OUTPUT_KEY_COUNT] = {
                               "Lowers the quality or the colours until it fits; 422 if it cannot"},
     [OUTPUT_DTYPE] =
         {"dtype", ARGUMENT_KEYWORD, .keywords = DTYPE_NAMES, .optional = true,
-         .summary =
-             "Of npy's samples, or else the input's; floats run from 0 to 1 before mean and std"},
+         .summary = "Of npy's samples, or else the input's; integers become floats from 0 to 1"},
     [OUTPUT_LAYOUT] = {"layout", ARGUMENT_KEYWORD, .keywords = LAYOUT_NAMES, .fallback = "hwc",
                        .summary = "The order of npy's axes: height, width and channel"},
     [OUTPUT_MEAN] = {"mean", ARGUMENT_NUMBERS, -1e6, 1e6, .optional = true,

@@ -44,16 +44,11 @@ static bool spread(const Value *values, int32_t key, double otherwise, int32_t c
     return true;
 }
 
-bool output_lower_tensor(Canvas *canvas, const Value *values, const Correlation *correlation,
-                         View *tensor, GError **error) {
-    /* Channels are mixed before the kernel, which would magnify a rounding to 8 bits. */
-    if (correlation && values[OUTPUT_CHANNELS].given)
-        canvas->type = SAMPLE_U16;
+bool output_lower_tensor(Canvas *canvas, const Value *values, View *tensor, GError **error) {
     canvas->channels = output_mix_channels(canvas, values, true);
 
-    TensorForm form = {.dtype = output_dtype(values, canvas->type),
-                       .interleaved = values[OUTPUT_LAYOUT].keyword == LAYOUT_HWC,
-                       .correlation = correlation};
+    TensorForm form = {.dtype = output_dtype(values, output_usual_type(canvas)),
+                       .interleaved = values[OUTPUT_LAYOUT].keyword == LAYOUT_HWC};
     if (!spread(values, OUTPUT_MEAN, 0, canvas->channels, form.mean, error) ||
         !spread(values, OUTPUT_STD, 1, canvas->channels, form.deviation, error))
         return false;

@@ -23,6 +23,7 @@ static void pipeline_clear(void *data) {
         g_array_unref(pipeline->renditions);
     for (int32_t i = 0; i < pipeline->call_count; i++)
         arguments_unref_values(pipeline->calls[i].operation->arguments, pipeline->calls[i].values);
+    seconds_clear(pipeline);
     if (pipeline->adopted)
         pipeline->adopted->free(pipeline->adopted);
 }
@@ -99,7 +100,7 @@ static bool put_under(Pipeline *pipeline, const Pipeline *base, GError **error) 
     }
     if (!pipeline->renditions && base->renditions)
         pipeline->renditions = g_array_ref(base->renditions);
-    return true;
+    return seconds_take_over(pipeline, base, error);
 }
 
 static bool put_json_under(Pipeline *pipeline, const char *json, size_t length, GError **error) {
@@ -131,7 +132,8 @@ static bool read_layers(Pipeline *pipeline, const char *query, const char *json,
         return false;
     const Pipeline *preset = g_steal_pointer(&pipeline->preset);
     return (!preset || put_under(pipeline, preset, error)) &&
-           arguments_complete(OUTPUT_KEYS, pipeline->output, error);
+           arguments_complete(OUTPUT_KEYS, pipeline->output, error) &&
+           seconds_collect(pipeline, error);
 }
 
 Pipeline *pipeline_parse_rendition(json_t *value, const Site *site, GError **error) {
@@ -165,7 +167,8 @@ static void make_message_valid(GError *error) {
 Pipeline *pipeline_parse(const char *query, const char *json, size_t json_length, const Site *site,
                          GError **error) {
     g_autoptr(Pipeline) pipeline = pipeline_new(site);
-    if (read_layers(pipeline, query, json, json_length, error) && check_outputs(pipeline, error))
+    if (read_layers(pipeline, query, json, json_length, error) && check_outputs(pipeline, error) &&
+        seconds_check_used(pipeline, error))
         return g_steal_pointer(&pipeline);
     if (error)
         make_message_valid(*error);

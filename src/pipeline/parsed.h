@@ -3,6 +3,7 @@
 
 #include "ops/operation.h"
 #include "pipeline/encoding.h"
+#include "pipeline/seconds.h"
 #include "pipeline/site.h"
 #include "pipeline/size_limit.h"
 
@@ -28,6 +29,8 @@ struct Pipeline {
     int32_t max_frames; /* later ones are dropped; 0 for no such limit */
     Shrinker *shrink;   /* may be NULL */
     Operation *adopted; /* may be NULL */
+    int32_t second_count;
+    Second seconds[PIPELINE_MAX_SECONDS];
     int32_t call_count;
     Call calls[PIPELINE_MAX_OPERATIONS];
 };

@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-enum { PIPELINE_MAX_OPERATIONS = 32, PIPELINE_MAX_RENDITIONS = 16, PIPELINE_MAX_INPUTS = 4 };
+enum { PIPELINE_MAX_OPERATIONS = 32, PIPELINE_MAX_RENDITIONS = 16, PIPELINE_MAX_SECONDS = 3 };
 
 /* Parsed JSON takes up to 75 times the room of its text, outside host-memory, so its values are
  * counted too. These leave room for eight kernels of the largest size. */

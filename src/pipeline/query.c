@@ -128,13 +128,16 @@ bool pipeline_read_call(Pipeline *pipeline, char *text, GError **error) {
 /* Other services take operations and sizes as keys of their own. */
 bool pipeline_check_key(const Site *site, const char *key, const char *value, GError **error) {
     static const char *const OWN_KEYS[] = {"op", "preset", "pipeline", NULL};
-    if (find_word(OWN_KEYS, key) >= 0 || output_key_find(key) >= 0)
+    if (find_word(OWN_KEYS, key) >= 0 || output_key_find(key) >= 0 || second_name_in_key(key))
         return true;
     const Operation *operation = site_find_operation(site, key, NULL);
     g_autofree char *call = NULL;
     if (g_ascii_strcasecmp(key, "renditions") == 0)
         return fail(error, ERROR_BAD_PIPELINE,
                     "renditions belongs in the JSON form, or in a preset");
+    if (g_ascii_strcasecmp(key, "measure") == 0)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "measure is a key of /v1/info and /v1/batch, and no part of a pipeline");
     if (operation && *value && operation->arguments.count > 0)
         call = g_strdup_printf("%s:%.60s", operation->name, value);
     else if (operation)
@@ -161,6 +164,8 @@ static bool read_key(Pipeline *pipeline, const char *key, char *value, const cha
         *json = value;
         return true;
     }
+    if (second_name_in_key(key))
+        return seconds_read_url(pipeline, second_name_in_key(key), value, error);
     int32_t index = output_key_find(key);
     if (index < 0)
         return pipeline_check_key(pipeline->site, key, value, error);

@@ -56,9 +56,7 @@ void site_unref(Site *site) {
 }
 
 bool site_check_name(const char *name, GError **error) {
-    enum { NAME_MAX_LENGTH = 40 };
-    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
-    return (length > 0 && length <= NAME_MAX_LENGTH && !name[length]) ||
+    return name_is_plain(name) ||
            fail(error, ERROR_BAD_SETTING,
                 "a request could not write the name \"%.80s\"; use up to %d letters from a to z, "
                 "digits, - and _",
@@ -79,7 +77,12 @@ const Operation *site_watermarks(const Site *site) {
     return site->watermark;
 }
 
+/* An upgrade may bring an operation of the same name, which must not change the site's results. */
 void site_add_filter(Site *site, FilterEntry entry) {
+    for (guint index = site->operations->len; index-- > 0;) {
+        if (g_ascii_strcasecmp(site_operations(site)[index]->name, entry.name) == 0)
+            g_array_remove_index(site->operations, index);
+    }
     g_array_append_val(site->filters, entry);
     if (entry.operation)
         g_array_append_val(site->operations, entry.operation);

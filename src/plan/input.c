@@ -4,6 +4,7 @@
 #include "codec/metadata/exif.h"
 #include "codec/metadata/metadata.h"
 #include "pipeline/parsed.h"
+#include "plan/float_input.h"
 
 static int32_t count_whole_results(const Pipeline *pipeline, Format format) {
     int32_t count = 0;
@@ -116,6 +117,16 @@ static void keep_indices(Input *input) {
     input->header.channels = 1;
 }
 
+/* Floats are converted only where they are a picture, which a step can convert. */
+static bool keeps_samples(const Pipeline *pipeline, const ImageHeader *header,
+                          const Profile *profile) {
+    if (pipeline && pipeline->output[OUTPUT_COLORSPACE].keyword == CHOICE_KEEP)
+        return true;
+    return header->type == SAMPLE_F32 && profile && profile->kind != PROFILE_SRGB &&
+           !(pipeline && profile->kind == PROFILE_MATRIX &&
+             count_clipping_results(pipeline, header->format) == pipeline_result_count(pipeline));
+}
+
 static void take_metadata(Input *input, const Pipeline *pipeline, Metadata *found) {
     const ImageHeader *header = &input->header;
     InputMetadata *metadata = &input->metadata;
@@ -123,10 +134,9 @@ static void take_metadata(Input *input, const Pipeline *pipeline, Metadata *foun
     if (pipeline && pipeline->output[OUTPUT_CHANNEL].given)
         g_clear_pointer(&found->profile, g_bytes_unref);
     const bool keeps_tags = pipeline && pipeline_any_output(pipeline, output_keeps_tags);
-    const bool keeps_colour =
-        pipeline && pipeline->output[OUTPUT_COLORSPACE].keyword == CHOICE_KEEP;
     const bool keeps_copyright = pipeline && pipeline->keeps_copyright;
     g_autoptr(Profile) profile = profile_find(found->profile, colour_model(header->channels));
+    const bool keeps_colour = keeps_samples(pipeline, header, profile);
     const bool is_srgb = !keeps_colour || !profile || profile->kind == PROFILE_SRGB;
     if (profile && keeps_colour)
         metadata->kept.profile = g_steal_pointer(&found->profile);
@@ -154,6 +164,34 @@ bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GE
     if (pipeline && can_keep_indices(input, pipeline))
         keep_indices(input);
     return true;
+}
+
+bool input_probe_second(Input *input, const Pipeline *pipeline, GError **error) {
+    ImageHeader *header = &input->header;
+    g_auto(Metadata) found = {0};
+    if (!input_probe(input, NULL, &found, error))
+        return false;
+    if (header->frames > 1)
+        return fail(error, ERROR_NO_SUCH_PAGE, "it has %d frames or pages; send one of them",
+                    header->frames);
+    if ((header->bands > 0 || input_shares_channel(input, pipeline)) &&
+        !choose_channel(header, pipeline, error))
+        return false;
+    const bool converts = !pipeline->output[OUTPUT_CHANNEL].given && header->type != SAMPLE_F32 &&
+                          pipeline->output[OUTPUT_COLORSPACE].keyword != CHOICE_KEEP;
+    if (converts)
+        input->metadata.profile = profile_find(found.profile, colour_model(header->channels));
+    return true;
+}
+
+bool input_shares_channel(const Input *input, const Pipeline *pipeline) {
+    return pipeline && pipeline->output[OUTPUT_CHANNEL].given &&
+           (!input->name || input->header.channels >= 3);
+}
+
+Profile *input_cpu_profile(const Input *input) {
+    Profile *profile = input->metadata.profile;
+    return profile && profile->kind == PROFILE_TABLES ? profile : NULL;
 }
 
 void input_clear(Input *input) {

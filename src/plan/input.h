@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     Encoded file;       /* may be empty, if the caller of the plan supplies the pixels */
     ImageHeader header; /* only its format, until it is probed */
+    const char *name;   /* of a second image; otherwise NULL */
     InputMetadata metadata;
     bool borrows_metadata;
     Palette *palette;  /* if its indices are decoded; or NULL */
@@ -35,4 +36,10 @@ ProbeDepth input_probe_depth(const Pipeline *pipeline);
 bool input_probe(Input *input, const Pipeline *pipeline, Metadata *found, GError **error);
 /* Takes what it needs out of `found`. */
 bool input_interpret(Input *input, const Pipeline *pipeline, Metadata *found, GError **error);
+/* Both of those for a second image, of which only the pixels matter. */
+bool input_probe_second(Input *input, const Pipeline *pipeline, GError **error);
+/* Whether the key `channel` applies. A grey second image serves for any channel. */
+bool input_shares_channel(const Input *input, const Pipeline *pipeline);
+/* Its profile if no step can apply that; otherwise NULL. */
+Profile *input_cpu_profile(const Input *input);
 void input_clear(Input *input);

@@ -1,9 +1,9 @@
 /* From operations to one result, ready for its encoder. */
 #include "codec/metadata/exif.h"
-#include "ops/convolve.h"
 #include "pipeline/output_tensor.h"
 #include "plan/lowering.h"
 
+#include <float.h>
 #include <string.h>
 
 bool lower_calls(const Call *calls, int32_t count, Canvas *canvas, GError **error) {
@@ -16,23 +16,31 @@ bool lower_calls(const Call *calls, int32_t count, Canvas *canvas, GError **erro
 
 void set_background(Canvas *canvas, const Value *output) {
     memcpy(canvas->background, output[OUTPUT_BACKGROUND].colour, sizeof canvas->background);
+    /* White means nothing among measurements. */
+    if (canvas_had_floats(canvas) && !output[OUTPUT_BACKGROUND].given)
+        memset(canvas->background, 0, sizeof canvas->background);
     canvas->background[3] = UINT8_MAX;
 }
 
-/* A last convolve is left to a tensor of floats, which neither rounds nor clips it. */
-static const Call *call_left_to_tensor(const Branch *branch) {
-    if (branch->call_count == 0 || !output_has_floats(branch->output))
-        return NULL;
-    const Call *last = &branch->calls[branch->call_count - 1];
-    return last->operation == &OPERATION_CONVOLVE ? last : NULL;
+/* A tensor of floats has its channels mixed before a last convolve, so that a detector's response
+ * to a transparent image is not laid over the background. */
+static bool lower_operations(const Branch *branch, Canvas *canvas, GError **error) {
+    const int32_t count = branch->call_count;
+    const bool mixes_first = count > 0 &&
+                             branch->calls[count - 1].operation == &OPERATION_CONVOLVE &&
+                             output_is_tensor(branch->output) && output_has_floats(branch->output);
+    if (!lower_calls(branch->calls, count - mixes_first, canvas, error))
+        return false;
+    if (!mixes_first || canvas->asks)
+        return true;
+    canvas_to_floats(canvas);
+    canvas->channels = output_mix_channels(canvas, branch->output, true);
+    return lower_calls(&branch->calls[count - 1], 1, canvas, error);
 }
 
 static bool lower_tensor(const Branch *branch, Canvas *canvas, PlanResult *result, GError **error) {
-    const Call *last = call_left_to_tensor(branch);
-    const Correlation correlation = last ? convolve_correlation(last->values) : (Correlation){0};
     result->encoding = (EncodeOptions){.format = FORMAT_NPY};
-    return output_lower_tensor(canvas, branch->output, last ? &correlation : NULL, &result->output,
-                               error);
+    return output_lower_tensor(canvas, branch->output, &result->output, error);
 }
 
 /* A profile no longer fits once grey has become colour, or the reverse. */
@@ -106,18 +114,25 @@ static Joining choose_joining(const ImageHeader *header, Format frames_format) {
     return header_is_of_all_frames(header) && header->page > 0 ? JOINING_UNUSED : JOINING_NONE;
 }
 
+static bool drops_depth(const ImageHeader *header, const Value *output, const Canvas *canvas,
+                        Format format) {
+    if (output[OUTPUT_DEPTH].given || output[OUTPUT_DTYPE].given)
+        return false;
+    if (header->type == SAMPLE_F32)
+        return !FORMATS[format].holds_floats || header->bits > FLT_MANT_DIG;
+    return header->type == SAMPLE_U16 && format != FORMAT_NPY &&
+           canvas->view.image.type == SAMPLE_U8;
+}
+
 /* What was asked for is not dropped. */
 static Dropped find_dropped(const Input *input, const Value *output, const Canvas *canvas,
                             const PlanResult *result) {
     const ImageHeader *header = &input->header;
     const bool is_still = result->joining == JOINING_NONE;
-    const bool stays_deep = result->encoding.format == FORMAT_NPY || output[OUTPUT_DEPTH].given ||
-                            canvas->view.image.type == SAMPLE_U16;
     const bool drops[DROPPED_KINDS] = {
         input->is_cut_short || (is_still && header->frames > 1 && !output[OUTPUT_PAGE].given),
         canvas->hides_alpha && header->channels % 2 == 0,
-        (header->type == SAMPLE_U16 && !stays_deep) ||
-            (header->bits > 16 && !output[OUTPUT_DEPTH].given),
+        drops_depth(header, output, canvas, result->encoding.format),
         header->is_hdr,
     };
     Dropped dropped = 0;
@@ -127,8 +142,7 @@ static Dropped find_dropped(const Input *input, const Value *output, const Canva
 }
 
 bool lower_branch(const Lowering *lowering, const Branch *branch, Canvas *canvas, GError **error) {
-    const int32_t count = branch->call_count - (call_left_to_tensor(branch) != NULL);
-    if (!lower_calls(branch->calls, count, canvas, error))
+    if (!lower_operations(branch, canvas, error))
         return false;
     if (canvas->asks)
         return true;

@@ -7,7 +7,7 @@
 typedef struct {
     Plan *plan;
     const Pipeline *pipeline;
-    const Input *input; /* the first */
+    const Input *input; /* the first, which the others follow */
     const PlanOptions *options;
 } Lowering;
 
@@ -32,7 +32,9 @@ bool check_total_pixels(const char *subject, uint64_t pixels, const PlanOptions 
 
 void set_background(Canvas *canvas, const Value *output);
 
-/* `shared` becomes the canvas of the rendition that asks a question, if one does. */
+/* With the operations that they share. `shared` becomes the canvas that asks a question, if one
+ * does.
+ */
 bool lower_renditions(const Lowering *lowering, Canvas *shared, GError **error);
 
 /* The smallest copy of a picture of this size from which the pipeline's own operations may start;

@@ -1,8 +1,8 @@
 #include "plan/plan.h"
 
-#include "image/statistics.h"
-#include "ops/question.h"
+#include "ops/second.h"
 #include "plan/drawing.h"
+#include "plan/float_input.h"
 #include "plan/lowering.h"
 
 #include <inttypes.h>
@@ -47,8 +47,7 @@ static View lower_input(Graph *graph, const Input *given, const PlanOptions *opt
     const ImageHeader *header = &input->header;
     const int32_t reduction = input->reduction;
     const Codec *codec = codec_for(header->format);
-    Profile *profile = given->metadata.profile;
-    input->cpu_profile = profile && profile->kind == PROFILE_TABLES ? profile : NULL;
+    input->cpu_profile = input_cpu_profile(given);
     Image pixels = header_shape(header, reduction);
     pixels.data = given->pixels ? given->pixels : given->decoded;
     if (pixels.data) {
@@ -69,13 +68,14 @@ static View lower_input(Graph *graph, const Input *given, const PlanOptions *opt
     return input->decoded = graph_add_image(graph, SPACE_HOST, pixels);
 }
 
-/* At no greater size than the pipeline needs. With none, at the input's own. */
+/* At no greater size than the pipeline needs. Measures need the input's own. */
 static PlanInput choose_decoding(const Input *given, const Pipeline *pipeline,
-                                 uint64_t max_pixels) {
+                                 const PlanOptions *options) {
+    const bool may_reduce = pipeline && !options->measures;
     PlanInput input = {given->file, given->header,
-                       .reduction = pipeline ? choose_reduction(pipeline, &given->header) : 1};
+                       .reduction = may_reduce ? choose_reduction(pipeline, &given->header) : 1};
     if (pipeline && FORMATS[given->header.format].is_vector) {
-        const Size size = drawing_size(pipeline, &given->header, max_pixels);
+        const Size size = drawing_size(pipeline, &given->header, options->max_pixels);
         input.header.width = (int32_t)size.width;
         input.header.height = (int32_t)size.height;
     }
@@ -109,7 +109,7 @@ static bool check_frames(const ImageHeader *header, const PlanOptions *options, 
 static bool add_input(Plan *plan, const Input *given, const Pipeline *pipeline,
                       const PlanOptions *options, Canvas *canvas, GError **error) {
     PlanInput *input = &plan->inputs[plan->input_count++];
-    *input = choose_decoding(given, pipeline, options->max_pixels);
+    *input = choose_decoding(given, input == plan->inputs ? pipeline : NULL, options);
     const ImageHeader *header = &input->header;
     if (!check_size_limits("the image is", "send a smaller one", header->width, header->height,
                            options->max_pixels, error) ||
@@ -126,30 +126,30 @@ static bool add_input(Plan *plan, const Input *given, const Pipeline *pipeline,
                        .height = header->height,
                        .reduction = input->reduction};
     canvas_start(canvas, decoded);
-    if (pipeline && pipeline->output[OUTPUT_CHANNEL].given && header->picked_band == 0)
+    canvas->white = header_white(header);
+    if (input_shares_channel(given, pipeline) && header->picked_band == 0)
         canvas_pick_channel(canvas, pipeline->output[OUTPUT_CHANNEL].integer);
     if (header->width != given->header.width || header->height != given->header.height)
         canvas_stand_for(canvas, given->header.width, given->header.height);
     canvas_orient(canvas, header->orientation);
     const Profile *profile = given->metadata.profile;
-    if (profile && profile->kind == PROFILE_MATRIX)
+    if (profile && profile->kind == PROFILE_MATRIX) {
+        canvas_to_integers(canvas);
         canvas_to_srgb(canvas, profile->exponent, profile->matrix);
+    }
     return true;
-}
-
-static void ask_for_statistics(Canvas *canvas) {
-    canvas_flush(canvas);
-    canvas_planes(canvas);
-    const PreparedStep counting = {{.primitive = PRIMITIVE_STATISTICS}, NULL};
-    canvas_ask(canvas, canvas_measure(canvas, &counting, sizeof(Statistics)), NULL);
 }
 
 static bool lower_pipeline(const Lowering *lowering, Canvas *canvas, GError **error) {
     const Pipeline *pipeline = lowering->pipeline;
     set_background(canvas, pipeline->output);
+    if (!check_float_input(pipeline, lowering->input->header.format, canvas, error))
+        return false;
+    if (canvas->asks)
+        return true;
     if (pipeline->renditions)
-        return lower_calls(pipeline->calls, pipeline->call_count, canvas, error) &&
-               (canvas->asks || lower_renditions(lowering, canvas, error));
+        return lower_renditions(lowering, canvas, error);
+    canvas->keeps_floats = output_has_floats(pipeline->output);
     const Branch only = {pipeline->calls, pipeline->call_count, pipeline->output, 0};
     return lower_branch(lowering, &only, canvas, error);
 }
@@ -176,28 +176,67 @@ static void finish_plan(Plan *plan, const Canvas *canvas, const Backend *backend
     graph_lay_out(plan->graph, backend);
 }
 
+/* Returns the list, which the caller frees; NULL after a refusal. */
+static SecondCanvas *add_seconds(const Lowering *lowering, int32_t count, GError **error) {
+    g_autofree SecondCanvas *seconds = g_new(SecondCanvas, (size_t)count + 1);
+    seconds[count].name = NULL;
+    for (int32_t index = 0; index < count; index++) {
+        const Input *given = &lowering->input[1 + index];
+        seconds[index].name = given->name;
+        if (!add_input(lowering->plan, given, lowering->pipeline, lowering->options,
+                       &seconds[index].canvas, error)) {
+            second_blame(given->name, error);
+            return NULL;
+        }
+        canvas_settle(&seconds[index].canvas);
+    }
+    return g_steal_pointer(&seconds);
+}
+
+static bool lower_results(const Lowering *lowering, Canvas *canvas, GError **error) {
+    const Pipeline *pipeline = lowering->pipeline;
+    const PlanOptions *options = lowering->options;
+    PlanResult *result = lowering->plan->results;
+    if (options->encoding) {
+        *result = (PlanResult){
+            .width = canvas->width, .height = canvas->height, .encoding = *options->encoding};
+        lower_encoding(canvas, options, 0, result);
+    }
+    if (!pipeline)
+        return true;
+    g_autofree SecondCanvas *seconds = NULL;
+    if (pipeline->second_count > 0 &&
+        !(canvas->seconds = seconds = add_seconds(lowering, pipeline->second_count, error)))
+        return false;
+    return lower_pipeline(lowering, canvas, error);
+}
+
+static bool lower_and_measure(const Lowering *lowering, int32_t input_count, Canvas *canvas,
+                              GError **error) {
+    canvas_settle(canvas);
+    Canvas measured = *canvas;
+    if (!lower_results(lowering, canvas, error) ||
+        (lowering->input->palette && !add_input(lowering->plan, &lowering->input[input_count - 1],
+                                                NULL, lowering->options, &measured, error)))
+        return false;
+    if (!canvas->asks)
+        measuring_lower(&lowering->plan->measuring, lowering->options->measures, &measured);
+    return true;
+}
+
 Plan *plan_new(const Pipeline *pipeline, const Input *inputs, int32_t input_count,
                const PlanOptions *options, GError **error) {
     g_autoptr(Plan) plan = g_new0(Plan, 1);
     plan->graph = graph_new();
-    plan->result_count = pipeline ? pipeline_result_count(pipeline) : 1;
-    plan->results = g_new0(PlanResult, (size_t)plan->result_count);
-    Canvas canvases[PIPELINE_MAX_INPUTS];
-    for (int32_t index = 0; index < input_count; index++) {
-        if (!add_input(plan, &inputs[index], index == 0 ? pipeline : NULL, options,
-                       &canvases[index], error))
-            return NULL;
-    }
-    if (options->encoding) {
-        plan->results[0] = (PlanResult){
-            .width = canvases->width, .height = canvases->height, .encoding = *options->encoding};
-        lower_encoding(canvases, options, 0, plan->results);
-    } else if (!pipeline) {
-        ask_for_statistics(canvases);
-    } else if (!lower_pipeline(&(Lowering){plan, pipeline, inputs, options}, canvases, error)) {
+    plan->result_count = pipeline ? pipeline_result_count(pipeline) : options->encoding != NULL;
+    plan->results = g_new0(PlanResult, (size_t)MAX(plan->result_count, 1));
+    const Lowering lowering = {plan, pipeline, inputs, options};
+    Canvas canvas;
+    if (!add_input(plan, inputs, pipeline, options, &canvas, error) ||
+        !(options->measures ? lower_and_measure(&lowering, input_count, &canvas, error)
+                            : lower_results(&lowering, &canvas, error)))
         return NULL;
-    }
-    finish_plan(plan, canvases, options->backend);
+    finish_plan(plan, &canvas, options->backend);
     return g_steal_pointer(&plan);
 }
 

@@ -3,9 +3,13 @@
 
 #include "codec/codec.h"
 #include "format/dropped.h"
+#include "measure/measure.h"
 #include "ops/palette.h"
 #include "pipeline/size_limit.h"
 #include "plan/input.h"
+
+/* The image, its second images, and the image again in colour if the first has only indices. */
+enum { PLAN_MAX_INPUTS = PIPELINE_MAX_SECONDS + 2 };
 
 /* What becomes of a result in the plan for one of many frames. */
 typedef enum {
@@ -54,13 +58,14 @@ typedef struct {
 } PlanInput;
 
 typedef struct {
-    Graph *graph;                          /* laid out, not yet bound; it may have no steps */
-    PlanInput inputs[PIPELINE_MAX_INPUTS]; /* operations start from the first */
+    Graph *graph;                      /* laid out, not yet bound; it may have no steps */
+    PlanInput inputs[PLAN_MAX_INPUTS]; /* operations start from the first */
     int32_t input_count;
     bool asks; /* the one result is no picture but an answer (ops/question.h) */
     AnswerMerger *merge;
     PlanResult *results;
     int32_t result_count;
+    Measuring measuring; /* asks for nothing in a plan that asks a question */
 } Plan;
 
 /* What earlier attempts have shown of one result. */
@@ -75,6 +80,7 @@ typedef struct {
     const Backend *backend;
     uint64_t max_pixels;
     uint64_t max_frames, max_total_pixels; /* of an input that is taken whole */
+    Measures measures;                     /* of the input */
     bool encode;                           /* encoders become steps, if they can */
     bool decodes_on_cpu;                   /* whatever the back end can do */
     bool cpu_is_idle;                      /* and takes the files that it would finish sooner */
@@ -84,7 +90,7 @@ typedef struct {
 } PlanOptions;
 
 /* Pure. Makes every refusal that the headers allow. The plan borrows from the pipeline and the
- * inputs. With no pipeline or encoding, it asks for the Statistics of the upright image. */
+ * inputs. With no pipeline or encoding, it has no results, and only measures. */
 Plan *plan_new(const Pipeline *pipeline, const Input *inputs, int32_t input_count,
                const PlanOptions *options, GError **error);
 /* After a run, replaces the steps with those that write the chosen results again, each by its

@@ -3,7 +3,7 @@
 /**
  * @typedef {object} Argument as /v1/ops describes it
  * @property {string} name
- * @property {"number" | "integer" | "boolean" | "keyword" | "color" | "kernel" | "numbers"} type
+ * @property {"number" | "integer" | "boolean" | "keyword" | "color" | "kernel" | "numbers" | "image"} type
  * @property {string} summary
  * @property {string} takes
  * @property {boolean} required

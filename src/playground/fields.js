@@ -103,6 +103,7 @@ const CONTROLS = {
   boolean: choiceControl,
   keyword: choiceControl,
   color: colourControl,
+  image: (argument, text, change) => [makeTextBox(argument, text, change)],
   numbers: (argument, text, change) => [makeTextBox(argument, text, change)],
 };
 

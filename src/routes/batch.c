@@ -15,6 +15,8 @@ static bool admit(Request *request, GError **error) {
         .content_type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
         .accept = request_header(request, MHD_HTTP_HEADER_ACCEPT),
         .length = request->declared_bytes,
+        .store = request->server->services->deliveries.store,
+        .rules = request->config->rules,
     };
     Batch *batch =
         batch_new(&request->server->services->batches, &head, request->config->site, error);

@@ -1,6 +1,6 @@
 #include "routes/form.h"
 
-#include "base/multipart.h"
+#include "pipeline/seconds.h"
 
 #include <limits.h>
 #include <string.h>
@@ -14,6 +14,20 @@ static bool holds_a_path(const Part *part) {
     return !part->has_filename && part->size > 0 && part->size < PATH_MAX &&
            g_utf8_validate_len(part->data, part->size, NULL) &&
            !memchr(part->data, '\n', part->size);
+}
+
+static void add_file(Form *form, const char *name, Encoded bytes) {
+    FormFile *file = &form->files[form->file_count++];
+    g_strlcpy(file->name, name, sizeof file->name);
+    file->bytes = bytes;
+}
+
+static bool refuse_extra_file(const char *name, GError **error) {
+    return fail(
+        error, ERROR_BAD_REQUEST,
+        "the form has a second file, \"%s\", that no operation names; send one image in each "
+        "request",
+        name);
 }
 
 static bool take_part(Form *form, const Part *part, GError **error) {
@@ -38,11 +52,9 @@ static bool take_part(Form *form, const Part *part, GError **error) {
                     "the field \"%s\" holds text, not an image; curl needs an @ before the file's "
                     "name, as in -F %s=@photo.jpg",
                     part->name, part->name);
-    if (form->image.data)
-        return fail(error, ERROR_BAD_REQUEST,
-                    "the form has a second file, \"%s\"; send one image in each request",
-                    part->name);
-    form->image = bytes;
+    if (form->file_count == G_N_ELEMENTS(form->files))
+        return refuse_extra_file(part->name, error);
+    add_file(form, part->name, bytes);
     return true;
 }
 
@@ -70,30 +82,49 @@ bool form_read(const char *content_type, Encoded body, Form *form, GError **erro
     if (body.size == 0)
         return fail(error, ERROR_EMPTY_BODY,
                     "the body is empty; send the image, as with curl --data-binary @photo.jpg");
-    if (!is_form(content_type, body))
-        form->image = body;
-    else if (!read_parts(content_type, body, form, error))
-        return false;
-    return form->image.size > 0 ||
-           fail(error, ERROR_EMPTY_BODY,
-                "the form has no file part, or an empty one; attach the image, as with curl -F "
-                "image=@photo.jpg");
+    if (is_form(content_type, body))
+        return read_parts(content_type, body, form, error);
+    add_file(form, "", body);
+    return true;
 }
 
 bool form_read_beside_source(const char *content_type, Encoded body, Form *form, GError **error) {
     *form = (Form){0};
     if (body.size == 0)
         return true;
-    if (is_form(content_type, body)) {
-        if (!read_parts(content_type, body, form, error))
-            return false;
-    } else if (format_recognises(body)) {
-        form->image = body;
+    if (is_form(content_type, body))
+        return read_parts(content_type, body, form, error);
+    if (format_recognises(body)) {
+        add_file(form, "", body);
     } else {
         form->pipeline = (const char *)body.data;
         form->pipeline_length = body.size;
     }
-    return form->image.size == 0 ||
-           fail(error, ERROR_BAD_REQUEST,
-                "the request has both a source and an image in its body; send one of them");
+    return true;
+}
+
+bool form_hand_out(const Form *form, Pipeline *pipeline, Encoded *image, GError **error) {
+    const FormFile *first = NULL, *extra = NULL;
+    for (const FormFile *file = form->files; file < form->files + form->file_count; file++) {
+        Second *second = pipeline_find_second(pipeline, file->name);
+        if (second &&
+            !second_give(second, g_bytes_new_static(file->bytes.data, file->bytes.size), error))
+            return false;
+        if (!second)
+            *(first ? &extra : &first) = file;
+    }
+    if (!pipeline_check_seconds(pipeline, error))
+        return false;
+    if (!image)
+        return !first || first->bytes.size == 0 ||
+               fail(error, ERROR_BAD_REQUEST,
+                    "the request has both a source and an image in its body; send one of them");
+    if (extra)
+        return refuse_extra_file(extra->name, error);
+    *image = first ? first->bytes : (Encoded){0};
+    return image->size > 0 ||
+           fail(error, ERROR_EMPTY_BODY,
+                "the form has no file part%s, or an empty one; attach the image, as with curl -F "
+                "image=@photo.jpg",
+                pipeline_second(pipeline, 0) ? " beside the second image" : "");
 }

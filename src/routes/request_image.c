@@ -3,6 +3,7 @@
 #include "base/query.h"
 #include "delivery/delivery.h"
 #include "http/reply.h"
+#include "pipeline/seconds.h"
 
 static bool has_source(const char *query) {
     for (QueryPair pair; query_next(&query, &pair);) {
@@ -48,6 +49,11 @@ bool request_image_read(const Request *request, RequestImage *image, GError **er
                      (Encoded){request->body.data, request->body.size}, &image->form, error);
 }
 
+bool request_image_hand_out(RequestImage *image, Pipeline *pipeline, GError **error) {
+    image->has_seconds = pipeline_second(pipeline, 0) != NULL;
+    return form_hand_out(&image->form, pipeline, image->source ? NULL : &image->upload, error);
+}
+
 void request_image_clear(RequestImage *image) {
     g_free(image->source);
     g_free(image->query);
@@ -63,10 +69,11 @@ bool request_image_run(Request *request, const RequestImage *image, const char *
                        JobFactory factory, GError **error) {
     if (image->source) {
         const DeliveryOptions options = {image->source, key, .factory = factory,
+                                         .has_other_sources = image->has_seconds,
                                          .max_age_seconds = request->config->max_age_seconds};
         return delivery_start(request, &request->server->services->deliveries, &options, error);
     }
-    Job *job = factory.make(factory.context, request->server->engine, image->form.image, error);
+    Job *job = factory.make(factory.context, request->server->engine, image->upload, error);
     if (factory.free)
         factory.free(factory.context);
     if (!request_keep(request, job, (GDestroyNotify)job_free))

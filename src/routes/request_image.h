@@ -8,9 +8,13 @@ typedef struct {
     char *source; /* decoded; NULL for an upload */
     char *query;  /* without the source; NULL for an upload */
     Form form;
+    Encoded upload; /* this and the next are set by request_image_hand_out */
+    bool has_seconds;
 } RequestImage;
 
 bool request_image_read(const Request *request, RequestImage *image, GError **error);
+/* As form_hand_out. */
+bool request_image_hand_out(RequestImage *image, Pipeline *pipeline, GError **error);
 /* For a request that names no image, or names it by a URL. */
 bool request_read_form_without_image(const Request *request, Form *form, GError **error);
 void request_image_clear(RequestImage *image);

@@ -8,6 +8,7 @@ libprismd_a_SOURCES += src/store/location.c src/store/location.h
 libprismd_a_SOURCES += src/store/origin_error.c src/store/origin_error.h
 libprismd_a_SOURCES += src/store/rules.c src/store/rules.h
 libprismd_a_SOURCES += src/store/s3.c src/store/s3.h
+libprismd_a_SOURCES += src/store/second_fetch.c src/store/second_fetch.h
 libprismd_a_SOURCES += src/store/store.c src/store/store.h
 if HAVE_CURL
 libprismd_a_SOURCES += src/store/remote.c src/store/download.c src/store/download.h

@@ -316,3 +316,17 @@ def test_a_job_that_the_broker_dropped_does_not_run_for_ever(rig):
         rig.client.ask("prismd.results.purged", {"version": 1, "id": "purged", "state": state,
                                                  "sequence": 1, "submitted": 1, "attempt": 1})
         rig.daemon.request("GET", "/v1/jobs/purged").assert_problem(404, "not_found", "again")
+
+
+def test_a_job_fetches_its_second_image(rig):
+    (rig.root / "flat.png").write_bytes(IMAGE)
+    job = {"source": SOURCE, "destination": "local:///second/out.png"}
+    pipeline = "op=combine:flat:difference"
+    submit(rig.daemon, **job, pipeline=pipeline).assert_problem(400, "bad_pipeline", "with.flat")
+    submit(rig.daemon, **job, pipeline=f"{pipeline}&with.flat=s3://b/k").assert_problem(
+        403, "source_not_allowed", "flat")
+    assert finish(rig.daemon, **job,
+                  pipeline=f"{pipeline}&with.flat=local:///flat.png")["state"] == "done"
+    assert not png_file.read((rig.root / "second/out.png").read_bytes()).any()
+    missing = finish(rig.daemon, **job, pipeline=f"{pipeline}&with.flat=local:///none.png")
+    assert missing["state"] == "failed" and "second image 'flat'" in str(missing)

@@ -176,3 +176,33 @@ def test_counts_what_earlier_operations_left(daemon, name):
 def test_bad_arguments_are_refused(daemon, call, causes):
     reply = daemon.process(png_file.write(noise(4, 4)), f"op={call}")
     reply.assert_problem(400, "bad_pipeline", *causes)
+
+
+@pytest.mark.parametrize("cutoff", [0.3, 2, 25, 49])
+def test_autocontrast_cuts_as_pillow_does(daemon, cutoff):
+    pixels = scene(90, 70) // 2 + 40
+    assert_same(daemon.filter(pixels, f"autocontrast:{cutoff}"),
+                np.asarray(ImageOps.autocontrast(Image.fromarray(pixels), cutoff)))
+
+
+def dim_data():
+    """A camera's counts: some hundreds, of 65,535."""
+    grain = np.random.default_rng(0).normal(0, 4, (256, 320, 1))
+    light = np.linspace(0.3, 1, 320)[:, None]
+    return (scene(320, 256)[..., :1] * light * 1.5 + 120 + grain).astype(np.uint16)
+
+
+def test_autocontrast_stretches_dim_data_past_a_hot_pixel(daemon):
+    pixels = dim_data()
+    pixels[5, 5] = 65535
+    expected = exposure.rescale_intensity(pixels, tuple(np.percentile(pixels, [1, 99]).round()))
+    assert_within(daemon.filter(pixels, "autocontrast:1"), expected, 250)
+
+
+def test_clahe_equalises_dim_data_as_opencv_and_scikit_image_do(daemon):
+    pixels = dim_data()
+    result = daemon.filter(pixels, "clahe:8:4")[..., 0] / 65535
+    assert np.abs(result - exposure.equalize_adapthist(pixels[..., 0],
+                                                       clip_limit=4 / 256)).mean() < 0.02
+    unlimited = daemon.filter(pixels, "clahe:8:256")[..., 0] / 65535
+    assert np.abs(unlimited - cv2.createCLAHE(0, (8, 8)).apply(pixels) / 65535).mean() < 0.01

@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { SERIAL_VARIANT = 252, CODEC_VARIANT, FILTER_VARIANT, TRANSFER_VARIANT, MAX_VARIANTS };
+enum { SERIAL_VARIANT = 508, CODEC_VARIANT, FILTER_VARIANT, TRANSFER_VARIANT, MAX_VARIANTS };
 enum { PROCESSORS = 32 };
 
 /* Every launch claims to have taken this long, so that slicing does not depend on the machine. */

@@ -201,8 +201,9 @@ static bool header_is_possible(const Exchange *exchange, int32_t page) {
     const ImageHeader *header = &exchange->reply.header;
     return header->format == exchange->format && header->width > 0 && header->height > 0 &&
            is_within(header->channels, 1, IMAGE_MAX_CHANNELS) &&
-           (header->type == SAMPLE_U8 || header->type == SAMPLE_U16) &&
-           is_within(header->orientation, 1, 8) && is_within(header->bits, 0, 32) &&
+           (header->type == SAMPLE_U8 || header->type == SAMPLE_U16 ||
+            (header->type == SAMPLE_F32 && FORMATS[header->format].holds_floats)) &&
+           is_within(header->orientation, 1, 8) && is_within(header->bits, 0, 64) &&
            header->page == page && header->frames > page && header->plays >= 0 &&
            header->cut_frames == 0 && is_within((int32_t)header->sequence, 0, SEQUENCE_DOCUMENT) &&
            !header->as_indices &&

@@ -1,6 +1,7 @@
-/* NumPy's array file, version 1.0. It is only written, and the tensor step has made its data. */
+/* NumPy's array file. It is written in version 1.0, from the data that the tensor step has made. */
 #include "codec/codec.h"
 #include "codec/file_buffer.h"
+#include "codec/npy/decode.h"
 
 #include <stdio.h>
 
@@ -63,6 +64,6 @@ static bool add_axis(Muxing *muxing, GError **error G_GNUC_UNUSED) {
 
 const Codec npy_codec = {
     .muxer = &(const Muxer){.add = add_frame, .finish = add_axis},
-    .library.encode = encode,
+    .library = {npy_read_header, read_page_like_the_first, .decode = npy_decode, .encode = encode},
     .encoder_bytes = encoder_bytes,
 };

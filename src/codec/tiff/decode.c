@@ -16,16 +16,14 @@ static void excuse_bad_line(TiffPage *page) {
         page->file.complaint[0] = '\0';
 }
 
-static bool read_plane(const TiffPage *page, uint32_t x, uint32_t y, uint16_t plane,
-                       uint8_t *buffer) {
+static bool read_plane(TiffPage *page, uint32_t x, uint32_t y, uint16_t plane, uint8_t *buffer) {
     TIFF *library = page->file.library;
     tmsize_t size = (tmsize_t)page->block_bytes;
     if (page->slice.data) {
         memcpy(buffer, page->slice.data + y * page->block_bytes, page->block_bytes);
         if (page->bits == 16 && TIFFIsByteSwapped(library))
             TIFFSwabArrayOfShort((uint16_t *)buffer, size / 2);
-        if (page->bits == TIFF_FLOAT_BITS && TIFFIsByteSwapped(library))
-            TIFFSwabArrayOfLong((uint32_t *)buffer, size / 4);
+        page->number.is_swapped = page->bits > 16 && TIFFIsByteSwapped(library);
         return true;
     }
     switch (page->block) {
@@ -53,13 +51,9 @@ static bool decode_block(TiffPage *page, int32_t left, int32_t top, uint8_t *buf
     int32_t width = MIN(page->block_width, page->width - left);
     int32_t height = MIN(page->block_height, page->height - top);
     size_t indent = (size_t)left * (size_t)(target->channels * bytes_of_type(target->type));
-    for (int32_t y = 0; y < height; y++) {
-        if (!tiff_pixels_convert(page, buffer + (size_t)y * page->block_row_bytes, width, target,
-                                 image_row(target, 0, top + y) + indent))
-            return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                        "the TIFF has floating-point samples that are not from 0 to 1; scale them "
-                        "to that, or save it in unsigned integers of 16 bits");
-    }
+    for (int32_t y = 0; y < height; y++)
+        tiff_pixels_convert(page, buffer + (size_t)y * page->block_row_bytes, width, target,
+                            image_row(target, 0, top + y) + indent);
     return true;
 }
 

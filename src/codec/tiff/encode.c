@@ -43,13 +43,16 @@ static bool set_group_4(TIFF *library, const Image *source) {
            TIFFSetField(library, TIFFTAG_COMPRESSION, COMPRESSION_CCITTFAX4);
 }
 
+/* Many programs cannot read the predictor for floats. */
 static bool set_deflate(TIFF *library, const Image *source, int32_t effort) {
     return TIFFSetField(library, TIFFTAG_BITSPERSAMPLE, 8 * bytes_of_type(source->type)) &&
            TIFFSetField(library, TIFFTAG_PHOTOMETRIC,
                         source->channels >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
            TIFFSetField(library, TIFFTAG_ROWSPERSTRIP, tiff_strip_rows(source)) &&
            TIFFSetField(library, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE) &&
-           TIFFSetField(library, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL) &&
+           (source->type == SAMPLE_F32
+                ? TIFFSetField(library, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP)
+                : TIFFSetField(library, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
            TIFFSetField(library, TIFFTAG_ZIPQUALITY, MAX(effort, 1));
 }
 

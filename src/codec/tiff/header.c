@@ -97,9 +97,11 @@ static bool describe_page(Encoded input, ImageHeader *header, GError **error) {
         .width = page.width,
         .height = page.height,
         .channels = (is_grey ? 1 : 3) + (page.alpha_sample > 0),
-        .type = keeps_depth && page.bits > 8 ? SAMPLE_U16 : SAMPLE_U8,
+        .type = page.has_floats                ? SAMPLE_F32
+                : keeps_depth && page.bits > 8 ? SAMPLE_U16
+                                               : SAMPLE_U8,
         .orientation = orientation,
-        .bits = page.bits,
+        .bits = page.has_floats ? stored_precision(page.number) : page.bits,
         .has_palette = page.colours == TIFF_PALETTE && page.bits <= 8,
         .bands = has_bands ? page.samples : 0,
         .frames = header->frames,

@@ -18,7 +18,7 @@ static uint32_t long_tag(const TiffPage *page, uint32_t tag) {
 static bool refuse_kind(const char *kind, GError **error) {
     return fail(error, ERROR_UNSUPPORTED_FORMAT,
                 "a TIFF with %s is not supported; save it as grey or RGB, in unsigned integers of "
-                "8 or 16 bits",
+                "8 or 16 bits or in 32-bit floats",
                 kind);
 }
 
@@ -67,15 +67,25 @@ static bool read_samples(TiffPage *page, GError **error) {
     uint16_t format = short_tag(page, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
     bool is_unsigned = format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
     const uint16_t photometric = short_tag(page, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    if ((is_unsigned && page->bits >= 1 && page->bits <= 16) ||
-        (format == SAMPLEFORMAT_IEEEFP && page->bits == TIFF_FLOAT_BITS &&
-         (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB)))
+    if (is_unsigned && page->bits >= 1 && page->bits <= 16)
+        return true;
+    const bool is_float = format == SAMPLEFORMAT_IEEEFP;
+    const bool is_whole_word =
+        page->bits == 16 || page->bits == 32 || page->bits == 64 || (page->bits == 8 && !is_float);
+    page->number = (StoredNumber){is_unsigned ? STORED_UNSIGNED
+                                  : is_float  ? STORED_FLOAT
+                                              : STORED_SIGNED,
+                                  page->bits / 8, false};
+    page->has_floats = is_whole_word && (is_unsigned || is_float || format == SAMPLEFORMAT_INT);
+    if (page->has_floats &&
+        (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB))
         return true;
     const char *name = is_unsigned                     ? "unsigned"
                        : format == SAMPLEFORMAT_INT    ? "signed"
                        : format == SAMPLEFORMAT_IEEEFP ? "floating-point"
                                                        : "complex";
-    g_autofree char *kind = g_strdup_printf("%d-bit %s samples", page->bits, name);
+    g_autofree char *kind = g_strdup_printf("%d-bit %s samples%s", page->bits, name,
+                                            page->has_floats ? " that are not grey or RGB" : "");
     return refuse_kind(kind, error);
 }
 

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "codec/metadata/profile.h"
+#include "codec/stored_number.h"
 #include "codec/tiff/directory.h"
 #include "codec/tiff/file.h"
 #include "codec/tiff/lab.h"
 
 enum { TIFF_MAX_USED_SAMPLES = 5 }; /* four inks and alpha */
-enum { TIFF_FLOAT_BITS = 32 };
-enum { TIFF_REASON_BYTES = 1024 }; /* what TIFFRGBAImageBegin may write */
+enum { TIFF_REASON_BYTES = 1024 };  /* what TIFFRGBAImageBegin may write */
 
 typedef enum {
     TIFF_GREY,
@@ -29,9 +29,11 @@ typedef struct {
     TiffDirectory directory;
     int32_t width, height;
     uint16_t compression;
-    uint16_t bits;    /* of a sample: 1 to 16, or TIFF_FLOAT_BITS */
+    uint16_t bits;    /* of a sample */
     uint16_t samples; /* of a pixel, with those that are not used */
     bool planar;
+    bool has_floats; /* as decoded, from samples that are `number` */
+    StoredNumber number;
 
     TiffColours colours;
     int32_t first_sample, colour_samples;

@@ -1,10 +1,6 @@
 #include "codec/tiff/pixels.h"
 
-/* Floats stand for a picture from 0 to 1, give or take their rounding. */
-static const float FLOAT_SLACK = 0.001f;
-enum { OUT_OF_RANGE = UINT16_MAX + 1 };
-
-/* libtiff has put 16-bit samples and floats in native order. Other depths are packed, high bit
+/* libtiff has put 16-bit samples in native order. Other depths are packed, high bit
  * first. */
 static uint32_t sample_at(const uint8_t *row, size_t index, uint32_t bits) {
     if (bits == 8)
@@ -13,13 +9,6 @@ static uint32_t sample_at(const uint8_t *row, size_t index, uint32_t bits) {
         uint16_t sample;
         memcpy(&sample, row + 2 * index, sizeof sample);
         return sample;
-    }
-    if (bits == TIFF_FLOAT_BITS) {
-        float sample;
-        memcpy(&sample, row + sizeof sample * index, sizeof sample);
-        return sample > -FLOAT_SLACK && sample < 1 + FLOAT_SLACK
-                   ? (uint32_t)(CLAMP(sample, 0, 1) * UINT16_MAX + 0.5f)
-                   : OUT_OF_RANGE;
     }
     size_t first_bit = index * bits, last_bit = first_bit + bits - 1;
     uint32_t window = 0;
@@ -82,21 +71,40 @@ static void interpret(const TiffPage *page, uint32_t white, int32_t channels, ui
 static bool is_stored_as_wanted(const TiffPage *page, const Image *target) {
     return (page->colours == TIFF_GREY || page->colours == TIFF_RGB) && !page->planar &&
            !page->premultiplied && page->samples == target->channels &&
-           page->bits == 8 * bytes_of_type(target->type);
+           page->bits == 8 * bytes_of_type(target->type) &&
+           (!page->has_floats || (page->number.kind == STORED_FLOAT && !page->number.is_swapped));
 }
 
-bool tiff_pixels_convert(const TiffPage *page, const uint8_t *row, int32_t count,
+static void convert_floats(const TiffPage *page, const uint8_t *row, size_t count, float *pixels) {
+    const size_t bytes = (size_t)page->number.bytes;
+    const int32_t channels = tiff_page_used_samples(page);
+    for (size_t x = 0; x < count; x++, pixels += channels) {
+        for (int32_t used = 0; used < channels; used++) {
+            const size_t place = (size_t)tiff_page_sample_place(page, used);
+            pixels[used] =
+                stored_float(page->planar ? row + (size_t)used * page->block_bytes + x * bytes
+                                          : row + (x * page->samples + place) * bytes,
+                             page->number);
+        }
+        for (int32_t used = 0; page->premultiplied && used < page->colour_samples; used++)
+            pixels[used] = pixels[channels - 1] > 0 ? pixels[used] / pixels[channels - 1] : 0;
+    }
+}
+
+void tiff_pixels_convert(const TiffPage *page, const uint8_t *row, int32_t count,
                          const Image *target, uint8_t *pixels) {
     if (is_stored_as_wanted(page, target)) {
         memcpy(pixels, row,
                (size_t)count * (size_t)(target->channels * bytes_of_type(target->type)));
-        return true;
+        return;
+    }
+    if (page->has_floats) {
+        convert_floats(page, row, (size_t)count, (float *)pixels);
+        return;
     }
     for (size_t x = 0; x < (size_t)count; x++) {
         uint32_t values[TIFF_MAX_USED_SAMPLES] = {0};
         gather(page, row, x, values);
-        if ((values[0] | values[1] | values[2] | values[3]) & OUT_OF_RANGE)
-            return false;
         interpret(page, (uint32_t)image_max_sample(target), target->channels, values);
         for (int32_t channel = 0; channel < target->channels; channel++) {
             if (target->type == SAMPLE_U8)
@@ -106,5 +114,4 @@ bool tiff_pixels_convert(const TiffPage *page, const uint8_t *row, int32_t count
             pixels += bytes_of_type(target->type);
         }
     }
-    return true;
 }

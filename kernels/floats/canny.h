@@ -1,0 +1,203 @@
+/* Canny's edges, with OpenCV's rules for ties. At 8 bits every float here is a whole number.
+ *
+ * The first pass marks the ridges of the gradient as weak or strong. Following them from pixel to
+ * pixel would take as many rounds as the longest has pixels, so the second joins neighbours in a
+ * forest of disjoint sets. The third keeps the weak pixels whose set has a strong one. */
+#pragma once
+
+#include "kernels/floats/runs.h"
+
+enum { CANNY_MARK, CANNY_JOIN, CANNY_RESOLVE };
+enum { WEAK_EDGE = 85, STRONG_EDGE = 255 };
+
+/* A window starts RUN_ALIGNMENT columns and two rows before its tile, and the gradient one of each.
+ * The last run of a row reads on into the next. */
+typedef struct {
+    RUN_ALIGNED float window[(TILE_HEIGHT + 5) * WINDOW_WIDTH];
+    float steepness[(TILE_HEIGHT + 2) * WINDOW_WIDTH];
+    uint8_t directions[(TILE_HEIGHT + 2) * WINDOW_WIDTH];
+} CannyRoom;
+
+enum { ACROSS_EDGE, DOWN_EDGE, FALLING_DIAGONAL, RISING_DIAGONAL };
+
+PORTABLE Tiling canny_tiling(void) {
+    const Tiling tiling = {TILE_WIDTH, TILE_HEIGHT, 1};
+    return tiling;
+}
+
+static inline void canny_describe(const Step *step, StepWork *work) {
+    const Image *target = &step->target;
+    const float slowdown_if_all_are_weak = 100;
+    work->scratch_bytes = ((size_t)target->width * (size_t)target->height + 2) * sizeof(uint32_t);
+    add_tiled_pass(work, CANNY_MARK, target, canny_tiling(), 40 + 50 * step->source.channels);
+    for (int32_t kernel = CANNY_JOIN; kernel <= CANNY_RESOLVE; kernel++) {
+        add_tiled_pass(work, kernel, target, canny_tiling(), 20);
+        work->passes[kernel].worst_unit_work =
+            slowdown_if_all_are_weak * work->passes[kernel].unit_work;
+    }
+}
+
+/* Marking */
+
+PORTABLE uint8_t direction_of(float across, float down) {
+    const float tangent = 13573, one = 32768; /* of 22.5 degrees */
+    const float flat = fabsf(across), steep = fabsf(down);
+    const int32_t diagonal = (across < 0) == (down < 0) ? FALLING_DIAGONAL : RISING_DIAGONAL;
+    const int32_t upright = (steep - 2 * flat) * one > flat * tangent ? (int32_t)DOWN_EDGE : diagonal;
+    return (uint8_t)(steep * one < flat * tangent ? (int32_t)ACROSS_EDGE : upright);
+}
+
+/* Beyond the image the gradient is 0. */
+PORTABLE void find_gradient(const Image *source, Tile tile, int32_t plane, CannyRoom *room) {
+    const Tile area = {plane, tile.x - RUN_ALIGNMENT, tile.y - 2, tile.width + RUN_ALIGNMENT + 2,
+                       tile.height + 4};
+    const int32_t width = source->width, height = source->height;
+    window_fill(room->window, source, area, BORDER_NEAREST, 1);
+    EACH_RUN (x, y, tile.width + 2, tile.height + 2) {
+        float copies[3][RUN + RUN_ALIGNMENT];
+        const int32_t left = RUN_ALIGNMENT - 2, place = window_place(x, y);
+        const float *above = window_view(room->window + place, copies[0]) + left;
+        const float *level = window_view(room->window + place + WINDOW_WIDTH, copies[1]) + left;
+        const float *below = window_view(room->window + window_place(x, y + 2), copies[2]) + left;
+        float *kept = AS_RUN(float, room->steepness + place);
+        uint8_t *directions = AS_RUN(uint8_t, room->directions + place);
+        float steepness[RUN];
+        uint8_t found[RUN];
+        EACH_LANE (lane) {
+            const float across = above[lane + 2] - above[lane] + 2 * (level[lane + 2] - level[lane]) +
+                                 (below[lane + 2] - below[lane]);
+            const float down = below[lane] - above[lane] + 2 * (below[lane + 1] - above[lane + 1]) +
+                               (below[lane + 2] - above[lane + 2]);
+            const bool is_inside = ((uint32_t)(tile.x + x + lane - 1) < (uint32_t)width) &
+                                   ((uint32_t)(tile.y + y - 1) < (uint32_t)height);
+            steepness[lane] = is_inside ? across * across + down * down : 0;
+            found[lane] = direction_of(across, down);
+        }
+        EACH_LANE (lane) {
+            const bool wins = (plane == 0) | (steepness[lane] > kept[lane]);
+            found[lane] = wins ? found[lane] : directions[lane];
+            steepness[lane] = wins ? steepness[lane] : kept[lane];
+        }
+        run_copy(kept, steepness);
+        EACH_LANE (lane)
+            directions[lane] = found[lane];
+    }
+}
+
+/* In the forest, a weak pixel's label leads to its parent's, or to 0 at a root. All strong pixels
+ * are one root. */
+enum { STRONG_LABEL = 1 };
+
+PORTABLE uint32_t label_of(const Image *image, int32_t x, int32_t y) {
+    return (uint32_t)y * (uint32_t)image->width + (uint32_t)x + STRONG_LABEL + 1;
+}
+
+PORTABLE void canny_mark(const Step *step, uint32_t unit, CannyRoom *room) {
+    const Image source = step->source, target = step->target;
+    const Canny canny = step->canny;
+    const Tile tile = tile_at(&target, canny_tiling(), unit);
+    uint32_t *parents = (uint32_t *)step->scratch;
+    for (int32_t plane = 0; plane < source.channels; plane++)
+        find_gradient(&source, tile, plane, room);
+    EACH_RUN (x, y, tile.width, tile.height) {
+        float copies[3][RUN + RUN_ALIGNMENT];
+        const float *above = window_view(room->steepness + window_place(x, y), copies[0]);
+        const float *level = window_view(room->steepness + window_place(x, y + 1), copies[1]);
+        const float *below = window_view(room->steepness + window_place(x, y + 2), copies[2]);
+        const uint8_t *directions = room->directions + window_place(x + 1, y + 1);
+        uint8_t marks[RUN], any_weak = 0;
+        EACH_LANE (lane) {
+            const float own = level[lane + 1];
+            const int32_t direction = directions[lane];
+            const bool is_ridge =
+                ((direction == ACROSS_EDGE) & (own > level[lane]) & (own >= level[lane + 2])) |
+                ((direction == DOWN_EDGE) & (own > above[lane + 1]) & (own >= below[lane + 1])) |
+                ((direction == FALLING_DIAGONAL) & (own > above[lane]) & (own > below[lane + 2])) |
+                ((direction == RISING_DIAGONAL) & (own > above[lane + 2]) & (own > below[lane]));
+            const int32_t mark = own > canny.high ? STRONG_EDGE : WEAK_EDGE;
+            marks[lane] = (uint8_t)(is_ridge & (own > canny.low) ? mark : 0);
+            any_weak |= marks[lane] == WEAK_EDGE;
+        }
+        uint8_t *stored = AS_RUN(uint8_t, image_row(&target, 0, tile.y + y) + tile.x + x);
+        EACH_LANE (lane)
+            stored[lane] = marks[lane];
+        if (any_weak)
+            memset(parents + label_of(&target, tile.x + x, tile.y + y), 0,
+                   (size_t)lesser(RUN, tile.width - x) * sizeof *parents);
+    }
+}
+
+/* Hysteresis */
+
+/* Halves the path as it goes. A label only ever leads to one of its ancestors, whoever writes it.
+ */
+PORTABLE uint32_t find_root(uint32_t *parents, uint32_t label) {
+    while (label != STRONG_LABEL) {
+        const uint32_t parent = atomic_read(&parents[label]);
+        if (parent <= STRONG_LABEL)
+            return parent == 0 ? label : parent;
+        const uint32_t grandparent = atomic_read(&parents[parent]);
+        if (grandparent == 0)
+            return parent;
+        atomic_write(&parents[label], grandparent);
+        label = grandparent;
+    }
+    return label;
+}
+
+/* The root of lower rank stays one. Ranks are shuffled, so that a tree's depth grows with the
+ * logarithm of its size whatever the edge's shape. No two are equal, and the strong label's is 0.
+ */
+PORTABLE uint32_t rank_of(uint32_t label) {
+    uint32_t rank = (label - STRONG_LABEL) * 0x9e3779b1u;
+    rank = (rank ^ rank >> 15) * 0x85ebca6bu;
+    return rank ^ rank >> 13;
+}
+
+PORTABLE void join_sets(uint32_t *parents, uint32_t one, uint32_t other) {
+    while ((one = find_root(parents, one)) != (other = find_root(parents, other))) {
+        const bool stays = rank_of(one) < rank_of(other);
+        if (atomic_claim(&parents[stays ? other : one], stays ? one : other) == 0)
+            return;
+    }
+}
+
+/* Of two weak neighbours, the later one joins them. */
+PORTABLE void join_neighbours(const Image *marks, uint32_t *parents, int32_t x, int32_t y) {
+    const uint32_t own = label_of(marks, x, y);
+    ROLLED
+    for (int32_t row = y - (y > 0); row <= lesser(y + 1, marks->height - 1); row++) {
+        ROLLED
+        for (int32_t column = x - (x > 0); column <= lesser(x + 1, marks->width - 1); column++) {
+            const uint8_t mark = image_row(marks, 0, row)[column];
+            const uint32_t label =
+                mark == STRONG_EDGE ? (uint32_t)STRONG_LABEL : label_of(marks, column, row);
+            if (mark != 0 && label < own)
+                join_sets(parents, own, label);
+        }
+    }
+}
+
+SPECIALISED void canny_follow(const Step *step, uint32_t unit, int32_t pass) {
+    const Image target = step->target;
+    const Tile tile = tile_at(&target, canny_tiling(), unit);
+    uint32_t *parents = (uint32_t *)step->scratch;
+    EACH_RUN (column, row, tile.width, tile.height) {
+        const int32_t y = tile.y + row, first = tile.x + column;
+        uint8_t *marks = AS_RUN(uint8_t, image_row(&target, 0, y) + first);
+        uint32_t weak = 0;
+        EACH_LANE (lane)
+            weak |= (uint32_t)(marks[lane] == WEAK_EDGE) << lane;
+        for (; weak != 0; weak &= weak - 1) {
+            const int32_t lane = (int32_t)lowest_bit(weak), x = first + lane;
+            if (x >= target.width)
+                break;
+            if (pass == CANNY_JOIN)
+                join_neighbours(&target, parents, x, y);
+            else if (find_root(parents, label_of(&target, x, y)) == STRONG_LABEL)
+                marks[lane] = STRONG_EDGE;
+            else
+                marks[lane] = 0;
+        }
+    }
+}

@@ -1,0 +1,80 @@
+#include "ops/float_filter.h"
+
+void float_filter_clear(FloatFilter *filter) {
+    prepared_step_clear(&filter->first);
+    prepared_step_clear(&filter->last);
+}
+
+static int32_t to_whole_groups(int32_t taps) {
+    return divide_up(taps, TAP_GROUP) * TAP_GROUP;
+}
+
+static PreparedStep prepare(const double *weights, FloatConvolve shape) {
+    FloatConvolve padded = shape;
+    padded.anchor_x = to_whole_groups(shape.anchor_x);
+    const int32_t indent = padded.anchor_x - shape.anchor_x;
+    padded.width = shape.width == 1 ? 1 : to_whole_groups(indent + shape.width);
+    const size_t count = (size_t)padded.width * (size_t)padded.height;
+    float *table = g_new0(float, count);
+    for (int32_t y = 0; y < shape.height; y++) {
+        for (int32_t x = 0; x < shape.width; x++)
+            table[y * padded.width + indent + x] = (float)*weights++;
+    }
+    return (PreparedStep){{.primitive = PRIMITIVE_FLOAT_CONVOLVE, .float_convolve = padded},
+                          g_bytes_new_take(table, count * sizeof *table)};
+}
+
+FloatFilter float_filter_new(const double *weights, FloatConvolve shape) {
+    return (FloatFilter){.last = prepare(weights, shape)};
+}
+
+FloatFilter float_filter_separable(RealTaps across, RealTaps down, Surround surround) {
+    return (FloatFilter){prepare(across.weights, (FloatConvolve){across.count, 1, across.anchor, 0,
+                                                                 .surround = surround}),
+                         prepare(down.weights, (FloatConvolve){1, down.count, 0, down.anchor,
+                                                               .surround = surround})};
+}
+
+FloatFilter float_filter_gaussian(double sigma, int32_t radius, Surround surround) {
+    double weights[SEPARABLE_MAX_TAPS];
+    const RealTaps taps = gaussian_taps(sigma, radius, weights);
+    return float_filter_separable(taps, taps, surround);
+}
+
+FloatFilter float_filter_mean(int32_t radius, Surround surround) {
+    return float_filter_gaussian(INFINITY, radius, surround);
+}
+
+FloatFilter float_filter_laplacian(Surround surround) {
+    static const double WEIGHTS[] = {0, 1, 0, 1, -4, 1, 0, 1, 0};
+    return float_filter_new(WEIGHTS, (FloatConvolve){3, 3, 1, 1, .surround = surround});
+}
+
+static View run_step(Canvas *canvas, PreparedStep prepared, View source, Meeting meeting,
+                     View operand) {
+    const Image *image = &source.image;
+    prepared.step.float_convolve.meeting = meeting;
+    return canvas_run_on(canvas, &prepared, source, operand,
+                         image_planar(image->width, image->height, image->channels, SAMPLE_F32));
+}
+
+View float_filter_meet(Canvas *canvas, const FloatFilter *filter, View source, Meeting meeting,
+                       View operand) {
+    if (filter->first.table)
+        source = run_step(canvas, filter->first, source, MEET_NOT, NO_VIEW);
+    return run_step(canvas, filter->last, source, meeting, operand);
+}
+
+View float_filter_run(Canvas *canvas, const FloatFilter *filter, View source) {
+    return float_filter_meet(canvas, filter, source, MEET_NOT, NO_VIEW);
+}
+
+/* The variance within the rows, plus that between their means. The mean of the squares less the
+ * squared mean would lose most of a float's digits. */
+Moments float_filter_moments(Canvas *canvas, const FloatFilter *filter, View source) {
+    const View row_means = run_step(canvas, filter->first, source, MEET_NOT, NO_VIEW);
+    const View within = run_step(canvas, filter->first, source, MEET_SPREAD, row_means);
+    const View mean = run_step(canvas, filter->last, row_means, MEET_NOT, NO_VIEW);
+    const View between = run_step(canvas, filter->last, row_means, MEET_SPREAD, mean);
+    return (Moments){mean, run_step(canvas, filter->last, within, MEET_ADD, between)};
+}

@@ -1,0 +1,35 @@
+"""Pages of text, as a scanner or a camera gives them."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+
+def page(width=1240, height=1754, size=22, seed=0, columns=1):
+    rng = np.random.default_rng(seed)
+    image = Image.new("L", (width, height), 255)
+    draw, font = ImageDraw.Draw(image), ImageFont.truetype("DejaVuSerif.ttf", size)
+    margin = width // 10
+    span = (width - 2 * margin) // columns
+    for column in range(columns):
+        for y in range(margin + column * size // 2, height - margin, size * 3 // 2):
+            letters = "".join(rng.choice(list("etaoinshrdlcumwfgypb    "), 200))
+            length = int(span * rng.uniform(0.6, 0.9) / (size * 0.55))
+            draw.text((margin + column * span, y), letters[:length], 20, font)
+    return image
+
+
+def scanned(image, degrees):
+    """Turned clockwise, under uneven light and noise."""
+    turned = np.asarray(image.rotate(-degrees, Image.Resampling.BICUBIC, fillcolor=255))
+    light = np.linspace(0.45, 0.95, image.width) * np.linspace(1, 0.9, image.height)[:, None]
+    grain = np.random.default_rng(1).normal(0, 3, turned.shape)
+    return (turned * light + grain).clip(0, 255).astype(np.uint8)[..., None]
+
+
+def skew_of(pixels, near=0):
+    """Clockwise, to 0.02 degrees: the angle along which dark pixels pile up most."""
+    ys, xs = np.nonzero(pixels[..., 0] < 60)
+    angles = near + np.arange(-50, 51) * 0.02
+    piles = [np.square(np.bincount((ys - xs * np.tan(np.radians(angle)) + 4000).astype(int))).sum()
+             for angle in angles]
+    return angles[np.argmax(piles)]
