@@ -12,9 +12,12 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
     Bitmap bitmap;
     if (!read_bitmap(input, &bitmap, error))
         return false;
-    const size_t start =
-        MAX(bitmap_number(input, BMP_PIXELS_OFFSET, 4), BMP_FILE_HEADER_BYTES + bitmap.palette_end);
-    return bitmap_describe(&bitmap, encoded_after(input, MIN(start, input.size)), header, error);
+    const size_t start = bitmap_number(input, BMP_PIXELS_OFFSET, 4);
+    /* The library would take the gap for one of 4 GiB. */
+    if (bitmap.bits <= 8 && start < BMP_FILE_HEADER_BYTES + bitmap.palette_end)
+        return refuse_damaged(FORMAT_BMP, "its pixels start inside its palette", error);
+    const size_t first = MAX(start, BMP_FILE_HEADER_BYTES + bitmap.palette_end);
+    return bitmap_describe(&bitmap, encoded_after(input, MIN(first, input.size)), header, error);
 }
 
 static void read_metadata(Encoded input, const ImageHeader *header G_GNUC_UNUSED,

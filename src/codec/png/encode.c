@@ -136,7 +136,7 @@ GBytes *png_format_encode(const Image *source, const EncodeOptions *options, GEr
         !shared_palette_map(options->shared_palette, options->palette, shared_indices))
         return encode(source, options, error);
     Image mapped = *source;
-    g_autofree uint8_t *indices = mapped.data = g_try_malloc(image_bytes(source));
+    g_autofree uint8_t *indices = mapped.data = g_try_malloc0(image_bytes(source));
     if (!indices) {
         refuse_for_memory(FORMAT_PNG, error);
         return NULL;
