@@ -21,8 +21,12 @@ bool output_keeps_tags(const Value *values) {
     return values[OUTPUT_METADATA].keyword == CHOICE_KEEP;
 }
 
-bool output_is_tensor(const Value *values) {
-    return output_named_format(values) == FORMAT_NPY;
+static Format named_format_or(const Value *values, Format input) {
+    return values[OUTPUT_FORMAT].given ? output_named_format(values) : input;
+}
+
+bool output_is_tensor(const Value *values, Format input) {
+    return named_format_or(values, input) == FORMAT_NPY;
 }
 
 SampleType output_dtype(const Value *values, SampleType otherwise) {
@@ -34,7 +38,7 @@ bool output_has_floats(const Value *values) {
 }
 
 bool output_holds_floats(const Value *values, Format input) {
-    const Format format = values[OUTPUT_FORMAT].given ? output_named_format(values) : input;
+    const Format format = named_format_or(values, input);
     return output_has_floats(values) ||
            (format != FORMAT_NONE && FORMATS[format].holds_floats && !values[OUTPUT_DEPTH].given &&
             !values[OUTPUT_DTYPE].given);

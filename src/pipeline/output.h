@@ -9,7 +9,8 @@
 Format output_named_format(const Value *values);
 bool output_negotiates(const Value *values);
 bool output_keeps_tags(const Value *values);
-bool output_is_tensor(const Value *values);
+/* `input` is FORMAT_NONE while it is unknown. */
+bool output_is_tensor(const Value *values, Format input);
 SampleType output_dtype(const Value *values, SampleType otherwise);
 /* Whatever the input is. */
 bool output_has_floats(const Value *values);

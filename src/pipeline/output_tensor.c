@@ -9,13 +9,19 @@ static const char *key_name(int32_t key) {
     return OUTPUT_KEYS.items[key].name;
 }
 
+static bool check_no_depth(const Value *values, GError **error) {
+    return !values[OUTPUT_DEPTH].given ||
+           fail(error, ERROR_BAD_PIPELINE, "depth is only for pictures; a tensor has dtype");
+}
+
 bool output_check_tensor(const Value *values, GError **error) {
-    if (values[OUTPUT_DEPTH].given && output_is_tensor(values))
-        return fail(error, ERROR_BAD_PIPELINE, "depth is only for pictures; a tensor has dtype");
+    const bool is_tensor = output_is_tensor(values, FORMAT_NONE);
+    if (is_tensor && !check_no_depth(values, error))
+        return false;
     for (int32_t key = OUTPUT_DTYPE; key <= OUTPUT_STD; key++) {
         if (!values[key].given)
             continue;
-        if (!output_is_tensor(values))
+        if (!is_tensor)
             return fail(error, ERROR_BAD_PIPELINE,
                         "%s is only for tensors; add format=npy, or leave it out", key_name(key));
         if (key >= OUTPUT_MEAN && !output_has_floats(values))
@@ -49,7 +55,8 @@ bool output_lower_tensor(Canvas *canvas, const Value *values, View *tensor, GErr
 
     TensorForm form = {.dtype = output_dtype(values, output_usual_type(canvas)),
                        .interleaved = values[OUTPUT_LAYOUT].keyword == LAYOUT_HWC};
-    if (!spread(values, OUTPUT_MEAN, 0, canvas->channels, form.mean, error) ||
+    if (!check_no_depth(values, error) ||
+        !spread(values, OUTPUT_MEAN, 0, canvas->channels, form.mean, error) ||
         !spread(values, OUTPUT_STD, 1, canvas->channels, form.deviation, error))
         return false;
     *tensor = canvas_host_tensor(canvas, &form);

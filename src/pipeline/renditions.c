@@ -82,7 +82,7 @@ void rendition_output(const Pipeline *shared, const Pipeline *own, Value *output
         /* The format comes first, and only a tensor has use for a tensor's keys. */
         const bool is_for_tensors = key >= OUTPUT_DTYPE && key <= OUTPUT_STD;
         const bool inherits =
-            !own->output[key].given && (!is_for_tensors || output_is_tensor(output));
+            !own->output[key].given && (!is_for_tensors || output_is_tensor(output, FORMAT_NONE));
         output[key] = inherits ? shared->output[key] : own->output[key];
     }
 }

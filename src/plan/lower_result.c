@@ -24,11 +24,11 @@ void set_background(Canvas *canvas, const Value *output) {
 
 /* A tensor of floats has its channels mixed before a last convolve, so that a detector's response
  * to a transparent image is not laid over the background. */
-static bool lower_operations(const Branch *branch, Canvas *canvas, GError **error) {
+static bool lower_operations(const Branch *branch, bool is_tensor, Canvas *canvas, GError **error) {
     const int32_t count = branch->call_count;
     const bool mixes_first = count > 0 &&
                              branch->calls[count - 1].operation == &OPERATION_CONVOLVE &&
-                             output_is_tensor(branch->output) && output_has_floats(branch->output);
+                             is_tensor && output_has_floats(branch->output);
     if (!lower_calls(branch->calls, count - mixes_first, canvas, error))
         return false;
     if (!mixes_first || canvas->asks)
@@ -142,11 +142,12 @@ static Dropped find_dropped(const Input *input, const Value *output, const Canva
 }
 
 bool lower_branch(const Lowering *lowering, const Branch *branch, Canvas *canvas, GError **error) {
-    if (!lower_operations(branch, canvas, error))
+    const ImageHeader *header = &lowering->input->header;
+    const bool is_tensor = output_is_tensor(branch->output, header->format);
+    if (!lower_operations(branch, is_tensor, canvas, error))
         return false;
     if (canvas->asks)
         return true;
-    const ImageHeader *header = &lowering->input->header;
     const Format frames_format =
         header_is_of_all_frames(header)
             ? encoding_format_for_frames(branch->output, &lowering->pipeline->acceptance,
@@ -167,9 +168,8 @@ bool lower_branch(const Lowering *lowering, const Branch *branch, Canvas *canvas
     if ((frames_format != FORMAT_NONE && canvas->is_one_of_many &&
          !check_total_pixels("the result's frames would have", pixels * (uint64_t)header->frames,
                              lowering->options, error)) ||
-        !(output_is_tensor(branch->output)
-              ? lower_tensor(branch, canvas, result, error)
-              : lower_picture(lowering, branch, frames_format, canvas, error)))
+        !(is_tensor ? lower_tensor(branch, canvas, result, error)
+                    : lower_picture(lowering, branch, frames_format, canvas, error)))
         return false;
     result->dropped = find_dropped(lowering->input, branch->output, canvas, result);
     return true;

@@ -6,9 +6,10 @@ import { rgbaToThumbHash, thumbHashToRGBA } from "thumbhash";
 const answers = JSON.parse(readFileSync(0, "utf8")).map((each) => {
   const { width, height, rgba, flat, blurhash, thumbhash } = each;
   const terms = width >= height ? [4, 3] : [3, 4];
+  const own = encode(Uint8ClampedArray.from(flat), width, height, ...terms);
   const thumb = thumbHashToRGBA(Buffer.from(thumbhash, "base64"));
   return {
-    blurhash: encode(Uint8ClampedArray.from(flat), width, height, ...terms),
+    expected: [...decode(own, width, height)],
     thumbhash: Buffer.from(rgbaToThumbHash(width, height, rgba)).toString("base64"),
     blurred: [...decode(blurhash, width, height)],
     thumb: { width: thumb.w, height: thumb.h, rgba: [...thumb.rgba] },

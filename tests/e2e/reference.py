@@ -39,7 +39,8 @@ def sharpen(image, border, sigma=1, amount=1, threshold=0):
 def convolve(image, border, kernel, divisor=1, bias=0, flip=False):
     kernel = np.atleast_2d(kernel)
     if flip:
-        kernel = kernel[::-1, ::-1]
+        # As in ndimage.convolve, the same weight lies on the pixel, which matters at even sizes.
+        kernel = np.pad(kernel, [(0, 1 - side % 2) for side in kernel.shape])[::-1, ::-1]
     return correlate(image, kernel, border) / (kernel.sum() if divisor == "sum" else divisor) + bias
 
 

@@ -14,6 +14,7 @@ import tiff_file
 from arrays import assert_close, field, load, on_colour, save, seeded_shapes, through
 from images import assert_same, assert_within, noise
 from reference import BORDERS
+from test_renditions import files_of
 
 pytestmark = pytest.mark.arithmetic
 
@@ -164,11 +165,9 @@ def test_geometry_before_the_first_filter_keeps_its_integers(daemon):
 
 
 def test_each_rendition_rounds_as_it_would_alone(daemon):
-    from test_renditions import parts_of
-
     file, shared = png_file.write(noise(30, 20)), ["blur:1", "edges"]
     outputs = {"picture": {}, "tensor": {"format": "npy", "dtype": "float32"}}
-    parts = parts_of(daemon.process(file, {"ops": shared, "renditions": outputs}))
+    parts = files_of(daemon.process(file, {"ops": shared, "renditions": outputs}))
     assert parts["tensor"] == daemon.process(file, {"ops": shared} | outputs["tensor"]).content()
     assert_same(png_file.read(parts["picture"]), daemon.process(file, {"ops": shared}).pixels())
 
@@ -197,8 +196,7 @@ def test_the_median_is_exact(daemon, border):
     ("median:1", 1, lambda valid: valid[(len(valid) - 1) // 2]),
     ("median:2", 2, lambda valid: valid[(len(valid) - 1) // 2]),
     ("median:3", 3, lambda valid: valid[(len(valid) - 1) // 2]),
-    ("erode:1", 1, min), ("dilate:2", 2,
-                          max)], ids=lambda value: value if type(value) is str else "")
+    ("erode:1", 1, min), ("dilate:2", 2, max)], ids=range(5))
 def test_ranks_pass_over_nan(daemon, call, radius, choose):
     samples = field(40, 30)
     samples[np.random.default_rng(0).random(samples.shape) < 0.3] = np.nan
@@ -234,8 +232,8 @@ def test_resizing_is_pillow_s(daemon, name):
     method = Image.Resampling[name.upper().rstrip("3")]
     for width, height, channels, rng in seeded_shapes(8, 3):
         samples, size = field(width + 3, height, channels), tuple(map(int, rng.integers(1, 200, 2)))
-        expected = on_colour(lambda plane: np.asarray(
-            Image.fromarray(plane.astype(np.float32)).resize(size, method)), samples)
+        expected = np.dstack([Image.fromarray(samples[..., index]).resize(size, method)
+                              for index in range(channels)])
         assert_close(through(daemon, samples, f"resize:{size[0]}:{size[1]}:fill:{name}"), expected,
                      span_of(samples))
 

@@ -159,7 +159,7 @@ def test_a_source_takes_a_second_image_from_a_form(server):
 
 
 def test_a_url_s_secrets_stay_out_of_the_access_log(tmp_path):
-    with open(tmp_path / "log", "w") as log, Daemon("--access-log", "-", output=log) as daemon:
+    with open(tmp_path / "log", "w") as log, Daemon("--access-log", "text", output=log) as daemon:
         daemon.process(png_file.write(ONE), f"{COMPARE}&with.other=s3%3A%2F%2Fb%2Fk%3Fsig%3Dhidden")
     text = (tmp_path / "log").read_text()
     assert "with.other" in text and "hidden" not in text

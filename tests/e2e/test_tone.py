@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
+from skimage import exposure
 
 import png_file
 from images import LAYOUTS, assert_same, assert_within, noise, opaque, scene
@@ -120,6 +121,7 @@ def test_clahe_is_within_a_level_of_opencv(daemon, size, tiles, clip):
 @pytest.mark.parametrize("channels", [3, 4])
 def test_clahe_changes_luma_and_keeps_chroma(daemon, channels, depth):
     pixels = dull(203, 131, channels, depth)
+    pixels[0, 0, :3], pixels[0, 1] = 0, 2 ** depth - 1
     colour, alpha = split_alpha(pixels)
     ycbcr = colour @ TO_YCBCR.T
     ycbcr[..., :1] = daemon.filter(luma(pixels), dict(op="clahe"))
@@ -131,7 +133,8 @@ def test_clahe_changes_luma_and_keeps_chroma(daemon, channels, depth):
 
 def test_clahe_at_16_bits_looks_the_same_and_keeps_its_depth(daemon):
     pixels = dull(203, 131)
-    bin_tops = pixels.astype(np.uint16) * 256 + 255
+    pixels[0, :2, 0] = 0, 255
+    bin_tops = pixels.astype(np.uint16) * 256 + 255 * (pixels > 0).astype(np.uint16)
     assert_within(daemon.filter(bin_tops, dict(op="clahe")) / 257,
                   daemon.filter(pixels, dict(op="clahe")), 1.01)
     ramp = np.arange(65536, dtype=np.uint16).reshape(256, 256, 1)

@@ -43,16 +43,19 @@ static bool set_size(Bitmap *bitmap, int64_t width, int64_t signed_height, GErro
     return true;
 }
 
-static void read_palette(Bitmap *bitmap, Encoded bytes, uint32_t header_bytes) {
+static bool read_palette(Bitmap *bitmap, Encoded bytes, uint32_t header_bytes, GError **error) {
     const size_t entry_bytes = header_bytes == CORE_HEADER ? 3 : 4;
     const uint32_t most = bitmap->bits <= 8 ? 1U << bitmap->bits : 0;
     const uint32_t used = header_bytes == CORE_HEADER ? 0 : bitmap_number(bytes, 32, 4);
-    bitmap->palette_end = header_bytes + entry_bytes * (used > 0 && used < most ? used : most);
+    if (most > 0 && used > most)
+        return refuse_damaged(bitmap->format, "its palette is longer than its depth allows", error);
+    bitmap->palette_end = header_bytes + entry_bytes * (most > 0 && used > 0 ? used : most);
     bitmap->is_grey = most > 0;
     for (size_t entry = header_bytes; entry < bitmap->palette_end; entry += entry_bytes) {
         const uint32_t colour = bitmap_number(bytes, entry, 3);
         bitmap->is_grey &= colour == (colour & 0xff) * 0x010101;
     }
+    return true;
 }
 
 static Encoded find_profile(Encoded bytes) {
@@ -81,7 +84,8 @@ bool bitmap_read(Format format, Encoded bytes, Bitmap *bitmap, GError **error) {
                     FORMATS[format].title, header_bytes, bitmap->bits, bitmap->compression);
     bitmap->has_alpha_mask = bitmap->compression == BI_BITFIELDS && bitmap->bits == 32 &&
                              header_bytes >= 56 && bitmap_number(bytes, 52, 4) != 0;
-    read_palette(bitmap, bytes, header_bytes);
+    if (!read_palette(bitmap, bytes, header_bytes, error))
+        return false;
     /* An icon leaves these fields unused. */
     if (!is_core && format == FORMAT_BMP)
         bitmap->resolution = resolution_from((int32_t)bitmap_number(bytes, 24, 4),

@@ -67,11 +67,13 @@ static int32_t read_sizes(const char *text, Axis axes[MAX_DIMENSIONS + 1]) {
 static bool find_strides(Axis *axes, int32_t count, bool is_fortran, uint64_t bytes, size_t room,
                          GError **error) {
     for (int32_t index = 0; index < count; index++) {
-        Axis *axis = &axes[is_fortran ? index : count - 1 - index];
-        axis->stride = bytes;
-        if (axis->size == 0)
+        if (axes[index].size == 0)
             return fail(error, ERROR_UNSUPPORTED_FORMAT,
                         "the array is empty; send one with pixels");
+    }
+    for (int32_t index = 0; index < count; index++) {
+        Axis *axis = &axes[is_fortran ? index : count - 1 - index];
+        axis->stride = bytes;
         if (!g_uint64_checked_mul(&bytes, bytes, axis->size) || bytes > room)
             return refuse_damaged(FORMAT_NPY, "cut off before the end of its array", error);
     }
