@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from operations_page import after_path, before_path, page
+from operations_page import after_path, before_path, example_query, page
 from scenes import SCENES
 
 GENERATOR = Path(__file__).resolve().parent
@@ -24,7 +24,7 @@ def write_manual(server: str) -> None:
     listing = json.loads(fetch(f"{server}/v1/ops"))
     for operation in listing["ops"]:
         before = (DOCS / before_path(operation["name"])).read_bytes()
-        after = fetch(f"{server}/v1/process?op={operation['example']}&effort=9", before)
+        after = fetch(f"{server}/v1/process?{example_query(operation)}&effort=9", before)
         (DOCS / after_path(operation["name"])).write_bytes(after)
     (DOCS / "operations.md").write_text(page(listing))
 

@@ -21,12 +21,28 @@ left.\
 STARTING_PICTURES = {
     "median": "speckled",
     "bilateral": "grainy",
+    "denoise": "grainy",
+    "guided": "grainy",
+    "deconvolve": "blurred",
+    "tophat": "specks",
+    "blackhat": "scan",
+    "binarize": "scan",
+    "deskew": "scan",
+    "perspective": "slanted",
+    "combine": "vignetted",
+    "levels": "faded",
     "equalize": "faded",
     "autocontrast": "faded",
     "clahe": "faded",
     "trim": "framed",
     "flatten": "cutout",
 }
+
+
+def example_query(operation: Description) -> str:
+    """The second image lies in the source-root of this folder's settings."""
+    second = "&with.flat=local:///flat.png" if operation["name"] == "combine" else ""
+    return f"op={operation['example']}{second}"
 
 
 def before_path(name: str) -> str:

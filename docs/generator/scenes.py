@@ -1,7 +1,9 @@
 """Draws the pictures that the manual's examples start from."""
 
+import textwrap
+
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 WIDTH, HEIGHT = 240, 160
 OVERSAMPLING = 4
@@ -95,10 +97,55 @@ def framed() -> Image.Image:
     return frame
 
 
+def blurred() -> Image.Image:
+    return scene().filter(ImageFilter.GaussianBlur(1.5))
+
+
+def flat() -> Image.Image:
+    """What a lens makes of an even field."""
+    y, x = np.ogrid[:HEIGHT, :WIDTH]
+    light = 255 * np.exp(-((x - 140) ** 2 + (y - 70) ** 2) / 140 ** 2)
+    return Image.fromarray(light.astype(np.uint8))
+
+
+def vignetted() -> Image.Image:
+    return ImageChops.multiply(scene(), flat().convert("RGB"))
+
+
+def specks() -> Image.Image:
+    sketch = Sketch(flat().point(lambda level: level * 0.55))
+    for x, y, radius in np.random.default_rng(4).uniform((0, 0, 1), (WIDTH, HEIGHT, 4), (60, 3)):
+        sketch.disc("#ffffff", x, y, radius)
+    return sketch.finish().convert("L")
+
+
+def scan() -> Image.Image:
+    sheet = Image.new("L", (WIDTH, HEIGHT), 255)
+    text = textwrap.fill("A scanner seldom takes a page straight, and its lamp does not light the "
+                         "paper evenly. One threshold for the whole page then loses the darker "
+                         "side. A local one compares each pixel with those around it, and keeps "
+                         "all of the text.", 33)
+    ImageDraw.Draw(sheet).multiline_text((20, 20), text, 30, ImageFont.load_default())
+    turned = sheet.rotate(4, Image.Resampling.BICUBIC, fillcolor=255)
+    return ImageChops.multiply(turned, flat().point(lambda level: 80 + level * 0.68))
+
+
+def slanted() -> Image.Image:
+    """The scene between the corners of the example for perspective."""
+    corners = np.array([[48, 14], [206, 30], [226, 150], [16, 128]])
+    frame = np.array([[0, 0], [WIDTH, 0], [WIDTH, HEIGHT], [0, HEIGHT]])
+    rows = [row for (x, y), (u, v) in zip(corners, frame)
+            for row in ([x, y, 1, 0, 0, 0, -u * x, -u * y], [0, 0, 0, x, y, 1, -v * x, -v * y])]
+    return scene().transform((WIDTH, HEIGHT), Image.Transform.PERSPECTIVE,
+                             np.linalg.solve(rows, frame.ravel()).tolist(),
+                             Image.Resampling.BICUBIC, fillcolor="#d8d8d8")
+
+
 def logo() -> Image.Image:
     mark = Image.new("RGBA", (44, 15), "#00000090")
     ImageDraw.Draw(mark).text((4, 2), "prismd", "white", ImageFont.load_default())
     return mark.resize((88, 30), Image.Resampling.NEAREST)
 
 
-SCENES = [scene, cutout, speckled, grainy, faded, framed, logo]
+SCENES = [scene, cutout, speckled, grainy, faded, framed, blurred, flat, vignetted, specks, scan,
+          slanted, logo]

@@ -45,7 +45,8 @@ SPECIALISED void add_block(const float *corner, WeightBlock block, int32_t group
         for (int32_t first = 0; first < block.width; first += group) {
             float copy[RUN + RUN_ALIGNMENT];
             const float *start = corner + window_place(first, row);
-            const float *samples = group == 1 ? AS_RUN(const float, start) : window_view(start, copy);
+            const float *samples =
+                group == 1 ? AS_RUN(const float, start) : window_view(start, copy);
             const float *weights =
                 group == 1 ? block.weights : AS_RUN(const float, block.weights + first);
             assume_global(weights);
@@ -67,7 +68,8 @@ SPECIALISED void add_block(const float *corner, WeightBlock block, int32_t group
     }
 }
 
-PORTABLE void meet_operand(Meeting meeting, const float *__restrict others, float *__restrict sums) {
+PORTABLE void meet_operand(Meeting meeting, const float *__restrict others,
+                           float *__restrict sums) {
     if (meeting == MEET_ADD) {
         EACH_LANE (lane)
             sums[lane] += others[lane];
@@ -85,7 +87,7 @@ SPECIALISED void convolve_unit(const Step *step, uint32_t unit, int32_t group, C
     const Image source = step->source, operand = step->operand, target = step->target;
     const FloatConvolve convolve = step->float_convolve;
     const Tile tile = tile_at(&target, convolve_tiling(step), unit);
-    const Border border = surround_border(convolve.surround, tile.plane, target.channels);
+    const Border border = plane_border(convolve.borders, tile.plane, target.channels);
     for (int32_t top = 0; top < convolve.height; top += BLOCK_ROWS) {
         for (int32_t left = 0; left < convolve.width; left += BLOCK_COLUMNS) {
             const WeightBlock block = {(const float *)step->table + (top * convolve.width + left),

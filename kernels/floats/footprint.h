@@ -64,7 +64,7 @@ PORTABLE void take_strip(const Step *step, Tile tile, int32_t left, float scale,
                          FootprintRoom *room) {
     const Image source = step->source;
     const Footprint footprint = step->footprint;
-    const Border border = surround_border(footprint.surround, tile.plane, source.channels);
+    const Border border = plane_border(footprint.borders, tile.plane, source.channels);
     int32_t low = -lesser(-left, footprint.radius);
     int32_t high = lesser(left + FOOTPRINT_STRIP, footprint.radius);
     const Tile area = {tile.plane, tile.x + left, tile.y, tile.width + high - left, tile.height};

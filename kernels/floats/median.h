@@ -39,7 +39,8 @@ PORTABLE void put_in_order(int32_t *low, int32_t *high) {
 }
 
 /* NaNs go to either end by turns, which leaves the middle of the rest in the middle. */
-SPECIALISED int32_t take_key(const int32_t *corner, int32_t side, int32_t index, int32_t *stand_in) {
+SPECIALISED int32_t take_key(const int32_t *corner, int32_t side, int32_t index,
+                             int32_t *stand_in) {
     const int32_t key = corner[window_place(index % side, index / side)];
     *stand_in = key == INT32_MAX ? ~*stand_in : *stand_in;
     return key == INT32_MAX ? *stand_in : key;
@@ -105,7 +106,7 @@ PORTABLE void median_by_bits(const int32_t *corner, int32_t side, int32_t *__res
 SPECIALISED void median_unit(const Step *step, uint32_t unit, int32_t method, MedianRoom *room) {
     const Image source = step->source, target = step->target;
     const Tile tile = tile_at(&target, median_tiling(step), unit);
-    const Border border = surround_border(step->float_median.surround, tile.plane, source.channels);
+    const Border border = plane_border(step->float_median.borders, tile.plane, source.channels);
     const int32_t radius = method == MEDIAN_BY_BITS ? step->float_median.radius : method + 1;
     const int32_t margin = align_to_run(radius), side = 2 * radius + 1;
     EACH_RUN (x, y, tile.width + margin + radius, tile.height + 2 * radius) {

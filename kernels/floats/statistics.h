@@ -67,10 +67,10 @@ SPECIALISED void tally_columns(const Image *image, Tile tile, SampleType type,
     double sums[OWNERS] = {0}, squares[OWNERS] = {0};
     float minima[OWNERS], maxima[OWNERS];
     uint32_t counts[OWNERS] = {0}, minima_at[OWNERS], maxima_at[OWNERS];
-    EACH_CELL (x, unused, TILE_THREADS, 1) {
-        minima[OWN(x)] = INFINITY;
-        maxima[OWN(x)] = -INFINITY;
-        minima_at[OWN(x)] = maxima_at[OWN(x)] = UINT32_MAX;
+    for (int32_t owner = 0; owner < OWNERS; owner++) {
+        minima[owner] = INFINITY;
+        maxima[owner] = -INFINITY;
+        minima_at[owner] = maxima_at[owner] = UINT32_MAX;
     }
     for (int32_t y = tile.y; y < tile.y + tile.height; y++) {
         const uint8_t *row = image_row(image, tile.plane, y);

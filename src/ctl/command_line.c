@@ -93,7 +93,7 @@ static Flag flag_at(int index) {
     return (Flag){name, plain->value, .type = plain->type};
 }
 
-void query_append(GString *query, const char *key, const char *value) {
+void query_add(GString *query, const char *key, const char *value) {
     g_string_append_printf(query, "&%s=", key);
     g_string_append_uri_escaped(query, value, ":,/", false);
 }
@@ -116,7 +116,7 @@ static bool take_second(CommandLine *flags, const char *value, GError **error) {
                     "--with takes a name and a file or a URL, as in --with flat=flat.tif");
     g_autofree char *key = g_strdup_printf("with.%.*s", (int)(sign - value), value);
     if (strstr(sign, "://"))
-        query_append(flags->keys, key, sign + 1);
+        query_add(flags->keys, key, sign + 1);
     else
         g_ptr_array_add(flags->second_files, (char *)value);
     return true;
@@ -149,7 +149,7 @@ static bool take_flag(CommandLine *flags, const Flag *flag, const char *value, G
         return take_second(flags, value, error);
     default:
         flags->has_format |= strcmp(flag->name, "format") == 0;
-        query_append(flags->keys, flag->name, value ? value : "true");
+        query_add(flags->keys, flag->name, value ? value : "true");
         return true;
     }
 }

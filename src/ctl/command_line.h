@@ -27,4 +27,4 @@ void command_line_print_help(void);
 /* Whether a request writes this key in its pipeline. */
 bool command_line_is_pipeline_key(const char *key);
 
-void query_append(GString *query, const char *key, const char *value);
+void query_add(GString *query, const char *key, const char *value);

@@ -99,7 +99,7 @@ bool command_info(const Client *client, const CommandLine *flags, char **operand
         return fail(error, ERROR_BAD_SETTING, "--dry-run, --list and --copy do not apply to info");
     g_autoptr(GString) query = g_string_new(flags->stats ? "&stats=true" : NULL);
     if (flags->measure)
-        query_append(query, "measure", flags->measure);
+        query_add(query, "measure", flags->measure);
     g_autofree char *target =
         g_strconcat("/v1/info", query->len ? "?" : NULL, query->str + 1, NULL);
     if (flags->measure && !check_measures(client, target, error))

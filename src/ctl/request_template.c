@@ -87,11 +87,11 @@ static bool wrap_in_form(RequestTemplate *template, const char *pipeline, const 
  * also when a second pass gives the first one's manifest a number. */
 static char *write_shard_keys(const CommandLine *flags) {
     GString *keys = g_string_new(NULL);
-    query_append(keys, "on-error", flags->on_error ? flags->on_error : "drop-sample");
-    query_append(keys, "manifest", flags->manifest ? flags->manifest : "__meta__/manifest.json");
+    query_add(keys, "on-error", flags->on_error ? flags->on_error : "drop-sample");
+    query_add(keys, "manifest", flags->manifest ? flags->manifest : "__meta__/manifest.json");
     for (guint index = 0; index < flags->includes->len; index++) {
         if (!glob_names_shards(flags->includes->pdata[index]))
-            query_append(keys, "include", flags->includes->pdata[index]);
+            query_add(keys, "include", flags->includes->pdata[index]);
     }
     return g_string_free(keys, false);
 }
@@ -112,12 +112,12 @@ bool template_init(RequestTemplate *template, const Client *client, const Comman
     const char *pipeline = template->json;
     g_autoptr(GString) query = g_string_new(flags->keys->str);
     if (format)
-        query_append(query, "format", format);
+        query_add(query, "format", format);
     template->query = g_strdup(query->str + (query->len > 0));
     template->shard_keys = write_shard_keys(flags);
     size_t without_pipeline = query->len;
     if (pipeline)
-        query_append(query, "pipeline", pipeline);
+        query_add(query, "pipeline", pipeline);
     const bool is_too_long = pipeline && query->len > MOST_QUERY_BYTES;
     if (is_too_long)
         g_string_truncate(query, without_pipeline);
@@ -140,8 +140,12 @@ bool template_resolve(RequestTemplate *template, const CommandLine *flags, GErro
     template->resolved = resolved_ask(template->client, template->query, template->json, error);
     if (!template->resolved)
         return false;
-    g_autofree char *digest =
-        g_strjoin("&with=", resolved_digest(template->resolved), template->seconds_id, NULL);
+    g_autoptr(GString) id = g_string_new(resolved_digest(template->resolved));
+    if (template->seconds_id)
+        query_add(id, "with", template->seconds_id);
+    if (!resolved_identify_seconds(template->client, template->resolved, id, error))
+        return false;
+    const char *digest = id->str;
     template->image_id = g_strjoin("&source=", digest, flags->source, NULL);
     template->shard_id = g_strconcat(digest, template->shard_keys, NULL);
     return true;

@@ -1,5 +1,6 @@
 #include "ctl/resolved.h"
 
+#include "base/censor.h"
 #include "format/format.h"
 
 json_t *resolved_ask(const Client *client, const char *query, const char *json, GError **error) {
@@ -27,6 +28,28 @@ json_t *resolved_ask_for_job(const Client *client, const json_t *pipeline, GErro
 
 const char *resolved_digest(const json_t *resolved) {
     return json_string_at(resolved, "digest");
+}
+
+bool resolved_identify_seconds(const Client *client, json_t *resolved, GString *id,
+                               GError **error) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(json_object_get(resolved, "pipeline"), key, value) {
+        if (!g_str_has_prefix(key, "with.") || !json_is_string(value))
+            continue;
+        g_autoptr(GString) target = g_string_new("/v1/info?stats=true&measure=phash");
+        query_add(target, "source", json_string_value(value));
+        g_autoptr(GString) figures = client_ask(client, target->str, NULL, NULL, error);
+        if (!figures) {
+            g_prefix_error(error, "%s: ", key);
+            return false;
+        }
+        g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, figures->str, -1);
+        query_add(id, key, sum);
+        g_autofree char *censored = censor_urls(json_string_value(value));
+        json_string_set(value, censored);
+    }
+    return true;
 }
 
 static const char *format_of(const json_t *pipeline, const char *inherited, const char *by_image) {

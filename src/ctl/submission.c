@@ -23,7 +23,7 @@ static bool read_pipeline(Submission *submission, const CommandLine *flags, GErr
     }
     g_autoptr(GString) query = g_string_new(flags->keys->str + strlen("&"));
     if (json)
-        query_append(query, "pipeline", json);
+        query_add(query, "pipeline", json);
     submission->pipeline = json_string(query->str);
     return true;
 }

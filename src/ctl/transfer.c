@@ -147,7 +147,7 @@ static char *url_with_source(const Endpoint *endpoint, const Item *item) {
     g_autofree char *source =
         item->url ? g_strdup(item->url) : g_strconcat(item->folder->source, item->name, NULL);
     GString *url = g_string_new(endpoint->url);
-    query_append(url, "source", source);
+    query_add(url, "source", source);
     return g_string_free(url, false);
 }
 

@@ -60,11 +60,11 @@ typedef struct {
 typedef struct {
     Border border;
     bool has_alpha;
-} Surround;
+} Borders;
 
-PORTABLE Border surround_border(Surround surround, int32_t plane, int32_t planes) {
-    return surround.has_alpha && plane == planes - 1 ? border_for_alpha(surround.border)
-                                                     : surround.border;
+PORTABLE Border plane_border(Borders borders, int32_t plane, int32_t planes) {
+    return borders.has_alpha && plane == planes - 1 ? border_for_alpha(borders.border)
+                                                    : borders.border;
 }
 
 /* A correlation with the floats in the step's table, row by row. Weights of 0 read nothing. */
@@ -84,7 +84,7 @@ typedef enum {
 typedef struct {
     int32_t width, height, anchor_x, anchor_y; /* as in Weights */
     float bias;
-    Surround surround;
+    Borders borders;
     Meeting meeting;
 } FloatConvolve;
 
@@ -112,7 +112,7 @@ enum { FOOTPRINT_STRIP = 32 };
  * reaches up and down. NaN is passed over. */
 typedef struct {
     int32_t radius, height;
-    Surround surround;
+    Borders borders;
     bool largest;
 } Footprint;
 
@@ -122,7 +122,7 @@ enum { FLOAT_MEDIAN_MAX_RADIUS = 16 };
 
 typedef struct {
     int32_t radius;
-    Surround surround;
+    Borders borders;
 } FloatMedian;
 
 /* From planes of integers to one of 8 bits, by Sobel's gradient in the plane where it is steepest.

@@ -88,7 +88,7 @@ const Measure MEASURE_STATS = {"stats", lower_stats, conclude_stats};
 
 static void lower_sharpness(Subject *subject, View *readings) {
     Canvas grey = *subject_grey(subject);
-    g_auto(FloatFilter) laplacian = float_filter_laplacian((Surround){.border = BORDER_MIRROR});
+    g_auto(FloatFilter) laplacian = float_filter_laplacian((Borders){.border = BORDER_MIRROR});
     const View curvature = float_filter_run(&grey, &laplacian, canvas_planes(&grey));
     readings[0] = canvas_download(&grey, canvas_statistics(&grey, curvature));
 }

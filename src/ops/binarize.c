@@ -33,7 +33,7 @@ static bool check_binarize(const Value *values, GError **error) {
 static View sauvola_threshold(Canvas *canvas, View grey, const Value *values) {
     const double k = values[K].number;
     g_auto(FloatFilter) mean =
-        float_filter_mean(values[RADIUS].integer, (Surround){.border = BORDER_MIRROR});
+        float_filter_mean(values[RADIUS].integer, (Borders){.border = BORDER_MIRROR});
     const Moments local = float_filter_moments(canvas, &mean, grey);
     return compute(canvas,
                    PRODUCT(SUM(PRODUCT(ROOT(OPERAND), NUMBER(2 * k)), NUMBER(1 - k)), SOURCE),
@@ -43,10 +43,10 @@ static View sauvola_threshold(Canvas *canvas, View grey, const Value *values) {
 static View local_threshold(Canvas *canvas, View grey, const Value *values) {
     const int32_t radius = values[RADIUS].integer;
     const double sigma = radius / 3.0;
-    const Surround surround = {.border = BORDER_REFLECT};
+    const Borders borders = {.border = BORDER_REFLECT};
     g_auto(FloatFilter) mean = values[METHOD].keyword == MEAN
-                                   ? float_filter_mean(radius, surround)
-                                   : float_filter_gaussian(sigma, scipy_radius(sigma), surround);
+                                   ? float_filter_mean(radius, borders)
+                                   : float_filter_gaussian(sigma, scipy_radius(sigma), borders);
     mean.last.step.float_convolve.bias = (float)(-values[OFFSET].number / UINT8_MAX);
     return float_filter_run(canvas, &mean, grey);
 }

@@ -14,7 +14,7 @@ static int32_t radius_of(double sigma) {
 
 static View blur_floats(Canvas *canvas, double sigma, const Value *border) {
     g_auto(FloatFilter) filter =
-        float_filter_gaussian(sigma, radius_of(sigma), surround_all(canvas, border));
+        float_filter_gaussian(sigma, radius_of(sigma), borders_of_all(canvas, border));
     return float_filter_run(canvas, &filter, canvas_averaged_planes(canvas));
 }
 
@@ -72,7 +72,7 @@ static const Argument BOX_ARGUMENTS[] = {
 static bool lower_box(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
     if (canvas_filters_in_floats(canvas)) {
         g_auto(FloatFilter) mean = float_filter_mean(values[BOX_RADIUS].integer,
-                                                     surround_all(canvas, &values[BOX_BORDER]));
+                                                     borders_of_all(canvas, &values[BOX_BORDER]));
         canvas_adopt(canvas, float_filter_run(canvas, &mean, canvas_averaged_planes(canvas)));
         return true;
     }

@@ -126,17 +126,17 @@ static bool is_identity(const Kernel *kernel) {
 FloatFilter window_float_filter(const Window *window, bool has_alpha) {
     const Kernel *kernel = window->kernel;
     const int32_t width = kernel->width, height = kernel->height;
-    const Surround surround = {window->border, has_alpha};
+    const Borders borders = {window->border, has_alpha};
     const double magnitude = kernel_absolute_sum(kernel);
     double row[KERNEL_MAX_SIDE], column[KERNEL_MAX_SIDE];
     const bool splits = width * height >= SEPARABLE_TAP_COST * (width + height) && magnitude > 0 &&
                         factorise(kernel, row, column) < FLT_EPSILON * magnitude;
     FloatFilter filter =
         splits ? float_filter_separable((RealTaps){row, width, window->anchor_x},
-                                        (RealTaps){column, height, window->anchor_y}, surround)
+                                        (RealTaps){column, height, window->anchor_y}, borders)
                : float_filter_new(kernel->weights,
                                   (FloatConvolve){width, height, window->anchor_x, window->anchor_y,
-                                                  .surround = surround});
+                                                  .borders = borders});
     filter.last.step.float_convolve.bias = (float)window->bias;
     return filter;
 }

@@ -30,14 +30,14 @@ static bool check_deconvolve(const Value *values, GError **error) {
 }
 
 static FloatFilter spread_filter(const Canvas *canvas, const Value *values, bool flip) {
-    const Surround surround = surround_all(canvas, &values[BORDER]);
+    const Borders borders = borders_of_all(canvas, &values[BORDER]);
     const Kernel *kernel = values[KERNEL].kernel;
     if (!kernel)
         return float_filter_gaussian(values[SIGMA].number, scipy_radius(values[SIGMA].number),
-                                     surround);
+                                     borders);
     g_auto(Window) window = correlation_window(
-        &(Correlation){kernel, kernel_sum(kernel), .flip = flip, .border = surround.border});
-    return window_float_filter(&window, surround.has_alpha);
+        &(Correlation){kernel, kernel_sum(kernel), .flip = flip, .border = borders.border});
+    return window_float_filter(&window, borders.has_alpha);
 }
 
 static bool lower_deconvolve(Canvas *canvas, const Value *values, GError **error) {

@@ -29,7 +29,7 @@ static View apply_method(Canvas *canvas, View colour, const Value *values, bool 
     for (int32_t index = 0; index < 3 * 3; index++)
         weights[index] = transposes ? table[index % 3][index / 3] : table[index / 3][index % 3];
     g_auto(FloatFilter) filter = float_filter_new(
-        weights, (FloatConvolve){3, 3, 1, 1, .surround = surround_colour(&values[EDGES_BORDER])});
+        weights, (FloatConvolve){3, 3, 1, 1, .borders = borders_of_colour(&values[EDGES_BORDER])});
     return float_filter_run(canvas, &filter, colour);
 }
 

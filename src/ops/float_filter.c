@@ -28,26 +28,26 @@ FloatFilter float_filter_new(const double *weights, FloatConvolve shape) {
     return (FloatFilter){.last = prepare(weights, shape)};
 }
 
-FloatFilter float_filter_separable(RealTaps across, RealTaps down, Surround surround) {
-    return (FloatFilter){prepare(across.weights, (FloatConvolve){across.count, 1, across.anchor, 0,
-                                                                 .surround = surround}),
-                         prepare(down.weights, (FloatConvolve){1, down.count, 0, down.anchor,
-                                                               .surround = surround})};
+FloatFilter float_filter_separable(RealTaps across, RealTaps down, Borders borders) {
+    return (FloatFilter){
+        prepare(across.weights,
+                (FloatConvolve){across.count, 1, across.anchor, 0, .borders = borders}),
+        prepare(down.weights, (FloatConvolve){1, down.count, 0, down.anchor, .borders = borders})};
 }
 
-FloatFilter float_filter_gaussian(double sigma, int32_t radius, Surround surround) {
+FloatFilter float_filter_gaussian(double sigma, int32_t radius, Borders borders) {
     double weights[SEPARABLE_MAX_TAPS];
     const RealTaps taps = gaussian_taps(sigma, radius, weights);
-    return float_filter_separable(taps, taps, surround);
+    return float_filter_separable(taps, taps, borders);
 }
 
-FloatFilter float_filter_mean(int32_t radius, Surround surround) {
-    return float_filter_gaussian(INFINITY, radius, surround);
+FloatFilter float_filter_mean(int32_t radius, Borders borders) {
+    return float_filter_gaussian(INFINITY, radius, borders);
 }
 
-FloatFilter float_filter_laplacian(Surround surround) {
+FloatFilter float_filter_laplacian(Borders borders) {
     static const double WEIGHTS[] = {0, 1, 0, 1, -4, 1, 0, 1, 0};
-    return float_filter_new(WEIGHTS, (FloatConvolve){3, 3, 1, 1, .surround = surround});
+    return float_filter_new(WEIGHTS, (FloatConvolve){3, 3, 1, 1, .borders = borders});
 }
 
 static View run_step(Canvas *canvas, PreparedStep prepared, View source, Meeting meeting,

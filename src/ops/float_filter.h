@@ -13,12 +13,12 @@ typedef struct {
 void float_filter_clear(FloatFilter *filter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FloatFilter, float_filter_clear)
 
-/* `shape` has the kernel's size, its anchor and the surround. `weights` go row by row. */
+/* `shape` has the kernel's size, its anchor and its borders. `weights` go row by row. */
 FloatFilter float_filter_new(const double *weights, FloatConvolve shape);
-FloatFilter float_filter_separable(RealTaps across, RealTaps down, Surround surround);
-FloatFilter float_filter_gaussian(double sigma, int32_t radius, Surround surround);
-FloatFilter float_filter_mean(int32_t radius, Surround surround);
-FloatFilter float_filter_laplacian(Surround surround);
+FloatFilter float_filter_separable(RealTaps across, RealTaps down, Borders borders);
+FloatFilter float_filter_gaussian(double sigma, int32_t radius, Borders borders);
+FloatFilter float_filter_mean(int32_t radius, Borders borders);
+FloatFilter float_filter_laplacian(Borders borders);
 
 View float_filter_run(Canvas *canvas, const FloatFilter *filter, View source);
 View float_filter_meet(Canvas *canvas, const FloatFilter *filter, View source, Meeting meeting,
@@ -32,12 +32,12 @@ typedef struct {
 Moments float_filter_moments(Canvas *canvas, const FloatFilter *filter, View source);
 
 /* For a step on all the canvas's planes, and for one on its colour alone. */
-static inline Surround surround_all(const Canvas *canvas, const Value *border) {
-    return (Surround){(Border)border->keyword, canvas_has_alpha(canvas)};
+static inline Borders borders_of_all(const Canvas *canvas, const Value *border) {
+    return (Borders){(Border)border->keyword, canvas_has_alpha(canvas)};
 }
 
-static inline Surround surround_colour(const Value *border) {
-    return (Surround){(Border)border->keyword, false};
+static inline Borders borders_of_colour(const Value *border) {
+    return (Borders){(Border)border->keyword, false};
 }
 
 /* Where scipy.ndimage ends a Gaussian. */

@@ -15,7 +15,7 @@ static const Argument GUIDED_ARGUMENTS[] = {
 
 static bool lower_guided(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
     g_auto(FloatFilter) mean =
-        float_filter_mean(values[RADIUS].integer, surround_colour(&values[BORDER]));
+        float_filter_mean(values[RADIUS].integer, borders_of_colour(&values[BORDER]));
     const View colour = canvas_colour_planes(canvas);
     const Moments local = float_filter_moments(canvas, &mean, colour);
     const Term *epsilon = NUMBER(values[EPSILON].number), *damped = SUM(SOURCE, epsilon);

@@ -40,15 +40,15 @@ static bool check_dog(const Value *values, GError **error) {
 }
 
 static bool lower_dog(Canvas *canvas, const Value *values, GError **error G_GNUC_UNUSED) {
-    const Surround surround = surround_colour(&values[DOG_BORDER]);
+    const Borders borders = borders_of_colour(&values[DOG_BORDER]);
     const double narrow = values[DOG_SIGMA1].number, wide = second_sigma(values);
     double weights[SEPARABLE_MAX_TAPS], negated[SEPARABLE_MAX_TAPS];
     const RealTaps taps = gaussian_taps(wide, scipy_radius(wide), weights);
     for (int32_t tap = 0; tap < taps.count; tap++)
         negated[tap] = -weights[tap];
-    g_auto(FloatFilter) first = float_filter_gaussian(narrow, scipy_radius(narrow), surround);
+    g_auto(FloatFilter) first = float_filter_gaussian(narrow, scipy_radius(narrow), borders);
     g_auto(FloatFilter) second =
-        float_filter_separable(taps, (RealTaps){negated, taps.count, taps.anchor}, surround);
+        float_filter_separable(taps, (RealTaps){negated, taps.count, taps.anchor}, borders);
     set_bias(&second, &values[DOG_BIAS]);
     const View colour = canvas_colour_planes(canvas);
     canvas_adopt_signed(canvas, float_filter_meet(canvas, &second, colour, MEET_ADD,
@@ -78,7 +78,7 @@ static const Argument LAPLACE_ARGUMENTS[] = {
 };
 
 static View laplace_of_gaussian(Canvas *canvas, View colour, const Value *values) {
-    const Surround surround = surround_colour(&values[LAPLACE_BORDER]);
+    const Borders borders = borders_of_colour(&values[LAPLACE_BORDER]);
     const double sigma = values[LAPLACE_SIGMA].number, variance = sigma * sigma;
     double weights[SEPARABLE_MAX_TAPS], second_derivative[SEPARABLE_MAX_TAPS];
     const RealTaps smooth = gaussian_taps(sigma, scipy_radius(sigma), weights);
@@ -87,8 +87,8 @@ static View laplace_of_gaussian(Canvas *canvas, View colour, const Value *values
         const double offset = tap - smooth.anchor;
         second_derivative[tap] = weights[tap] * (offset * offset / variance - 1) / variance;
     }
-    g_auto(FloatFilter) across = float_filter_separable(curved, smooth, surround);
-    g_auto(FloatFilter) down = float_filter_separable(smooth, curved, surround);
+    g_auto(FloatFilter) across = float_filter_separable(curved, smooth, borders);
+    g_auto(FloatFilter) down = float_filter_separable(smooth, curved, borders);
     set_bias(&down, &values[LAPLACE_BIAS]);
     return float_filter_meet(canvas, &down, colour, MEET_ADD,
                              float_filter_run(canvas, &across, colour));
@@ -100,7 +100,7 @@ static bool lower_laplace(Canvas *canvas, const Value *values, GError **error G_
         canvas_adopt_signed(canvas, laplace_of_gaussian(canvas, colour, values));
         return true;
     }
-    g_auto(FloatFilter) filter = float_filter_laplacian(surround_colour(&values[LAPLACE_BORDER]));
+    g_auto(FloatFilter) filter = float_filter_laplacian(borders_of_colour(&values[LAPLACE_BORDER]));
     set_bias(&filter, &values[LAPLACE_BIAS]);
     canvas_adopt_signed(canvas, float_filter_run(canvas, &filter, colour));
     return true;

@@ -18,7 +18,7 @@ static bool lower_median(Canvas *canvas, const Value *values, GError **error G_G
     const PreparedStep filter = {.step = {.primitive = PRIMITIVE_MEDIAN, .median = median}};
     canvas_straighten(canvas);
     if (canvas->type == SAMPLE_F32) {
-        const FloatMedian floats = {median.radius, surround_all(canvas, &values[MEDIAN_BORDER])};
+        const FloatMedian floats = {median.radius, borders_of_all(canvas, &values[MEDIAN_BORDER])};
         canvas_run_step(
             canvas,
             &(PreparedStep){{.primitive = PRIMITIVE_FLOAT_MEDIAN, .float_median = floats}, NULL},

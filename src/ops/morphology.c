@@ -62,17 +62,17 @@ static void run_footprint(Canvas *canvas, Footprint footprint, int32_t shape) {
 static void take_extreme(Canvas *canvas, const Value *values, Choice choice) {
     const int32_t radius = values[RADIUS].integer, height = height_of(values);
     const int32_t shape = values[SHAPE].keyword;
-    const Surround surround = surround_all(canvas, &values[BORDER]);
+    const Borders borders = borders_of_all(canvas, &values[BORDER]);
     const bool largest = choice == LARGEST;
     if (shape == SQUARE && height == radius && canvas->type != SAMPLE_F32) {
         const PreparedStep filter = {
-            {.primitive = PRIMITIVE_EXTREME, .extreme = {radius, surround.border, largest}}, NULL};
+            {.primitive = PRIMITIVE_EXTREME, .extreme = {radius, borders.border, largest}}, NULL};
         canvas_filter(canvas, &filter, &filter);
     } else if (shape == SQUARE && 2 * radius > FOOTPRINT_STRIP && height > 0) {
-        run_footprint(canvas, (Footprint){radius, 0, surround, largest}, shape);
-        run_footprint(canvas, (Footprint){0, height, surround, largest}, shape);
+        run_footprint(canvas, (Footprint){radius, 0, borders, largest}, shape);
+        run_footprint(canvas, (Footprint){0, height, borders, largest}, shape);
     } else {
-        run_footprint(canvas, (Footprint){radius, height, surround, largest}, shape);
+        run_footprint(canvas, (Footprint){radius, height, borders, largest}, shape);
     }
 }
 

@@ -34,15 +34,17 @@ def test_each_picture_is_its_example_s_result(manual_daemon, listing):
     for operation in listing["ops"]:
         before = (DOCS / GENERATOR["before_path"](operation["name"])).read_bytes()
         after = (DOCS / GENERATOR["after_path"](operation["name"])).read_bytes()
-        result = manual_daemon.process(before, f"op={operation['example']}").content()
+        result = manual_daemon.process(before, GENERATOR["example_query"](operation)).content()
         assert_same(decode(result), decode(after))
 
 
 @pytest.mark.parametrize("channels, depth", LAYOUTS)
 def test_every_example_takes_every_layout(manual_daemon, listing, channels, depth):
-    pixels = noise(23, 17, channels, depth)
     for operation in listing["ops"]:
-        result = manual_daemon.process(png_file.write(pixels), f"op={operation['example']}")
+        pixels = noise(*((240, 160) if operation["name"] == "combine" else (23, 17)), channels,
+                       depth)
+        result = manual_daemon.process(png_file.write(pixels),
+                                       GENERATOR["example_query"](operation))
         assert result.pixels().dtype == pixels.dtype, operation["name"]
 
 

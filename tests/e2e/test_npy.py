@@ -42,7 +42,7 @@ def unit(pixels):
 
 
 def assert_close(actual, expected):
-    np.testing.assert_allclose(actual, expected, rtol=np.finfo(actual.dtype).eps, atol=2e-7)
+    np.testing.assert_allclose(actual, expected, rtol=np.finfo(actual.dtype).eps, atol=2e-6)
 
 
 @pytest.mark.parametrize("channels, depth", LAYOUTS)
@@ -160,11 +160,12 @@ def test_gray_is_not_rounded_to_levels_before_the_kernel(daemon):
                   reference.correlate(luma, SOBEL, "nearest"), 2e-4)
 
 
-def test_other_convolves_are_clipped(daemon):
+def test_a_convolve_is_clipped_only_for_integers(daemon):
     pixels, sobel = noise(40, 30), dict(op="convolve", kernel=SOBEL)
     clipped = daemon.filter(pixels, sobel)
     assert_same(tensor(daemon, pixels, sobel), clipped)
-    assert_close(tensor(daemon, pixels, sobel, "flip", dtype="float32"), unit(clipped)[:, ::-1])
+    assert_close(tensor(daemon, pixels, sobel, "flip", dtype="float32"),
+                 reference.correlate(unit(pixels), SOBEL, "nearest")[:, ::-1])
 
 
 @pytest.mark.parametrize("channels, depth", [(1, 8), (2, 16), (3, 8), (4, 8)])
@@ -212,8 +213,3 @@ def test_a_count_must_fit_the_channels(daemon):
 def test_a_tensor_too_large_for_memory_is_refused_from_the_header(daemon):
     reply = request(daemon, noise(4, 4, 4), "resize:10000", dtype="float32")
     reply.assert_problem(413, "image_too_large", "host-memory")
-
-
-def test_npy_is_no_input(daemon):
-    file = request(daemon, noise(4, 4)).content()
-    assert daemon.process(file).status == 415

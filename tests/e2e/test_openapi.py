@@ -21,10 +21,15 @@ ROOT = Path(__file__).parents[2]
 IMAGE = png_file.write(noise(24, 16))
 TOKEN = {"Authorization": "Bearer sesame"}
 
+MEASURES = "phash,sharpness,colors,blurhash,thumbhash"
+
 # Values for the arguments that an operation cannot do without.
 NEEDED = {"resize": {"width": 9}, "thumbnail": {"width": 9}, "crop": {"width": 9},
           "pad": {"right": 1}, "convolve": {"kernel": [[1]]},
-          "matrix": {"matrix": [[0, 0, 1], [0, 1, 0], [1, 0, 0]]}}
+          "matrix": {"matrix": [[0, 0, 1], [0, 1, 0], [1, 0, 0]]},
+          "dog": {"sigma1": 1, "sigma2": 2}, "levels": {"low": 1, "high": 2},
+          "perspective": {"corners": [[0, 0], [9, 0], [9, 9], [0, 9]]},
+          "combine": {"name": "flat", "mode": "flatfield"}}
 
 
 def closed(node):
@@ -174,7 +179,7 @@ def test_replies_are_as_described(guarded, description):
                   None),
                  (400, "POST", "/v1/pipeline", IMAGE),
                  (200, "POST", "/v1/info", IMAGE),
-                 (200, "POST", "/v1/info?stats=true", IMAGE),
+                 (200, "POST", f"/v1/info?stats=true&measure={MEASURES}", IMAGE),
                  (403, "GET", "/v1/info?source=local:///../x", None),
                  (404, "GET", "/v1/process?source=local:///x", None),
                  (400, "POST", "/v1/info?op=blur", IMAGE),
@@ -191,7 +196,7 @@ def test_replies_are_as_described(guarded, description):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("query", ["format=jpeg", "on-error=drop-sample&include=*.png",
+@pytest.mark.parametrize("query", [f"format=jpeg&measure={MEASURES},stats", "on-error=drop-sample&include=*.png",
                                    "pipeline=" + urllib.parse.quote('{"renditions": {"a": {}}}')])
 def test_a_manifest_is_as_described(guarded, description, query):
     members = {"good.png": IMAGE, "good.txt": b"a caption", "bad.png": IMAGE[:200], "bad.txt": b"a"}

@@ -180,11 +180,16 @@ def test_every_operation_starts_valid_and_fits_a_phone(page, daemon):
     names = sorted(listed(daemon))
     assert page.each("#operation option") == names
     names.remove("watermark")  # which needs a mark in the settings
-    page.evaluate("arguments[0].forEach((name) => { operation.value = name; add.click(); })", names)
-    assert page.query().count("op=") == len(names) + 1
-    assert page.text("#problem") == ""
-    assert page.evaluate("document.body.scrollWidth <= document.documentElement.clientWidth")
-    assert all(page.each("input:not([hidden]), select", "labels.length || each.ariaLabel"))
+    names.remove("combine")  # which needs a second image
+    for some in (names[::2], names[1::2]):
+        page.evaluate("document.querySelectorAll('#steps [aria-label^=Remove]')"
+                      ".forEach((button) => button.click())")
+        page.evaluate("arguments[0].forEach((name) => { operation.value = name; add.click(); })",
+                      some)
+        assert page.query().count("op=") == len(some)
+        assert page.text("#problem") == ""
+        assert page.evaluate("document.body.scrollWidth <= document.documentElement.clientWidth")
+        assert all(page.each("input:not([hidden]), select", "labels.length || each.ariaLabel"))
 
     page.transfer("paste", "h1", name="<b>notes.txt", content=b"not a picture")
     assert "(415)" in page.text("#problem")

@@ -121,6 +121,7 @@ def expected_statistics(pixels):
 
     shift = 8 * (pixels.itemsize - 1)
     return [{"mean": pytest.approx(plane.mean(), rel=1e-9),
+             "std": pytest.approx(plane.std(), rel=1e-9),
              "min": extremum(plane, plane.argmin()), "max": extremum(plane, plane.argmax()),
              "histogram": np.bincount(plane.ravel() >> shift, minlength=256).tolist()}
             for plane in pixels.transpose(2, 0, 1)]

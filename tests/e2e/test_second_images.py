@@ -42,7 +42,8 @@ def root(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(root, origin):
-    (root / "prismd.conf").write_text(f"[presets]\ncompare = {COMPARE}&with.other=local:///other.png\n")
+    (root / "prismd.conf").write_text(
+        f"[presets]\ncompare = {COMPARE}&with.other=local:///other.png\n")
     with Daemon("--source-root", root, "--allow-source", origin.url, "--config",
                 root / "prismd.conf") as running:
         yield running
@@ -214,12 +215,25 @@ def test_prismctl_sends_a_file_or_a_url_and_notices_a_new_file(server, tmp_path,
     prismctl(server, "process", "in", "by-url", *words, "other=local:///other.png")
     prismctl(server, "process", "in", "out", *words, "other=b")
     for folder in ("by-url", "out"):
-        assert_same(png_file.read((tmp_path / folder / "a.png").read_bytes()), DIFFERENCE)
-        assert (tmp_path / folder / "a.png").read_bytes() in (tmp_path / folder / "s.tar").read_bytes()
+        result = (tmp_path / folder / "a.png").read_bytes()
+        assert_same(png_file.read(result), DIFFERENCE)
+        assert result in (tmp_path / folder / "s.tar").read_bytes()
     fill(tmp_path, {"b": FILES["a.png"]})
     prismctl(server, "process", "in", "out", *words, "other=b")
     assert not png_file.read((tmp_path / "out/a.png").read_bytes()).any()
     assert "a name and a file" in prismctl(server, "process", "in", "out", *words, "b", status=2)[1]
+
+
+@needs_client
+def test_prismctl_notices_a_new_image_at_a_url_and_keeps_its_secret(server, origin, tmp_path):
+    need_network(server)
+    fill(tmp_path, {"in/a.png": FILES["a.png"]})
+    for second, expected in [("b.png", DIFFERENCE), ("a.png", DIFFERENCE * 0)]:
+        origin.pages["/c.png?key=secret"] = origin.pages["/c.png"] = page(FILES[second])
+        prismctl(server, "process", tmp_path / "in", tmp_path / "out", "--op",
+                 "combine:other:difference", "--with", f"other={origin.url}/c.png?key=secret")
+        assert_same(png_file.read((tmp_path / "out/a.png").read_bytes()), expected)
+    assert "secret" not in (tmp_path / "out/.prismctl-record.jsonl").read_text()
 
 
 @needs_client

@@ -42,12 +42,12 @@ def test_a_folder_as_people_leave_it(site):
     saved = b"\xef\xbb\xbf" + COPY.replace("\n", "\r\n").encode() + b"// caf\xe9"
     for name in [".#edit.cu", "._edit.cu", "#edit.cu#", "edit.cu~", "edit.cu.bak", "notes.txt"]:
         site.write(f"own/{name}", "not code")
-    for name in ["Edit.CU", "edit.cu", "blur.cu", "watermark.cu", "edit (copy).cu", "\udce9.cu"]:
+    for name in ["Edit.CU", "edit.cu", "watermark.cu", "edit (copy).cu", "\udce9.cu"]:
         site.write(f"own/{name}", saved)
     site.write("own/wide.cu", COPY.encode("utf-16"))
     site.write("own/huge.cu", COPY + " " * 2 ** 20)
     (site.folder / "own/folder.cu").mkdir()
-    causes = {"edit": "already", "blur": "already", "watermark": "already", "wide": "UTF-8",
+    causes = {"edit": "already", "watermark": "already", "wide": "UTF-8",
               "edit (copy)": "letters", "\ufffd": "letters", "huge": "1 MiB", "folder": "regular"}
     with site.daemon() as daemon:
         states = filter_states(daemon)
@@ -57,6 +57,15 @@ def test_a_folder_as_people_leave_it(site):
             assert not states[name]["loaded"] and cause in states[name]["error"]
         assert_loaded(daemon, "op=edit")
         assert daemon.process(FILE, "op=blur:1").status == 200
+
+
+def test_a_filter_keeps_its_name_when_an_upgrade_brings_an_operation_of_that_name(site):
+    site.write("prismd.conf", "filters-dir = own\n")
+    site.write("own/canny.cu", COPY)
+    with site.daemon() as daemon:
+        assert filter_states(daemon) == {"canny": {"loaded": True}}
+        assert "example" not in listed(daemon)["canny"]
+        assert_loaded(daemon, "op=canny")
 
 
 def test_a_broken_filter_takes_only_its_own_presets_down(site):

@@ -192,8 +192,7 @@ def test_tiny_file_that_declares_a_huge_image_is_refused(daemon, tags):
 
 
 @pytest.mark.parametrize("tags, cause", [
-    ({tiff.BITS: 64, tiff.SAMPLE_FORMAT: 3}, "floating-point"), ({tiff.BITS: 32}, "32-bit"),
-    ({tiff.SAMPLE_FORMAT: 2}, "8-bit signed"), ({tiff.COMPRESSION: 34712}, "JPEG 2000"),
+    ({tiff.BITS: 64, tiff.SAMPLE_FORMAT: 6}, "complex"), ({tiff.COMPRESSION: 34712}, "JPEG 2000"),
     ({tiff.PHOTOMETRIC: 32803}, "raw"), ({tiff.PHOTOMETRIC: 34892}, "raw"),
     ({tiff.PHOTOMETRIC: 4}, "photometric"), ({tiff.PHOTOMETRIC: tiff.CMYK}, "inks")])
 def test_unsupported_kind_is_named(daemon, tags, cause):
@@ -224,9 +223,10 @@ def test_floats_from_0_to_1_are_a_picture_of_16_bits(daemon):
     reply = daemon.process(encode(floats, "TIFF"), "format=png")
     assert_same(reply.pixels(), levels)
     assert reply.headers["Image-Dropped"] == "depth"
-    for stray in (1.01, -0.01, np.nan):
+    for stray in (1.01, -0.01):
         floats[20, 30] = stray
-        daemon.process(encode(floats, "TIFF")).assert_problem(415, "unsupported_format", "0 to 1")
+        daemon.process(encode(floats, "TIFF"), "format=png").assert_problem(
+            422, "unencodable", "0 to 1")
     assert_case(daemon, "tiff-float.tif")
 
 

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const atomic_bool abandoned = false;
     Contents contents = {.body = &body, .abandoned = &abandoned};
     g_autoptr(GError) error = NULL;
-    bool is_sound = contents_list(&contents, NULL, &error);
+    bool is_sound = contents_open(&contents, NULL, &error) && contents_unpack(&contents, &error);
     check_verdict(is_sound, error);
     g_assert(contents.total_bytes <= MAX_BATCH_BYTES);
     if (is_sound)

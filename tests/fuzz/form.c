@@ -35,13 +35,18 @@ static void check_form(const char *content_type, Encoded body) {
     check_verdict(sound, error);
     if (!sound)
         return;
-    g_assert(form.image.size > 0);
-    check_inside(form.image.data, form.image.size, body.data, body.data + body.size);
-    if (form.pipeline) {
+    if (form.pipeline)
         check_inside(form.pipeline, form.pipeline_length, body.data, body.data + body.size);
-        g_assert(form.pipeline + form.pipeline_length < (const char *)form.image.data ||
-                 form.pipeline > (const char *)form.image.data + form.image.size);
+    for (int32_t index = 0; index < form.file_count; index++) {
+        const Encoded file = form.files[index].bytes;
+        check_inside(file.data, file.size, body.data, body.data + body.size);
+        g_assert(!form.pipeline || form.pipeline + form.pipeline_length < (const char *)file.data ||
+                 form.pipeline > (const char *)file.data + file.size);
     }
+    Encoded image;
+    const bool has_image = form_hand_out(&form, NULL, &image, &error);
+    check_verdict(has_image, error);
+    g_assert(!has_image || image.size > 0);
 }
 
 static void check_round_trip(Encoded file, const char *line_end) {
@@ -56,7 +61,7 @@ static void check_round_trip(Encoded file, const char *line_end) {
     if (!form_read("multipart/form-data; boundary=" BOUNDARY,
                    (Encoded){(const uint8_t *)body->str, body->len}, &form, NULL))
         g_error("a sound form is refused");
-    g_assert_cmpmem(form.image.data, form.image.size, file.data, file.size);
+    g_assert_cmpmem(form.files->bytes.data, form.files->bytes.size, file.data, file.size);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -28,6 +28,8 @@ static GString *value_text(const Argument *argument, const Value *value) {
     if (argument->type == ARGUMENT_KERNEL) {
         const Kernel *kernel = value->kernel;
         append_numbers(text, kernel->weights, kernel->width * kernel->height, kernel->width);
+    } else if (argument->type == ARGUMENT_IMAGE) {
+        g_string_append(text, value->name);
     } else if (value->keyword != NO_KEYWORD) {
         g_assert((guint)value->keyword < g_strv_length((char **)argument->keywords));
         g_string_append(text, argument->keywords[value->keyword]);

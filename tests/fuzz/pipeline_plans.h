@@ -2,6 +2,8 @@
 #pragma once
 
 #include "cpu/cpu.h"
+#include "image/floats.h"
+#include "pipeline/seconds.h"
 #include "plan/plan.h"
 #include "tests/fuzz/text.h"
 
@@ -13,6 +15,8 @@ static const ImageHeader HEADERS[] = {
     {FORMAT_PNG, 1, 1, .channels = 1, .type = SAMPLE_U8, .orientation = 1},
     {FORMAT_PNG, 3000, 2, .channels = 2, .type = SAMPLE_U8, .orientation = 3},
     {FORMAT_JPEG, 1, 999, .channels = 1, .type = SAMPLE_U8, .orientation = 1},
+    {FORMAT_TIFF, 50, 40, .channels = 1, .type = SAMPLE_F32, .orientation = 8},
+    {FORMAT_NPY, 21, 30, .channels = 4, .type = SAMPLE_F32, .orientation = 1},
 };
 
 /* Addresses that are only compared. Borrowed memory lies far above both. */
@@ -39,10 +43,12 @@ static void check_steps(Graph *graph) {
     }
 }
 
-/* The middle half of each row differs from the corner; any other answer is a pattern of pixels. */
+/* The middle half of each row differs from the corner, and floats run from 0 to 1. Any other answer
+ * is a pattern of pixels. */
 static GBytes *make_up_answer(const Plan *plan) {
-    const size_t size = image_bytes(&plan->results[0].output.image);
-    uint8_t *answer = g_malloc(size);
+    Image shape = plan->results[0].output.image;
+    const size_t size = image_bytes(&shape);
+    uint8_t *answer = shape.data = g_malloc(size);
     for (size_t offset = 0; offset < size; offset++)
         answer[offset] = (uint8_t)(offset * offset / 64);
     for (int32_t index = 0; index < graph_step_count(plan->graph); index++) {
@@ -50,6 +56,10 @@ static GBytes *make_up_answer(const Plan *plan) {
         const int32_t width = step->source.width;
         for (int32_t y = 0; step->primitive == PRIMITIVE_BOUNDS && y < step->source.height; y++)
             ((RowBounds *)answer)[y] = (RowBounds){width / 4, width - width / 4};
+        const bool is_answer =
+            index >= graph_step_count(plan->graph) - 2 && step->primitive == PRIMITIVE_STATISTICS;
+        for (int32_t plane = 0; is_answer && plane < shape.channels; plane++)
+            *statistics_of(&shape, plane) = (Statistics){{0.5F, 0, 1}, .tally.count = 1};
     }
     return g_bytes_new_take(answer, size);
 }
@@ -57,16 +67,20 @@ static GBytes *make_up_answer(const Plan *plan) {
 static Plan *final_plan(const Pipeline *pipeline, const ImageHeader *header, const Backend *backend,
                         GError **error) {
     g_autoslist(GBytes) answers = NULL;
+    Input inputs[PLAN_MAX_INPUTS] = {{.header = *header}};
+    int32_t count = 1;
+    for (const Second *second; (second = pipeline_second(pipeline, count - 1)); count++)
+        inputs[count] = (Input){.header = *header, .name = second->name};
     for (;;) {
         const PlanOptions options = {backend, MAX_PIXELS, .answers = answers};
-        g_autoptr(Plan) plan = plan_new(pipeline, &(Input){.header = *header}, 1, &options, error);
+        g_autoptr(Plan) plan = plan_new(pipeline, inputs, count, &options, error);
         check_verdict(plan != NULL, *error);
         if (plan)
             check_steps(plan->graph);
         if (!plan || !plan->asks)
             return g_steal_pointer(&plan);
         answers = g_slist_append(answers, make_up_answer(plan));
-        g_assert(g_slist_length(answers) <= PIPELINE_MAX_OPERATIONS * PIPELINE_MAX_RENDITIONS);
+        g_assert(g_slist_length(answers) <= 3 * PIPELINE_MAX_OPERATIONS * PIPELINE_MAX_RENDITIONS);
     }
 }
 

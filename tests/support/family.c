@@ -57,11 +57,28 @@ static void assert_same_pixels(const Rig *actual_rig, const Rig *expected_rig, c
     }
 }
 
-static Rig *filled_rig(const Backend *backend, const char *query, Image shape, uint32_t seed) {
-    Rig *rig = rig_new(backend, query, shape);
+static void assert_same_measures(const Plan *actual, const Plan *expected) {
+    g_autofree char *got = measuring_conclude(&actual->measuring, actual->graph);
+    g_autofree char *wanted = measuring_conclude(&expected->measuring, expected->graph);
+    assert_string_equal(got, wanted);
+}
+
+static Rig *filled_rig(PlanOptions options, const char *query, Image shape, uint32_t seed) {
+    const ImageHeader header = rig_header(shape);
+    Rig *rig = rig_new_with(query, &header, options);
     Image input = rig_input(rig);
     rig_fill(&input, seed);
     return rig;
+}
+
+static Image any_shape(const Family *family, GRand *random) {
+    const int32_t width = family->strips ? long_side(random) : awkward_side(random);
+    const int32_t height = family->strips ? between(random, 1, 5) : awkward_side(random);
+    const int32_t channels = between(random, 0, 1) ? between(random, 1, 4) : 1;
+    const SampleType type = between(random, 0, 3) ? SAMPLE_U8 : SAMPLE_U16;
+    /* A plan for floats with alpha would first ask for its range. */
+    const bool has_floats = family->floats && channels % 2 == 1 && g_rand_boolean(random);
+    return image_interleaved(width, height, channels, has_floats ? SAMPLE_F32 : type);
 }
 
 static void check_batch(Queue *tested, Queue *reference, const Family *family, GRand *random) {
@@ -70,20 +87,21 @@ static void check_batch(Queue *tested, Queue *reference, const Family *family, G
     for (int index = 0; index < BATCH; index++) {
         GString *query = g_string_new("op=");
         family->write(query, random);
+        g_string_append(query, family->floats ? "&format=tiff&depth=float" : "");
         queries[index] = g_string_free(query, false);
-        int32_t width = family->strips ? long_side(random) : awkward_side(random);
-        int32_t height = family->strips ? between(random, 1, 5) : awkward_side(random);
-        int32_t channels = between(random, 0, 1) ? between(random, 1, 4) : 1;
-        Image shape = image_interleaved(width, height, channels,
-                                        between(random, 0, 3) ? SAMPLE_U8 : SAMPLE_U16);
-        uint32_t seed = g_rand_int(random);
-        actual[index] = filled_rig(tested->backend, queries[index], shape, seed);
-        expected[index] = filled_rig(cpu, queries[index], shape, seed);
+        const Image shape = any_shape(family, random);
+        const uint32_t seed = g_rand_int(random);
+        PlanOptions options = {tested->backend, .measures = family->measures};
+        actual[index] = filled_rig(options, queries[index], shape, seed);
+        options.backend = cpu;
+        expected[index] = filled_rig(options, queries[index], shape, seed);
         rig_run(reference, &expected[index], 1, 1);
     }
     rig_run(tested, actual, BATCH, mostly_small(random, 1, 40));
     for (int index = 0; index < BATCH; index++) {
         assert_same_pixels(actual[index], expected[index], queries[index]);
+        if (family->measures)
+            assert_same_measures(actual[index]->plan, expected[index]->plan);
         rig_free(actual[index]);
         rig_free(expected[index]);
         g_free(queries[index]);

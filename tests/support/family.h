@@ -11,7 +11,9 @@
 
 typedef struct {
     void (*write)(GString *query, GRand *random); /* appends to "op=" */
-    bool strips; /* the images are thin, and up to IMAGE_MAX_SIDE long */
+    bool strips;       /* the images are thin, and up to IMAGE_MAX_SIDE long */
+    bool floats;       /* some of the images have floats, and all the results do */
+    Measures measures; /* are compared too */
 } Family;
 
 int32_t between(GRand *random, int32_t low, int32_t high);

@@ -113,9 +113,21 @@ Image rig_result(const Rig *rig) {
     return graph_image(rig->plan->graph, rig->plan->results[0].output);
 }
 
+static void fill_floats(float *samples, size_t count, GRand *random) {
+    static const float RARE[] = {NAN, INFINITY, -INFINITY, -0.0F, 1e-40F, 3e38F};
+    for (size_t index = 0; index < count; index++)
+        samples[index] = (float)g_rand_double_range(random, -100, 300);
+    for (int32_t left = g_rand_int_range(random, -8, 12); left > 0; left--)
+        samples[g_rand_int(random) % count] = RARE[g_rand_int(random) % G_N_ELEMENTS(RARE)];
+}
+
 void rig_fill(const Image *image, uint32_t seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     size_t bytes = image_bytes(image);
+    if (image->type == SAMPLE_F32) {
+        fill_floats((float *)image->data, bytes / sizeof(float), random);
+        return;
+    }
     for (size_t offset = 0; offset < bytes; offset += sizeof(uint32_t)) {
         uint32_t word = g_rand_int(random);
         memcpy(image->data + offset, &word, sizeof word);

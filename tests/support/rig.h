@@ -37,7 +37,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)
 Image rig_input(const Rig *rig);
 Image rig_result(const Rig *rig);
 
-/* Noise, with runs of the extreme values that overflow sums. */
+/* Noise, with runs of the extreme values that overflow sums, or specks of unusual floats. */
 void rig_fill(const Image *image, uint32_t seed);
 
 /* Runs the rigs as one batch, in about `rounds` rounds: more of them cut finer slices. */

@@ -160,10 +160,11 @@ int main(void) {
         cmocka_unit_test(instruction_sets_agree),
         FAMILY("thin images", write_cropped),
         {"small windows: GPU equals CPU", gpu_equals_cpu, NULL, NULL,
-         &(Family){write_small, false}},
-        {"strips: GPU equals CPU", gpu_equals_cpu, NULL, NULL, &(Family){write_small, true}},
+         &(Family){.write = write_small}},
+        {"strips: GPU equals CPU", gpu_equals_cpu, NULL, NULL,
+         &(Family){write_small, .strips = true}},
         {"large windows: GPU equals CPU", gpu_equals_cpu, NULL, NULL,
-         &(Family){write_large, false}},
+         &(Family){.write = write_large}},
     };
     return cmocka_run_group_tests(tests, family_open_backends, family_close_backends);
 }

@@ -68,7 +68,8 @@ int main(void) {
         cmocka_unit_test(lzw_gives_back_noise_and_runs),
         cmocka_unit_test(lzw_goes_on_with_a_full_table),
         FAMILY("palettes", write_indexing),
-        {"strips: GPU equals CPU", gpu_equals_cpu, NULL, NULL, &(Family){write_indexing, true}},
+        {"strips: GPU equals CPU", gpu_equals_cpu, NULL, NULL,
+         &(Family){write_indexing, .strips = true}},
     };
     return cmocka_run_group_tests(tests, family_open_backends, family_close_backends);
 }

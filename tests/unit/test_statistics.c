@@ -1,7 +1,6 @@
 /* The statistics primitive agrees with plain loops, however and wherever it runs. */
 #include "cpu/cpu.h"
-#include "image/statistics.h"
-#include "image/stream.h"
+#include "image/floats.h"
 #include "ops/canvas.h"
 #include "tests/support/family.h"
 
@@ -9,7 +8,7 @@ enum { BATCH = 4, BATCHES = 24 };
 
 typedef enum { FILL_NOISE, FILL_WHITE, FILL_BLACK, FILL_SPECKS, FILL_COUNT } Fill;
 
-/* Its result is one Statistics. */
+/* Its result has a Statistics for each plane. */
 static Rig *measuring_rig(const Backend *backend, Image shape) {
     Plan *plan = g_new(Plan, 1);
     *plan = (Plan){.graph = graph_new(), .results = g_new0(PlanResult, 1), .result_count = 1};
@@ -17,14 +16,8 @@ static Rig *measuring_rig(const Backend *backend, Image shape) {
     graph_keep(plan->graph, plan->inputs->decoded);
     Canvas canvas = {.graph = plan->graph, .on_device = backend->memory != NULL};
     canvas_start(&canvas, plan->inputs->decoded);
-    canvas_planes(&canvas);
-    View answer = canvas_measure(&canvas, &(PreparedStep){.step.primitive = PRIMITIVE_STATISTICS},
-                                 sizeof(Statistics));
-    if (canvas.on_device) {
-        const View found = answer;
-        answer = graph_add_image(plan->graph, SPACE_HOST, found.image);
-        graph_add_step(plan->graph, &(Step){.primitive = PRIMITIVE_DOWNLOAD}, found, answer, NULL);
-    }
+    const View answer =
+        canvas_download(&canvas, canvas_statistics(&canvas, canvas_planes(&canvas)));
     plan->results[0].output = answer;
     graph_keep(plan->graph, answer);
     graph_lay_out(plan->graph, backend);
@@ -66,35 +59,35 @@ static void fill(const Image *image, GRand *random) {
     }
 }
 
-static PlaneStatistics plain_statistics(const Image *image, int32_t channel) {
-    PlaneStatistics found = {.minimum.level = UINT16_MAX};
+static Tally plain_tally(const Image *image, int32_t channel) {
+    Tally found = {.minimum = INFINITY, .maximum = -INFINITY};
     for (int32_t y = 0; y < image->height; y++) {
         const uint8_t *row = image_row(image, 0, y);
-        for (int32_t x = 0; x < image->width; x++) {
+        for (int32_t x = 0; x < image->width; x++, found.count++) {
             const int32_t index = x * image->channels + channel;
-            const uint16_t level =
+            const float level =
                 image->type == SAMPLE_U8 ? row[index] : ((const uint16_t *)row)[index];
             found.sum += level;
-            found.histogram[image->type == SAMPLE_U8 ? level : level >> 8]++;
-            if (level < found.minimum.level)
-                found.minimum = (Extremum){level, (uint16_t)x, (uint16_t)y};
-            if (level > found.maximum.level)
-                found.maximum = (Extremum){level, (uint16_t)x, (uint16_t)y};
+            found.squares += (double)level * level;
+            found.minimum_at = level < found.minimum ? found.count : found.minimum_at;
+            found.maximum_at = level > found.maximum ? found.count : found.maximum_at;
+            found.minimum = MIN(found.minimum, level);
+            found.maximum = MAX(found.maximum, level);
         }
     }
     return found;
 }
 
 static void assert_measured(const Rig *rig) {
-    const Image input = rig_input(rig);
-    const Statistics *statistics = (const Statistics *)rig_result(rig).data;
+    const Image input = rig_input(rig), result = rig_result(rig);
     for (int32_t channel = 0; channel < input.channels; channel++) {
-        const PlaneStatistics *actual = &statistics->planes[channel];
-        const PlaneStatistics expected = plain_statistics(&input, channel);
-        assert_int_equal(actual->sum, expected.sum);
-        assert_memory_equal(actual->histogram, expected.histogram, sizeof expected.histogram);
-        assert_memory_equal(&actual->minimum, &expected.minimum, sizeof(Extremum));
-        assert_memory_equal(&actual->maximum, &expected.maximum, sizeof(Extremum));
+        const Tally actual = statistics_of(&result, channel)->tally;
+        const Tally expected = plain_tally(&input, channel);
+        assert_int_equal(actual.count, expected.count);
+        assert_true(actual.sum == expected.sum && actual.squares == expected.squares);
+        assert_true(actual.minimum == expected.minimum && actual.maximum == expected.maximum);
+        assert_int_equal(actual.minimum_at, expected.minimum_at);
+        assert_int_equal(actual.maximum_at, expected.maximum_at);
     }
 }
 
