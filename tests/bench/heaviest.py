@@ -25,8 +25,16 @@ HEAVIEST = [
     "trim", "rotate:45", "flip", "pixelate:2", "pixelate:1000", "grayscale",
     "&op=".join(["adjust:1.1:1.2:1.3:20:1.2"] * 31), "matrix:1,2,-2,9/2,-2,1,9/-2,1,2,9", "invert",
     "equalize", "autocontrast", "clahe:1", "clahe:32", "threshold:otsu", "flatten",
-    "watermark:logo:scale=1", "watermark:logo:tile=true",
+    "watermark:logo:scale=1", "watermark:logo:tile=true", "dog:100:200", "laplace:200", "canny:0:900:0",
+    "canny:1:2:300", "erode:100:shape=disc", "dilate:500:shape=cross", "tophat:100:shape=disc",
+    "blackhat:500", "gradient:500", "binarize:sauvola:500", "binarize:gaussian:500",
+    "denoise:255:12", "guided:500", "deconvolve:50:2", f"deconvolve:iterations=1:kernel={DENSE_KERNEL}",
+    "levels:9:99", "autocontrast:1", "deskew", "centercrop:1:1",
+    "perspective:0,0,9,0,9,9,0,9:4000:4000", "perspective:4095,0,4095,4095,0,4095,0,0",
+    "resize:240:160:fill&op=combine:flat:flatfield&with.flat=local:///flat.png",
 ]
+ON_FLOATS = ["blur:300", f"convolve:{DENSE_KERNEL}:sum", "median:2", "median:16", "erode:500",
+             "resize:1:1:fill", "rotate:45", "autocontrast:1"]
 SITE_FILTERS = ["kuwahara:16", "vignette"]
 CHEAP_OUTPUT = "format=jpeg&quality=5"
 HEAVIEST_OUTPUTS = ["format=webp&quality=100", "format=jpeg&quality=100&progressive=true&effort=2"]
@@ -52,6 +60,28 @@ def make_files() -> dict[str, bytes]:
     stored = [cv2.IMWRITE_PNG_COMPRESSION, 0]
     return {name: cv2.imencode(".png", image, stored)[1].tobytes()
             for name, image in images.items()}
+
+
+def spiral(side: int) -> np.ndarray:
+    """One faint line that winds inwards from a bright end, so that all its edges hang on that."""
+    image = np.zeros((side, side), np.uint8)
+    for turn, edge in enumerate(range(4, side // 2 - 8, 8)):
+        far = side - edge
+        corners = [(edge - 8 * (turn > 0), edge), (far, edge), (far, far), (edge, far),
+                   (edge, edge + 8)]
+        cv2.polylines(image, [np.array(corners)], False, (40,), 3)
+    image[3:6, 4:8] = 255
+    return image
+
+
+def follow_spiral(server: Server, side: int) -> None:
+    image = spiral(side)
+    reply = server.process("op=canny:50:600:0", cv2.imencode(".png", image)[1].tobytes())[0]
+    expected = cv2.Canny(image, 50, 600, L2gradient=True)
+    if not np.array_equal(cv2.imdecode(np.frombuffer(reply, np.uint8), 0), expected):
+        raise BenchmarkError("canny lost the spiral")
+    print(f"canny on a spiral of {np.count_nonzero(expected):,} edge pixels",
+          f"{server.status()['longest_launch_ms']:9.2f}", flush=True)
 
 
 def name_of(call: str) -> str:
@@ -84,7 +114,9 @@ def longest_launch_ms(arguments: argparse.Namespace) -> float:
                 f"--config={MANUAL_SETTINGS}", f"--filters-dir={FILTERS}"]) as server:
         print(f"{server.device_name()}; milliseconds on {', '.join(files)}; "
               "and the longest launch so far")
+        follow_spiral(server, arguments.side)
         for stage, call in ([("filter", call) for call in calls_for(server)]
+                            + [("filter", f"laplace&op={call}&op=levels:0:9") for call in ON_FLOATS]
                             + [("encode", output) for output in HEAVIEST_OUTPUTS]):
             times = [stage_ms(server, file, call, stage, arguments.side) for file in files.values()]
             status = server.status()

@@ -1,6 +1,8 @@
 /* Times the filter kernels beside NPP and beside their floors, on device-resident 4K images.
  *
- *   kernels [QUERY...]     with queries such as op=blur:5, times those pipelines' passes instead */
+ *   kernels [QUERY...]     with queries such as op=blur:5, times those pipelines' passes instead
+ *
+ * A query with depth=float gets an input of floats, and one with channels=gray a grey one. */
 #include "tests/bench/kernels.h"
 
 #include "cpu/cpu.h"
@@ -12,6 +14,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define AS_FLOATS "&format=tiff&depth=float"
+
 static int compare_doubles(const void *left, const void *right) {
     double difference = *(const double *)left - *(const double *)right;
     return (difference > 0) - (difference < 0);
@@ -22,9 +26,13 @@ double median_of(double *values, int count) {
     return values[count / 2];
 }
 
+static Image shape_for(const char *query) {
+    return image_interleaved(WIDTH, HEIGHT, strstr(query, "channels=gray") ? 1 : CHANNELS,
+                             strstr(query, "depth=float") ? SAMPLE_F32 : SAMPLE_U8);
+}
+
 static Rig *run_once(Queue *queue, const char *query) {
-    Rig *rig =
-        rig_new(queue->backend, query, image_interleaved(WIDTH, HEIGHT, CHANNELS, SAMPLE_U8));
+    Rig *rig = rig_new(queue->backend, query, shape_for(query));
     Image input = rig_input(rig);
     rig_fill(&input, 1);
     rig_run(queue, &rig, 1, 1);
@@ -37,7 +45,8 @@ static void verify(const Rig *rig, const char *query) {
     g_autoptr(Rig) reference = run_once(queue, query);
     cpu->close_queue(queue);
     Image actual = rig_result(rig), expected = rig_result(reference);
-    size_t row_length = (size_t)actual.width * (size_t)actual.channels;
+    size_t row_length =
+        (size_t)actual.width * (size_t)(actual.channels * bytes_of_type(actual.type));
     for (int32_t y = 0; y < actual.height; y++) {
         if (memcmp(image_row(&actual, 0, y), image_row(&expected, 0, y), row_length) != 0)
             g_error("%.60s differs from the CPU in row %d", query, y);
@@ -111,10 +120,11 @@ static char *make_filter(Filter *filter) {
     }
     if (gaussian)
         g_string_printf(query, "op=blur:%g", sigma);
+    g_string_append(query, filter->on_floats ? AS_FLOATS : "");
     return g_string_free(query, false);
 }
 
-/* At the dp2a rate: 64 lanes of two multiply-adds a cycle on each multiprocessor. */
+/* 128 multiply-adds a cycle on each multiprocessor, by dp2a or in floats. */
 static double arithmetic_floor(const Filter *filter, const Backend *gpu) {
     int kilohertz = 0;
     cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0);
@@ -128,18 +138,19 @@ static void print_row(const char *name, double ours, PeerTime peer, double floor
            peer.microseconds / ours, floor, ours / floor, peer.route);
 }
 
-static void compare_with_npp(Queue *queue, double copy) {
+static void compare_with_npp(Queue *queue, double copy, bool on_floats) {
     static const Filter FILTERS[] = {
-        {FILTER_GAUSSIAN, 7, NULL},     {FILTER_GAUSSIAN, 19, NULL},
-        {FILTER_GAUSSIAN, 61, NULL},    {FILTER_CONVOLUTION, 3, NULL},
-        {FILTER_CONVOLUTION, 5, NULL},  {FILTER_CONVOLUTION, 7, NULL},
-        {FILTER_CONVOLUTION, 9, NULL},  {FILTER_CONVOLUTION, 15, NULL},
-        {FILTER_CONVOLUTION, 31, NULL},
+        {FILTER_GAUSSIAN, .taps = 7},     {FILTER_GAUSSIAN, .taps = 19},
+        {FILTER_GAUSSIAN, .taps = 61},    {FILTER_CONVOLUTION, .taps = 3},
+        {FILTER_CONVOLUTION, .taps = 5},  {FILTER_CONVOLUTION, .taps = 7},
+        {FILTER_CONVOLUTION, .taps = 9},  {FILTER_CONVOLUTION, .taps = 15},
+        {FILTER_CONVOLUTION, .taps = 31},
     };
     printf("%-16s %9s %9s %8s %9s %9s  %s\n", "kernel", "prismd us", "NPP us", "speed-up",
            "floor us", "of floor", "NPP's best route");
     for (size_t index = 0; index < G_N_ELEMENTS(FILTERS); index++) {
         Filter filter = FILTERS[index];
+        filter.on_floats = on_floats;
         g_autofree char *query = make_filter(&filter);
         double ours = time_query(queue, query, false);
         PeerTime peer = time_npp(&filter);
@@ -164,14 +175,43 @@ static void compare_nonlinear(Queue *queue, double copy) {
         const char *query;
         Filter filter;
     } ROWS[] = {
-        {"op=median:1", {FILTER_MEDIAN, 3, NULL}},       {"op=median:2", {FILTER_MEDIAN, 5, NULL}},
-        {"op=median:3", {FILTER_MEDIAN, 7, NULL}},       {"op=median:7", {FILTER_MEDIAN, 15, NULL}},
-        {"op=dilate:1", {FILTER_DILATE, 3, NULL}},       {"op=dilate:7", {FILTER_DILATE, 15, NULL}},
-        {"op=bilateral:2", {FILTER_BILATERAL, 9, NULL}},
+        {"op=median:1", {FILTER_MEDIAN, .taps = 3}},
+        {"op=median:2", {FILTER_MEDIAN, .taps = 5}},
+        {"op=median:3", {FILTER_MEDIAN, .taps = 7}},
+        {"op=median:7", {FILTER_MEDIAN, .taps = 15}},
+        {"op=dilate:1", {FILTER_DILATE, .taps = 3}},
+        {"op=dilate:7", {FILTER_DILATE, .taps = 15}},
+        {"op=bilateral:2", {FILTER_BILATERAL, .taps = 9}},
     };
     for (size_t index = 0; index < G_N_ELEMENTS(ROWS); index++) {
         double ours = time_query(queue, ROWS[index].query, false);
         print_row(ROWS[index].query + strlen("op="), ours, time_npp(&ROWS[index].filter), copy);
+    }
+}
+
+/* `copies` is how many plain copies move as many bytes as the filter must. */
+static void compare_for_measuring(Queue *queue, double copy) {
+    static const struct {
+        const char *query;
+        Filter filter;
+        double copies;
+    } ROWS[] = {
+        {"op=median:1" AS_FLOATS, {FILTER_MEDIAN, 3, .on_floats = true}, 4},
+        {"op=median:2" AS_FLOATS, {FILTER_MEDIAN, 5, .on_floats = true}, 4},
+        {"op=median:3" AS_FLOATS, {FILTER_MEDIAN, 7, .on_floats = true}, 4},
+        {"op=dilate:1" AS_FLOATS, {FILTER_DILATE, 3, .on_floats = true}, 4},
+        {"op=dilate:7" AS_FLOATS, {FILTER_DILATE, 15, .on_floats = true}, 4},
+        {"op=resize:960:540" AS_FLOATS, {FILTER_RESIZE, .on_floats = true}, 2.125},
+        {"op=dilate:3:shape=disc", {FILTER_DISC, .taps = 7}, 1},
+        {"op=dilate:15:shape=disc", {FILTER_DISC, .taps = 31}, 1},
+        {"op=perspective:99,0,3839,99,3700,2159,0,2000:3840:2160", {.kind = FILTER_PERSPECTIVE}, 1},
+        {"op=canny:300:600:0&channels=gray", {.kind = FILTER_CANNY}, 1.0 / CHANNELS},
+        {"op=binarize:mean:15&channels=gray", {FILTER_LOCAL_THRESHOLD, .taps = 31}, 1.0 / CHANNELS},
+    };
+    for (size_t index = 0; index < G_N_ELEMENTS(ROWS); index++) {
+        g_autofree char *name = g_strndup(ROWS[index].query + strlen("op="), 16);
+        print_row(g_strdelimit(name, "&", '\0'), time_query(queue, ROWS[index].query, false),
+                  time_npp(&ROWS[index].filter), ROWS[index].copies * copy);
     }
 }
 
@@ -194,6 +234,11 @@ static void compare_with_copy(Queue *queue, double copy) {
         "op=dilate:500",
         "op=median:15",
         "op=median:50",
+        "op=levels:20:200",
+        "op=dog:1:3",
+        "op=guided:8:0.01",
+        "op=deconvolve:2:1",
+        "op=denoise:10:2",
     };
     for (size_t index = 0; index < G_N_ELEMENTS(QUERIES); index++) {
         const char *name = QUERIES[index] + strlen("op=");
@@ -215,10 +260,13 @@ int main(int argument_count, char **arguments) {
     printf("%s, %dx%d, %d channels; a plain copy takes %.1f us\n", gpu->device.name, WIDTH, HEIGHT,
            CHANNELS, copy);
     if (argument_count == 1) {
-        compare_with_npp(queue, copy);
+        compare_with_npp(queue, copy, false);
         compare_resize(queue, copy);
         compare_nonlinear(queue, copy);
         compare_with_copy(queue, copy);
+        puts("On floats, down to the resize:");
+        compare_with_npp(queue, sizeof(float) * copy, true);
+        compare_for_measuring(queue, copy);
     }
     for (int index = 1; index < argument_count; index++) {
         printf("%.80s\n", arguments[index]);

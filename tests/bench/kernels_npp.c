@@ -22,15 +22,15 @@ static void *upload(const void *host, size_t bytes) {
     return device;
 }
 
-/* Sources, targets and one image between passes, all noise. */
+/* Sources, targets and one image between passes, all noise, with room for floats. */
 static Npp8u *image(int index) {
     static Npp8u *images[2 * ROTATION + 1];
     if (!images[0]) {
-        g_autofree uint32_t *noise = g_malloc(IMAGE_BYTES);
-        for (size_t word = 0; word < IMAGE_BYTES / sizeof *noise; word++)
+        g_autofree uint32_t *noise = g_new(uint32_t, IMAGE_BYTES);
+        for (size_t word = 0; word < IMAGE_BYTES; word++)
             noise[word] = g_random_int();
         for (size_t each = 0; each < G_N_ELEMENTS(images); each++)
-            images[each] = upload(noise, IMAGE_BYTES);
+            images[each] = upload(noise, IMAGE_BYTES * sizeof *noise);
     }
     return images[index];
 }
@@ -75,6 +75,16 @@ double time_plain_copy(void) {
     return time_route(copy, (Call){0});
 }
 
+static Npp8u *upload_mask(const Filter *filter) {
+    const int32_t side = filter->taps, radius = side / 2;
+    g_autofree Npp8u *mask = g_malloc((size_t)side * (size_t)side);
+    for (int32_t index = 0; index < side * side; index++) {
+        const int32_t x = index % side - radius, y = index / side - radius;
+        mask[index] = filter->kind != FILTER_DISC || x * x + y * y <= radius * radius;
+    }
+    return upload(mask, (size_t)side * (size_t)side);
+}
+
 PeerTime time_npp(const Filter *filter) {
     size_t count =
         (size_t)filter->taps * (filter->kind == FILTER_GAUSSIAN ? 1 : (size_t)filter->taps);
@@ -83,16 +93,18 @@ PeerTime time_npp(const Filter *filter) {
         integers[index] = (Npp32s)lroundf(filter->weights[index] * INTEGER_SCALE);
     Npp32f *weights = filter->weights ? upload(filter->weights, count * sizeof *weights) : NULL;
     Npp32s *integer_weights = upload(integers, count * sizeof *integers);
-    Npp8u *ones = upload(memset(integers, 1, count), count);
-    Call call = {filter, weights, integer_weights, ones, .context = default_stream()};
+    Npp8u *mask = upload_mask(filter);
+    Call call = {filter, weights, integer_weights, mask, .context = default_stream()};
 
     PeerTime best = {INFINITY, "no route"};
     for (const Route *route = ROUTES; route->name; route++) {
-        double time = route->kind == filter->kind ? time_route(route->run, call) : INFINITY;
+        double time = route->kind == filter->kind && route->on_floats == filter->on_floats
+                          ? time_route(route->run, call)
+                          : INFINITY;
         if (time < best.microseconds)
             best = (PeerTime){time, route->name};
     }
-    cudaFree(ones);
+    cudaFree(mask);
     cudaFree(weights);
     cudaFree(integer_weights);
     return best;

@@ -11,7 +11,7 @@ typedef struct {
     const Filter *filter;
     const Npp32f *weights;
     const Npp32s *integer_weights; /* over INTEGER_SCALE */
-    const Npp8u *ones;
+    const Npp8u *mask;
     Npp8u *source, *middle, *target;
     NppStreamContext context;
 } Call;
@@ -20,6 +20,7 @@ typedef struct {
     const char *name;
     FilterKind kind;
     NppStatus (*run)(const Call *call);
+    bool on_floats;
 } Route;
 
 /* Ends with a NULL name. */

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -116,6 +117,56 @@ class Median:
 
 
 @dataclass(frozen=True)
+class OpenCvFilter:
+    """A filter whose reference is OpenCV's own result."""
+
+    halo = 32
+
+    def query(self) -> str:
+        raise NotImplementedError
+
+    def apply(self, image: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def result_size(self, source: Size) -> Size:
+        return source
+
+    def references(self, source: Image.Image, boxes: list[Box]) -> list[Image.Image]:
+        left, top, right, bottom = np.transpose(boxes)
+        areas = np.transpose([(left - self.halo).clip(0), (top - self.halo).clip(0),
+                              (right + self.halo).clip(0, source.width),
+                              (bottom + self.halo).clip(0, source.height)])
+        return [Image.fromarray(self.apply(np.asarray(source.crop(tuple(area))))).convert("RGB")
+                .crop(tuple(box - np.tile(area[:2], 2))) for box, area in zip(boxes, areas)]
+
+
+@dataclass(frozen=True)
+class Denoise(OpenCvFilter):
+    strength: int
+
+    def query(self) -> str:
+        return f"op=denoise:{self.strength}:10"
+
+    def apply(self, image: np.ndarray) -> np.ndarray:
+        return cv2.fastNlMeansDenoising(image, None, self.strength, 7, 21)
+
+
+@dataclass(frozen=True)
+class Canny(OpenCvFilter):
+    """A weak edge may hang on a strong one anywhere, so the reference needs the whole image."""
+
+    halo = 1 << 16
+    low: int
+    high: int
+
+    def query(self) -> str:
+        return f"op=canny:{self.low}:{self.high}:0"
+
+    def apply(self, image: np.ndarray) -> np.ndarray:
+        return cv2.Canny(image, self.low, self.high, L2gradient=True)
+
+
+@dataclass(frozen=True)
 class Thumbnail:
     """Fits inside a square."""
 
@@ -186,4 +237,4 @@ def weights_of(text: str) -> NDArray[np.float64]:
 
 EMBOSS = weights_of("-2,-1,0/-1,1,1/0,1,2")
 
-Operation = Blur | Convolve | Median | Thumbnail | Cover
+Operation = Blur | Convolve | Median | OpenCvFilter | Thumbnail | Cover

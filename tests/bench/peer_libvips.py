@@ -161,8 +161,10 @@ class Peer:
             image = self.perform(file, size, operation)
         elif isinstance(operation, (Blur, Convolve, Median)):
             image = self.filter(file, operation)
-        else:
+        elif isinstance(operation, (Thumbnail, Cover)):
             image = self.shrink(file, operation)
+        else:
+            raise NotImplementedError("it has no such operation")
         return self.save_array(image) if output.format == "npy" else self.save(image, output)
 
     def convert(self, file: bytes, output: Output) -> bytes:

@@ -6,8 +6,8 @@ import io
 import cv2
 import numpy as np
 
-from operations import (QUALITY, Blur, Call, Convolve, Cover, Median, Operation, Output, Size,
-                        Thumbnail)
+from operations import (QUALITY, Blur, Call, Convolve, Cover, Median, OpenCvFilter, Operation,
+                        Output, Size, Thumbnail)
 from peer_opencv_calls import perform
 
 TIFF_DEFLATE = 8
@@ -58,6 +58,8 @@ def apply(file: bytes, size: Size, operation: Operation | Call) -> np.ndarray:
             return cv2.filter2D(decode(file), -1, kernel_of(operation), borderType=border)
         case Median():
             return cv2.medianBlur(decode(file), operation.side)
+        case OpenCvFilter():
+            return operation.apply(decode(file))
         case Thumbnail(side):
             image = decode(file, max(size) / side)
         case Cover(side):

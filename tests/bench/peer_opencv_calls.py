@@ -10,7 +10,8 @@ from operations import EMBOSS, Call, weights_of
 BORDER = cv2.BORDER_REPLICATE
 WHITE = (255, 255, 255)
 MORPHOLOGY = {"erode": cv2.MORPH_ERODE, "dilate": cv2.MORPH_DILATE, "open": cv2.MORPH_OPEN,
-              "close": cv2.MORPH_CLOSE}
+              "close": cv2.MORPH_CLOSE, "tophat": cv2.MORPH_TOPHAT, "blackhat": cv2.MORPH_BLACKHAT,
+              "gradient": cv2.MORPH_GRADIENT}
 
 
 def square(radius: float) -> tuple[int, int]:
@@ -62,6 +63,40 @@ def clahe(image: np.ndarray, tiles: int) -> np.ndarray:
     return cv2.cvtColor(cv2.merge([luma, *chroma]), cv2.COLOR_YCrCb2BGR)
 
 
+def gaussian(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (0, 0), sigma, borderType=BORDER)
+
+
+def to_levels(floats: np.ndarray) -> np.ndarray:
+    return cv2.convertScaleAbs(np.maximum(floats, 0))
+
+
+def sauvola(image: np.ndarray, side: tuple[int, int]) -> np.ndarray:
+    mean = cv2.boxFilter(image, cv2.CV_32F, side)
+    spread = cv2.sqrt(np.abs(cv2.sqrBoxFilter(image, cv2.CV_32F, side) - mean * mean))
+    return cv2.compare(image.astype(np.float32), mean * (0.8 + spread * (0.2 / 127.5)), cv2.CMP_GT)
+
+
+def guided(image: np.ndarray, side: tuple[int, int], epsilon: float) -> np.ndarray:
+    mean = cv2.boxFilter(image, cv2.CV_32F, side)
+    variance = cv2.sqrBoxFilter(image, cv2.CV_32F, side) - mean * mean
+    gain = variance / (variance + epsilon * 255 ** 2)
+    return to_levels(cv2.blur(gain, side) * image + cv2.blur(mean - gain * mean, side))
+
+
+def deconvolve(image: np.ndarray, sigma: float, rounds: int) -> np.ndarray:
+    estimate = np.full(image.shape, 128, np.float32)
+    for _ in range(rounds):
+        estimate *= gaussian(image / (gaussian(estimate, sigma) + 1e-6), sigma)
+    return to_levels(estimate)
+
+
+def perspective(image: np.ndarray, corners: np.ndarray, width: int, height: int) -> np.ndarray:
+    frame = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width - 1, height - 1)
+    matrix = cv2.getPerspectiveTransform(corners.astype(np.float32), frame.astype(np.float32))
+    return cv2.warpPerspective(image, matrix, (width, height), borderValue=WHITE)
+
+
 def perform(image: np.ndarray, call: Call) -> np.ndarray:
     rows, columns = image.shape[:2]
     match call.words():
@@ -80,6 +115,33 @@ def perform(image: np.ndarray, call: Call) -> np.ndarray:
             return cv2.filter2D(image, -1, kernel, borderType=BORDER)
         case [name, radius] if name in MORPHOLOGY:
             return cv2.morphologyEx(image, MORPHOLOGY[name], np.ones(square(int(radius)), np.uint8))
+        case ["dilate", radius, "shape=disc"]:
+            squares = np.arange(-int(radius), int(radius) + 1) ** 2
+            return cv2.dilate(image, (squares + squares[:, None] <= squares[0]).astype(np.uint8))
+        case ["dog", sigma, other_sigma]:
+            return cv2.subtract(gaussian(image, float(sigma)), gaussian(image, float(other_sigma)))
+        case ["laplace"]:
+            return cv2.Laplacian(image, -1, borderType=BORDER)
+        case ["laplace", sigma]:
+            return cv2.Laplacian(gaussian(image, float(sigma)), -1, borderType=BORDER)
+        case ["binarize", "mean", radius]:
+            return cv2.adaptiveThreshold(gray(image), 255, cv2.ADAPTIVE_THRESH_MEAN_C,
+                                         cv2.THRESH_BINARY, 2 * int(radius) + 1, 10)
+        case ["binarize", "sauvola", radius]:
+            return sauvola(gray(image), square(int(radius)))
+        case ["guided", radius, epsilon]:
+            return guided(image, square(int(radius)), float(epsilon))
+        case ["deconvolve", sigma, rounds]:
+            return deconvolve(image, float(sigma), int(rounds))
+        case ["levels", low, high]:
+            line = np.interp(range(256), [int(low), int(high)], [0, 255])
+            return cv2.LUT(image, line.round().astype(np.uint8))
+        case ["perspective", corners, width, height]:
+            return perspective(image, weights_of(corners).reshape(4, 2), int(width), int(height))
+        case ["centercrop", side, short]:
+            kept = min(rows, columns) * int(side) // int(short)
+            middle = perform(image, Call(f"crop:{kept}:{kept}"))
+            return cv2.resize(middle, (int(side), int(side)), interpolation=cv2.INTER_AREA)
         case ["bilateral", sigma, colour_sigma]:
             return cv2.bilateralFilter(image, square(2 * float(sigma))[0], float(colour_sigma),
                                        float(sigma), borderType=BORDER)

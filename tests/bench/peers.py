@@ -63,10 +63,15 @@ def work(module: str, cases: list[Case], warm_up: float, seconds: float,
 def measure_peer(name: str, cases: list[Case], processes: int, warm_up: float,
                  seconds: float) -> PeerResult:
     """Raises ImportError or OSError if the peer is not installed."""
+    return measure_module(PEER_MODULES[name], cases, processes, warm_up, seconds, reference_error)
+
+
+def measure_module(module: str, cases: list[Case], processes: int, warm_up: float, seconds: float,
+                   judge: Callable[[Case, bytes], float]) -> PeerResult:
     starts = [index * len(cases) // processes for index in range(processes)]
     with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
         futures = [
-            pool.submit(work, PEER_MODULES[name], cases[start:] + cases[:start], warm_up, seconds)
+            pool.submit(work, module, cases[start:] + cases[:start], warm_up, seconds, judge)
             for start in starts
         ]
         shares = [future.result() for future in futures]

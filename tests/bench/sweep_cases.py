@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from inputs import Case
-from operations import Blur, Call, Convolve, Median, Operation, Output, Thumbnail
+from inputs import CACHE, Case
+from operations import Blur, Call, Canny, Convolve, Denoise, Median, Operation, Output, Thumbnail
 from server import Server
 from workloads import Cut
 
@@ -18,9 +18,13 @@ CALLS = [
     "pad:32", "trim", "rotate:90", "rotate:30", "flip:horizontal", "pixelate:16", "grayscale",
     "adjust:1.1", "adjust:1.1:1:1.2", "matrix:0.39,0.77,0.19/0.35,0.69,0.17/0.27,0.53,0.13",
     "invert", "equalize", "autocontrast", "clahe:8", "threshold:128", "threshold:otsu", "flatten",
-    "watermark:logo:northwest",
+    "watermark:logo:northwest", "dog:1:3", "laplace", "laplace:2", "dilate:3:shape=disc",
+    "dilate:15:shape=disc", "tophat:10", "blackhat:10", "gradient:1", "binarize:mean:15",
+    "binarize:sauvola:15", "guided:8:0.01", "deconvolve:2:10", "levels:20:200", "deskew",
+    "centercrop:224:256", "perspective:9,0,{half},9,{half},{quarter},0,{quarter}:{half}:{quarter}",
 ]
-OPERATIONS: list[Operation] = [Blur(3), Blur(30), Convolve(3), Convolve(15), Median(1), Median(15)]
+OPERATIONS: list[Operation] = [Blur(3), Blur(30), Convolve(3), Convolve(15), Median(1), Median(15),
+                               Denoise(10), Canny(60, 180)]
 READ_FORMATS = ["jpeg", "png", "webp", "gif", "tiff", "avif", "heic", "jxl", "bmp"]
 OUTPUTS = {
     "jpeg": Output(), "png": Output("png"), "webp": Output("webp", 80), "tiff": Output("tiff"),
@@ -45,7 +49,7 @@ def label_of(operation: Operation | Call) -> str:
     if isinstance(operation, Convolve):
         return f"convolve:{operation.side}x{operation.side}"
     text = operation.query().removeprefix("op=")
-    return name_of(operation) if "/" in text else text
+    return name_of(operation) if "/" in text or "," in text else text
 
 
 def operation_trials(photo: Path, cut: Cut) -> list[Trial]:
@@ -55,6 +59,8 @@ def operation_trials(photo: Path, cut: Cut) -> list[Trial]:
     # A photograph would leave these nothing to do.
     cuts = {"trim": replace(cut, content="on white"),
             "flatten": replace(cut, content="cutout", format="png")}
+    second = Case(photo, cut, Blur(1)).path
+    operations.append(Call(f"combine:same:add&with.same=local:///{second.relative_to(CACHE)}"))
     return [Trial(f"op {label_of(each)}", Case(photo, cuts.get(name_of(each), cut), each))
             for each in operations]
 

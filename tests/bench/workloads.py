@@ -5,7 +5,8 @@ import random
 from dataclasses import dataclass
 from typing import Literal
 
-from operations import Blur, Convolve, Cover, CoverThumbnail, Median, Operation, Output, Thumbnail
+from operations import (Blur, Canny, Convolve, Cover, CoverThumbnail, Denoise, Median, Operation,
+                        Output, Thumbnail)
 
 CORES = len(os.sched_getaffinity(0))
 FRAMES = 30
@@ -107,6 +108,8 @@ WORKLOADS = {
     "gif-to-gif": Workload([(cut, Thumbnail(320)) for cut in ANIMATIONS], connections=4 * CORES,
                            output=Output("gif"), cpu_stages=("decode", "encode"), bar=5,
                            rival="libvips"),
+    "denoise": Workload([(FULL_HD, Denoise(10))], connections=2 * CORES, bar=50, rival="OpenCV"),
+    "canny": Workload([(FULL_HD, Canny(60, 180))], bar=15, rival="OpenCV"),
     "to-avif": Workload([(FULL_HD, Thumbnail(800))], connections=4 * CORES,
                         output=Output("avif", 60), cpu_stages=("encode",)),
 }

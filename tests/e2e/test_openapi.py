@@ -196,7 +196,8 @@ def test_replies_are_as_described(guarded, description):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("query", [f"format=jpeg&measure={MEASURES},stats", "on-error=drop-sample&include=*.png",
+@pytest.mark.parametrize("query",
+                         [f"format=jpeg&measure={MEASURES},stats", "on-error=drop-sample&include=*.png",
                                    "pipeline=" + urllib.parse.quote('{"renditions": {"a": {}}}')])
 def test_a_manifest_is_as_described(guarded, description, query):
     members = {"good.png": IMAGE, "good.txt": b"a caption", "bad.png": IMAGE[:200], "bad.txt": b"a"}

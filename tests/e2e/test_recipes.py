@@ -48,7 +48,8 @@ def test_flat_fielding_a_stack(follow):
     gain = np.linspace(0.5, 1.5, 80) * rng.uniform(0.9, 1.1, (60, 80))
     dark = rng.integers(90, 110, gain.shape)
     for name, light in [("stack", truth), ("flat", 20000), ("dark", 0)]:
-        tifffile.imwrite(f"{name}.tif", (light * gain + dark).round().astype(np.uint16), imagej=True)
+        tifffile.imwrite(f"{name}.tif", (light * gain + dark).round().astype(np.uint16),
+                         imagej=True)
     follow("Flat-fielding a stack")
     result = tifffile.imread("even.tif")
     assert result.dtype == np.uint16

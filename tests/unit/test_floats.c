@@ -7,7 +7,8 @@
         __VA_ARGS__})[between(random, 0, G_N_ELEMENTS(((const char *const[]){__VA_ARGS__})) - 1)]
 
 static void write_linear(GString *query, GRand *random) {
-    g_string_append_printf(query, "%s:%.2f", ANY_OF(random, "blur", "sharpen", "laplace", "dog:1"),
+    g_string_append_printf(query, "%s:%.2f",
+                           ANY_OF(random, "blur", "sharpen", "laplace", "dog:0.2"),
                            mostly_small(random, 0.3, 30));
     write_border(query, random);
 }
