@@ -6,6 +6,8 @@
 
 enum { BLOCK_COLUMNS = WINDOW_HALO, BLOCK_ROWS = 17 };
 
+static_assert((int)FUSED_MAX_TAPS <= (int)BLOCK_COLUMNS, "a column is applied only once");
+
 typedef struct {
     RUN_ALIGNED float window[(TILE_HEIGHT + BLOCK_ROWS - 1) * WINDOW_WIDTH];
     float sums[TILE_HEIGHT][TILE_WIDTH]; /* of the earlier blocks */
@@ -15,11 +17,16 @@ PORTABLE int32_t convolve_operations(const FloatConvolve *convolve) {
     const int32_t blocks =
         divide_up(convolve->width, BLOCK_COLUMNS) * divide_up(convolve->height, BLOCK_ROWS);
     const int32_t per_tap = convolve->meeting == MEET_SPREAD ? 2 : 1;
-    return (blocks + 1) * OPERATIONS_FOR_MEMORY / 2 + per_tap * convolve->width * convolve->height;
+    return (blocks + 1) * OPERATIONS_FOR_MEMORY / 2 + per_tap * convolve->width * convolve->height +
+           4 * convolve->column_taps;
 }
 
 PORTABLE Tiling convolve_tiling(const Step *step) {
-    return tiling_by_cost(convolve_operations(&step->float_convolve), step->target.channels);
+    const FloatConvolve *convolve = &step->float_convolve;
+    Tiling tiling = tiling_by_cost(convolve_operations(convolve), step->target.channels);
+    /* So that a warp takes a row of the window in one go. */
+    tiling.width -= RUNS_ABREAST > 1 && convolve->column_taps > 0 ? convolve->width : 0;
+    return tiling;
 }
 
 enum { CONVOLVE_COLUMN, CONVOLVE_ROWS };
@@ -68,6 +75,44 @@ SPECIALISED void add_block(const float *corner, WeightBlock block, int32_t group
     }
 }
 
+SPECIALISED void add_column(Image source, SampleType type, bool is_inside, Tile column,
+                            Border border, const float *weights, float *__restrict sums) {
+    source.type = type;
+    assume_global(weights);
+    for (int32_t tap = 0; tap < column.height; tap++) {
+        float run[RUN];
+        if (is_inside)
+            run_load(&source, column.plane, column.x, column.y + tap, unit_scale(type), run);
+        else
+            run_fetch(&source, column.plane, column.x, column.y + tap, border, unit_scale(type),
+                      run);
+        EACH_LANE (lane)
+            sums[lane] = fmaf(weights[tap], run[lane], sums[lane]);
+    }
+}
+
+/* In place of window_fill. The cache holds the rows that neighbours share. */
+PORTABLE void fill_with_columns(float *window, const Step *step, Tile area, Border border) {
+    const Image source = step->source;
+    const FloatConvolve convolve = step->float_convolve;
+    const float *weights = (const float *)step->table + convolve.width;
+    EACH_RUN (x, y, area.width, area.height) {
+        const Tile column = {area.plane, area.x + x, area.y + y - convolve.column_anchor, RUN,
+                             convolve.column_taps};
+        float sums[RUN] = {0};
+        if (column.x < 0 || column.x + RUN > source.width || column.y < 0 ||
+            column.y + column.height > source.height)
+            add_column(source, source.type, false, column, border, weights, sums);
+        else if (source.type == SAMPLE_F32)
+            add_column(source, SAMPLE_F32, true, column, border, weights, sums);
+        else if (source.type == SAMPLE_U16)
+            add_column(source, SAMPLE_U16, true, column, border, weights, sums);
+        else
+            add_column(source, SAMPLE_U8, true, column, border, weights, sums);
+        run_copy(AS_RUN(float, window + window_place(x, y)), sums);
+    }
+}
+
 PORTABLE void meet_operand(Meeting meeting, const float *__restrict others,
                            float *__restrict sums) {
     if (meeting == MEET_ADD) {
@@ -98,7 +143,10 @@ SPECIALISED void convolve_unit(const Step *step, uint32_t unit, int32_t group, C
             const Tile area = {tile.plane, tile.x + left - convolve.anchor_x,
                                tile.y + top - convolve.anchor_y, tile.width + block.width - 1,
                                tile.height + block.height - 1};
-            window_fill(room->window, &source, area, border, unit_scale(source.type));
+            if (group > 1 && convolve.column_taps > 0)
+                fill_with_columns(room->window, step, area, border);
+            else
+                window_fill(room->window, &source, area, border, unit_scale(source.type));
             EACH_RUN (x, y, tile.width, tile.height) {
                 float sums[RUN] = {0}, others[RUN] = {0};
                 if (convolve.meeting == MEET_SPREAD || (is_last && convolve.meeting != MEET_NOT))

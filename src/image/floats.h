@@ -86,7 +86,13 @@ typedef struct {
     float bias;
     Borders borders;
     Meeting meeting;
+    /* Unless it is 0, the source is first correlated with a column of so many weights, which follow
+     * the others in the table. None of them is 0, and the kernel is one row. */
+    int32_t column_taps, column_anchor;
 } FloatConvolve;
+
+/* The longest row and column that share a step. */
+enum { FUSED_MAX_TAPS = 32 };
 
 /* One axis of a resampling with 16 bits' table. The source starts at `axis.source_first` if that
  * axis is the vertical one. */

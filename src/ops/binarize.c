@@ -21,9 +21,11 @@ static const Argument BINARIZE_ARGUMENTS[] = {
            .summary = "For sauvola: more makes fewer pixels black"},
 };
 
+/* Generated clients send every default. */
 static bool check_binarize(const Value *values, GError **error) {
     const bool is_sauvola = values[METHOD].keyword == SAUVOLA;
-    return !values[is_sauvola ? OFFSET : K].given ||
+    const int32_t unused = is_sauvola ? OFFSET : K;
+    return values[unused].number == g_ascii_strtod(BINARIZE_ARGUMENTS[unused].fallback, NULL) ||
            fail(error, ERROR_BAD_PIPELINE, "the method %s takes %s, and not %s",
                 METHOD_NAMES[values[METHOD].keyword], is_sauvola ? "k" : "offset",
                 is_sauvola ? "offset" : "k");

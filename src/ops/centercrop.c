@@ -44,12 +44,10 @@ static bool lower_centercrop(Canvas *canvas, const Value *values, GError **error
 const Operation OPERATION_CENTERCROP = {
     .name = "centercrop",
     .summary = "Scales the shorter side and keeps the central square, as torchvision does",
-    .details =
-        "`centercrop:224:256` is `Resize(256)` and then `CenterCrop(224)`, with their roundings. "
-        "On "
-        "opaque images of 8 bits it gives exactly what they give for a Pillow image. CLIP's "
-        "transform is `centercrop:224:224:bicubic`. An image that is smaller than the square is "
-        "padded with black, or with transparency if it has alpha.",
+    .details = "`centercrop:224:256` is `Resize(256)` and then `CenterCrop(224)`, with their "
+               "roundings. On opaque images of 8 bits it gives exactly what they give for a Pillow "
+               "image. CLIP's transform is `centercrop:224:224:bicubic`. An image that is smaller "
+               "than the square is padded with black, or with transparency if it has alpha.",
     .example = "centercrop:112:128",
     .arguments = ARGUMENTS(CENTERCROP_ARGUMENTS),
     .scaled_source = scaled_size,

@@ -72,8 +72,7 @@ const Operation OPERATION_ADJUST = {
                "that order, to sRGB values, and clamps after each. Then it raises each sample, on "
                "a scale of 0 to 1, to the power 1/`gamma`. It rounds only once. Above a gamma of "
                "2.5, a sample that the earlier stages leave within a millionth of black may count "
-               "as black. Alpha stays as it "
-               "is, and a grey image stays grey.",
+               "as black. Alpha stays as it is, and a grey image stays grey.",
     .example = "adjust:contrast=1.2:saturation=1.5:hue=90",
     .arguments = ARGUMENTS(ADJUST_ARGUMENTS),
     .lower = lower_adjust,

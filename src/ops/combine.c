@@ -96,22 +96,16 @@ static bool lower_combine(Canvas *canvas, const Value *values, GError **error) {
 const Operation OPERATION_COMBINE = {
     .name = "combine",
     .summary = "Adds, subtracts, multiplies or otherwise combines the image with a second one",
-    .details =
-        "The request brings the [second image](pipelines.md#second-images), which must have the "
-        "size that "
-        "the image has at this point. `difference` is the absolute difference. `flatfield` is `x * "
-        "mean(flat) / flat` in each channel, which evens out the light and keeps the brightness. A "
-        "grey "
-        "image meets every channel of a colour one. Alpha is kept, and the second image's is not "
-        "used, "
-        "except that its fully transparent pixels count as black.\n\nThe result is in floats, so "
-        "`levels` "
-        "may follow to show what is negative or too bright. For `multiply` and `divide`, the white "
-        "of "
-        "an image of integers is 1. In the other modes, floats meet integers value for value, so a "
-        "float of 100 is 100 levels. A division by 0 gives infinity or NaN, which a picture shows "
-        "as "
-        "white or black.",
+    .details = "The request brings the [second image](pipelines.md#second-images), which must have "
+               "the size that the image has at this point. `difference` is the absolute "
+               "difference. `flatfield` is `x * mean(flat) / flat` in each channel, which evens "
+               "out the light and keeps the brightness. A grey image meets every channel of a "
+               "colour one. Alpha is kept, and the second image's is not used, except that its "
+               "fully transparent pixels count as black.\n\nThe result is in floats, so `levels` "
+               "may follow to show what is negative or too bright. For `multiply` and `divide`, "
+               "the white of an image of integers is 1. In the other modes, floats meet integers "
+               "value for value, so a float of 100 is 100 levels. A division by 0 gives infinity "
+               "or NaN, which a picture shows as white or black.",
     .example = "combine:flat:flatfield",
     .arguments = ARGUMENTS(COMBINE_ARGUMENTS),
     .check = check_combine,

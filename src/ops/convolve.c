@@ -64,10 +64,10 @@ const Operation OPERATION_CONVOLVE = {
     .details = "The weight at index `size / 2`, rounded down, lies on the pixel. With `flip=true` "
                "the result is that of `scipy.ndimage.convolve`, for even sizes too. Results are "
                "clipped unless they are floats, so use `bias=128` to see negative ones. A kernel "
-               "of about 5x5 or more "
-               "that is a row times a column runs as two passes, which is faster.\n\n`divisor` "
-               "cannot be 0, and no weight may pass 1e9 after it. Fractional weights so large that "
-               "32 bits cannot keep the result within one level are refused with a 400.",
+               "of about 5x5 or more that is a row times a column runs as two passes, which is "
+               "faster.\n\n`divisor` cannot be 0, and no weight may pass 1e9 after it. Fractional "
+               "weights so large that 32 bits cannot keep the result within one level are refused "
+               "with a 400.",
     .example = "convolve:-1,0,1/-2,0,2/-1,0,1:2:128",
     .arguments = ARGUMENTS(CONVOLVE_ARGUMENTS),
     .check = check_convolve,

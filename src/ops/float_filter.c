@@ -58,8 +58,35 @@ static View run_step(Canvas *canvas, PreparedStep prepared, View source, Meeting
                          image_planar(image->width, image->height, image->channels, SAMPLE_F32));
 }
 
+static bool may_fuse(const FloatFilter *filter) {
+    const int32_t across = filter->first.step.float_convolve.width;
+    const int32_t down = filter->last.step.float_convolve.height;
+    const float *column = g_bytes_get_data(filter->last.table, NULL);
+    bool may = across > 1 && MAX(across, down) <= FUSED_MAX_TAPS;
+    for (int32_t tap = 0; may && tap < down; tap++)
+        may = column[tap] != 0;
+    return may;
+}
+
+/* One step for both axes, which halves the traffic to memory. */
+static PreparedStep fuse(const FloatFilter *filter) {
+    const FloatConvolve *down = &filter->last.step.float_convolve;
+    Step step = filter->first.step;
+    step.float_convolve.bias = down->bias;
+    step.float_convolve.column_taps = down->height;
+    step.float_convolve.column_anchor = down->anchor_y;
+    GByteArray *table = g_bytes_unref_to_array(g_bytes_ref(filter->first.table));
+    g_byte_array_append(table, g_bytes_get_data(filter->last.table, NULL),
+                        (guint)g_bytes_get_size(filter->last.table));
+    return (PreparedStep){step, g_byte_array_free_to_bytes(table)};
+}
+
 View float_filter_meet(Canvas *canvas, const FloatFilter *filter, View source, Meeting meeting,
                        View operand) {
+    if (filter->first.table && may_fuse(filter)) {
+        g_auto(PreparedStep) both = fuse(filter);
+        return run_step(canvas, both, source, meeting, operand);
+    }
     if (filter->first.table)
         source = run_step(canvas, filter->first, source, MEET_NOT, NO_VIEW);
     return run_step(canvas, filter->last, source, meeting, operand);

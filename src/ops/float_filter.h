@@ -4,7 +4,7 @@
 #include "ops/argument.h"
 #include "ops/separable.h"
 
-/* One step, or two for a row times a column. */
+/* One step, or two for a row times a column, which run as one if they are short. */
 typedef struct {
     PreparedStep first; /* has no table if there is only one */
     PreparedStep last;

@@ -131,17 +131,12 @@ static bool lower_autocontrast(Canvas *canvas, const Value *cutoff, GError **err
 const Operation OPERATION_AUTOCONTRAST = {
     .name = "autocontrast",
     .summary = "Stretches each colour channel's levels to the full range",
-    .details =
-        "At 8 bits this is exactly Pillow's `ImageOps.autocontrast`, and at 16 bits the same "
-        "formula. A `cutoff` of 0.1 keeps a few hot pixels from setting the range. A channel that "
-        "has "
-        "one level, or already spans the range, does not change. Alpha is kept, and pixels of "
-        "alpha 0 "
-        "are not counted.\n\nFloats come out from 0 to 1, and any operation may follow. NaN and "
-        "infinities "
-        "are not counted. Earlier operations are run once more to find their range, and up to "
-        "three "
-        "times more with a `cutoff`.",
+    .details = "At 8 bits this is exactly Pillow's `ImageOps.autocontrast`, and at 16 bits the "
+               "same formula. A `cutoff` of 0.1 keeps a few hot pixels from setting the range. A "
+               "channel that has one level, or already spans the range, does not change. Alpha is "
+               "kept, and pixels of alpha 0 are not counted.\n\nFloats come out from 0 to 1, and "
+               "any operation may follow. NaN and infinities are not counted. Earlier operations "
+               "are run once more to find their range, and up to three times more with a `cutoff`.",
     .example = "autocontrast",
     .arguments = ARGUMENTS(AUTOCONTRAST_ARGUMENTS),
     .takes_floats = always,

@@ -67,11 +67,10 @@ const Operation OPERATION_CLAHE = {
     .details = "On 8-bit grey this is OpenCV's `createCLAHE`, within 1 level; an image that the "
                "tiles do not divide is mirrored to fill them. Colour keeps its chroma: red, green "
                "and blue all move as far as BT.601 luma does. At 16 bits the image is first "
-               "stretched to the range of its luma, "
-               "as in scikit-image, so that dim data fills the 256 bins; levels are interpolated "
-               "within each. If a few hot pixels are far brighter than the rest, put "
-               "`autocontrast:0.1` before it. Alpha is kept, and pixels of "
-               "alpha 0 are not counted.",
+               "stretched to the range of its luma, as in scikit-image, so that dim data fills the "
+               "256 bins; levels are interpolated within each. If a few hot pixels are far "
+               "brighter than the rest, put `autocontrast:0.1` before it. Alpha is kept, and "
+               "pixels of alpha 0 are not counted.",
     .example = "clahe:2:16",
     .arguments = ARGUMENTS(CLAHE_ARGUMENTS),
     .lower = lower_clahe,

@@ -79,8 +79,9 @@ const Operation *site_watermarks(const Site *site) {
 
 /* An upgrade may bring an operation of the same name, which must not change the site's results. */
 void site_add_filter(Site *site, FilterEntry entry) {
+    const Operation *built_in = operation_find(OPERATIONS, entry.name, NULL);
     for (guint index = site->operations->len; index-- > 0;) {
-        if (g_ascii_strcasecmp(site_operations(site)[index]->name, entry.name) == 0)
+        if (site_operations(site)[index] == built_in)
             g_array_remove_index(site->operations, index);
     }
     g_array_append_val(site->filters, entry);

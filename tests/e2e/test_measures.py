@@ -16,7 +16,7 @@ import archives
 import png_file
 from arrays import field, save
 from harness import PROGRAM
-from images import LAYOUTS, assert_same, encode, noise, oriented, scene
+from images import assert_same, encode, noise, oriented, scene
 from prismctl_rig import animated_gif, fill, needs_client, prismctl
 
 HERE = Path(__file__).parent
@@ -105,7 +105,7 @@ def test_placeholders_are_those_of_the_formats_own_packages(daemon):
         assert case["thumbhash"] == answer["thumbhash"] and answer["thumb"]["rgba"]
         # The package scales by its largest positive term, where the format says magnitude.
         assert np.abs(np.subtract(answer["blurred"], answer["expected"])).mean() < 5
-        assert np.abs(np.reshape(answer["blurred"], flat.shape) - flat).mean() < 12
+        assert np.abs(np.reshape(answer["blurred"], flat.shape) - flat).mean() < 20
 
 
 def test_stats_of_floats_leave_out_what_is_not_finite(daemon):

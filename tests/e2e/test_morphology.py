@@ -114,7 +114,8 @@ def shaped(plane, op, mask, border):
 
     return {"erode": lambda: low(plane), "dilate": lambda: high(plane),
             "open": lambda: high(low(plane)), "close": lambda: low(high(plane)),
-            "tophat": lambda: plane - high(low(plane)), "gradient": lambda: high(plane) - low(plane),
+            "tophat": lambda: plane - high(low(plane)),
+            "gradient": lambda: high(plane) - low(plane),
             "blackhat": lambda: low(high(plane)) - plane}[op]()
 
 

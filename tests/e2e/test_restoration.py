@@ -99,7 +99,8 @@ def test_deconvolve_undoes_a_blur_up_to_the_edges(daemon):
     sharp = opaque(np.dstack([scene(80, 60), scene(80, 60)[..., 0]]))
     blurred = daemon.filter(sharp, "blur:2")
     restored = daemon.filter(blurred, "deconvolve:2:60")
-    assert np.abs(restored - sharp.astype(int)).mean() < np.abs(blurred - sharp.astype(int)).mean() / 3
+    before, after = (np.abs(each - sharp.astype(int)).mean() for each in (blurred, restored))
+    assert after < before / 3
     assert (restored[..., 3] == 255).all()
 
 

@@ -56,7 +56,7 @@ def test_a_folder_as_people_leave_it(site):
         for name, cause in causes.items():
             assert not states[name]["loaded"] and cause in states[name]["error"]
         assert_loaded(daemon, "op=edit")
-        assert daemon.process(FILE, "op=blur:1").status == 200
+        assert "watermark" in listed(daemon)
 
 
 def test_a_filter_keeps_its_name_when_an_upgrade_brings_an_operation_of_that_name(site):
