@@ -1,5 +1,6 @@
 /* Arithmetic on the samples of one or two images, written as a tree of terms. A term lasts as long
- * as the block in which it is written. */
+ * as the block in which it is written. A right branch that is no leaf takes one of the
+ * ARITHMETIC_SLOTS while its left one is worked out. */
 #pragma once
 
 #include "ops/canvas.h"

@@ -65,10 +65,12 @@ static const Argument AUTOCONTRAST_ARGUMENTS[] = {
 
 /* NaN in place of all that is hidden or infinite. */
 static View counted_samples(Canvas *canvas, View colour) {
-    const Term *shown = QUOTIENT(SOURCE, GREATER(OPERAND_PLANE(canvas->channels - 1), NUMBER(0)));
+    const Term *shown =
+        SUM(FINITE(SOURCE),
+            QUOTIENT(NUMBER(0), GREATER(OPERAND_PLANE(canvas->channels - 1), NUMBER(0))));
     Program program = {.source = colour, .operand = canvas->view};
     while (program.planes < colour.image.channels)
-        program_add_plane(&program, canvas_has_alpha(canvas) ? FINITE(shown) : FINITE(SOURCE));
+        program_add_plane(&program, canvas_has_alpha(canvas) ? shown : FINITE(SOURCE));
     return program_run(canvas, &program, SAMPLE_F32);
 }
 

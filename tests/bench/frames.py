@@ -3,7 +3,9 @@
 
 import io
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 from PIL import Image
 
@@ -29,14 +31,15 @@ def lengthened(film: bytes, frames: int) -> bytes:
     return opening + (control + rest) * (frames // 2) + b";"
 
 
-def measure(film: bytes, server: Server) -> bool:
+def measure(film: bytes, root: Path, server: Server) -> bool:
+    """By source, since an upload's buffer grows in steps and leaves the smaller ones behind."""
     server.process(QUERY, lengthened(film, FEW))
     seconds, peaks = [], []
     for frames in (FEW, MANY):
-        file, start = lengthened(film, frames), time.monotonic()
-        result = server.process(QUERY, file)[0]
+        size, start = (root / "film").write_bytes(lengthened(film, frames)), time.monotonic()
+        result = server.process(f"{QUERY}&source=local:///film", b"")[0]
         seconds.append(time.monotonic() - start)
-        peaks.append(server.host_bytes() - len(file) - len(result))
+        peaks.append(server.host_bytes() - size - len(result))
         print(f"  {frames} frames: {seconds[-1]:.2f} s, and {peaks[-1] >> 20} MiB beside the file "
               "and its result", flush=True)
     passed = (seconds[1] / seconds[0] <= TIME_BAR * MANY / FEW
@@ -49,8 +52,11 @@ def main() -> int:
     arguments = common_parser(__doc__, backend="auto").parse_args()
     case = Case(arguments.photos[0], ANIMATIONS[1], Thumbnail(320))
     make_inputs([case])
-    return 0 if measure_each(["--backend", arguments.backend, *arguments.flags],
-                             {"frames": lambda server: measure(case.body(), server)}) else 1
+    with tempfile.TemporaryDirectory() as root:
+        passed = measure_each(
+            ["--backend", arguments.backend, f"--source-root={root}", "--max-source=256M",
+             *arguments.flags], {"frames": lambda server: measure(case.body(), Path(root), server)})
+    return 0 if passed else 1
 
 
 if __name__ == "__main__":

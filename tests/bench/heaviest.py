@@ -32,11 +32,12 @@ HEAVIEST = [
     f"deconvolve:iterations=1:kernel={DENSE_KERNEL}", "levels:9:99", "autocontrast:1", "deskew",
     "centercrop:1:1",
     "perspective:0,0,9,0,9,9,0,9:4000:4000", "perspective:4095,0,4095,4095,0,4095,0,0",
-    "resize:240:160:fill&op=combine:flat:flatfield&with.flat=local:///flat.png",
+    "combine:flat:flatfield",
 ]
 ON_FLOATS = ["blur:300", f"convolve:{DENSE_KERNEL}:sum", "median:2", "median:16", "erode:500",
              "resize:1:1:fill", "rotate:45", "autocontrast:1"]
 SITE_FILTERS = ["kuwahara:16", "vignette"]
+BOUNDARY = b"between-the-two-files"
 CHEAP_OUTPUT = "format=jpeg&quality=5"
 HEAVIEST_OUTPUTS = ["format=webp&quality=100", "format=jpeg&quality=100&progressive=true&effort=2"]
 
@@ -71,7 +72,7 @@ def spiral(side: int) -> np.ndarray:
         corners = [(edge - 8 * (turn > 0), edge), (far, edge), (far, far), (edge, far),
                    (edge, edge + 8)]
         cv2.polylines(image, [np.array(corners)], False, (40,), 3)
-    image[3:6, 4:8] = 255
+    image[:8, :100] = (image[:8, :100] * np.linspace(6, 1, 100)).round()
     return image
 
 
@@ -79,7 +80,8 @@ def follow_spiral(server: Server, side: int) -> None:
     image = spiral(side)
     reply = server.process("op=canny:50:600:0", cv2.imencode(".png", image)[1].tobytes())[0]
     expected = cv2.Canny(image, 50, 600, L2gradient=True)
-    if not np.array_equal(cv2.imdecode(np.frombuffer(reply, np.uint8), 0), expected):
+    if np.count_nonzero(expected) < side * side / 8 or not np.array_equal(
+            cv2.imdecode(np.frombuffer(reply, np.uint8), 0), expected):
         raise BenchmarkError("canny lost the spiral")
     print(f"canny on a spiral of {np.count_nonzero(expected):,} edge pixels",
           f"{server.status()['longest_launch_ms']:9.2f}", flush=True)
@@ -96,11 +98,23 @@ def calls_for(server: Server) -> list[str]:
     return calls
 
 
+def as_form(file: bytes) -> bytes:
+    """The file as the image and as its flat field."""
+    return b"".join(b"--" + BOUNDARY + b"\r\nContent-Disposition: form-data; name=%s; filename=a"
+                    b"\r\n\r\n%s\r\n" % (name, file)
+                    for name in (b"image", b"flat")) + b"--" + BOUNDARY + b"--"
+
+
 def stage_ms(server: Server, file: bytes, call: str, stage: str, side: int) -> float:
     connection = server.connect()
     target = (f"/v1/process?op=resize:{side}&op={call}&{CHEAP_OUTPUT}" if stage == "filter"
               else f"/v1/process?{call}")
-    connection.request("POST", target, file, {"Connection": "close"})
+    headers = {"Connection": "close"}
+    if name_of(call) == "combine":
+        # Nothing enlarges a second image.
+        target, file = f"/v1/process?op={call}&{CHEAP_OUTPUT}", as_form(file)
+        headers["Content-Type"] = f"multipart/form-data; boundary={BOUNDARY.decode()}"
+    connection.request("POST", target, file, headers)
     reply = connection.getresponse()
     body = reply.read()
     if reply.status != 200:

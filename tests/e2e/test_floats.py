@@ -318,6 +318,29 @@ def test_autocontrast_finds_the_range_of_floats(daemon, cutoff):
     assert_close(through(daemon, samples, f"autocontrast:{cutoff}"), on_colour(stretch, samples), 5)
 
 
+def test_autocontrast_does_not_count_hidden_floats(daemon):
+    samples = field(40, 30, 2)
+    samples[:10] = 1e6, 0
+    shown = samples[10:, :, 0]
+    assert_close(through(daemon, samples, "autocontrast")[10:, :, 0],
+                 (shown - shown.min()) / np.ptp(shown))
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_any_chain_of_operations_is_run_or_refused(daemon, channels):
+    rng = np.random.default_rng(channels)
+    calls = [each["example"] for each in daemon.request("GET", "/v1/ops").json()["ops"]
+             if each["name"] not in ("combine", "watermark", "deconvolve")]
+    files = [save(noise(23, 17, channels)), save(noise(5, 40, channels, 16)),
+             save(noise(23, 17, channels) / np.float32(255))]
+    for call in calls + ["autocontrast:2", "deconvolve:1:2", "erode:2:shape=cross"]:
+        for file, output in zip(files,
+                                rng.choice(["", "format=png", "format=tiff&depth=float"], 3)):
+            before, after = rng.choice(calls, 2)
+            reply = daemon.process(file, f"op={before}&op={call}&op={after}&{output}")
+            assert reply.status == 200 or b"levels" in reply.body, reply
+
+
 def test_the_slices_of_a_stack_share_one_range(daemon):
     stack = np.stack([field(40, 30) * gain for gain in (1, 2, 3, 4, 5)])
     result = load(daemon.process(tiff(stack[..., 0], imagej=True), "format=npy"))

@@ -36,7 +36,7 @@ NEEDED = {"resize": {"width": 9}, "thumbnail": {"width": 9}, "crop": {"width": 9
           "combine": {"name": "flat", "mode": "flatfield"}}
 
 # Their arguments limit each other, which a schema does not say.
-RULED = {"binarize", "centercrop", "deconvolve", "dog", "levels", *MORPHOLOGY}
+RULED = {"binarize", "centercrop", "combine", "deconvolve", "dog", "levels", *MORPHOLOGY}
 
 
 def closed(node):
@@ -261,7 +261,8 @@ def test_each_operation_takes_what_its_schema_takes(guarded, description):
         base = {key: least_value(properties[key]) for key in schema["required"]}
         base |= NEEDED.get(name, {})
         defaults = {key: each["default"] for key, each in properties.items() if "default" in each}
-        assert is_accepted(guarded, {"ops": [defaults | base]}), name
+        keys = {"with.flat": "local:///mark.png"} if name == "combine" else {}
+        assert is_accepted(guarded, {"ops": [defaults | base]} | keys), name
         calls = [defaults | base, base | {"unknown": 1}]
         calls += [{key: base[key] for key in base if key != left} for left in schema["required"]]
         calls += [base | {key: value} for key in properties if key != "op"
@@ -269,7 +270,7 @@ def test_each_operation_takes_what_its_schema_takes(guarded, description):
         for call in calls:
             fits = not description.faults(schema, call)
             if not (fits and name in RULED):
-                assert fits == is_accepted(guarded, {"ops": [call]}), call
+                assert fits == is_accepted(guarded, {"ops": [call]} | keys), call
 
 
 @pytest.mark.once
