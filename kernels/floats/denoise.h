@@ -16,7 +16,8 @@ enum {
     DENOISE_THREADS = CELLS_ACROSS * CELLS_DOWN,
     COLUMN_ROWS = CELL_ROWS + PATCH_SIDE - 1,
     SEARCH_PITCH = CELLS_ACROSS + 2 * DENOISE_MAX_RADIUS,
-    SEARCH_WORDS = SEARCH_PITCH * (CELLS_DOWN * CELL_ROWS + PATCH_SIDE - 1 + 2 * DENOISE_MAX_RADIUS),
+    SEARCH_WORDS =
+        SEARCH_PITCH * (CELLS_DOWN * CELL_ROWS + PATCH_SIDE - 1 + 2 * DENOISE_MAX_RADIUS),
 };
 
 /* Beside it lie SEARCH_WORDS for each word of a pixel. */
@@ -66,8 +67,9 @@ SPECIALISED void read_search(const Image *source, Tile tile, int32_t radius, boo
 }
 
 SPECIALISED float channel_at(const uint32_t *pixel, int32_t channel, bool is_deep) {
-    return small_to_float(is_deep ? pixel[channel < 2 ? 0 : SEARCH_WORDS] >> channel % 2 * 16 & 0xffff
-                                  : *pixel >> channel * 8 & 0xff);
+    return small_to_float(is_deep
+                              ? pixel[channel < 2 ? 0 : SEARCH_WORDS] >> channel % 2 * 16 & 0xffff
+                              : *pixel >> channel * 8 & 0xff);
 }
 
 /* At 16 bits it is capped where a patch's weight is long since 0. */
@@ -100,7 +102,7 @@ PORTABLE float patch_weight(uint32_t distance, float falloff) {
 
 /* `channels` may be more than the image has. */
 SPECIALISED void denoise_tile(const Step *step, Tile tile, int32_t channels, bool is_deep,
-                              uint32_t *__restrict words, DenoiseRoom *__restrict room) {
+                              uint32_t *words, DenoiseRoom *room) {
     const Image source = step->source, target = step->target;
     const Denoise denoise = step->denoise;
     const int32_t radius = denoise.radius, middle = radius * SEARCH_PITCH + radius;
@@ -153,7 +155,8 @@ SPECIALISED void denoise_tile(const Step *step, Tile tile, int32_t channels, boo
         for (int32_t row = 0; row < CELL_ROWS; row++) {
             UNROLLED
             for (int32_t channel = 0; channel < channels; channel++) {
-                if (x >= tile.width || y * CELL_ROWS + row >= tile.height || channel >= target.channels)
+                if (x >= tile.width || y * CELL_ROWS + row >= tile.height ||
+                    channel >= target.channels)
                     continue;
                 uint8_t *samples = image_row(&target, channel, tile.y + y * CELL_ROWS + row);
                 const int32_t level = (int32_t)(sums[row][channel][own] / totals[row][own] + 0.5f);
@@ -166,6 +169,7 @@ SPECIALISED void denoise_tile(const Step *step, Tile tile, int32_t channels, boo
     }
 }
 
+/* An image with alpha is premultiplied, and so has 16 bits. */
 SPECIALISED void denoise_unit(const Step *step, uint32_t unit, bool is_deep, uint32_t *words,
                               DenoiseRoom *room) {
     const Tile tile = tile_at(&step->target, denoise_tiling(), unit);

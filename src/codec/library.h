@@ -27,8 +27,9 @@ typedef enum { SUBSAMPLING_420, SUBSAMPLING_422, SUBSAMPLING_444 } Subsampling;
 /* What the frames of a file with several are to each other. */
 typedef enum {
     SEQUENCE_ANIMATION,
-    SEQUENCE_STACK,    /* slices of one shape, none of which stands for the whole */
-    SEQUENCE_DOCUMENT, /* likewise, but pages of any shapes */
+    SEQUENCE_STACK,        /* slices of one shape, none of which stands for the whole */
+    SEQUENCE_PACKED_STACK, /* a stack whose slices lie behind one directory of a TIFF */
+    SEQUENCE_DOCUMENT,     /* like a stack, but pages of any shapes */
 } Sequence;
 
 /* In place of a page's number. */
@@ -120,6 +121,12 @@ static inline Image header_shape(const ImageHeader *header, int32_t reduction) {
 static inline int32_t header_white(const ImageHeader *header) {
     const bool is_widened = header->type == SAMPLE_U16 && header->bits > 8 && header->bits < 16;
     return is_widened ? (1 << header->bits) - 1 : type_white(header->type);
+}
+
+static inline bool headers_have_one_shape(const ImageHeader *one, const ImageHeader *other) {
+    return one->width == other->width && one->height == other->height &&
+           one->channels == other->channels && one->type == other->type &&
+           one->orientation == other->orientation;
 }
 
 static inline bool header_is_of_all_frames(const ImageHeader *header) {

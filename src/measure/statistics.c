@@ -1,12 +1,6 @@
-/* stats and sharpness: the measures that sum up all the samples. */
+/* stats: each channel's mean, deviation, extremes and histogram. */
 #include "measure/subject.h"
 #include "ops/expression.h"
-#include "ops/float_filter.h"
-
-static double variance_of(const Tally *tally) {
-    const double mean = tally->sum / tally->count;
-    return MAX(tally->squares / tally->count - mean * mean, 0);
-}
 
 enum { TALLIES, COUNTS };
 
@@ -75,7 +69,7 @@ static json_t *conclude_stats(const Measuring *measuring, const Image *readings)
             planes,
             json_pack("{so? so? so? so? so* so}", "mean",
                       json_real(tally->sum / tally->count * scale), "std",
-                      tally->count ? json_real(sqrt(variance_of(tally)) * scale) : NULL, "min",
+                      tally->count ? json_real(sqrt(tally_variance(tally)) * scale) : NULL, "min",
                       describe_extreme(measuring, tally->minimum, tally->minimum_at), "max",
                       describe_extreme(measuring, tally->maximum, tally->maximum_at), "missing",
                       measuring->type == SAMPLE_F32 ? json_integer(missing) : NULL, "histogram",
@@ -85,18 +79,3 @@ static json_t *conclude_stats(const Measuring *measuring, const Image *readings)
 }
 
 const Measure MEASURE_STATS = {"stats", lower_stats, conclude_stats};
-
-static void lower_sharpness(Subject *subject, View *readings) {
-    Canvas grey = *subject_grey(subject);
-    g_auto(FloatFilter) laplacian = float_filter_laplacian((Borders){.border = BORDER_MIRROR});
-    const View curvature = float_filter_run(&grey, &laplacian, canvas_planes(&grey));
-    readings[0] = canvas_download(&grey, canvas_statistics(&grey, curvature));
-}
-
-/* To a thousandth, which also hides the floats' rounding on a flat image. */
-static json_t *conclude_sharpness(const Measuring *measuring G_GNUC_UNUSED, const Image *readings) {
-    const double variance = variance_of(&statistics_of(readings, 0)->tally) * UINT8_MAX * UINT8_MAX;
-    return json_real(round(variance * 1000) / 1000);
-}
-
-const Measure MEASURE_SHARPNESS = {"sharpness", lower_sharpness, conclude_sharpness};

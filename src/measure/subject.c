@@ -6,7 +6,7 @@
 #define OF_ALL_COLOURS(CHOOSE, figure)                                                             \
     CHOOSE(CHOOSE(FIGURE(figure, 0), FIGURE(figure, 1)), FIGURE(figure, 2))
 
-static void stretch_floats(Canvas *canvas) {
+static void stretch_to_integers(Canvas *canvas) {
     const View colour = canvas_colour_planes(canvas);
     const Term *low = OF_ALL_COLOURS(MINIMUM, FIGURE_MINIMUM),
                *high = OF_ALL_COLOURS(MAXIMUM, FIGURE_MAXIMUM);
@@ -21,7 +21,7 @@ const Canvas *subject_picture(Subject *subject) {
         return subject->image;
     if (!subject->has_picture) {
         subject->picture = *subject->image;
-        stretch_floats(&subject->picture);
+        stretch_to_integers(&subject->picture);
         subject->has_picture = true;
     }
     return &subject->picture;

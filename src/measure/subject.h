@@ -34,3 +34,8 @@ typedef struct {
 
 extern const Measure MEASURE_STATS, MEASURE_SHARPNESS, MEASURE_PHASH, MEASURE_COLOURS;
 extern const Measure MEASURE_BLURHASH, MEASURE_THUMBHASH;
+
+static inline double tally_variance(const Tally *tally) {
+    const double mean = tally->sum / tally->count;
+    return MAX(tally->squares / tally->count - mean * mean, 0);
+}

@@ -72,7 +72,8 @@ const Operation OPERATION_BINARIZE = {
         "A colour image becomes grey, and a pixel is white if it is above its threshold. "
         "`sauvola` is scikit-image's `threshold_sauvola`, and the others are its "
         "`threshold_local`, each with a window of twice the radius plus one and with its own "
-        "border. There `offset` is 0, which turns blank paper into noise. Alpha is kept. For "
+        "border. The default `offset` of scikit-image is 0, which turns blank paper into noise. "
+        "Alpha is kept. For "
         "a file of one bit, add the output key `depth=1`.",
     .example = "binarize:sauvola:8",
     .arguments = ARGUMENTS(BINARIZE_ARGUMENTS),

@@ -58,13 +58,18 @@ static bool take_second(const Canvas *canvas, const char *name, Samples *samples
                 name, second.width, second.height, canvas->width, canvas->height);
 }
 
-/* Floats meet integers value for value, as in NumPy. Two depths of integers meet white to white. */
-static double factor_between(Samples first, Samples second) {
-    return first.is_float || second.is_float ? (double)second.white / first.white : 1;
+/* Data meet value for value, as in NumPy: a camera's 12 bits are as often saved in 16. Pictures
+ * meet white to white. */
+static double factor_between(int32_t mode, Samples first, Samples second) {
+    if (mode == MULTIPLY || mode == DIVIDE)
+        return first.is_float ? second.white : 1;
+    const bool are_data =
+        first.is_float || second.is_float || MIN(first.white, second.white) > UINT8_MAX;
+    return are_data ? (double)second.white / first.white : 1;
 }
 
 static View apply_mode(Canvas *canvas, int32_t mode, Samples first, Samples second) {
-    const double factor = mode == MULTIPLY || mode == DIVIDE ? 1 : factor_between(first, second);
+    const double factor = factor_between(mode, first, second);
     const Term *term = BRANCH(MODE_OPCODES[mode], SOURCE, OPERAND_TIMES(factor));
     return compute(canvas, mode == ABSOLUTE_DIFFERENCE ? ABSOLUTE(term) : term, first.planes,
                    second.planes, SAMPLE_F32);
@@ -102,9 +107,11 @@ const Operation OPERATION_COMBINE = {
                "out the light and keeps the brightness. A grey image meets every channel of a "
                "colour one. Alpha is kept, and the second image's is not used, except that its "
                "fully transparent pixels count as black.\n\nThe result is in floats, so `levels` "
-               "may follow to show what is negative or too bright. For `multiply` and `divide`, "
-               "the white of an image of integers is 1. In the other modes, floats meet integers "
-               "value for value, so a float of 100 is 100 levels. A division by 0 gives infinity "
+               "may follow to show what is negative or too bright, and `depth=float` keeps it. "
+               "Otherwise it is clipped. Samples meet value for value, as in NumPy, with two "
+               "exceptions. Integers of 8 bits meet deeper ones white to white. When an image of "
+               "integers is multiplied or divided by another, that one's white counts as 1. A "
+               "division by 0 gives infinity "
                "or NaN, which a picture shows as white or black.",
     .example = "combine:flat:flatfield",
     .arguments = ARGUMENTS(COMBINE_ARGUMENTS),

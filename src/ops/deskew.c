@@ -13,8 +13,11 @@ enum { PARTS = 7, PARTS_ACROSS = 4 };
 /* Strips are shifted by quarters of a row. */
 enum { PHASES = 4 };
 
-/* In levels, so that a scanner's black border counts for no more than a line of text. */
+/* In levels, so that a black rule counts for no more than a line of text. */
 enum { MAX_CHANGE = 31 };
+
+/* The phases' weights add up to 32. */
+G_STATIC_ASSERT(MAX_STRIPS / PARTS_ACROSS * MAX_CHANGE * FINE_BIN * 32 <= INT16_MAX);
 
 /* Text stands out from the other angles by far more than this. */
 static const double LEAST_PROMINENCE = 2.5;
@@ -36,6 +39,16 @@ typedef struct {
     int16_t changes[PHASES][MAX_STRIPS][MAX_ROWS];
 } Strips;
 
+/* A scanner's dark border is straight however the page lies, and would outweigh a few lines. */
+static int32_t measure_border(const uint8_t *edge, ptrdiff_t step, int32_t rows) {
+    enum { DARK = 96, MOST_SHARE = 8, BLUR = 2 };
+    for (int32_t row = 0; row < rows / MOST_SHARE; row++) {
+        if (edge[row * step] > DARK)
+            return row > 0 ? row + BLUR : 0;
+    }
+    return 0;
+}
+
 /* The miniature lies on its side, so that a strip is a row. */
 static void find_changes(const Image *miniature, double aspect, int32_t bin, int32_t stride,
                          Strips *strips) {
@@ -45,10 +58,13 @@ static void find_changes(const Image *miniature, double aspect, int32_t bin, int
     strips->rows_per_strip = aspect * miniature->width / stride / miniature->height;
     for (int32_t strip = 0; strip < strips->strips; strip++) {
         const uint8_t *levels = image_row(miniature, 0, strip);
-        for (int32_t row = 0; row < strips->rows; row++, levels += stride) {
+        const int32_t last = miniature->width - 1, top = measure_border(levels, 1, last),
+                      bottom = last - measure_border(levels + last, -1, last);
+        for (int32_t row = 0; row < strips->rows; row++) {
             int32_t change = 0;
-            for (int32_t index = 0; index < bin; index++)
-                change += levels[bin + index] - levels[index];
+            for (int32_t index = row * stride; index < row * stride + bin; index++)
+                change +=
+                    levels[clamp32(bin + index, top, bottom)] - levels[clamp32(index, top, bottom)];
             strips->changes[0][strip][row] =
                 (int16_t)clamp32(change, -MAX_CHANGE * bin, MAX_CHANGE * bin);
         }
@@ -198,7 +214,8 @@ const Operation OPERATION_DESKEW = {
         "the image back as `rotate` with `expand=false` does. A page that is straight, has no "
         "clear lines, or is skewed by more than `limit` is left as it is. So is one that lies on "
         "its side, unless it is ruled. Each page of a document has its own angle. Earlier "
-        "operations are run once more to find it.",
+        "operations are run once more to find it. Turning makes greys, so add `depth=1` to keep "
+        "a page of one bit so.",
     .example = "deskew",
     .arguments = ARGUMENTS(DESKEW_ARGUMENTS),
     .lower = lower_deskew,

@@ -10,8 +10,9 @@ enum { MAX_SIGMA = 200 };
                                             .summary = "Added to the result, in levels"            \
     }
 #define SIGNED_DETAILS                                                                             \
-    " The result is in floats, and has both signs. To see it in a picture, give `bias=128`, or "   \
-    "put `levels` or `autocontrast` after it. Alpha is kept."
+    " The result is in floats, and has both signs. A file of integers clips what is negative, "    \
+    "so give `bias=128`, put `levels` or `autocontrast` after it, or keep the values with "        \
+    "`depth=float` or a float `dtype`. Alpha is kept."
 
 static void set_bias(FloatFilter *filter, const Value *bias) {
     filter->last.step.float_convolve.bias = (float)(bias->number / UINT8_MAX);

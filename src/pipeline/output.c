@@ -21,6 +21,10 @@ bool output_keeps_tags(const Value *values) {
     return values[OUTPUT_METADATA].keyword == CHOICE_KEEP;
 }
 
+bool output_leaves_channels_open(const Value *values) {
+    return !values[OUTPUT_CHANNELS].given;
+}
+
 static Format named_format_or(const Value *values, Format input) {
     return values[OUTPUT_FORMAT].given ? output_named_format(values) : input;
 }
@@ -45,8 +49,9 @@ bool output_holds_floats(const Value *values, Format input) {
 }
 
 SampleType output_usual_type(const Canvas *canvas) {
-    return canvas->type == SAMPLE_F32 && !canvas_had_floats(canvas) ? canvas->integer_type
-                                                                    : canvas->type;
+    if (canvas_had_floats(canvas))
+        return SAMPLE_F32;
+    return canvas->type == SAMPLE_F32 ? canvas->integer_type : canvas->type;
 }
 
 bool output_asks_depth(const Value *values, int32_t depth) {

@@ -9,6 +9,7 @@
 Format output_named_format(const Value *values);
 bool output_negotiates(const Value *values);
 bool output_keeps_tags(const Value *values);
+bool output_leaves_channels_open(const Value *values);
 /* `input` is FORMAT_NONE while it is unknown. */
 bool output_is_tensor(const Value *values, Format input);
 SampleType output_dtype(const Value *values, SampleType otherwise);

@@ -1,4 +1,4 @@
-libprismd_a_SOURCES += src/plan/float_input.c src/plan/float_input.h
+libprismd_a_SOURCES += src/plan/input_samples.c src/plan/input_samples.h
 libprismd_a_SOURCES += src/plan/input.c src/plan/input.h
 libprismd_a_SOURCES += src/plan/lower_encoding.c
 libprismd_a_SOURCES += src/plan/lower_renditions.c

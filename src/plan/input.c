@@ -4,7 +4,7 @@
 #include "codec/metadata/exif.h"
 #include "codec/metadata/metadata.h"
 #include "pipeline/parsed.h"
-#include "plan/float_input.h"
+#include "plan/input_samples.h"
 
 static int32_t count_whole_results(const Pipeline *pipeline, Format format) {
     int32_t count = 0;
@@ -58,10 +58,6 @@ static bool choose_frames(Input *input, const Pipeline *pipeline, GError **error
                 header->frames, header->frames - 1);
 }
 
-static bool leaves_channels_open(const Value *output) {
-    return !output[OUTPUT_CHANNELS].given;
-}
-
 static bool choose_channel(ImageHeader *header, const Pipeline *pipeline, GError **error) {
     const Value *channel = &pipeline->output[OUTPUT_CHANNEL];
     const int32_t count = header->bands ? header->bands : header->channels;
@@ -74,7 +70,7 @@ static bool choose_channel(ImageHeader *header, const Pipeline *pipeline, GError
         header_pick_band(header, channel->integer + 1);
     const bool has_colour = header->channels >= 3;
     return channel->given || header->bands == 0 || pipeline->is_lenient ||
-           (has_colour && !pipeline_any_output(pipeline, leaves_channels_open)) ||
+           (has_colour && !pipeline_any_output(pipeline, output_leaves_channels_open)) ||
            fail(error, ERROR_NO_SUCH_CHANNEL,
                 "the file has %d channels, and some are neither colour nor alpha; choose one, from "
                 "channel=0 to channel=%d%s",

@@ -2,7 +2,7 @@
 
 #include "ops/second.h"
 #include "plan/drawing.h"
-#include "plan/float_input.h"
+#include "plan/input_samples.h"
 #include "plan/lowering.h"
 
 #include <inttypes.h>
@@ -143,7 +143,7 @@ static bool add_input(Plan *plan, const Input *given, const Pipeline *pipeline,
 static bool lower_pipeline(const Lowering *lowering, Canvas *canvas, GError **error) {
     const Pipeline *pipeline = lowering->pipeline;
     set_background(canvas, pipeline->output);
-    if (!check_float_input(pipeline, lowering->input->header.format, canvas, error))
+    if (!check_input_samples(pipeline, lowering->input->header.format, canvas, error))
         return false;
     if (canvas->asks)
         return true;

@@ -6,7 +6,7 @@
 
 static json_t *describe_header(const ImageHeader *header) {
     /* clang-format off */
-    return json_pack("{s:s, s:i, s:i, s:i, s:i, s:b, s:i, s:b, s:i}",
+    return json_pack("{s:s, s:i, s:i, s:i, s:i, s:b, s:i, s:b, s:i, s:o*}",
         "format", FORMATS[header->format].name,
         "width", header_upright_width(header),
         "height", header_upright_height(header),
@@ -15,7 +15,8 @@ static json_t *describe_header(const ImageHeader *header) {
         "alpha", image_has_alpha(&(Image){.channels = header->channels}),
         "orientation", header->orientation,
         "profile", header->has_profile,
-        "frames", header->frames);
+        "frames", header->frames,
+        "bands", header->bands > 0 ? json_integer(header->bands) : NULL);
     /* clang-format on */
 }
 

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage
 from skimage import filters
 
@@ -57,6 +58,14 @@ def test_deskew_straightens_a_page(daemon, degrees, layout):
     result = daemon.filter(pixels, "deskew")
     assert result.shape == pixels.shape
     assert abs(skew_of(result)) <= 0.1
+
+
+def test_deskew_is_not_misled_by_a_scanner_s_border(daemon):
+    sparse = np.array(page())
+    sparse[260:, 100:-100] = 255
+    pixels = scanned(Image.fromarray(sparse), 3).copy()
+    pixels[:30] = pixels[-45:] = pixels[:, :25] = 8
+    assert abs(skew_of(daemon.filter(pixels, "deskew"))) <= 0.15
 
 
 @pytest.mark.parametrize("pixels, call", [

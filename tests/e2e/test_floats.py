@@ -107,6 +107,35 @@ def test_one_channel_of_an_array_is_taken(daemon, channels):
     assert_same(through(daemon, array, channel=1), array[..., 1:2])
 
 
+@pytest.mark.parametrize("array", [
+    noise(9, 7, 2), noise(9, 7, 2, 16), noise(9, 7, 4, 16), noise(9, 7, 4) / np.float32(255)],
+    ids=range(4))
+def test_an_array_s_last_channel_is_not_guessed_to_be_alpha(daemon, array):
+    daemon.process(save(array), "op=blur:1").assert_problem(
+        422, "no_such_channel", "channels=rgba", "channel=N")
+    assert_same(through(daemon, array, channels="rgba")[..., -1], array[..., -1])
+    assert_same(through(daemon, array, channel=0), array[..., :1])
+
+
+def test_info_counts_all_the_bands(daemon):
+    for channels, bands in (6, 6), (3, None):
+        info = daemon.request("POST", "/v1/info", save(np.zeros((40, 40, channels)))).json()
+        assert info.get("bands") == bands
+
+
+def test_floats_stay_floats_after_an_operation_on_integers(daemon):
+    samples = noise(20, 10, 1).astype(np.float32)
+    result = through(daemon, samples, "levels:0:255", "invert")
+    assert result.dtype == np.float32
+    assert_close(result, 1 - samples / 255)
+
+
+def test_the_slices_of_an_imagej_stack_are_stretched_alike(daemon):
+    stack = np.stack([noise(20, 10, 1)[..., 0] // divisor for divisor in (2, 4, 8)])
+    result = load(daemon.process(tiff(stack, imagej=True), "op=autocontrast:0&format=npy"))
+    assert_within(result[..., 0], stack / stack.max() * 255, 1)
+
+
 def seeded_filters(rng):
     sigma, radius = float(rng.choice([0.3, 1, 2.5, 14])), int(rng.choice([1, 4, 17, 40]))
     kernel = reference.random_kernel(*rng.choice([1, 2, 5, 19, 35], 2), seed=radius)
@@ -322,7 +351,7 @@ def test_autocontrast_does_not_count_hidden_floats(daemon):
     samples = field(40, 30, 2)
     samples[:10] = 1e6, 0
     shown = samples[10:, :, 0]
-    assert_close(through(daemon, samples, "autocontrast")[10:, :, 0],
+    assert_close(through(daemon, samples, "autocontrast", channels="rgba")[10:, :, 0],
                  (shown - shown.min()) / np.ptp(shown))
 
 
@@ -331,11 +360,13 @@ def test_any_chain_of_operations_is_run_or_refused(daemon, channels):
     rng = np.random.default_rng(channels)
     calls = [each["example"] for each in daemon.request("GET", "/v1/ops").json()["ops"]
              if each["name"] not in ("combine", "watermark", "deconvolve")]
-    files = [save(noise(23, 17, channels)), save(noise(5, 40, channels, 16)),
-             save(noise(23, 17, channels) / np.float32(255))]
+    files = [png_file.write(noise(23, 17, channels)), png_file.write(noise(5, 40, channels, 16)),
+             tiff(np.squeeze(noise(23, 17, channels) / np.float32(255)), planarconfig="contig",
+                  photometric="rgb" if channels > 2 else "minisblack",
+                  extrasamples=None if channels % 2 else ["unassalpha"])]
     for call in calls + ["autocontrast:2", "deconvolve:1:2", "erode:2:shape=cross"]:
-        for file, output in zip(files,
-                                rng.choice(["", "format=png", "format=tiff&depth=float"], 3)):
+        outputs = rng.choice(["format=npy", "format=png", "format=tiff&depth=float"], 3)
+        for file, output in zip(files, outputs):
             before, after = rng.choice(calls, 2)
             reply = daemon.process(file, f"op={before}&op={call}&op={after}&{output}")
             assert reply.status == 200 or b"levels" in reply.body, reply

@@ -9,6 +9,7 @@ import tifffile
 
 import archives
 import png_file
+import tiff_file
 from arrays import assert_close, field, load, save
 from harness import Daemon, form, image_part
 from images import LAYOUTS, assert_same, assert_within, encode, noise, scene
@@ -70,6 +71,15 @@ def test_floats_meet_integers_value_for_value(daemon):
     assert_same(reply.pixels(), counts - 100)
     reply = combine(daemon, "op=combine:b:add", save(dark), b=png_file.write(counts))
     assert_same(load(reply), counts + dark)
+    reply = combine(daemon, "op=combine:b:divide", save(dark), b=png_file.write(counts))
+    assert_close(load(reply), dark / counts)
+
+
+def test_twelve_bits_meet_sixteen_value_for_value(daemon):
+    counts, dark = noise(20, 10, 1, 16) // 32 + 300, noise(20, 10, 1, 16, seed=1) // 256
+    reply = combine(daemon, "op=combine:dark:subtract&format=npy", tiff_file.write(counts, bits=12),
+                    dark=png_file.write(dark))
+    assert_same(load(reply), counts - dark)
 
 
 def test_every_slice_of_a_stack_is_flat_fielded(daemon):

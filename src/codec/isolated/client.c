@@ -296,10 +296,7 @@ static bool frame_is_possible(const ImageHeader *frame, const ImageHeader *all) 
         return false;
     const Image shape = header_shape(frame, 1);
     return image_bytes(&shape) <= all->largest_frame_bytes &&
-           (all->sequence == SEQUENCE_DOCUMENT ||
-            (frame->width == all->width && frame->height == all->height &&
-             frame->channels == all->channels && frame->type == all->type &&
-             frame->orientation == all->orientation));
+           (all->sequence == SEQUENCE_DOCUMENT || headers_have_one_shape(frame, all));
 }
 
 bool isolated_next_frame(IsolatedPlayback *playback, ImageHeader *header, Metadata *metadata,

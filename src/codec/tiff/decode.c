@@ -139,7 +139,7 @@ bool tiff_format_decode(Encoded input, const ImageHeader *header, int32_t reduct
     g_auto(TiffPage) page = {0};
     if (!tiff_page_open(&page, input, header->place, error))
         return false;
-    if (header->sequence == SEQUENCE_STACK && !imagej_find_slice(&page, header->page))
+    if (header->sequence == SEQUENCE_PACKED_STACK && !imagej_find_slice(&page, header->page))
         return tiff_file_refuse(&page.file, error);
     if (header->picked_band > 0)
         tiff_page_pick_band(&page, header->picked_band - 1);

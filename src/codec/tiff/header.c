@@ -125,7 +125,7 @@ static bool count_slices(Encoded input, ImageHeader *header, GError **error) {
     if (header->frames > 1 || slices < 2 || !imagej_find_slice(&page, 1))
         return true;
     header->frames = slices;
-    header->sequence = SEQUENCE_STACK;
+    header->sequence = SEQUENCE_PACKED_STACK;
     return imagej_find_slice(&page, slices - 1) ||
            refuse_damaged(FORMAT_TIFF, "cut off before the end of its stack", error);
 }
@@ -138,14 +138,21 @@ bool tiff_format_read_header(Encoded input, ImageHeader *header, GError **error)
 
 static bool turn_to(Encoded input, int32_t number, ImageHeader *header, GError **error) {
     for (; header->page < number; header->page++) {
-        if (header->sequence == SEQUENCE_DOCUMENT)
+        if (header->sequence != SEQUENCE_PACKED_STACK)
             header->place = tiff_next_page(input, header->place);
     }
     return describe_page(input, header, error);
 }
 
+static bool is_described_as_stack(Encoded input, const ImageHeader *header) {
+    g_auto(TiffPage) page = {0};
+    return tiff_page_open(&page, input, header->place, NULL) &&
+           imagej_count_slices(&page) == header->frames;
+}
+
 static bool survey_pages(Encoded input, ImageHeader *all, GError **error) {
     ImageHeader page = *all;
+    bool is_stack = is_described_as_stack(input, all);
     for (int32_t number = 0; number < all->frames; number++) {
         if (!turn_to(input, number, &page, error)) {
             g_prefix_error(error, "page %d: ", number);
@@ -157,7 +164,10 @@ static bool survey_pages(Encoded input, ImageHeader *all, GError **error) {
         all->largest_frame_pixels = MAX(all->largest_frame_pixels, pixels);
         all->largest_frame_bytes = MAX(all->largest_frame_bytes, image_bytes(&shape));
         all->decoder_bytes = MAX(all->decoder_bytes, page.decoder_bytes);
+        is_stack &= headers_have_one_shape(&page, all);
     }
+    if (is_stack)
+        all->sequence = SEQUENCE_STACK;
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* An input of floats has no black and white unless its samples happen to run from 0 to 1. These
- * checks keep any others from being clipped in silence. */
+ * checks keep any others from being clipped in silence, and data from being taken for alpha. */
 #pragma once
 
 #include "format/format_id.h"
@@ -10,4 +10,4 @@
 int32_t count_clipping_results(const Pipeline *pipeline, Format input);
 
 /* For a canvas that has just been started. It may ask a question. */
-bool check_float_input(const Pipeline *pipeline, Format input, Canvas *canvas, GError **error);
+bool check_input_samples(const Pipeline *pipeline, Format input, Canvas *canvas, GError **error);
