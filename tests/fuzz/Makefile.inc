@@ -3,7 +3,7 @@
 # and may print a dictionary. `make fuzz-NAME` runs one target.
 FUZZ_CC = clang
 FUZZ_SECONDS = 20
-fuzz_names = archive containers credits form frames imgproxy job jpeg_decode list_line \
+fuzz_names = archive containers credits form frames imgproxy job jpeg_decode list_line npy \
 	origin_error pipeline png_and_metadata png_decode record_line request_text settings \
 	svg_scripts video
 fuzz_flags = -std=gnu17 -gline-tables-only -fno-sanitize-recover=all \
@@ -37,7 +37,7 @@ EXTRA_PROGRAMS += tests/fuzz/archive_seeds tests/fuzz/job_seeds tests/fuzz/origi
 EXTRA_PROGRAMS += tests/fuzz/imgproxy_seeds tests/fuzz/request_text_seeds tests/fuzz/settings_seeds
 EXTRA_PROGRAMS += tests/fuzz/list_line_seeds tests/fuzz/record_line_seeds
 tests_fuzz_jpeg_decode_seeds_SOURCES = tests/fuzz/jpeg_decode_seeds.c tests/support/jpeg_samples.c
-EXTRA_PROGRAMS += tests/fuzz/credits_seeds tests/fuzz/svg_scripts_seeds
+EXTRA_PROGRAMS += tests/fuzz/credits_seeds tests/fuzz/svg_scripts_seeds tests/fuzz/npy_seeds
 EXTRA_PROGRAMS += tests/fuzz/png_decode_seeds tests/fuzz/video_seeds
 tests_fuzz_png_decode_seeds_SOURCES = tests/fuzz/png_decode_seeds.c tests/support/png_samples.c
 tests_fuzz_png_decode_seeds_LDADD = $(LDADD) -lz

@@ -90,7 +90,10 @@ static void spellings_of_one_pipeline_agree(void **state) {
 
 static void assert_refused(const char *text, const Site *site, const char *expected) {
     g_autoptr(GError) error = NULL;
-    assert_null(parse(text, site, &error));
+    if (parse(text, site, &error) || !error) {
+        fail_msg("%.80s was accepted", text);
+        return;
+    }
     assert_true(g_error_matches(error, PRISMD_ERROR, ERROR_BAD_PIPELINE));
     assert_true(g_utf8_validate(error->message, -1, NULL));
     if (!strstr(error->message, expected))
