@@ -17,7 +17,7 @@ const Sample SAMPLES[] = {
      FORMAT_NPY, 1, .type = SAMPLE_U8},
     {"op=motion:15:30&op=motion:3:30&op=emboss&op=grayscale&format=png", FORMAT_NPY, 3,
      .type = SAMPLE_U8},
-    {"op=edges&op=blur:2&effort=2&format=png", FORMAT_NPY, 2, .type = SAMPLE_U8},
+    {"op=edges&op=blur:2&effort=2&format=png&channels=rgba", FORMAT_NPY, 2, .type = SAMPLE_U8},
     {"op=motion:25:45&op=flip&op=resize:300&format=jpeg&optimize=true", FORMAT_NPY, 1,
      .type = SAMPLE_U16},
     {"op=resize:8&format=jpeg", FORMAT_NPY, 1, SAMPLE_U16, .only_for_gpu = true},
@@ -45,7 +45,7 @@ const Sample SAMPLES[] = {
 #endif
     {"format=gif", FORMAT_NPY, 4, SAMPLE_U8, .only_for_gpu = true},
     {"format=npy&dtype=float16&layout=chw&mean=0.45&std=0.22", FORMAT_NPY, 3, .type = SAMPLE_U8},
-    {"op=convolve:1,2,1/2,5,2/1,2,1:sum&format=npy&dtype=float32", FORMAT_NPY, 2,
+    {"op=convolve:1,2,1/2,5,2/1,2,1:sum&format=npy&dtype=float32&channels=rgba", FORMAT_NPY, 2,
      .type = SAMPLE_U8},
     {"op=blur:3&op=median:1&op=median:2&op=resize:1000&op=median:3&op=erode:5:shape=disc&op=rotate:"
      "5",

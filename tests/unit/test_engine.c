@@ -610,7 +610,9 @@ static void a_site_filter_has_no_fallback_and_says_why(void **state G_GNUC_UNUSE
 static void the_self_test_passes(void **state G_GNUC_UNUSED) {
     Fixture fixture;
     start(&fixture, 16 * MIB, (EngineOptions){0});
-    assert_true(engine_self_test(fixture.engine, NULL));
+    g_autoptr(GError) error = NULL;
+    if (!engine_self_test(fixture.engine, &error))
+        fail_msg("%s", error->message);
     stop(&fixture);
 }
 
