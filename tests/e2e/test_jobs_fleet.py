@@ -276,7 +276,9 @@ def test_a_job_whose_workers_keep_dying_fails(fleet, slow):
         kill(worker)
     outcome = outcome_of(slow.node(*flags), job_id)
     assert (outcome["state"], outcome["code"]) == ("failed", "job_abandoned")
-    assert len(slow.visits) == 2
+    # An old nats-server may count from 1 again after a delivery to a dead worker: see
+    # https://github.com/nats-io/nats-server/pull/5305
+    assert len(slow.visits) in (2, 3)
 
 
 def test_a_reload_changes_where_results_may_go(fleet, site):
