@@ -43,7 +43,8 @@ PORTABLE uint8_t direction_of(float across, float down) {
     const float tangent = 13573, one = 32768; /* of 22.5 degrees */
     const float flat = fabsf(across), steep = fabsf(down);
     const int32_t diagonal = (across < 0) == (down < 0) ? FALLING_DIAGONAL : RISING_DIAGONAL;
-    const int32_t upright = (steep - 2 * flat) * one > flat * tangent ? (int32_t)DOWN_EDGE : diagonal;
+    const int32_t upright =
+        (steep - 2 * flat) * one > flat * tangent ? (int32_t)DOWN_EDGE : diagonal;
     return (uint8_t)(steep * one < flat * tangent ? (int32_t)ACROSS_EDGE : upright);
 }
 
@@ -64,7 +65,8 @@ PORTABLE void find_gradient(const Image *source, Tile tile, int32_t plane, Canny
         float steepness[RUN];
         uint8_t found[RUN];
         EACH_LANE (lane) {
-            const float across = above[lane + 2] - above[lane] + 2 * (level[lane + 2] - level[lane]) +
+            const float across = above[lane + 2] - above[lane] +
+                                 2 * (level[lane + 2] - level[lane]) +
                                  (below[lane + 2] - below[lane]);
             const float down = below[lane] - above[lane] + 2 * (below[lane + 1] - above[lane + 1]) +
                                (below[lane + 2] - above[lane + 2]);
@@ -97,8 +99,10 @@ PORTABLE void canny_mark(const Step *step, uint32_t unit, CannyRoom *room) {
     const Canny canny = step->canny;
     const Tile tile = tile_at(&target, canny_tiling(), unit);
     uint32_t *parents = (uint32_t *)step->scratch;
-    for (int32_t plane = 0; plane < source.channels; plane++)
+    int32_t plane = 0;
+    do
         find_gradient(&source, tile, plane, room);
+    while (++plane < source.channels);
     EACH_RUN (x, y, tile.width, tile.height) {
         float copies[3][RUN + RUN_ALIGNMENT];
         const float *above = window_view(room->steepness + window_place(x, y), copies[0]);

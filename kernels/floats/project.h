@@ -42,8 +42,8 @@ SPECIALISED void gather(const Image *image, SampleType type, int32_t plane, cons
         const int32_t x = across->pixels[lane] + right, y = down->pixels[lane] + below;
         const bool is_inside =
             ((uint32_t)x < (uint32_t)image->width) & ((uint32_t)y < (uint32_t)image->height);
-        run[lane] =
-            is_inside ? float_at(image_row(image, plane, y), type, x) * unit_scale(type) : background;
+        run[lane] = is_inside ? float_at(image_row(image, plane, y), type, x) * unit_scale(type)
+                              : background;
     }
 }
 

@@ -18,7 +18,8 @@ PORTABLE Tiling resample_tiling(const Step *step) {
 
 static inline void resample_describe(const Step *step, StepWork *work) {
     add_tiled_pass(work, step->float_resample.is_vertical ? RESAMPLE_DOWN : RESAMPLE_ACROSS,
-                   &step->target, resample_tiling(step), resample_operations(&step->float_resample));
+                   &step->target, resample_tiling(step),
+                   resample_operations(&step->float_resample));
 }
 
 /* The zeros that pad a table must not spread NaN. */
@@ -45,7 +46,8 @@ SPECIALISED void resample_unit(const Step *step, uint32_t unit, bool is_vertical
         for (int32_t first = 0; first < axis.taps; first += TAPS_IN_A_PART) {
             float part[RUN] = {0};
             for (int32_t tap = first; tap < lesser(first + TAPS_IN_A_PART, axis.taps); tap++) {
-                const int32_t source_y = is_vertical ? sample_starts[0] - axis.source_first + tap : y;
+                const int32_t source_y =
+                    is_vertical ? sample_starts[0] - axis.source_first + tap : y;
                 const float *line = (const float *)image_row(&source, tile.plane, source_y);
                 if (is_vertical) {
                     const float *samples = AS_RUN(const float, line + x);

@@ -26,8 +26,10 @@ static int compare_doubles(const void *left, const void *right) {
 static json_t *conclude(const Measuring *measuring G_GNUC_UNUSED, const Image *readings) {
     g_autofree SmallPlane *plane = g_new(SmallPlane, 1);
     plane->width = plane->height = SIDE;
-    for (int32_t index = 0; index < SIDE * SIDE; index++)
-        plane->samples[index] = image_row(readings, 0, index / SIDE)[index % SIDE];
+    for (int32_t y = 0; y < SIDE; y++) {
+        for (int32_t x = 0; x < SIDE; x++)
+            plane->samples[y * SIDE + x] = image_row(readings, 0, y)[x];
+    }
     const Cosines cosines = cosines_of(plane, 0.5);
     double sorted[BITS];
     memcpy(sorted, cosines.terms, sizeof sorted);

@@ -181,8 +181,7 @@ bool input_probe_second(Input *input, const Pipeline *pipeline, GError **error) 
 }
 
 bool input_shares_channel(const Input *input, const Pipeline *pipeline) {
-    return pipeline && pipeline->output[OUTPUT_CHANNEL].given &&
-           (!input->name || input->header.channels >= 3);
+    return pipeline->output[OUTPUT_CHANNEL].given && (!input->name || input->header.channels >= 3);
 }
 
 Profile *input_cpu_profile(const Input *input) {

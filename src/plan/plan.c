@@ -127,7 +127,7 @@ static bool add_input(Plan *plan, const Input *given, const Pipeline *pipeline,
                        .reduction = input->reduction};
     canvas_start(canvas, decoded);
     canvas->white = header_white(header);
-    if (input_shares_channel(given, pipeline) && header->picked_band == 0)
+    if (pipeline && input_shares_channel(given, pipeline) && header->picked_band == 0)
         canvas_pick_channel(canvas, pipeline->output[OUTPUT_CHANNEL].integer);
     if (header->width != given->header.width || header->height != given->header.height)
         canvas_stand_for(canvas, given->header.width, given->header.height);

@@ -61,6 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     play(SANDBOXED_LIBRARIES[format] ? SANDBOXED_LIBRARIES[format] : &codec_for(format)->library,
          file);
-    mux(codec_for(format)->muxer, file);
+    /* Only the daemon's own encoder makes the stills of an array. */
+    if (format != FORMAT_NPY)
+        mux(codec_for(format)->muxer, file);
     return 0;
 }

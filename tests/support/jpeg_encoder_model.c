@@ -6,7 +6,7 @@
 #include "kernels/jpeg_encode/scans.h"
 
 /* Runs `call` for each unit of a pass, backwards, with a `memory` of that type that is garbage. */
-#define EACH_UNIT(units, Memory, call)                                                             \
+#define RUN_UNITS(units, Memory, call)                                                             \
     for (uint32_t unit = (units); unit-- > 0;) {                                                   \
         g_autofree Memory *memory = garbage(sizeof *memory);                                       \
         call;                                                                                      \
@@ -113,12 +113,12 @@ static void write_group(const Step *step, Group group) {
 void jpeg_encoder_model_find_runs(const Step *step) {
     const JpegEncoding *encoding = &step->jpeg_encoding;
     const uint32_t longest = encoding->sizes[SCAN_OF_LUMA].parts[CUT_TILES];
-    EACH_UNIT(encoding->parts[CUT_TILES], Tile, survey_tile(step, unit, memory));
+    RUN_UNITS(encoding->parts[CUT_TILES], Tile, survey_tile(step, unit, memory));
     for (uint32_t pass = 0; pass * LINKED_TILES < longest; pass++) {
         for (uint32_t scan = 0; scan < encoding->scan_count; scan++)
             link_tiles(step, scan, pass);
     }
-    EACH_UNIT(encoding->parts[CUT_TILES], Tile, find_runs(step, unit, memory));
+    RUN_UNITS(encoding->parts[CUT_TILES], Tile, find_runs(step, unit, memory));
 }
 
 static void fit_tables(const Step *step) {
@@ -127,13 +127,13 @@ static void fit_tables(const Step *step) {
     for (uint32_t scan = 0; scan < encoding->scan_count; scan++)
         prepare_scan(step, scan);
     if (encoding->progressive) {
-        EACH_UNIT(encoding->source_segments, LevelsMemory, keep_levels(step, shape, unit, memory));
+        RUN_UNITS(encoding->source_segments, LevelsMemory, keep_levels(step, shape, unit, memory));
         jpeg_encoder_model_find_runs(step);
     } else {
-        EACH_UNIT(encoding->source_segments, CountingMemory,
+        RUN_UNITS(encoding->source_segments, CountingMemory,
                   count_segment(step, shape, unit, memory));
     }
-    EACH_UNIT(encoding->scan_count, Fittings, fit_scan(step, unit, memory->tables));
+    RUN_UNITS(encoding->scan_count, Fittings, fit_scan(step, unit, memory->tables));
 }
 
 size_t jpeg_encoder_model_scratch_bytes(const Step *step) {
@@ -145,9 +145,9 @@ void jpeg_encoder_model_run(const Step *step) {
     if (encoding->optimize)
         fit_tables(step);
     if (encoding->progressive) {
-        EACH_UNIT(encoding->parts[CUT_SEGMENTS], ScanMemory, code_scan_segment(step, unit, memory));
+        RUN_UNITS(encoding->parts[CUT_SEGMENTS], ScanMemory, code_scan_segment(step, unit, memory));
     } else {
-        EACH_UNIT(encoding->parts[CUT_SEGMENTS], SourceMemory, code_segment(step, unit, memory));
+        RUN_UNITS(encoding->parts[CUT_SEGMENTS], SourceMemory, code_segment(step, unit, memory));
     }
     for (uint32_t unit = encoding->parts[CUT_GROUPS]; unit-- > 0;)
         measure_group(step, find_group(step, unit));

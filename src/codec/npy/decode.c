@@ -189,6 +189,7 @@ bool npy_decode(Encoded input, const ImageHeader *header, int32_t reduction G_GN
     Array array = {0};
     if (!read_array(input, &array, error))
         return false;
+    g_assert(array.data);
     const uint8_t *stored = array.data + (size_t)header->page * array.pages.stride +
                             (size_t)MAX(header->picked_band - 1, 0) * array.channels.stride;
     for (int32_t y = 0; y < target->height; y++) {
