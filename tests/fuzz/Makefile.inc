@@ -43,7 +43,7 @@ tests_fuzz_png_decode_seeds_SOURCES = tests/fuzz/png_decode_seeds.c tests/suppor
 tests_fuzz_png_decode_seeds_LDADD = $(LDADD) -lz
 EXTRA_PROGRAMS += tests/fuzz/frames_seeds
 tests_fuzz_frames_seeds_SOURCES = tests/fuzz/frames_seeds.c tests/support/sample_animation.c
-EXTRA_DIST += $(addsuffix .c,$(fuzzers)) tests/fuzz/text.h
+EXTRA_DIST += $(addsuffix .c,$(fuzzers)) tests/fuzz/seed.h tests/fuzz/text.h
 EXTRA_DIST += tests/fuzz/pipeline_forms.h tests/fuzz/pipeline_plans.h
 CLEANFILES += $(fuzzers) $(fuzzed_objects)
 

@@ -1,12 +1,7 @@
 /* Writes small files of each format into the current folder, for the fuzzer to start
  * from. */
 #include "codec/codec.h"
-
-static void save(const char *kind, int index, const void *data, size_t size) {
-    g_autofree char *name = g_strdup_printf("seed-%d.%s", index, kind);
-    if (!g_file_set_contents(name, data, (gssize)size, NULL))
-        g_error("cannot write %s", name);
-}
+#include "tests/fuzz/seed.h"
 
 /* Of a HEIC, with an overlay, a grid and a gain map. Nothing but its boxes is read. */
 static const char HEIC[] = "\0\0\0\x10"
@@ -34,10 +29,10 @@ static const char ICO[] =
 static const char SVG[] = "<?xml?><!-- a --><!DOCTYPE svg [<!ENTITY a 'b'>]><s:svg a=\"b\"/>";
 
 int main(void) {
-    save("svg", 0, SVG, sizeof SVG - 1);
-    save("bmp", 0, BMP, sizeof BMP - 1);
-    save("ico", 0, ICO, sizeof ICO - 1);
-    save("heic", 0, HEIC, sizeof HEIC - 1);
+    save_seed_bytes(SVG, sizeof SVG - 1);
+    save_seed_bytes(BMP, sizeof BMP - 1);
+    save_seed_bytes(ICO, sizeof ICO - 1);
+    save_seed_bytes(HEIC, sizeof HEIC - 1);
     static const Format formats[] = {FORMAT_WEBP, FORMAT_TIFF, FORMAT_AVIF};
     g_autoptr(GBytes) xmp = g_bytes_new_static("<x/>", 4);
     for (int index = 0; index < 24; index++) {
@@ -51,8 +46,7 @@ int main(void) {
                                        .lossless = index >= 12,
                                        .metadata.xmp = index % 2 ? xmp : NULL};
         g_autoptr(GBytes) file = codec_encode(&image, &options, NULL);
-        save(FORMATS[options.format].name, index, g_bytes_get_data(file, NULL),
-             g_bytes_get_size(file));
+        save_seed_bytes(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
     }
     return 0;
 }

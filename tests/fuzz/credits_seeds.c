@@ -10,6 +10,7 @@ int main(void) {
     save_seed("<x:xmpmeta xmlns:x='x'><rdf:RDF><rdf:Description xmlns:dc='d' cc:a='b'>"
               "<dc:rights><rdf:Alt><rdf:li xml:lang='en'>c</rdf:li></rdf:Alt></dc:rights>"
               "<dc:title/></rdf:Description></rdf:RDF></x:xmpmeta>");
-    return !g_file_set_contents("resources", RESOURCES, sizeof RESOURCES, NULL) ||
-           !g_file_set_contents("datasets", RESOURCES + 12, sizeof RESOURCES - 12, NULL);
+    save_seed_bytes(RESOURCES, sizeof RESOURCES);
+    save_seed_bytes(RESOURCES + 12, sizeof RESOURCES - 12);
+    return 0;
 }

@@ -1,4 +1,5 @@
 /* Writes small files of several frames into the current folder, for the fuzzer to start from. */
+#include "tests/fuzz/seed.h"
 #include "tests/support/sample_animation.h"
 
 int main(void) {
@@ -6,10 +7,7 @@ int main(void) {
         for (int32_t frames = 1;
              FORMATS[format].has_frames && codec_for(format)->muxer && frames < 5; frames++) {
             g_autoptr(GBytes) file = sample_animation(format, frames, 1 + frames * frames);
-            g_autofree char *name = g_strdup_printf("seed-%d.%s", frames, FORMATS[format].name);
-            const Encoded bytes = encoded_part(file);
-            if (!g_file_set_contents(name, (const char *)bytes.data, (gssize)bytes.size, NULL))
-                g_error("cannot write %s", name);
+            save_seed_bytes(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
         }
     }
     return 0;

@@ -1,4 +1,5 @@
 /* Writes small JPEG files of many kinds into the current folder, for the fuzzer to start from. */
+#include "tests/fuzz/seed.h"
 #include "tests/support/jpeg_samples.h"
 
 enum { SEEDS = 100, LONGEST_SIDE = 48 };
@@ -8,11 +9,7 @@ int main(void) {
     for (int index = 0; index < SEEDS; index++) {
         JpegRecipe recipe = jpeg_random_recipe(random, LONGEST_SIDE);
         g_autoptr(GByteArray) file = jpeg_sample(&recipe);
-        g_autofree char *name = g_strdup_printf("seed-%d.jpg", index);
-        GError *error = NULL;
-        if (!g_file_set_contents_full(name, (const char *)file->data, file->len,
-                                      G_FILE_SET_CONTENTS_NONE, 0666, &error))
-            g_error("%s", error->message);
+        save_seed_bytes(file->data, file->len);
     }
     return 0;
 }

@@ -1,5 +1,5 @@
 /* Writes small arrays into the current folder, for the fuzzer to start from. */
-#include <glib.h>
+#include "tests/fuzz/seed.h"
 
 enum { DATA_BYTES = 8 * 6 * 6 * 5 };
 
@@ -16,9 +16,7 @@ int main(void) {
         g_string_append(file, text);
         for (int offset = 0; offset < DATA_BYTES; offset++)
             g_string_append_c(file, (char)(offset * 7));
-        g_autofree char *name = g_strdup_printf("seed-%zu.npy", index);
-        if (!g_file_set_contents(name, file->str, (gssize)file->len, NULL))
-            g_error("cannot write %s", name);
+        save_seed_bytes(file->str, file->len);
     }
     return 0;
 }

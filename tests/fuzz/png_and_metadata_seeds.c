@@ -1,6 +1,7 @@
 /* Writes small PNG and JPEG files with metadata into the current folder, for the fuzzer to start
  * from. */
 #include "codec/png/chunks.h"
+#include "tests/fuzz/seed.h"
 
 enum { SEEDS = 48, LONGEST_SIDE = 16, SIGNATURE_BYTES = 8 };
 
@@ -48,13 +49,8 @@ static GBytes *with_picture_data_split(GBytes *whole) {
     return g_byte_array_free_to_bytes(file);
 }
 
-static void save(const char *kind, int index, GBytes *file) {
-    g_autofree char *name = g_strdup_printf("seed-%d.%s", index, kind);
-    GError *error = NULL;
-    if (!g_file_set_contents_full(name, g_bytes_get_data(file, NULL),
-                                  (gssize)g_bytes_get_size(file), G_FILE_SET_CONTENTS_NONE, 0666,
-                                  &error))
-        g_error("%s", error->message);
+static void save(GBytes *file) {
+    save_seed_bytes(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
 }
 
 int main(void) {
@@ -76,10 +72,10 @@ int main(void) {
         if (index % 3 == 0)
             options.metadata = metadata;
         g_autoptr(GBytes) file = codec_encode(&image, &options, NULL);
-        save(jpeg ? "jpg" : "png", index, file);
+        save(file);
         if (!jpeg) {
             g_autoptr(GBytes) split = with_picture_data_split(file);
-            save("split.png", index, split);
+            save(split);
         }
     }
     return 0;

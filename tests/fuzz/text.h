@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "tests/fuzz/seed.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -16,15 +17,11 @@ static inline void check_verdict(bool succeeded, const GError *error) {
 }
 
 static inline G_GNUC_PRINTF(1, 2) void save_seed(const char *format, ...) {
-    static int count;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *name = g_strdup_printf("seed-%d", count++);
-    GError *error = NULL;
-    if (!g_file_set_contents_full(name, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, &error))
-        g_error("%s", error->message);
+    save_seed_bytes(text, strlen(text));
 }
 
 /* As a line of a libFuzzer dictionary. */

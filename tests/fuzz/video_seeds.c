@@ -1,5 +1,6 @@
 /* Writes small WebP and HEIC files into the current folder, for the fuzzer to start from. */
 #include "codec/video/known_frames.h"
+#include "tests/fuzz/seed.h"
 
 #define ADD(file, text) g_string_append_len(file, text, sizeof(text) - 1)
 
@@ -13,23 +14,22 @@ static void add_unit(GString *file, Encoded unit, size_t length_bytes) {
     g_string_append_len(file, (const char *)unit.data, (gssize)unit.size);
 }
 
-static void save(const char *name, GString *file) {
-    if (!g_file_set_contents(name, file->str, (gssize)file->len, NULL))
-        g_error("cannot write %s", name);
+static void save(GString *file) {
+    save_seed_bytes(file->str, file->len);
     g_string_free(file, true);
 }
 
-static void save_webp(const char *name, Video *taken) {
+static void save_webp(Video *taken) {
     g_autoptr(Video) video = taken;
     const Encoded frame = video_frame(video, 0).bytes;
     GString *file = g_string_new(NULL);
     ADD(file, "RIFF\0\0\1\0WEBPVP8 ");
     add_number(file, GUINT32_SWAP_LE_BE((uint32_t)frame.size), 4);
-    save(name, g_string_append_len(file, (const char *)frame.data, (gssize)frame.size));
+    save(g_string_append_len(file, (const char *)frame.data, (gssize)frame.size));
 }
 
 /* Item 1 is a grid that has item 2 twice. A size of 0 makes a box the last in its parent. */
-static void save_heic(const char *name, int32_t depth, size_t primary) {
+static void save_heic(int32_t depth, size_t primary) {
     g_autoptr(Video) video = known_picture(VIDEO_HEVC, depth).video;
     const Encoded slice = video_frame(video, 0).bytes;
     GString *file = g_string_new(NULL);
@@ -52,13 +52,13 @@ static void save_heic(const char *name, int32_t depth, size_t primary) {
     add_unit(file, video->hevc.sets.vps, 2);
     add_unit(file, video->hevc.sets.sps, 2);
     add_unit(file, video->hevc.sets.pps, 2);
-    save(name, file);
+    save(file);
 }
 
 int main(void) {
-    save_webp("reset.webp", known_vp8_reset());
-    save_webp("picture.webp", known_picture(VIDEO_VP8, 8).video);
-    save_heic("grid.heic", 8, 1);
-    save_heic("deep.heic", 10, 2);
+    save_webp(known_vp8_reset());
+    save_webp(known_picture(VIDEO_VP8, 8).video);
+    save_heic(8, 1);
+    save_heic(10, 2);
     return 0;
 }
