@@ -37,6 +37,7 @@ include src/format/Makefile.inc
 include src/sandbox/Makefile.inc
 include src/ops/Makefile.inc
 include src/codec/Makefile.inc
+include src/text/Makefile.inc
 include src/measure/Makefile.inc
 include src/pipeline/Makefile.inc
 include src/plan/Makefile.inc
@@ -138,8 +139,9 @@ test-programs: $(bin_PROGRAMS) $(sandbox_PROGRAMS) $(check_PROGRAMS)
 check-local: test-programs
 	PYTHON='$(PYTHON)' $(srcdir)/tests/run .
 
-tidy_targets = $(addsuffix .tidy,$(filter %.c,$(libprismd_a_SOURCES) $(prismd_SOURCES) \
-	$(libsandboxed_a_SOURCES) $(libexec_prismd_prismd_svg_SOURCES)))
+tidy_targets = $(addsuffix .tidy,$(filter %.c,$(sort $(libprismd_a_SOURCES) $(prismd_SOURCES) \
+	$(libsandboxed_a_SOURCES) $(libexec_prismd_prismd_svg_SOURCES) \
+	$(libexec_prismd_prismd_text_SOURCES))))
 if HAVE_CLIENT
 tidy_targets += $(addsuffix .tidy,$(filter %.c,$(prismctl_SOURCES)))
 endif

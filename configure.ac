@@ -44,7 +44,9 @@ PRISMD_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [libsystemd-dev],
     [socket activation and service notification])
 PRISMD_OPTIONAL([nvdec], [NVDEC], [ffnvcodec >= 11.1], [libffmpeg-nvenc-dev],
     [decoding of WebP and HEIC on the GPU])
-DEPENDENCIES_CFLAGS="$DEPENDENCIES_CFLAGS $CURL_CFLAGS $NATS_CFLAGS $NVDEC_CFLAGS"
+PRISMD_OPTIONAL([pango], [PANGO], [pangocairo >= 1.50 fontconfig freetype2 harfbuzz],
+    [libpango1.0-dev], [the operation text])
+DEPENDENCIES_CFLAGS="$DEPENDENCIES_CFLAGS $CURL_CFLAGS $NATS_CFLAGS $NVDEC_CFLAGS $PANGO_CFLAGS"
 DEPENDENCIES_LIBS="$DEPENDENCIES_LIBS $CURL_LIBS $NATS_LIBS"
 
 PKG_CHECK_MODULES([CLIENT], [glib-2.0 jansson libcurl >= 7.80],
@@ -97,6 +99,7 @@ $PACKAGE_STRING
   architectures   ${cuda_architectures:-none}
   video decoding  $have_nvdec
   formats         $formats
+  text            $have_pango
   remote sources  $have_curl
   durable jobs    $have_nats
   prismctl        $have_client

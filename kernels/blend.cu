@@ -82,7 +82,7 @@ __device__ void blend_four(const Image &source, const Image &mark, const Image &
         each([&](int pixel) { return min(positions.values[pixel], mark.width - 1); });
     const int position = blend_position(&blend.y, y), row = min(position, mark.height - 1);
     const Four mark_alpha =
-        image_has_alpha(&mark) ? read_over(mark, mark.channels - 1, columns, row) : opaque;
+        blend_has_alpha(&blend, &mark) ? read_over(mark, mark.channels - 1, columns, row) : opaque;
     Four shares = each([&](int pixel) {
         const bool covered = row == position && columns.values[pixel] == positions.values[pixel];
         return blend_cover(mark_alpha.values[pixel], covered ? blend.strength : 0);
@@ -96,9 +96,12 @@ __device__ void blend_four(const Image &source, const Image &mark, const Image &
         });
     }
 #pragma unroll 1
-    for (int plane = 0; plane < colours; plane++)
-        write_mixed(target, plane, x, y, read_under(source, plane, x, y),
-                    read_over(mark, blend_mark_plane(&mark, plane), columns, row), shares);
+    for (int plane = 0; plane < colours; plane++) {
+        const Four over = blend.is_mask
+                              ? each([&](int) { return map_widen(blend.colour[plane]); })
+                              : read_over(mark, blend_mark_plane(&mark, plane), columns, row);
+        write_mixed(target, plane, x, y, read_under(source, plane, x, y), over, shares);
+    }
 }
 
 __global__ void __launch_bounds__(THREADS, 4) blend_tiles(SliceBatch batch) {

@@ -60,7 +60,7 @@ def default_of(argument: Description) -> str:
 
 def takes_of(argument: Description) -> str:
     # The daemon lists its own watermarks, which here are only the manual's.
-    return "a watermark's name" if argument["name"] == "image" else str(argument["takes"])
+    return "the name of a watermark or a second image" if argument["name"] == "image" else str(argument["takes"])
 
 
 def table(arguments: list[Description]) -> str:

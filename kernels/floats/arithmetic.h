@@ -45,6 +45,8 @@ SPECIALISED void apply_opcode(uint32_t opcode, float *__restrict result,
         APPLY(other == 0 ? 0.0f : one);
     case OPCODE_ABSOLUTE:
         APPLY(fabsf(one));
+    case OPCODE_SQUARE:
+        APPLY(one * one);
     default:
         APPLY(sqrtf(one));
     }
@@ -72,8 +74,11 @@ PORTABLE void arithmetic_unit(const Step *step, uint32_t unit) {
                 run_load(&operand, index, x, y, instruction.number, argument);
             else if (instruction.origin == FROM_STATISTICS)
                 run_fill(argument, statistics_of(&operand, index)->figures[instruction.figure]);
+            else if (instruction.origin == FROM_COLUMN)
+                EACH_LANE (lane)
+                    argument[lane] = (float)(x + lane);
             else
-                run_fill(argument, instruction.number);
+                run_fill(argument, instruction.origin == FROM_ROW ? (float)y : instruction.number);
             /* Constant indices keep the slots in registers. */
             UNROLLED
             for (int32_t slot = 0; slot < ARITHMETIC_SLOTS; slot++) {

@@ -3,6 +3,7 @@
 #include "codec/codec.h"
 
 #include "codec/isolated/client.h"
+#include "text/client.h"
 
 extern const Codec jpeg_codec, png_codec, webp_codec, tiff_codec, avif_codec, heic_codec, npy_codec;
 extern const Codec gif_codec, jxl_codec;
@@ -52,7 +53,7 @@ bool codec_start_sandboxes(GError **error) {
         if (codec_decodes_in_sandbox(format) && !isolated_start(format, error))
             return false;
     }
-    return true;
+    return text_client_start(error);
 }
 
 bool codec_probe(Format format, Encoded input, int32_t page, ProbeDepth depth, ImageHeader *header,

@@ -72,9 +72,10 @@ static inline void write_mixed(const Image *target, int32_t plane, Row *row) {
                bytes_of_type(target->type), count);
 }
 
-static inline void find_cover(const Image *mark, Row *row) {
+static inline void find_cover(const Step *step, Row *row) {
+    const Image *mark = &step->operand;
     const int32_t count = row->count;
-    if (image_has_alpha(mark))
+    if (blend_has_alpha(&step->blend, mark))
         read_over(mark, mark->channels - 1, row);
     else
         line_fill(row->over, count, UINT16_MAX);
@@ -94,12 +95,15 @@ static inline void blend_alpha(const Step *step, Row *row) {
 
 static inline void blend_row(const Step *step, Row *row) {
     const bool has_alpha = image_has_alpha(&step->source);
-    find_cover(&step->operand, row);
+    find_cover(step, row);
     if (has_alpha)
         blend_alpha(step, row);
     for (int32_t plane = 0; plane < step->source.channels - has_alpha; plane++) {
         read_under(&step->source, plane, row);
-        read_over(&step->operand, blend_mark_plane(&step->operand, plane), row);
+        if (step->blend.is_mask)
+            line_fill(row->over, row->count, (int32_t)map_widen(step->blend.colour[plane]));
+        else
+            read_over(&step->operand, blend_mark_plane(&step->operand, plane), row);
         write_mixed(&step->target, plane, row);
     }
 }

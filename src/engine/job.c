@@ -121,6 +121,7 @@ void job_free(Job *job) {
     g_clear_error(&job->outcome.error);
     g_free(job->outcome.measures);
     plan_free(job->plan);
+    text_masks_clear(&job->texts);
     video_free(job->video);
     if (!job_shares_answers(job))
         g_slist_free_full(job->answers, (GDestroyNotify)g_bytes_unref);
@@ -333,6 +334,9 @@ static void claim_decided(void *owner) {
         /* Headers go first, so that the backlog soon counts the work that they announce. */
         job->next_work = CODEC_PROBE;
         task_queue_push_first(&job->codecs->tasks, &job->task);
+    } else if (!text_masks_are_drawn(&job->texts)) {
+        job->next_work = CODEC_DRAW;
+        task_queue_push(&job->codecs->tasks, &job->task);
     } else if (job_is_whole(job)) {
         job->next_work = CODEC_FRAMES;
         task_queue_push(&job->codecs->tasks, &job->task);

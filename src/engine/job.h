@@ -4,7 +4,7 @@
 #include "engine/internal.h"
 #include "plan/plan.h"
 
-typedef enum { CODEC_PROBE, CODEC_DECODE, CODEC_ENCODE, CODEC_FRAMES } CodecWork;
+typedef enum { CODEC_PROBE, CODEC_DRAW, CODEC_DECODE, CODEC_ENCODE, CODEC_FRAMES } CodecWork;
 
 typedef struct FramePass FramePass;
 
@@ -39,6 +39,7 @@ struct Job {
     int32_t quickest_pool;
     EncoderHint hints[PIPELINE_MAX_RENDITIONS];
     GSList *answers;
+    TextMasks texts;
     GBytes *alphas[PIPELINE_MAX_RENDITIONS]; /* of the results whose streams lack it */
     uint8_t *kept_memory;                    /* holds the inputs' decoded pixels; or NULL */
     size_t kept_bytes;

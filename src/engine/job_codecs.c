@@ -33,6 +33,14 @@ static bool probe(Job *job) {
     return probed;
 }
 
+static bool draw_texts(Job *job) {
+    const int64_t started = g_get_monotonic_time();
+    const bool drawn = text_masks_draw(&job->texts, &job->outcome.error);
+    job_record_stage(job, STAGE_FILTER, milliseconds_since(started), HARDWARE_CPU);
+    g_prefix_error(&job->outcome.error, "text: ");
+    return drawn;
+}
+
 /* Takes the idle processors. Jobs that ask at once may get the same ones, which they then share. */
 static int32_t take_helpers(Engine *engine, size_t wanted) {
     const int32_t idle = engine->options.threads - engine->busy_threads;
@@ -106,6 +114,8 @@ static bool work(Job *job) {
         return false;
     if (job->next_work == CODEC_PROBE)
         return probe(job);
+    if (job->next_work == CODEC_DRAW)
+        return draw_texts(job);
     if (job->next_work == CODEC_DECODE) {
         if (!decode_all(job))
             return false;
@@ -143,6 +153,8 @@ static void hand_on(Job *job, bool succeeded) {
         fail_or_restart(job);
     else if (done == CODEC_PROBE)
         job_go_on_from_header(job);
+    else if (done == CODEC_DRAW)
+        job_repeat(job);
     else if (done == CODEC_DECODE)
         executor_submit(job->executor, &job->task, job->plan->graph);
     else

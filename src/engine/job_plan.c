@@ -25,6 +25,7 @@ static bool plan_for(Job *job, Executor *executor, GError **error) {
                            .encode = backend->runs_codecs && !job->needs_cpu_encoders,
                            .measures = job_is_whole(job) ? 0 : job->measures,
                            .answers = job->answers,
+                           .texts = &job->texts,
                            .encoding = job->encoding};
     memcpy(options.hints, job->hints, sizeof options.hints);
     plan_free(job->plan);
@@ -230,7 +231,8 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     job->host_bytes =
         graph_space_bytes(job->plan->graph, SPACE_HOST) + (arena ? 0 : workspace_bytes(job));
     *claim = (Claim){.link.data = job,
-                     .host_bytes = job->host_bytes + job->kept_bytes + cpu_codec_bytes(job->plan),
+                     .host_bytes = job->host_bytes + job->kept_bytes + cpu_codec_bytes(job->plan) +
+                                   text_masks_bytes(&job->texts),
                      .is_slow = is_slow || waits_for_video,
                      .is_part = job->whole != NULL,
                      .arena = arena,

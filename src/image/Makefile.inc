@@ -4,6 +4,7 @@ libprismd_a_SOURCES += src/image/blend.h
 libprismd_a_SOURCES += src/image/border.h
 libprismd_a_SOURCES += src/image/bounds.h
 libprismd_a_SOURCES += src/image/binning.h
+libprismd_a_SOURCES += src/image/cairo_pixels.h
 libprismd_a_SOURCES += src/image/clahe.h
 libprismd_a_SOURCES += src/image/convolution.h
 libprismd_a_SOURCES += src/image/exponential.h

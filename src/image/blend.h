@@ -3,7 +3,8 @@
  *
  * Both have straight colour, and either may lack alpha. The mark may have another depth, and may be
  * grey on a source that is not. Samples are widened to 16 bits and narrowed again as in the map
- * primitive, and a pixel that the mark does not cover stays exactly as it was. */
+ * primitive, and a pixel that the mark does not cover stays exactly as it was. A mask is a mark of
+ * which only the alpha is stored. */
 #pragma once
 
 #include "image/image.h"
@@ -20,7 +21,13 @@ typedef struct {
 typedef struct {
     BlendAxis x, y;
     uint32_t strength; /* as blend_strength gives */
+    bool is_mask;
+    uint8_t colour[3]; /* of a mask */
 } Blend;
+
+PORTABLE bool blend_has_alpha(const Blend *blend, const Image *mark) {
+    return blend->is_mask || image_has_alpha(mark);
+}
 
 /* The mark's position at the source's. Those past its side are gaps. */
 PORTABLE int32_t blend_position(const BlendAxis *axis, int32_t position) {

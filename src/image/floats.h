@@ -33,6 +33,7 @@ typedef enum {
     OPCODE_GREATER, /* 1 or 0 */
     OPCODE_MASK,    /* 0 where the argument is 0, even in place of NaN */
     OPCODE_ABSOLUTE,
+    OPCODE_SQUARE,
     OPCODE_ROOT,
     OPCODE_SAVE, /* in a slot */
 } Opcode;
@@ -43,6 +44,8 @@ typedef enum {
     FROM_OPERAND,
     FROM_STATISTICS, /* one of the figures of the Statistics that is the operand's plane */
     FROM_SLOT,
+    FROM_COLUMN, /* the number of the sample's own */
+    FROM_ROW,
 } Origin;
 
 typedef struct __attribute__((aligned(8))) {

@@ -41,7 +41,7 @@ void blur_like_libvips(Canvas *canvas, double sigma) {
 
 static void average(Canvas *canvas, Canvas *other) {
     canvas_blend(canvas, other,
-                 (Blend){{0, canvas->width}, {0, canvas->height}, blend_strength(0.5)});
+                 (Blend){{0, canvas->width}, {0, canvas->height}, .strength = blend_strength(0.5)});
 }
 
 /* From half the difference to the whole boost, each with zero at middle grey. Red holds the

@@ -152,9 +152,9 @@ int64_t geometry_offset(double offset, int64_t outer, double density) {
 }
 
 static int64_t align(Alignment alignment, int64_t spare, int64_t offset) {
-    return alignment == ALIGN_START ? offset
-           : alignment == ALIGN_END ? spare - offset
-                                    : geometry_scale_evenly(spare + 1, 0.5) + offset;
+    return alignment.kind == ALIGN_START ? offset
+           : alignment.kind == ALIGN_END ? spare - offset
+                                         : geometry_scale_evenly(spare + 1, 0.5) + offset;
 }
 
 Corner geometry_place(Position position, Size outer, Size inner, double density) {

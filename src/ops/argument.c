@@ -42,9 +42,9 @@ char *argument_range(const Argument *argument) {
     switch (argument->type) {
     case ARGUMENT_NUMBER:
     case ARGUMENT_INTEGER:
-        g_string_printf(text, "a %snumber from %.10g to %.10g%s",
+        g_string_printf(text, "a %snumber from %.10g to %.10g",
                         argument->type == ARGUMENT_INTEGER ? "whole " : "", argument->minimum,
-                        argument->maximum, argument->keywords ? ", or " : "");
+                        argument->maximum);
         break;
     case ARGUMENT_BOOLEAN:
         g_string_assign(text, "true or false");
@@ -64,10 +64,18 @@ char *argument_range(const Argument *argument) {
         g_string_printf(text, "the name of a second image, in up to %d letters, digits, - and _",
                         NAME_MAX_LENGTH);
         break;
+    case ARGUMENT_POINT:
+        g_string_assign(text, "a focal point such as 0.5,0.25");
+        break;
+    case ARGUMENT_TEXT:
+        g_string_printf(text, "text of up to %.0f characters", argument->maximum);
+        break;
     case ARGUMENT_KEYWORD:
         break;
     }
-    append_choices(text, argument->keywords, count_words(argument->keywords));
+    const size_t count = count_words(argument->keywords);
+    g_string_append(text, text->len > 0 && count > 0 ? ", or " : "");
+    append_choices(text, argument->keywords, count);
     return g_string_free(text, FALSE);
 }
 
@@ -112,6 +120,36 @@ static bool read_colour(const char *text, Value *value) {
     return true;
 }
 
+static bool read_point(const char *text, Value *value) {
+    static const Argument FRACTION = {.type = ARGUMENT_NUMBER, .maximum = 1};
+    g_auto(GStrv) pieces = g_strsplit(text, ",", 2);
+    Value x, y;
+    if (g_strv_length(pieces) != 2 || !read_number(&FRACTION, g_strstrip(pieces[0]), &x) ||
+        !read_number(&FRACTION, pieces[1], &y))
+        return false;
+    value->numbers = (Numbers){{x.number, y.number}, 2};
+    return true;
+}
+
+/* Only what can be drawn. */
+static bool check_characters(const Argument *argument, const char *text, GError **error) {
+    if (!g_utf8_validate(text, -1, NULL))
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "%s is not UTF-8; convert it before it is percent-encoded", argument->name);
+    const long length = g_utf8_strlen(text, -1);
+    if (length > (long)argument->maximum)
+        return fail(error, ERROR_BAD_PIPELINE, "%s has %ld characters; shorten it to %.0f",
+                    argument->name, length, argument->maximum);
+    for (; *text; text = g_utf8_next_char(text)) {
+        const gunichar character = g_utf8_get_char(text);
+        if (g_unichar_iscntrl(character) && !strchr("\t\n\r", *text))
+            return fail(error, ERROR_BAD_PIPELINE,
+                        "%s holds the control character U+%04X; leave it out", argument->name,
+                        character);
+    }
+    return true;
+}
+
 static bool read_scalar(const Argument *argument, const char *text, Value *value) {
     value->keyword = find_word(argument->keywords, text);
     if (value->keyword != NO_KEYWORD)
@@ -127,6 +165,11 @@ static bool read_scalar(const Argument *argument, const char *text, Value *value
     case ARGUMENT_IMAGE:
         g_strlcpy(value->name, text, sizeof value->name);
         return name_is_plain(text) && g_ascii_strcasecmp(text, "pipeline") != 0;
+    case ARGUMENT_POINT:
+        return read_point(text, value);
+    case ARGUMENT_TEXT:
+        value->text = g_ref_string_new(text);
+        return *text;
     default:
         return false;
     }
@@ -180,10 +223,21 @@ static bool append_json_numbers(const Argument *argument, const json_t *array, V
     return json_array_size(array) > 0 || fail_value(error, argument, "");
 }
 
+static bool read_json_point(const Argument *argument, const json_t *array, Value *value,
+                            GError **error) {
+    double x, y;
+    if (json_unpack((json_t *)array, "[FF!]", &x, &y) != 0)
+        return fail_value(error, argument, "[...]");
+    g_autofree char *text = g_strdup_printf("%.15g,%.15g", x, y);
+    return argument_read_text(argument, text, value, error);
+}
+
 bool argument_read_text(const Argument *argument, const char *text, Value *value, GError **error) {
     if (argument->type == ARGUMENT_NUMBERS)
         return append_numbers(argument, text, value, error);
     if (!claim(argument, value, error))
+        return false;
+    if (argument->type == ARGUMENT_TEXT && !check_characters(argument, text, error))
         return false;
     if (argument->type == ARGUMENT_KERNEL && *text)
         return store_kernel(argument, kernel_from_text(text, argument->takes, error), value, error);
@@ -210,6 +264,8 @@ bool argument_read_json(const Argument *argument, const json_t *json, Value *val
     case JSON_ARRAY:
         if (argument->type == ARGUMENT_NUMBERS)
             return append_json_numbers(argument, json, value, error);
+        if (argument->type == ARGUMENT_POINT)
+            return read_json_point(argument, json, value, error);
         if (argument->type != ARGUMENT_KERNEL)
             return fail_value(error, argument, "[...]");
         return claim(argument, value, error) &&
@@ -273,6 +329,8 @@ void arguments_ref_values(Arguments arguments, Value *values) {
     for (int32_t i = 0; i < arguments.count; i++) {
         if (arguments.items[i].type == ARGUMENT_KERNEL && values[i].kernel)
             kernel_ref(values[i].kernel);
+        if (arguments.items[i].type == ARGUMENT_TEXT && values[i].text)
+            g_ref_string_acquire(values[i].text);
     }
 }
 
@@ -280,6 +338,8 @@ void arguments_unref_values(Arguments arguments, Value *values) {
     for (int32_t i = 0; i < arguments.count; i++) {
         if (arguments.items[i].type == ARGUMENT_KERNEL && values[i].kernel)
             kernel_unref(values[i].kernel);
+        if (arguments.items[i].type == ARGUMENT_TEXT && values[i].text)
+            g_ref_string_release(values[i].text);
     }
 }
 

@@ -15,13 +15,15 @@ typedef enum {
     ARGUMENT_KERNEL,
     ARGUMENT_NUMBERS, /* a list, which grows if the argument is given again */
     ARGUMENT_IMAGE,   /* the name of a second image */
+    ARGUMENT_POINT,   /* two fractions, in `numbers` */
+    ARGUMENT_TEXT,    /* UTF-8 of up to `maximum` characters */
 } ArgumentType;
 
 typedef struct {
     const char *name;
     ArgumentType type;
     double minimum, maximum;     /* of numbers and integers, inclusive */
-    const char *const *keywords; /* ends with NULL; a number may have some too */
+    const char *const *keywords; /* ends with NULL; a number, image or point may have some too */
     const char *fallback;        /* the default, as a request would write it */
     bool optional;               /* has no default, yet may be left out */
     const char *summary;
@@ -54,10 +56,15 @@ typedef struct {
         bool boolean;
         uint8_t colour[4]; /* red, green, blue, alpha */
         Kernel *kernel;
+        char *text; /* a GRefString */
         Numbers numbers;
         char name[NAME_MAX_LENGTH + 1];
     };
 } Value;
+
+static inline bool value_is_keyword(const Argument *argument, const Value *value) {
+    return argument->keywords && value->keyword != NO_KEYWORD;
+}
 
 /* Whether a request can write it, as that of a preset, a rendition or an image. */
 bool name_is_plain(const char *name);

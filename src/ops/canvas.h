@@ -13,6 +13,7 @@
 
 #include "image/graph.h"
 #include "ops/formula.h"
+#include "text/masks.h"
 
 /* Room for the longest pipeline, with the conversions around it. */
 enum { PENDING_MAX_STAGES = 130, PENDING_MAX_FORMULAS = 38 };
@@ -43,8 +44,9 @@ typedef struct {
     const GSList *answers;       /* see ops/question.h */
     bool is_one_of_many;         /* frames, for which operations decide alike */
     const SecondCanvas *seconds; /* see ops/second.h */
-    bool keeps_floats;           /* the result has floats, so no filter rounds */
-    bool has_filtered;           /* so `keeps_floats` has made a difference */
+    TextMasks *texts;
+    bool keeps_floats; /* the result has floats, so no filter rounds */
+    bool has_filtered; /* so `keeps_floats` has made a difference */
     bool asks;
     AnswerMerger *merge;
     bool hides_alpha;    /* it was flattened only because the result's format has none */

@@ -27,6 +27,8 @@ typedef struct Term {
 #define OPERAND_PLANE(index) LEAF(.origin = FROM_OPERAND, .plane = (index), .number = 1)
 #define OPERAND_TIMES(factor) LEAF(.origin = FROM_OPERAND, .plane = OWN_PLANE, .number = (factor))
 #define OPERAND OPERAND_TIMES(1)
+/* FROM_COLUMN or FROM_ROW. */
+#define POSITION(axis) LEAF(.origin = (axis))
 /* For an operand from canvas_statistics. */
 #define FIGURE(which, index) LEAF(.origin = FROM_STATISTICS, .plane = (index), .figure = (which))
 
@@ -39,6 +41,7 @@ typedef struct Term {
 #define GREATER(one, other) BRANCH(OPCODE_GREATER, one, other)
 #define MASKED(term, mask) BRANCH(OPCODE_MASK, term, mask)
 #define ABSOLUTE(term) BRANCH(OPCODE_ABSOLUTE, term, NULL)
+#define SQUARE(term) BRANCH(OPCODE_SQUARE, term, NULL)
 #define ROOT(term) BRANCH(OPCODE_ROOT, term, NULL)
 /* NaN in place of an infinity. */
 #define FINITE(term) SUM(DIFFERENCE(term, term), term)

@@ -14,7 +14,7 @@ static const Argument CROP_ARGUMENTS[] = {
                 .summary = "Moves the window right, or left from an eastern gravity"},
     [CROP_Y] = {"y", ARGUMENT_INTEGER, 0, IMAGE_MAX_SIDE, .optional = true,
                 .summary = "Moves the window down, or up from a southern gravity"},
-    [CROP_GRAVITY] = {"gravity", ARGUMENT_KEYWORD, .keywords = GRAVITY_NAMES, .optional = true,
+    [CROP_GRAVITY] = {"gravity", ARGUMENT_POINT, .keywords = GRAVITY_NAMES, .optional = true,
                       .summary = "Where the window starts: center, or northwest with x or y"},
 };
 
@@ -32,15 +32,15 @@ static bool check_crop(const Value *values, GError **error) {
 static Gravity crop_gravity(const Value *values) {
     if (values[CROP_GRAVITY].given)
         return gravity_of(&values[CROP_GRAVITY]);
-    Alignment both = values[CROP_X].given || values[CROP_Y].given ? ALIGN_START : ALIGN_CENTRE;
+    const Alignment both = {.kind = values[CROP_X].given || values[CROP_Y].given ? ALIGN_START
+                                                                                 : ALIGN_CENTRE};
     return (Gravity){both, both};
 }
 
 /* The part of the window that lies in the image, which may be empty. */
 static Interval crop_window(int32_t side, const Value *asked, int32_t offset, Alignment alignment) {
     const int32_t size = asked->given ? MIN(asked->integer, side) : side;
-    const int32_t start =
-        align_start(alignment, side, size) + (alignment == ALIGN_END ? -offset : offset);
+    const int32_t start = align_moved(alignment, side, size, offset);
     return (Interval){MAX(start, 0), MIN(start + size, side) - MAX(start, 0)};
 }
 
@@ -70,7 +70,10 @@ const Operation OPERATION_CROP = {
                "left and 20 from the top, and `crop:400:300:10:20:southeast` ends that far from "
                "the right and the bottom. Centring rounds towards the top left. A window that "
                "passes an edge is cut there, and one that misses the image is a "
-               "400.\n\n`gravity=smart` puts the window where a miniature of the image has the "
+               "400.\n\n`gravity=0.3,0.25` is a focal point, in fractions of the width and the "
+               "height. The window is "
+               "centred on it, as far as the edges allow.\n\n`gravity=smart` puts the window where "
+               "a miniature of the image has the "
                "most detail, unusual colour and skin tones; it does not recognise faces. Earlier "
                "operations are run once more to make the miniature.",
     .example = "crop:110:110:gravity=smart",

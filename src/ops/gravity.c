@@ -1,5 +1,9 @@
 #include "ops/gravity.h"
 
+#include "image/image.h"
+
+#include <math.h>
+
 enum { COMPASS_SIDE = 3, GRAVITY_SMART = COMPASS_SIDE * COMPASS_SIDE };
 
 /* Row by row, as on a map. */
@@ -14,13 +18,23 @@ bool gravity_is_smart(const Value *value) {
 }
 
 Gravity gravity_of(const Value *value) {
+    if (value->keyword == NO_KEYWORD)
+        return (Gravity){{ALIGN_POINT, value->numbers.items[0]},
+                         {ALIGN_POINT, value->numbers.items[1]}};
     if (gravity_is_smart(value))
-        return (Gravity){ALIGN_CENTRE, ALIGN_CENTRE};
-    return (Gravity){(Alignment)(value->keyword % COMPASS_SIDE),
-                     (Alignment)(value->keyword / COMPASS_SIDE)};
+        return (Gravity){.x.kind = ALIGN_CENTRE, .y.kind = ALIGN_CENTRE};
+    return (Gravity){.x.kind = (AlignKind)(value->keyword % COMPASS_SIDE),
+                     .y.kind = (AlignKind)(value->keyword / COMPASS_SIDE)};
 }
 
 int32_t align_start(Alignment alignment, int32_t outer, int32_t inner) {
     const int32_t spare = outer - inner;
-    return alignment == ALIGN_START ? 0 : alignment == ALIGN_CENTRE ? spare / 2 : spare;
+    if (alignment.kind == ALIGN_POINT)
+        return clamp32((int32_t)ceil(alignment.point * outer - (inner + 1) / 2.0), MIN(spare, 0),
+                       MAX(spare, 0));
+    return alignment.kind == ALIGN_START ? 0 : alignment.kind == ALIGN_CENTRE ? spare / 2 : spare;
+}
+
+int32_t align_moved(Alignment alignment, int32_t outer, int32_t inner, int32_t offset) {
+    return align_start(alignment, outer, inner) + (alignment.kind == ALIGN_END ? -offset : offset);
 }

@@ -29,7 +29,7 @@ enum { WIDTH, HEIGHT, FIT, FILTER, GRAVITY, ENLARGE, LINEAR, BACKGROUND };
              .summary = "How the image meets a frame of another shape"},                           \
     [FILTER] = {"filter", ARGUMENT_KEYWORD, .keywords = FILTER_NAMES, .fallback = "lanczos3",      \
                 .summary = "How neighbouring pixels are weighed"},                                 \
-    [GRAVITY] = {"gravity", ARGUMENT_KEYWORD, .keywords = GRAVITY_NAMES, .fallback = "center",     \
+    [GRAVITY] = {"gravity", ARGUMENT_POINT, .keywords = GRAVITY_NAMES, .fallback = "center",       \
                  .summary = "What cover keeps, and where contain puts the image"},                 \
     [ENLARGE] = {"enlarge", ARGUMENT_BOOLEAN, .fallback = (enlarge_fallback),                      \
                  .summary = "Whether a small image may grow"},                                     \

@@ -1,28 +1,22 @@
 #include "ops/watermark.h"
 
 #include "base/suggest.h"
-#include "ops/gravity.h"
+#include "ops/second.h"
 
 #include <string.h>
 
-enum { IMAGE, GRAVITY, OPACITY, SCALE, X, Y, TILE, ARGUMENT_COUNT };
+enum { IMAGE, GRAVITY, OPACITY, SCALE, PLACEMENT, ARGUMENT_COUNT = PLACEMENT + PLACEMENT_COUNT };
 
 static const Argument WATERMARK_ARGUMENTS[ARGUMENT_COUNT] = {
-    [IMAGE] = {"image", ARGUMENT_KEYWORD, .summary = "A name from `[watermarks]` in the settings",
-               .takes = "a name from [watermarks] in prismd.conf, which has none yet (add a "
-                        "line such as logo = logo.png)"},
-    [GRAVITY] = {"gravity", ARGUMENT_KEYWORD, .keywords = COMPASS_NAMES, .fallback = "southeast",
+    [IMAGE] = {"image", ARGUMENT_IMAGE,
+               .summary = "A name from `[watermarks]` in the settings, or of a second image"},
+    [GRAVITY] = {"gravity", ARGUMENT_POINT, .keywords = COMPASS_NAMES, .fallback = "southeast",
                  .summary = "Where the mark goes"},
     [OPACITY] = {"opacity", ARGUMENT_NUMBER, 0, 1, .fallback = "1",
                  .summary = "Multiplies the mark's alpha"},
     [SCALE] = {"scale", ARGUMENT_NUMBER, 0.001, 10, .optional = true,
                .summary = "The mark's width as a share of the image's; its own if left out"},
-    [X] = {"x", ARGUMENT_INTEGER, -IMAGE_MAX_SIDE, IMAGE_MAX_SIDE, .fallback = "0",
-           .summary = "Moves the mark right, or left from an eastern gravity"},
-    [Y] = {"y", ARGUMENT_INTEGER, -IMAGE_MAX_SIDE, IMAGE_MAX_SIDE, .fallback = "0",
-           .summary = "Moves the mark down, or up from a southern gravity"},
-    [TILE] = {"tile", ARGUMENT_BOOLEAN, .fallback = "false",
-              .summary = "Repeats the mark all over the image, with x and y as the gaps"},
+    PLACEMENT_ARGUMENTS(PLACEMENT, "mark"),
 };
 
 typedef struct {
@@ -40,11 +34,7 @@ typedef struct {
 } Watermark;
 
 static bool check_watermark(const Value *values, GError **error) {
-    if (values[TILE].boolean && MIN(values[X].integer, values[Y].integer) < 0)
-        return fail(error, ERROR_BAD_PIPELINE,
-                    "with tile, x and y are the gaps between copies; give them from 0 to %d",
-                    IMAGE_MAX_SIDE);
-    return true;
+    return placement_check(&values[PLACEMENT], error);
 }
 
 static Image as_planes(const Image *pixels, const void *data) {
@@ -53,33 +43,12 @@ static Image as_planes(const Image *pixels, const void *data) {
     return planes;
 }
 
-static void start_mark(Canvas *canvas, const Mark *mark, const Canvas *picture) {
-    *canvas = (Canvas){.graph = picture->graph,
-                       .on_device = picture->on_device,
-                       .device = picture->device,
-                       .max_pixels = picture->max_pixels,
-                       .width = mark->pixels.width,
-                       .height = mark->pixels.height,
-                       .reduction = 1};
-    Image image = mark->pixels;
-    GBytes *kept = canvas->on_device ? mark->device_planes[canvas->device] : NULL;
-    if (kept)
-        image = as_planes(&image, g_bytes_get_data(kept, NULL));
-    canvas_start(canvas, graph_borrow(canvas->graph, image));
-    canvas_orient(canvas, mark->orientation);
-}
-
-/* Along one axis. The window is the part of the mark that shows, which may be empty. */
-typedef struct {
-    Scaling scaling;
-    BlendAxis axis;
-} Layout;
-
-static Layout lay_out(int32_t side, MarkAxis asked) {
-    const int32_t first = MAX(asked.start, 0), end = MIN(asked.start + asked.size, side);
-    const int32_t period = asked.period > 0 && asked.size < side ? asked.period : side;
-    return (Layout){{asked.size, {first - asked.start, end - first}},
-                    {period - first % period, period}};
+static Canvas start_mark(const Mark *mark, const Canvas *picture) {
+    GBytes *kept = picture->on_device ? mark->device_planes[picture->device] : NULL;
+    Canvas canvas = overlay_borrow(
+        picture, kept ? as_planes(&mark->pixels, g_bytes_get_data(kept, NULL)) : mark->pixels);
+    canvas_orient(&canvas, mark->orientation);
+    return canvas;
 }
 
 static const Mark *mark_at(const Operation *operation, int32_t index) {
@@ -87,11 +56,16 @@ static const Mark *mark_at(const Operation *operation, int32_t index) {
 }
 
 const char *watermark_digest(const Operation *operation, const Value *values) {
-    return mark_at(operation, values[IMAGE].keyword)->digest;
+    const int32_t index = values[IMAGE].keyword;
+    return index == NO_KEYWORD ? "" : mark_at(operation, index)->digest;
+}
+
+const char *const *watermark_names(const Operation *operation) {
+    return operation->arguments.items[IMAGE].keywords;
 }
 
 int32_t watermark_find(const Operation *operation, const char *name) {
-    return find_word(operation->arguments.items[IMAGE].keywords, name);
+    return find_word(watermark_names(operation), name);
 }
 
 Size watermark_size(const Operation *operation, int32_t index) {
@@ -103,41 +77,26 @@ Size watermark_size(const Operation *operation, int32_t index) {
 
 void watermark_lay(const Operation *operation, int32_t index, Canvas *canvas, MarkAxis across,
                    MarkAxis down, double opacity) {
-    Canvas mark;
-    start_mark(&mark, mark_at(operation, index), canvas);
-    /* Even if nothing shows, so that the result's channels do not depend on the image's shape. */
-    if (canvas->channels < 3 && mark.channels >= 3) {
-        canvas_to_colour(canvas);
-        canvas_flush(canvas);
-    }
-    const Layout x = lay_out(canvas->width, across), y = lay_out(canvas->height, down);
-    if (x.scaling.window.size > 0 && y.scaling.window.size > 0) {
-        canvas_resample(&mark, RESAMPLE_LANCZOS3, x.scaling, y.scaling);
-        canvas_blend(canvas, &mark, (Blend){x.axis, y.axis, blend_strength(opacity)});
-    }
-}
-
-static MarkAxis align(int32_t side, int32_t size, Alignment alignment, int32_t offset, bool tiles) {
-    const int32_t shift = tiles ? 0 : alignment == ALIGN_END ? -offset : offset;
-    return (MarkAxis){align_start(alignment, side, size) + shift, size, tiles ? size + offset : 0};
+    Canvas mark = start_mark(mark_at(operation, index), canvas);
+    overlay_lay(canvas, &mark, (MarkArea){across, down}, opacity, NULL);
 }
 
 static bool lower_watermark(const Operation *self, Canvas *canvas, const Value *values,
                             GError **error) {
-    const Size own = watermark_size(self, values[IMAGE].keyword);
+    Canvas mark = values[IMAGE].keyword == NO_KEYWORD
+                      ? *canvas_second(canvas, values[IMAGE].name)
+                      : start_mark(mark_at(self, values[IMAGE].keyword), canvas);
+    canvas_to_integers(&mark);
     const int32_t width = values[SCALE].given
                               ? MAX((int32_t)lround(values[SCALE].number * canvas->width), 1)
-                              : (int32_t)own.width;
-    /* Only what shows is computed, so a side need only leave room for the sums in lay_out. */
-    const int64_t height = scale_side(own.height, width, own.width);
-    if (height > INT32_MAX / 2)
-        return canvas_check_size(canvas, "the mark would be", width, height, error);
-    const Gravity gravity = gravity_of(&values[GRAVITY]);
-    const bool tiles = values[TILE].boolean;
-    watermark_lay(self, values[IMAGE].keyword, canvas,
-                  align(canvas->width, width, gravity.x, values[X].integer, tiles),
-                  align(canvas->height, (int32_t)height, gravity.y, values[Y].integer, tiles),
-                  values[OPACITY].number);
+                              : mark.width;
+    /* Only what shows is computed, so a side need only suit a MarkAxis. */
+    const Size size = {width, scale_side(mark.height, width, mark.width)};
+    if (size.height > INT32_MAX / 2)
+        return canvas_check_size(canvas, "the mark would be", size.width, size.height, error);
+    overlay_lay(canvas, &mark,
+                placement_find(canvas, size, gravity_of(&values[GRAVITY]), &values[PLACEMENT]),
+                values[OPACITY].number, NULL);
     return true;
 }
 
@@ -165,8 +124,10 @@ Operation *watermark_operation_new(void) {
     Watermark *watermark = g_new(Watermark, 1);
     watermark->operation = (Operation){
         .name = "watermark",
-        .summary = "Lays a picture from the settings over the image",
-        .details = "The mark is composited with \"over\", scaled as `resize` would scale it, and "
+        .summary = "Lays a picture from the settings or the request over the image",
+        .details = "A name that the settings lack stands for a [second "
+                   "image](pipelines.md#second-images). "
+                   "The mark is composited with \"over\", scaled as `resize` would scale it, and "
                    "clipped at the image's edges. With `tile`, one copy sits where `gravity` says "
                    "and the rest spread from it. The image keeps its depth, and gains no alpha. A "
                    "grey one becomes RGB under an RGB mark.",

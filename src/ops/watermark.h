@@ -1,9 +1,9 @@
 /* watermark is made at run time, since the settings name its marks. */
 #pragma once
 
-#include "ops/operation.h"
+#include "ops/overlay.h"
 
-/* Its `image` argument is a keyword: the names added so far. Its own `free` releases it, and it
+/* Its `image` argument has as keywords the names added so far. Its own `free` releases it, and it
  * must outlive every graph that it has lowered to, since they borrow the marks' pixels. */
 Operation *watermark_operation_new(void);
 
@@ -16,15 +16,11 @@ void watermark_add(Operation *operation, const char *name, Image pixels, int32_t
  * that jobs there need not upload them. The back end must outlive the operation. */
 bool watermark_keep_on_device(Operation *operation, const Backend *backend, GError **error);
 
-/* Of the picture that a call with these values lays. */
+/* Of the picture that a call with these values lays; empty for a second image. */
 const char *watermark_digest(const Operation *operation, const Value *values);
 
-/* Where a mark goes along one axis of an image. Each number is within half of int32_t's range. */
-typedef struct {
-    int32_t start, size;
-    int32_t period; /* of its copies; 0 for a lone one */
-} MarkAxis;
-
+/* Ends with NULL. */
+const char *const *watermark_names(const Operation *operation);
 /* The index of the mark with this name, or -1. */
 int32_t watermark_find(const Operation *operation, const char *name);
 /* Upright. */

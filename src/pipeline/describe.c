@@ -8,7 +8,8 @@
 static const char *const TYPE_NAMES[] = {
     [ARGUMENT_NUMBER] = "number",   [ARGUMENT_INTEGER] = "integer", [ARGUMENT_BOOLEAN] = "boolean",
     [ARGUMENT_KEYWORD] = "keyword", [ARGUMENT_COLOUR] = "color",    [ARGUMENT_KERNEL] = "kernel",
-    [ARGUMENT_NUMBERS] = "numbers", [ARGUMENT_IMAGE] = "image",
+    [ARGUMENT_NUMBERS] = "numbers", [ARGUMENT_IMAGE] = "image",     [ARGUMENT_POINT] = "point",
+    [ARGUMENT_TEXT] = "text",
 };
 
 /* Reals print with 17 digits, so whole numbers go as integers. */
@@ -33,9 +34,13 @@ static json_t *describe_keywords(const Argument *argument) {
 static json_t *describe_argument(const Argument *argument) {
     bool numeric = argument->type == ARGUMENT_NUMBER || argument->type == ARGUMENT_INTEGER;
     g_autofree char *range = argument_range(argument);
-    json_t *description = json_pack("{ss ss ss ss sb}", "name", argument->name, "type",
-                                    TYPE_NAMES[argument->type], "summary", argument->summary,
-                                    "takes", range, "required", argument_is_required(argument));
+    const char *type = TYPE_NAMES[argument->type];
+    /* A form offers its keywords first. */
+    const bool is_choice = argument->keywords && !numeric && argument->type != ARGUMENT_KEYWORD;
+    json_t *description =
+        json_pack("{ss ss ss* ss ss sb}", "name", argument->name, "type",
+                  is_choice ? "keyword" : type, "or", is_choice ? type : NULL, "summary",
+                  argument->summary, "takes", range, "required", argument_is_required(argument));
     if (argument->fallback)
         json_object_set_new(description, "default", describe_default(argument));
     if (numeric) {
@@ -106,7 +111,7 @@ static json_t *describe_kernel(const Kernel *kernel) {
 }
 
 static json_t *describe_value(const Argument *argument, const Value *value) {
-    if (argument->keywords && value->keyword != NO_KEYWORD)
+    if (value_is_keyword(argument, value))
         return json_string(argument->keywords[value->keyword]);
     switch (argument->type) {
     case ARGUMENT_NUMBER:
@@ -120,6 +125,9 @@ static json_t *describe_value(const Argument *argument, const Value *value) {
                             value->colour[2], value->colour[3]);
     case ARGUMENT_KERNEL:
         return describe_kernel(value->kernel);
+    case ARGUMENT_TEXT:
+        return json_string(value->text);
+    case ARGUMENT_POINT:
     case ARGUMENT_NUMBERS:
         return describe_numbers(value->numbers.items, value->numbers.count);
     case ARGUMENT_IMAGE:

@@ -16,12 +16,16 @@ static char *cut(char *text, char separator) {
     return found + 1;
 }
 
-/* A query turns "+" into a space, also in the middle of 1e+06. */
+/* A query turns "+" into a space, also in the middle of 1e+06. What JSON quotes may be a text. */
 static void restore_exponents(char *text) {
-    for (char *space = strchr(text, ' '); space; space = strchr(space + 1, ' ')) {
-        if (space - text >= 2 && g_ascii_tolower(space[-1]) == 'e' && g_ascii_isdigit(space[1]) &&
-            (g_ascii_isdigit(space[-2]) || space[-2] == '.'))
-            *space = '+';
+    bool is_quoted = false;
+    for (char *at = text; *at; at++) {
+        is_quoted ^= *at == '"';
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == ' ' && !is_quoted && at - text >= 2 && g_ascii_tolower(at[-1]) == 'e' &&
+                 g_ascii_isdigit(at[1]) && (g_ascii_isdigit(at[-2]) || at[-2] == '.'))
+            *at = '+';
     }
 }
 
@@ -86,12 +90,46 @@ static bool check_not_a_colour(const Call *call, const char *number, GError **er
                           number, named);
 }
 
+/* The length of the word in "word=", if the text starts so; otherwise 0. */
+static size_t name_length(const char *text) {
+    const size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z);
+    return text[length] == '=' ? length : 0;
+}
+
+/* If the next argument is a text, returns its position and moves `*rest` past any name. Otherwise
+ * returns -1. `position` is that of an argument without a name. */
+static int32_t find_text(Arguments arguments, int32_t position, char **rest) {
+    g_autofree char *name = g_strndup(*rest, name_length(*rest));
+    const int32_t named = arguments_find(arguments, name), found = named >= 0 ? named : position;
+    if (found >= arguments.count || arguments.items[found].type != ARGUMENT_TEXT)
+        return -1;
+    *rest += named >= 0 ? strlen(name) + 1 : 0;
+    return found;
+}
+
+/* A text may hold colons, so it ends only where a name follows. */
+static char *cut_text(char *text) {
+    char *colon = strchr(text, ':');
+    while (colon && name_length(colon + 1) == 0)
+        colon = strchr(colon + 1, ':');
+    return colon ? cut(colon, ':') : NULL;
+}
+
 static bool read_arguments(const Site *site, Call *call, char *rest, GError **error) {
     const char *doubtful = NULL;
     bool after_name = false;
     for (int32_t position = 0; rest; position++) {
         char *piece = rest;
-        rest = cut(piece, ':');
+        const int32_t text =
+            find_text(call->operation->arguments, after_name ? ARGUMENTS_MAX : position, &piece);
+        rest = text < 0 ? cut(piece, ':') : cut_text(piece);
+        if (text >= 0) {
+            after_name = true;
+            if (!read_positional(call, text, g_strstrip(piece), error))
+                return false;
+            continue;
+        }
+        restore_exponents(piece);
         char *value = cut(piece, '=');
         g_strstrip(piece);
         if (value) {
@@ -180,7 +218,8 @@ bool pipeline_read_query(Pipeline *pipeline, char *query, const char **json, GEr
         if (!query_decode(pair.key, key, ERROR_BAD_PIPELINE, error) ||
             !query_decode(pair.value, value, ERROR_BAD_PIPELINE, error))
             return false;
-        restore_exponents(value);
+        if (g_ascii_strcasecmp(key, "op") != 0)
+            restore_exponents(value);
         if ((*key || !is_bare) && !read_key(pipeline, key, value, json, error))
             return false;
     }

@@ -1,5 +1,7 @@
 #include "pipeline/seconds.h"
 
+#include "base/suggest.h"
+#include "ops/watermark.h"
 #include "pipeline/parsed.h"
 
 #include <string.h>
@@ -33,15 +35,24 @@ bool second_give(Second *second, GBytes *file, GError **error) {
     return format_identify(encoded_part(file), &format, error) || second_blame(second->name, error);
 }
 
+/* It may be a misspelt mark. */
+static bool refuse_missing(const Pipeline *pipeline, const char *name, GError **error) {
+    const char *const *marks =
+        pipeline->site ? watermark_names(site_watermarks(pipeline->site)) : (const char *[]){NULL};
+    const char *near = suggest_nearest(name, marks, g_strv_length((char **)marks));
+    return fail(
+        error, ERROR_BAD_PIPELINE,
+        "an operation names the image '%s', which the request lacks; give its URL as "
+        "with.%s=URL, or send a form with a file of that name, as with curl -F %s=@FILE. "
+        "A watermark may also be under [watermarks] in prismd.conf, as in logo = logo.png%s%s%s",
+        name, name, name, near ? "; did you mean '" : "", near ? near : "", near ? "'?" : "");
+}
+
 bool pipeline_check_seconds(const Pipeline *pipeline, GError **error) {
     const Second *second;
     for (int32_t index = 0; (second = pipeline_second(pipeline, index)); index++) {
         if (!second->file && !second->url)
-            return fail(
-                error, ERROR_BAD_PIPELINE,
-                "an operation names the image '%s', which the request lacks; give its URL as "
-                "with.%s=URL, or send a form with a file of that name, as with curl -F %s=@FILE",
-                second->name, second->name, second->name);
+            return refuse_missing(pipeline, second->name, error);
     }
     return true;
 }
@@ -106,7 +117,8 @@ bool seconds_take_over(Pipeline *pipeline, const Pipeline *other, GError **error
 static bool collect_from_call(Pipeline *pipeline, const Call *call, GError **error) {
     const Arguments arguments = call->operation->arguments;
     for (int32_t index = 0; index < arguments.count; index++) {
-        if (arguments.items[index].type != ARGUMENT_IMAGE || !call->values[index].given)
+        if (arguments.items[index].type != ARGUMENT_IMAGE || !call->values[index].given ||
+            value_is_keyword(&arguments.items[index], &call->values[index]))
             continue;
         Second *second = find_or_add(pipeline, call->values[index].name, error);
         if (!second)

@@ -85,12 +85,14 @@ typedef struct {
     bool decodes_on_cpu;                   /* whatever the back end can do */
     bool cpu_is_idle;                      /* and takes the files that it would finish sooner */
     EncoderHint hints[PIPELINE_MAX_RENDITIONS];
-    const GSList *answers;         /* of the earlier plans for this pipeline and image, in order */
+    const GSList *answers; /* of the earlier plans for this pipeline and image, in order */
+    TextMasks *texts;      /* the plan is fit to run only if these are all drawn afterwards */
     const EncodeOptions *encoding; /* in place of a pipeline, to write the input as it is */
 } PlanOptions;
 
-/* Pure. Makes every refusal that the headers allow. The plan borrows from the pipeline and the
- * inputs. With no pipeline or encoding, it has no results, and only measures. */
+/* Pure, but for the texts that it asks for. Makes every refusal that the headers allow. The plan
+ * borrows from the pipeline and the inputs. With no pipeline or encoding, it has no results, and
+ * only measures. */
 Plan *plan_new(const Pipeline *pipeline, const Input *inputs, int32_t input_count,
                const PlanOptions *options, GError **error);
 /* After a run, replaces the steps with those that write the chosen results again, each by its

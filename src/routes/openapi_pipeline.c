@@ -26,6 +26,13 @@ static json_t *describe_values(const json_t *schemas, const json_t *argument) {
         return openapi_reference("schemas", name);
     json_t *keywords = json_object_get(argument, "keywords");
     keywords = json_array_size(keywords) ? keywords : NULL;
+    const char *other = text_of(argument, "or");
+    g_autofree char *other_name = other ? name_schema(other, "") : NULL;
+    if (other && !keywords)
+        return openapi_reference("schemas", other_name);
+    if (other)
+        return json_pack("{s[o {ss sO*}]}", "anyOf", openapi_reference("schemas", other_name),
+                         "type", "string", "enum", keywords);
     if (g_str_equal(type, "keyword"))
         return json_pack("{ss sO*}", "type", "string", "enum", keywords);
     json_t *plain =

@@ -40,7 +40,7 @@ EXTRA_DIST += tests/bench/queue_cost.py
 EXTRA_DIST += tests/bench/mix_latency.py
 EXTRA_DIST += tests/bench/peer_opencv_calls.py tests/bench/sweep.py tests/bench/sweep_cases.py \
 	tests/bench/frames.py tests/bench/palette_sizes.py tests/bench/measures.py \
-	tests/bench/kernels_cupy.py \
+	tests/bench/kernels_cupy.py tests/bench/cards.py \
 	tests/bench/sweep_report.py tests/bench/sweep_ways.py
 
 noinst_PROGRAMS += tests/bench/isolation

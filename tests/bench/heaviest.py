@@ -32,7 +32,7 @@ HEAVIEST = [
     f"deconvolve:iterations=1:kernel={DENSE_KERNEL}", "levels:9:99", "autocontrast:1", "deskew",
     "centercrop:1:1",
     "perspective:0,0,9,0,9,9,0,9:4000:4000", "perspective:4095,0,4095,4095,0,4095,0,0",
-    "combine:flat:flatfield",
+    "combine:flat:flatfield", "round:max", "text:Hg:size=2000:tile=true:background=0008",
 ]
 ON_FLOATS = ["blur:300", f"convolve:{DENSE_KERNEL}:sum", "median:2", "median:16", "erode:500",
              "resize:1:1:fill", "rotate:45", "autocontrast:1"]

@@ -1,6 +1,7 @@
 /* Times the filter kernels beside NPP and beside their floors, on device-resident 4K images.
  *
- *   kernels [QUERY...]     with queries such as op=blur:5, times those pipelines' passes instead
+ *   kernels [integers|floats]   times only one half of the table
+ *   kernels QUERY...            with queries such as op=blur:5, times those pipelines' passes
  *
  * A query with depth=float gets an input of floats, and one with channels=gray a grey one. */
 #include "tests/bench/kernels.h"
@@ -31,10 +32,21 @@ static Image shape_for(const char *query) {
                              strstr(query, "depth=float") ? SAMPLE_F32 : SAMPLE_U8);
 }
 
+/* Making it takes far longer than any filter. */
+static const uint8_t *noise_like(Image shape) {
+    static uint8_t *made[2][2];
+    uint8_t **noise = &made[shape.type == SAMPLE_F32][shape.channels == 1];
+    if (!*noise) {
+        *noise = shape.data = g_malloc(image_bytes(&shape));
+        rig_fill(&shape, 1);
+    }
+    return *noise;
+}
+
 static Rig *run_once(Queue *queue, const char *query) {
     Rig *rig = rig_new(queue->backend, query, shape_for(query));
-    Image input = rig_input(rig);
-    rig_fill(&input, 1);
+    const Image input = rig_input(rig);
+    memcpy(input.data, noise_like(input), image_bytes(&input));
     rig_run(queue, &rig, 1, 1);
     return rig;
 }
@@ -256,19 +268,23 @@ int main(int argument_count, char **arguments) {
         g_printerr("kernels: %s\n", error->message);
         return EXIT_FAILURE;
     }
+    setlinebuf(stdout);
     double copy = time_plain_copy();
     printf("%s, %dx%d, %d channels; a plain copy takes %.1f us\n", gpu->device.name, WIDTH, HEIGHT,
            CHANNELS, copy);
-    if (argument_count == 1) {
+    const bool has_queries = argument_count > 1 && strchr(arguments[1], '=');
+    if (!has_queries && g_strcmp0(arguments[1], "floats") != 0) {
         compare_with_npp(queue, copy, false);
         compare_resize(queue, copy);
         compare_nonlinear(queue, copy);
         compare_with_copy(queue, copy);
+    }
+    if (!has_queries && g_strcmp0(arguments[1], "integers") != 0) {
         puts("On floats, down to the resize:");
         compare_with_npp(queue, sizeof(float) * copy, true);
         compare_for_measuring(queue, copy);
     }
-    for (int index = 1; index < argument_count; index++) {
+    for (int index = 1; has_queries && index < argument_count; index++) {
         printf("%.80s\n", arguments[index]);
         time_query(queue, arguments[index], true);
     }

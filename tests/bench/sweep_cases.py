@@ -21,6 +21,7 @@ CALLS = [
     "watermark:logo:northwest", "dog:1:3", "laplace", "laplace:2", "dilate:3:shape=disc",
     "dilate:15:shape=disc", "tophat:10", "blackhat:10", "gradient:1", "binarize:mean:15",
     "binarize:sauvola:15", "guided:8:0.01", "deconvolve:2:10", "levels:20:200", "deskew",
+    "round:max", "text:A%20caption:gravity=south",
     "centercrop:224:256", "perspective:9,0,{half},9,{half},{quarter},0,{quarter}:{half}:{quarter}",
 ]
 OPERATIONS: list[Operation] = [Blur(3), Blur(30), Convolve(3), Convolve(15), Median(1), Median(15),

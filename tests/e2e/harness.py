@@ -237,6 +237,11 @@ class Daemon:
             assert reply.places()["filter"] == self.place
         return reply
 
+    def process_with(self, image, query, **seconds):
+        """With second images, by their names."""
+        parts = ((f'name="{name}"; filename="{name}.bin"', file) for name, file in seconds.items())
+        return self.request("POST", f"/v1/process?{query}", *form(*parts, image_part(image)))
+
     def filter(self, pixels, *operations):
         return self.process(png_file.write(pixels), {"ops": list(operations)}).pixels()
 

@@ -359,7 +359,7 @@ def test_autocontrast_does_not_count_hidden_floats(daemon):
 def test_any_chain_of_operations_is_run_or_refused(daemon, channels):
     rng = np.random.default_rng(channels)
     calls = [each["example"] for each in daemon.request("GET", "/v1/ops").json()["ops"]
-             if each["name"] not in ("combine", "watermark", "deconvolve")]
+             if each["name"] not in ("combine", "watermark", "text", "deconvolve")]
     files = [png_file.write(noise(23, 17, channels)), png_file.write(noise(5, 40, channels, 16)),
              tiff(np.squeeze(noise(23, 17, channels) / np.float32(255)), planarconfig="contig",
                   photometric="rgb" if channels > 2 else "minisblack",

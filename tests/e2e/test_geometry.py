@@ -261,3 +261,23 @@ def test_bad_geometry_is_explained(daemon, operation, causes):
 def test_a_frame_past_the_limits_is_refused(daemon, operation, cause):
     reply = daemon.process(png_file.write(noise(40000, 1, 1)), f"op={operation}")
     reply.assert_problem(413, "image_too_large", cause)
+
+
+@pytest.mark.parametrize("point, left, top", [
+    ("0.25,0.5", 15, 25), ("0, 0", 0, 0), ("1,0.95", 80, 50), ([0.7, 0.25], 60, 10)])
+def test_a_window_is_centred_on_a_focal_point_as_far_as_the_edges_allow(daemon, point, left, top):
+    def place(name, width, height, **arguments):
+        return daemon.filter(pixels, {"op": name, "width": width, "height": height,
+                                      "gravity": point} | arguments)
+
+    pixels = noise(100, 60)
+    assert_same(place("crop", 20, 10), pixels[top:top + 10, left:left + 20])
+    assert_same(place("resize", 20, 60, fit="cover"), pixels[:, left:left + 20])
+    assert_same(place("thumbnail", 100, 10, fit="cover"), pixels[top:top + 10])
+
+
+@pytest.mark.parametrize("point", ["30,20", "0.5", "0.5,0.5,0.5", "-0.1,0", "nan,0", [0.5, "a"]])
+def test_a_focal_point_is_two_fractions(daemon, point):
+    call = {"op": "crop", "width": 9, "gravity": point}
+    daemon.process(png_file.write(noise(20, 20)), {"ops": [call]}).assert_problem(
+        400, "bad_pipeline", "a focal point such as 0.5,0.25")

@@ -41,8 +41,8 @@ def test_each_picture_is_its_example_s_result(manual_daemon, listing):
 @pytest.mark.parametrize("channels, depth", LAYOUTS)
 def test_every_example_takes_every_layout(manual_daemon, listing, channels, depth):
     for operation in listing["ops"]:
-        pixels = noise(*((240, 160) if operation["name"] == "combine" else (23, 17)), channels,
-                       depth)
+        size = (240, 160) if operation["name"] in ("combine", "text") else (23, 17)
+        pixels = noise(*size, channels, depth)
         result = manual_daemon.process(png_file.write(pixels),
                                        GENERATOR["example_query"](operation))
         assert result.pixels().dtype == pixels.dtype, operation["name"]
@@ -65,5 +65,5 @@ def test_every_misspelt_name_gets_a_suggestion(manual_daemon, listing):
         reply = manual_daemon.process(file, f"op={name}{name[-1]}")
         reply.assert_problem(400, "bad_pipeline", f"did you mean '{name}'")
         for word in (each["name"] for each in operation["args"] if len(each["name"]) > 2):
-            reply = manual_daemon.process(file, f"op={name}:{word}{word[-1]}=1")
+            reply = manual_daemon.process(file, {"ops": [{"op": name, word + word[-1]: 1}]})
             reply.assert_problem(400, "bad_pipeline", f"^{name}: ", f"did you mean '{word}'")

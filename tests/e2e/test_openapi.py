@@ -33,10 +33,12 @@ NEEDED = {"resize": {"width": 9}, "thumbnail": {"width": 9}, "crop": {"width": 9
           "canny": {"low": 0, "high": 1200}, "deconvolve": {"sigma": 1},
           **dict.fromkeys(MORPHOLOGY, {"radius": 1}),
           "perspective": {"corners": [[0, 0], [9, 0], [9, 9], [0, 9]]},
+          "watermark": {"image": "confidential"}, "round": {"radius": 2}, "text": {"text": "i"},
           "combine": {"name": "flat", "mode": "flatfield"}}
 
 # Their arguments limit each other, which a schema does not say.
-RULED = {"binarize", "centercrop", "combine", "deconvolve", "dog", "levels", *MORPHOLOGY}
+RULED = {"binarize", "centercrop", "combine", "deconvolve", "dog", "levels", "text", "watermark",
+         *MORPHOLOGY}
 
 
 def closed(node):
@@ -155,7 +157,8 @@ def test_security_is_what_the_daemon_demands(guarded, daemon, document):
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}])
 def test_only_a_token_shows_the_site(guarded, document, headers):
     schemas = document["components"]["schemas"]
-    assert schemas["WatermarkOperation"]["properties"]["image"]["enum"] == ["confidential"]
+    marks = schemas["WatermarkOperation"]["properties"]["image"]["anyOf"][1]
+    assert marks["enum"] == ["confidential"]
     assert schemas["Confidential_lookOperation"]["properties"]["amount"]["default"] == 0.5
     public = guarded.request("GET", "/openapi.json", headers=headers)
     assert b"confidential" not in public.content().lower()
@@ -242,7 +245,7 @@ def least_value(schema):
 def probes(schema):
     """Values on both sides of each limit."""
     yield from [{}, "nonsense"]
-    for choice in schema.get("oneOf", [schema]):
+    for choice in schema.get("oneOf") or schema.get("anyOf", [schema]):
         yield from choice.get("enum", [])
         if "maximum" in choice:
             yield from [choice["maximum"], choice["maximum"] * 1.5, -abs(choice["minimum"]) * 2 - 1]

@@ -11,7 +11,7 @@ import archives
 import png_file
 import tiff_file
 from arrays import assert_close, field, load, save
-from harness import Daemon, form, image_part
+from harness import Daemon, form
 from images import LAYOUTS, assert_same, assert_within, encode, noise, scene
 from origin import need_network, page, target
 from prismctl_rig import fill, needs_client, prismctl
@@ -27,11 +27,6 @@ MODES = {"add": np.add, "subtract": np.subtract, "difference": lambda one, other
 
 def named(name, file):
     return f'name="{name}"; filename="{name}.bin"', file
-
-
-def combine(daemon, query, image, **seconds):
-    body, headers = form(*(named(*pair) for pair in seconds.items()), image_part(image))
-    return daemon.request("POST", f"/v1/process?{query}", body, headers)
 
 
 @pytest.fixture(scope="module")
@@ -54,31 +49,32 @@ def server(root, origin):
 @pytest.mark.parametrize("mode", MODES)
 def test_every_mode_is_numpy_s(daemon, mode):
     one, other = field(150, 40, 3), np.abs(field(150, 40, 3, seed=1)) + 20
-    assert_close(load(combine(daemon, f"op=combine:b:{mode}", save(one), b=save(other))),
+    assert_close(load(daemon.process_with(save(one), f"op=combine:b:{mode}", b=save(other))),
                  MODES[mode](one.astype(np.float64), other.astype(np.float64)))
     for (channels, depth), second_layout in zip(LAYOUTS, [(1, 8), (3, 8), (1, 16), (3, 16)] * 2):
         first, second = noise(33, 9, channels, depth) | 1, noise(33, 9, *second_layout, seed=2) | 1
         white, colours = 2 ** depth - 1, 1 if channels < 3 else 3
         expected = MODES[mode](first[..., :colours] / white, second / np.iinfo(second.dtype).max)
-        result = combine(daemon, f"op=combine:b:{mode}", png_file.write(first),
-                         b=png_file.write(second)).pixels()
+        result = daemon.process_with(png_file.write(first), f"op=combine:b:{mode}",
+                                     b=png_file.write(second)).pixels()
         assert_within(result, np.dstack([expected.clip(0, 1) * white, first[..., colours:]]), 0.52)
 
 
 def test_floats_meet_integers_value_for_value(daemon):
     counts, dark = noise(20, 10, 1, 16) // 2 + 300, np.full((10, 20, 1), 99.75, np.float32)
-    reply = combine(daemon, "op=combine:dark:subtract", png_file.write(counts), dark=save(dark))
+    reply = daemon.process_with(png_file.write(counts), "op=combine:dark:subtract", dark=save(dark))
     assert_same(reply.pixels(), counts - 100)
-    reply = combine(daemon, "op=combine:b:add", save(dark), b=png_file.write(counts))
+    reply = daemon.process_with(save(dark), "op=combine:b:add", b=png_file.write(counts))
     assert_same(load(reply), counts + dark)
-    reply = combine(daemon, "op=combine:b:divide", save(dark), b=png_file.write(counts))
+    reply = daemon.process_with(save(dark), "op=combine:b:divide", b=png_file.write(counts))
     assert_close(load(reply), dark / counts)
 
 
 def test_twelve_bits_meet_sixteen_value_for_value(daemon):
     counts, dark = noise(20, 10, 1, 16) // 32 + 300, noise(20, 10, 1, 16, seed=1) // 256
-    reply = combine(daemon, "op=combine:dark:subtract&format=npy", tiff_file.write(counts, bits=12),
-                    dark=png_file.write(dark))
+    reply = daemon.process_with(tiff_file.write(counts, bits=12),
+                                "op=combine:dark:subtract&format=npy",
+                                dark=png_file.write(dark))
     assert_same(load(reply), counts - dark)
 
 
@@ -87,8 +83,8 @@ def test_every_slice_of_a_stack_is_flat_fielded(daemon):
     flat, dark = noise(50, 40, 1, 16, 30) // 32 + 3000, noise(50, 40, 1, 16, 31) // 1024
     file = io.BytesIO()
     tifffile.imwrite(file, stack, imagej=True)
-    reply = combine(daemon, "op=combine:flat:flatfield:dark&format=npy", file.getvalue(),
-                    flat=encode(flat, "TIFF"), dark=png_file.write(dark))
+    reply = daemon.process_with(file.getvalue(), "op=combine:flat:flatfield:dark&format=npy",
+                                flat=encode(flat, "TIFF"), dark=png_file.write(dark))
     light = flat - dark.astype(np.float64)
     assert_within(load(reply), (stack[..., None] - dark) * light.mean() / light, 0.52)
 
@@ -103,11 +99,11 @@ def test_the_image_is_the_file_that_no_operation_names(daemon):
 
 def test_a_second_image_lasts_through_questions_and_follows_the_channel(daemon):
     photo = encode(scene(64, 48))
-    reply = combine(daemon, f"{COMPARE}&op=trim&op=combine:other:add&format=png", photo,
-                    other=photo)
+    reply = daemon.process_with(photo, f"{COMPARE}&op=trim&op=combine:other:add&format=png",
+                                other=photo)
     assert_same(reply.pixels(), daemon.process(photo, "format=png").pixels())
-    reply = combine(daemon, f"{COMPARE}&channel=1", png_file.write(ONE),
-                    other=png_file.write(OTHER))
+    reply = daemon.process_with(png_file.write(ONE), f"{COMPARE}&channel=1",
+                                other=png_file.write(OTHER))
     assert_same(reply.pixels(), DIFFERENCE[..., 1:2])
 
 
@@ -125,7 +121,7 @@ def test_a_second_image_lasts_through_questions_and_follows_the_channel(daemon):
     ("&".join(f"op=combine:{name}:add" for name in "abcd"), {}, 400, "bad_pipeline", "at most 3"),
 ], ids=range(11))
 def test_mistakes_are_named(daemon, query, seconds, status, code, cause):
-    combine(daemon, query, png_file.write(ONE), **seconds).assert_problem(status, code, cause)
+    daemon.process_with(png_file.write(ONE), query, **seconds).assert_problem(status, code, cause)
 
 
 def test_a_url_or_a_preset_names_one(server):
@@ -133,7 +129,7 @@ def test_a_url_or_a_preset_names_one(server):
     for pipeline in [f"{COMPARE}&with.other=local:///other.png", "preset=compare",
                      {"ops": ["combine:other:difference"], "with.other": "local:///other.png"}]:
         assert_same(server.process(file, pipeline).pixels(), DIFFERENCE)
-    assert not combine(server, "preset=compare", file, other=file).pixels().any()
+    assert not server.process_with(file, "preset=compare", other=file).pixels().any()
     described = server.request("POST", "/v1/pipeline?preset=compare").json()["pipeline"]
     assert_same(server.process(file, described).pixels(), DIFFERENCE)
 

@@ -158,7 +158,20 @@ def test_bad_arguments_are_explained(marking, operation, causes):
     reply.assert_problem(400, "bad_pipeline", *causes)
 
 
-@pytest.mark.parametrize("operation", ["watermark", "watermark:logo"])
-def test_without_marks_the_refusal_says_how_to_define_one(cpu_daemon, operation):
-    reply = cpu_daemon.process(png_file.write(LOGO), f"op={operation}")
+def test_without_marks_the_refusal_says_how_to_define_one(cpu_daemon):
+    reply = cpu_daemon.process(png_file.write(LOGO), "op=watermark:logo")
     reply.assert_problem(400, "bad_pipeline", r"\[watermarks\]", "logo = logo.png")
+
+
+@pytest.mark.parametrize("name, file", [("logo", png_file.write(LOGO)), ("turned", TURNED_FILE)])
+@pytest.mark.parametrize("arguments", ["", ":west:0.5:0.3:4:-9", ":tile=true:x=3"])
+def test_a_request_s_own_mark_is_like_one_from_the_settings(marking, name, file, arguments):
+    picture = png_file.write(PICTURE)
+    assert_same(marking.process_with(picture, f"op=watermark:own{arguments}", own=file).pixels(),
+                marking.process(picture, f"op=watermark:{name}{arguments}").pixels())
+
+
+@pytest.mark.parametrize("point, left, top", [("0.25,0.5", 138, 28), ("0,1", 0, 56)])
+def test_a_focal_point_is_the_mark_s_centre(marking, point, left, top):
+    assert_rounded(marking.filter(PICTURE, f"watermark:logo:{point}"),
+                   over(PICTURE, LOGO, [left], [top]))

@@ -44,7 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (pipeline_has_renditions(pipeline))
         return 0; /* they have no query form */
     g_auto(Forms) forms = forms_of(pipeline);
-    check_means(&forms, forms.query->str, NULL, site);
+    if (!forms.lacks_query)
+        check_means(&forms, forms.query->str, NULL, site);
     check_means(&forms, NULL, forms.json->str, site);
     if (forms.query->len > 0)
         check_means(&forms, "preset=fuzzed", NULL, site);

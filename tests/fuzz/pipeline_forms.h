@@ -28,11 +28,15 @@ static GString *value_text(const Argument *argument, const Value *value) {
     if (argument->type == ARGUMENT_KERNEL) {
         const Kernel *kernel = value->kernel;
         append_numbers(text, kernel->weights, kernel->width * kernel->height, kernel->width);
-    } else if (argument->type == ARGUMENT_IMAGE) {
-        g_string_append(text, value->name);
+    } else if (argument->type == ARGUMENT_TEXT) {
+        g_string_append(text, value->text);
     } else if (value->keyword != NO_KEYWORD) {
         g_assert((guint)value->keyword < g_strv_length((char **)argument->keywords));
         g_string_append(text, argument->keywords[value->keyword]);
+    } else if (argument->type == ARGUMENT_IMAGE) {
+        g_string_append(text, value->name);
+    } else if (argument->type == ARGUMENT_POINT) {
+        append_in_range(text, &(Argument){.maximum = 1}, value->numbers.items, 2);
     } else if (argument->type == ARGUMENT_NUMBERS) {
         append_in_range(text, argument, value->numbers.items, value->numbers.count);
     } else if (argument->type == ARGUMENT_BOOLEAN) {
@@ -49,6 +53,7 @@ static GString *value_text(const Argument *argument, const Value *value) {
 
 typedef struct {
     GString *query, *json;
+    bool lacks_query; /* a text holds what would end it there */
 } Forms;
 
 static void forms_clear(Forms *forms) {
@@ -64,13 +69,17 @@ static void append_values(Forms *forms, char separator, Arguments arguments, con
         if (!values[index].given)
             continue;
         g_autoptr(GString) text = value_text(argument, &values[index]);
-        g_string_append_printf(forms->query, "%c%s=%s", separator, argument->name, text->str);
-        g_string_append_printf(forms->json, ",\"%s\":\"%s\"", argument->name, text->str);
+        g_autofree char *escaped = g_uri_escape_string(text->str, ",/", false);
+        json_auto_t *string = json_string(text->str);
+        g_autofree char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+        g_string_append_printf(forms->query, "%c%s=%s", separator, argument->name, escaped);
+        g_string_append_printf(forms->json, ",\"%s\":%s", argument->name, quoted);
+        forms->lacks_query |= g_regex_match_simple(":[A-Za-z]+=", text->str, G_REGEX_RAW, 0);
     }
 }
 
 static Forms forms_of(const Pipeline *pipeline) {
-    Forms forms = {g_string_new(NULL), g_string_new("{\"ops\":[")};
+    Forms forms = {.query = g_string_new(NULL), .json = g_string_new("{\"ops\":[")};
     g_assert(pipeline->call_count <= PIPELINE_MAX_OPERATIONS);
     for (int32_t index = 0; index < pipeline->call_count; index++) {
         const Operation *operation = pipeline->calls[index].operation;

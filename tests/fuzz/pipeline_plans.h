@@ -72,8 +72,10 @@ static Plan *final_plan(const Pipeline *pipeline, const ImageHeader *header, con
     for (const Second *second; (second = pipeline_second(pipeline, count - 1)); count++)
         inputs[count] = (Input){.header = *header, .name = second->name};
     for (;;) {
-        const PlanOptions options = {backend, MAX_PIXELS, .answers = answers};
+        TextMasks texts = {0};
+        const PlanOptions options = {backend, MAX_PIXELS, .answers = answers, .texts = &texts};
         g_autoptr(Plan) plan = plan_new(pipeline, inputs, count, &options, error);
+        text_masks_clear(&texts);
         check_verdict(plan != NULL, *error);
         if (plan)
             check_steps(plan->graph);

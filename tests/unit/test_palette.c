@@ -5,7 +5,7 @@
 /* The indices are compared, and they follow from every colour of the palette. */
 static void write_indexing(GString *query, GRand *random) {
     static const char *const SOURCES[] = {"flip", "blur:6", "pixelate:16", "threshold:128",
-                                          "box:30&op=pad:9:background=0000"};
+                                          "box:30&op=round:40"};
     g_string_append_printf(query, "%s&format=%s&colors=%d",
                            SOURCES[between(random, 0, G_N_ELEMENTS(SOURCES) - 1)],
                            g_rand_boolean(random) ? "gif" : "png",

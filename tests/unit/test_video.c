@@ -24,12 +24,15 @@ static bool libwebp_decodes(const uint8_t *frame, size_t bytes) {
 /* Noise for a header gives any probabilities, and the partitions then hold almost nothing. */
 static void padded_frames_never_run_out_of_data(void **state G_GNUC_UNUSED) {
     enum { FIRST_BYTES = 600, TOKEN_BYTES = 1, CASES = 100 };
+    /* Mostly ones here would hardly ever pass the checks. */
+    enum { FLAG_BYTES = VP8_START_BYTES + 4 };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     uint8_t frame[VP8_START_BYTES + FIRST_BYTES + TOKEN_BYTES] = {
         0x10 | (FIRST_BYTES << 5 & 0xff), FIRST_BYTES >> 3, 0, 0x9d, 1, 0x2a, 0, 1, 0, 1};
     for (int32_t regular = 0; regular < CASES;) {
         for (size_t index = VP8_START_BYTES; index < sizeof frame; index++)
-            frame[index] = (uint8_t)(g_rand_int(random) | (regular % 2 ? g_rand_int(random) : 0));
+            frame[index] = (uint8_t)(g_rand_int(random) |
+                                     (regular % 2 && index > FLAG_BYTES ? g_rand_int(random) : 0));
         g_autoptr(Video) video = vp8_read_video((Encoded){frame, sizeof frame});
         if (!video)
             continue;

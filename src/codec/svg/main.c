@@ -1,7 +1,7 @@
 /* prismd-svg, which the daemon runs in its sandbox. */
 #include "codec/isolated/server.h"
-#include "codec/svg/fonts.h"
 #include "codec/svg/svg.h"
+#include "sandbox/fonts.h"
 
 int main(void) {
     fonts_map();

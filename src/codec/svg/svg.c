@@ -1,6 +1,7 @@
 #include "codec/svg/svg.h"
 
 #include "format/xml.h"
+#include "image/cairo_pixels.h"
 
 #include <librsvg/rsvg.h>
 #include <math.h>
@@ -157,23 +158,6 @@ static bool read_header(Encoded input, ImageHeader *header, GError **error) {
     return true;
 }
 
-/* From cairo's premultiplied words. */
-static void straighten(const Image *target) {
-    for (int32_t y = 0; y < target->height; y++) {
-        uint8_t *pixel = image_row(target, 0, y);
-        for (int32_t x = 0; x < target->width; x++, pixel += 4) {
-            uint32_t word;
-            memcpy(&word, pixel, sizeof word);
-            const uint32_t alpha = word >> 24;
-            for (int32_t channel = 0; channel < 3 && alpha > 0; channel++) {
-                const uint32_t value = MIN(word >> (16 - 8 * channel) & UINT8_MAX, alpha);
-                pixel[channel] = (uint8_t)((value * UINT8_MAX + alpha / 2) / alpha);
-            }
-            pixel[3] = (uint8_t)alpha;
-        }
-    }
-}
-
 static bool draw(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
                  int32_t reduction G_GNUC_UNUSED, const Image *target, GError **error) {
     if (MAX(target->width, target->height) > FORMATS[FORMAT_SVG].max_side)
@@ -200,7 +184,7 @@ static bool draw(Encoded input, const ImageHeader *header G_GNUC_UNUSED,
                    ? refuse_for_memory(FORMAT_SVG, error)
                    : refuse(cause, error);
     cairo_surface_flush(surface);
-    straighten(target);
+    cairo_pixels_straighten(target);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* Pango and cairo open a font by its path, and only once a text needs it. The dynamic linker gives
  * them the functions below in place of those that would open the file, so the sandbox needs no
  * exception for fonts. */
-#include "codec/svg/fonts.h"
+#include "sandbox/fonts.h"
 
 #include <fcntl.h>
 #include <fontconfig/fontconfig.h>

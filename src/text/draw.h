@@ -1,0 +1,7 @@
+/* Lays text out with Pango and draws it. This runs only in the sandbox. */
+#pragma once
+
+#include "text/protocol.h"
+
+/* Gives `image` the shape of a TextReply, and pixels that the caller frees with g_free. */
+bool text_draw(const TextSpec *spec, Image *image, GError **error);

@@ -1,0 +1,37 @@
+/* prismd-text, which the daemon runs in its sandbox. */
+#include "sandbox/fonts.h"
+#include "sandbox/zygote.h"
+#include "text/draw.h"
+
+/* Returns false once the daemon has gone. */
+static bool answer(int channel) {
+    TextSpec start;
+    if (!channel_receive(channel, one_row(&start, sizeof start), NULL) ||
+        start.version != TEXT_PROTOCOL_VERSION)
+        return false;
+    g_autofree TextSpec *spec = g_malloc(text_spec_bytes(&start));
+    *spec = start;
+    if (!channel_receive(channel, one_row(spec->strings, (size_t)spec->string_bytes), NULL))
+        return false;
+    Image image = {0};
+    TextReply reply = {0};
+    g_autoptr(GError) error = NULL;
+    if (text_draw(spec, &image, &error))
+        reply = (TextReply){image.width, image.height, .channels = image.channels};
+    else
+        g_strlcpy(reply.message, error->message, sizeof reply.message);
+    const bool sent = channel_send(channel, one_row(&reply, sizeof reply), NULL) &&
+                      (error || channel_send(channel, text_rows(&image), NULL));
+    g_free(image.data);
+    return sent;
+}
+
+static void serve(int channel, const void *context G_GNUC_UNUSED) {
+    while (answer(channel))
+        continue;
+}
+
+int main(void) {
+    fonts_map();
+    return zygote_main(serve, NULL);
+}

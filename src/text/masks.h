@@ -1,0 +1,19 @@
+/* Drawn texts. Planning cannot wait for a drawing, so a plan that lacks one only asks for it. The
+ * job then has it drawn, and plans again. A cache keeps the latest ones for other jobs. */
+#pragma once
+
+#include "text/protocol.h"
+
+/* Those that one job has asked for. It starts zeroed. */
+typedef struct {
+    GSList *masks;
+} TextMasks;
+
+/* The image, in the shape of a TextReply, which lasts as long as `masks`. NULL if it is still to be
+ * drawn. */
+const Image *text_masks_ask(TextMasks *masks, const TextSpec *spec);
+bool text_masks_are_drawn(const TextMasks *masks);
+/* Waits for the sandbox. */
+bool text_masks_draw(TextMasks *masks, GError **error);
+size_t text_masks_bytes(const TextMasks *masks);
+void text_masks_clear(TextMasks *masks);
