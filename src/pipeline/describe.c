@@ -1,5 +1,6 @@
 /* The argument tables, and parsed pipelines, as JSON. */
 #include "ops/watermark.h"
+#include "pipeline/encoding.h"
 #include "pipeline/parsed.h"
 #include "pipeline/quality.h"
 
@@ -65,6 +66,36 @@ static json_t *describe_operation(const Operation *operation) {
                      describe_arguments(operation->arguments));
 }
 
+/* The values of `format` that heed the key, or one keyword of it. */
+static json_t *describe_heeding(int32_t key, int32_t keyword) {
+    json_t *names = json_array();
+    bool is_negotiable = false;
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        if (!FORMATS[format].is_written || !output_key_applies(format, key, keyword))
+            continue;
+        json_array_append_new(names, json_string(FORMATS[format].name));
+        /* auto never chooses TIFF or npy. */
+        is_negotiable |= !FORMATS[format].has_pages;
+    }
+    if (is_negotiable)
+        json_array_append_new(names, json_string("auto"));
+    return names;
+}
+
+static void describe_key_scope(json_t *description, int32_t key) {
+    const char *const *keywords = OUTPUT_KEYS.items[key].keywords;
+    json_t *whole = describe_heeding(key, NO_KEYWORD);
+    json_auto_t *narrower = json_object();
+    for (int32_t keyword = 0; keywords && keywords[keyword]; keyword++) {
+        json_auto_t *own = describe_heeding(key, keyword);
+        if (!json_equal(own, whole))
+            json_object_set(narrower, keywords[keyword], own);
+    }
+    json_object_set_new(description, "applies_to", whole);
+    if (json_object_size(narrower) > 0)
+        json_object_set(description, "keywords_apply_to", narrower);
+}
+
 /* A key's `formats` are those for which it may also be given as FORMAT.KEY. */
 static json_t *describe_output_keys(void) {
     json_t *list = describe_arguments(OUTPUT_PLAIN_KEYS), *description;
@@ -76,6 +107,24 @@ static json_t *describe_output_keys(void) {
                 json_array_append_new(formats, json_string(FORMATS[format].name));
         }
         json_object_set_new(description, "formats", formats);
+        describe_key_scope(description, (int32_t)key);
+    }
+    return list;
+}
+
+static json_t *describe_input_formats(void) {
+    static const Value NO_KEYS[OUTPUT_KEY_COUNT];
+    json_t *list = json_array();
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        const FormatInfo *info = &FORMATS[format];
+        if (!info->is_read)
+            continue;
+        const Format still = format_written_as(format);
+        const Format frames = encoding_format_for_frames(NO_KEYS, &(Acceptance){0}, format);
+        json_array_append_new(list, json_pack("{ss ss* sb ss ss*}", "name", info->name, "alias",
+                                              info->alias, "has_pages", info->has_pages, "result",
+                                              FORMATS[still].name, "result_of_frames",
+                                              info->has_frames ? FORMATS[frames].name : NULL));
     }
     return list;
 }
@@ -84,7 +133,8 @@ json_t *pipeline_describe_operations(const Site *site) {
     json_t *list = json_array();
     for (const Operation *const *operation = site_operations(site); *operation; operation++)
         json_array_append_new(list, describe_operation(*operation));
-    return json_pack("{so so}", "ops", list, "output", describe_output_keys());
+    return json_pack("{so so so}", "ops", list, "output", describe_output_keys(), "formats",
+                     describe_input_formats());
 }
 
 /* Parsed pipelines. `digest` takes what decides the result and yet is not in their JSON. */

@@ -157,6 +157,40 @@ static bool is_for_some_format(int32_t plain) {
     return false;
 }
 
+static bool holds_depth(const FormatInfo *info, int32_t depth) {
+    switch (depth) {
+    case DEPTH_1:
+        return info->holds_1_bit;
+    case DEPTH_FLOAT:
+        return info->holds_floats;
+    default: /* 8 is a choice only where there is another */
+        return info->holds_16_bits;
+    }
+}
+
+bool output_key_applies(Format format, int32_t plain, int32_t keyword) {
+    const FormatInfo *info = &FORMATS[format];
+    const bool is_tensor = format == FORMAT_NPY;
+    if (is_for_some_format(plain))
+        return own_keys[format][plain] != 0;
+    switch (plain) {
+    case OUTPUT_DEPTH:
+        return !is_tensor && holds_depth(info, keyword);
+    case OUTPUT_METADATA:
+    case OUTPUT_DPI:
+        return !is_tensor && !info->is_indexed;
+    case OUTPUT_CHANNELS:
+        return keyword != CHANNELS_RGBA || info->holds_alpha;
+    case OUTPUT_DTYPE:
+    case OUTPUT_LAYOUT:
+    case OUTPUT_MEAN:
+    case OUTPUT_STD:
+        return is_tensor;
+    default:
+        return true;
+    }
+}
+
 bool fail_unknown_output_key(GError **error, const char *name, const char *const *others) {
     const Format format = format_key_format(name);
     const int32_t plain = arguments_find(OUTPUT_PLAIN_KEYS, format_key_plain(name));

@@ -51,3 +51,7 @@ bool fail_unknown_output_key(GError **error, const char *name, const char *const
 int32_t output_key_for(Format format, int32_t plain);
 /* The value of the format's own key if that is given, and otherwise of `plain`. */
 const Value *output_value(const Value *values, Format format, int32_t plain);
+
+/* Whether a result of that format heeds the plain key, and holds `keyword` unless that is
+ * NO_KEYWORD. What does not apply is ignored or refused. */
+bool output_key_applies(Format format, int32_t plain, int32_t keyword);
