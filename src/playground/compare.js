@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 
 /**
  * @typedef {"before" | "after"} Side
- * @typedef {{name: string, width: number, height: number, frames: number, bytes: number}} Facts
+ * @typedef {{name: string, width: number, height: number, frames: number, paged: boolean, bytes: number}} Facts
  */
 
 const CAPTIONS = { before: "input-facts", after: "result-facts" };
@@ -30,16 +30,20 @@ export function clearSide(side) {
  * @param {Preview} preview
  * @param {Facts} facts
  */
-export function showSide(side, { picture, converted }, { name, width, height, frames, bytes }) {
+export function showSide(side, preview, facts) {
   const image = byId(side, "img");
   URL.revokeObjectURL(image.src);
-  image.src = URL.createObjectURL(picture);
+  image.src = URL.createObjectURL(preview.picture);
+  // Pages differ in size, and the header has only the first one's.
+  const { width, height } = preview.size ?? facts;
   const shape = Math.min(Math.max(width / height, 0.6), 2.4);
   if (side === "before") byId("compare").style.setProperty("--shape", `${shape}`);
-  const facts = [name, `${width}×${height}`, formatBytes(bytes)];
-  if (frames > 1) facts.splice(2, 0, `${frames}\u00a0frames`);
-  if (converted) facts.push("shown as PNG");
-  byId(CAPTIONS[side]).textContent = facts.join(" · ");
+  const unit = facts.paged ? "page" : "frame";
+  const words = [facts.name, `${width}×${height}`, formatBytes(facts.bytes)];
+  if (facts.frames > 1) words.splice(2, 0, `${facts.frames}\u00a0${unit}s`);
+  const which = facts.frames > 1 ? `${unit}\u00a0${preview.page} ` : "";
+  if (preview.page) words.push(`${which}shown as PNG${preview.stretched ? ", stretched" : ""}`);
+  byId(CAPTIONS[side]).textContent = words.join(" · ");
 }
 
 export function setUpComparison() {

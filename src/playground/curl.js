@@ -1,10 +1,11 @@
-// The request as a curl line for a POSIX shell.
-import { hasToken, urlOf } from "./daemon.js";
-import { byId } from "./dom.js";
+// The page's requests as curl lines for a POSIX shell.
+import { hasToken, partsOf, urlOf } from "./daemon.js";
+import { byId, make, offerDownload } from "./dom.js";
+/** @import { Message } from "./daemon.js" */
 
 /** @param {string} word */
 function quoteForShell(word) {
-  return /^[\w@./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\w@=./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /**
@@ -16,16 +17,73 @@ function asPath(name) {
 }
 
 /**
- * @param {string} target
- * @param {string} inputName
+ * In -F, a comma or a semicolon would end the path.
+ * @param {string} path
+ */
+function quoteForForm(path) {
+  return /^[\w./-]+$/.test(path) ? path : `"${path.replace(/["\\]/g, "\\$&")}"`;
+}
+
+/**
+ * Two files may have one name, as pasted ones do, but not in one folder.
+ * @param {Message} message
  * @param {string} resultName
  */
-export function showCurl(target, inputName, resultName) {
-  const words = ["--data-binary", `@${asPath(inputName)}`, "-o", asPath(resultName), urlOf(target)];
+function namesInFolder({ image, seconds }, resultName) {
+  /** @type {Map<File, string>} */
+  const names = new Map(image ? [[image, image.name]] : []);
+  for (const [part, file] of seconds ?? []) {
+    let { name } = file;
+    while ([resultName, ...names.values()].includes(name)) name = `${part}-${name}`;
+    if (!names.has(file)) names.set(file, name);
+  }
+  return names;
+}
+
+/**
+ * @param {Message} message
+ * @param {(file: File) => string} pathOf
+ * @param {string[]} options
+ */
+function writeCurl(message, pathOf, ...options) {
+  const { target, image, accept } = message;
+  const form = partsOf(message).flatMap(([name, file]) => [
+    "-F",
+    `${name}=@${quoteForForm(pathOf(file))}`,
+  ]);
+  const body = image && !form.length ? ["--data-binary", `@${pathOf(image)}`] : form;
+  const headers = accept ? ["-H", `Accept: ${accept}`] : [];
+  const words = [...headers, ...body, ...options, urlOf(target)];
   const authorization = hasToken() ? ['-H "Authorization: Bearer $PRISMD_TOKEN"'] : [];
-  byId("curl").textContent = ["curl --fail", ...authorization, ...words.map(quoteForShell)].join(
-    " ",
-  );
+  return ["curl --fail", ...authorization, ...words.map(quoteForShell)].join(" ");
+}
+
+/** @param {Map<File, string>} names */
+function offerInputs(names) {
+  for (const link of byId("inputs").querySelectorAll("a")) URL.revokeObjectURL(link.href);
+  const links = [...names].flatMap(([file, name], index) => {
+    const link = make("a", { title: "Save this image" }, name);
+    offerDownload(link, file, name);
+    return index ? [index + 1 < names.size ? ", " : " and ", link] : [link];
+  });
+  byId("inputs").replaceChildren(...links);
+}
+
+/**
+ * @param {Message} processing
+ * @param {string} resultName
+ * @param {Message[]} measuring
+ */
+export function showCurl(processing, resultName, measuring) {
+  const names = namesInFolder(processing, resultName);
+  /** @param {File} file */
+  const pathOf = (file) => asPath(names.get(file) ?? file.name);
+  const lines = [
+    writeCurl(processing, pathOf, "-o", asPath(resultName)),
+    ...measuring.map((message) => writeCurl(message, pathOf)),
+  ];
+  byId("curl").textContent = lines.join(" &&\n");
+  offerInputs(names);
   byId("token-note").hidden = !hasToken();
   byId("copy").textContent = "Copy";
 }

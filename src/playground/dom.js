@@ -33,3 +33,29 @@ export function offerDownload(link, blob, name) {
   link.href = URL.createObjectURL(blob);
   link.download = name;
 }
+
+/**
+ * Has the button open a hidden file input.
+ * @param {HTMLElement} button
+ * @param {HTMLInputElement} picker
+ * @param {(file: File) => void} take
+ */
+export function watchPicker(button, picker, take) {
+  button.onclick = () => picker.click();
+  picker.onchange = () => {
+    if (picker.files?.length) take(picker.files[0]);
+    picker.value = ""; // or choosing the same file again would go unnoticed
+  };
+}
+
+/**
+ * Selects a value, which is added if it is no option, so that what is sent is always shown.
+ * @param {HTMLSelectElement} select
+ * @param {string} value
+ */
+export function selectValue(select, value) {
+  select.querySelector(".added")?.remove();
+  select.value = value;
+  if (select.selectedIndex < 0) select.append(make("option", { class: "added", value }, value));
+  select.value = value;
+}

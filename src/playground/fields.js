@@ -1,7 +1,8 @@
 // A control for each type of argument in /v1/ops.
-import { make } from "./dom.js";
+import { make, selectValue } from "./dom.js";
 import { makeKernelField } from "./kernel.js";
-import { tidyNumber } from "./query.js";
+import { tidyNumber } from "./numbers.js";
+import { secondImageControl } from "./seconds.js";
 /** @import { Argument } from "./daemon.js" */
 /** @import { Values } from "./query.js" */
 
@@ -32,10 +33,12 @@ function makeTextBox(argument, text, change) {
 function choiceControl(argument, text, change) {
   const fallback = argument.default;
   const words = argument.type === "boolean" ? ["false", "true"] : (argument.keywords ?? []);
-  const options = words.map((word) => new Option(word, word === `${fallback}` ? "" : word));
+  /** @param {string} word */
+  const valueOf = (word) => (word === `${fallback}` ? "" : word);
+  const options = words.map((word) => new Option(word, valueOf(word)));
   if (fallback === undefined && !argument.required) options.unshift(new Option("(default)", ""));
   const select = make("select", {}, ...options);
-  select.value = text;
+  selectValue(select, valueOf(text));
   select.onchange = () => change(select.value);
   return [select];
 }
@@ -96,6 +99,13 @@ function colourControl(argument, text, change) {
   return [box, picker];
 }
 
+/** @type {Control} */
+function textControl(_argument, text, change) {
+  const box = make("textarea", { rows: "2", dir: "auto" }, text);
+  box.oninput = () => change(box.value);
+  return [box];
+}
+
 /** @type {Record<Exclude<Argument["type"], "kernel">, Control>} */
 const CONTROLS = {
   number: numberControl,
@@ -103,7 +113,8 @@ const CONTROLS = {
   boolean: choiceControl,
   keyword: choiceControl,
   color: colourControl,
-  image: (argument, text, change) => [makeTextBox(argument, text, change)],
+  image: secondImageControl,
+  text: textControl,
   numbers: (argument, text, change) => [makeTextBox(argument, text, change)],
 };
 
@@ -121,7 +132,7 @@ export function makeField(argument, values, changed) {
     values[name] = newText;
     changed();
   };
-  if (type === "kernel") return makeKernelField(name, text, change);
+  if (type === "kernel") return makeKernelField(argument, text, change);
 
   const id = `field-${++fieldCount}`;
   const [control, ...companions] = CONTROLS[type](argument, text, change);

@@ -1,6 +1,7 @@
 // A grid for editing a kernel or a matrix.
 import { make } from "./dom.js";
-import { tidyNumber } from "./query.js";
+import { readBlock, weightOf } from "./numbers.js";
+/** @import { Argument } from "./daemon.js" */
 
 /** The daemon takes larger ones, but their grids would be no use to edit. */
 const GRID_MAX_SIDE = 31;
@@ -8,26 +9,22 @@ const GRID_MAX_SIDE = 31;
 /** @type {Record<string, [down: number, right: number]>} */
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
-/**
- * Takes fractions too. NaN goes to the daemon, whose refusal names the cell.
- * @param {string} text
- */
-function weightOf(text) {
-  const [top, bottom = 1, ...rest] = text.split("/").map((part) => Number(tidyNumber(part)));
-  return rest.length ? NaN : top / bottom;
+/** Unlike the name that a file manager copies along with a picture. */
+const LIKE_CELLS = /^[-−+\d\s.,;/e]*$|\t|\[[^a-z]*[, ][^a-z]*\]|\[\[/i;
+
+/** @type {WeakMap<Element, KernelGrid>} */
+const grids = new WeakMap();
+
+/** @param {string} text in the query form */
+function rowsOfKernel(text) {
+  return text.split("/").map((row) => row.split(","));
 }
 
-/**
- * Rows as a spreadsheet, NumPy, JSON or MATLAB writes them.
- * @param {string} text
- */
-function readBlock(text) {
-  const separator = text.includes("\t") ? "\t" : /[\s,]+/;
-  return text
-    .split(/[\r\n;\]]/)
-    .map((line) => line.replace(/^[ ,]+|[ ,]+$/g, "").replace(/^\[+ */, ""))
-    .filter((line) => line.trim())
-    .map((line) => line.split(separator));
+/** @param {string} text in the query form */
+export function fitsGrid(text) {
+  const rows = rowsOfKernel(text);
+  const width = rows[0].length;
+  return Math.max(rows.length, width) <= GRID_MAX_SIDE && rows.every((row) => row.length === width);
 }
 
 class KernelGrid {
@@ -36,10 +33,12 @@ class KernelGrid {
    * @param {(text: string) => void} change
    */
   constructor(text, change) {
-    this.rows = text.split("/").map((row) => row.split(","));
+    this.rows = rowsOfKernel(text);
+    /** As last edited. Resizing starts from these, so the 1 on the way to 11 loses no weights. */
+    this.edited = this.rows;
     this.change = change;
     this.cells = make("div", { class: "cells" });
-    this.sum = make("span", { class: "note" });
+    this.sum = make("span", { class: "note", role: "status" });
     this.height = this.makeSide("rows");
     this.width = this.makeSide("columns");
     this.draw();
@@ -49,8 +48,10 @@ class KernelGrid {
   makeSide(name) {
     const limits = { min: "1", max: `${GRID_MAX_SIDE}`, required: "" };
     const side = make("input", { type: "number", name, "aria-label": name, ...limits });
-    side.onchange = () => {
-      if (this.height.reportValidity() && this.width.reportValidity()) this.resize();
+    // On "change" the cells would be replaced under the click that leaves this field.
+    side.oninput = () => {
+      if (this.height.validity.valid && this.width.validity.valid) this.resize();
+      else this.sum.textContent = `A side is from 1 to ${GRID_MAX_SIDE}.`;
     };
     return side;
   }
@@ -58,9 +59,9 @@ class KernelGrid {
   /** Keeps the weight that lies on the pixel where it is. */
   resize() {
     const [height, width] = [this.height.valueAsNumber, this.width.valueAsNumber];
-    const top = (this.rows.length >> 1) - (height >> 1);
-    const left = (this.rows[0].length >> 1) - (width >> 1);
-    this.fill(height, width, (y, x) => this.rows[top + y]?.[left + x]);
+    const top = (this.edited.length >> 1) - (height >> 1);
+    const left = (this.edited[0].length >> 1) - (width >> 1);
+    this.fill(height, width, (y, x) => this.edited[top + y]?.[left + x]);
   }
 
   /**
@@ -83,17 +84,32 @@ class KernelGrid {
     this.cells.replaceChildren(
       ...this.rows.flatMap((row, y) => row.map((_, x) => this.makeCell(y, x))),
     );
-    this.showSum();
+    this.describe();
   }
 
-  showSum() {
-    const sum = this.rows.flat().reduce((total, text) => total + weightOf(text), 0);
-    this.sum.textContent = Number.isFinite(sum) ? `sum ${Number(sum.toFixed(6))}` : "";
+  get isBlank() {
+    return this.rows.flat().every((text) => !text.trim());
   }
 
+  describe() {
+    const texts = this.rows.flat();
+    const sum = texts.reduce((total, text) => total + weightOf(text), 0);
+    const hasSum = Number.isFinite(sum) && !this.isBlank;
+    this.sum.textContent = hasSum ? `sum ${Number(sum.toFixed(6))}` : "";
+    this.cells.style.setProperty("--digits", `${Math.max(...texts.map(({ length }) => length))}`);
+  }
+
+  /** NaN goes to the daemon, whose refusal names the cell. */
   report() {
-    this.showSum();
-    this.change(this.rows.map((row) => row.map(weightOf).join(",")).join("/"));
+    this.describe();
+    this.change(this.isBlank ? "" : this.rows.map((row) => row.map(weightOf).join(",")).join("/"));
+  }
+
+  /** @param {string[][]} block */
+  replace(block) {
+    this.edited = block;
+    this.fill(block.length, block[0].length, (y, x) => block[y][x]);
+    this.focus(0, 0);
   }
 
   /**
@@ -112,6 +128,7 @@ class KernelGrid {
     cell.onfocus = () => cell.select();
     cell.oninput = () => {
       this.rows[y][x] = cell.value;
+      this.edited = this.rows;
       tint();
       this.report();
     };
@@ -123,7 +140,6 @@ class KernelGrid {
       event.preventDefault();
       this.focus(y + down, x + right);
     };
-    cell.onpaste = (event) => this.paste(event);
     return cell;
   }
 
@@ -137,39 +153,60 @@ class KernelGrid {
   }
 
   /**
-   * A block replaces the grid; one number is left to the cell.
+   * A block replaces the grid; one number is left to the field that has the focus.
    * @param {ClipboardEvent} event
    */
   paste(event) {
-    const text = event.clipboardData?.getData("text") ?? "";
-    const block = readBlock(text);
-    if (!block.length || Number.isFinite(weightOf(text))) return;
-    event.preventDefault();
-    const [height, width] = [block.length, block[0].length];
-    if (block.some((row) => row.length !== width)) {
-      this.sum.textContent = "Not pasted: the rows differ in length.";
-    } else if (Math.max(height, width) > GRID_MAX_SIDE) {
-      this.sum.textContent = `Not pasted: the grid holds up to ${GRID_MAX_SIDE} a side.`;
-    } else {
-      this.fill(height, width, (y, x) => block[y][x]);
-      this.focus(0, 0);
+    try {
+      const block = readBlock(event.clipboardData?.getData("text") ?? "");
+      if (block.flat().length === 1 && event.target instanceof HTMLInputElement) return;
+      if (Math.max(block.length, block[0].length) > GRID_MAX_SIDE)
+        throw new Error(`the grid holds up to ${GRID_MAX_SIDE} a side`);
+      this.replace(block);
+    } catch (error) {
+      this.sum.textContent = `Not pasted: ${/** @type {Error} */ (error).message}.`;
+      this.sum.scrollIntoView({ block: "nearest" });
     }
+    event.preventDefault();
   }
 }
 
 /**
- * @param {string} name
+ * Gives pasted numbers to the grid that has the focus, or else to that of its step, or else to the
+ * last one. Returns whether there was a grid to take them.
+ * @param {ClipboardEvent} event
+ */
+export function pasteIntoKernel(event) {
+  const text = event.clipboardData?.getData("text") ?? "";
+  const focus = event.target instanceof Element ? event.target : document.body;
+  const isNumeric = /\d/.test(text) && LIKE_CELLS.test(text);
+  const nearest =
+    focus.closest(".step")?.querySelector(".kernel") ??
+    [...document.querySelectorAll(".kernel")].at(-1);
+  const isTyping = focus.matches("input[type=text], textarea") && !text.includes("\t");
+  const field = focus.closest(".kernel") ?? (isNumeric && !isTyping ? nearest : null);
+  if (!field || !text || focus.matches("textarea")) return false;
+  grids.get(field)?.paste(event);
+  return true;
+}
+
+/**
+ * @param {Argument} argument
  * @param {string} text in the query form
  * @param {(text: string) => void} change
  */
-export function makeKernelField(name, text, change) {
+export function makeKernelField({ name, required }, text, change) {
   const grid = new KernelGrid(text, change);
-  grid.sum.setAttribute("role", "status");
-  return make(
+  const clear = make("button", {}, "Clear");
+  clear.hidden = required;
+  clear.onclick = () => grid.replace([[""]]);
+  const field = make(
     "fieldset",
-    { class: "kernel" },
+    { class: "kernel", name },
     make("legend", {}, name),
-    make("div", { class: "row" }, grid.height, "×", grid.width, grid.sum),
+    make("div", { class: "row" }, grid.height, "×", grid.width, clear, grid.sum),
     grid.cells,
   );
+  grids.set(field, grid);
+  return field;
 }

@@ -1,10 +1,19 @@
 // Pictures that the browser can show. Where it cannot read a format, the daemon makes a PNG.
-import { ask } from "./daemon.js";
-import { processTarget } from "./query.js";
+import { Refusal, ask } from "./daemon.js";
+import { processMessage } from "./messages.js";
 /** @import { Info } from "./daemon.js" */
-/** @import { Pipeline, Values } from "./query.js" */
+/** @import { Pipeline, Step, Values } from "./query.js" */
 
-/** @typedef {{picture: Blob, converted: boolean}} Preview */
+/**
+ * @typedef {object} Preview
+ * @property {Blob} picture
+ * @property {string} [page] the one that the daemon has made a PNG of, if it has
+ * @property {{width: number, height: number}} [size] of that page
+ * @property {boolean} [stretched]
+ */
+
+/** @type {Step} */
+const STRETCH = { operation: { name: "autocontrast", summary: "", args: [] }, values: {} };
 
 /** @param {Blob} image */
 async function browserReads(image) {
@@ -16,30 +25,37 @@ async function browserReads(image) {
   }
 }
 
-/**
- * The output keys that choose what is read of the input.
- * @param {Values} output
- * @returns {Values}
- */
-export function readingKeys({ page, channel, partial }) {
-  return { page, channel, partial };
+/** @param {Headers} headers */
+export function shapeIn(headers) {
+  const [width, height, frames] = ["Width", "Height", "Frames"].map((fact) =>
+    Number(headers.get(`Image-${fact}`)),
+  );
+  return { width, height, frames };
 }
 
 /**
  * It shows one frame, since a PNG cannot hold pages.
- * @param {Blob} image
+ * @param {File} image
  * @param {Pipeline} pipeline
  * @param {AbortSignal} signal
  * @returns {Promise<Preview>}
  */
-async function previewAsPng(image, { steps, output }, signal) {
+export async function previewAsPng(image, { steps, output }, signal) {
   const page = output.page || "0";
-  const target = processTarget({ steps, output: { ...output, page, format: "png" } });
-  return { picture: await (await ask(target, image, signal)).blob(), converted: true };
+  const message = processMessage(image, { steps, output: { ...output, page, format: "png" } });
+  const stretched = steps.includes(STRETCH);
+  try {
+    const { headers, body } = await ask(message, signal);
+    return { picture: body, page, size: shapeIn(headers), stretched };
+  } catch (error) {
+    // Floats beyond 0 to 1 have no black and white of their own.
+    if (stretched || !(error instanceof Refusal) || error.code !== "unencodable") throw error;
+    return previewAsPng(image, { steps: [...steps, STRETCH], output }, signal);
+  }
 }
 
 /**
- * @param {Blob} image
+ * @param {File} image
  * @param {Info} info
  * @param {Values} reading
  * @param {AbortSignal} signal
@@ -47,29 +63,26 @@ async function previewAsPng(image, { steps, output }, signal) {
  */
 export async function previewInput(image, info, reading, signal) {
   // Browsers cannot show one chosen frame, and only in JPEG do all of them turn an image upright.
-  const isWhole = info.frames === 1 || !reading.page;
+  const isWhole = !reading.page && !reading.channel;
   const isPlain = isWhole && (info.orientation === 1 || info.format === "jpeg");
-  if (isPlain && (await browserReads(image))) return { picture: image, converted: false };
+  if (isPlain && (await browserReads(image))) return { picture: image };
   return previewAsPng(image, { steps: [], output: reading }, signal);
 }
 
 /**
- * @param {Blob} result
- * @param {Blob} input
+ * @param {File} result
+ * @param {File} input
  * @param {Pipeline} pipeline
  * @param {AbortSignal} signal
  * @returns {Promise<Preview>}
  */
 export async function previewResult(result, input, { steps, output }, signal) {
   if (output.format === "npy") {
-    // The daemon does not read tensors, so it runs the steps again.
-    const { channels, background, colorspace } = output;
-    return previewAsPng(
-      input,
-      { steps, output: { ...readingKeys(output), channels, background, colorspace } },
-      signal,
-    );
+    // A tensor may be normalised and transposed, so the steps run again.
+    const { page, channel, partial, channels, background, colorspace } = output;
+    const kept = { page, channel, partial, channels, background, colorspace };
+    return previewAsPng(input, { steps, output: kept }, signal);
   }
-  if (await browserReads(result)) return { picture: result, converted: false };
+  if (await browserReads(result)) return { picture: result };
   return previewAsPng(result, { steps: [], output: {} }, signal);
 }

@@ -8,16 +8,25 @@
  */
 
 /**
- * Mends a typographic minus and a decimal comma. "1,000" is ambiguous, and stays as it is.
- * @param {string} text
+ * With no prototype, since a site filter's argument may be called "constructor".
+ * @returns {Values}
  */
-export function tidyNumber(text) {
-  const plain = text.trim().replace("−", "-");
-  return /^-?[1-9]\d{0,2},\d{3}$/.test(plain) ? plain : plain.replace(/^(-?\d*),(\d+)$/, "$1.$2");
+export function emptyValues() {
+  return Object.create(null);
+}
+
+/**
+ * Names ignore case, as in the daemon.
+ * @template {{name: string}} Item
+ * @param {Item[]} items
+ * @param {string} name
+ */
+export function findNamed(items, name) {
+  return items.find((item) => item.name.toLowerCase() === name.trim().toLowerCase());
 }
 
 /** @param {Step} step */
-function writeCall({ operation, values }) {
+export function writeCall({ operation, values }) {
   const pieces = [operation.name];
   operation.args.forEach(({ name }, position) => {
     const value = values[name];
@@ -27,34 +36,33 @@ function writeCall({ operation, values }) {
 }
 
 /**
- * The reverse of writeCall, for an operation's example.
- * @param {Operation} operation
- * @returns {[name: string, value: string][]}
+ * The reverse of writeCall. Throws the reason if a piece has no place.
+ * @param {string} text
+ * @param {Operation[]} operations
+ * @returns {Step}
  */
-export function readExample({ example = "", args }) {
-  return example
-    .split(":")
-    .slice(1)
-    .map((piece, position) => {
-      const [first, second] = piece.split("=");
-      return second === undefined ? [args[position].name, first] : [first, second];
-    });
+export function readCall(text, operations) {
+  const [name, ...pieces] = text.split(":");
+  const operation = findNamed(operations, name);
+  if (!operation) throw new Error("this daemon has no such operation");
+  const values = emptyValues();
+  pieces.forEach((piece, position) => {
+    const [, key, value = piece] = piece.match(/^([^=]*)=(.*)$/s) ?? [];
+    if (key === undefined && !value.trim()) return;
+    const argument = key === undefined ? operation.args[position] : findNamed(operation.args, key);
+    if (!argument) throw new Error(`${operation.name} has no such argument`);
+    if (argument.name in values) throw new Error(`${argument.name} is given twice`);
+    values[argument.name] = value.trim();
+  });
+  return { operation, values };
 }
 
 /**
  * Leaves the pipeline's own punctuation readable.
- * @param {string} text
+ * @param {Pipeline} pipeline
  */
-function escapeValue(text) {
-  return encodeURIComponent(text).replace(/%(3A|2C|2F|3D)/g, decodeURIComponent);
-}
-
-/** @param {Pipeline} pipeline */
-export function processTarget({ steps, output }) {
+export function writeQuery({ steps, output }) {
   const pairs = [...steps.map((step) => ["op", writeCall(step)]), ...Object.entries(output)];
-  const query = pairs
-    .filter(([, value]) => value)
-    .map(([key, value]) => `${key}=${escapeValue(value)}`)
-    .join("&");
-  return query ? `v1/process?${query}` : "v1/process";
+  const query = new URLSearchParams(pairs.filter(([, value]) => value));
+  return `${query}`.replace(/%(3A|2C|2F|3D)/g, decodeURIComponent);
 }

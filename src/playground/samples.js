@@ -36,7 +36,7 @@ function drawDisc(pen, x, y, radius) {
  * Smooth sky, points of light and sharp edges.
  * @param {CanvasRenderingContext2D} pen
  */
-export function drawLandscape(pen) {
+function drawLandscape(pen) {
   const random = seededRandom(20011);
   const sky = ["#141a4d", "#5b3a8e", "#e2607a", "#ffc46b"];
   pen.fillStyle = spreadColours(pen.createLinearGradient(0, 0, 0, 480), sky);
@@ -72,7 +72,7 @@ export function drawLandscape(pen) {
  * Hues, greys, fine lines and text, inside a transparent margin.
  * @param {CanvasRenderingContext2D} pen
  */
-export function drawChart(pen) {
+function drawChart(pen) {
   pen.fillStyle = "#f7f5ef";
   pen.fillRect(40, 40, 1120, 670);
   for (let patch = 0; patch < 12; patch++) {
@@ -98,15 +98,44 @@ export function drawChart(pen) {
 }
 
 /**
- * @param {(pen: CanvasRenderingContext2D) => void} draw
- * @param {string} name
- * @param {string} type
+ * Light that falls off towards the corners, as a flat field has.
+ * @param {CanvasRenderingContext2D} pen
  */
-export function makeSample(draw, name, type) {
-  const canvas = document.createElement("canvas");
-  Object.assign(canvas, { width: SAMPLE_WIDTH, height: SAMPLE_HEIGHT });
+function drawFlat(pen) {
+  const [x, y] = [SAMPLE_WIDTH / 2, SAMPLE_HEIGHT / 2];
+  pen.fillStyle = spreadColours(pen.createRadialGradient(x, y, 150, x, y, 720), ["#fff", "#999"]);
+  pen.fillRect(0, 0, SAMPLE_WIDTH, SAMPLE_HEIGHT);
+}
+
+/** @param {CanvasRenderingContext2D} pen */
+function drawLogo(pen) {
+  Object.assign(pen, { strokeStyle: "#fff", fillStyle: "#fff", lineWidth: 8, lineJoin: "round" });
+  pen.stroke(new Path2D("M60 24l40 72h-80z"));
+  pen.font = "bold 52px sans-serif";
+  pen.fillText("prismd", 120, 82, 180);
+}
+
+const SAMPLES = {
+  landscape: { draw: drawLandscape, name: "landscape.jpg", type: "image/jpeg" },
+  chart: { draw: drawChart, name: "chart.png", type: "image/png" },
+  flat: { draw: drawFlat, name: "flat.jpg", type: "image/jpeg" },
+  logo: { draw: drawLogo, name: "logo.png", type: "image/png", width: 320, height: 120 },
+};
+
+export const SAMPLE_KINDS = /** @type {(keyof typeof SAMPLES)[]} */ (Object.keys(SAMPLES));
+
+/** @type {Partial<Record<keyof typeof SAMPLES, File>>} */
+const drawnSamples = {};
+
+/** @param {keyof typeof SAMPLES} kind */
+export function sampleFile(kind) {
+  if (drawnSamples[kind]) return drawnSamples[kind];
+  const whole = { width: SAMPLE_WIDTH, height: SAMPLE_HEIGHT };
+  const { draw, name, type, width, height } = { ...whole, ...SAMPLES[kind] };
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
   draw(/** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")));
   // toBlob would wait for an idle moment, and could then replace a file chosen meanwhile.
-  const bytes = atob(canvas.toDataURL(type, 0.92).split(",")[1]);
-  return new File([Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))], name, { type });
+  const text = atob(canvas.toDataURL(type, 0.92).split(",")[1]);
+  const bytes = Uint8Array.from(text, (byte) => byte.charCodeAt(0));
+  return (drawnSamples[kind] = new File([bytes], name, { type }));
 }

@@ -1,11 +1,10 @@
-// The pipeline's editor: a list of steps, and the output keys.
+// The list of a pipeline's steps.
 import { byId, make } from "./dom.js";
 import { makeField } from "./fields.js";
-import { readExample } from "./query.js";
-/** @import { Argument, Catalogue, Operation } from "./daemon.js" */
-/** @import { Pipeline, Step, Values } from "./query.js" */
-
-const COMMON_KEYS = ["format", "quality"];
+import { emptyValues, readCall } from "./query.js";
+import { sampleNameFor } from "./seconds.js";
+/** @import { Argument, Operation } from "./daemon.js" */
+/** @import { Step } from "./query.js" */
 
 /**
  * @param {Argument} argument
@@ -13,6 +12,7 @@ const COMMON_KEYS = ["format", "quality"];
  */
 function startingValue({ type, keywords = [], minimum = 0, maximum = 1 }, suggestion) {
   if (type === "keyword") return keywords.find((word) => word === suggestion) ?? keywords[0] ?? "";
+  if (type === "image") return keywords[0] ?? sampleNameFor(suggestion);
   return suggestion ?? `${Math.min(Math.max(1, minimum), maximum)}`;
 }
 
@@ -20,33 +20,29 @@ function startingValue({ type, keywords = [], minimum = 0, maximum = 1 }, sugges
  * Enough for a new step to run and show its effect: what it requires, and its example's first value.
  * @param {Operation} operation
  */
-function startingValues(operation) {
-  const example = readExample(operation);
-  /** @type {Values} A site filter's argument may be called "constructor". */
-  const values = Object.create(null);
+function startingStep(operation) {
+  const example = readCall(operation.example ?? operation.name, [operation]).values;
+  const values = emptyValues();
   for (const argument of operation.args) {
-    const index = example.findIndex(([name]) => name === argument.name);
-    if (argument.required || index === 0)
-      values[argument.name] = startingValue(argument, example[index]?.[1]);
+    if (argument.required || argument.name === Object.keys(example)[0])
+      values[argument.name] = startingValue(argument, example[argument.name]);
   }
-  return values;
+  return { operation, values };
 }
 
-export class Editor {
+export class StepList {
   /** @type {Map<Element, Step>} The list on the page holds their order. */
   #steps = new Map();
-  /** @type {Values} */
-  #output = {};
   #list = byId("steps", "ol");
   #changed;
 
   /**
-   * @param {Catalogue} catalogue
+   * @param {Operation[]} listed
    * @param {() => void} changed
    */
-  constructor(catalogue, changed) {
+  constructor(listed, changed) {
     this.#changed = changed;
-    const operations = [...catalogue.ops].sort((a, b) => a.name.localeCompare(b.name));
+    const operations = [...listed].sort((a, b) => a.name.localeCompare(b.name));
     const menu = byId("operation", "select");
     const describe = () => {
       byId("summary").textContent = operations[menu.selectedIndex].summary;
@@ -54,25 +50,27 @@ export class Editor {
     menu.append(...operations.map(({ name }) => new Option(name)));
     menu.onchange = describe;
     describe();
-    byId("add").onclick = () => this.#add(operations[menu.selectedIndex]).focus();
-
-    for (const key of catalogue.output) {
-      const group = byId(COMMON_KEYS.includes(key.name) ? "common-keys" : "other-keys");
-      group.append(makeField(key, this.#output, changed));
-    }
-    this.#add(catalogue.ops[0]);
+    byId("add").onclick = () => {
+      this.#add(startingStep(operations[menu.selectedIndex])).focus();
+      changed();
+    };
+    this.#add(startingStep(listed[0]));
   }
 
-  /** @returns {Pipeline} a copy */
-  get pipeline() {
-    const steps = [...this.#list.children].flatMap((item) => this.#steps.get(item) ?? []);
-    return structuredClone({ steps, output: this.#output });
+  /** @returns {Step[]} a copy */
+  get steps() {
+    return structuredClone([...this.#list.children].flatMap((item) => this.#steps.get(item) ?? []));
   }
 
-  /** @param {Operation} operation */
-  #add(operation) {
+  set steps(steps) {
+    this.#steps.clear();
+    this.#list.replaceChildren();
+    for (const step of steps) this.#add(step);
+  }
+
+  /** @param {Step} step */
+  #add({ operation, values }) {
     const { name, summary, args } = operation;
-    const values = startingValues(operation);
     const item = make("li", { class: "step", tabindex: "-1", "aria-label": name });
     /** @type {(kind: string, symbol: string, title: string, act: () => void) => HTMLElement} */
     const button = (kind, symbol, title, act) => {
@@ -107,7 +105,6 @@ export class Editor {
     );
     this.#steps.set(item, { operation, values });
     this.#list.append(item);
-    this.#changed();
     return item;
   }
 

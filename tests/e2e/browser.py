@@ -1,10 +1,12 @@
 """Drives the playground in headless Chromium."""
 
+import io
 import os
 import shutil
 import subprocess
 
 import pytest
+from PIL import Image
 
 from harness import PATIENCE_SECONDS, wait_for
 
@@ -18,6 +20,8 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
 TAB, ENTER, END, HOME = "\ue004", "\ue007", "\ue010", "\ue011"
 LEFT, RIGHT, DOWN = "\ue012", "\ue014", "\ue015"
 SELECT_ALL, PASTE = "\ue009a\ue000", "\ue009v\ue000"
+
+RED, CYAN = (255, 0, 0), (0, 255, 255)
 
 SETTLED = """
 const result = document.getElementById("result");
@@ -36,6 +40,20 @@ if (name) data.items.add(new File([new Uint8Array(bytes)], name));
 const options = {bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data};
 target.dispatchEvent(new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, options));
 """
+
+
+def encode(image, format="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+PICTURE = encode(Image.radial_gradient("L").resize((64, 40)))
+
+
+def slides(format, **options):
+    first, *rest = (Image.new("RGB", (80, 50), colour) for colour in (RED, CYAN))
+    return encode(first, format, save_all=True, append_images=rest, **options)
 
 
 def start_chromium():
@@ -70,6 +88,14 @@ class Page:
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
             "features": [{"name": "prefers-color-scheme", "value": scheme}]})
 
+    def go(self, daemon, fragment=""):
+        self.driver.get("about:blank")  # or another fragment would not load the page again
+        self.driver.get(f"http://{daemon.address}/{fragment}")
+
+    def reload(self):
+        self.driver.refresh()
+        self.settle()
+
     def find(self, selector):
         return self.driver.find_element("css selector", selector)
 
@@ -83,6 +109,28 @@ class Page:
     def text(self, selector):
         """Empty if it is hidden."""
         return self.each(selector, "checkVisibility() ? each.innerText : ''")[0]
+
+    def shown(self, selector):
+        """The names of the controls that can be seen."""
+        return [name for name in self.each(selector, "checkVisibility() && each.name") if name]
+
+    def is_uncovered(self, selector):
+        return self.evaluate("""((element, box = element.getBoundingClientRect()) =>
+            element.contains(document.elementFromPoint(box.x + box.width / 2,
+                                                       box.y + box.height / 2)))(arguments[0])""",
+                             self.find(selector))
+
+    def marked(self):
+        """For each marked field, the number of its step or else 0, and its name."""
+        self.settle()
+        return self.evaluate("""[...document.querySelectorAll("[aria-invalid=true]")].map((each) =>
+            [[...steps.children].indexOf(each.closest(".step")) + 1, each.name ?? ""])""")
+
+    def sides(self):
+        """What the user sees a quarter and three quarters of the way across the comparison."""
+        self.settle()
+        shot = Image.open(io.BytesIO(self.find("#compare").screenshot_as_png)).convert("RGB")
+        return [shot.getpixel((shot.width * quarter // 4, shot.height // 2)) for quarter in (1, 3)]
 
     def settle(self):
         self.driver.execute_async_script(SETTLED)
@@ -104,9 +152,9 @@ class Page:
         self.select("#operation", operation)
         self.activate("#add")
 
-    def choose(self, name, content):
+    def choose(self, name, content, picker="#file"):
         (self.folder / name).write_bytes(content)
-        self.find("#file").send_keys(str(self.folder / name))
+        self.find(picker).send_keys(str(self.folder / name))
         self.settle()
 
     def transfer(self, kind, selector, text=None, name=None, content=b""):
@@ -134,7 +182,37 @@ class Page:
         [written] = set(self.folder.iterdir()) - known
         return written
 
+    def assert_curl_gives_the_download(self):
+        shown = self.save("#download")
+        content = shown.read_bytes()
+        shown.unlink()
+        written = self.run_curl(self.text("#curl"))
+        assert (written.name, written.read_bytes()) == (shown.name, content)
+        written.unlink()
+        return content
+
     def complaints(self):
         """Exceptions and breaches of the page's policy, but not the daemon's refusals."""
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if entry["source"] != "network"]
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with start_chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def blank_page(chromium, tmp_path):
+    page = Page(chromium, tmp_path)
+    yield page
+    chromium.get("about:blank")  # so that no retry outlives its daemon
+    assert page.complaints() == []
+
+
+@pytest.fixture
+def page(blank_page, daemon):
+    blank_page.go(daemon)
+    blank_page.settle()
+    return blank_page

@@ -4,8 +4,9 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "images")
+pytest.register_assert_rewrite("browser", "harness", "images")
 
+from browser import blank_page, chromium, page  # noqa: E402, F401
 from harness import BACKEND, PROGRAM, Daemon  # noqa: E402
 from origin import Origin  # noqa: E402
 from site_files import SiteFiles  # noqa: E402
