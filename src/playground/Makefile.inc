@@ -1,9 +1,9 @@
 # The browser gets one page. Its modules are joined into one script by dropping their import lines,
 # so an import takes one line, top-level names are unique, and main.js comes last.
 playground_scripts = $(addprefix src/playground/, \
-	dom.js daemon.js numbers.js query.js kernel.js samples.js seconds.js fields.js steps.js \
-	output.js reading.js address.js source.js messages.js preview.js compare.js dropped.js \
-	timing.js measures.js curl.js blame.js problem.js main.js)
+	dom.js daemon.js numbers.js query.js kernel.js samples.js seconds.js point.js fields.js \
+	steps.js output.js reading.js address.js source.js messages.js preview.js compare.js \
+	dropped.js timing.js measures.js curl.js blame.js problem.js main.js)
 playground_styles = $(addprefix src/playground/,base.css editor.css result.css measures.css)
 playground_strings = $(addprefix src/playground/,page.inc script.inc style.inc)
 

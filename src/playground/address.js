@@ -1,7 +1,7 @@
 // The pipeline in the address's fragment, which reaches no server and so no log.
 import { fitsGrid } from "./kernel.js";
 import { MEASURE_NAMES } from "./measures.js";
-import { emptyValues, findNamed, readCall, writeQuery } from "./query.js";
+import { emptyValues, findNamed, readJsonCall, textOfJson, writeQuery } from "./query.js";
 import { READING_KEYS } from "./reading.js";
 /** @import { Argument, Catalogue } from "./daemon.js" */
 /** @import { Pipeline } from "./query.js" */
@@ -26,21 +26,27 @@ function asListed({ type, keywords = [] }, value) {
  * and sends nothing that is not shown.
  * @param {Shared} shared
  * @param {string} key
- * @param {string} value
+ * @param {unknown} value
  * @param {Catalogue} catalogue
  */
 function takePair(shared, key, value, catalogue) {
   if (key === "op") {
     if (shared.steps.length === MOST_STEPS) throw new Error(`the most is ${MOST_STEPS} steps`);
-    const { operation, values } = readCall(value, catalogue.ops);
+    const { operation, values } = readJsonCall(value, catalogue.ops);
     for (const argument of operation.args.filter(({ name }) => name in values)) {
       if (argument.type === "kernel" && !fitsGrid(values[argument.name]))
         throw new Error("its rows differ in length, or are too large for the grid");
       values[argument.name] = asListed(argument, values[argument.name]);
     }
     shared.steps.push({ operation, values });
+  } else if (key === "pipeline") {
+    const json = typeof value === "string" ? JSON.parse(value) : null;
+    if (!(json instanceof Object)) throw new Error("it is no JSON object");
+    const { ops = [], ...keys } = json;
+    const calls = [ops].flat().map((call) => /** @type {[string, unknown]} */ (["op", call]));
+    takePairs(shared, [...calls, ...Object.entries(keys)], catalogue);
   } else if (key === "measure") {
-    const names = value.split(",").map((name) => name.trim().toLowerCase());
+    const names = textOfJson(value).toLowerCase().split(/\s*,\s*/);
     if (names.some((name) => !MEASURE_NAMES.includes(name)))
       throw new Error("there is no such measure");
     shared.measures.push(...names);
@@ -49,7 +55,26 @@ function takePair(shared, key, value, catalogue) {
     if (!argument) throw new Error("the page has no control for it");
     if (READING_KEYS.includes(key)) throw new Error("it belongs to a file; set it under Image");
     if (key in shared.output) throw new Error("it is given twice");
-    shared.output[key] = asListed(argument, value.trim());
+    shared.output[key] = asListed(argument, textOfJson(value).trim());
+  }
+}
+
+/**
+ * @param {Shared} shared
+ * @param {Iterable<[string, unknown]>} pairs
+ * @param {Catalogue} catalogue
+ */
+function takePairs(shared, pairs, catalogue) {
+  for (const [key, value] of pairs) {
+    try {
+      if (key !== "op" || value) takePair(shared, key.trim().toLowerCase(), value, catalogue);
+    } catch (error) {
+      // Only a step is quoted, since another key's value may be a secret.
+      const what = key === "op" && typeof value === "string" ? `op=${value}` : key;
+      const { message } = /** @type {Error} */ (error);
+      const reason = error instanceof SyntaxError ? "it is not JSON" : message;
+      shared.leftOut.push(`“${what.replace(/^(.{40}).+/su, "$1…")}”: ${reason}.`);
+    }
   }
 }
 
@@ -60,15 +85,7 @@ function takePair(shared, key, value, catalogue) {
 export function readAddress(fragment, catalogue) {
   /** @type {Shared} */
   const shared = { steps: [], output: emptyValues(), measures: [], leftOut: [] };
-  for (const [key, value] of new URLSearchParams(fragment.slice(1))) {
-    try {
-      if (key !== "op" || value) takePair(shared, key.trim().toLowerCase(), value, catalogue);
-    } catch (error) {
-      // Only a step is quoted, since another key's value may be a secret.
-      const what = (key === "op" ? `op=${value}` : key).replace(/^(.{40}).+/su, "$1…");
-      shared.leftOut.push(`“${what}”: ${/** @type {Error} */ (error).message}.`);
-    }
-  }
+  takePairs(shared, new URLSearchParams(fragment.slice(1)), catalogue);
   return shared;
 }
 

@@ -3,7 +3,8 @@
 /**
  * @typedef {object} Argument as /v1/ops describes it
  * @property {string} name
- * @property {"number" | "integer" | "boolean" | "keyword" | "color" | "kernel" | "numbers" | "image" | "text"} type
+ * @property {"number" | "integer" | "boolean" | "keyword" | "color" | "kernel" | "numbers" | "image" | "point" | "text"} type
+ * @property {"image" | "point"} [or] what a keyword may be instead
  * @property {string} summary
  * @property {string} takes
  * @property {boolean} required
@@ -33,6 +34,11 @@ const PULSE_MILLISECONDS = 2000;
 
 /** The daemon is not there, or does not answer. */
 export class Outage extends Error {}
+
+/** @param {Argument} argument */
+export function kindOf({ type, or }) {
+  return or ?? type;
+}
 
 export class Refusal extends Error {
   /**

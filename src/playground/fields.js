@@ -1,7 +1,9 @@
 // A control for each type of argument in /v1/ops.
+import { kindOf } from "./daemon.js";
 import { make, selectValue } from "./dom.js";
 import { makeKernelField } from "./kernel.js";
 import { tidyNumber } from "./numbers.js";
+import { makePointButton } from "./point.js";
 import { secondImageControl } from "./seconds.js";
 /** @import { Argument } from "./daemon.js" */
 /** @import { Values } from "./query.js" */
@@ -40,7 +42,7 @@ function choiceControl(argument, text, change) {
   const select = make("select", {}, ...options);
   selectValue(select, valueOf(text));
   select.onchange = () => change(select.value);
-  return [select];
+  return kindOf(argument) === "point" ? [select, makePointButton(select, change)] : [select];
 }
 
 /** @type {Control} */
@@ -100,9 +102,11 @@ function colourControl(argument, text, change) {
 }
 
 /** @type {Control} */
-function textControl(_argument, text, change) {
+function textControl(argument, text, change) {
+  // One with a default, such as a font, is a name and needs only a line.
+  if (!argument.required) return [makeTextBox(argument, text, change)];
   const box = make("textarea", { rows: "2", dir: "auto" }, text);
-  box.oninput = () => change(box.value);
+  box.oninput = () => change(box.value.trim());
   return [box];
 }
 
@@ -112,6 +116,7 @@ const CONTROLS = {
   integer: numberControl,
   boolean: choiceControl,
   keyword: choiceControl,
+  point: choiceControl,
   color: colourControl,
   image: secondImageControl,
   text: textControl,
@@ -125,7 +130,8 @@ const CONTROLS = {
  * @param {() => void} changed
  */
 export function makeField(argument, values, changed) {
-  const { name, type } = argument;
+  const { name } = argument;
+  const type = kindOf(argument);
   const text = (values[name] ??= "");
   /** @param {string} newText */
   const change = (newText) => {

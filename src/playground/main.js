@@ -9,7 +9,8 @@ import { showDropped } from "./dropped.js";
 import { chosenMeasures, clearMeasures, offerMeasures, showMeasures } from "./measures.js";
 import { infoMessage, processMessage } from "./messages.js";
 import { OutputForm } from "./output.js";
-import { previewInput, previewResult, shapeIn } from "./preview.js";
+import { setUpPoints } from "./point.js";
+import { previewAsPng, previewInput, previewResult, shapeIn } from "./preview.js";
 import { cancelRetry, clearProblem, showProblem } from "./problem.js";
 import { findNamed } from "./query.js";
 import { showReadingKeys } from "./reading.js";
@@ -224,4 +225,7 @@ byId("sign-in").onsubmit = (event) => {
 };
 byId("copy").onclick = copyCurl;
 setUpComparison();
+setUpPoints((step, signal) =>
+  previewAsPng(input.file, { steps: stepList.steps.slice(0, step), output: input.reading }, signal),
+);
 connect();

@@ -1,4 +1,5 @@
 // Second images: the files that steps name, and the control that chooses one.
+import { kindOf } from "./daemon.js";
 import { make, watchPicker } from "./dom.js";
 import { SAMPLE_KINDS, sampleFile } from "./samples.js";
 /** @import { Control } from "./fields.js" */
@@ -42,9 +43,11 @@ export function secondsOf(steps) {
   /** @type {Map<string, File>} */
   const seconds = new Map();
   for (const { operation, values } of steps) {
-    for (const { name, type } of operation.args) {
-      const file = type === "image" && values[name] && secondNamed(values[name]);
-      if (file) seconds.set(values[name].toLowerCase(), file);
+    for (const argument of operation.args.filter((each) => kindOf(each) === "image")) {
+      const name = values[argument.name]?.toLowerCase();
+      const isMark = argument.keywords?.some((mark) => mark.toLowerCase() === name);
+      const file = name && !isMark && secondNamed(name);
+      if (file) seconds.set(name, file);
     }
   }
   return seconds;

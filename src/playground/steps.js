@@ -1,4 +1,5 @@
 // The list of a pipeline's steps.
+import { kindOf } from "./daemon.js";
 import { byId, make } from "./dom.js";
 import { makeField } from "./fields.js";
 import { emptyValues, readCall } from "./query.js";
@@ -10,7 +11,9 @@ import { sampleNameFor } from "./seconds.js";
  * @param {Argument} argument
  * @param {string} [suggestion]
  */
-function startingValue({ type, keywords = [], minimum = 0, maximum = 1 }, suggestion) {
+function startingValue(argument, suggestion) {
+  const { keywords = [], minimum = 0, maximum = 1 } = argument;
+  const type = kindOf(argument);
   if (type === "keyword") return keywords.find((word) => word === suggestion) ?? keywords[0] ?? "";
   if (type === "image") return keywords[0] ?? sampleNameFor(suggestion);
   return suggestion ?? `${Math.min(Math.max(1, minimum), maximum)}`;
@@ -18,13 +21,16 @@ function startingValue({ type, keywords = [], minimum = 0, maximum = 1 }, sugges
 
 /**
  * Enough for a new step to run and show its effect: what it requires, and its example's first value.
+ * A text also gets the example's colours, which show on any picture.
  * @param {Operation} operation
  */
 function startingStep(operation) {
   const example = readCall(operation.example ?? operation.name, [operation]).values;
   const values = emptyValues();
+  const hasText = operation.args.some(({ type }) => type === "text");
   for (const argument of operation.args) {
-    if (argument.required || argument.name === Object.keys(example)[0])
+    const isInk = hasText && argument.type === "color" && argument.name in example;
+    if (argument.required || isInk || argument.name === Object.keys(example)[0])
       values[argument.name] = startingValue(argument, example[argument.name]);
   }
   return { operation, values };

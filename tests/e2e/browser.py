@@ -148,6 +148,14 @@ class Page:
     def activate(self, selector):
         self.find(selector).send_keys(ENTER)
 
+    def click_at(self, selector, across, down):
+        """At those shares of the element's width and height."""
+        box = self.each(selector, "getBoundingClientRect()")[0]
+        for kind in ("mousePressed", "mouseReleased"):
+            self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {
+                "type": kind, "button": "left", "clickCount": 1,
+                "x": box["x"] + across * box["width"], "y": box["y"] + down * box["height"]})
+
     def add(self, operation):
         self.select("#operation", operation)
         self.activate("#add")

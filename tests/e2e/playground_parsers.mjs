@@ -89,16 +89,19 @@ test("any text gives a rectangle of numbers, or a reason", () => {
 });
 
 const CATALOGUE = {
-  ops: [{ name: "mix", args: ["a", "constructor", "c"].map((name) => ({ name, type: "number" })) }],
+  ops: [
+    { name: "mix", args: ["a", "constructor", "c"].map((name) => ({ name, type: "number" })) },
+    { name: "say", args: ["a", "constructor", "c"].map((name) => ({ name, type: "text" })) },
+  ],
   output: [{ name: "quality", type: "integer" }],
 };
 
 test("an address gives back its pipeline", () => {
-  const value = () => jumble([..."1a &#%+,/'é😀"]).trim();
+  const value = () => jumble([..."1ac &#%+,/'é😀::==\n\"\\"]).trim();
   const given = (values) => Object.entries(values).filter(([, text]) => text).sort();
   for (let round = 0; round < ROUNDS; round++) {
     const steps = several(below(3), () => ({
-      operation: CATALOGUE.ops[0],
+      operation: oneOf(CATALOGUE.ops),
       values: { a: value(), constructor: value(), c: value() },
     }));
     const output = { quality: value() };
@@ -114,7 +117,8 @@ test("an address gives back its pipeline", () => {
 });
 
 test("any address gives a pipeline that can be written and read again", () => {
-  const pieces = ["op=mix", "&op=mix:", "quality=", "c=", "__proto__", ..."&:=%1"];
+  const pieces = ["op=mix", "&op=say:", "&pipeline=", '{"ops":["say:1"]}', "quality=", "c="];
+  pieces.push("__proto__", ..."&:=%1[]");
   const tidy = (address) => writeAddress(readAddress(address, CATALOGUE), []);
   for (let round = 0; round < ROUNDS; round++) {
     const once = tidy(`#${jumble(pieces)}`);

@@ -66,7 +66,6 @@ def test_every_operation_starts_valid_and_fits_a_phone(page, daemon):
     assert page.text("#input-facts").startswith("dropped")
     names = sorted(listed(daemon))
     assert page.each("#operation option") == names
-    names.remove("watermark")  # which needs a mark in the settings
     names.remove("combine")  # whose sample has another size
     for some in (names[::2], names[1::2]):
         page.evaluate("document.querySelectorAll('#steps [aria-label^=Remove]')"
@@ -76,7 +75,8 @@ def test_every_operation_starts_valid_and_fits_a_phone(page, daemon):
         assert page.query().count("op=") == len(some)
         assert page.text("#problem") == ""
         assert page.evaluate("document.body.scrollWidth <= document.documentElement.clientWidth")
-        assert all(page.each("input:not([hidden]), select", "labels.length || each.ariaLabel"))
+        assert all(page.each("input:not([hidden]), select, textarea",
+                             "labels.length || each.ariaLabel"))
 
     page.transfer("paste", "h1", name="<b>notes.txt", content=b"not a picture")
     assert "(415)" in page.text("#problem")

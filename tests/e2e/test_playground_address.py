@@ -42,7 +42,9 @@ def test_an_empty_pipeline_stays_empty_and_an_edited_address_is_followed(page):
     ("source=local:///a&with.b=local:///b&__proto__=1&token=s3cret", "", "“token”: the page has"),
     ("op=convolve:" + "1," * 999 + "1&page=3", "", "too large for the grid"),
     ("op=invert&" * 99, "&".join(["op=invert"] * 32), "So were 62 more"),
-], ids=["markup", "keys", "kernel", "steps"])
+    ('pipeline={"ops":[{"op":"convolve","kernel":[[1,2],[3,4]]}],"with.a":"local:///a"}',
+     "op=convolve:1,2/3,4", "“with.a”: the page has no control"),
+], ids=["markup", "keys", "kernel", "steps", "json"])
 def test_what_has_no_control_is_left_out_and_named(blank_page, daemon, fragment, query, notice):
     page = blank_page
     page.go(daemon, f"#{fragment}")

@@ -5,7 +5,8 @@ import io
 import pytest
 from PIL import Image
 
-from browser import encode
+from browser import CYAN, ENTER, RED, TAB, encode
+from harness import wait_for
 
 pytestmark = pytest.mark.once
 
@@ -51,3 +52,64 @@ def test_a_link_asks_for_the_file_that_it_names(blank_page, daemon):
     page.choose("glow.png", plain(20), ".step [type=file]")
     assert page.each("[name=name] :checked") == ["glow.png"] * 2
     assert level_of(page.assert_curl_gives_the_download()) == 140
+
+
+def test_a_watermark_is_a_mark_of_the_settings_or_a_file_of_the_same_name(blank_page, site):
+    page = blank_page
+    site.write("stamp.png", plain(10))
+    site.write("prismd.conf", "[watermarks]\nlogo = stamp.png\n")
+    with site.daemon() as daemon:
+        page.go(daemon, "#op=watermark:LOGO&channels=gray")
+        page.settle()
+        page.choose("in.png", plain(100))
+        assert level_of(page.assert_curl_gives_the_download()) == 10
+        page.choose("logo.png", plain(20), ".step [type=file]")
+        assert page.query() == "op=watermark:logo2&channels=gray"
+        assert level_of(page.assert_curl_gives_the_download()) == 20
+
+
+def test_any_text_is_drawn_as_typed_and_survives_a_reload(page, daemon):
+    page.activate(".step .remove")
+    page.add("text")
+    sample = page.save("#inputs a").read_bytes()
+    for text, key in [("12:30, x=1e 5 + 100%\n<b>it's</b> & #é", "op"),
+                      ('size=2:color=f00 "1e 5" \\', "pipeline")]:
+        page.type("[name=text]", text)
+        assert page.query().startswith(f"{key}=")
+        page.reload()
+        assert page.each("[name=text]", "value") == [text]
+        step = {"op": "text", "text": text, "color": "fff", "background": "0008"}
+        expected = daemon.process(sample, {"ops": [step]}).content()
+        assert page.assert_curl_gives_the_download() == expected
+
+
+def test_round_takes_a_radius_or_max(blank_page, daemon):
+    page = blank_page
+    page.go(daemon, "#op=round:1")
+    page.settle()
+    page.choose("in.png", plain(100))
+    page.type("[name=radius]", "max")
+    alpha = Image.open(page.save("#download")).getchannel("A")
+    assert [alpha.getpixel(at) for at in ((1, 1), (16, 10))] == [0, 255]
+
+
+def test_a_focal_point_is_picked_on_the_image_that_reaches_the_step(blank_page, daemon):
+    page = blank_page
+    halves = Image.new("RGB", (200, 100), RED)
+    halves.paste(CYAN, (100, 0, 200, 100))
+    page.go(daemon, "#op=rotate:90&op=crop:20:20")
+    page.settle()
+    page.choose("in.png", encode(halves))
+    page.activate(".pick")
+    wait_for(lambda: page.text("#point-note").startswith("Click"))
+    assert page.each("#point-picture", "naturalHeight") == [200]
+    page.click_at("#point-picture", 0.5, 0.8)
+    x, y = map(float, page.query().partition("gravity=")[2].split(","))
+    assert (x, y) == pytest.approx((0.5, 0.8), abs=0.02)
+    assert Image.open(page.save("#download")).getpixel((0, 0)) == CYAN
+
+    page.activate(".pick")
+    page.press("1", TAB, "0.2", ENTER)
+    assert page.query() == "op=rotate:90&op=crop:20:20:gravity=1,0.2"
+    page.reload()
+    assert page.each("[name=gravity]", "value") == ["1,0.2"]
