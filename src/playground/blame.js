@@ -49,7 +49,7 @@ async function findRefusedField(refusal, image, pipeline, signal) {
   const index = await findRefusedStep(refusal, image, pipeline, signal);
   if (index !== undefined) {
     const step = byId("steps").children[index];
-    const [, word] = refusal.detail.match(/: (\w+)/) ?? [];
+    const [, word] = refusal.detail.match(/: (?:the )?(\w+)/) ?? [];
     const isArgument = pipeline.steps[index].operation.args.some(({ name }) => name === word);
     return (isArgument && step.querySelector(`[name="${word}"]`)) || step;
   }

@@ -89,13 +89,17 @@ function numberControl(argument, text, change) {
 function colourControl(argument, text, change) {
   const picker = make("input", { type: "color", "aria-label": `Pick ${argument.name}` });
   const box = makeTextBox(argument, text, (typed) => change(typed.replace(/^#/, "")));
+  const digits = () => {
+    const [hex = "fff"] = (box.value || box.placeholder).match(/[\da-f]{3,8}/i) ?? [];
+    return hex.length > 4 ? hex : hex.replace(/./g, "$&$&");
+  };
   const follow = () => {
-    picker.value = `#${(box.value || box.placeholder).match(/[\da-f]{6}/i) ?? "ffffff"}`;
+    picker.value = `#${digits().padEnd(6, "0").slice(0, 6)}`;
   };
   follow();
   box.addEventListener("input", follow);
   picker.oninput = () => {
-    box.value = picker.value.slice(1);
+    box.value = picker.value.slice(1) + digits().slice(6); // the picker has no alpha
     change(box.value);
   };
   return [box, picker];

@@ -46,7 +46,7 @@ async function pickPoint(select, change) {
     picture.src = URL.createObjectURL(preview.picture);
     await picture.decode();
     byId("point-frame").hidden = false;
-    byId("point-note").textContent = "Click the image, which is as this step gets it.";
+    byId("point-note").textContent = "Click a point of the image that this step receives.";
   } catch (error) {
     if (!open.signal.aborted) byId("point-note").textContent = /** @type {Error} */ (error).message;
   }

@@ -75,10 +75,10 @@ export function readCall(text, operations) {
   const [name, ...pieces] = text.split(":");
   const step = startStep(name, operations);
   const { args } = step.operation;
-  for (let position = 0, isNaming = false; pieces.length; position++) {
+  for (let position = 0; pieces.length; position++) {
     const piece = pieces.shift() ?? "";
     const [, key, rest] = piece.match(/^([^=]*)=(.*)$/s) ?? [];
-    const unnamed = isNaming ? undefined : args[position];
+    const unnamed = args.at(position);
     const named = key === undefined ? undefined : findNamed(args, key);
     const isNamed = unnamed?.type === "text" ? named && NAMING.test(piece) : key !== undefined;
     const argument = isNamed ? named : unnamed;
@@ -87,7 +87,8 @@ export function readCall(text, operations) {
     while (argument?.type === "text" && pieces.length && !NAMING.test(pieces[0]))
       value += `:${pieces.shift()}`;
     if (isNamed || value.trim()) giveValue(step, argument, value);
-    isNaming ||= Boolean(isNamed) || argument?.type === "text";
+    // From here on, every argument needs its name.
+    if (isNamed || argument?.type === "text") position = args.length;
   }
   return step;
 }

@@ -111,6 +111,8 @@ export class StepList {
     );
     this.#steps.set(item, { operation, values });
     this.#list.append(item);
+    // A text starts in the middle, where the divider would hide half of it.
+    if (item.querySelector("textarea")) byId("alone", "input").checked = true;
     return item;
   }
 

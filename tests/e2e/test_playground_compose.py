@@ -83,6 +83,19 @@ def test_any_text_is_drawn_as_typed_and_survives_a_reload(page, daemon):
         assert page.assert_curl_gives_the_download() == expected
 
 
+def test_a_text_is_seen_whole_and_its_controls_follow_it(page):
+    page.choose("in.png", encode(Image.new("RGB", (320, 200), RED)))
+    page.add("invert")
+    page.add("text")
+    assert page.sides() == [CYAN, CYAN]
+    picker = page.find(".step [aria-label='Pick background']")
+    assert picker.get_property("value") == "#000000"
+    page.evaluate("arguments[0].value = '#102030', arguments[0].oninput()", picker)
+    assert page.query().endswith("background=10203088")
+    page.type("[name=font]", "No Such Family")
+    assert page.marked() == [[3, "font"]]
+
+
 def test_round_takes_a_radius_or_max(blank_page, daemon):
     page = blank_page
     page.go(daemon, "#op=round:1")
