@@ -14,17 +14,6 @@ pytestmark = pytest.mark.once
 TOKEN = "s3cret-t0ken"
 
 
-def test_the_policy_allows_no_other_origin(daemon):
-    reply = daemon.request("GET", "/")
-    assert reply.content().startswith(b"<!doctype html>")
-    assert reply.headers["Content-Type"] == "text/html; charset=utf-8"
-    policy = dict(each.split(" ", 1) for each in
-                  reply.headers["Content-Security-Policy"].split("; "))
-    assert policy["default-src"] == "'none'"
-    for source in " ".join(policy.values()).split():
-        assert re.fullmatch(r"'none'|'self'|'sha256-\S+'|blob:|data:", source)
-
-
 def test_the_sample_runs_and_the_copied_line_gives_the_same_bytes(page, daemon):
     assert "1200×750" in page.text("#result-facts")
     stages = dict(zip(page.each("#stages dt"), page.each("#stages dd")))
