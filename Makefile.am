@@ -32,6 +32,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 
 include src/base/Makefile.inc
 include src/settings/Makefile.inc
+include src/signing/Makefile.inc
 include src/image/Makefile.inc
 include src/format/Makefile.inc
 include src/sandbox/Makefile.inc

@@ -1,4 +1,5 @@
 libprismd_a_SOURCES += src/base/arena.c src/base/arena.h src/base/body.c src/base/body.h
+libprismd_a_SOURCES += src/base/base64url.c src/base/base64url.h
 libprismd_a_SOURCES += src/base/budget.h src/base/censor.c src/base/censor.h
 libprismd_a_SOURCES += src/base/error.c src/base/error.h src/base/file.c src/base/file.h
 libprismd_a_SOURCES += src/base/host_pool.c src/base/host_pool.h

@@ -11,6 +11,8 @@ static bool load_access(Config *config, const Settings *settings, GError **error
         return false;
     if (settings->allow_origin && !(config->origins = origins_parse(settings->allow_origin, error)))
         return false;
+    if (!signer_load(&config->signer, settings, error))
+        return false;
     if (!(config->hosts = hosts_parse(settings->allow_host, settings->listen, error)))
         return false;
     return (!settings->tls_cert && !settings->tls_key) ||
@@ -22,7 +24,7 @@ static bool check_change(const Config *config, const Config *previous, GError **
     if (!config->certificate != !previous->certificate)
         return fail(error, ERROR_BAD_SETTING, "turning HTTPS %s needs a restart",
                     config->certificate ? "on" : "off");
-    if (!signer_has_keys(&config->dialect->signer) && signer_has_keys(&previous->dialect->signer))
+    if (!signer_has_keys(&config->signer) && signer_has_keys(&previous->signer))
         return fail(error, ERROR_BAD_SETTING,
                     "sign-key is gone, and turning signatures off needs a restart");
     return config->tokens || !previous->tokens ||
@@ -57,6 +59,7 @@ static void config_clear(void *closure) {
     certificate_unref(config->certificate);
     g_strfreev(config->origins);
     g_strfreev(config->hosts);
+    signer_clear(&config->signer);
     dialect_free(config->dialect);
     store_rules_unref(config->rules);
     site_unref(config->site);

@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "imgproxy/dialect.h"
 #include "pipeline/site.h"
+#include "signing/signer.h"
 #include "store/rules.h"
 
 #include <pthread.h>
@@ -16,6 +17,7 @@ typedef struct {
     Certificate *certificate; /* NULL for plain HTTP */
     char **origins;           /* NULL without allow-origin */
     char **hosts;
+    Signer signer;
     Dialect *dialect;
     StoreRules *rules;
     Site *site;

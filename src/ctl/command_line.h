@@ -7,7 +7,7 @@ typedef struct {
     char **words; /* the command and its operands */
     int word_count;
     const char *server, *token, *token_file, *cacert, *pipeline, *source;
-    const char *report, *on_error, *manifest, *measure;
+    const char *report, *on_error, *manifest, *measure, *config;
     GString *keys;                           /* for the query of every request, each after an & */
     GPtrArray *includes, *excludes, *copies; /* of globs */
     GPtrArray *second_files;   /* each as NAME=PATH; those at URLs are among the keys */
@@ -15,6 +15,7 @@ typedef struct {
     bool has_format;
     int jobs, threads; /* 0 if left out */
     int retry_seconds;
+    int valid_seconds; /* 0 for ever */
     bool overwrite, dry_run, list, wait, quiet, json, stats, help, version;
 } CommandLine;
 

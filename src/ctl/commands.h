@@ -6,4 +6,5 @@
 typedef bool CommandHandler(const Client *client, const CommandLine *flags, char **operands,
                             GError **error);
 
-CommandHandler command_process, command_submit, command_info, command_ops, command_status;
+CommandHandler command_process, command_submit, command_info, command_sign, command_ops,
+    command_status;

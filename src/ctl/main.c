@@ -22,6 +22,7 @@ static const struct {
      command_submit},
     {"info", "PATH...", "describe images or folders of them, a line of JSON each", 1, G_MAXINT,
      command_info},
+    {"sign", "SOURCE", "print a signed URL, which needs no token", 1, 1, command_sign},
     {"ops", "[NAME]", "list the operations, or the arguments of one", 0, 1, command_ops},
     {"status", "", "print the server's status", 0, 0, command_status},
 };
@@ -59,8 +60,11 @@ static bool dispatch(const CommandLine *flags, GError **error) {
         if (count < COMMANDS[index].least)
             return fail(error, ERROR_BAD_SETTING, "usage: prismctl %s %s", COMMANDS[index].name,
                         COMMANDS[index].operands);
-        if (flags->measure && COMMANDS[index].handle != command_info)
-            return fail(error, ERROR_BAD_SETTING, "--measure is only for info");
+        const bool signs = COMMANDS[index].handle == command_sign;
+        if (flags->measure && COMMANDS[index].handle != command_info && !signs)
+            return fail(error, ERROR_BAD_SETTING, "--measure is only for info and sign");
+        if ((flags->config || flags->valid_seconds) && !signs)
+            return fail(error, ERROR_BAD_SETTING, "--config and --valid-for are only for sign");
         g_auto(Client) client = {0};
         return client_init(&client, flags, error) &&
                COMMANDS[index].handle(&client, flags, flags->words + 1, error);

@@ -52,7 +52,7 @@ static void report_rules(const StoreRules *rules, const char *topic, const char 
 static void report_config(const Config *config, const Settings *settings) {
     g_autofree char *origins = config->origins ? g_strjoinv(", ", config->origins) : NULL;
     report("tokens", "%u", config->tokens ? config->tokens->len : 0);
-    report("signing keys", "%u", config->dialect->signer.keys->len);
+    report("signing keys", "%u", config->signer.keys->len);
     report("certificate", "%s", config->certificate ? settings->tls_cert : "none");
     report("origins", "%s", origins ? origins : "none");
     const StoreRules *rules = config->rules;

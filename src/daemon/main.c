@@ -43,7 +43,7 @@ int main(int count G_GNUC_UNUSED, char **arguments) {
     g_auto(GStrv) environment = g_get_environ();
     g_autoptr(GError) error = NULL;
     Command command = COMMAND_SERVE;
-    const SettingsSources sources = {arguments, environment, SYSCONFDIR "/prismd.conf"};
+    const SettingsSources sources = {arguments, environment, SETTINGS_DEFAULT_FILE};
     g_autoptr(Settings) settings = settings_load(&sources, &command, &error);
     if (settings && run(command, settings, &sources, &error))
         return EXIT_SUCCESS;

@@ -32,6 +32,7 @@ typedef struct Delivery {
     size_t max_bytes;
 
     bool is_dated; /* by its source */
+    int64_t max_age_seconds;
     Deliveries *deliveries;
     JobFactory factory;
     Fetch *fetch;

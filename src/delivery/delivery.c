@@ -26,10 +26,21 @@ static void read_conditions(const Request *request, Delivery *delivery, Validato
     }
 }
 
+void delivery_add_cache_control(Request *request, int64_t max_age_seconds) {
+    if (request->expires_at)
+        max_age_seconds =
+            CLAMP(request->expires_at - g_get_real_time() / G_USEC_PER_SEC, 0, max_age_seconds);
+    char control[64];
+    g_snprintf(control, sizeof control, "max-age=%" PRId64 ", %s", max_age_seconds,
+               request->needs_token ? "private" : "public");
+    reply_add_result_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, control);
+}
+
 static bool send_outcome(Request *request, GError **error) {
-    const Delivery *leader = ((const Delivery *)request->state)->leader;
+    const Delivery *delivery = request->state, *leader = delivery->leader;
     if (leader->error)
         return fail_with(error, leader->error);
+    delivery_add_cache_control(request, delivery->max_age_seconds);
     if (leader->etag)
         reply_add_result_header(request, MHD_HTTP_HEADER_ETAG, leader->etag);
     if (leader->is_dated && leader->source->identity.modified_at > 0)
@@ -54,6 +65,7 @@ bool delivery_start(Request *request, Deliveries *deliveries, const DeliveryOpti
         .held_etags = "",
         .max_bytes = options->max_bytes,
         .is_dated = !options->has_other_sources,
+        .max_age_seconds = options->max_age_seconds,
         .deliveries = deliveries,
         .factory = options->factory,
         .done = request_resume,
@@ -65,10 +77,6 @@ bool delivery_start(Request *request, Deliveries *deliveries, const DeliveryOpti
     if (!(delivery->fetch = fetch_new(deliveries->store, config->rules, &source, error)))
         return false;
 
-    char control[64];
-    g_snprintf(control, sizeof control, "max-age=%" PRId64 ", %s", options->max_age_seconds,
-               request->needs_token ? "private" : "public");
-    reply_add_result_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, control);
     request_suspend(request, send_outcome, delivery_leave);
     delivery_join(delivery);
     return true;

@@ -19,6 +19,9 @@ typedef struct {
 /* Appends what an Accept header decides, so that headers which decide the same share results. */
 void delivery_add_accept_to_key(GString *key, const char *header);
 
+/* For the reply to come. No cache may keep it after the request's URL has expired. */
+void delivery_add_cache_control(Request *request, int64_t max_age_seconds);
+
 /* A handler's last step, after which the route's `send` or `refuse` replies. The request's state
  * becomes a Delivery with the factory, even if this fails. */
 bool delivery_start(Request *request, Deliveries *deliveries, const DeliveryOptions *options,

@@ -3,6 +3,7 @@
 #include "access/hosts.h"
 #include "access/origins.h"
 #include "http/reply.h"
+#include "signing/signed_url.h"
 
 #include <string.h>
 
@@ -39,6 +40,29 @@ bool access_check(Request *request, bool needs_token, GError **error) {
     const char *origin = request_header(request, "Origin");
     return check_host(request, error) &&
            (!origin || is_own_origin(request, origin) || check_origin(request, origin, error));
+}
+
+/* A body gets a 400, since a cache may keep a 403 for the URL. */
+static bool check_only_reads(const Request *request, GError **error) {
+    if (!method_only_reads(request->method))
+        return fail(error, ERROR_FORBIDDEN_URL,
+                    "a signed URL is only for GET and HEAD; for other methods, use a token");
+    return (request->declared_bytes == 0 &&
+            !request_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING)) ||
+           fail(error, ERROR_BAD_REQUEST, "a signed URL takes no body; put it all in the query");
+}
+
+bool access_check_signed(Request *request, GError **error) {
+    if (!signed_url_is_meant(request->query))
+        return access_check(request, true, error);
+    SignedUrl url;
+    if (!check_only_reads(request, error) ||
+        !signed_url_open(&request->config->signer, request->target,
+                         g_get_real_time() / G_USEC_PER_SEC, &url, error))
+        return false;
+    request->query = request->signed_query = url.query;
+    request->expires_at = url.expires_at;
+    return true;
 }
 
 bool access_is_preflight(const Request *request, const char *method) {

@@ -6,6 +6,8 @@
 
 /* `needs_token` counts only if the server has tokens. Sets the request's field of that name. */
 bool access_check(Request *request, bool needs_token, GError **error);
+/* A route's `authorise`. A signature, if the query has one, stands in for that check. */
+bool access_check_signed(Request *request, GError **error);
 
 /* A browser's question before the real request, under CORS. It carries no token. */
 bool access_is_preflight(const Request *request, const char *method);

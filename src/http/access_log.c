@@ -10,7 +10,9 @@
 #include <string.h>
 #include <time.h>
 
-#define SECRET_KEY "token="
+/* Also at the end of a longer key. The native API takes no token from the query, but clients try.
+ */
+static const char *const SECRET_KEYS[] = {"token=", "signature=", "signature%3D", NULL};
 
 /* A line must stay under 4 KiB to be written whole. */
 enum { MOST_TARGET_BYTES = 3072 };
@@ -58,14 +60,15 @@ static char *censor(const Request *request) {
     return censor_sources(censored);
 }
 
-/* prismd takes no token from the query, but clients try. */
 static char *show_target(const Request *request) {
     char *shown = censor(request);
     shown[MIN(strlen(shown), MOST_TARGET_BYTES)] = '\0';
-    for (char *next = shown; (next = strcasestr(next, SECRET_KEY));) {
-        next += strlen(SECRET_KEY);
-        const char *rest = next + strcspn(next, "&");
-        memmove(next, rest, strlen(rest) + 1);
+    for (const char *const *key = SECRET_KEYS; *key; key++) {
+        for (char *next = shown; (next = strcasestr(next, *key));) {
+            next += strlen(*key);
+            const char *rest = next + strcspn(next, "&");
+            memmove(next, rest, strlen(rest) + 1);
+        }
     }
     return shown;
 }

@@ -193,6 +193,7 @@ void dispatch_close(void *closure, struct MHD_Connection *connection G_GNUC_UNUS
     release(request);
     g_clear_pointer(&request->result_headers, g_ptr_array_unref);
     g_clear_error(&request->refusal);
+    g_free(request->signed_query);
     if (request->accepted)
         server->accepted--;
     g_free(request);

@@ -22,6 +22,8 @@ struct Request {
     const char *query;  /* after "?" in the target, still encoded; NULL if there is no "?" */
     Handler *next_step; /* in place of the route's handler */
     GError *refusal;    /* the answer, held back while the rest of the body is discarded */
+    char *signed_query; /* of a signed URL, without its own keys; `query` then points to this */
+    int64_t expires_at; /* the URL, in Unix seconds; 0 for never */
     bool needs_token;
     bool accepted;
     bool refused_early; /* before the body, which may be on its way all the same */

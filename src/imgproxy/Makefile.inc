@@ -1,5 +1,4 @@
 libprismd_a_SOURCES += src/imgproxy/arguments.c src/imgproxy/arguments.h
-libprismd_a_SOURCES += src/imgproxy/base64url.c src/imgproxy/base64url.h
 libprismd_a_SOURCES += src/imgproxy/dialect.c src/imgproxy/dialect.h
 libprismd_a_SOURCES += src/imgproxy/filters.c src/imgproxy/filters.h
 libprismd_a_SOURCES += src/imgproxy/geometry.c src/imgproxy/geometry.h
@@ -8,5 +7,4 @@ libprismd_a_SOURCES += src/imgproxy/svg_scripts.c src/imgproxy/svg_scripts.h
 libprismd_a_SOURCES += src/imgproxy/url.c src/imgproxy/url.h
 libprismd_a_SOURCES += src/imgproxy/url_pipeline.c
 libprismd_a_SOURCES += src/imgproxy/options.c src/imgproxy/options.h
-libprismd_a_SOURCES += src/imgproxy/signature.c src/imgproxy/signature.h
 libprismd_a_SOURCES += src/imgproxy/processing.c src/imgproxy/processing.h

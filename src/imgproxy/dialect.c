@@ -148,7 +148,6 @@ Dialect *dialect_load(const Settings *settings, GError **error) {
     const bool loaded = load_formats(dialect->offers, "imgproxy-auto-formats",
                                      settings->imgproxy.auto_formats, error) &&
                         load_prefix(dialect, settings->imgproxy.prefix, error) &&
-                        signer_load(&dialect->signer, settings, error) &&
                         load_rewrites(dialect, settings->imgproxy.replace, error) &&
                         load_output(dialect, settings->imgproxy.output, error) &&
                         check_separator(dialect->grammar.separator, error) &&
@@ -160,7 +159,6 @@ void dialect_free(Dialect *dialect) {
     if (!dialect)
         return;
     g_free(dialect->prefix);
-    signer_clear(&dialect->signer);
     g_free(dialect->grammar.separator);
     g_hash_table_unref(dialect->grammar.presets);
     g_array_unref(dialect->rewrites);

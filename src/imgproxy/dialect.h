@@ -2,7 +2,7 @@
 #pragma once
 
 #include "imgproxy/options.h"
-#include "imgproxy/signature.h"
+#include "settings/settings.h"
 
 typedef struct {
     GRegex *pattern;
@@ -11,7 +11,6 @@ typedef struct {
 
 typedef struct {
     char *prefix; /* empty, or with a slash at its start and none at its end */
-    Signer signer;
     Grammar grammar;
     bool only_presets, has_file_names, takes_hints;
     GArray *rewrites;                                  /* of Rewrite */

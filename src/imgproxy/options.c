@@ -1,6 +1,6 @@
 #include "imgproxy/options.h"
 
-#include "imgproxy/base64url.h"
+#include "base/base64url.h"
 #include "imgproxy/filters.h"
 
 #include <string.h>

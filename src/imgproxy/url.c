@@ -1,6 +1,6 @@
 #include "imgproxy/url.h"
 
-#include "imgproxy/base64url.h"
+#include "base/base64url.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -113,7 +113,22 @@ static bool read_source(const Dialect *dialect, char **segments, ParsedUrl *url,
     return true;
 }
 
-static bool read_path(const Dialect *dialect, const char *path, ParsedUrl *url, GError **error) {
+/* `path` is what follows the signature, from its slash on. */
+static bool check_signature(const Signer *signer, const char *signature, const char *path,
+                            GError **error) {
+    if (strchr(signature, ':'))
+        return fail(error, ERROR_FORBIDDEN_URL,
+                    "the path starts with an option; put the signature before it, or any word, "
+                    "such as insecure, if the server has no key");
+    return !signer_has_keys(signer) || signer_trusts(signer, signature) ||
+           signer_verifies(signer, signature, path) ||
+           fail(error, ERROR_FORBIDDEN_URL,
+                "the signature does not match; sign the path that follows it with this server's "
+                "key and salt");
+}
+
+static bool read_path(const Dialect *dialect, const Signer *signer, const char *path,
+                      ParsedUrl *url, GError **error) {
     g_autoptr(GString) repaired = repair(path + 1, strcspn(path + 1, "?"));
     const char *signed_part = strchr(repaired->str, '/');
     if (!signed_part || signed_part == repaired->str || !signed_part[1])
@@ -121,7 +136,7 @@ static bool read_path(const Dialect *dialect, const char *path, ParsedUrl *url, 
                     "the path is too short; write %s/SIGNATURE/OPTIONS/plain/SOURCE",
                     dialect->prefix);
     g_autofree char *signature = g_strndup(repaired->str, (size_t)(signed_part - repaired->str));
-    if (!signer_check(&dialect->signer, signature, signed_part, error))
+    if (!check_signature(signer, signature, signed_part, error))
         return false;
     /* So far, only the hints have set options. */
     const Processing *hinted = &url->options.processing;
@@ -133,8 +148,8 @@ static bool read_path(const Dialect *dialect, const char *path, ParsedUrl *url, 
     return rest && read_source(dialect, rest, url, error);
 }
 
-ParsedUrl *imgproxy_url_parse(const Dialect *dialect, const char *path, Hints hints, int64_t now,
-                              GError **error) {
+ParsedUrl *imgproxy_url_parse(const Dialect *dialect, const Signer *signer, const char *path,
+                              Hints hints, int64_t now, GError **error) {
     g_autoptr(ParsedUrl) url = g_new(ParsedUrl, 1);
     *url = (ParsedUrl){.options = options_default(), .output = pipeline_ref(dialect->output)};
     for (int is_animated = 0; is_animated < 2; is_animated++) {
@@ -143,7 +158,7 @@ ParsedUrl *imgproxy_url_parse(const Dialect *dialect, const char *path, Hints hi
     }
     if (dialect->takes_hints)
         apply_hints(&url->options.processing, hints);
-    if (!read_path(dialect, path, url, error))
+    if (!read_path(dialect, signer, path, url, error))
         return NULL;
     const int64_t expires = url->options.expires;
     if (expires <= 0 || expires >= now)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "imgproxy/dialect.h"
+#include "signing/signer.h"
 
 /* The request's headers that may change the result. Each may be NULL. */
 typedef struct {
@@ -21,8 +22,8 @@ typedef struct {
 
 /* `path` is as dialect_strip_prefix gives it, still encoded, and may have a query. `now` is in Unix
  * seconds. A signature or an option that is not allowed is ERROR_FORBIDDEN_URL. */
-ParsedUrl *imgproxy_url_parse(const Dialect *dialect, const char *path, Hints hints, int64_t now,
-                              GError **error);
+ParsedUrl *imgproxy_url_parse(const Dialect *dialect, const Signer *signer, const char *path,
+                              Hints hints, int64_t now, GError **error);
 void imgproxy_url_free(ParsedUrl *url);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ParsedUrl, imgproxy_url_free)
 

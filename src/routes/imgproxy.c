@@ -107,7 +107,7 @@ static const char *prefix(const Config *config) {
 
 /* A signature, which imgproxy_url_parse checks, stands in for a token. */
 static bool authorise(Request *request, GError **error) {
-    return signer_has_keys(&request->config->dialect->signer) || access_check(request, true, error);
+    return signer_has_keys(&request->config->signer) || access_check(request, true, error);
 }
 
 static bool choose_pipeline(void *context, const ImageHeader *header, Pipeline **pipeline,
@@ -145,8 +145,9 @@ static bool handle(Request *request, GError **error) {
     const Hints hints = {request_header(request, MHD_HTTP_HEADER_ACCEPT),
                          client_hint(request, "Sec-CH-DPR"), client_hint(request, "Sec-CH-Width")};
     const int64_t now = g_get_real_time() / G_USEC_PER_SEC;
-    ParsedUrl *url = imgproxy_url_parse(dialect, dialect_strip_prefix(dialect, request->target),
-                                        hints, now, error);
+    ParsedUrl *url =
+        imgproxy_url_parse(dialect, &request->config->signer,
+                           dialect_strip_prefix(dialect, request->target), hints, now, error);
     if (!url)
         return false;
     request->varies_by = dialect_varies_by(dialect);
@@ -157,12 +158,12 @@ static bool handle(Request *request, GError **error) {
         "default-src 'none'; img-src data:; media-src 'self'; style-src 'unsafe-inline'; sandbox");
     reply_add_result_header(request, "X-Content-Type-Options", "nosniff");
 
-    const int64_t time_left = url->options.expires > 0 ? url->options.expires - now : INT64_MAX;
+    request->expires_at = MAX(url->options.expires, 0);
     const DeliveryOptions options = {
         .source = url->source,
         .key = url->key,
         .max_bytes = (size_t)url->options.max_source_bytes,
-        .max_age_seconds = MIN(dialect->max_age_seconds, time_left),
+        .max_age_seconds = dialect->max_age_seconds,
         .factory = {url->options.raw ? NULL : make_job, free_context,
                     g_memdup2(&(UrlOnSite){.url = url, .site = request->config->site},
                               sizeof(UrlOnSite))},

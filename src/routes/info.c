@@ -1,6 +1,7 @@
 /* /v1/info */
 #include "base/query.h"
 #include "base/suggest.h"
+#include "http/access.h"
 #include "http/reply.h"
 #include "routes/request_image.h"
 
@@ -76,6 +77,10 @@ static bool handle(Request *request, GError **error) {
                              (JobFactory){make_job, NULL, GUINT_TO_POINTER(measures)}, error);
 }
 
-const Route ROUTE_INFO = {
-    "/v1/info",       METHODS_GET_AND_POST,     .is_work = true,
-    .handle = handle, .send = send_description, .refuse = request_image_refuse};
+const Route ROUTE_INFO = {"/v1/info",
+                          METHODS_GET_AND_POST,
+                          .is_work = true,
+                          .authorise = access_check_signed,
+                          .handle = handle,
+                          .send = send_description,
+                          .refuse = request_image_refuse};

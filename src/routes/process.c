@@ -1,5 +1,6 @@
 /* /v1/process */
 #include "delivery/delivery.h"
+#include "http/access.h"
 #include "routes/request_image.h"
 #include "routes/results.h"
 #include "store/second_fetch.h"
@@ -86,6 +87,7 @@ const Route ROUTE_PROCESS = {"/v1/process",
                              METHODS_GET_AND_POST,
                              .is_work = true,
                              .needs_room = true,
+                             .authorise = access_check_signed,
                              .handle = handle,
                              .send = results_send,
                              .refuse = request_image_refuse};

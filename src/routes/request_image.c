@@ -29,9 +29,11 @@ static bool take_source(const char *query, RequestImage *image, GError **error) 
 }
 
 bool request_read_form_without_image(const Request *request, Form *form, GError **error) {
-    /* A cache knows a GET by its URL alone, so a body must not change the result. */
-    if (request->body.size > 0 && method_only_reads(request->method))
-        return fail(error, ERROR_BAD_REQUEST, "a %s takes no body; use POST", request->method);
+    /* A cache knows a GET by its URL alone, so neither a body nor its headers may count. */
+    *form = (Form){0};
+    if (method_only_reads(request->method))
+        return request->body.size == 0 ||
+               fail(error, ERROR_BAD_REQUEST, "a %s takes no body; use POST", request->method);
     return request_check_encoding(request, error) &&
            form_read_beside_source(request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                                    (Encoded){request->body.data, request->body.size}, form, error);

@@ -120,6 +120,8 @@ bool settings_blame_listen(const Settings *settings, GError **error);
 
 typedef enum { COMMAND_SERVE, COMMAND_CHECK, COMMAND_HELP, COMMAND_VERSION } Command;
 
+#define SETTINGS_DEFAULT_FILE SYSCONFDIR "/prismd.conf"
+
 typedef struct {
     char **arguments;
     char **environment;

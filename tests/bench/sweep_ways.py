@@ -7,12 +7,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import quote
 
 from batches import Shard, check_reply, join_chunks
 from check import TOLERATED_ERROR, disagreement, result_error
 from client import CLIENT, Tree, clear_outputs, flags_of, make_tree, run_client
-from delivery import ByUrl
+from delivery import BySource, ByUrl
 from inputs import Case
 from queue_cost import FOLDERS, PATIENCE_SECONDS, Submitter, keep_busy
 from server import POLL_SECONDS, BenchmarkError, Server
@@ -55,17 +54,6 @@ class Reply:
 class Rate:
     per_second: float
     cpu_shares: dict[str, float]  # of the sampled replies, by the stage that ran on the CPU
-
-
-@dataclass(frozen=True)
-class BySource(Case):
-    file_name: str = ""
-    serial: int = 0
-
-    def request(self) -> bytes:
-        # An opaque image never shows the background, which keeps requests from sharing a job.
-        return (f"GET {self.route}?source={quote(f'local:///{self.file_name}')}&{self.query()}"
-                f"&background={self.serial:06x} HTTP/1.1\r\nHost: localhost\r\n\r\n").encode()
 
 
 def cpu_ms(case: Case, reply: Reply) -> float:
@@ -111,7 +99,7 @@ def by_upload(setup: Setup, case: Case, reply: Reply) -> Rate:
     return rate
 
 
-def by_url(setup: Setup, kind: type[BySource | ByUrl], case: Case,
+def by_url(setup: Setup, kind: type[ByUrl], case: Case,
            reply: Reply) -> tuple[Rate, list[Sample]]:
     name, shared = case.path.name, setup.server.status()["sources"]["shared"]
     urls: list[Case] = [kind(**vars(case), file_name=name, serial=serial)

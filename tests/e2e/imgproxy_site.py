@@ -16,9 +16,17 @@ def base64url(data):
     return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
 
+def signature_of(text, key=KEY):
+    return base64url(hmac.digest(bytes.fromhex(key), bytes.fromhex(SALT) + text.encode(), "sha256"))
+
+
 def signed(path, key=KEY, prefix="/imgproxy"):
-    digest = hmac.digest(bytes.fromhex(key), bytes.fromhex(SALT) + path.encode(), "sha256")
-    return f"{prefix}/{base64url(digest)}{path}"
+    return f"{prefix}/{signature_of(path, key)}{path}"
+
+
+def signed_target(target, key=KEY):
+    """Of the native API."""
+    return f"{target}&signature={signature_of(target, key)}"
 
 
 def opened(reply):

@@ -13,11 +13,11 @@ fuzzed_codecs = $(filter %.c,$(decoder_model_sources)) \
 	$(filter src/codec/%.c src/format/%.c,$(libprismd_a_SOURCES)) \
 	$(filter %.c,$(libsandboxed_a_SOURCES))
 fuzzed_sources = $(fuzzed_codecs) src/routes/form.c src/base/multipart.c \
-	src/base/censor.c src/base/query.c src/access/hosts.c src/routes/media_type.c \
+	src/base/base64url.c src/base/censor.c src/base/query.c src/access/hosts.c src/routes/media_type.c \
 	src/ctl/list_line.c src/ctl/record_line.c \
 	src/base/file.c src/settings/settings.c src/settings/file.c src/base/suggest.c \
 	$(filter src/image/%.c src/imgproxy/%.c src/measure/%.c src/ops/%.c src/pipeline/%.c \
-		src/plan/%.c, $(libprismd_a_SOURCES))
+		src/plan/%.c src/signing/%.c, $(libprismd_a_SOURCES))
 # Only the codecs repay optimising, which more than doubles the time to compile. The rest reads
 # words that are in the dictionaries, so tracing its comparisons would only slow it down.
 fuzz_tuning = $(if $(filter $(fuzzed_codecs:.c=.fuzz.o) %/png_and_metadata,$@),-O1, \

@@ -15,17 +15,25 @@ enum { NOW = 1000, ACCEPTED = -1 };
 
 static const ImageHeader PHOTOGRAPH = {FORMAT_JPEG, 4032, 3024, 3, 1, .orientation = 1};
 
-static Dialect *try_dialect(const char *file, GError **error) {
+static Dialect *try_with_signer(const char *file, Signer *signer, GError **error) {
     g_autoptr(Settings) settings = settings_new();
     settings->config = g_strdup("prismd.conf");
-    return settings_parse_file(settings, file, strlen(file), error) ? dialect_load(settings, error)
-                                                                    : NULL;
+    return settings_parse_file(settings, file, strlen(file), error) &&
+                   signer_load(signer, settings, error)
+               ? dialect_load(settings, error)
+               : NULL;
+}
+
+static Dialect *try_dialect(const char *file, GError **error) {
+    g_auto(Signer) signer = {0};
+    return try_with_signer(file, &signer, error);
 }
 
 static ParsedUrl *try_url(const char *file, const char *path, Hints hints, GError **error) {
-    g_autoptr(Dialect) dialect = try_dialect(file, NULL);
+    g_auto(Signer) signer = {0};
+    g_autoptr(Dialect) dialect = try_with_signer(file, &signer, NULL);
     assert_non_null(dialect);
-    return imgproxy_url_parse(dialect, path, hints, NOW, error);
+    return imgproxy_url_parse(dialect, &signer, path, hints, NOW, error);
 }
 
 static int verdict(const char *file, const char *path) {

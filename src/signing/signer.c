@@ -1,12 +1,12 @@
-#include "imgproxy/signature.h"
+#include "signing/signer.h"
 
+#include "base/base64url.h"
 #include "base/file.h"
-#include "imgproxy/base64url.h"
 
-#include <gnutls/crypto.h>
+#include <gnutls/gnutls.h>
 #include <string.h>
 
-enum { DIGEST_BYTES = 32, MOST_MEBIBYTES = 1 };
+enum { MOST_MEBIBYTES = 1 };
 
 /* NULL unless the text is pairs of hex digits. */
 static GBytes *decode_hex(const char *text) {
@@ -94,37 +94,39 @@ void signer_clear(Signer *signer) {
     g_clear_pointer(&signer->trusted, g_strfreev);
 }
 
-static char *sign(const Signer *signer, guint index, const char *path) {
-    size_t key_size = 0, salt_size = 0, digest_size = DIGEST_BYTES;
-    const uint8_t *key = g_bytes_get_data(signer->keys->pdata[index], &key_size);
-    const uint8_t *salt = g_bytes_get_data(signer->salts->pdata[index], &salt_size);
-    g_autoptr(GHmac) hmac = g_hmac_new(G_CHECKSUM_SHA256, key, key_size);
-    g_hmac_update(hmac, salt, (gssize)salt_size);
-    g_hmac_update(hmac, (const guchar *)path, -1);
-    uint8_t digest[DIGEST_BYTES];
-    g_hmac_get_digest(hmac, digest, &digest_size);
-    return base64url_encode(digest, signer->size);
+char *signature_new(GBytes *key, GBytes *salt, const char *text, size_t size) {
+    g_autoptr(GHmac) hmac =
+        g_hmac_new(G_CHECKSUM_SHA256, g_bytes_get_data(key, NULL), g_bytes_get_size(key));
+    if (salt)
+        g_hmac_update(hmac, g_bytes_get_data(salt, NULL), (gssize)g_bytes_get_size(salt));
+    g_hmac_update(hmac, (const guchar *)text, -1);
+    uint8_t digest[SIGNATURE_MAX_BYTES];
+    g_hmac_get_digest(hmac, digest, &(size_t){sizeof digest});
+    return base64url_encode(digest, size);
 }
 
-/* The time that this takes tells nothing but the secret's length. */
-static bool matches(const char *secret, const char *given) {
-    const size_t length = strlen(secret);
-    return length > 0 && strlen(given) == length && gnutls_memcmp(secret, given, length) == 0;
+bool signature_matches(const char *right, const char *given) {
+    const size_t length = strlen(right);
+    return length > 0 && strlen(given) == length && gnutls_memcmp(right, given, length) == 0;
 }
 
-bool signer_check(const Signer *signer, const char *signature, const char *path, GError **error) {
-    if (strchr(signature, ':'))
-        return fail(error, ERROR_FORBIDDEN_URL,
-                    "the path starts with an option; put the signature before it, or any word, "
-                    "such as insecure, if the server has no key");
-    bool passes = !signer_has_keys(signer);
-    for (char **trusted = signer->trusted; *trusted; trusted++)
-        passes |= matches(*trusted, signature);
+char *signer_sign(const Signer *signer, guint index, const char *text) {
+    return signature_new(signer->keys->pdata[index], signer->salts->pdata[index], text,
+                         signer->size);
+}
+
+bool signer_verifies(const Signer *signer, const char *signature, const char *text) {
+    bool passes = false;
     for (guint index = 0; index < signer->keys->len; index++) {
-        g_autofree char *right = sign(signer, index, path);
-        passes |= matches(right, signature);
+        g_autofree char *right = signer_sign(signer, index, text);
+        passes |= signature_matches(right, signature);
     }
-    return passes || fail(error, ERROR_FORBIDDEN_URL,
-                          "the signature does not match; sign the path that follows it with this "
-                          "server's key and salt");
+    return passes;
+}
+
+bool signer_trusts(const Signer *signer, const char *signature) {
+    bool passes = false;
+    for (char **trusted = signer->trusted; *trusted; trusted++)
+        passes |= signature_matches(*trusted, signature);
+    return passes;
 }

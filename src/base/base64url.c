@@ -1,4 +1,4 @@
-#include "imgproxy/base64url.h"
+#include "base/base64url.h"
 
 #include <string.h>
 
