@@ -37,7 +37,7 @@ bool config_load_site(Config *config, const Settings *settings, Engine *engine,
     g_autoptr(GChecksum) contents = g_checksum_new(G_CHECKSUM_SHA256);
     config->site = site_load(settings, engine, previous ? previous->site : NULL, contents, error);
     config->digest = g_strconcat(PACKAGE_VERSION " ", g_checksum_get_string(contents), NULL);
-    return config->site != NULL;
+    return config->site && dialect_check_site(settings, config->dialect, config->site, error);
 }
 
 Config *config_load(const Settings *settings, Engine *engine, const Config *previous,

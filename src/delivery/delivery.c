@@ -39,7 +39,8 @@ void delivery_add_cache_control(Request *request, int64_t max_age_seconds) {
 static bool send_outcome(Request *request, GError **error) {
     const Delivery *delivery = request->state, *leader = delivery->leader;
     if (leader->error)
-        return fail_with(error, leader->error);
+        return request->route->recover ? request->route->recover(request, leader->error, error)
+                                       : fail_with(error, leader->error);
     delivery_add_cache_control(request, delivery->max_age_seconds);
     if (leader->etag)
         reply_add_result_header(request, MHD_HTTP_HEADER_ETAG, leader->etag);

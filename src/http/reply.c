@@ -8,7 +8,7 @@
 
 static const char EXPOSED_HEADERS[] =
     "X-Request-Id, Image-Width, Image-Height, Image-Frames, "
-    "Image-Dropped, Server-Timing, Retry-After, WWW-Authenticate, Allow, ETag";
+    "Image-Dropped, Server-Timing, Retry-After, WWW-Authenticate, Allow, ETag, Fallback-Image";
 
 static void add_headers(struct MHD_Response *response, const Header *headers) {
     for (const Header *header = headers; header->name; header++) {
@@ -51,7 +51,10 @@ bool reply_with(Request *request, unsigned status, struct MHD_Response *response
     if (!response)
         return false;
     add_headers(response, headers);
-    add_common_headers(request, status == MHD_HTTP_OK || status == MHD_HTTP_NOT_MODIFIED, response);
+    const bool has_result = status == MHD_HTTP_OK || status == MHD_HTTP_NOT_MODIFIED;
+    add_common_headers(request, has_result, response);
+    if (has_result && request->result_status)
+        status = request->result_status;
     const bool queued = MHD_queue_response(request->connection, status, response) == MHD_YES;
     MHD_destroy_response(response);
     request->status = status;

@@ -37,7 +37,8 @@ struct Request {
     void *state;
     GDestroyNotify free_state;
 
-    /* These two are only for a 200 or a 304. */
+    /* These three are only for a 200 or a 304. */
+    unsigned result_status;    /* is sent in its place, unless it is 0 */
     const char *varies_by;     /* the headers that the result depends on; NULL for none */
     GPtrArray *result_headers; /* names and values in turn; NULL for none */
 

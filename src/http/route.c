@@ -4,6 +4,8 @@
 
 static bool matches(const Route *route, const Config *config, const char *path,
                     const char *target) {
+    if (route->has_alias && route->has_alias(config, path))
+        return true;
     if (route->prefix) {
         const char *prefix = route->prefix(config);
         return g_str_has_prefix(target, prefix) && target[strlen(prefix)] == '/';

@@ -22,6 +22,8 @@ typedef struct {
 
     /* The route takes every path under this prefix, and `path` is only its name. */
     const char *(*prefix)(const Config *config);
+    /* Whether it takes this other path too. */
+    bool (*has_alias)(const Config *config, const char *path);
     /* In place of access_check, which it may call. */
     bool (*authorise)(Request *request, GError **error);
     /* Makes the refusals that need only the headers. This, `receive` and `needs_room` apply only
@@ -34,6 +36,8 @@ typedef struct {
     /* Replies once an image's job has succeeded, for a route that starts one. `source` is NULL for
      * an upload, and `job` is NULL for a source that passes as it is. */
     bool (*send)(Request *request, const Job *job, const FetchOutcome *source, GError **error);
+    /* In place of failing, when the source or its job has failed. It goes on like a handler. */
+    bool (*recover)(Request *request, const GError *cause, GError **error);
     /* Replies with the error of any hook above, in place of reply_problem. */
     bool (*refuse)(Request *request, const GError *error);
     /* The target for the access log, without the secrets that only the route can recognise. */

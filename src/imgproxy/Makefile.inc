@@ -1,5 +1,6 @@
 libprismd_a_SOURCES += src/imgproxy/arguments.c src/imgproxy/arguments.h
 libprismd_a_SOURCES += src/imgproxy/dialect.c src/imgproxy/dialect.h
+libprismd_a_SOURCES += src/imgproxy/fallback.c src/imgproxy/fallback.h
 libprismd_a_SOURCES += src/imgproxy/filters.c src/imgproxy/filters.h
 libprismd_a_SOURCES += src/imgproxy/geometry.c src/imgproxy/geometry.h
 libprismd_a_SOURCES += src/imgproxy/markup.c src/imgproxy/markup.h

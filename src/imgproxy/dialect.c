@@ -1,5 +1,7 @@
 #include "imgproxy/dialect.h"
 
+#include "pipeline/builder.h"
+
 #include <string.h>
 
 #define UNRESERVED G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-._~"
@@ -57,22 +59,49 @@ static bool load_rewrites(Dialect *dialect, const char *list, GError **error) {
     return true;
 }
 
-static bool load_formats(bool *chosen, const char *name, const char *list, GError **error) {
+/* `takes` says which formats `is_taken` lets pass. */
+static bool read_formats(FormatList *formats, const char *name, const char *list,
+                         bool (*is_taken)(Format format), const char *takes, GError **error) {
     g_auto(GStrv) words = g_strsplit_set(list ? list : "", ", \t", -1);
+    bool is_listed[FORMAT_COUNT] = {0};
     for (char **word = words; *word; word++) {
         Format format = FORMAT_NONE;
         if (!**word)
             continue;
-        if (!argument_read_format(*word, &format) ||
-            (format != FORMAT_WEBP && format != FORMAT_AVIF))
-            return fail(error, ERROR_BAD_SETTING, "%s takes webp, avif or both, not \"%.80s\"",
-                        name, *word);
+        if (!argument_read_format(*word, &format) || !is_taken(format))
+            return fail(error, ERROR_BAD_SETTING, "%s takes %s, not \"%.80s\"", name, takes, *word);
         if (!format_can_write(format))
             return fail(error, ERROR_BAD_SETTING,
                         "%s names %s, but this build lacks its library; leave it out", name, *word);
-        chosen[format] = true;
+        if (!is_listed[format])
+            formats->items[formats->count++] = format;
+        is_listed[format] = true;
     }
     return true;
+}
+
+static bool is_negotiated(Format format) {
+    return format == FORMAT_WEBP || format == FORMAT_AVIF;
+}
+
+static bool load_formats(bool *chosen, const char *name, const char *list, GError **error) {
+    FormatList formats = {0};
+    if (!read_formats(&formats, name, list, is_negotiated, "webp, avif or both", error))
+        return false;
+    for (int32_t index = 0; index < formats.count; index++)
+        chosen[formats.items[index]] = true;
+    return true;
+}
+
+static bool is_written(Format format) {
+    return FORMATS[format].is_written;
+}
+
+static bool load_preferred(FormatList *formats, const char *list, GError **error) {
+    return read_formats(formats, "imgproxy-preferred-formats", list, is_written,
+                        "jpeg, png, gif, webp, avif, jxl and tiff", error) &&
+           (formats->count > 0 ||
+            fail(error, ERROR_BAD_SETTING, "imgproxy-preferred-formats is empty; name a format"));
 }
 
 /* The other plain keys are for a URL's options to set. */
@@ -90,6 +119,29 @@ static bool load_output(Dialect *dialect, const char *keys, GError **error) {
     return dialect->output || fail(error, ERROR_BAD_SETTING, "imgproxy-output: %s", cause->message);
 }
 
+/* A site filter that did not load is reported by itself, and to the requests that need it. */
+static bool check_native(const Site *site, const char *name, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    const Pipeline *preset = site_find_preset(site, name, &cause);
+    return preset ? pipeline_check_sequel(preset, error)
+                  : cause->code == ERROR_BROKEN_FILTER || fail_with(error, cause);
+}
+
+/* `site` is NULL until it is loaded. */
+static bool try_presets(const Grammar *grammar, const Settings *settings, const Site *site,
+                        GError **error) {
+    for (guint index = 0; index < settings->imgproxy.presets->len; index++) {
+        const Definition *preset = &g_array_index(settings->imgproxy.presets, Definition, index);
+        g_auto(UrlOptions) options = options_default();
+        g_autoptr(GError) cause = NULL;
+        if (!options_apply_preset(&options, grammar, preset->name, &cause) ||
+            (site && options.native_preset && !check_native(site, options.native_preset, &cause)))
+            return fail(error, ERROR_BAD_SETTING, "%s, line %d: %s", settings->config, preset->line,
+                        cause->message);
+    }
+    return true;
+}
+
 /* Each is tried once all are known, since one may name a later one. */
 static bool load_presets(Grammar *grammar, const Settings *settings, GError **error) {
     const GArray *section = settings->imgproxy.presets;
@@ -97,14 +149,12 @@ static bool load_presets(Grammar *grammar, const Settings *settings, GError **er
     for (guint index = 0; index < section->len; index++)
         g_hash_table_insert(grammar->presets, g_strdup(presets[index].name),
                             g_strsplit(presets[index].text, "/", -1));
-    for (guint index = 0; index < section->len; index++) {
-        g_auto(UrlOptions) options = options_default();
-        g_autoptr(GError) cause = NULL;
-        if (!options_apply_preset(&options, grammar, presets[index].name, &cause))
-            return fail(error, ERROR_BAD_SETTING, "%s, line %d: %s", settings->config,
-                        presets[index].line, cause->message);
-    }
-    return true;
+    return try_presets(grammar, settings, NULL, error);
+}
+
+bool dialect_check_site(const Settings *settings, const Dialect *dialect, const Site *site,
+                        GError **error) {
+    return try_presets(&dialect->grammar, settings, site, error);
 }
 
 static bool check_separator(const char *text, GError **error) {
@@ -117,7 +167,8 @@ static bool check_separator(const char *text, GError **error) {
 
 static char *make_digest(const Settings *settings) {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s\n%s\n%d", settings->imgproxy.output ? settings->imgproxy.output : "",
+    g_string_printf(text, "%s\n%s\n%s\n%d", settings->imgproxy.preferred_formats,
+                    settings->imgproxy.output ? settings->imgproxy.output : "",
                     settings->imgproxy.separator, settings->imgproxy.only_presets);
     for (guint index = 0; index < settings->imgproxy.presets->len; index++) {
         const Definition *preset = &g_array_index(settings->imgproxy.presets, Definition, index);
@@ -145,13 +196,18 @@ Dialect *dialect_load(const Settings *settings, GError **error) {
                       settings->imgproxy.enforce_formats, error))
         return NULL;
     memcpy(dialect->offers, dialect->enforces, sizeof dialect->offers);
-    const bool loaded = load_formats(dialect->offers, "imgproxy-auto-formats",
-                                     settings->imgproxy.auto_formats, error) &&
-                        load_prefix(dialect, settings->imgproxy.prefix, error) &&
-                        load_rewrites(dialect, settings->imgproxy.replace, error) &&
-                        load_output(dialect, settings->imgproxy.output, error) &&
-                        check_separator(dialect->grammar.separator, error) &&
-                        load_presets(&dialect->grammar, settings, error);
+    const bool loaded =
+        load_formats(dialect->offers, "imgproxy-auto-formats", settings->imgproxy.auto_formats,
+                     error) &&
+        load_prefix(dialect, settings->imgproxy.prefix, error) &&
+        load_rewrites(dialect, settings->imgproxy.replace, error) &&
+        load_output(dialect, settings->imgproxy.output, error) &&
+        check_separator(dialect->grammar.separator, error) &&
+        load_preferred(&dialect->preferred, settings->imgproxy.preferred_formats, error) &&
+        fallback_image_load(&dialect->fallback, settings, error) &&
+        (!settings->imgproxy.allow_options ||
+         grammar_allow_only(&dialect->grammar, settings->imgproxy.allow_options, error)) &&
+        load_presets(&dialect->grammar, settings, error);
     return loaded ? g_steal_pointer(&dialect) : NULL;
 }
 
@@ -164,6 +220,7 @@ void dialect_free(Dialect *dialect) {
     g_array_unref(dialect->rewrites);
     g_free(dialect->base_url);
     pipeline_free(dialect->output);
+    g_bytes_unref(dialect->fallback.file);
     g_free(dialect->digest);
     g_free(dialect);
 }

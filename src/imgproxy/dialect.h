@@ -1,6 +1,7 @@
 /* What one reading of the settings says about imgproxy's URLs. It never changes. */
 #pragma once
 
+#include "imgproxy/fallback.h"
 #include "imgproxy/options.h"
 #include "settings/settings.h"
 
@@ -10,6 +11,11 @@ typedef struct {
 } Rewrite;
 
 typedef struct {
+    Format items[FORMAT_COUNT];
+    int32_t count;
+} FormatList;
+
+typedef struct {
     char *prefix; /* empty, or with a slash at its start and none at its end */
     Grammar grammar;
     bool only_presets, has_file_names, takes_hints;
@@ -17,11 +23,16 @@ typedef struct {
     char *base_url;                                    /* may be empty */
     bool offers[FORMAT_COUNT], enforces[FORMAT_COUNT]; /* what is enforced is also offered */
     Pipeline *output;                                  /* nothing but the keys of imgproxy-output */
+    FormatList preferred;                              /* never empty */
+    FallbackImage fallback;
     int64_t max_age_seconds;
     char *digest; /* of the settings that change what a path asks for */
 } Dialect;
 
 Dialect *dialect_load(const Settings *settings, GError **error);
+/* Refuses a preset that names a native one which is missing, or which cannot follow it. */
+bool dialect_check_site(const Settings *settings, const Dialect *dialect, const Site *site,
+                        GError **error);
 void dialect_free(Dialect *dialect);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dialect, dialect_free)
 

@@ -30,6 +30,7 @@ UrlOptions options_default(void) {
 
 void options_clear(UrlOptions *options) {
     g_clear_pointer(&options->file_name, g_free);
+    g_clear_pointer(&options->native_preset, g_free);
 }
 
 static bool is_given(char **arguments, guint position) {
@@ -105,6 +106,12 @@ static bool read_file_name(UrlOptions *options, char **arguments) {
                              ? base64url_decode_text(arguments[0])
                              : g_uri_unescape_string(arguments[0], NULL);
     return options->file_name && g_strv_length(arguments) <= 2;
+}
+
+static bool read_native(UrlOptions *options, char **arguments) {
+    g_free(options->native_preset);
+    options->native_preset = *arguments[0] ? g_strdup(arguments[0]) : NULL;
+    return !arguments[1];
 }
 
 typedef struct {
@@ -198,6 +205,7 @@ static const Option TABLE[] = {
      .read = read_file_name},
     {{"return_attachment", "att"}, SWITCH, .fields = {BOOLEAN(is_attachment)}},
     {{"preset", "pr"}, .takes = "names"},
+    {{"native"}, "the name of one of [presets]", .read = read_native},
     {{"max_src_resolution", "msr"}, "megapixels",
      .fields = {AMOUNT(max_source_megapixels, INT32_MAX)}, .is_limit = true},
     {{"max_src_file_size", "msfs"}, "a number of bytes, or 0",
@@ -221,6 +229,28 @@ static const Option *find_option(const char *name) {
             return option;
     }
     return NULL;
+}
+
+static uint64_t bit_of(const Option *option) {
+    G_STATIC_ASSERT(G_N_ELEMENTS(TABLE) <= 64);
+    return UINT64_C(1) << (option - TABLE);
+}
+
+bool grammar_allow_only(Grammar *grammar, const char *list, GError **error) {
+    g_autofree char *lower = g_ascii_strdown(list, -1);
+    g_auto(GStrv) names = g_strsplit_set(lower, ", \t", -1);
+    grammar->forbidden = UINT64_MAX;
+    for (char **name = names; *name; name++) {
+        const Option *option = find_option(*name);
+        if (option)
+            grammar->forbidden &= ~bit_of(option);
+        else if (**name)
+            return fail(error, ERROR_BAD_SETTING,
+                        "imgproxy-allow-options takes options' names, such as rs, q, preset, and "
+                        "\"%.60s\" is none",
+                        *name);
+    }
+    return true;
 }
 
 typedef struct {
@@ -261,6 +291,13 @@ static bool apply_option(Reader *reader, const char *text, GError **error) {
         return fail(error, ERROR_BAD_PIPELINE,
                     "unknown option \"%.60s\"; prismd has those of imgproxy's open-source edition",
                     words[0]);
+    if (option->read == read_native && !reader->open_presets)
+        return fail(error, ERROR_FORBIDDEN_URL,
+                    "a URL may not set native; put it in a preset under [imgproxy-presets]");
+    if ((reader->grammar->forbidden & bit_of(option)) && !reader->open_presets)
+        return fail(error, ERROR_BAD_PIPELINE,
+                    "a URL may not set %s; put it in a preset, or add it to imgproxy-allow-options",
+                    option->names[0]);
     if (option->is_limit && !reader->grammar->allows_limits && !reader->open_presets)
         return fail(error, ERROR_FORBIDDEN_URL,
                     "a URL may not set %s; put it in a preset, or set imgproxy-allow-limits",

@@ -20,6 +20,8 @@ typedef struct {
     char *file_name; /* any bytes; NULL to follow the source's */
     bool is_attachment;
 
+    char *native_preset; /* the name of one of [presets]; or NULL */
+
     bool enforces_thumbnail; /* checked, and then without effect */
 } UrlOptions;
 
@@ -33,7 +35,11 @@ typedef struct {
     char *separator;
     GHashTable *presets; /* from each name to its options, as a string vector */
     bool allows_limits;  /* outside presets */
+    uint64_t forbidden;  /* likewise; a bit for each option of the table */
 } Grammar;
+
+/* Forbids URLs every option but those in the list, which may have any of their names. */
+bool grammar_allow_only(Grammar *grammar, const char *list, GError **error);
 
 /* `text` is one segment of a path, such as "rs:fit:300:200". */
 bool options_apply(UrlOptions *options, const Grammar *grammar, const char *text, GError **error);

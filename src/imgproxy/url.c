@@ -151,7 +151,9 @@ static bool read_path(const Dialect *dialect, const Signer *signer, const char *
 ParsedUrl *imgproxy_url_parse(const Dialect *dialect, const Signer *signer, const char *path,
                               Hints hints, int64_t now, GError **error) {
     g_autoptr(ParsedUrl) url = g_new(ParsedUrl, 1);
-    *url = (ParsedUrl){.options = options_default(), .output = pipeline_ref(dialect->output)};
+    *url = (ParsedUrl){.options = options_default(),
+                       .preferred = dialect->preferred,
+                       .output = pipeline_ref(dialect->output)};
     for (int is_animated = 0; is_animated < 2; is_animated++) {
         url->offered[is_animated] = first_accepted(dialect->offers, hints.accept, is_animated);
         url->enforced[is_animated] = first_accepted(dialect->enforces, hints.accept, is_animated);

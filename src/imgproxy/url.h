@@ -16,6 +16,7 @@ typedef struct {
     /* By whether the source is animated. */
     Format offered[2];  /* for a URL that names no format; FORMAT_NONE if the client takes none */
     Format enforced[2]; /* likewise, for one that does */
+    FormatList preferred;
     Pipeline *output;
     char *key; /* links with equal keys and sources ask for the same result */
 } ParsedUrl;

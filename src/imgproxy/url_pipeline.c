@@ -35,8 +35,10 @@ static int32_t frames_to_read(const ParsedUrl *url, const ImageHeader *header) {
                : 1;
 }
 
-static bool names_no_other_format(const ParsedUrl *url, const ImageHeader *header) {
-    return url->options.format == header->format || url->options.format == FORMAT_NONE;
+/* By the URL, or else by the native preset, which may be NULL. */
+static Format named_format(const ParsedUrl *url, const Pipeline *native) {
+    return url->options.format == FORMAT_NONE && native ? pipeline_given_format(native)
+                                                        : url->options.format;
 }
 
 static bool may_be_transparent(const Processing *processing, const ImageHeader *header) {
@@ -46,10 +48,26 @@ static bool may_be_transparent(const Processing *processing, const ImageHeader *
     return !processing->background.given && (header->channels % 2 == 0 || has_margins);
 }
 
+/* The source's own if it is among them, or else the first that holds what the result needs.
+ * Graphics are treated as if they had alpha, which keeps them out of JPEG. */
+static Format preferred_format(const ParsedUrl *url, const ImageHeader *header, bool is_animated) {
+    const Format *first = url->preferred.items, *end = first + url->preferred.count;
+    const bool needs_alpha = FORMATS[header->format].suits_graphics ||
+                             may_be_transparent(&url->options.processing, header);
+    for (const Format *format = first; format < end; format++) {
+        if (*format == header->format)
+            return *format;
+    }
+    for (const Format *format = first; format < end; format++) {
+        if (is_animated ? holds_animation(*format) : !needs_alpha || FORMATS[*format].holds_alpha)
+            return *format;
+    }
+    return *first;
+}
+
 /* PNG stands in for the lossless formats that prismd does not write. HEIC counts as no name, since
  * a client that asks for it also shows what it would otherwise get. */
-static Format choose_format(const ParsedUrl *url, const ImageHeader *header) {
-    const Format named = url->options.format;
+static Format choose_format(const ParsedUrl *url, const ImageHeader *header, Format named) {
     const bool is_animated = frames_to_read(url, header) > 1;
     const Format enforced = url->enforced[is_animated], offered = url->offered[is_animated];
     if (named != FORMAT_NONE && enforced != FORMAT_NONE)
@@ -58,22 +76,15 @@ static Format choose_format(const ParsedUrl *url, const ImageHeader *header) {
         return named;
     if (named != FORMAT_NONE && FORMATS[named].written_as == FORMAT_PNG)
         return FORMAT_PNG;
-    if (offered != FORMAT_NONE)
-        return offered;
-    if (header->format == FORMAT_JPEG || header->format == FORMAT_GIF)
-        return header->format;
-    if (is_animated)
-        return FORMAT_GIF;
-    return FORMATS[header->format].suits_graphics ||
-                   may_be_transparent(&url->options.processing, header)
-               ? FORMAT_PNG
-               : FORMAT_JPEG;
+    return offered != FORMAT_NONE ? offered : preferred_format(url, header, is_animated);
 }
 
-static int32_t first_quality(const ParsedUrl *url, Format format) {
+static int32_t first_quality(const ParsedUrl *url, const Pipeline *native, Format format) {
     const UrlOptions *options = &url->options;
     if (options->quality > 0)
         return (int32_t)options->quality;
+    if (native && pipeline_given_quality(native, format) > 0)
+        return pipeline_given_quality(native, format);
     if (options->format_qualities[format] > 0)
         return (int32_t)options->format_qualities[format];
     const int32_t configured = pipeline_given_quality(url->output, format);
@@ -103,22 +114,28 @@ static bool shrink(EncodeOptions *encoding, double excess) {
 bool imgproxy_url_pipeline(const ParsedUrl *url, const ImageHeader *header, const Site *site,
                            Pipeline **pipeline, GError **error) {
     const UrlOptions *options = &url->options;
+    const Pipeline *native = NULL;
+    if (options->native_preset && !(native = site_find_preset(site, options->native_preset, error)))
+        return false;
+    const Format named = named_format(url, native);
+    const bool names_no_other_format = named == header->format || named == FORMAT_NONE;
     /* A drawing suits every size, and has no pixels to count. */
-    if (FORMATS[header->format].is_vector && names_no_other_format(url, header))
+    if (FORMATS[header->format].is_vector && names_no_other_format)
         return true;
-    const Format format = choose_format(url, header);
+    const Format format = choose_format(url, header, named);
     const int32_t frames = holds_animation(format) ? frames_to_read(url, header) : 1;
     if (!admits(url, header, frames, error))
         return false;
-    if (options->skips[header->format] && names_no_other_format(url, header))
+    if (options->skips[header->format] && names_no_other_format)
         return true;
     if (options->format == FORMAT_SVG || !format_can_write(format))
         return fail(error, ERROR_UNENCODABLE,
                     "this build cannot write that format; ask for jpg or png");
-    const int32_t quality = first_quality(url, format);
+    const int32_t quality = first_quality(url, native, format);
     *pipeline = pipeline_build(&(PipelineParts){
         .defaults = url->output,
         .operation = processing_operation_new(&options->processing, header, format, site),
+        .sequel = native,
         .format = format,
         .quality = quality,
         .subsampling = subsampling_at(quality),

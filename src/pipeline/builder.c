@@ -1,6 +1,7 @@
 #include "pipeline/builder.h"
 
 #include "base/suggest.h"
+#include "pipeline/output.h"
 #include "pipeline/parsed.h"
 
 static Value keyword(int32_t index) {
@@ -13,6 +14,37 @@ static Value integer(int32_t number) {
 
 int32_t pipeline_given_quality(const Pipeline *pipeline, Format format) {
     return output_value(pipeline->output, format, OUTPUT_QUALITY)->integer;
+}
+
+Format pipeline_given_format(const Pipeline *pipeline) {
+    return output_named_format(pipeline->output);
+}
+
+bool pipeline_check_sequel(const Pipeline *pipeline, GError **error) {
+    const char *flaw = pipeline->renditions                              ? "renditions"
+                       : pipeline->second_count > 0                      ? "a second image"
+                       : pipeline->output[OUTPUT_PAGE].given             ? "page"
+                       : pipeline_given_format(pipeline) == FORMAT_NPY   ? "format=npy"
+                       : pipeline->call_count == PIPELINE_MAX_OPERATIONS ? "so many operations"
+                                                                         : NULL;
+    return !flaw || fail(error, ERROR_BAD_PIPELINE,
+                         "a native preset with %s cannot follow another server's options; use it "
+                         "in a signed URL of /v1/process",
+                         flaw);
+}
+
+static void add_sequel(Pipeline *pipeline, const PipelineParts *parts) {
+    const Pipeline *sequel = parts->sequel;
+    for (const Call *call = sequel->calls; call < sequel->calls + sequel->call_count; call++) {
+        Call *copy = memcpy(&pipeline->calls[pipeline->call_count++], call, sizeof *call);
+        arguments_ref_values(copy->operation->arguments, copy->values);
+    }
+    const int32_t quality = output_key_for(parts->format, OUTPUT_QUALITY);
+    for (int32_t key = 0; key < OUTPUT_KEY_COUNT; key++) {
+        if (sequel->output[key].given && key != OUTPUT_FORMAT && key != quality &&
+            (key != OUTPUT_MAX_BYTES || parts->limit.bytes == 0))
+            pipeline->output[key] = sequel->output[key];
+    }
 }
 
 Pipeline *pipeline_build(const PipelineParts *parts) {
@@ -38,5 +70,7 @@ Pipeline *pipeline_build(const PipelineParts *parts) {
     pipeline->keeps_copyright = parts->keeps_copyright;
     pipeline->adopted = parts->operation;
     pipeline->calls[pipeline->call_count++] = (Call){.operation = parts->operation};
+    if (parts->sequel)
+        add_sequel(pipeline, parts);
     return pipeline;
 }

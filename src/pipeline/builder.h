@@ -7,7 +7,10 @@
 
 typedef struct {
     const Pipeline *defaults; /* gives the other output keys */
-    Operation *operation;     /* the only one; it has no arguments, and is taken with its `free` */
+    Operation *operation;     /* it has no arguments, and is taken with its `free` */
+    /* May be NULL. Its operations follow, and its output keys win over all here but the format,
+     * the quality and the limit. */
+    const Pipeline *sequel;
     Format format;
     int32_t quality;
     Subsampling subsampling; /* unless the defaults have one for this format alone */
@@ -20,5 +23,9 @@ typedef struct {
 
 /* What the output keys give for this format; 0 if they give none. */
 int32_t pipeline_given_quality(const Pipeline *pipeline, Format format);
+/* FORMAT_NONE if they give none, or "auto". */
+Format pipeline_given_format(const Pipeline *pipeline);
+/* Refuses a pipeline that cannot be a sequel. */
+bool pipeline_check_sequel(const Pipeline *pipeline, GError **error);
 
 Pipeline *pipeline_build(const PipelineParts *parts);

@@ -17,15 +17,19 @@
 typedef struct {
     ParsedUrl *url;
     const Site *site;
-    /* The leader's alone. */
+    Job *fallback_job; /* or NULL */
+    /* The leader's alone, or else that job's. */
     Encoded source;
     GBytes *drawing; /* what is sent of an SVG that is passed through; or NULL */
 } UrlOnSite;
 
+static UrlOnSite *context_of(const Delivery *delivery) {
+    return delivery->factory.context;
+}
+
 /* NULL until the URL is parsed. */
 static const ParsedUrl *url_of(const Request *request) {
-    const Delivery *delivery = request->state;
-    return delivery ? ((const UrlOnSite *)delivery->factory.context)->url : NULL;
+    return request->state ? context_of(request->state)->url : NULL;
 }
 
 /* Replies */
@@ -82,16 +86,18 @@ static void add_disposition(Request *request, const char *extension) {
     reply_add_result_header(request, MHD_HTTP_HEADER_CONTENT_DISPOSITION, value);
 }
 
+/* `source` is NULL for the fallback image. */
 static bool send_result(Request *request, const Job *job, const FetchOutcome *source,
                         GError **error) {
     const JobResult *result = job ? job_outcome(job)->results : NULL;
     add_disposition(request, result ? format_extension(result->format) : NULL);
     if (result)
         return results_send(request, job, source, error);
-    const UrlOnSite *leader = ((const Delivery *)request->state)->leader->factory.context;
-    const Encoded whole = {source->data, source->size};
-    const Encoded file = leader->drawing ? encoded_part(leader->drawing) : whole;
-    g_autofree char *type = media_type_find(whole, source->identity.media_type);
+    const Delivery *delivery = request->state;
+    const UrlOnSite *maker = context_of(source ? delivery->leader : delivery);
+    const Encoded whole = source ? (Encoded){source->data, source->size} : maker->source;
+    const Encoded file = maker->drawing ? encoded_part(maker->drawing) : whole;
+    g_autofree char *type = media_type_find(whole, source ? source->identity.media_type : "");
     if (!type)
         return fail(error, ERROR_UNKNOWN_FORMAT,
                     "the source is no image, video or audio file, and raw sends only those");
@@ -130,10 +136,52 @@ static Job *make_job(void *context, Engine *engine, Encoded source, GError **err
 
 static void free_context(void *context) {
     UrlOnSite *own = context;
+    job_free(own->fallback_job);
     imgproxy_url_free(own->url);
     g_bytes_unref(own->drawing);
     g_free(own);
 }
+
+/* The fallback image */
+
+static bool blame_fallback(GError **error) {
+    g_prefix_error(error, "imgproxy-fallback-image: ");
+    return false;
+}
+
+static bool send_fallback(Request *request, GError **error) {
+    const Job *job = context_of(request->state)->fallback_job;
+    if (job_outcome(job)->error)
+        return fail_with(error, job_outcome(job)->error) || blame_fallback(error);
+    return send_result(request, job, NULL, error);
+}
+
+static void abandon_fallback(void *delivery) {
+    job_abandon(context_of(delivery)->fallback_job);
+}
+
+/* The reply has no validators, so that a cache asks for the source afresh. */
+static bool recover(Request *request, const GError *cause, GError **error) {
+    const FallbackImage *fallback = &request->config->dialect->fallback;
+    const Delivery *delivery = request->state;
+    UrlOnSite *own = context_of(delivery);
+    if (own->url->options.raw || !fallback_image_covers(fallback, cause))
+        return fail_with(error, cause);
+    log_line(LOG_LEVEL_DEBUG, "%s: sending the fallback image: %s", request->id, cause->message);
+    request->problem_code = problem_for(cause)->code;
+    request->result_status = fallback->status ?: status_for(cause, delivery->leader->source);
+    reply_add_result_header(request, "Fallback-Image", "1");
+    delivery_add_cache_control(request, fallback->max_age_seconds);
+    g_clear_pointer(&own->drawing, g_bytes_unref);
+    own->fallback_job = make_job(own, request->server->engine, encoded_part(fallback->file), error);
+    if (!own->fallback_job)
+        return blame_fallback(error);
+    request_suspend(request, send_fallback, abandon_fallback);
+    job_submit(own->fallback_job, request_resume, request);
+    return true;
+}
+
+/* The route */
 
 static const char *client_hint(const Request *request, const char *name) {
     const char *value = request_header(request, name);
@@ -187,5 +235,5 @@ static char *censor(const Request *request) {
 
 const Route ROUTE_IMGPROXY = {"/imgproxy/",           .is_work = true,     .needs_room = true,
                               .needs_no_token = true, .prefix = prefix,    .authorise = authorise,
-                              .handle = handle,       .send = send_result, .refuse = refuse,
-                              .censor = censor};
+                              .handle = handle,       .send = send_result, .recover = recover,
+                              .refuse = refuse,       .censor = censor};

@@ -141,9 +141,18 @@ static bool allow_probe(Request *request G_GNUC_UNUSED, GError **error G_GNUC_UN
     return true;
 }
 
+static bool is_health_under(const char *prefix, const char *path) {
+    return g_str_has_prefix(path, prefix) && g_str_equal(path + strlen(prefix), "/health");
+}
+
+/* Where other servers' probes look. */
+static bool is_health_alias(const Config *config, const char *path) {
+    return is_health_under("", path) || is_health_under(config->dialect->prefix, path);
+}
+
 const Route ROUTE_STATUS = {"/v1/status", .handle = send_status};
 const Route ROUTE_OPERATIONS = {"/v1/ops", .handle = send_operations};
-const Route ROUTE_HEALTH = {"/healthz", .needs_no_token = true, .authorise = allow_probe,
-                            .handle = send_health};
+const Route ROUTE_HEALTH = {"/healthz", .needs_no_token = true, .has_alias = is_health_alias,
+                            .authorise = allow_probe, .handle = send_health};
 const Route ROUTE_READINESS = {"/readyz", .needs_no_token = true, .authorise = allow_probe,
                                .handle = send_readiness};

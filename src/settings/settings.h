@@ -41,6 +41,7 @@ typedef struct {
     char *token_file, *tls_cert, *tls_key, *allow_origin, *allow_host; /* each may be NULL */
     char *source_root, *allow_source, *source_ca_file;                 /* likewise */
     char *s3_endpoint, *s3_region, *s3_credentials;                    /* likewise */
+    char *user_agent;                                                  /* likewise */
     uint64_t max_source;
     double source_timeout_seconds;
     int32_t max_redirects;
@@ -64,8 +65,11 @@ typedef struct {
     struct {
         char *prefix, *separator, *output;
         char *base_url, *replace, *auto_formats, *enforce_formats; /* each may be NULL */
+        char *allow_options, *fallback_image;                      /* likewise */
+        char *preferred_formats;
+        int32_t fallback_status;
         bool only_presets, file_names, allow_limits, client_hints;
-        double max_age_seconds;
+        double max_age_seconds, fallback_max_age_seconds;
         GArray *presets; /* of Definition */
     } imgproxy;
     GArray *presets;    /* of Definition */
@@ -95,7 +99,7 @@ typedef struct {
     bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 72 };
+enum { SETTINGS_TABLE_LENGTH = 78 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */

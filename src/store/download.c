@@ -208,7 +208,8 @@ static void set_fixed_options(Download *download) {
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* or giving up would wait for a slow DNS */
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER_BYTES);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "prismd/" PACKAGE_VERSION);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT,
+                     download->fetch->rules->user_agent ?: "prismd/" PACKAGE_VERSION);
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL); /* ca_bundle.c has the reason */
     if (download->fetch->rules->ca_file)
         curl_easy_setopt(easy, CURLOPT_CAINFO, download->fetch->rules->ca_file);

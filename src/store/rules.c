@@ -22,13 +22,24 @@ static StoreRules *rules_new(const Settings *settings, const char *role, double 
     StoreRules *rules = g_atomic_rc_box_new(StoreRules);
     *rules = (StoreRules){.role = role,
                           .root = -1,
+                          .user_agent = g_strdup(settings->user_agent),
                           .max_bytes = settings->max_source,
                           .max_redirects = settings->max_redirects,
                           .timeout_seconds = timeout_seconds};
     return rules;
 }
 
+static bool check_user_agent(const char *text, GError **error) {
+    while (text && g_ascii_isprint(*text))
+        text++;
+    return !text || !*text ||
+           fail(error, ERROR_BAD_SETTING,
+                "user-agent goes into a header, so write it as one line of ASCII");
+}
+
 StoreRules *store_rules_load(const Settings *settings, GError **error) {
+    if (!check_user_agent(settings->user_agent, error))
+        return NULL;
     g_autoptr(StoreRules) rules = rules_new(settings, "source", settings->source_timeout_seconds);
     rules->destinations = rules_new(settings, "destination", settings->destination_timeout_seconds);
     if (settings->source_ca_file &&
@@ -54,6 +65,7 @@ static void rules_clear(void *closure) {
         close(rules->root);
     g_clear_pointer(&rules->allowed, g_ptr_array_unref);
     store_rules_unref(rules->destinations);
+    g_free(rules->user_agent);
     s3_account_free(rules->s3);
 }
 

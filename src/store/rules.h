@@ -14,6 +14,7 @@ struct StoreRules {
     AllowList *allowed;
     S3Account *s3;       /* NULL unless a bucket is allowed */
     const char *ca_file; /* NULL for the system's authorities alone */
+    char *user_agent;    /* NULL for our own */
     size_t max_bytes;
     int32_t max_redirects;
     double timeout_seconds;
