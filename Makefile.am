@@ -43,6 +43,7 @@ include src/measure/Makefile.inc
 include src/pipeline/Makefile.inc
 include src/plan/Makefile.inc
 include src/imgproxy/Makefile.inc
+include src/imaginary/Makefile.inc
 include src/cpu/Makefile.inc
 include src/cuda/Makefile.inc
 include src/engine/Makefile.inc

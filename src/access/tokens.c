@@ -81,7 +81,10 @@ bool tokens_check(const Tokens *tokens, const char *authorization, GError **erro
     if (!authorization || g_ascii_strncasecmp(authorization, SCHEME, strlen(SCHEME)) != 0)
         return fail(error, ERROR_NO_TOKEN,
                     "this server needs a token; send the header \"Authorization: Bearer TOKEN\"");
-    const char *token = authorization + strlen(SCHEME);
+    return tokens_check_bare(tokens, authorization + strlen(SCHEME), error);
+}
+
+bool tokens_check_bare(const Tokens *tokens, const char *token, GError **error) {
     return holds(tokens, token + strspn(token, " \t")) ||
            fail(error, ERROR_BAD_TOKEN,
                 "the token is not in this server's token-file; ask its operator for one");

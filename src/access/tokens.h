@@ -9,3 +9,5 @@ typedef GArray Tokens;
 Tokens *tokens_load(const char *path, GError **error);
 /* `authorization` is the header's value, or NULL. */
 bool tokens_check(const Tokens *tokens, const char *authorization, GError **error);
+/* For a token that came without the scheme. */
+bool tokens_check_bare(const Tokens *tokens, const char *token, GError **error);

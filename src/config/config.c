@@ -19,6 +19,20 @@ static bool load_access(Config *config, const Settings *settings, GError **error
            (config->certificate = certificate_load(settings->tls_cert, settings->tls_key, error));
 }
 
+static bool load_imaginary(Config *config, const Settings *settings, GError **error) {
+    enum { LEAST_KEY_LENGTH = 32 }; /* as in imaginary */
+    const char *key = settings->imaginary_sign_key;
+    if (key && strlen(key) < LEAST_KEY_LENGTH)
+        return fail(
+            error, ERROR_BAD_SETTING,
+            "imaginary-sign-key needs at least %d characters, as from \"openssl rand -hex 32\"",
+            LEAST_KEY_LENGTH);
+    config->imaginary_sign_key = key ? g_bytes_new(key, strlen(key)) : NULL;
+    config->imaginary_prefix =
+        settings_read_prefix("imaginary-prefix", settings->imaginary_prefix, error);
+    return config->imaginary_prefix != NULL;
+}
+
 /* The sockets stay as they are, and a mistake must not open them to all. */
 static bool check_change(const Config *config, const Config *previous, GError **error) {
     if (!config->certificate != !previous->certificate)
@@ -27,6 +41,9 @@ static bool check_change(const Config *config, const Config *previous, GError **
     if (!signer_has_keys(&config->signer) && signer_has_keys(&previous->signer))
         return fail(error, ERROR_BAD_SETTING,
                     "sign-key is gone, and turning signatures off needs a restart");
+    if (!config->imaginary_sign_key && previous->imaginary_sign_key)
+        return fail(error, ERROR_BAD_SETTING,
+                    "imaginary-sign-key is gone, and turning signatures off needs a restart");
     return config->tokens || !previous->tokens ||
            fail(error, ERROR_BAD_SETTING,
                 "token-file is gone, and turning tokens off needs a restart");
@@ -47,6 +64,7 @@ Config *config_load(const Settings *settings, Engine *engine, const Config *prev
     config->access_log = (AccessLogChoice)settings->access_log;
     const bool loaded = load_access(config, settings, error) &&
                         (config->dialect = dialect_load(settings, error)) &&
+                        load_imaginary(config, settings, error) &&
                         (!previous || check_change(config, previous, error)) &&
                         (config->rules = store_rules_load(settings, error)) &&
                         (!engine || config_load_site(config, settings, engine, previous, error));
@@ -61,6 +79,8 @@ static void config_clear(void *closure) {
     g_strfreev(config->hosts);
     signer_clear(&config->signer);
     dialect_free(config->dialect);
+    g_free(config->imaginary_prefix);
+    g_bytes_unref(config->imaginary_sign_key);
     store_rules_unref(config->rules);
     site_unref(config->site);
     g_free(config->digest);

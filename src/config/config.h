@@ -19,6 +19,8 @@ typedef struct {
     char **hosts;
     Signer signer;
     Dialect *dialect;
+    char *imaginary_prefix;
+    GBytes *imaginary_sign_key; /* may be NULL */
     StoreRules *rules;
     Site *site;
     char *digest; /* of the version, and the site's presets, watermarks and filters */

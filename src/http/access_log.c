@@ -33,11 +33,16 @@ static bool names_a_source(const QueryPair *pair) {
     return key && (g_ascii_strcasecmp(key, "source") == 0 || second_name_in_key(key));
 }
 
-/* Leaves each source with no user, password or query. */
-static char *censor_sources(const char *target) {
+/* Leaves each source with no user, password or query. imaginary's `key` and `sign`, which count
+ * however they are encoded, lose their values. */
+static char *censor_query(const char *target) {
     GString *shown = g_string_new(NULL);
     const char *mark = strchr(target, '?'), *query = mark ? mark + 1 : NULL, *rest = target;
     for (QueryPair pair; *rest && query_next(&query, &pair);) {
+        if (query_key_is(&pair, "key") || query_key_is(&pair, "sign")) {
+            g_string_append_len(shown, rest, pair.value.start - rest);
+            rest = pair.value.end;
+        }
         if (!names_a_source(&pair))
             continue;
         const Span value = pair.value;
@@ -57,7 +62,7 @@ static char *censor(const Request *request) {
     g_autofree char *own = request->route->censor ? request->route->censor(request) : NULL;
     g_autofree char *word = escape(own ? own : request->target);
     g_autofree char *censored = censor_urls(word);
-    return censor_sources(censored);
+    return censor_query(censored);
 }
 
 static char *show_target(const Request *request) {

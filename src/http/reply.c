@@ -141,6 +141,12 @@ bool reply_problem(Request *request, const GError *error) {
     return send_json(request, status, problem_describe(error, request->id), headers.items);
 }
 
+bool reply_problem_as_json(Request *request, unsigned status, const GError *error,
+                           json_t *document) {
+    const ProblemHeaders headers = note_problem(request, status, error, "application/json");
+    return send_json(request, status, document, headers.items);
+}
+
 bool reply_problem_as_text(Request *request, unsigned status, const GError *error,
                            const char *text) {
     const ProblemHeaders headers =

@@ -25,6 +25,8 @@ bool reply_json(Request *request, json_t *document);
 /* Likewise, with 202. */
 bool reply_accepted(Request *request, json_t *document, const char *location);
 bool reply_problem(Request *request, const GError *error);
-/* For a route with statuses of its own. */
+/* These two are for a route with statuses of its own. The first takes the document. */
+bool reply_problem_as_json(Request *request, unsigned status, const GError *error,
+                           json_t *document);
 bool reply_problem_as_text(Request *request, unsigned status, const GError *error,
                            const char *text);

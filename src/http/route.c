@@ -8,7 +8,10 @@ static bool matches(const Route *route, const Config *config, const char *path,
         return true;
     if (route->prefix) {
         const char *prefix = route->prefix(config);
-        return g_str_has_prefix(target, prefix) && target[strlen(prefix)] == '/';
+        if (!g_str_has_prefix(target, prefix) || target[strlen(prefix)] != '/')
+            return false;
+        const char *rest = target + strlen(prefix) + 1;
+        return !route->is_flat || rest[strcspn(rest, "/?")] != '/';
     }
     const char *id = strchr(route->path, '{');
     return id ? strncmp(path, route->path, (size_t)(id - route->path)) == 0

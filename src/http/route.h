@@ -19,6 +19,7 @@ typedef struct {
     bool is_work;    /* a drain waits for it, or refuses it; other routes' bodies are not kept */
     bool needs_room; /* in the engine; without it, the body is not even kept */
     bool needs_no_token;
+    bool is_flat; /* it takes only one segment after its prefix */
 
     /* The route takes every path under this prefix, and `path` is only its name. */
     const char *(*prefix)(const Config *config);

@@ -4,19 +4,6 @@
 
 #include <string.h>
 
-#define UNRESERVED G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-._~"
-
-static bool load_prefix(Dialect *dialect, const char *text, GError **error) {
-    if (text[strspn(text, UNRESERVED "/")])
-        return fail(error, ERROR_BAD_SETTING,
-                    "imgproxy-prefix takes a path such as /images, or / for none, not \"%.80s\"",
-                    text);
-    char *prefix = dialect->prefix = g_strconcat("/", text + strspn(text, "/"), NULL);
-    while (g_str_has_suffix(prefix, "/"))
-        prefix[strlen(prefix) - 1] = '\0';
-    return true;
-}
-
 static void clear_rewrite(void *element) {
     Rewrite *rewrite = element;
     g_regex_unref(rewrite->pattern);
@@ -199,7 +186,8 @@ Dialect *dialect_load(const Settings *settings, GError **error) {
     const bool loaded =
         load_formats(dialect->offers, "imgproxy-auto-formats", settings->imgproxy.auto_formats,
                      error) &&
-        load_prefix(dialect, settings->imgproxy.prefix, error) &&
+        (dialect->prefix =
+             settings_read_prefix("imgproxy-prefix", settings->imgproxy.prefix, error)) &&
         load_rewrites(dialect, settings->imgproxy.replace, error) &&
         load_output(dialect, settings->imgproxy.output, error) &&
         check_separator(dialect->grammar.separator, error) &&

@@ -33,6 +33,13 @@ bool pipeline_check_sequel(const Pipeline *pipeline, GError **error) {
                          flaw);
 }
 
+static void make_lenient(Pipeline *pipeline, int32_t max_frames) {
+    pipeline->is_lenient = true;
+    pipeline->max_frames = max_frames;
+    pipeline->output[OUTPUT_PARTIAL] =
+        (Value){.given = true, .keyword = NO_KEYWORD, .boolean = true};
+}
+
 static void add_sequel(Pipeline *pipeline, const PipelineParts *parts) {
     const Pipeline *sequel = parts->sequel;
     for (const Call *call = sequel->calls; call < sequel->calls + sequel->call_count; call++) {
@@ -62,9 +69,7 @@ Pipeline *pipeline_build(const PipelineParts *parts) {
         !output_value(output, FORMAT_PNG, OUTPUT_COLORS)->given)
         output[output_key_for(FORMAT_PNG, OUTPUT_COLORS)] = integer(parts->colours);
     output[OUTPUT_PAGE] = (Value){0};
-    pipeline->is_lenient = true;
-    pipeline->max_frames = parts->max_frames;
-    output[OUTPUT_PARTIAL] = (Value){.given = true, .keyword = NO_KEYWORD, .boolean = true};
+    make_lenient(pipeline, parts->max_frames);
     output[OUTPUT_MAX_BYTES] = integer((int32_t)MIN(parts->limit.bytes, INT32_MAX));
     pipeline->shrink = parts->limit.shrink;
     pipeline->keeps_copyright = parts->keeps_copyright;
@@ -72,5 +77,13 @@ Pipeline *pipeline_build(const PipelineParts *parts) {
     pipeline->calls[pipeline->call_count++] = (Call){.operation = parts->operation};
     if (parts->sequel)
         add_sequel(pipeline, parts);
+    return pipeline;
+}
+
+Pipeline *pipeline_build_from_json(const json_t *form, GError **error) {
+    g_autofree char *text = json_dumps(form, JSON_COMPACT);
+    Pipeline *pipeline = pipeline_parse(NULL, text, strlen(text), NULL, error);
+    if (pipeline)
+        make_lenient(pipeline, 1);
     return pipeline;
 }

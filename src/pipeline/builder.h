@@ -29,3 +29,6 @@ Format pipeline_given_format(const Pipeline *pipeline);
 bool pipeline_check_sequel(const Pipeline *pipeline, GError **error);
 
 Pipeline *pipeline_build(const PipelineParts *parts);
+/* From the JSON form, with the built-in operations. It reads one frame, and as much of a file as
+ * other servers do. */
+Pipeline *pipeline_build_from_json(const json_t *form, GError **error);

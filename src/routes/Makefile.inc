@@ -1,5 +1,6 @@
 libprismd_a_SOURCES += src/routes/batch.c src/routes/disposition.c src/routes/disposition.h
 libprismd_a_SOURCES += src/routes/form.c src/routes/form.h src/routes/imgproxy.c src/routes/info.c
+libprismd_a_SOURCES += src/routes/imaginary.c
 libprismd_a_SOURCES += src/routes/jobs.c src/routes/media_type.c src/routes/media_type.h
 libprismd_a_SOURCES += src/routes/metrics.c src/routes/openapi.c
 libprismd_a_SOURCES += src/routes/openapi_pipeline.c src/routes/openapi_pipeline.h

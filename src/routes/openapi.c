@@ -49,8 +49,9 @@ static void add_request_ids(json_t *responses) {
     const char *key;
     json_t *response;
     json_object_foreach(responses, key, response) {
-        json_object_set_new(ensure(response, "headers", json_object()), "X-Request-Id",
-                            openapi_reference("headers", "X-Request-Id"));
+        if (!json_object_get(response, "$ref"))
+            json_object_set_new(ensure(response, "headers", json_object()), "X-Request-Id",
+                                openapi_reference("headers", "X-Request-Id"));
     }
 }
 
@@ -63,7 +64,7 @@ static void add_responses(json_t *method, json_t *components, const Route *route
         add_problem(responses, components, (unsigned)json_integer_value(status));
     }
     json_object_del(method, "x-problems");
-    if (!route->needs_no_token) {
+    if (!route->needs_no_token && !json_object_get(responses, "401")) {
         add_problem(responses, components, MHD_HTTP_UNAUTHORIZED);
         add_problem(responses, components, MHD_HTTP_FORBIDDEN);
     }

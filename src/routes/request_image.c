@@ -46,6 +46,10 @@ bool request_image_read(const Request *request, RequestImage *image, GError **er
     if (method_only_reads(request->method))
         return fail(error, ERROR_EMPTY_BODY,
                     "there is no image; name one with source=URL, or send one by POST");
+    return request_image_read_upload(request, image, error);
+}
+
+bool request_image_read_upload(const Request *request, RequestImage *image, GError **error) {
     return request_check_encoding(request, error) &&
            form_read(request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                      (Encoded){request->body.data, request->body.size}, &image->form, error);
@@ -61,10 +65,28 @@ void request_image_clear(RequestImage *image) {
     g_free(image->query);
 }
 
+/* The state of a request whose image is in its body. */
+typedef struct {
+    JobFactory factory;
+    Job *job;
+} Upload;
+
+static void upload_free(void *state) {
+    Upload *upload = state;
+    job_free(upload->job);
+    if (upload->factory.free)
+        upload->factory.free(upload->factory.context);
+    g_free(upload);
+}
+
+static void upload_abandon(void *upload) {
+    job_abandon(((Upload *)upload)->job);
+}
+
 static bool send_outcome(Request *request, GError **error) {
-    const GError *cause = job_outcome(request->state)->error;
-    return cause ? fail_with(error, cause)
-                 : request->route->send(request, request->state, NULL, error);
+    const Job *job = ((const Upload *)request->state)->job;
+    const GError *cause = job_outcome(job)->error;
+    return cause ? fail_with(error, cause) : request->route->send(request, job, NULL, error);
 }
 
 bool request_image_run(Request *request, const RequestImage *image, const char *key,
@@ -75,13 +97,13 @@ bool request_image_run(Request *request, const RequestImage *image, const char *
                                          .max_age_seconds = request->config->max_age_seconds};
         return delivery_start(request, &request->server->services->deliveries, &options, error);
     }
-    Job *job = factory.make(factory.context, request->server->engine, image->upload, error);
-    if (factory.free)
-        factory.free(factory.context);
-    if (!request_keep(request, job, (GDestroyNotify)job_free))
+    Upload *upload = g_memdup2(&(Upload){.factory = factory}, sizeof *upload);
+    request_keep(request, upload, upload_free);
+    upload->job = factory.make(factory.context, request->server->engine, image->upload, error);
+    if (!upload->job)
         return false;
-    request_suspend(request, send_outcome, (void (*)(void *))job_abandon);
-    job_submit(job, request_resume, request);
+    request_suspend(request, send_outcome, upload_abandon);
+    job_submit(upload->job, request_resume, request);
     return true;
 }
 

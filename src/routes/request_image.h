@@ -13,6 +13,8 @@ typedef struct {
 } RequestImage;
 
 bool request_image_read(const Request *request, RequestImage *image, GError **error);
+/* Likewise, whatever the query says. */
+bool request_image_read_upload(const Request *request, RequestImage *image, GError **error);
 /* As form_hand_out. */
 bool request_image_hand_out(RequestImage *image, Pipeline *pipeline, GError **error);
 /* For a request that names no image, or names it by a URL. */
@@ -20,8 +22,8 @@ bool request_read_form_without_image(const Request *request, Form *form, GError 
 void request_image_clear(RequestImage *image);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RequestImage, request_image_clear)
 
-/* A handler's last step: runs a job, after which the route's `send` replies. Takes the factory,
- * whose job must not borrow from its context. `key` is for a source, as in DeliveryOptions. */
+/* A handler's last step: runs a job, after which the route's `send` replies. Takes the factory.
+ * `key` is for a source, as in DeliveryOptions. */
 bool request_image_run(Request *request, const RequestImage *image, const char *key,
                        JobFactory factory, GError **error);
 /* The route's `refuse`. */

@@ -43,8 +43,21 @@ static const Route ROUTE_NONE = {"none", .authorise = refuse_path, .censor = cen
 
 /* The first that matches wins, and imgproxy's prefix may be empty. */
 const Route *const ROUTES[] = {
-    &ROUTE_PROCESS,    &ROUTE_BATCH,    &ROUTE_INFO,       &ROUTE_SUBMIT,
-    &ROUTE_JOB,        &ROUTE_PIPELINE, &ROUTE_OPERATIONS, &ROUTE_STATUS,
-    &ROUTE_METRICS,    &ROUTE_HEALTH,   &ROUTE_READINESS,  &ROUTE_OPENAPI,
-    &ROUTE_PLAYGROUND, &ROUTE_IMGPROXY, &ROUTE_NONE,       NULL,
+    &ROUTE_PROCESS,
+    &ROUTE_BATCH,
+    &ROUTE_INFO,
+    &ROUTE_SUBMIT,
+    &ROUTE_JOB,
+    &ROUTE_PIPELINE,
+    &ROUTE_OPERATIONS,
+    &ROUTE_STATUS,
+    &ROUTE_METRICS,
+    &ROUTE_HEALTH,
+    &ROUTE_READINESS,
+    &ROUTE_OPENAPI,
+    &ROUTE_PLAYGROUND,
+    &ROUTE_IMAGINARY,
+    &ROUTE_IMGPROXY,
+    &ROUTE_NONE,
+    NULL,
 };

@@ -147,7 +147,8 @@ static bool is_health_under(const char *prefix, const char *path) {
 
 /* Where other servers' probes look. */
 static bool is_health_alias(const Config *config, const char *path) {
-    return is_health_under("", path) || is_health_under(config->dialect->prefix, path);
+    return is_health_under("", path) || is_health_under(config->dialect->prefix, path) ||
+           is_health_under(config->imaginary_prefix, path);
 }
 
 const Route ROUTE_STATUS = {"/v1/status", .handle = send_status};

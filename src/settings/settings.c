@@ -174,6 +174,10 @@ const Setting settings_table[] = {
     {"imgproxy-fallback-max-age", SETTING_SECONDS, FIELD(imgproxy.fallback_max_age_seconds), "60",
      0, 1e9, .placeholder = "SECONDS", .help = "How long caches may keep that reply",
      .reloads = true},
+    {"imaginary-prefix", SETTING_TEXT, FIELD(imaginary_prefix), "/imaginary", .placeholder = "PATH",
+     .help = "What comes before the operation in imaginary's API; / for nothing", .reloads = true},
+    {"imaginary-sign-key", SETTING_TEXT, FIELD(imaginary_sign_key), NULL, .placeholder = "TEXT",
+     .help = "The key of imaginary's signed URLs", .reloads = true},
     {"filters-dir", SETTING_PATH, FIELD(filters_dir), NULL, .placeholder = "FOLDER",
      .help = "The site's filters, in place of filters.d beside the settings file", .reloads = true},
     {"log-level", SETTING_CHOICE, FIELD(log_level), "info",
@@ -334,6 +338,18 @@ const Setting *setting_find(const char *name, GError **error) {
     else
         fail(error, ERROR_BAD_SETTING, "unknown setting \"%.80s\"; prismd --help lists them", name);
     return NULL;
+}
+
+char *settings_read_prefix(const char *name, const char *text, GError **error) {
+    if (text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-._~/")]) {
+        fail(error, ERROR_BAD_SETTING,
+             "%s takes a path such as /images, or / for none, not \"%.80s\"", name, text);
+        return NULL;
+    }
+    char *prefix = g_strconcat("/", text + strspn(text, "/"), NULL);
+    while (g_str_has_suffix(prefix, "/"))
+        prefix[strlen(prefix) - 1] = '\0';
+    return prefix;
 }
 
 static void clear_definition(void *element) {

@@ -72,8 +72,10 @@ typedef struct {
         double max_age_seconds, fallback_max_age_seconds;
         GArray *presets; /* of Definition */
     } imgproxy;
-    GArray *presets;    /* of Definition */
-    GArray *watermarks; /* likewise; the texts are paths */
+    char *imaginary_prefix;
+    char *imaginary_sign_key; /* may be NULL */
+    GArray *presets;          /* of Definition */
+    GArray *watermarks;       /* likewise; the texts are paths */
 } Settings;
 
 typedef enum {
@@ -99,7 +101,7 @@ typedef struct {
     bool reloads; /* takes effect without a restart */
 } Setting;
 
-enum { SETTINGS_TABLE_LENGTH = 78 };
+enum { SETTINGS_TABLE_LENGTH = 80 };
 extern const Setting settings_table[SETTINGS_TABLE_LENGTH];
 
 /* Every setting has its default. */
@@ -117,6 +119,10 @@ bool settings_parse_file(Settings *settings, const char *text, size_t length, GE
 
 /* A path as the settings file means it: a relative one starts from that file's folder. */
 char *settings_resolve_path(const Settings *settings, const char *path);
+
+/* The value of a setting such as imgproxy-prefix: empty, or with a slash at its start and none at
+ * its end. */
+char *settings_read_prefix(const char *name, const char *text, GError **error);
 
 /* `listen` is judged only when it is used. Puts its file and line, if it has any, before the error,
  * and returns false. */

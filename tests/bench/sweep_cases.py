@@ -32,7 +32,7 @@ OUTPUTS = {
     "avif": Output("avif", 60), "jxl": Output("jxl", 85), "gif": Output("gif"),
     "npy": Output("npy"),
 }
-WAYS = ["upload", "source", "imgproxy", "batch", "prismctl", "job"]
+WAYS = ["upload", "source", "imgproxy", "imaginary", "batch", "prismctl", "job"]
 
 
 @dataclass(frozen=True)

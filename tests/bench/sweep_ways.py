@@ -1,18 +1,21 @@
 """Takes a quick measure of prismd's rate, through each way in."""
 
 import io
+import json
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import quote
 
 from batches import Shard, check_reply, join_chunks
 from check import TOLERATED_ERROR, disagreement, result_error
 from client import CLIENT, Tree, clear_outputs, flags_of, make_tree, run_client
 from delivery import BySource, ByUrl
 from inputs import Case
+from operations import QUALITY, Thumbnail
 from queue_cost import FOLDERS, PATIENCE_SECONDS, Submitter, keep_busy
 from server import POLL_SECONDS, BenchmarkError, Server
 from traffic import Load, Sample, Usage, cpu_stages_of, generate, require_success
@@ -54,6 +57,19 @@ class Reply:
 class Rate:
     per_second: float
     cpu_shares: dict[str, float]  # of the sampled replies, by the stage that ran on the CPU
+
+
+@dataclass(frozen=True)
+class AsNextcloud(Case):
+    def request(self) -> bytes:
+        assert isinstance(self.operation, Thumbnail)
+        side = self.operation.side
+        operations = [{"operation": "autorotate"}, {"operation": "fit", "params": {
+            "width": side, "height": side, "stripmeta": "true", "type": "jpeg",
+            "norotation": "true", "quality": str(QUALITY)}}]
+        body = self.body()
+        return (f"POST /imaginary/pipeline?operations={quote(json.dumps(operations))}&key= HTTP/1.1"
+                f"\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n").encode() + body
 
 
 def cpu_ms(case: Case, reply: Reply) -> float:
@@ -118,11 +134,21 @@ def by_source(setup: Setup, case: Case, reply: Reply) -> Rate:
     return rate
 
 
-def by_imgproxy(setup: Setup, case: Case, reply: Reply) -> Rate:
-    """The URL becomes a pipeline of its own, so the result is compared with the reference."""
-    rate, samples = by_url(setup, ByUrl, case, reply)
+def require_near(case: Case, samples: list[Sample]) -> None:
+    """Another server's request becomes a pipeline of its own, so the reference is the measure."""
     if (error := result_error(case, samples[0].body)) > TOLERATED_ERROR:
         raise BenchmarkError(f"a reply is wrong by {error:.2f} levels")
+
+
+def by_imgproxy(setup: Setup, case: Case, reply: Reply) -> Rate:
+    rate, samples = by_url(setup, ByUrl, case, reply)
+    require_near(case, samples)
+    return rate
+
+
+def by_imaginary(setup: Setup, case: Case, reply: Reply) -> Rate:
+    rate, samples = saturate(setup, [AsNextcloud(**vars(case))], connections_for(case, reply))
+    require_near(case, samples)
     return rate
 
 
@@ -184,6 +210,6 @@ def by_job(setup: Setup, case: Case, reply: Reply) -> Rate:
 
 
 MEASURES: dict[str, Callable[[Setup, Case, Reply], Rate]] = {
-    "upload": by_upload, "source": by_source, "imgproxy": by_imgproxy, "batch": by_batch,
-    "prismctl": by_prismctl, "job": by_job,
+    "upload": by_upload, "source": by_source, "imgproxy": by_imgproxy, "imaginary": by_imaginary,
+    "batch": by_batch, "prismctl": by_prismctl, "job": by_job,
 }

@@ -1,8 +1,6 @@
 """Runs the commands in docs/recipes.md, as they stand there."""
 
-import re
 import shutil
-import subprocess
 import tarfile
 from pathlib import Path
 
@@ -14,18 +12,15 @@ from PIL import Image, ImageFilter, ImageSequence
 import archives
 from images import encode, noise
 from pages import page, scanned, skew_of
+from recipes import follow_recipe
 
 pytestmark = [pytest.mark.once, pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")]
-
-PAGE = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
-RECIPES = dict(re.findall(r"^## (.*?)\n.*?^```sh\n(.*?)^```", PAGE, re.M | re.S))
 
 
 @pytest.fixture
 def follow(daemon, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return lambda title: subprocess.run(
-        ["sh", "-ec", RECIPES[title].replace("localhost:8080", daemon.address)], check=True)
+    return lambda title: follow_recipe("recipes.md", title, daemon)
 
 
 def test_cleaning_a_scanned_document(follow):

@@ -3,8 +3,8 @@
 # and may print a dictionary. `make fuzz-NAME` runs one target.
 FUZZ_CC = clang
 FUZZ_SECONDS = 20
-fuzz_names = archive containers credits form frames imgproxy job jpeg_decode list_line npy \
-	origin_error pipeline png_and_metadata png_decode record_line request_text settings \
+fuzz_names = archive containers credits form frames imaginary imgproxy job jpeg_decode list_line \
+	npy origin_error pipeline png_and_metadata png_decode record_line request_text settings \
 	svg_scripts video
 fuzz_flags = -std=gnu17 -gline-tables-only -fno-sanitize-recover=all \
 	-fsanitize=fuzzer,address,undefined,float-cast-overflow $(fuzz_tuning)
@@ -17,7 +17,7 @@ fuzzed_sources = $(fuzzed_codecs) src/routes/form.c src/base/multipart.c \
 	src/ctl/list_line.c src/ctl/record_line.c \
 	src/base/file.c src/settings/settings.c src/settings/file.c src/base/suggest.c \
 	$(filter src/image/%.c src/imgproxy/%.c src/measure/%.c src/ops/%.c src/pipeline/%.c \
-		src/plan/%.c src/signing/%.c, $(libprismd_a_SOURCES))
+		src/plan/%.c src/signing/%.c src/imaginary/%.c, $(libprismd_a_SOURCES))
 # Only the codecs repay optimising, which more than doubles the time to compile. The rest reads
 # words that are in the dictionaries, so tracing its comparisons would only slow it down.
 fuzz_tuning = $(if $(filter $(fuzzed_codecs:.c=.fuzz.o) %/png_and_metadata,$@),-O1, \
@@ -35,7 +35,7 @@ EXTRA_PROGRAMS += tests/fuzz/containers_seeds tests/fuzz/form_seeds tests/fuzz/j
 EXTRA_PROGRAMS += tests/fuzz/pipeline_seeds tests/fuzz/png_and_metadata_seeds
 EXTRA_PROGRAMS += tests/fuzz/archive_seeds tests/fuzz/job_seeds tests/fuzz/origin_error_seeds
 EXTRA_PROGRAMS += tests/fuzz/imgproxy_seeds tests/fuzz/request_text_seeds tests/fuzz/settings_seeds
-EXTRA_PROGRAMS += tests/fuzz/list_line_seeds tests/fuzz/record_line_seeds
+EXTRA_PROGRAMS += tests/fuzz/imaginary_seeds tests/fuzz/list_line_seeds tests/fuzz/record_line_seeds
 tests_fuzz_jpeg_decode_seeds_SOURCES = tests/fuzz/jpeg_decode_seeds.c tests/support/jpeg_samples.c
 EXTRA_PROGRAMS += tests/fuzz/credits_seeds tests/fuzz/svg_scripts_seeds tests/fuzz/npy_seeds
 EXTRA_PROGRAMS += tests/fuzz/png_decode_seeds tests/fuzz/video_seeds
