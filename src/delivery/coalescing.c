@@ -25,8 +25,7 @@ void deliveries_clear(Deliveries *deliveries) {
 static void delivery_clear(void *closure) {
     Delivery *delivery = closure;
     job_free(delivery->job);
-    if (delivery->factory.free)
-        delivery->factory.free(delivery->factory.context);
+    job_factory_clear(&delivery->factory);
     fetch_free(delivery->fetch);
     g_clear_error(&delivery->error);
     g_free(delivery->etag);

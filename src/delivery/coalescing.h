@@ -13,6 +13,11 @@ typedef struct {
     void *context;
 } JobFactory;
 
+static inline void job_factory_clear(const JobFactory *factory) {
+    if (factory->free)
+        factory->free(factory->context);
+}
+
 typedef struct {
     Engine *engine;
     Store *store;

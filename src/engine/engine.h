@@ -83,6 +83,9 @@ typedef bool PipelineChooser(void *context, const ImageHeader *header, Pipeline 
  * reads that header. */
 Job *job_new_choosing(Engine *engine, PipelineChooser *choose, void *context, Encoded input,
                       GError **error);
+/* Likewise, where the chosen pipeline may name the second images of `seconds`. It borrows those. */
+Job *job_new_choosing_with(Engine *engine, PipelineChooser *choose, void *context, Encoded input,
+                           const Pipeline *seconds, GError **error);
 /* Once the job has succeeded. */
 const ImageHeader *job_header(const Job *job);
 /* Calls `done` exactly once, on any thread, possibly this one before returning. */

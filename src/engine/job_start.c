@@ -45,12 +45,13 @@ bool job_probe(Job *job, GError **error) {
 }
 
 /* Takes the job. */
-static Job *start(Job *taken, Engine *engine, Encoded file, GError **error) {
+static Job *start(Job *taken, Engine *engine, Encoded file, const Pipeline *seconds,
+                  GError **error) {
     g_autoptr(Job) job = taken;
     job->engine = engine;
     job_start_clock(job);
     job->inputs[job->input_count++].file = file;
-    for (const Second *second; (second = pipeline_second(job->pipeline, job->input_count - 1));)
+    for (const Second *second; (second = pipeline_second(seconds, job->input_count - 1));)
         job->inputs[job->input_count++] = (Input){encoded_part(second->file), .name = second->name};
     bool needs_sandbox = false;
     for (Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
@@ -70,20 +71,25 @@ Job *job_new_measuring(Engine *engine, Pipeline *pipeline, Measures measures, En
     Job *job = g_new0(Job, 1);
     job->pipeline = pipeline;
     job->measures = measures;
-    return start(job, engine, input, error);
+    return start(job, engine, input, pipeline, error);
 }
 
 Job *job_new(Engine *engine, Pipeline *pipeline, Encoded input, GError **error) {
     return job_new_measuring(engine, pipeline, 0, input, error);
 }
 
-Job *job_new_choosing(Engine *engine, PipelineChooser *choose, void *context, Encoded input,
-                      GError **error) {
+Job *job_new_choosing_with(Engine *engine, PipelineChooser *choose, void *context, Encoded input,
+                           const Pipeline *seconds, GError **error) {
     Job *job = g_new0(Job, 1);
     job->chooses_pipeline = true;
     job->choose = choose;
     job->choice_context = context;
-    return start(job, engine, input, error);
+    return start(job, engine, input, seconds, error);
+}
+
+Job *job_new_choosing(Engine *engine, PipelineChooser *choose, void *context, Encoded input,
+                      GError **error) {
+    return job_new_choosing_with(engine, choose, context, input, NULL, error);
 }
 
 const ImageHeader *job_header(const Job *job) {

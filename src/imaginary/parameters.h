@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "format/format.h"
 
+#include <jansson.h>
+
 typedef enum { SIDE_CENTRE, SIDE_NORTH, SIDE_SOUTH, SIDE_EAST, SIDE_WEST, SIDE_SMART } KeptSide;
 /* The last three repeat the image's own pixels. */
 typedef enum {
@@ -31,7 +33,7 @@ typedef struct {
     char *text, *font, *image;
     int32_t text_width, dpi, margin;
     int32_t colour; /* 0xRRGGBB */
-    bool has_colour;
+    bool draws_once;
     double opacity;
 
     char *type;
@@ -44,6 +46,11 @@ typedef struct {
 /* Ignores an empty value and, as imaginary does, a name that it does not know. */
 bool parameters_set(Parameters *parameters, const char *name, const char *value, GError **error);
 void parameters_clear(Parameters *parameters);
+
+/* A colour in the JSON form of pipelines. */
+static inline json_t *colour_new(int32_t colour) {
+    return json_sprintf("%06x", (unsigned)colour);
+}
 
 /* The name at `index` in the table, or NULL past the last. */
 const char *parameter_name(size_t index);

@@ -1,6 +1,7 @@
 #include "imaginary/translation.h"
 
 #include "imaginary/framing.h"
+#include "imaginary/marks.h"
 #include "pipeline/builder.h"
 
 #include <inttypes.h>
@@ -33,10 +34,6 @@ static void add(Picture *picture, const char *format, ...) {
     va_start(arguments, format);
     json_array_append_new(picture->operations, json_vpack_ex(NULL, 0, format, arguments));
     va_end(arguments);
-}
-
-static json_t *colour_new(int32_t colour) {
-    return json_sprintf("%06" PRIx32, (uint32_t)colour);
 }
 
 /* Orientation */
@@ -203,6 +200,11 @@ static bool apply(Picture *picture, const Action *action, GError **error) {
         return false;
     if (given->sigma >= LEAST_SIGMA)
         add(picture, "{ss sf}", "op", "blur", "sigma", given->sigma);
+    json_t *mark = mark_operation_new(action, picture->size);
+    if (mark) {
+        settle_orientation(picture);
+        json_array_append_new(picture->operations, mark);
+    }
     /* Black cannot be told from no background. */
     if (given->background && picture->has_alpha)
         add(picture, "{ss so}", "op", "flatten", "background", colour_new(given->background));

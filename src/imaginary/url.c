@@ -2,6 +2,7 @@
 
 #include "base/query.h"
 #include "base/suggest.h"
+#include "imaginary/marks.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -98,7 +99,7 @@ static bool complete_action(ImaginaryUrl *url, const char *accept, GError **erro
     if ((!missing ||
          fail(cause, ERROR_BAD_PIPELINE, "%s needs %s", ACTION_NAMES[action->kind], missing)) &&
         choose_format(url, action, accept, cause)) {
-        url->action_count++;
+        action->number = url->action_count++;
         return true;
     }
     parameters_clear(&action->parameters);
@@ -205,7 +206,8 @@ ImaginaryUrl *imaginary_url_parse(const char *name, const char *query, const cha
             return NULL;
     }
     if ((lone && !complete_action(url, accept, error)) ||
-        (is_pipeline && !read_operations(url, operations, accept, error)))
+        (is_pipeline && !read_operations(url, operations, accept, error)) ||
+        !marks_list(url, &url->marks, error))
         return NULL;
     return g_steal_pointer(&url);
 }
@@ -215,6 +217,7 @@ void imaginary_url_free(ImaginaryUrl *url) {
         return;
     for (int32_t index = 0; index < IMAGINARY_MAX_ACTIONS; index++)
         parameters_clear(&url->actions[index].parameters);
+    pipeline_free(url->marks);
     g_string_free(url->key, true);
     g_free(url->source);
     g_free(url);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "imaginary/parameters.h"
+#include "pipeline/pipeline.h"
 
 typedef enum {
     ACTION_RESIZE,
@@ -29,7 +30,8 @@ extern const char *const ACTION_NAMES[];
 typedef struct {
     ActionKind kind;
     Parameters parameters;
-    Format format; /* FORMAT_NONE keeps the image's */
+    Format format;  /* FORMAT_NONE keeps the image's */
+    int32_t number; /* its place in the URL's list */
     bool ignores_failure;
 } Action;
 
@@ -39,7 +41,8 @@ typedef struct {
     char *source; /* a URL; NULL for an upload */
     bool is_info; /* it then has no actions */
     bool negotiates;
-    GString *key; /* requests with equal keys and sources ask for the same result */
+    GString *key;    /* requests with equal keys and sources ask for the same result */
+    Pipeline *marks; /* its second images are those of watermarkimage; NULL if there are none */
     int32_t action_count;
     Action actions[IMAGINARY_MAX_ACTIONS];
 } ImaginaryUrl;

@@ -80,9 +80,16 @@ Pipeline *pipeline_build(const PipelineParts *parts) {
     return pipeline;
 }
 
+/* It has watermark, but no filter that could take the place of a built-in operation. */
+static void *make_empty_site(void *unused G_GNUC_UNUSED) {
+    return site_new();
+}
+
 Pipeline *pipeline_build_from_json(const json_t *form, GError **error) {
+    static GOnce once = G_ONCE_INIT;
+    const Site *site = g_once(&once, make_empty_site, NULL);
     g_autofree char *text = json_dumps(form, JSON_COMPACT);
-    Pipeline *pipeline = pipeline_parse(NULL, text, strlen(text), NULL, error);
+    Pipeline *pipeline = pipeline_parse(NULL, text, strlen(text), site, error);
     if (pipeline)
         make_lenient(pipeline, 1);
     return pipeline;

@@ -93,7 +93,8 @@ static bool choose_pipeline(void *url, const ImageHeader *header, Pipeline **pip
 
 static Job *make_job(void *context, Engine *engine, Encoded image, GError **error) {
     ImaginaryUrl *url = context;
-    return job_new_choosing(engine, url->is_info ? NULL : choose_pipeline, url, image, error);
+    return job_new_choosing_with(engine, url->is_info ? NULL : choose_pipeline, url, image,
+                                 url->marks, error);
 }
 
 static bool read_image(const Request *request, const ImaginaryUrl *url, RequestImage *image,
@@ -105,8 +106,8 @@ static bool read_image(const Request *request, const ImaginaryUrl *url, RequestI
         return fail(error, ERROR_BAD_REQUEST,
                     "the request has a body as well as url or file; send one of them");
     image->source = g_strdup(url->source);
-    return url->source || (request_image_read_upload(request, image, error) &&
-                           request_image_hand_out(image, NULL, error));
+    return (url->source || request_image_read_upload(request, image, error)) &&
+           request_image_hand_out(image, url->marks, error);
 }
 
 static bool handle(Request *request, GError **error) {

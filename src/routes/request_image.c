@@ -3,7 +3,7 @@
 #include "base/query.h"
 #include "delivery/delivery.h"
 #include "http/reply.h"
-#include "pipeline/seconds.h"
+#include "store/second_fetch.h"
 
 static bool has_source(const char *query) {
     for (QueryPair pair; query_next(&query, &pair);) {
@@ -56,7 +56,7 @@ bool request_image_read_upload(const Request *request, RequestImage *image, GErr
 }
 
 bool request_image_hand_out(RequestImage *image, Pipeline *pipeline, GError **error) {
-    image->has_seconds = pipeline_second(pipeline, 0) != NULL;
+    image->with_seconds = pipeline_second(pipeline, 0) ? pipeline : NULL;
     return form_hand_out(&image->form, pipeline, image->source ? NULL : &image->upload, error);
 }
 
@@ -74,8 +74,7 @@ typedef struct {
 static void upload_free(void *state) {
     Upload *upload = state;
     job_free(upload->job);
-    if (upload->factory.free)
-        upload->factory.free(upload->factory.context);
+    job_factory_clear(&upload->factory);
     g_free(upload);
 }
 
@@ -89,11 +88,11 @@ static bool send_outcome(Request *request, GError **error) {
     return cause ? fail_with(error, cause) : request->route->send(request, job, NULL, error);
 }
 
-bool request_image_run(Request *request, const RequestImage *image, const char *key,
-                       JobFactory factory, GError **error) {
+static bool run(Request *request, const RequestImage *image, const char *key, JobFactory factory,
+                GError **error) {
     if (image->source) {
         const DeliveryOptions options = {image->source, key, .factory = factory,
-                                         .has_other_sources = image->has_seconds,
+                                         .has_other_sources = image->with_seconds != NULL,
                                          .max_age_seconds = request->config->max_age_seconds};
         return delivery_start(request, &request->server->services->deliveries, &options, error);
     }
@@ -104,6 +103,57 @@ bool request_image_run(Request *request, const RequestImage *image, const char *
         return false;
     request_suspend(request, send_outcome, upload_abandon);
     job_submit(upload->job, request_resume, request);
+    return true;
+}
+
+/* The state of a request while its second images are fetched. */
+typedef struct {
+    RequestImage image;
+    GString *key;
+    JobFactory factory;
+    SecondFetch *fetch;
+} Order;
+
+static void order_free(Order *order) {
+    second_fetch_free(order->fetch);
+    job_factory_clear(&order->factory);
+    g_string_free(order->key, true);
+    request_image_clear(&order->image);
+    g_free(order);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Order, order_free)
+
+static bool run_after_fetch(Request *request, GError **error) {
+    g_autoptr(Order) order = request->state;
+    request_keep(request, NULL, NULL);
+    if (!second_fetch_deliver(order->fetch, order->key, error))
+        return false;
+    const JobFactory factory = order->factory;
+    order->factory = (JobFactory){0};
+    return run(request, &order->image, order->key->str, factory, error);
+}
+
+static void abandon_fetch(void *order) {
+    second_fetch_abandon(((Order *)order)->fetch);
+}
+
+bool request_image_run(Request *request, const RequestImage *image, const char *key,
+                       JobFactory factory, GError **error) {
+    if (!pipeline_needs_fetches(image->with_seconds))
+        return run(request, image, key, factory, error);
+    Order *order = g_new(Order, 1);
+    *order = (Order){{.source = g_strdup(image->source),
+                      .upload = image->upload,
+                      .with_seconds = image->with_seconds},
+                     g_string_new(key),
+                     factory,
+                     second_fetch_new(request->server->services->deliveries.store,
+                                      request->config->rules, image->with_seconds, error)};
+    request_keep(request, order, (GDestroyNotify)order_free);
+    if (!order->fetch)
+        return false;
+    request_suspend(request, run_after_fetch, abandon_fetch);
+    second_fetch_start(order->fetch, request_resume, request);
     return true;
 }
 

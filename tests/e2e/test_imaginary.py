@@ -242,6 +242,45 @@ def test_without_a_prefix_beside_imgproxy_s_urls(root):
     assert "32 characters" in run("--imaginary-sign-key", "short").stderr
 
 
+def test_a_text_watermark(daemon):
+    white = png_file.write(np.full((300, 400, 3), 255, np.uint8))
+    query = "watermark?text=%3Cb%3Ea:size=9&font=sans+bold+24&dpi=72&color=0,0,255&textwidth=250"
+    once = post(daemon, query + "&opacity=1&noreplicate=true", white)
+    if once.status == 501:
+        pytest.skip("built without Pango")
+    native = dict(op="text", text="<b>a:size=9", font="sans bold", size=24, color="0000ff",
+                  width=250, gravity="northwest", x=100, y=75)
+    assert_same(once.pixels(), daemon.process(white, {"ops": [native]}).pixels())
+    inked = post(daemon, query + "&margin=10", white).pixels()[..., 0]
+    assert inked.min() == 191 and (inked < 255).sum() > 10 * (once.pixels()[..., 0] < 255).sum()
+    assert (post(daemon, "watermark?text=Copyright", white).pixels() < 255).any()
+
+
+def test_an_image_watermark_is_a_source(fetcher, root, origin):
+    def mark(name, **more):
+        return {"operation": "watermarkImage", "params": {"image": f"local:///{name}"} | more}
+
+    for name, level in [("black.png", 0), ("white.png", 255)]:
+        (root / name).write_bytes(png_file.write(np.full((4, 6, 3), level, np.uint8)))
+    expected = PIXELS[::-1].copy()
+    expected[20:24, 10:16], expected[:4, :6] = 0, 255
+    both = pipeline({"operation": "flop"}, mark("black.png", top=20, left=10), mark("white.png"))
+    assert_same(post(fetcher, both).pixels(), expected)
+    faint = post(fetcher, "watermarkimage?image=local:///black.png&opacity=0.5").pixels()
+    assert np.abs(faint[:4, :6] - PIXELS[:4, :6] / 2).max() <= 1
+
+    url = "/imaginary/watermarkimage?image=local:///white.png&file=a+b.jpg"
+    etag = fetcher.request("GET", url).headers["ETag"]
+    (root / "white.png").write_bytes(PICTURE)
+    assert fetcher.request("GET", url, headers={"If-None-Match": etag}).status == 200
+    assert_error(post(fetcher, pipeline(mark("none.png"))), 404, "none.png")
+    need_network(fetcher)
+    origin.visits.clear()
+    closed = origin.serve("/closed", page(PHOTO))
+    assert_error(post(fetcher, f"watermarkimage?image={closed}"), 400, "allow-source")
+    assert origin.visits == []
+
+
 NEXTCLOUD_FILES = {
     "image/jpeg": lambda: encode(np.rot90(PIXELS).copy(), exif=oriented(6)),
     "image/png": lambda: png_file.write(noise(400, 300, 4, 16)),
