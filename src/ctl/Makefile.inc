@@ -4,7 +4,7 @@ endif
 prismctl_CPPFLAGS = $(AM_CPPFLAGS) $(CLIENT_CFLAGS)
 # Of the library it takes only a few files that need little but GLib. libdeflate and GnuTLS, which
 # the daemon requires anyway, give it a fast CRC and the comparison of signatures.
-prismctl_LDADD = libprismd.a $(CLIENT_LIBS) -ldeflate -lgnutls
+prismctl_LDADD = libprismd.a $(CLIENT_LIBS) -ldeflate -lgnutls -lm
 prismctl_SOURCES = src/ctl/main.c src/ctl/commands.h src/ctl/inspect.c src/ctl/process.c
 prismctl_SOURCES += src/ctl/info.c src/ctl/sign.c src/ctl/submit.c
 prismctl_SOURCES += src/ctl/client.c src/ctl/client.h

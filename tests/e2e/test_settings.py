@@ -57,7 +57,7 @@ def test_file_as_people_save_it(config):
     ("timeout\n", [r"(:|line )1\b"]),
     ("[preset]\n", [r"(:|line )1\b", "presets"]),
     (ANY_PORT + "[presets]\nsoft = op=blurr:3\n", ["line 3", "soft", "blurr"]),
-    (ANY_PORT + "[presets]\nsoft = op=watermark:logo\n", ["line 3", "soft", "watermark"]),
+    (ANY_PORT + "[presets]\nsoft = op=watermark:a:opacity=2\n", ["line 3", "soft", "watermark"]),
     (ANY_PORT + "filters-dir = absent\n", ["filters-dir", "absent"]),
     ("\nlisten = 8080\n", ["line 2", "127.0.0.1:8080"]),
     ("\nlisten = 0.0.0.0:0\n", ["line 2", "allow-anonymous"]),
