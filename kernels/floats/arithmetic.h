@@ -4,7 +4,7 @@
 #include "kernels/floats/runs.h"
 
 PORTABLE Tiling arithmetic_tiling(const Step *step) {
-    const Tiling tiling = {TILE_WIDTH, 2 * TILE_HEIGHT, step->target.channels};
+    const Tiling tiling = {TILE_WIDTH, TILE_HEIGHT, step->target.channels};
     return tiling;
 }
 

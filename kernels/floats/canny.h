@@ -8,20 +8,28 @@
 #include "kernels/floats/runs.h"
 
 enum { CANNY_MARK, CANNY_JOIN, CANNY_RESOLVE };
+/* With their margins, the tile's gradients then give each thread three runs. */
+enum { CANNY_HEIGHT = 21 };
 enum { WEAK_EDGE = 85, STRONG_EDGE = 255 };
 
 /* A window starts RUN_ALIGNMENT columns and two rows before its tile, and the gradient one of each.
  * The last run of a row reads on into the next. */
 typedef struct {
-    RUN_ALIGNED float window[(TILE_HEIGHT + 5) * WINDOW_WIDTH];
-    float steepness[(TILE_HEIGHT + 2) * WINDOW_WIDTH];
-    uint8_t directions[(TILE_HEIGHT + 2) * WINDOW_WIDTH];
+    RUN_ALIGNED float window[(CANNY_HEIGHT + 5) * WINDOW_WIDTH];
+    float steepness[(CANNY_HEIGHT + 2) * WINDOW_WIDTH];
+    uint8_t directions[(CANNY_HEIGHT + 2) * WINDOW_WIDTH];
 } CannyRoom;
 
 enum { ACROSS_EDGE, DOWN_EDGE, FALLING_DIAGONAL, RISING_DIAGONAL };
 
 PORTABLE Tiling canny_tiling(void) {
-    const Tiling tiling = {TILE_WIDTH, TILE_HEIGHT, 1};
+    const Tiling tiling = {TILE_WIDTH, CANNY_HEIGHT, 1};
+    return tiling;
+}
+
+/* One run for each thread. */
+PORTABLE Tiling following_tiling(void) {
+    const Tiling tiling = {TILE_WIDTH, TILE_THREADS * RUN_ALIGNMENT / TILE_WIDTH, 1};
     return tiling;
 }
 
@@ -31,7 +39,7 @@ static inline void canny_describe(const Step *step, StepWork *work) {
     work->scratch_bytes = ((size_t)target->width * (size_t)target->height + 2) * sizeof(uint32_t);
     add_tiled_pass(work, CANNY_MARK, target, canny_tiling(), 40 + 50 * step->source.channels);
     for (int32_t kernel = CANNY_JOIN; kernel <= CANNY_RESOLVE; kernel++) {
-        add_tiled_pass(work, kernel, target, canny_tiling(), 20);
+        add_tiled_pass(work, kernel, target, following_tiling(), 20);
         work->passes[kernel].worst_unit_work =
             slowdown_if_all_are_weak * work->passes[kernel].unit_work;
     }
@@ -55,13 +63,13 @@ PORTABLE void find_gradient(const Image *source, Tile tile, int32_t plane, Canny
     const int32_t width = source->width, height = source->height;
     window_fill(room->window, source, area, BORDER_NEAREST, 1);
     EACH_RUN (x, y, tile.width + 2, tile.height + 2) {
-        float copies[3][RUN + RUN_ALIGNMENT];
+        float copies[3][SLIDING_VIEW];
         const int32_t left = RUN_ALIGNMENT - 2, place = window_place(x, y);
-        const float *above = window_view(room->window + place, copies[0]) + left;
-        const float *level = window_view(room->window + place + WINDOW_WIDTH, copies[1]) + left;
-        const float *below = window_view(room->window + window_place(x, y + 2), copies[2]) + left;
-        float *kept = AS_RUN(float, room->steepness + place);
-        uint8_t *directions = AS_RUN(uint8_t, room->directions + place);
+        const float *above = window_view(room->window + place, SLIDING_VIEW, copies[0]) + left;
+        const float *level =
+            window_view(room->window + place + WINDOW_WIDTH, SLIDING_VIEW, copies[1]) + left;
+        const float *below =
+            window_view(room->window + window_place(x, y + 2), SLIDING_VIEW, copies[2]) + left;
         float steepness[RUN];
         uint8_t found[RUN];
         EACH_LANE (lane) {
@@ -75,14 +83,17 @@ PORTABLE void find_gradient(const Image *source, Tile tile, int32_t plane, Canny
             steepness[lane] = is_inside ? across * across + down * down : 0;
             found[lane] = direction_of(across, down);
         }
-        EACH_LANE (lane) {
-            const bool wins = (plane == 0) | (steepness[lane] > kept[lane]);
-            found[lane] = wins ? found[lane] : directions[lane];
-            steepness[lane] = wins ? steepness[lane] : kept[lane];
+        if (plane > 0) {
+            READ_RUN(float, kept, room->steepness + place);
+            READ_RUN(uint8_t, directions, room->directions + place);
+            EACH_LANE (lane) {
+                const bool wins = steepness[lane] > kept[lane];
+                found[lane] = wins ? found[lane] : directions[lane];
+                steepness[lane] = wins ? steepness[lane] : kept[lane];
+            }
         }
-        run_copy(kept, steepness);
-        EACH_LANE (lane)
-            directions[lane] = found[lane];
+        window_store(room->steepness, x, y, steepness);
+        WRITE_RUN(uint8_t, room->directions + place, lane, found[lane]);
     }
 }
 
@@ -104,10 +115,13 @@ PORTABLE void canny_mark(const Step *step, uint32_t unit, CannyRoom *room) {
         find_gradient(&source, tile, plane, room);
     while (++plane < source.channels);
     EACH_RUN (x, y, tile.width, tile.height) {
-        float copies[3][RUN + RUN_ALIGNMENT];
-        const float *above = window_view(room->steepness + window_place(x, y), copies[0]);
-        const float *level = window_view(room->steepness + window_place(x, y + 1), copies[1]);
-        const float *below = window_view(room->steepness + window_place(x, y + 2), copies[2]);
+        float copies[3][SLIDING_VIEW];
+        const float *above =
+            window_view(room->steepness + window_place(x, y), SLIDING_VIEW, copies[0]);
+        const float *level =
+            window_view(room->steepness + window_place(x, y + 1), SLIDING_VIEW, copies[1]);
+        const float *below =
+            window_view(room->steepness + window_place(x, y + 2), SLIDING_VIEW, copies[2]);
         const uint8_t *directions = room->directions + window_place(x + 1, y + 1);
         uint8_t marks[RUN], any_weak = 0;
         EACH_LANE (lane) {
@@ -122,12 +136,13 @@ PORTABLE void canny_mark(const Step *step, uint32_t unit, CannyRoom *room) {
             marks[lane] = (uint8_t)(is_ridge & (own > canny.low) ? mark : 0);
             any_weak |= marks[lane] == WEAK_EDGE;
         }
-        uint8_t *stored = AS_RUN(uint8_t, image_row(&target, 0, tile.y + y) + tile.x + x);
-        EACH_LANE (lane)
-            stored[lane] = marks[lane];
-        if (any_weak)
-            memset(parents + label_of(&target, tile.x + x, tile.y + y), 0,
-                   (size_t)lesser(RUN, tile.width - x) * sizeof *parents);
+        WRITE_RUN(uint8_t, image_row(&target, 0, tile.y + y) + tile.x + x, lane, marks[lane]);
+        if (!any_weak)
+            continue;
+        EACH_LANE (lane) {
+            if (x + lane < tile.width)
+                parents[label_of(&target, tile.x + x + lane, tile.y + y)] = 0;
+        }
     }
 }
 
@@ -166,32 +181,40 @@ PORTABLE void join_sets(uint32_t *parents, uint32_t one, uint32_t other) {
     }
 }
 
-/* Of two weak neighbours, the later one joins them. */
+/* Of two weak neighbours, the later one joins them. All are read first, since joining has to wait
+ * for memory several times. */
 PORTABLE void join_neighbours(const Image *marks, uint32_t *parents, int32_t x, int32_t y) {
-    const uint32_t own = label_of(marks, x, y);
-    ROLLED
-    for (int32_t row = y - (y > 0); row <= lesser(y + 1, marks->height - 1); row++) {
-        ROLLED
-        for (int32_t column = x - (x > 0); column <= lesser(x + 1, marks->width - 1); column++) {
-            const uint8_t mark = image_row(marks, 0, row)[column];
-            const uint32_t label =
-                mark == STRONG_EDGE ? (uint32_t)STRONG_LABEL : label_of(marks, column, row);
-            if (mark != 0 && label < own)
-                join_sets(parents, own, label);
-        }
+    enum { SIDE = 3, OWN_PLACE = 4 };
+    uint32_t partners = 0;
+    FULLY_UNROLLED
+    for (int32_t place = 0; place < SIDE * SIDE; place++) {
+        const int32_t column = x + place % SIDE - 1, row = y + place / SIDE - 1;
+        const bool is_inside =
+            (uint32_t)column < (uint32_t)marks->width && (uint32_t)row < (uint32_t)marks->height;
+        const uint8_t mark = is_inside ? image_row(marks, 0, row)[column] : 0;
+        partners |= mark == STRONG_EDGE                      ? 1u << OWN_PLACE
+                    : mark == WEAK_EDGE && place < OWN_PLACE ? 1u << place
+                                                             : 0;
+    }
+    for (; partners != 0; partners &= partners - 1) {
+        const int32_t place = (int32_t)lowest_bit(partners);
+        join_sets(parents, label_of(marks, x, y),
+                  place == OWN_PLACE ? (uint32_t)STRONG_LABEL
+                                     : label_of(marks, x + place % SIDE - 1, y + place / SIDE - 1));
     }
 }
 
 SPECIALISED void canny_follow(const Step *step, uint32_t unit, int32_t pass) {
     const Image target = step->target;
-    const Tile tile = tile_at(&target, canny_tiling(), unit);
+    const Tile tile = tile_at(&target, following_tiling(), unit);
     uint32_t *parents = (uint32_t *)step->scratch;
     EACH_RUN (column, row, tile.width, tile.height) {
         const int32_t y = tile.y + row, first = tile.x + column;
         uint8_t *marks = AS_RUN(uint8_t, image_row(&target, 0, y) + first);
+        READ_RUN(uint8_t, found, marks);
         uint32_t weak = 0;
         EACH_LANE (lane)
-            weak |= (uint32_t)(marks[lane] == WEAK_EDGE) << lane;
+            weak |= (uint32_t)(found[lane] == WEAK_EDGE) << lane;
         for (; weak != 0; weak &= weak - 1) {
             const int32_t lane = (int32_t)lowest_bit(weak), x = first + lane;
             if (x >= target.width)

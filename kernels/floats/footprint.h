@@ -1,11 +1,16 @@
 /* The extreme under a shape, at a cost that grows with its radius and not its area. A window holds
  * the extremes of columns. They grow taller row by row, and each column of the shape takes its
- * share when they have its height. The least is found as the greatest of the negated samples. */
+ * share when they have its height. The least is found as the greatest of the negated samples.
+ * A small shape is instead taken sample by sample, as a correlation is. */
 #pragma once
 
-#include "kernels/floats/runs.h"
+#include "kernels/floats/convolve.h"
 
 static_assert((int)FOOTPRINT_STRIP <= (int)WINDOW_HALO, "a window holds a strip");
+
+static_assert(2 * SMALL_REACH_ON_GPU < (int)BLOCK_ROWS, "a window holds a small shape");
+
+enum { FOOTPRINT_LARGE, FOOTPRINT_SMALL };
 
 typedef struct {
     RUN_ALIGNED float columns[TILE_HEIGHT * WINDOW_WIDTH];
@@ -13,9 +18,9 @@ typedef struct {
 } FootprintRoom;
 
 PORTABLE int32_t footprint_operations(const Footprint *footprint) {
-    const int32_t strips = footprint->radius * 2 / FOOTPRINT_STRIP + 1;
-    return OPERATIONS_FOR_MEMORY + 12 * strips * (2 * footprint->height + 1) +
-           8 * (2 * footprint->radius + 1);
+    const int32_t columns = 2 * footprint->radius + 1, rows = 2 * footprint->height + 1;
+    return OPERATIONS_FOR_MEMORY +
+           (footprint->is_small ? 2 * columns * rows : 12 * footprint->strip_rows + 8 * columns);
 }
 
 PORTABLE Tiling footprint_tiling(const Step *step) {
@@ -23,14 +28,45 @@ PORTABLE Tiling footprint_tiling(const Step *step) {
 }
 
 static inline void footprint_describe(const Step *step, StepWork *work) {
-    add_tiled_pass(work, 0, &step->target, footprint_tiling(step),
-                   footprint_operations(&step->footprint));
+    add_tiled_pass(work, step->footprint.is_small ? FOOTPRINT_SMALL : FOOTPRINT_LARGE,
+                   &step->target, footprint_tiling(step), footprint_operations(&step->footprint));
 }
 
-PORTABLE void keep_greater(float *__restrict extremes, const float *__restrict run) {
-    EACH_LANE (lane) {
-        const float kept = extremes[lane], other = run[lane];
-        extremes[lane] = (other > kept) | (kept != kept) ? other : kept;
+PORTABLE float footprint_sign(const Step *step) {
+    return step->footprint.largest ? 1 : -1;
+}
+
+SPECIALISED void store_extremes(const Image *target, int32_t plane, int32_t x, int32_t y,
+                                float sign, const float *extremes) {
+    float run[RUN];
+    EACH_LANE (lane)
+        run[lane] = sign * extremes[lane] + 0.0f;
+    run_store(target, plane, x, y, run);
+}
+
+PORTABLE void small_footprint_unit(const Step *step, uint32_t unit, Window *window) {
+    const Image source = step->source, target = step->target;
+    const Footprint footprint = step->footprint;
+    const Tile tile = tile_at(&target, footprint_tiling(step), unit);
+    const int32_t pitch = footprint_pitch(&footprint);
+    const WeightBlock shape = {(const float *)step->table, pitch, pitch, 2 * footprint.height + 1};
+    const Tile area = {tile.plane, tile.x - whole_tap_groups(footprint.radius),
+                       tile.y - footprint.height, tile.width + pitch - 1,
+                       tile.height + shape.height - 1};
+    const float sign = footprint_sign(step);
+    window_fill(window->samples, &source, area,
+                plane_border(footprint.borders, tile.plane, source.channels),
+                sign * unit_scale(source.type));
+    EACH_STACK (x, y, tile.width, tile.height, STACK) {
+        Stack extremes;
+        EACH_LEVEL (level)
+            run_fill(extremes[level], NAN);
+        add_block(window->samples + window_place(x, y), shape, false, true, extremes, extremes);
+        EACH_LEVEL (level) {
+            if (y + level < tile.height)
+                store_extremes(&target, tile.plane, tile.x + x, tile.y + y + level, sign,
+                               extremes[level]);
+        }
     }
 }
 
@@ -48,7 +84,7 @@ PORTABLE void grow_columns(const Image *source, Tile area, Border border, float 
             ROLLED
             for (int32_t offset = -reach; offset <= reach; offset += 2 * reach + (reach == 0)) {
                 run_fetch(source, area.plane, area.x + x, area.y + y + offset, border, scale, run);
-                keep_greater(extremes, run);
+                run_keep_greater(extremes, run);
             }
         }
         run_copy(kept, extremes);
@@ -82,9 +118,9 @@ PORTABLE void take_strip(const Step *step, Tile tile, int32_t left, float scale,
             float extremes[RUN];
             run_copy(extremes, kept);
             for (int32_t offset = first; offset < low; offset++)
-                keep_greater(extremes, room->columns + window_place(x + offset - left, y));
+                run_keep_greater(extremes, room->columns + window_place(x + offset - left, y));
             for (int32_t offset = last; offset > high; offset--)
-                keep_greater(extremes, room->columns + window_place(x + offset - left, y));
+                run_keep_greater(extremes, room->columns + window_place(x + offset - left, y));
             run_copy(kept, extremes);
         }
     }
@@ -93,7 +129,7 @@ PORTABLE void take_strip(const Step *step, Tile tile, int32_t left, float scale,
 PORTABLE void footprint_unit(const Step *step, uint32_t unit, FootprintRoom *room) {
     const Image target = step->target;
     const Tile tile = tile_at(&target, footprint_tiling(step), unit);
-    const float sign = step->footprint.largest ? 1 : -1;
+    const float sign = footprint_sign(step);
     const int32_t radius = step->footprint.radius;
     EACH_RUN (x, y, tile.width, tile.height)
         run_fill(AS_RUN(float, &room->extremes[y][x]), NAN);
@@ -101,11 +137,7 @@ PORTABLE void footprint_unit(const Step *step, uint32_t unit, FootprintRoom *roo
     do
         take_strip(step, tile, left, sign * unit_scale(step->source.type), room);
     while ((left += FOOTPRINT_STRIP) < radius);
-    EACH_RUN (x, y, tile.width, tile.height) {
-        const float *extremes = AS_RUN(const float, &room->extremes[y][x]);
-        float run[RUN];
-        EACH_LANE (lane)
-            run[lane] = sign * extremes[lane];
-        run_store(&target, tile.plane, tile.x + x, tile.y + y, run);
-    }
+    EACH_RUN (x, y, tile.width, tile.height)
+        store_extremes(&target, tile.plane, tile.x + x, tile.y + y, sign,
+                       AS_RUN(const float, &room->extremes[y][x]));
 }

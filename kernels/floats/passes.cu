@@ -19,20 +19,20 @@ __global__ void __launch_bounds__(TILE_THREADS) arithmetic(SliceBatch batch) {
     arithmetic_unit(&unit.step, unit.index);
 }
 
-template <int Group>
-__global__ void __launch_bounds__(TILE_THREADS) convolve(SliceBatch batch) {
-    __shared__ ConvolveRoom room;
+template <int Method>
+__global__ void __launch_bounds__(TILE_THREADS, 3) convolve(SliceBatch batch) {
+    __shared__ Window window;
     const Unit unit = find_unit(batch);
-    convolve_unit(&unit.step, unit.index, Group, &room);
+    convolve_unit(&unit.step, unit.index, Method, &window);
 }
 
 template <bool IsVertical>
-__global__ void __launch_bounds__(TILE_THREADS) resample(SliceBatch batch) {
+__global__ void __launch_bounds__(TILE_THREADS, 3) resample(SliceBatch batch) {
     const Unit unit = find_unit(batch);
-    resample_unit(&unit.step, unit.index, IsVertical);
+    (IsVertical ? resample_down : resample_across)(&unit.step, unit.index);
 }
 
-__global__ void __launch_bounds__(TILE_THREADS) project(SliceBatch batch) {
+__global__ void __launch_bounds__(TILE_THREADS, 3) project(SliceBatch batch) {
     const Unit unit = find_unit(batch);
     project_unit(&unit.step, unit.index);
 }
@@ -43,14 +43,21 @@ __global__ void __launch_bounds__(TILE_THREADS) footprint(SliceBatch batch) {
     footprint_unit(&unit.step, unit.index, &room);
 }
 
-template <int Method>
-__global__ void __launch_bounds__(TILE_THREADS) median(SliceBatch batch) {
-    __shared__ MedianRoom room;
+__global__ void __launch_bounds__(TILE_THREADS, 4) small_footprint(SliceBatch batch) {
+    __shared__ Window window;
     const Unit unit = find_unit(batch);
-    median_unit(&unit.step, unit.index, Method, &room);
+    small_footprint_unit(&unit.step, unit.index, &window);
 }
 
-__global__ void __launch_bounds__(TILE_THREADS) mark(SliceBatch batch) {
+template <int Method>
+__global__ void __launch_bounds__(TILE_THREADS, Method == MEDIAN_OF_49 ? 2 : 4)
+    median(SliceBatch batch) {
+    __shared__ Window window;
+    const Unit unit = find_unit(batch);
+    median_unit(&unit.step, unit.index, Method, &window);
+}
+
+__global__ void __launch_bounds__(TILE_THREADS, 4) mark(SliceBatch batch) {
     __shared__ CannyRoom room;
     const Unit unit = find_unit(batch);
     canny_mark(&unit.step, unit.index, &room);
@@ -84,14 +91,17 @@ __global__ void __launch_bounds__(TILE_THREADS) statistics(SliceBatch batch) {
     { name, reinterpret_cast<const void *>(function), threads, nullptr }
 
 const CudaKernel ARITHMETIC = KERNEL("arithmetic", arithmetic, TILE_THREADS);
-const CudaKernel CONVOLVE[] = {KERNEL("float column", convolve<1>, TILE_THREADS),
-                               KERNEL("float convolve", convolve<TAP_GROUP>, TILE_THREADS)};
+const CudaKernel CONVOLVE[] = {KERNEL("float column", convolve<CONVOLVE_COLUMN>, TILE_THREADS),
+                               KERNEL("float convolve", convolve<CONVOLVE_ROWS>, TILE_THREADS),
+                               KERNEL("float separable", convolve<CONVOLVE_FUSED>, TILE_THREADS)};
 const CudaKernel RESAMPLE[] = {KERNEL("float resample across", resample<false>, TILE_THREADS),
                                KERNEL("float resample down", resample<true>, TILE_THREADS)};
 const CudaKernel PROJECT = KERNEL("project", project, TILE_THREADS);
-const CudaKernel FOOTPRINT = KERNEL("footprint", footprint, TILE_THREADS);
+const CudaKernel FOOTPRINT[] = {KERNEL("footprint", footprint, TILE_THREADS),
+                                KERNEL("small footprint", small_footprint, TILE_THREADS)};
 const CudaKernel MEDIAN[] = {KERNEL("float median 3x3", median<MEDIAN_OF_9>, TILE_THREADS),
                              KERNEL("float median 5x5", median<MEDIAN_OF_25>, TILE_THREADS),
+                             KERNEL("float median 7x7", median<MEDIAN_OF_49>, TILE_THREADS),
                              KERNEL("float median", median<MEDIAN_BY_BITS>, TILE_THREADS)};
 const CudaKernel CANNY[] = {KERNEL("canny mark", mark, TILE_THREADS),
                             KERNEL("canny join", follow<CANNY_JOIN>, TILE_THREADS),
@@ -106,13 +116,13 @@ const CudaKernel STATISTICS[] = {
 
 const CudaPrimitive CUDA_ARITHMETIC = {arithmetic_describe, nullptr, {&ARITHMETIC}};
 const CudaPrimitive CUDA_FLOAT_CONVOLVE = {
-    convolve_describe, nullptr, {&CONVOLVE[0], &CONVOLVE[1]}};
+    convolve_describe, nullptr, {&CONVOLVE[0], &CONVOLVE[1], &CONVOLVE[2]}};
 const CudaPrimitive CUDA_FLOAT_RESAMPLE = {
     resample_describe, nullptr, {&RESAMPLE[0], &RESAMPLE[1]}};
 const CudaPrimitive CUDA_PROJECT = {project_describe, nullptr, {&PROJECT}};
-const CudaPrimitive CUDA_FOOTPRINT = {footprint_describe, nullptr, {&FOOTPRINT}};
+const CudaPrimitive CUDA_FOOTPRINT = {footprint_describe, nullptr, {&FOOTPRINT[0], &FOOTPRINT[1]}};
 const CudaPrimitive CUDA_FLOAT_MEDIAN = {
-    median_describe, nullptr, {&MEDIAN[0], &MEDIAN[1], &MEDIAN[2]}};
+    median_describe, nullptr, {&MEDIAN[0], &MEDIAN[1], &MEDIAN[2], &MEDIAN[3]}};
 const CudaPrimitive CUDA_CANNY = {canny_describe, nullptr, {&CANNY[0], &CANNY[1], &CANNY[2]}};
 const CudaPrimitive CUDA_DENOISE = {denoise_describe, nullptr, {&DENOISE[0], &DENOISE[1]}};
 const CudaPrimitive CUDA_STATISTICS = {

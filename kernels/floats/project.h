@@ -10,9 +10,8 @@ PORTABLE Tiling project_tiling(void) {
 }
 
 static inline void project_describe(const Step *step, StepWork *work) {
-    const int32_t neighbours = step->projection.only_moves ? 1 : 4;
     add_tiled_pass(work, 0, &step->target, project_tiling(),
-                   60 + step->target.channels * (OPERATIONS_FOR_MEMORY + 16 * neighbours));
+                   60 + step->target.channels * (OPERATIONS_FOR_MEMORY + 20));
 }
 
 /* Along one axis: the pixel at or before each position, and how far past its centre that is. */
@@ -35,65 +34,79 @@ SPECIALISED void set_position(Positions *positions, int32_t lane, double positio
     positions->fractions[lane] = (float)(near - whole);
 }
 
-SPECIALISED void gather(const Image *image, SampleType type, int32_t plane, const Positions *across,
-                        const Positions *down, int32_t right, int32_t below, float background,
-                        float *__restrict run) {
-    EACH_LANE (lane) {
-        const int32_t x = across->pixels[lane] + right, y = down->pixels[lane] + below;
-        const bool is_inside =
-            ((uint32_t)x < (uint32_t)image->width) & ((uint32_t)y < (uint32_t)image->height);
-        run[lane] = is_inside ? float_at(image_row(image, plane, y), type, x) * unit_scale(type)
-                              : background;
-    }
+/* In the source's own levels. */
+SPECIALISED float sample_or(const Image *image, int32_t plane, int32_t x, int32_t y,
+                            float background) {
+    const bool is_inside =
+        ((uint32_t)x < (uint32_t)image->width) & ((uint32_t)y < (uint32_t)image->height);
+    return is_inside ? float_at(image_row(image, plane, y), image->type, x) : background;
 }
 
 /* A neighbour of no weight must not spread NaN. */
-PORTABLE void mix_runs(float *__restrict first, const float *__restrict second,
-                       const Positions *positions) {
-    EACH_LANE (lane) {
-        const float share = positions->fractions[lane];
-        const float mixed = fmaf(share, second[lane] - first[lane], first[lane]);
-        first[lane] = share == 0 ? first[lane] : mixed;
+SPECIALISED float mix_pair(SampleType type, float first, float second, float share) {
+    const float mixed = fmaf(share, second - first, first);
+    return type == SAMPLE_F32 && share == 0 ? first : mixed;
+}
+
+/* With `is_inside`, every position has its four neighbours in the source. */
+SPECIALISED void project_run(Image source, bool is_inside, const Step *step, int32_t x, int32_t y,
+                             const Positions *across, const Positions *down) {
+    const SampleType type = source.type;
+    const Image target = of_type(step->target, type);
+    const uint8_t *corners[RUN];
+    EACH_LANE (lane)
+        corners[lane] = is_inside ? image_row(&source, 0, down->pixels[lane]) +
+                                        (ptrdiff_t)across->pixels[lane] * bytes_of_type(type)
+                                  : NULL;
+    ROLLED
+    for (int32_t plane = 0; plane < target.channels; plane++) {
+        const float background = step->projection.background[plane] * (float)type_white(type);
+        float run[RUN];
+        EACH_LANE (lane) {
+            float rows[2];
+            FULLY_UNROLLED
+            for (int32_t below = 0; below < 2; below++) {
+                float pair[2];
+                FULLY_UNROLLED
+                for (int32_t right = 0; right < 2; right++) {
+                    if (is_inside) {
+                        const uint8_t *row = corners[lane] + ((size_t)plane * source.plane_bytes +
+                                                              (size_t)below * source.row_bytes);
+                        assume_global(row);
+                        pair[right] = float_at(row, type, right);
+                    } else {
+                        pair[right] = sample_or(&source, plane, across->pixels[lane] + right,
+                                                down->pixels[lane] + below, background);
+                    }
+                }
+                rows[below] = mix_pair(type, pair[0], pair[1], across->fractions[lane]);
+            }
+            run[lane] = mix_pair(type, rows[0], rows[1], down->fractions[lane]) * unit_scale(type);
+        }
+        run_store(&target, plane, x, y, run);
     }
 }
 
-SPECIALISED void project_tile(const Step *step, Tile tile, SampleType type) {
-    const Image source = step->source, target = step->target;
+PORTABLE void project_unit(const Step *step, uint32_t unit) {
+    const Tile tile = tile_at(&step->target, project_tiling(), unit);
+    const Image source = step->source;
     const Projection *projection = &step->projection;
-    const bool only_moves = projection->only_moves;
     EACH_RUN (column, row, tile.width, tile.height) {
         const int32_t x = tile.x + column, y = tile.y + row;
         Positions across, down;
+        int32_t is_inside = 1;
         EACH_LANE (lane) {
             const double scale = 1 / project_row(projection->matrix[2], x + lane, y);
             set_position(&across, lane, project_row(projection->matrix[0], x + lane, y) * scale,
                          source.width);
             set_position(&down, lane, project_row(projection->matrix[1], x + lane, y) * scale,
                          source.height);
+            is_inside &= ((uint32_t)across.pixels[lane] < (uint32_t)source.width - 1) &
+                         ((uint32_t)down.pixels[lane] < (uint32_t)source.height - 1);
         }
-        for (int32_t plane = 0; plane < target.channels; plane++) {
-            const float background = projection->background[plane];
-            float upper[RUN], lower[RUN], beside[RUN];
-            gather(&source, type, plane, &across, &down, 0, 0, background, upper);
-            if (!only_moves) {
-                gather(&source, type, plane, &across, &down, 1, 0, background, beside);
-                mix_runs(upper, beside, &across);
-                gather(&source, type, plane, &across, &down, 0, 1, background, lower);
-                gather(&source, type, plane, &across, &down, 1, 1, background, beside);
-                mix_runs(lower, beside, &across);
-                mix_runs(upper, lower, &down);
-            }
-            run_store(&target, plane, x, y, upper);
-        }
+        if (is_inside)
+            WITH_TYPE(source, project_run, true, step, x, y, &across, &down);
+        else
+            WITH_TYPE(source, project_run, false, step, x, y, &across, &down);
     }
-}
-
-PORTABLE void project_unit(const Step *step, uint32_t unit) {
-    const Tile tile = tile_at(&step->target, project_tiling(), unit);
-    if (step->source.type == SAMPLE_U8)
-        project_tile(step, tile, SAMPLE_U8);
-    else if (step->source.type == SAMPLE_U16)
-        project_tile(step, tile, SAMPLE_U16);
-    else
-        project_tile(step, tile, SAMPLE_F32);
 }

@@ -10,39 +10,47 @@
 #include "kernels/block.h"
 #include "kernels/kernel.h"
 
-enum { TILE_WIDTH = 128, TILE_HEIGHT = 16, TILE_THREADS = 256 };
+enum { TILE_WIDTH = 128, TILE_HEIGHT = 32, TILE_THREADS = 256 };
 
 /* A window is a tile with its neighbours, in shared memory. */
-enum { WINDOW_HALO = 32, WINDOW_WIDTH = TILE_WIDTH + WINDOW_HALO };
+enum { WINDOW_HALO = 32, WINDOW_WIDTH = TILE_WIDTH + WINDOW_HALO, WINDOW_HEIGHT = 48 };
 
 /* Runs start at a multiple of this, in images and in windows. */
 enum { RUN_ALIGNMENT = 4 };
 
+/* A stack is the runs below each other that one thread takes, so that they share their weights and
+ * their wait for memory. A unit's operations are bounded for each column of its tile. */
 #ifdef __CUDACC__
-enum { RUN = 4, RUNS_ABREAST = 32, OPERATIONS_PER_CYCLE = 48 };
+enum { RUN = 4, RUNS_ABREAST = 32, STACK = 4, FILLED_STACK = 6 };
+enum { OPERATIONS_PER_CYCLE = 80, COLUMN_OPERATIONS = 1 << 19 };
 #else
-enum { RUN = 32, RUNS_ABREAST = 1, OPERATIONS_PER_CYCLE = 6 };
+enum { RUN = 32, RUNS_ABREAST = 1, STACK = 2, FILLED_STACK = 1 };
+enum { OPERATIONS_PER_CYCLE = 6, COLUMN_OPERATIONS = 1 << 16 };
 #endif
 
 #ifdef __CUDA_ARCH__
-#define EACH_RUN(column, row, width, height)                                                       \
-    EACH_THREAD (run_thread, TILE_THREADS)                                                         \
-        for (int32_t row = run_thread / RUNS_ABREAST; row < (height);                              \
-             row += TILE_THREADS / RUNS_ABREAST)                                                   \
-            for (int32_t column = run_thread % RUNS_ABREAST * RUN; column < (width);               \
-                 column += RUNS_ABREAST * RUN)
+/* Threads take the stacks in reading order, so that none idles beside a window's odd width. */
+#define EACH_STACK(column, row, width, height, rows)                                               \
+    EACH_THREAD (stack_thread, TILE_THREADS)                                                       \
+        for (int32_t stack_index = stack_thread, abreast = ((width) + RUN - 1) / uint32_t(RUN),    \
+                     row, column;                                                                  \
+             row = __fdividef(stack_index + 0.5f, abreast),                                        \
+                     column = (stack_index - row * abreast) * RUN, (row *= (rows)) < (height);     \
+             stack_index += TILE_THREADS)
 /* Like EACH_THREAD for a grid of threads, but with no barrier, and in an order that vectorises. */
 #define EACH_CELL(column, row, width, height)                                                      \
     for (int32_t column = threadIdx.x % (width), row = threadIdx.x / (width); row < (height);      \
          row = (height))
 #else
-#define EACH_RUN(column, row, width, height)                                                       \
-    for (int32_t row = 0; (row) < (height); (row)++)                                               \
+#define EACH_STACK(column, row, width, height, rows)                                               \
+    for (int32_t row = 0; (row) < (height); (row) += (rows))                                       \
         for (int32_t column = 0; (column) < (width); (column) += RUN)
 #define EACH_CELL(column, row, width, height)                                                      \
     for (int32_t row = 0; (row) < (height); (row)++)                                               \
         for (int32_t column = 0; (column) < (width); (column)++)
 #endif
+
+#define EACH_RUN(column, row, width, height) EACH_STACK (column, row, width, height, 1)
 
 /* On the CPU too, so that the loop around it can be vectorised, which sanitizers prevent anyway. */
 #if defined __CUDACC__ || defined SANITIZED
@@ -51,11 +59,45 @@ enum { RUN = 32, RUNS_ABREAST = 1, OPERATIONS_PER_CYCLE = 6 };
 #define FULLY_UNROLLED _Pragma("GCC unroll 32")
 #endif
 
+#ifdef __CUDA_ARCH__
+#define ON_GPU_UNROLLED_BY(times) _Pragma(QUOTED(unroll times))
+#define QUOTED(words) #words
+#else
+#define ON_GPU_UNROLLED_BY(times)
+#endif
+
 #define EACH_LANE(lane) UNROLLED for (int32_t lane = 0; (lane) < RUN; (lane)++)
+#define EACH_LEVEL(level) FULLY_UNROLLED for (int32_t level = 0; (level) < STACK; (level)++)
 
 #define RUN_ALIGNED __attribute__((aligned(RUN * sizeof(float))))
 #define AS_RUN(Sample, address)                                                                    \
     ((Sample *)__builtin_assume_aligned(address, RUN_ALIGNMENT * sizeof(Sample)))
+
+/* The GPU's compiler would move the samples one by one, unless they are one object. */
+#ifdef __CUDA_ARCH__
+template <typename Sample>
+struct alignas(RUN * sizeof(Sample)) Run {
+    Sample lanes[RUN];
+};
+#define READ_RUN(Sample, name, address)                                                            \
+    const Run<Sample> name##_run = *(const Run<Sample> *)(address);                                \
+    const Sample *const name = name##_run.lanes
+#define WRITE_RUN(Sample, address, lane, value)                                                    \
+    do {                                                                                           \
+        Run<Sample> written;                                                                       \
+        EACH_LANE (lane)                                                                           \
+            written.lanes[lane] = (Sample)(value);                                                 \
+        *(Run<Sample> *)(address) = written;                                                       \
+    } while (0)
+#else
+#define READ_RUN(Sample, name, address) const Sample *const name = AS_RUN(const Sample, address)
+#define WRITE_RUN(Sample, address, lane, value)                                                    \
+    do {                                                                                           \
+        Sample *__restrict written = AS_RUN(Sample, address);                                      \
+        EACH_LANE (lane)                                                                           \
+            written[lane] = (Sample)(value);                                                       \
+    } while (0)
+#endif
 
 PORTABLE int32_t align_to_run(int32_t columns) {
     return divide_up(columns, RUN_ALIGNMENT) * RUN_ALIGNMENT;
@@ -65,9 +107,9 @@ PORTABLE int32_t align_to_run(int32_t columns) {
 
 /* Costly samples come in fewer rows, so that a unit stays short. */
 PORTABLE Tiling tiling_by_cost(int32_t operations, int32_t planes) {
-    const int32_t column_operations = 1 << 16;
-    const Tiling tiling = {TILE_WIDTH, clamp32(column_operations / operations, 1, TILE_HEIGHT),
-                           planes};
+    Tiling tiling = {TILE_WIDTH, TILE_HEIGHT, planes};
+    while (tiling.height > 1 && tiling.height * operations > COLUMN_OPERATIONS)
+        tiling.height /= 2;
     return tiling;
 }
 
@@ -117,6 +159,16 @@ PORTABLE uint32_t float_to_level(float value, uint32_t top) {
     return map_round(positive < 1 ? positive : 1, top);
 }
 
+/* It passes NaN over. Which zero it chooses differs between the back ends, so a result has 0 added
+ * to it. */
+PORTABLE float greater_float(float kept, float other) {
+#ifdef __CUDA_ARCH__
+    return fmaxf(kept, other);
+#else
+    return (other > kept) | (kept != kept) ? other : kept;
+#endif
+}
+
 /* Runs */
 
 PORTABLE void run_fill(float *run, float value) {
@@ -129,21 +181,26 @@ PORTABLE void run_copy(float *__restrict target, const float *__restrict source)
         target[lane] = source[lane];
 }
 
+PORTABLE void run_keep_greater(float *__restrict extremes, const float *__restrict run) {
+    EACH_LANE (lane)
+        extremes[lane] = greater_float(extremes[lane], run[lane]);
+}
+
 /* The run lies within the row and its padding. */
 PORTABLE void run_load(const Image *image, int32_t plane, int32_t x, int32_t y, float scale,
                        float *__restrict run) {
     const uint8_t *row = image_row(image, plane, y);
     assume_global(row);
     if (image->type == SAMPLE_U8) {
-        const uint8_t *samples = AS_RUN(const uint8_t, row + x);
+        READ_RUN(uint8_t, samples, row + x);
         EACH_LANE (lane)
             run[lane] = small_to_float(samples[lane]) * scale;
     } else if (image->type == SAMPLE_U16) {
-        const uint16_t *samples = AS_RUN(const uint16_t, (const uint16_t *)row + x);
+        READ_RUN(uint16_t, samples, (const uint16_t *)row + x);
         EACH_LANE (lane)
             run[lane] = small_to_float(samples[lane]) * scale;
     } else {
-        const float *samples = AS_RUN(const float, (const float *)row + x);
+        READ_RUN(float, samples, (const float *)row + x);
         EACH_LANE (lane)
             run[lane] = samples[lane] * scale;
     }
@@ -170,44 +227,103 @@ PORTABLE void run_store(const Image *image, int32_t plane, int32_t x, int32_t y,
                         const float *__restrict run) {
     uint8_t *row = image_row(image, plane, y);
     assume_global(row);
-    if (image->type == SAMPLE_U8) {
-        uint8_t *samples = AS_RUN(uint8_t, row + x);
-        EACH_LANE (lane)
-            samples[lane] = (uint8_t)float_to_level(run[lane], UINT8_MAX);
-    } else if (image->type == SAMPLE_U16) {
-        uint16_t *samples = AS_RUN(uint16_t, (uint16_t *)row + x);
-        EACH_LANE (lane)
-            samples[lane] = (uint16_t)float_to_level(run[lane], UINT16_MAX);
-    } else {
-        float *samples = AS_RUN(float, (float *)row + x);
-        EACH_LANE (lane)
-            samples[lane] = plain_nan(run[lane]);
-    }
+    if (image->type == SAMPLE_U8)
+        WRITE_RUN(uint8_t, row + x, lane, float_to_level(run[lane], UINT8_MAX));
+    else if (image->type == SAMPLE_U16)
+        WRITE_RUN(uint16_t, (uint16_t *)row + x, lane, float_to_level(run[lane], UINT16_MAX));
+    else
+        WRITE_RUN(float, (float *)row + x, lane, plain_nan(run[lane]));
+}
+
+PORTABLE bool lies_inside(const Image *image, int32_t x, int32_t y, int32_t rows) {
+    return x >= 0 && x + RUN <= image->width && y >= 0 && y + rows <= image->height;
+}
+
+/* Calls a SPECIALISED function whose first parameter is the image, with its type as a constant. */
+#define WITH_TYPE(image, function, ...)                                                            \
+    ((image).type == SAMPLE_F32   ? function(of_type(image, SAMPLE_F32), __VA_ARGS__)              \
+     : (image).type == SAMPLE_U16 ? function(of_type(image, SAMPLE_U16), __VA_ARGS__)              \
+                                  : function(of_type(image, SAMPLE_U8), __VA_ARGS__))
+
+SPECIALISED Image of_type(Image image, SampleType type) {
+    image.type = type;
+    return image;
 }
 
 /* Windows */
+
+typedef struct {
+    RUN_ALIGNED float samples[WINDOW_HEIGHT * WINDOW_WIDTH];
+} Window;
 
 PORTABLE int32_t window_place(int32_t x, int32_t y) {
     return y * WINDOW_WIDTH + x;
 }
 
-/* `area` may reach beyond the image. */
-PORTABLE void window_fill(float *window, const Image *image, Tile area, Border border,
-                          float scale) {
-    EACH_RUN (x, y, area.width, area.height) {
-        float run[RUN];
-        run_fetch(image, area.plane, area.x + x, area.y + y, border, scale, run);
-        run_copy(AS_RUN(float, window + window_place(x, y)), run);
+PORTABLE void window_store(float *window, int32_t x, int32_t y, const float *__restrict run) {
+    WRITE_RUN(float, window + window_place(x, y), lane, run[lane]);
+}
+
+/* All the loads come before the first store, so that they are under way together. */
+SPECIALISED void fill_stack(Image image, float *window, Tile area, int32_t x, int32_t y,
+                            float scale) {
+    float runs[FILLED_STACK][RUN];
+    UNROLLED
+    for (int32_t level = 0; level < FILLED_STACK; level++)
+        run_load(&image, area.plane, area.x + x, area.y + lesser(y + level, area.height - 1), scale,
+                 runs[level]);
+    UNROLLED
+    for (int32_t level = 0; level < FILLED_STACK; level++) {
+        if (y + level < area.height)
+            window_store(window, x, y + level, runs[level]);
     }
 }
 
-/* A run of a window and the RUN_ALIGNMENT samples after it. On the GPU they go to `copy`, with two
- * wide loads, since narrow ones would meet in the same banks. */
-PORTABLE const float *window_view(const float *start, float *copy __attribute__((unused))) {
+/* `area` may reach beyond the image. */
+PORTABLE void window_fill(float *window, const Image *image, Tile area, Border border,
+                          float scale) {
+    EACH_STACK (x, y, area.width, area.height, FILLED_STACK) {
+        const int32_t end = lesser(y + FILLED_STACK, area.height);
+        if (lies_inside(image, area.x + x, area.y + y, end - y)) {
+            WITH_TYPE(*image, fill_stack, window, area, x, y, scale);
+            continue;
+        }
+        ROLLED
+        for (int32_t row = y; row < end; row++) {
+            float run[RUN];
+            run_fetch(image, area.plane, area.x + x, area.y + row, border, scale, run);
+            window_store(window, x, row, run);
+        }
+    }
+}
+
+/* `count` samples of a window, which is a multiple of RUN_ALIGNMENT. On the GPU they go to `copy`
+ * with wide loads, since narrow ones would meet in the same banks. */
+SPECIALISED const float *window_view(const float *start, int32_t count __attribute__((unused)),
+                                     float *copy __attribute__((unused))) {
 #ifdef __CUDA_ARCH__
-    const float4 first = *(const float4 *)start, second = *(const float4 *)(start + RUN);
-    copy[0] = first.x, copy[1] = first.y, copy[2] = first.z, copy[3] = first.w;
-    copy[4] = second.x, copy[5] = second.y, copy[6] = second.z, copy[7] = second.w;
+    UNROLLED
+    for (int32_t first = 0; first < count; first += RUN) {
+        READ_RUN(float, samples, start + first);
+        run_copy(copy + first, samples);
+    }
+    return copy;
+#else
+    return start;
+#endif
+}
+
+/* A run and the group of samples after it, as a filter moves along a row. `copy` holds the view
+ * before this one, unless this is the first. */
+enum { SLIDING_VIEW = RUN + RUN_ALIGNMENT };
+
+SPECIALISED const float *window_slide(const float *start, bool is_first __attribute__((unused)),
+                                      float *copy __attribute__((unused))) {
+#ifdef __CUDA_ARCH__
+    if (is_first)
+        window_view(start, RUN, copy + RUN);
+    run_copy(copy, copy + RUN);
+    window_view(start + RUN, RUN, copy + RUN);
     return copy;
 #else
     return start;

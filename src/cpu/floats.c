@@ -22,24 +22,21 @@ static void run_arithmetic(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
 CPU_PRIMITIVE(cpu_arithmetic, arithmetic_describe, run_arithmetic, "arithmetic");
 
 static void run_convolve(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
-    ConvolveRoom room;
-    EACH_UNIT (unit, slice) {
-        if (slice->step->float_convolve.width == 1)
-            convolve_unit(slice->step, unit, 1, &room);
-        else
-            convolve_unit(slice->step, unit, TAP_GROUP, &room);
-    }
+    Window window;
+    const int32_t method = convolve_method(&slice->step->float_convolve);
+    EACH_UNIT (unit, slice)
+        convolve_unit(slice->step, unit, method, &window);
 }
 
-CPU_PRIMITIVE(cpu_float_convolve, convolve_describe, run_convolve, "float column",
-              "float convolve");
+CPU_PRIMITIVE(cpu_float_convolve, convolve_describe, run_convolve, "float column", "float convolve",
+              "float separable");
 
 static void run_resample(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
     EACH_UNIT (unit, slice) {
         if (slice->step->float_resample.is_vertical)
-            resample_unit(slice->step, unit, true);
+            resample_down(slice->step, unit);
         else
-            resample_unit(slice->step, unit, false);
+            resample_across(slice->step, unit);
     }
 }
 
@@ -55,26 +52,33 @@ CPU_PRIMITIVE(cpu_project, project_describe, run_project, "project");
 
 static void run_footprint(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
     FootprintRoom room;
-    EACH_UNIT (unit, slice)
-        footprint_unit(slice->step, unit, &room);
+    Window window;
+    EACH_UNIT (unit, slice) {
+        if (slice->step->footprint.is_small)
+            small_footprint_unit(slice->step, unit, &window);
+        else
+            footprint_unit(slice->step, unit, &room);
+    }
 }
 
-CPU_PRIMITIVE(cpu_footprint, footprint_describe, run_footprint, "footprint");
+CPU_PRIMITIVE(cpu_footprint, footprint_describe, run_footprint, "footprint", "small footprint");
 
 static void run_median(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
-    MedianRoom room;
+    Window window;
     EACH_UNIT (unit, slice) {
         if (median_method(slice->step) == MEDIAN_OF_9)
-            median_unit(slice->step, unit, MEDIAN_OF_9, &room);
+            median_unit(slice->step, unit, MEDIAN_OF_9, &window);
         else if (median_method(slice->step) == MEDIAN_OF_25)
-            median_unit(slice->step, unit, MEDIAN_OF_25, &room);
+            median_unit(slice->step, unit, MEDIAN_OF_25, &window);
+        else if (median_method(slice->step) == MEDIAN_OF_49)
+            median_unit(slice->step, unit, MEDIAN_OF_49, &window);
         else
-            median_unit(slice->step, unit, MEDIAN_BY_BITS, &room);
+            median_unit(slice->step, unit, MEDIAN_BY_BITS, &window);
     }
 }
 
 CPU_PRIMITIVE(cpu_float_median, median_describe, run_median, "float median 3x3", "float median 5x5",
-              "float median");
+              "float median 7x7", "float median");
 
 static void run_canny(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
     CannyRoom room;

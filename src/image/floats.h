@@ -70,10 +70,15 @@ PORTABLE Border plane_border(Borders borders, int32_t plane, int32_t planes) {
                                                     : borders.border;
 }
 
-/* A correlation with the floats in the step's table, row by row. Weights of 0 read nothing. */
+/* A correlation with the floats in the step's table, row by row, into floats. Weights of 0 read
+ * nothing. */
 
 /* A row of several weights is padded so that its length and its anchor are multiples of this. */
 enum { TAP_GROUP = 4 };
+
+PORTABLE int32_t whole_tap_groups(int32_t taps) {
+    return divide_up(taps, TAP_GROUP) * TAP_GROUP;
+}
 
 /* How the sum meets the operand's sample at its place. */
 typedef enum {
@@ -90,7 +95,7 @@ typedef struct {
     Borders borders;
     Meeting meeting;
     /* Unless it is 0, the source is first correlated with a column of so many weights, which follow
-     * the others in the table. None of them is 0, and the kernel is one row. */
+     * the others in the table. The kernel is then one row, and does not meet by MEET_SPREAD. */
     int32_t column_taps, column_anchor;
 } FloatConvolve;
 
@@ -110,20 +115,29 @@ typedef struct {
 typedef struct {
     double matrix[3][3];
     float background[IMAGE_MAX_CHANNELS];
-    bool only_moves; /* every position is a pixel's centre */
 } Projection;
 
 /* So many columns of a shape share the work of finding their extremes. */
 enum { FOOTPRINT_STRIP = 32 };
+/* A shape up to this reach costs less sample by sample. */
+enum { SMALL_REACH_ON_CPU = 1, SMALL_REACH_ON_GPU = 8 };
 
 /* The extreme under a shape that is symmetric about both axes, and grows no taller away from its
  * middle. The step's table has an int32_t for each column from the middle outwards: how far it
- * reaches up and down. NaN is passed over. */
+ * reaches up and down. That of a small shape instead has the weights of a correlation, padded as
+ * there, which are 1 inside the shape and 0 outside. NaN is passed over. */
 typedef struct {
     int32_t radius, height;
+    bool is_small;
+    int32_t strip_rows; /* the heights of the strips, added up */
     Borders borders;
     bool largest;
 } Footprint;
+
+/* Of a small shape's weights. */
+PORTABLE int32_t footprint_pitch(const Footprint *footprint) {
+    return whole_tap_groups(footprint->radius) + whole_tap_groups(footprint->radius + 1);
+}
 
 /* NaN is passed over, and of two middle values the lower is taken. */
 

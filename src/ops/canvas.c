@@ -102,8 +102,7 @@ static void unload(Canvas *canvas) {
 
 /* Margins lie only beyond the source, since padding runs the moves before it. */
 static Step place_floats(const Place *place) {
-    Step step = {.primitive = PRIMITIVE_PROJECT,
-                 .projection = {.matrix[2][2] = 1, .only_moves = true}};
+    Step step = {.primitive = PRIMITIVE_PROJECT, .projection = {.matrix[2][2] = 1}};
     double(*rows)[3] = step.projection.matrix;
     rows[place->transposes][0] = place->x.direction;
     rows[place->transposes][2] = place->x.origin;

@@ -129,20 +129,23 @@ void canvas_turn(Canvas *canvas, double radians, int32_t width, int32_t height,
             height);
 }
 
-/* Rows that no output reads are left out. */
+/* Rows that no output reads are left out. Across costs more than down, so it has the fewer rows. */
 static void resample_floats(Canvas *canvas, const PreparedStep *whole, int32_t width,
                             int32_t height) {
-    const ResampleAxis across = whole->step.resample.horizontal,
-                       down = whole->step.resample.vertical;
+    const FloatResample across = {whole->step.resample.horizontal, false},
+                        down = {whole->step.resample.vertical, true};
     View rows = canvas_planes(canvas);
-    rows.offset += (size_t)down.source_first * rows.image.row_bytes;
-    rows.image.height = down.source_count;
-    PreparedStep half = {{.primitive = PRIMITIVE_FLOAT_RESAMPLE, .float_resample = {across, false}},
-                         whole->table};
-    canvas_adopt(canvas, canvas_run_on(
-                             canvas, &half, rows, NO_VIEW,
-                             image_planar(width, down.source_count, canvas->channels, SAMPLE_F32)));
-    half.step.float_resample = (FloatResample){down, true};
+    rows.offset += (size_t)down.axis.source_first * rows.image.row_bytes;
+    rows.image.height = down.axis.source_count;
+    const bool is_down_first = height < rows.image.height;
+    PreparedStep half = {
+        {.primitive = PRIMITIVE_FLOAT_RESAMPLE, .float_resample = is_down_first ? down : across},
+        whole->table};
+    const Image between =
+        image_planar(is_down_first ? rows.image.width : width, MIN(height, rows.image.height),
+                     canvas->channels, SAMPLE_F32);
+    canvas_adopt(canvas, canvas_run_on(canvas, &half, rows, NO_VIEW, between));
+    half.step.float_resample = is_down_first ? across : down;
     reshape(canvas, &half, width, height);
 }
 

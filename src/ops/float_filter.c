@@ -5,15 +5,11 @@ void float_filter_clear(FloatFilter *filter) {
     prepared_step_clear(&filter->last);
 }
 
-static int32_t to_whole_groups(int32_t taps) {
-    return divide_up(taps, TAP_GROUP) * TAP_GROUP;
-}
-
 static PreparedStep prepare(const double *weights, FloatConvolve shape) {
     FloatConvolve padded = shape;
-    padded.anchor_x = to_whole_groups(shape.anchor_x);
+    padded.anchor_x = whole_tap_groups(shape.anchor_x);
     const int32_t indent = padded.anchor_x - shape.anchor_x;
-    padded.width = shape.width == 1 ? 1 : to_whole_groups(indent + shape.width);
+    padded.width = shape.width == 1 ? 1 : whole_tap_groups(indent + shape.width);
     const size_t count = (size_t)padded.width * (size_t)padded.height;
     float *table = g_new0(float, count);
     for (int32_t y = 0; y < shape.height; y++) {
@@ -61,11 +57,7 @@ static View run_step(Canvas *canvas, PreparedStep prepared, View source, Meeting
 static bool may_fuse(const FloatFilter *filter) {
     const int32_t across = filter->first.step.float_convolve.width;
     const int32_t down = filter->last.step.float_convolve.height;
-    const float *column = g_bytes_get_data(filter->last.table, NULL);
-    bool may = across > 1 && MAX(across, down) <= FUSED_MAX_TAPS;
-    for (int32_t tap = 0; may && tap < down; tap++)
-        may = column[tap] != 0;
-    return may;
+    return across > 1 && MAX(across, down) <= FUSED_MAX_TAPS;
 }
 
 /* One step for both axes, which halves the traffic to memory. */

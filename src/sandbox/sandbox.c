@@ -61,9 +61,10 @@ static bool find_program(Sandbox *sandbox, const char *name, GError **error) {
                 name);
 }
 
-/* Only what loading the libraries needs. The zygote erases even that. */
+/* Only what finding the libraries and the fonts needs. The zygote erases even that. */
 static char **loader_environment(void) {
-    static const char *const NAMES[] = {"LD_LIBRARY_PATH", "LIBHEIF_PLUGIN_PATH"};
+    static const char *const NAMES[] = {"LD_LIBRARY_PATH", "LIBHEIF_PLUGIN_PATH", "FONTCONFIG_FILE",
+                                        "FONTCONFIG_PATH", "XDG_DATA_HOME",       "HOME"};
     /* Each child faults in all of its memory, which huge pages make several times cheaper. */
     char **environment = g_environ_setenv(NULL, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", true);
     /* Otherwise each child would look up the same symbols. */
