@@ -316,11 +316,12 @@ PORTABLE uint32_t atomic_claim(uint32_t *word, uint32_t value) {
 #endif
 }
 
-PORTABLE void atomic_count(uint32_t *word) {
+/* Returns the count before. */
+PORTABLE uint32_t atomic_count(uint32_t *word) {
 #ifdef __CUDA_ARCH__
-    atomicAdd(word, 1);
+    return atomicAdd(word, 1);
 #else
-    __sync_fetch_and_add(word, 1);
+    return __atomic_fetch_add(word, 1, __ATOMIC_RELAXED);
 #endif
 }
 

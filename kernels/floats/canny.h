@@ -27,19 +27,13 @@ PORTABLE Tiling canny_tiling(void) {
     return tiling;
 }
 
-/* One run for each thread. */
-PORTABLE Tiling following_tiling(void) {
-    const Tiling tiling = {TILE_WIDTH, TILE_THREADS * RUN_ALIGNMENT / TILE_WIDTH, 1};
-    return tiling;
-}
-
 static inline void canny_describe(const Step *step, StepWork *work) {
     const Image *target = &step->target;
     const float slowdown_if_all_are_weak = 100;
     work->scratch_bytes = ((size_t)target->width * (size_t)target->height + 2) * sizeof(uint32_t);
     add_tiled_pass(work, CANNY_MARK, target, canny_tiling(), 40 + 50 * step->source.channels);
     for (int32_t kernel = CANNY_JOIN; kernel <= CANNY_RESOLVE; kernel++) {
-        add_tiled_pass(work, kernel, target, following_tiling(), 20);
+        add_tiled_pass(work, kernel, target, canny_tiling(), 20);
         work->passes[kernel].worst_unit_work =
             slowdown_if_all_are_weak * work->passes[kernel].unit_work;
     }
@@ -204,27 +198,40 @@ PORTABLE void join_neighbours(const Image *marks, uint32_t *parents, int32_t x, 
     }
 }
 
-SPECIALISED void canny_follow(const Step *step, uint32_t unit, int32_t pass) {
-    const Image target = step->target;
-    const Tile tile = tile_at(&target, following_tiling(), unit);
-    uint32_t *parents = (uint32_t *)step->scratch;
-    EACH_RUN (column, row, tile.width, tile.height) {
-        const int32_t y = tile.y + row, first = tile.x + column;
-        uint8_t *marks = AS_RUN(uint8_t, image_row(&target, 0, y) + first);
-        READ_RUN(uint8_t, found, marks);
-        uint32_t weak = 0;
+/* A tile's weak pixels are listed first, so that the threads share them evenly. */
+typedef struct {
+    uint32_t count;
+    uint16_t places[CANNY_HEIGHT * TILE_WIDTH];
+} WeakPixels;
+
+PORTABLE void list_weak_pixels(const Image *marks, Tile tile, WeakPixels *weak) {
+    EACH_THREAD (thread, 1)
+        weak->count = 0;
+    EACH_RUN (x, y, tile.width, tile.height) {
+        READ_RUN(uint8_t, found, image_row(marks, 0, tile.y + y) + tile.x + x);
+        uint32_t lanes = 0;
         EACH_LANE (lane)
-            weak |= (uint32_t)(found[lane] == WEAK_EDGE) << lane;
-        for (; weak != 0; weak &= weak - 1) {
-            const int32_t lane = (int32_t)lowest_bit(weak), x = first + lane;
-            if (x >= target.width)
-                break;
+            lanes |= (uint32_t)((found[lane] == WEAK_EDGE) & (x + lane < tile.width)) << lane;
+        for (; lanes != 0; lanes &= lanes - 1)
+            weak->places[atomic_count(&weak->count)] =
+                (uint16_t)(y * TILE_WIDTH + x + (int32_t)lowest_bit(lanes));
+    }
+}
+
+SPECIALISED void canny_follow(const Step *step, uint32_t unit, int32_t pass, WeakPixels *weak) {
+    const Image target = step->target;
+    const Tile tile = tile_at(&target, canny_tiling(), unit);
+    uint32_t *parents = (uint32_t *)step->scratch;
+    list_weak_pixels(&target, tile, weak);
+    EACH_THREAD (thread, TILE_THREADS) {
+        for (uint32_t index = thread; index < weak->count; index += TILE_THREADS) {
+            const int32_t x = tile.x + weak->places[index] % TILE_WIDTH;
+            const int32_t y = tile.y + weak->places[index] / TILE_WIDTH;
             if (pass == CANNY_JOIN)
                 join_neighbours(&target, parents, x, y);
-            else if (find_root(parents, label_of(&target, x, y)) == STRONG_LABEL)
-                marks[lane] = STRONG_EDGE;
             else
-                marks[lane] = 0;
+                image_row(&target, 0, y)[x] =
+                    find_root(parents, label_of(&target, x, y)) == STRONG_LABEL ? STRONG_EDGE : 0;
         }
     }
 }

@@ -25,7 +25,8 @@ PORTABLE int32_t convolve_operations(const FloatConvolve *convolve) {
         divide_up(convolve->width, BLOCK_COLUMNS) * divide_up(convolve->height, BLOCK_ROWS);
     const int32_t per_tap = convolve->meeting == MEET_SPREAD ? 2 : 1;
     if (convolve->width == 1)
-        return OPERATIONS_FOR_MEMORY + (per_tap + 1) * convolve->height;
+        return divide_up(convolve->height, COLUMN_PART) * OPERATIONS_FOR_MEMORY +
+               (per_tap + 1) * convolve->height;
     return blocks * OPERATIONS_FOR_MEMORY + per_tap * convolve->width * convolve->height +
            2 * convolve->column_taps;
 }
@@ -64,49 +65,27 @@ typedef struct {
     Border border;
 } Column;
 
-/* A row of the image serves every level of the stack, each with the weight that the one above it
- * had for the row before. */
-SPECIALISED void add_row(Column column, int32_t row, const float *run, float *weights, bool spreads,
-                         Stack centres, Stack sums) {
-    assume_global(column.weights);
-    FULLY_UNROLLED
-    for (int32_t level = STACK - 1; level > 0; level--)
-        weights[level] = weights[level - 1];
-    weights[0] = row < column.taps ? column.weights[row] : 0;
-    EACH_LEVEL (level) {
-        if (weights[level] != 0)
-            add_weighted(weights[level], run, spreads, centres[level], sums[level]);
-    }
-}
-
-/* A stack of rows is loaded at a time, so that the loads are under way together. */
-SPECIALISED void add_inner_column(Image source, Column column, bool spreads, Stack centres,
-                                  Stack sums) {
-    const int32_t last = column.taps + STACK - 2;
+/* A row of the image serves every level of the stack, each with the weight that the level above had
+ * for the row before. */
+SPECIALISED void add_column(Image source, Column column, bool spreads, Stack centres, Stack sums) {
+    const int32_t rows = column.taps + STACK - 1;
     float weights[STACK] = {0};
+    assume_global(column.weights);
     ROLLED
-    for (int32_t row = 0; row <= last; row += STACK) {
+    for (int32_t first = 0; first < rows; first += STACK) {
         Stack runs;
-        EACH_LEVEL (level)
-            run_load(&source, column.plane, column.x, column.y + lesser(row + level, last),
-                     unit_scale(source.type), runs[level]);
-        EACH_LEVEL (level)
-            add_row(column, row + level, runs[level], weights, spreads, centres, sums);
-    }
-}
-
-SPECIALISED void sum_column(const Image *source, Column column, bool spreads, Stack centres,
-                            Stack sums) {
-    if (lies_inside(source, column.x, column.y, column.taps + STACK - 1)) {
-        WITH_TYPE(*source, add_inner_column, column, spreads, centres, sums);
-        return;
-    }
-    float weights[STACK] = {0}, run[RUN];
-    ROLLED
-    for (int32_t row = 0; row < column.taps + STACK - 1; row++) {
-        run_fetch(source, column.plane, column.x, column.y + row, column.border,
-                  unit_scale(source->type), run);
-        add_row(column, row, run, weights, spreads, centres, sums);
+        runs_fetch(source, column.plane, column.x, column.y + first, column.y + rows, column.border,
+                   unit_scale(source.type), STACK, runs);
+        EACH_LEVEL (row) {
+            FULLY_UNROLLED
+            for (int32_t level = STACK - 1; level > 0; level--)
+                weights[level] = weights[level - 1];
+            weights[0] = first + row < column.taps ? column.weights[first + row] : 0;
+            EACH_LEVEL (level) {
+                if (weights[level] != 0)
+                    add_weighted(weights[level], runs[row], spreads, centres[level], sums[level]);
+            }
+        }
     }
 }
 
@@ -117,9 +96,8 @@ typedef struct {
     int32_t pitch, width, height;
 } WeightBlock;
 
-/* With `is_greatest`, the weights only say which samples count, and the sums are their maxima. */
-SPECIALISED void add_block(const float *corner, WeightBlock block, bool spreads, bool is_greatest,
-                           Stack centres, Stack sums) {
+SPECIALISED void add_block(const float *corner, WeightBlock block, bool spreads, Stack centres,
+                           Stack sums) {
     assume_global(block.weights);
     for (int32_t row = 0; row < block.height; row++, block.weights += block.pitch) {
         float copies[STACK][SLIDING_VIEW];
@@ -134,13 +112,9 @@ SPECIALISED void add_block(const float *corner, WeightBlock block, bool spreads,
             for (int32_t tap = 0; tap < TAP_GROUP; tap++) {
                 if (weights[tap] == 0)
                     continue;
-                EACH_LEVEL (level) {
-                    if (is_greatest)
-                        run_keep_greater(sums[level], samples[level] + tap);
-                    else
-                        add_weighted(weights[tap], samples[level] + tap, spreads, centres[level],
-                                     sums[level]);
-                }
+                EACH_LEVEL (level)
+                    add_weighted(weights[tap], samples[level] + tap, spreads, centres[level],
+                                 sums[level]);
             }
         }
     }
@@ -205,7 +179,7 @@ SPECIALISED void convolve_columns(const Step *step, Tile tile, Border border, bo
                                    (const float *)step->table + first,
                                    border};
             Stack sums = {{0}};
-            sum_column(&source, column, spreads, centres, sums);
+            WITH_TYPE(source, add_column, column, spreads, centres, sums);
             store_part(step, tile, x, y, first == 0, first + column.taps == taps, sums);
         }
     }
@@ -223,7 +197,7 @@ SPECIALISED void fill_with_columns(float *window, const Step *step, Tile area, B
                                (const float *)step->table + convolve.width,
                                border};
         Stack sums = {{0}};
-        sum_column(&source, column, false, sums, sums);
+        WITH_TYPE(source, add_column, column, false, sums, sums);
         EACH_LEVEL (level)
             window_store(window, x, y + level, sums[level]);
     }
@@ -249,7 +223,7 @@ SPECIALISED void convolve_blocks(const Step *step, Tile tile, Border border, boo
                 Stack sums = {{0}}, centres;
                 if (spreads)
                     stack_load(&step->operand, tile.plane, tile.x + x, tile.y + y, centres);
-                add_block(window + window_place(x, y), block, spreads, false, centres, sums);
+                add_block(window + window_place(x, y), block, spreads, centres, sums);
                 store_part(step, tile, x, y, is_fused || top + left == 0,
                            top + block.height == height && left + block.width == width, sums);
             }

@@ -1,11 +1,11 @@
-// The kernels of the primitives that compute in floats, whose logic the CPU back end compiles too.
+// The kernels of the primitives that compute in floats, whose logic the CPU back end mostly shares.
 // This file is built with -fmad=false, so that only what says fmaf is fused.
 #include "kernels/batch.cuh"
 #include "kernels/floats/arithmetic.h"
 #include "kernels/floats/canny.h"
 #include "kernels/floats/convolve.h"
 #include "kernels/floats/denoise.h"
-#include "kernels/floats/footprint.h"
+#include "kernels/floats/footprint.cuh"
 #include "kernels/floats/median.h"
 #include "kernels/floats/project.h"
 #include "kernels/floats/resample.h"
@@ -32,21 +32,15 @@ __global__ void __launch_bounds__(TILE_THREADS, 3) resample(SliceBatch batch) {
     (IsVertical ? resample_down : resample_across)(&unit.step, unit.index);
 }
 
-__global__ void __launch_bounds__(TILE_THREADS, 3) project(SliceBatch batch) {
+__global__ void __launch_bounds__(TILE_THREADS, 4) project(SliceBatch batch) {
     const Unit unit = find_unit(batch);
     project_unit(&unit.step, unit.index);
 }
 
-__global__ void __launch_bounds__(TILE_THREADS) footprint(SliceBatch batch) {
-    __shared__ FootprintRoom room;
-    const Unit unit = find_unit(batch);
-    footprint_unit(&unit.step, unit.index, &room);
-}
-
-__global__ void __launch_bounds__(TILE_THREADS, 4) small_footprint(SliceBatch batch) {
+__global__ void __launch_bounds__(TILE_THREADS, 3) footprint(SliceBatch batch) {
     __shared__ Window window;
     const Unit unit = find_unit(batch);
-    small_footprint_unit(&unit.step, unit.index, &window);
+    footprint_unit(unit.step, unit.index, window.samples);
 }
 
 template <int Method>
@@ -65,8 +59,9 @@ __global__ void __launch_bounds__(TILE_THREADS, 4) mark(SliceBatch batch) {
 
 template <int Pass>
 __global__ void __launch_bounds__(TILE_THREADS) follow(SliceBatch batch) {
+    __shared__ WeakPixels weak;
     const Unit unit = find_unit(batch);
-    canny_follow(&unit.step, unit.index, Pass);
+    canny_follow(&unit.step, unit.index, Pass, &weak);
 }
 
 template <bool IsDeep>
@@ -97,8 +92,7 @@ const CudaKernel CONVOLVE[] = {KERNEL("float column", convolve<CONVOLVE_COLUMN>,
 const CudaKernel RESAMPLE[] = {KERNEL("float resample across", resample<false>, TILE_THREADS),
                                KERNEL("float resample down", resample<true>, TILE_THREADS)};
 const CudaKernel PROJECT = KERNEL("project", project, TILE_THREADS);
-const CudaKernel FOOTPRINT[] = {KERNEL("footprint", footprint, TILE_THREADS),
-                                KERNEL("small footprint", small_footprint, TILE_THREADS)};
+const CudaKernel FOOTPRINT = KERNEL("footprint", footprint, TILE_THREADS);
 const CudaKernel MEDIAN[] = {KERNEL("float median 3x3", median<MEDIAN_OF_9>, TILE_THREADS),
                              KERNEL("float median 5x5", median<MEDIAN_OF_25>, TILE_THREADS),
                              KERNEL("float median 7x7", median<MEDIAN_OF_49>, TILE_THREADS),
@@ -120,7 +114,7 @@ const CudaPrimitive CUDA_FLOAT_CONVOLVE = {
 const CudaPrimitive CUDA_FLOAT_RESAMPLE = {
     resample_describe, nullptr, {&RESAMPLE[0], &RESAMPLE[1]}};
 const CudaPrimitive CUDA_PROJECT = {project_describe, nullptr, {&PROJECT}};
-const CudaPrimitive CUDA_FOOTPRINT = {footprint_describe, nullptr, {&FOOTPRINT[0], &FOOTPRINT[1]}};
+const CudaPrimitive CUDA_FOOTPRINT = {footprint_describe, nullptr, {&FOOTPRINT}};
 const CudaPrimitive CUDA_FLOAT_MEDIAN = {
     median_describe, nullptr, {&MEDIAN[0], &MEDIAN[1], &MEDIAN[2], &MEDIAN[3]}};
 const CudaPrimitive CUDA_CANNY = {canny_describe, nullptr, {&CANNY[0], &CANNY[1], &CANNY[2]}};

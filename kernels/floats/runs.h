@@ -159,16 +159,6 @@ PORTABLE uint32_t float_to_level(float value, uint32_t top) {
     return map_round(positive < 1 ? positive : 1, top);
 }
 
-/* It passes NaN over. Which zero it chooses differs between the back ends, so a result has 0 added
- * to it. */
-PORTABLE float greater_float(float kept, float other) {
-#ifdef __CUDA_ARCH__
-    return fmaxf(kept, other);
-#else
-    return (other > kept) | (kept != kept) ? other : kept;
-#endif
-}
-
 /* Runs */
 
 PORTABLE void run_fill(float *run, float value) {
@@ -179,11 +169,6 @@ PORTABLE void run_fill(float *run, float value) {
 PORTABLE void run_copy(float *__restrict target, const float *__restrict source) {
     EACH_LANE (lane)
         target[lane] = source[lane];
-}
-
-PORTABLE void run_keep_greater(float *__restrict extremes, const float *__restrict run) {
-    EACH_LANE (lane)
-        extremes[lane] = greater_float(extremes[lane], run[lane]);
 }
 
 /* The run lies within the row and its padding. */
@@ -206,19 +191,48 @@ PORTABLE void run_load(const Image *image, int32_t plane, int32_t x, int32_t y, 
     }
 }
 
-/* Likewise for a run that may lie anywhere. */
-PORTABLE void run_fetch(const Image *image, int32_t plane, int32_t x, int32_t y, Border border,
-                        float scale, float *__restrict run) {
-    const int32_t source_y = border_index(border, y, image->height);
-    if (source_y < 0) {
-        run_fill(run, 0 * scale);
-    } else if (x >= 0 && x + RUN <= image->width) {
-        run_load(image, plane, x, source_y, scale, run);
-    } else {
-        const uint8_t *row = image_row(image, plane, source_y);
-        EACH_LANE (lane) {
-            const int32_t source_x = border_index(border, x + lane, image->width);
-            run[lane] = (source_x < 0 ? 0 : float_at(row, image->type, source_x)) * scale;
+/* For what border_index gives, where the result is not used for the constant. */
+PORTABLE int32_t readable(int32_t index) {
+    return index < 0 ? 0 : index;
+}
+
+/* As run_load for `count` runs below each other, which may lie anywhere. Those from row `end` on
+ * repeat the one before. Nothing branches between the loads, so that they are under way together.
+ */
+SPECIALISED void runs_fetch(Image image, int32_t plane, int32_t x, int32_t y, int32_t end,
+                            Border border, float scale, int32_t count, float (*runs)[RUN]) {
+    int32_t rows[FILLED_STACK > STACK ? FILLED_STACK : STACK];
+    FULLY_UNROLLED
+    for (int32_t level = 0; level < count; level++)
+        rows[level] = lesser(y + level, end - 1);
+    const bool is_between_sides = x >= 0 && x + RUN <= image.width;
+    const bool is_inside = is_between_sides && y >= 0 && rows[count - 1] < image.height;
+    if (!is_inside) {
+        FULLY_UNROLLED
+        for (int32_t level = 0; level < count; level++)
+            rows[level] = border_index(border, rows[level], image.height);
+    }
+    if (is_between_sides) {
+        FULLY_UNROLLED
+        for (int32_t level = 0; level < count; level++)
+            run_load(&image, plane, x, readable(rows[level]), scale, runs[level]);
+        if (is_inside || border != BORDER_CONSTANT)
+            return;
+    }
+    FULLY_UNROLLED
+    for (int32_t level = 0; level < count; level++)
+        run_fill(runs[level], 0);
+    /* Unrolled, this would cost every caller registers. */
+    ROLLED
+    for (int32_t next = 0; next < RUN; next++) {
+        const int32_t column = border_index(border, x + next, image.width);
+        FULLY_UNROLLED
+        for (int32_t level = 0; level < count; level++) {
+            const uint8_t *row = image_row(&image, plane, readable(rows[level]));
+            const float sample = float_at(row, image.type, readable(column));
+            const float value = ((rows[level] | column) < 0 ? 0 : sample) * scale;
+            EACH_LANE (lane)
+                runs[level][lane] = lane == next ? value : runs[level][lane];
         }
     }
 }
@@ -233,10 +247,6 @@ PORTABLE void run_store(const Image *image, int32_t plane, int32_t x, int32_t y,
         WRITE_RUN(uint16_t, (uint16_t *)row + x, lane, float_to_level(run[lane], UINT16_MAX));
     else
         WRITE_RUN(float, (float *)row + x, lane, plain_nan(run[lane]));
-}
-
-PORTABLE bool lies_inside(const Image *image, int32_t x, int32_t y, int32_t rows) {
-    return x >= 0 && x + RUN <= image->width && y >= 0 && y + rows <= image->height;
 }
 
 /* Calls a SPECIALISED function whose first parameter is the image, with its type as a constant. */
@@ -264,37 +274,23 @@ PORTABLE void window_store(float *window, int32_t x, int32_t y, const float *__r
     WRITE_RUN(float, window + window_place(x, y), lane, run[lane]);
 }
 
-/* All the loads come before the first store, so that they are under way together. */
-SPECIALISED void fill_stack(Image image, float *window, Tile area, int32_t x, int32_t y,
-                            float scale) {
-    float runs[FILLED_STACK][RUN];
-    UNROLLED
-    for (int32_t level = 0; level < FILLED_STACK; level++)
-        run_load(&image, area.plane, area.x + x, area.y + lesser(y + level, area.height - 1), scale,
-                 runs[level]);
-    UNROLLED
-    for (int32_t level = 0; level < FILLED_STACK; level++) {
-        if (y + level < area.height)
-            window_store(window, x, y + level, runs[level]);
+SPECIALISED void fill_from(Image image, float *window, Tile area, Border border, float scale) {
+    EACH_STACK (x, y, area.width, area.height, FILLED_STACK) {
+        float runs[FILLED_STACK][RUN];
+        runs_fetch(image, area.plane, area.x + x, area.y + y, area.y + area.height, border, scale,
+                   FILLED_STACK, runs);
+        FULLY_UNROLLED
+        for (int32_t level = 0; level < FILLED_STACK; level++) {
+            if (y + level < area.height)
+                window_store(window, x, y + level, runs[level]);
+        }
     }
 }
 
 /* `area` may reach beyond the image. */
-PORTABLE void window_fill(float *window, const Image *image, Tile area, Border border,
-                          float scale) {
-    EACH_STACK (x, y, area.width, area.height, FILLED_STACK) {
-        const int32_t end = lesser(y + FILLED_STACK, area.height);
-        if (lies_inside(image, area.x + x, area.y + y, end - y)) {
-            WITH_TYPE(*image, fill_stack, window, area, x, y, scale);
-            continue;
-        }
-        ROLLED
-        for (int32_t row = y; row < end; row++) {
-            float run[RUN];
-            run_fetch(image, area.plane, area.x + x, area.y + row, border, scale, run);
-            window_store(window, x, row, run);
-        }
-    }
+SPECIALISED void window_fill(float *window, const Image *image, Tile area, Border border,
+                             float scale) {
+    WITH_TYPE(*image, fill_from, window, area, border, scale);
 }
 
 /* `count` samples of a window, which is a multiple of RUN_ALIGNMENT. On the GPU they go to `copy`

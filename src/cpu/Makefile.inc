@@ -8,6 +8,7 @@ libprismd_a_SOURCES += src/cpu/cpu.c src/cpu/cpu.h
 libprismd_a_SOURCES += src/cpu/thread_pool.c src/cpu/thread_pool.h
 libprismd_a_SOURCES += src/cpu/extreme.c
 libprismd_a_SOURCES += src/cpu/floats.c
+libprismd_a_SOURCES += src/cpu/footprint.c
 libprismd_a_SOURCES += src/cpu/histogram.c
 libprismd_a_SOURCES += src/cpu/instructions.c src/cpu/instructions.h
 libprismd_a_SOURCES += src/cpu/interleave.c

@@ -4,7 +4,6 @@
 #include "kernels/floats/canny.h"
 #include "kernels/floats/convolve.h"
 #include "kernels/floats/denoise.h"
-#include "kernels/floats/footprint.h"
 #include "kernels/floats/median.h"
 #include "kernels/floats/project.h"
 #include "kernels/floats/resample.h"
@@ -50,19 +49,6 @@ static void run_project(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
 
 CPU_PRIMITIVE(cpu_project, project_describe, run_project, "project");
 
-static void run_footprint(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
-    FootprintRoom room;
-    Window window;
-    EACH_UNIT (unit, slice) {
-        if (slice->step->footprint.is_small)
-            small_footprint_unit(slice->step, unit, &window);
-        else
-            footprint_unit(slice->step, unit, &room);
-    }
-}
-
-CPU_PRIMITIVE(cpu_footprint, footprint_describe, run_footprint, "footprint", "small footprint");
-
 static void run_median(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
     Window window;
     EACH_UNIT (unit, slice) {
@@ -82,11 +68,12 @@ CPU_PRIMITIVE(cpu_float_median, median_describe, run_median, "float median 3x3",
 
 static void run_canny(const Slice *slice, Buffers *buffers G_GNUC_UNUSED) {
     CannyRoom room;
+    WeakPixels weak;
     EACH_UNIT (unit, slice) {
         if (slice->pass == CANNY_MARK)
             canny_mark(slice->step, unit, &room);
         else
-            canny_follow(slice->step, unit, slice->pass);
+            canny_follow(slice->step, unit, slice->pass, &weak);
     }
 }
 

@@ -117,26 +117,22 @@ typedef struct {
     float background[IMAGE_MAX_CHANNELS];
 } Projection;
 
-/* So many columns of a shape share the work of finding their extremes. */
+/* On the CPU, so many columns of a shape share the work of finding their extremes. */
 enum { FOOTPRINT_STRIP = 32 };
-/* A shape up to this reach costs less sample by sample. */
-enum { SMALL_REACH_ON_CPU = 1, SMALL_REACH_ON_GPU = 8 };
 
 /* The extreme under a shape that is symmetric about both axes, and grows no taller away from its
- * middle. The step's table has an int32_t for each column from the middle outwards: how far it
- * reaches up and down. That of a small shape instead has the weights of a correlation, padded as
- * there, which are 1 inside the shape and 0 outside. NaN is passed over. */
+ * middle. NaN is passed over, and -0 becomes 0. */
 typedef struct {
     int32_t radius, height;
-    bool is_small;
-    int32_t strip_rows; /* the heights of the strips, added up */
+    int32_t area, strip_rows; /* for estimates; the second adds up the heights of the strips */
     Borders borders;
     bool largest;
 } Footprint;
 
-/* Of a small shape's weights. */
-PORTABLE int32_t footprint_pitch(const Footprint *footprint) {
-    return whole_tap_groups(footprint->radius) + whole_tap_groups(footprint->radius + 1);
+/* The step's table says how far each column of the shape reaches up and down. It is padded with -1
+ * to whole groups of taps on either side of the middle, which this points at. */
+PORTABLE const int32_t *footprint_reaches(const Footprint *footprint, const void *table) {
+    return (const int32_t *)table + whole_tap_groups(footprint->radius);
 }
 
 /* NaN is passed over, and of two middle values the lower is taken. */

@@ -5,8 +5,11 @@
 
 enum { SQUARE, DISC, CROSS };
 
-/* A disc's cost grows with the square of its radius, once that is some tens. */
+/* A disc's cost grows with the square of its radius. */
 enum { DISC_MAX_RADIUS = 100 };
+
+/* A larger one costs less as a row and then a column. */
+enum { LARGEST_WHOLE_RECTANGLE = 3 };
 
 static const char *const SHAPE_NAMES[] = {
     [SQUARE] = "square", [DISC] = "disc", [CROSS] = "cross", NULL};
@@ -49,37 +52,20 @@ static int32_t reach_in_column(int32_t shape, int32_t radius, int32_t height, in
     return shape == CROSS ? 0 : (int32_t)sqrt(room / (radius * radius));
 }
 
-static GBytes *list_samples(const Footprint *footprint, int32_t shape) {
-    const int32_t radius = footprint->radius, height = footprint->height;
-    const int32_t pitch = footprint_pitch(footprint);
-    const size_t count = (size_t)pitch * (size_t)(2 * height + 1);
-    float *weights = g_new0(float, count);
-    for (int32_t column = -radius; column <= radius; column++) {
-        const int32_t reach = reach_in_column(shape, radius, height, abs(column));
-        for (int32_t row = height - reach; row <= height + reach; row++)
-            weights[row * pitch + whole_tap_groups(radius) + column] = 1;
-    }
-    return g_bytes_new_take(weights, count * sizeof *weights);
-}
-
-static GBytes *list_reaches(Footprint *footprint, int32_t shape) {
-    const size_t count = (size_t)footprint->radius + 1;
-    int32_t *reaches = g_new(int32_t, count);
-    for (int32_t column = 0; column <= footprint->radius; column++) {
-        reaches[column] = reach_in_column(shape, footprint->radius, footprint->height, column);
-        if (column % (FOOTPRINT_STRIP / 2) == 0)
-            footprint->strip_rows += 2 * reaches[column] + 1;
-    }
-    return g_bytes_new_take(reaches, count * sizeof *reaches);
-}
-
 static void run_footprint(Canvas *canvas, Footprint footprint, int32_t shape) {
-    footprint.is_small = MAX(footprint.radius, footprint.height) <=
-                         (canvas->on_device ? SMALL_REACH_ON_GPU : SMALL_REACH_ON_CPU);
-    GBytes *table =
-        footprint.is_small ? list_samples(&footprint, shape) : list_reaches(&footprint, shape);
-    g_auto(PreparedStep)
-        filter = {{.primitive = PRIMITIVE_FOOTPRINT, .footprint = footprint}, table};
+    const int32_t radius = footprint.radius, middle = whole_tap_groups(radius);
+    const int32_t count = middle + whole_tap_groups(radius + 1);
+    int32_t *reaches = g_new(int32_t, (size_t)count);
+    for (int32_t index = 0; index < count; index++) {
+        const int32_t column = abs(index - middle);
+        reaches[index] =
+            column > radius ? -1 : reach_in_column(shape, radius, footprint.height, column);
+        const int32_t rows = MAX(2 * reaches[index] + 1, 0);
+        footprint.area += rows;
+        footprint.strip_rows += column % FOOTPRINT_STRIP == 0 ? rows : 0;
+    }
+    g_auto(PreparedStep) filter = {{.primitive = PRIMITIVE_FOOTPRINT, .footprint = footprint},
+                                   g_bytes_new_take(reaches, (size_t)count * sizeof *reaches)};
     canvas_run_step(canvas, &filter, canvas->width, canvas->height);
 }
 
@@ -92,7 +78,7 @@ static void take_extreme(Canvas *canvas, const Value *values, Choice choice) {
         const PreparedStep filter = {
             {.primitive = PRIMITIVE_EXTREME, .extreme = {radius, borders.border, largest}}, NULL};
         canvas_filter(canvas, &filter, &filter);
-    } else if (shape == SQUARE && 2 * radius > FOOTPRINT_STRIP && height > 0) {
+    } else if (shape == SQUARE && MIN(radius, height) > LARGEST_WHOLE_RECTANGLE) {
         run_footprint(canvas, (Footprint){radius, 0, .borders = borders, largest}, shape);
         run_footprint(canvas, (Footprint){0, height, .borders = borders, largest}, shape);
     } else {
