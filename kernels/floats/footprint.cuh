@@ -14,7 +14,7 @@ PORTABLE int footprint_operations(const Footprint &footprint) {
 }
 
 PORTABLE Tiling footprint_tiling(const Step &step) {
-    return tiling_by_cost(footprint_operations(step.footprint), step.target.channels);
+    return tiling_by_cost(footprint_operations(step.footprint) / 2, step.target.channels);
 }
 
 // A flat tile leaves warps idle, and so takes longer than its share.

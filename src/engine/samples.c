@@ -47,7 +47,7 @@ const Sample SAMPLES[] = {
     {"format=npy&dtype=float16&layout=chw&mean=0.45&std=0.22", FORMAT_NPY, 3, .type = SAMPLE_U8},
     {"op=convolve:1,2,1/2,5,2/1,2,1:sum&format=npy&dtype=float32&channels=rgba", FORMAT_NPY, 2,
      .type = SAMPLE_U8},
-    {"op=blur:3&op=blur:12&op=median:1&op=median:2&op=median:3&op=erode:5:shape=disc&op=resize:"
+    {"op=blur:3&op=blur:12&op=median:1&op=median:2&op=median:3&op=erode:5:shape=disc&op=thumbnail:"
      "1000&op=median:4&op=erode:20:shape=disc&op=rotate:5",
      FORMAT_NPY, 1, SAMPLE_F32, .only_for_gpu = true},
     {"op=canny:10:40&op=crop:512:512&op=denoise:10:4", FORMAT_NPY, 1, SAMPLE_U8,

@@ -1,7 +1,9 @@
 #include "pipeline/presets.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "ops/argument.h"
+#include "pipeline/parsed.h"
 
 #include <string.h>
 
@@ -65,6 +67,19 @@ static Pipeline *parse_either_form(const char *text, const Site *site, GError **
     return pipeline_parse(text, NULL, 0, site, error);
 }
 
+/* It could be meant as a second image, but is more likely misspelt. */
+static void warn_of_unknown_marks(const Pipeline *pipeline, const Site *site, const char *name) {
+    for (int32_t index = 0; pipeline && site && index < pipeline->call_count; index++) {
+        const Call *call = &pipeline->calls[index];
+        const bool is_second =
+            call->operation == site_watermarks(site) && call->values->keyword == NO_KEYWORD;
+        if (is_second && !pipeline_find_second(pipeline, call->values->name)->url)
+            log_line(LOG_LEVEL_WARNING,
+                     "preset '%s': [watermarks] has no '%s', so each request must send that image",
+                     name, call->values->name);
+    }
+}
+
 bool presets_add(GArray *presets, const Site *site, const char *name, const char *text,
                  GError **error) {
     if (look_up_preset(presets, name))
@@ -76,6 +91,7 @@ bool presets_add(GArray *presets, const Site *site, const char *name, const char
         g_propagate_error(error, preset.fault);
         return false;
     }
+    warn_of_unknown_marks(preset.pipeline, site, name);
     preset.name = g_strdup(name);
     g_array_append_val(presets, preset);
     return true;

@@ -90,6 +90,8 @@ def on_white(image: Image.Image) -> Image.Image:
 
 
 def patch_error(patch: Image.Image, reference: Image.Image, output: Output) -> float:
+    if output.format == "jpeg" and output.effort:
+        return max(distance(patch, reference) - distance(through_jpeg(reference), reference), 0)
     if output.format == "jpeg":
         return distance(patch, through_jpeg(reference))
     if output.format == "gif":

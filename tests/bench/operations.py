@@ -22,10 +22,12 @@ class Output:
     format: str = "jpeg"
     quality: int | None = None
     progressive: bool = False
+    effort: int | None = None
 
     def query(self) -> str:
         return (f"format={self.format}" + (f"&quality={self.quality}" if self.quality else "")
-                + ("&progressive=true" if self.progressive else ""))
+                + ("&progressive=true" if self.progressive else "")
+                + (f"&effort={self.effort}" if self.effort else ""))
 
 
 def patch_with_halo(source: Image.Image, box: Box, halo: int) -> NDArray[np.uint8]:

@@ -136,6 +136,14 @@ def test_png_frames_are_disposed_of_and_blended(daemon, depth):
     assert daemon.process(file).headers["Image-Dropped"] == ("depth" if depth == 16 else None)
 
 
+def test_the_gpu_takes_no_hidden_picture_for_a_frame():
+    frames = [noise(20, 16, seed=seed) for seed in range(2)]
+    file = apng(20, 16, *((frame, 0, 0, 0, 0) for frame in frames), hidden=noise(20, 16, seed=2))
+    with gpu_daemon() as daemon:
+        for page, frame in enumerate(frames):
+            assert_same(daemon.process(file, f"page={page}").pixels()[..., :3], frame)
+
+
 def test_png_without_alpha_gains_it_where_a_frame_is_cleared(daemon):
     grey = noise(9, 7, 1)
     frames = played(daemon, apng(9, 7, (grey, 0, 0, 1, 0), (grey[:2, :2], 1, 1, 0, 1)))
@@ -357,7 +365,7 @@ def repeated(count):
 
 @pytest.mark.once
 def test_memory_does_not_grow_with_the_frames():
-    with Daemon("--backend", "cpu") as daemon:
+    with Daemon(backend="cpu") as daemon:
         assert daemon.process(repeated(200), "op=flip").headers["Image-Frames"] == "201"
         before = peak_bytes(daemon)
         assert daemon.process(repeated(2000), "op=flip").headers["Image-Frames"] == "2001"

@@ -175,3 +175,9 @@ def test_a_request_s_own_mark_is_like_one_from_the_settings(marking, name, file,
 def test_a_focal_point_is_the_mark_s_centre(marking, point, left, top):
     assert_rounded(marking.filter(PICTURE, f"watermark:logo:{point}"),
                    over(PICTURE, LOGO, [left], [top]))
+
+
+def test_a_preset_s_unknown_mark_is_warned_of(site):
+    site.write("prismd.conf", "[presets]\nmarked = op=watermark:lgo\n")
+    with Daemon("--config", site.folder / "prismd.conf") as daemon:
+        assert "preset 'marked': [watermarks] has no 'lgo'" in daemon.log()

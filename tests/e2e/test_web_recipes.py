@@ -65,6 +65,19 @@ def test_a_responsive_set_with_its_placeholder(daemon, tmp_path, monkeypatch):
     assert len(miniature) < 300 and np.abs(shown - photo.resize((16, 8))).mean() < 20
 
 
+def test_a_social_card(daemon, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.new("RGB", (900, 1400), "#4080c0").save("photo.jpg")
+    Image.new("RGB", (90, 30), "red").save("logo.png")
+    follow_recipe(PAGE, "A social card", daemon)
+    card = np.asarray(Image.open("card.jpg"))
+    assert card.shape == (630, 1200, 3)
+    assert Image.fromarray(card[..., 0] - card[..., 2].clip(0, card[..., 0]) > 128).getbbox() == (
+        60, 60, 240, 120)
+    left, top, right, bottom = Image.fromarray(card.min(axis=2) > 200).getbbox()
+    assert 60 <= left < 75 and 800 < right <= 1140 and 290 <= top < 430 and 540 < bottom <= 570
+
+
 def test_previews_for_nextcloud(tmp_path):
     title = "Previews for Nextcloud"
     settings = dict(re.findall(r"'(\w+)' => '(.*)'", block(PAGE, title, "php")))

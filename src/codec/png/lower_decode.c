@@ -79,7 +79,9 @@ bool png_format_lower_decode(Graph *graph, const DecodeRequest *request, View *p
     Step step = {.primitive = PRIMITIVE_PNG_DECODE};
     PngDecoding *decoding = &step.png_decoding;
     PngDecodingTable head = {0};
-    if (file.size >= PNG_DECODING_MAX_FILE_BYTES || !describe_samples(request, decoding, &head))
+    /* An animation's frame is composed from earlier ones, and its IDAT need not be one at all. */
+    if (header->frames > 1 || file.size >= PNG_DECODING_MAX_FILE_BYTES ||
+        !describe_samples(request, decoding, &head))
         return false;
     GByteArray *bytes =
         g_byte_array_append(g_byte_array_new(), (const uint8_t *)&head, sizeof head);
