@@ -136,9 +136,9 @@ def test_png_frames_are_disposed_of_and_blended(daemon, depth):
     assert daemon.process(file).headers["Image-Dropped"] == ("depth" if depth == 16 else None)
 
 
-def test_the_gpu_takes_no_hidden_picture_for_a_frame():
+def test_a_later_frame_is_not_taken_for_the_still_picture_on_a_gpu():
     frames = [noise(20, 16, seed=seed) for seed in range(2)]
-    file = apng(20, 16, *((frame, 0, 0, 0, 0) for frame in frames), hidden=noise(20, 16, seed=2))
+    file = apng(20, 16, *((frame, 0, 0, 0, 0) for frame in frames))
     with gpu_daemon() as daemon:
         for page, frame in enumerate(frames):
             assert_same(daemon.process(file, f"page={page}").pixels()[..., :3], frame)

@@ -79,8 +79,8 @@ bool png_format_lower_decode(Graph *graph, const DecodeRequest *request, View *p
     Step step = {.primitive = PRIMITIVE_PNG_DECODE};
     PngDecoding *decoding = &step.png_decoding;
     PngDecodingTable head = {0};
-    /* An animation's frame is composed from earlier ones, and its IDAT need not be one at all. */
-    if (header->frames > 1 || file.size >= PNG_DECODING_MAX_FILE_BYTES ||
+    /* An animation's later frames are composed from those before them. */
+    if (header->page > 0 || file.size >= PNG_DECODING_MAX_FILE_BYTES ||
         !describe_samples(request, decoding, &head))
         return false;
     GByteArray *bytes =
