@@ -196,9 +196,10 @@ static bool check_claim(const Job *job, const Claim *claim, GError **error) {
     g_autofree char *needed = g_format_size_full(claim->host_bytes, G_FORMAT_SIZE_IEC_UNITS);
     g_autofree char *allowed = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
     return fail(error, ERROR_IMAGE_TOO_LARGE,
-                "this %s image needs %s of memory and %s may use %s; send a smaller image or "
-                "raise host-memory",
-                what, needed, has_half ? "files of many frames" : "jobs", allowed);
+                "this %s image needs %s of memory and %s may use %s; %s or raise host-memory", what,
+                needed, has_half ? "files of many frames" : "jobs", allowed,
+                job->texts.room > claim->host_bytes / 2 ? "ask for fewer or smaller texts"
+                                                        : "send a smaller image");
 }
 
 bool job_plan_probe(Job *job, Claim *claim, GError **error) {
@@ -231,8 +232,7 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
     job->host_bytes =
         graph_space_bytes(job->plan->graph, SPACE_HOST) + (arena ? 0 : workspace_bytes(job));
     *claim = (Claim){.link.data = job,
-                     .host_bytes = job->host_bytes + job->kept_bytes + cpu_codec_bytes(job->plan) +
-                                   text_masks_bytes(&job->texts),
+                     .host_bytes = job->host_bytes + job->kept_bytes + cpu_codec_bytes(job->plan),
                      .is_slow = is_slow || waits_for_video,
                      .is_part = job->whole != NULL,
                      .arena = arena,
@@ -251,5 +251,6 @@ bool job_plan(Job *job, Claim *claim, GError **error) {
         job->steps_load = load_on(job, &job->engine->whole_backlogs[is_long], all_ms,
                                   job->engine->options.threads);
     }
+    claim->host_bytes += text_masks_book(&job->texts);
     return check_claim(job, claim, error);
 }

@@ -69,9 +69,10 @@ static bool is_possible(const TextReply *reply, const TextSpec *spec) {
 
 /* Returns whether the process has answered, be it with a refusal. One that has died leaves no
  * error. */
-static bool exchange(int channel, const TextSpec *spec, Image *image, GError **error) {
+static bool exchange(int channel, const TextSpec *spec, size_t room, Image *image, GError **error) {
     TextReply reply;
     if (!channel_send(channel, one_row(spec, text_spec_bytes(spec)), error) ||
+        !channel_send(channel, one_row(&room, sizeof room), error) ||
         !channel_receive(channel, one_row(&reply, sizeof reply), error))
         return false;
     if (reply.channels == 0) {
@@ -82,34 +83,38 @@ static bool exchange(int channel, const TextSpec *spec, Image *image, GError **e
     if (!is_possible(&reply, spec))
         return false;
     *image = image_interleaved(reply.width, reply.height, reply.channels, SAMPLE_U8);
+    if (image_bytes(image) > room)
+        return true;
     image->data = g_aligned_alloc0(1, image_bytes(image), IMAGE_ROW_ALIGNMENT);
     if (channel_receive(channel, text_rows(image), error))
         return true;
-    g_aligned_free(g_steal_pointer(&image->data));
+    g_aligned_free(image->data);
+    *image = (Image){0};
     return false;
 }
 
 /* Takes the drawer. */
-static void draw_with(Drawer *drawer, const TextSpec *spec, Image *image, GError **error) {
-    const bool answered = exchange(drawer->process.channel, spec, image, error);
-    drawer->charged += MAX(image_bytes(image), LEAST_CHARGE);
+static void draw_with(Drawer *drawer, const TextSpec *spec, size_t room, Image *image,
+                      GError **error) {
+    const bool answered = exchange(drawer->process.channel, spec, room, image, error);
+    drawer->charged += MAX(image->data ? image_bytes(image) : 0, LEAST_CHARGE);
     if (answered && drawer->charged < ALLOWANCE)
         put_back(drawer);
     else
         drawer_free(drawer);
 }
 
-bool text_client_draw(const TextSpec *spec, Image *image, GError **error) {
+bool text_client_draw(const TextSpec *spec, size_t room, Image *image, GError **error) {
     g_autoptr(GError) cause = NULL;
     *image = (Image){0};
     Drawer *drawer = take_idle();
     if (drawer)
-        draw_with(drawer, spec, image, &cause);
+        draw_with(drawer, spec, room, image, &cause);
     /* If a used process has died, that may have been the doing of earlier texts. */
-    if (!image->data && !cause && (drawer = drawer_new(&cause)))
-        draw_with(drawer, spec, image, &cause);
-    if (image->data || cause)
-        return image->data || fail_with(error, cause);
+    if (!image->width && !cause && (drawer = drawer_new(&cause)))
+        draw_with(drawer, spec, room, image, &cause);
+    if (image->width || cause)
+        return image->width || fail_with(error, cause);
     log_line(LOG_LEVEL_WARNING, "a sandboxed process died while it drew a text, which is refused");
     return fail(error, ERROR_BAD_PIPELINE,
                 "drawing the text crashed, or took too much time or memory; shorten it, or lower "

@@ -9,5 +9,5 @@ bool text_client_is_built(void);
 /* Starts it, if so. The first drawing would do that too. */
 bool text_client_start(GError **error);
 /* Waits until the program is done or the thread is interrupted. Gives `image` the shape of a
- * TextReply, and pixels that the caller frees with g_aligned_free. */
-bool text_client_draw(const TextSpec *spec, Image *image, GError **error);
+ * TextReply, and if that fits `room`, pixels that the caller frees with g_aligned_free. */
+bool text_client_draw(const TextSpec *spec, size_t room, Image *image, GError **error);

@@ -155,7 +155,7 @@ static bool paint(const Block *block, const Image *image, GError **error) {
                 cairo_status_to_string(cairo_status(pen)));
 }
 
-bool text_draw(const TextSpec *spec, Image *image, GError **error) {
+bool text_draw(const TextSpec *spec, size_t room, Image *image, GError **error) {
     static PangoContext *context;
     context = context ? context : make_context();
     g_autoptr(PangoFontDescription) font = font_find(context, spec->strings, error);
@@ -169,6 +169,8 @@ bool text_draw(const TextSpec *spec, Image *image, GError **error) {
     if (!shrink_to_fit(&block, error) || !check_glyphs(layout, &has_colours, error))
         return false;
     *image = image_interleaved(block.box.width, block.box.height, has_colours ? 4 : 1, SAMPLE_U8);
+    if (image_bytes(image) > room)
+        return true;
     image->data = g_malloc0(image_bytes(image));
     return paint(&block, image, error);
 }

@@ -3,5 +3,6 @@
 
 #include "text/protocol.h"
 
-/* Gives `image` the shape of a TextReply, and pixels that the caller frees with g_free. */
-bool text_draw(const TextSpec *spec, Image *image, GError **error);
+/* Gives `image` the shape of a TextReply, and if that fits `room`, pixels that the caller frees
+ * with g_free. */
+bool text_draw(const TextSpec *spec, size_t room, Image *image, GError **error);

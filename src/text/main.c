@@ -11,17 +11,19 @@ static bool answer(int channel) {
         return false;
     g_autofree TextSpec *spec = g_malloc(text_spec_bytes(&start));
     *spec = start;
-    if (!channel_receive(channel, one_row(spec->strings, (size_t)spec->string_bytes), NULL))
+    size_t room;
+    if (!channel_receive(channel, one_row(spec->strings, (size_t)spec->string_bytes), NULL) ||
+        !channel_receive(channel, one_row(&room, sizeof room), NULL))
         return false;
     Image image = {0};
     TextReply reply = {0};
     g_autoptr(GError) error = NULL;
-    if (text_draw(spec, &image, &error))
+    if (text_draw(spec, room, &image, &error))
         reply = (TextReply){image.width, image.height, .channels = image.channels};
     else
         g_strlcpy(reply.message, error->message, sizeof reply.message);
     const bool sent = channel_send(channel, one_row(&reply, sizeof reply), NULL) &&
-                      (error || channel_send(channel, text_rows(&image), NULL));
+                      (error || !image.data || channel_send(channel, text_rows(&image), NULL));
     g_free(image.data);
     return sent;
 }

@@ -3,12 +3,15 @@
 #include "text/client.h"
 
 enum { CACHE_BYTES = 32 << 20, LARGEST_CACHED = CACHE_BYTES / 4 };
+/* Booked for all of a job's texts whose sizes are unknown. Their boxes are often the whole image,
+ * and so would book far too much. */
+enum { USUAL_BYTES = 2 << 20 };
 
 /* It is shared only once it is drawn, and then never changes. */
 typedef struct {
     GBytes *spec;
-    Image image;
-    GList link; /* in `recent` */
+    Image image; /* zeroed until it is measured, and without data until it is drawn */
+    GList link;  /* in `recent` */
 } Mask;
 
 static GMutex lock;
@@ -79,23 +82,36 @@ bool text_masks_are_drawn(const TextMasks *masks) {
     return !link;
 }
 
+size_t text_masks_book(TextMasks *masks) {
+    size_t drawn = 0, measured = 0, unknown = 0;
+    for (const GSList *link = masks->masks; link; link = link->next) {
+        const Mask *mask = link->data;
+        const TextSpec *spec = g_bytes_get_data(mask->spec, NULL);
+        const Image box = image_interleaved(spec->width, spec->height, 4, SAMPLE_U8);
+        if (mask->image.data)
+            drawn += mask_bytes(mask);
+        else if (mask->image.width)
+            measured += image_bytes(&mask->image);
+        else
+            unknown += image_bytes(&box);
+    }
+    masks->room = measured + MIN(unknown, USUAL_BYTES);
+    return drawn + masks->room;
+}
+
 bool text_masks_draw(TextMasks *masks, GError **error) {
     for (GSList *link = masks->masks; link; link = link->next) {
         Mask *mask = link->data;
-        if (mask->image.data)
+        if (mask->image.data || image_bytes(&mask->image) > masks->room)
             continue;
-        if (!text_client_draw(g_bytes_get_data(mask->spec, NULL), &mask->image, error))
+        if (!text_client_draw(g_bytes_get_data(mask->spec, NULL), masks->room, &mask->image, error))
             return false;
-        cache_add(mask);
+        if (mask->image.data) {
+            masks->room -= image_bytes(&mask->image);
+            cache_add(mask);
+        }
     }
     return true;
-}
-
-size_t text_masks_bytes(const TextMasks *masks) {
-    size_t bytes = 0;
-    for (const GSList *link = masks->masks; link; link = link->next)
-        bytes += mask_bytes(link->data);
-    return bytes;
 }
 
 void text_masks_clear(TextMasks *masks) {

@@ -7,13 +7,15 @@
 /* Those that one job has asked for. It starts zeroed. */
 typedef struct {
     GSList *masks;
+    size_t room; /* booked for those still to be drawn */
 } TextMasks;
 
 /* The image, in the shape of a TextReply, which lasts as long as `masks`. NULL if it is still to be
  * drawn. */
 const Image *text_masks_ask(TextMasks *masks, const TextSpec *spec);
 bool text_masks_are_drawn(const TextMasks *masks);
-/* Waits for the sandbox. */
+/* Returns the memory that the job must hold before it draws or uses them. */
+size_t text_masks_book(TextMasks *masks);
+/* Waits for the sandbox. A text that exceeds the booking is only measured, for the next one. */
 bool text_masks_draw(TextMasks *masks, GError **error);
-size_t text_masks_bytes(const TextMasks *masks);
 void text_masks_clear(TextMasks *masks);

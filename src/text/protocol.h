@@ -1,12 +1,13 @@
-/* What the daemon and prismd-text say to each other: a TextSpec, then a TextReply and its pixels
- * without the padding of their rows, and so on for each further text. */
+/* What the daemon and prismd-text say to each other: a TextSpec and the size_t of the room for
+ * its image, then a TextReply, and so on for each further text. If the image fits that room, its
+ * pixels follow the reply, without the padding of their rows. */
 #pragma once
 
 #include "image/image.h"
 #include "sandbox/channel.h"
 
 /* Changes with these types, so that a program of another version refuses. */
-enum { TEXT_PROTOCOL_VERSION = 1 };
+enum { TEXT_PROTOCOL_VERSION = 2 };
 
 enum { TEXT_MAX_CHARACTERS = 2000, FONT_MAX_CHARACTERS = 80, UTF8_MAX_BYTES = 4 };
 /* Cairo draws no more than 32,767 a side. */

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
@@ -198,3 +199,23 @@ def test_a_text_is_drawn_once_and_a_dead_process_is_replaced():
         assert_same(ink(running, "again"), first)
         os.kill(drawer, signal.SIGKILL)
         assert ink(running, "another").any()
+
+
+@pytest.mark.once
+def test_texts_are_booked_before_they_are_drawn():
+    def peak_mebibytes():
+        status = processes.read_proc(f"/proc/{running.child.pid}/status")
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) >> 10
+
+    def process(side, *calls):
+        return running.process(png_file.write(PAPER), {"ops": [f"resize:{side}:fill", *calls]})
+
+    huge = [f"text:{'Wide text ' * 8}{number}:size=1000:background=0001" for number in range(30)]
+    with Daemon("--host-memory", "128M") as running:
+        before = peak_mebibytes()
+        process("2000:2000", *huge).assert_problem(413, "image_too_large", "smaller texts")
+        assert peak_mebibytes() - before < 64
+        assert process("1200:1200", *huge[:2]).pixels().min() == 0
+        assert process("4000:3000", "text:A caption").pixels().min() == 0
+        renditions = {f"r{size}": f"op=resize:{size}&op=text:Hi" for size in range(1100, 1116)}
+        assert running.process(png_file.write(PAPER), {"renditions": renditions}).status == 200
