@@ -27,14 +27,16 @@ Gravity gravity_of(const Value *value) {
                      .y.kind = (AlignKind)(value->keyword / COMPASS_SIDE)};
 }
 
-int32_t align_start(Alignment alignment, int32_t outer, int32_t inner) {
+int32_t align_moved(Alignment alignment, int32_t outer, int32_t inner, int32_t offset) {
     const int32_t spare = outer - inner;
     if (alignment.kind == ALIGN_POINT)
-        return clamp32((int32_t)ceil(alignment.point * outer - (inner + 1) / 2.0), MIN(spare, 0),
-                       MAX(spare, 0));
-    return alignment.kind == ALIGN_START ? 0 : alignment.kind == ALIGN_CENTRE ? spare / 2 : spare;
+        return clamp32((int32_t)ceil(alignment.point * outer - (inner + 1) / 2.0) + offset,
+                       MIN(spare, 0), MAX(spare, 0));
+    return alignment.kind == ALIGN_START    ? offset
+           : alignment.kind == ALIGN_CENTRE ? spare / 2 + offset
+                                            : spare - offset;
 }
 
-int32_t align_moved(Alignment alignment, int32_t outer, int32_t inner, int32_t offset) {
-    return align_start(alignment, outer, inner) + (alignment.kind == ALIGN_END ? -offset : offset);
+int32_t align_start(Alignment alignment, int32_t outer, int32_t inner) {
+    return align_moved(alignment, outer, inner, 0);
 }

@@ -24,7 +24,8 @@ Gravity gravity_of(const Value *value);
 
 /* Where `inner` positions start among `outer`. An odd one left over goes after them. */
 int32_t align_start(Alignment alignment, int32_t outer, int32_t inner);
-/* Likewise, and moved on by `offset`, or back by it from the end. */
+/* Likewise, and moved on by `offset`, or back by it from the end. With a point, it is the point
+ * that moves, so the edges still hold. */
 int32_t align_moved(Alignment alignment, int32_t outer, int32_t inner, int32_t offset);
 
 /* side * to / from, rounded to nearest, and at least 1. */

@@ -50,8 +50,9 @@ static bool check_text(const Value *values, GError **error) {
 
 /* How far the text can reach along an axis and stay in the image. */
 static int32_t room_along(int32_t side, const Value *asked, Alignment alignment, int32_t offset) {
-    const bool is_at_edge = alignment.kind == ALIGN_START || alignment.kind == ALIGN_END;
-    const int32_t room = side - (is_at_edge ? MAX(offset, 0) : 2 * abs(offset));
+    const int32_t room = alignment.kind == ALIGN_POINT    ? side
+                         : alignment.kind == ALIGN_CENTRE ? side - 2 * abs(offset)
+                                                          : side - MAX(offset, 0);
     return MIN(room, asked->given ? asked->integer : TEXT_MAX_SIDE);
 }
 
@@ -90,8 +91,8 @@ static bool lower_text(Canvas *canvas, const Value *values, GError **error) {
     g_autofree TextSpec *spec = make_spec(canvas, values, gravity);
     if (spec->width <= 0 || spec->height <= 0)
         return fail(error, ERROR_BAD_PIPELINE,
-                    "the text lies outside the image, which is %dx%d; lower %s", canvas->width,
-                    canvas->height, spec->width <= 0 ? "x" : "y");
+                    "the text lies outside the image, which is %dx%d; bring %s nearer to 0",
+                    canvas->width, canvas->height, spec->width <= 0 ? "x" : "y");
     const Image *drawn = text_masks_ask(canvas->texts, spec);
     if (!drawn)
         return true;

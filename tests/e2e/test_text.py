@@ -79,6 +79,15 @@ def test_gravity_and_offsets_place_it(daemon):
     assert len(lines_of(ink(daemon, "HH", size=20, tile=True, x=10, y=26))) >= 4
 
 
+@pytest.mark.parametrize("point, offset, moved", [
+    ([0.5, 0.9], {"y": 30}, [0.5, 1]), ([0.9, 0.5], {"x": 100}, [1, 0.5]),
+    ([0.125, 0.5], {"x": 200}, [0.625, 0.5]), ([0.5, 0.5], {"x": -900}, [0, 0.5])])
+def test_an_offset_moves_a_focal_point_and_the_text_stays_whole(daemon, point, offset, moved):
+    mask = ink(daemon, "Hello world", size=40, gravity=point, **offset)
+    assert_same(mask, ink(daemon, "Hello world", size=40, gravity=moved))
+    assert mask.sum() == ink(daemon, "Hello world", size=40).sum()
+
+
 def test_lines_wrap_and_line_up(daemon):
     def lines(text="HHH H HHHHH HH", **arguments):
         return np.array(lines_of(ink(daemon, text, size=20, width=100, **arguments)))
@@ -153,7 +162,8 @@ def test_a_query_takes_colons_and_signs_as_text(daemon, call, text):
     ({"font": "DejaVu Sans Condensed Blod"}, "not installed"),
     ({"font": "DejaVu Sarif"}, "did you mean 'DejaVu Serif'"),
     ({"font": "Sans Bold 12"}, "size=N"),
-    ({"gravity": "west", "x": 400}, "outside the image, which is 400x200; lower x"),
+    ({"gravity": "west", "x": 400}, "outside the image, which is 400x200; bring x nearer to 0"),
+    ({"y": -100}, "bring y nearer to 0"),
 ])
 def test_what_cannot_be_drawn_is_refused_with_its_cause(daemon, arguments, cause):
     send(daemon, **{"text": "a"} | arguments).assert_problem(400, "bad_pipeline", cause)
