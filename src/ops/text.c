@@ -86,6 +86,17 @@ static TextSpec *make_spec(const Canvas *canvas, const Value *values, Gravity gr
     return spec;
 }
 
+/* With a width, gravity places a box that wide, and the text is aligned in it. */
+static MarkArea place_text(const Canvas *canvas, const Value *values, const TextSpec *spec,
+                           const DrawnText *drawn) {
+    const bool has_box = values[WIDTH].given && !values[PLACEMENT + PLACEMENT_TILE].boolean;
+    const Size size = {has_box ? spec->width : drawn->image.width, drawn->image.height};
+    MarkArea area = placement_find(canvas, size, gravity_of(&values[GRAVITY]), &values[PLACEMENT]);
+    area.across.start += has_box ? drawn->indent : 0;
+    area.across.size = drawn->image.width;
+    return area;
+}
+
 static bool lower_text(Canvas *canvas, const Value *values, GError **error) {
     const Gravity gravity = gravity_of(&values[GRAVITY]);
     g_autofree TextSpec *spec = make_spec(canvas, values, gravity);
@@ -93,13 +104,13 @@ static bool lower_text(Canvas *canvas, const Value *values, GError **error) {
         return fail(error, ERROR_BAD_PIPELINE,
                     "the text lies outside the image, which is %dx%d; bring %s nearer to 0",
                     canvas->width, canvas->height, spec->width <= 0 ? "x" : "y");
-    const Image *drawn = text_masks_ask(canvas->texts, spec);
+    const DrawnText *drawn = text_masks_ask(canvas->texts, spec);
     if (!drawn)
-        return true;
-    Canvas mark = overlay_borrow(canvas, *drawn);
-    const uint8_t *colour = drawn->channels == 1 ? values[COLOUR].colour : NULL;
-    const Size size = {drawn->width, drawn->height};
-    overlay_lay(canvas, &mark, placement_find(canvas, size, gravity, &values[PLACEMENT]),
+        return true; /* the job has it drawn, and plans again */
+    const Image *image = &drawn->image;
+    Canvas mark = overlay_borrow(canvas, *image);
+    const uint8_t *colour = image->channels == 1 ? values[COLOUR].colour : NULL;
+    overlay_lay(canvas, &mark, place_text(canvas, values, spec, drawn),
                 values[OPACITY].number * (colour ? colour[3] / 255.0 : 1), colour);
     return true;
 }
@@ -111,12 +122,14 @@ const Operation OPERATION_TEXT = {
         "The text is never markup. It may be in any script, with line breaks and emoji. Lines "
         "wrap, and a text that is still too tall gets a smaller size, so none of it is cut off "
         "unless a negative `x` or `y` pushes it over the edge. With `align=start`, the default for "
-        "a western gravity, Arabic and Hebrew line up on the right.\n\nIn a query, the text runs "
-        "up "
-        "to the next `:name=`, so it may hold colons, and the other arguments need their names. "
+        "a western gravity, Arabic and Hebrew line up on the right. With `width`, and without "
+        "`tile`, gravity places a box of that width, and `align` places the lines in it. With a "
+        "focal point, `x` and `y` move the point, and the text stays inside the image.\n\nIn a "
+        "query, the text runs up to the next `:name=`, so it may hold colons, and the other "
+        "arguments need their names. "
         "Send text that comes from your users in the [JSON form](pipelines.md#writing-a-pipeline), "
-        "where it "
-        "cannot add arguments.\n\nThe fonts are those that were installed when prismd started. "
+        "where it cannot add arguments.\n\nThe fonts are those that were installed when prismd "
+        "started. "
         "Other fonts fill in the characters that `font` lacks. It is a 400 if `font` is not "
         "installed, if no font has one of the characters, or if the text does not fit at size 6.",
     .example = "text:Good+morning:size=24:color=fff:font=Bold:background=0008",

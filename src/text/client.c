@@ -64,12 +64,14 @@ static void put_back(Drawer *drawer) {
 static bool is_possible(const TextReply *reply, const TextSpec *spec) {
     return reply->width > 0 && reply->width <= spec->width && reply->height > 0 &&
            reply->height <= spec->height && reply->width * reply->height <= TEXT_MAX_PIXELS &&
+           reply->indent >= 0 && reply->indent <= spec->width - reply->width &&
            (reply->channels == 1 || reply->channels == 4);
 }
 
 /* Returns whether the process has answered, be it with a refusal. One that has died leaves no
  * error. */
-static bool exchange(int channel, const TextSpec *spec, size_t room, Image *image, GError **error) {
+static bool exchange(int channel, const TextSpec *spec, size_t room, DrawnText *drawn,
+                     GError **error) {
     TextReply reply;
     if (!channel_send(channel, one_row(spec, text_spec_bytes(spec)), error) ||
         !channel_send(channel, one_row(&room, sizeof room), error) ||
@@ -82,6 +84,8 @@ static bool exchange(int channel, const TextSpec *spec, size_t room, Image *imag
     }
     if (!is_possible(&reply, spec))
         return false;
+    drawn->indent = reply.indent;
+    Image *image = &drawn->image;
     *image = image_interleaved(reply.width, reply.height, reply.channels, SAMPLE_U8);
     if (image_bytes(image) > room)
         return true;
@@ -94,25 +98,26 @@ static bool exchange(int channel, const TextSpec *spec, size_t room, Image *imag
 }
 
 /* Takes the drawer. */
-static void draw_with(Drawer *drawer, const TextSpec *spec, size_t room, Image *image,
+static void draw_with(Drawer *drawer, const TextSpec *spec, size_t room, DrawnText *drawn,
                       GError **error) {
-    const bool answered = exchange(drawer->process.channel, spec, room, image, error);
-    drawer->charged += MAX(image->data ? image_bytes(image) : 0, LEAST_CHARGE);
+    const bool answered = exchange(drawer->process.channel, spec, room, drawn, error);
+    drawer->charged += MAX(drawn->image.data ? image_bytes(&drawn->image) : 0, LEAST_CHARGE);
     if (answered && drawer->charged < ALLOWANCE)
         put_back(drawer);
     else
         drawer_free(drawer);
 }
 
-bool text_client_draw(const TextSpec *spec, size_t room, Image *image, GError **error) {
+bool text_client_draw(const TextSpec *spec, size_t room, DrawnText *drawn, GError **error) {
     g_autoptr(GError) cause = NULL;
-    *image = (Image){0};
+    *drawn = (DrawnText){0};
+    const Image *image = &drawn->image;
     Drawer *drawer = take_idle();
     if (drawer)
-        draw_with(drawer, spec, room, image, &cause);
+        draw_with(drawer, spec, room, drawn, &cause);
     /* If a used process has died, that may have been the doing of earlier texts. */
     if (!image->width && !cause && (drawer = drawer_new(&cause)))
-        draw_with(drawer, spec, room, image, &cause);
+        draw_with(drawer, spec, room, drawn, &cause);
     if (image->width || cause)
         return image->width || fail_with(error, cause);
     log_line(LOG_LEVEL_WARNING, "a sandboxed process died while it drew a text, which is refused");

@@ -8,6 +8,6 @@
 bool text_client_is_built(void);
 /* Starts it, if so. The first drawing would do that too. */
 bool text_client_start(GError **error);
-/* Waits until the program is done or the thread is interrupted. Gives `image` the shape of a
+/* Waits until the program is done or the thread is interrupted. Gives the image the shape of a
  * TextReply, and if that fits `room`, pixels that the caller frees with g_aligned_free. */
-bool text_client_draw(const TextSpec *spec, size_t room, Image *image, GError **error);
+bool text_client_draw(const TextSpec *spec, size_t room, DrawnText *drawn, GError **error);

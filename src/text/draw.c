@@ -33,11 +33,11 @@ typedef struct {
 } Block;
 
 /* Pango would swap left and right for a script that runs from the right. */
-static int32_t line_start(const Block *block, const PangoLayoutLine *line, int32_t width) {
+static int32_t indent_of(const Block *block, const PangoLayoutLine *line, int32_t spare) {
     TextAlign align = block->spec->align;
     if (align == TEXT_ALIGN_START)
         align = line->resolved_dir == PANGO_DIRECTION_RTL ? TEXT_ALIGN_RIGHT : TEXT_ALIGN_LEFT;
-    return (block->widest - width) * ((int32_t)align - TEXT_ALIGN_LEFT) / 2;
+    return spare * ((int32_t)align - TEXT_ALIGN_LEFT) / 2;
 }
 
 static void enclose(PangoRectangle *box, PangoRectangle part) {
@@ -58,7 +58,7 @@ static PangoRectangle visit_lines(const Block *block, cairo_t *pen) {
         PangoLayoutLine *line = pango_layout_iter_get_line_readonly(lines);
         PangoRectangle ink, logical;
         pango_layout_line_get_extents(line, &ink, &logical);
-        const int32_t x = PANGO_PIXELS(line_start(block, line, logical.width));
+        const int32_t x = PANGO_PIXELS(indent_of(block, line, block->widest - logical.width));
         const int32_t y = PANGO_PIXELS(pango_layout_iter_get_baseline(lines));
         ink.x += x * PANGO_SCALE;
         ink.y += y * PANGO_SCALE;
@@ -155,7 +155,7 @@ static bool paint(const Block *block, const Image *image, GError **error) {
                 cairo_status_to_string(cairo_status(pen)));
 }
 
-bool text_draw(const TextSpec *spec, size_t room, Image *image, GError **error) {
+bool text_draw(const TextSpec *spec, size_t room, DrawnText *drawn, GError **error) {
     static PangoContext *context;
     context = context ? context : make_context();
     g_autoptr(PangoFontDescription) font = font_find(context, spec->strings, error);
@@ -168,6 +168,9 @@ bool text_draw(const TextSpec *spec, size_t room, Image *image, GError **error) 
     bool has_colours = spec->background[3] > 0;
     if (!shrink_to_fit(&block, error) || !check_glyphs(layout, &has_colours, error))
         return false;
+    drawn->indent =
+        indent_of(&block, pango_layout_get_line_readonly(layout, 0), spec->width - block.box.width);
+    Image *image = &drawn->image;
     *image = image_interleaved(block.box.width, block.box.height, has_colours ? 4 : 1, SAMPLE_U8);
     if (image_bytes(image) > room)
         return true;

@@ -3,6 +3,6 @@
 
 #include "text/protocol.h"
 
-/* Gives `image` the shape of a TextReply, and if that fits `room`, pixels that the caller frees
+/* Gives the image the shape of a TextReply, and if that fits `room`, pixels that the caller frees
  * with g_free. */
-bool text_draw(const TextSpec *spec, size_t room, Image *image, GError **error);
+bool text_draw(const TextSpec *spec, size_t room, DrawnText *drawn, GError **error);

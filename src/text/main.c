@@ -15,16 +15,17 @@ static bool answer(int channel) {
     if (!channel_receive(channel, one_row(spec->strings, (size_t)spec->string_bytes), NULL) ||
         !channel_receive(channel, one_row(&room, sizeof room), NULL))
         return false;
-    Image image = {0};
+    DrawnText drawn = {0};
+    const Image *image = &drawn.image;
     TextReply reply = {0};
     g_autoptr(GError) error = NULL;
-    if (text_draw(spec, room, &image, &error))
-        reply = (TextReply){image.width, image.height, .channels = image.channels};
+    if (text_draw(spec, room, &drawn, &error))
+        reply = (TextReply){image->width, image->height, image->channels, .indent = drawn.indent};
     else
         g_strlcpy(reply.message, error->message, sizeof reply.message);
     const bool sent = channel_send(channel, one_row(&reply, sizeof reply), NULL) &&
-                      (error || !image.data || channel_send(channel, text_rows(&image), NULL));
-    g_free(image.data);
+                      (error || !image->data || channel_send(channel, text_rows(image), NULL));
+    g_free(image->data);
     return sent;
 }
 

@@ -10,8 +10,8 @@ enum { USUAL_BYTES = 2 << 20 };
 /* It is shared only once it is drawn, and then never changes. */
 typedef struct {
     GBytes *spec;
-    Image image; /* zeroed until it is measured, and without data until it is drawn */
-    GList link;  /* in `recent` */
+    DrawnText text; /* zeroed until it is measured, and without data until it is drawn */
+    GList link;     /* in `recent` */
 } Mask;
 
 static GMutex lock;
@@ -20,12 +20,12 @@ static GQueue recent;     /* the latest first */
 static size_t cached_bytes;
 
 static size_t mask_bytes(const Mask *mask) {
-    return g_bytes_get_size(mask->spec) + image_bytes(&mask->image);
+    return g_bytes_get_size(mask->spec) + image_bytes(&mask->text.image);
 }
 
 static void mask_clear(void *mask) {
     g_bytes_unref(((Mask *)mask)->spec);
-    g_aligned_free(((Mask *)mask)->image.data);
+    g_aligned_free(((Mask *)mask)->text.image.data);
 }
 
 static void mask_unref(void *mask) {
@@ -62,7 +62,7 @@ static int compare_with_spec(const void *mask, const void *spec) {
     return g_bytes_compare(((const Mask *)mask)->spec, spec);
 }
 
-const Image *text_masks_ask(TextMasks *masks, const TextSpec *spec) {
+const DrawnText *text_masks_ask(TextMasks *masks, const TextSpec *spec) {
     g_autoptr(GBytes) key = g_bytes_new(spec, text_spec_bytes(spec));
     const GSList *own = g_slist_find_custom(masks->masks, key, compare_with_spec);
     Mask *mask = own ? own->data : cache_find(key);
@@ -72,12 +72,12 @@ const Image *text_masks_ask(TextMasks *masks, const TextSpec *spec) {
     }
     if (!own)
         masks->masks = g_slist_append(masks->masks, mask);
-    return mask->image.data ? &mask->image : NULL;
+    return mask->text.image.data ? &mask->text : NULL;
 }
 
 bool text_masks_are_drawn(const TextMasks *masks) {
     const GSList *link = masks->masks;
-    while (link && ((const Mask *)link->data)->image.data)
+    while (link && ((const Mask *)link->data)->text.image.data)
         link = link->next;
     return !link;
 }
@@ -88,10 +88,10 @@ size_t text_masks_book(TextMasks *masks) {
         const Mask *mask = link->data;
         const TextSpec *spec = g_bytes_get_data(mask->spec, NULL);
         const Image box = image_interleaved(spec->width, spec->height, 4, SAMPLE_U8);
-        if (mask->image.data)
+        if (mask->text.image.data)
             drawn += mask_bytes(mask);
-        else if (mask->image.width)
-            measured += image_bytes(&mask->image);
+        else if (mask->text.image.width)
+            measured += image_bytes(&mask->text.image);
         else
             unknown += image_bytes(&box);
     }
@@ -102,12 +102,12 @@ size_t text_masks_book(TextMasks *masks) {
 bool text_masks_draw(TextMasks *masks, GError **error) {
     for (GSList *link = masks->masks; link; link = link->next) {
         Mask *mask = link->data;
-        if (mask->image.data || image_bytes(&mask->image) > masks->room)
+        if (mask->text.image.data || image_bytes(&mask->text.image) > masks->room)
             continue;
-        if (!text_client_draw(g_bytes_get_data(mask->spec, NULL), masks->room, &mask->image, error))
+        if (!text_client_draw(g_bytes_get_data(mask->spec, NULL), masks->room, &mask->text, error))
             return false;
-        if (mask->image.data) {
-            masks->room -= image_bytes(&mask->image);
+        if (mask->text.image.data) {
+            masks->room -= image_bytes(&mask->text.image);
             cache_add(mask);
         }
     }

@@ -10,9 +10,8 @@ typedef struct {
     size_t room; /* booked for those still to be drawn */
 } TextMasks;
 
-/* The image, in the shape of a TextReply, which lasts as long as `masks`. NULL if it is still to be
- * drawn. */
-const Image *text_masks_ask(TextMasks *masks, const TextSpec *spec);
+/* It lasts as long as `masks`. NULL if it is still to be drawn. */
+const DrawnText *text_masks_ask(TextMasks *masks, const TextSpec *spec);
 bool text_masks_are_drawn(const TextMasks *masks);
 /* Returns the memory that the job must hold before it draws or uses them. */
 size_t text_masks_book(TextMasks *masks);

@@ -13,7 +13,8 @@ enum { TEXT_MAX_CHARACTERS = 2000, FONT_MAX_CHARACTERS = 80, UTF8_MAX_BYTES = 4 
 /* Cairo draws no more than 32,767 a side. */
 enum { TEXT_MAX_SIDE = 16384, TEXT_MAX_PIXELS = 16 << 20 };
 
-/* A line starts on the right in a script that runs from there. */
+/* A line starts on the right in a script that runs from there. The order matters: from left to
+ * right, each puts another half of the spare width before a line. */
 typedef enum { TEXT_ALIGN_START, TEXT_ALIGN_LEFT, TEXT_ALIGN_CENTRE, TEXT_ALIGN_RIGHT } TextAlign;
 
 #pragma GCC diagnostic push
@@ -34,10 +35,17 @@ typedef struct {
  * a text with a background or with glyphs that have colours of their own. */
 typedef struct {
     int32_t width, height, channels; /* all 0 in a refusal */
+    int32_t indent; /* from the left of the spec's box, where the alignment puts the image */
     char message[256];
 } TextReply;
 
 #pragma GCC diagnostic pop
+
+/* What a reply comes to. */
+typedef struct {
+    Image image;
+    int32_t indent;
+} DrawnText;
 
 static inline size_t text_spec_bytes(const TextSpec *spec) {
     return sizeof *spec + (size_t)spec->string_bytes;

@@ -102,6 +102,17 @@ def test_lines_wrap_and_line_up(daemon):
     assert np.ptp(lines(hebrew, align="left")[:, 0]) == 0
 
 
+@pytest.mark.parametrize("text, arguments, share", [
+    ("HH", {}, 0), ("HH", {"align": "center"}, 0.5), ("HH", {"align": "right"}, 1),
+    ("םם", {}, 1), ("םם", {"align": "left"}, 0),
+    ("HH", {"align": "right", "background": "888"}, 1),
+    ("HH", {"gravity": "east", "x": 70, "align": "left"}, 0)])
+def test_a_width_is_a_box_in_which_lines_are_aligned(daemon, text, arguments, share):
+    arguments = {"size": 20, "gravity": "west", "x": 30, "width": 300} | arguments
+    left, _, right, _ = box_of(ink(daemon, text, **arguments))
+    assert abs(left - 30 - share * (300 - (right - left))) <= 3
+
+
 def test_right_to_left_scripts_are_ordered_and_joined(daemon):
     override = "\N{LEFT-TO-RIGHT OVERRIDE}"
     assert_same(ink(daemon, "אבג", size=40), ink(daemon, f"{override}גבא", size=40))
