@@ -3,6 +3,7 @@
 #include "image/cairo_pixels.h"
 #include "text/font.h"
 
+#include <math.h>
 #include <pango/pangocairo.h>
 #include <string.h>
 
@@ -10,7 +11,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_t, cairo_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_surface_t, cairo_surface_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_font_options_t, cairo_font_options_destroy)
 
-enum { LEAST_LEGIBLE_SIZE = 6, SIZES_PER_PADDING = 4 };
+enum { LEAST_LEGIBLE_SIZE = 6, SIZES_PER_PADDING = 4, MOST_CHARACTERS_PER_SQUARE = 4 };
 
 /* The system's settings may ask for the hinting and the coloured fringes that suit one screen. */
 static PangoContext *make_context(void) {
@@ -94,22 +95,6 @@ static bool fits_at(Block *block, int32_t size) {
            block->box.width * block->box.height <= TEXT_MAX_PIXELS;
 }
 
-static bool shrink_to_fit(Block *block, GError **error) {
-    const TextSpec *spec = block->spec;
-    int32_t fitting = MIN(LEAST_LEGIBLE_SIZE, spec->size), too_large = spec->size;
-    if (fits_at(block, spec->size))
-        return true;
-    while (too_large - fitting > 1) {
-        const int32_t size = (fitting + too_large) / 2;
-        *(fits_at(block, size) ? &fitting : &too_large) = size;
-    }
-    return fits_at(block, fitting) ||
-           fail(error, ERROR_BAD_PIPELINE,
-                "the text does not fit in %dx%d pixels, even at size %d; shorten it, or give it "
-                "more room",
-                spec->width, spec->height, fitting);
-}
-
 /* Pango would draw a box in place of a missing glyph. */
 static bool check_glyphs(PangoLayout *layout, bool *has_colours, GError **error) {
     for (GSList *line = pango_layout_get_lines_readonly(layout); line; line = line->next) {
@@ -127,6 +112,36 @@ static bool check_glyphs(PangoLayout *layout, bool *has_colours, GError **error)
         }
     }
     return true;
+}
+
+/* Wrapping takes longest at sizes that are far too large. Few texts fit at more than this one. */
+static int32_t plausible_size(const Block *block) {
+    const double area = (double)block->spec->width * block->spec->height;
+    const int32_t characters = MAX(pango_layout_get_character_count(block->layout), 1);
+    return (int32_t)sqrt(area * MOST_CHARACTERS_PER_SQUARE / characters);
+}
+
+/* The first size that is tried also shows whether the fonts have every glyph. */
+static bool lay_out(Block *block, bool *has_colours, GError **error) {
+    const TextSpec *spec = block->spec;
+    const int32_t least = MIN(LEAST_LEGIBLE_SIZE, spec->size);
+    const int32_t most = clamp32(spec->height, least, spec->size);
+    const int32_t first = clamp32(plausible_size(block), least, most);
+    const bool first_fits = fits_at(block, first);
+    if (!check_glyphs(block->layout, has_colours, error))
+        return false;
+    if (first_fits && first == most)
+        return true;
+    int32_t fitting = first_fits ? first : least, too_large = first_fits ? most + 1 : first;
+    while (too_large - fitting > 1) {
+        const int32_t size = (fitting + too_large) / 2;
+        *(fits_at(block, size) ? &fitting : &too_large) = size;
+    }
+    return fits_at(block, fitting) ||
+           fail(error, ERROR_BAD_PIPELINE,
+                "the text does not fit in %dx%d pixels, even at size %d; shorten it, or give it "
+                "more room",
+                spec->width, spec->height, fitting);
 }
 
 static void set_colour(cairo_t *pen, const uint8_t colour[4]) {
@@ -166,7 +181,7 @@ bool text_draw(const TextSpec *spec, size_t room, DrawnText *drawn, GError **err
     pango_layout_set_text(layout, spec->strings + strlen(spec->strings) + 1, -1);
     Block block = {spec, font, .layout = layout};
     bool has_colours = spec->background[3] > 0;
-    if (!shrink_to_fit(&block, error) || !check_glyphs(layout, &has_colours, error))
+    if (!lay_out(&block, &has_colours, error))
         return false;
     drawn->indent =
         indent_of(&block, pango_layout_get_line_readonly(layout, 0), spec->width - block.box.width);

@@ -127,6 +127,11 @@ def test_a_long_text_shrinks_and_is_never_cut_off(daemon, arguments):
     assert np.ptp(box_of(mask)[1::2]) <= arguments.get("height", 200)
 
 
+def test_characters_that_take_no_room_do_not_shrink_it(daemon):
+    padded = "H" + "\N{ZERO WIDTH SPACE}" * 1000
+    assert_same(ink(daemon, padded, size=80), ink(daemon, "H", size=80))
+
+
 def test_a_background_surrounds_it(daemon):
     pixels = send(daemon, "Hg", size=40, color="f00", background="00f").pixels()
     box, letters = (box_of((pixels == colour).all(axis=2)) for colour in ([0, 0, 255], [255, 0, 0]))
@@ -167,8 +172,9 @@ def test_a_query_takes_colons_and_signs_as_text(daemon, call, text):
     ({"text": "a\x85"}, r"control character U\+0085"),
     ({"text": "ü" * 2001}, "2001 characters; shorten it to 2000"),
     ({"text": "a \U0010fffd"}, r"no installed font has the character U\+10FFFD"),
+    ({"text": "a\n" * 999 + "\U0010fffd"}, "no installed font has the character"),
     ({"text": "a\n" * 1000}, "does not fit in 400x200 pixels, even at size 6"),
-    ({"text": "\ufdfd" * 2000, "size": 2000, "width": 1}, "does not fit"),
+    ({"text": "\u2031" * 2000, "size": 2000, "width": 1}, "does not fit"),
     ({"font": "Comic Sans"}, "the font 'Comic Sans' is not installed"),
     ({"font": "DejaVu Sans Condensed Blod"}, "not installed"),
     ({"font": "DejaVu Sarif"}, "did you mean 'DejaVu Serif'"),
