@@ -82,6 +82,9 @@ static TextSpec *make_spec(const Canvas *canvas, const Value *values, Gravity gr
     };
     memcpy(spec->colour, values[COLOUR].colour, sizeof spec->colour);
     memcpy(spec->background, values[BACKGROUND].colour, sizeof spec->background);
+    /* Without a background the blend applies the alpha, so one drawing serves for any. */
+    if (!spec->background[3])
+        spec->colour[3] = UINT8_MAX;
     g_stpcpy(g_stpcpy(spec->strings, values[FONT].text) + 1, values[TEXT].text);
     return spec;
 }
@@ -109,9 +112,10 @@ static bool lower_text(Canvas *canvas, const Value *values, GError **error) {
         return true; /* the job has it drawn, and plans again */
     const Image *image = &drawn->image;
     Canvas mark = overlay_borrow(canvas, *image);
-    const uint8_t *colour = image->channels == 1 ? values[COLOUR].colour : NULL;
+    const uint8_t *colour = values[COLOUR].colour;
+    const double alpha = spec->background[3] ? 1 : colour[3] / 255.0;
     overlay_lay(canvas, &mark, place_text(canvas, values, spec, drawn),
-                values[OPACITY].number * (colour ? colour[3] / 255.0 : 1), colour);
+                values[OPACITY].number * alpha, image->channels == 1 ? colour : NULL);
     return true;
 }
 

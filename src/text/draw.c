@@ -158,10 +158,19 @@ static bool paint(const Block *block, const Image *image, GError **error) {
     if (has_colours) {
         set_colour(pen, block->spec->background);
         cairo_paint(pen);
-        set_colour(pen, block->spec->colour);
     }
+    /* Glyphs with colours of their own ignore the pen's alpha, so it is applied afterwards. */
+    const uint8_t *colour = block->spec->colour;
+    const bool is_translucent = colour[3] < UINT8_MAX;
+    if (is_translucent)
+        cairo_push_group(pen);
+    set_colour(pen, (uint8_t[]){colour[0], colour[1], colour[2], UINT8_MAX});
     cairo_translate(pen, -block->box.x, -block->box.y);
     visit_lines(block, pen);
+    if (is_translucent) {
+        cairo_pop_group_to_source(pen);
+        cairo_paint_with_alpha(pen, colour[3] / 255.0);
+    }
     cairo_surface_flush(surface);
     if (has_colours)
         cairo_pixels_straighten(image);

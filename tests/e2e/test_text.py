@@ -144,6 +144,9 @@ def test_emoji_keep_their_colours(daemon):
         pytest.skip("needs fonts-noto-color-emoji")
     red, green, blue = reply.pixels()[100, 200].astype(int)
     assert green > max(red, blue) + 30
+    for more in ({}, {"background": "fff"}):
+        faint = send(daemon, "\N{LARGE GREEN CIRCLE}", size=100, color="00000080", **more).pixels()
+        assert_within(faint[100, 200], (np.array([red, green, blue]) + 255) / 2, 2)
 
 
 def test_markup_is_drawn_as_it_stands(daemon):
@@ -224,6 +227,7 @@ def test_a_text_is_drawn_once_and_a_dead_process_is_replaced():
         [drawer] = drawers()
         os.kill(drawer, signal.SIGSTOP)
         assert_same(ink(running, "again"), first)
+        assert_within(ink(running, "again", color="00000080"), first / 2, 1.5)
         os.kill(drawer, signal.SIGKILL)
         assert ink(running, "another").any()
 
