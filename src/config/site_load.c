@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "codec/metadata/profile.h"
 #include "config/filter_folder.h"
+#include "pipeline/presets.h"
 
 enum { WATERMARK_MAX_MEBIBYTES = 64, WATERMARK_MAX_PIXELS = 4096 * 4096 };
 
@@ -83,7 +84,13 @@ static bool add_watermark(Site *site, const Settings *settings, const Definition
 static bool add_preset(Site *site, const Settings *settings G_GNUC_UNUSED,
                        const Definition *definition, GChecksum *contents, GError **error) {
     digest(contents, definition->name, definition->text, strlen(definition->text));
-    return site_add_preset(site, definition->name, definition->text, error);
+    if (!site_add_preset(site, definition->name, definition->text, error))
+        return false;
+    const Pipeline *preset = site_find_preset(site, definition->name, NULL);
+    if (!preset || preset_check_fonts(preset, error))
+        return true;
+    g_prefix_error(error, "preset '%s': ", definition->name);
+    return false;
 }
 
 static bool add_section(Site *site, const Settings *settings, const GArray *section, Adder *add,

@@ -1,4 +1,6 @@
 /* text: the sandbox draws a mask, which is then laid over the image as a watermark is. */
+#include "ops/text.h"
+
 #include "ops/overlay.h"
 #include "text/client.h"
 #include "text/masks.h"
@@ -63,21 +65,15 @@ static TextAlign choose_align(const Value *align, Alignment across) {
                                         : TEXT_ALIGN_CENTRE;
 }
 
-static TextSpec *make_spec(const Canvas *canvas, const Value *values, Gravity gravity) {
-    const Value *placement = &values[PLACEMENT];
-    const int32_t moves = !placement[PLACEMENT_TILE].boolean;
-    const int32_t usual_size = clamp32(MIN(canvas->width, canvas->height) / SIZES_PER_SIDE,
-                                       LEAST_DEFAULT_SIZE, LARGEST_SIZE);
+static TextSpec *spec_new(const Value *values, int32_t size, int32_t width, int32_t height) {
     const size_t string_bytes = strlen(values[FONT].text) + strlen(values[TEXT].text) + 2;
     TextSpec *spec = g_malloc(sizeof *spec + string_bytes);
     *spec = (TextSpec){
         .version = TEXT_PROTOCOL_VERSION,
-        .size = values[SIZE].given ? values[SIZE].integer : usual_size,
-        .width = room_along(canvas->width, &values[WIDTH], gravity.x,
-                            moves * placement[PLACEMENT_X].integer),
-        .height = room_along(canvas->height, &values[HEIGHT], gravity.y,
-                             moves * placement[PLACEMENT_Y].integer),
-        .align = choose_align(&values[ALIGN], gravity.x),
+        .size = size,
+        .width = width,
+        .height = height,
+        .align = choose_align(&values[ALIGN], gravity_of(&values[GRAVITY]).x),
         .string_bytes = (int32_t)string_bytes,
     };
     memcpy(spec->colour, values[COLOUR].colour, sizeof spec->colour);
@@ -87,6 +83,26 @@ static TextSpec *make_spec(const Canvas *canvas, const Value *values, Gravity gr
         spec->colour[3] = UINT8_MAX;
     g_stpcpy(g_stpcpy(spec->strings, values[FONT].text) + 1, values[TEXT].text);
     return spec;
+}
+
+static TextSpec *spec_for(const Canvas *canvas, const Value *values) {
+    const Gravity gravity = gravity_of(&values[GRAVITY]);
+    const Value *placement = &values[PLACEMENT];
+    const int32_t moves = !placement[PLACEMENT_TILE].boolean;
+    const int32_t usual_size = clamp32(MIN(canvas->width, canvas->height) / SIZES_PER_SIDE,
+                                       LEAST_DEFAULT_SIZE, LARGEST_SIZE);
+    return spec_new(values, values[SIZE].given ? values[SIZE].integer : usual_size,
+                    room_along(canvas->width, &values[WIDTH], gravity.x,
+                               moves * placement[PLACEMENT_X].integer),
+                    room_along(canvas->height, &values[HEIGHT], gravity.y,
+                               moves * placement[PLACEMENT_Y].integer));
+}
+
+/* Any text fits at this size, and with no room it is only measured. */
+bool text_check_fonts(const Value *values, GError **error) {
+    g_autofree TextSpec *spec = spec_new(values, 1, TEXT_MAX_SIDE, TEXT_MAX_SIDE);
+    DrawnText measured;
+    return text_client_draw(spec, 0, &measured, error);
 }
 
 /* With a width, gravity places a box that wide, and the text is aligned in it. */
@@ -101,8 +117,7 @@ static MarkArea place_text(const Canvas *canvas, const Value *values, const Text
 }
 
 static bool lower_text(Canvas *canvas, const Value *values, GError **error) {
-    const Gravity gravity = gravity_of(&values[GRAVITY]);
-    g_autofree TextSpec *spec = make_spec(canvas, values, gravity);
+    g_autofree TextSpec *spec = spec_for(canvas, values);
     if (spec->width <= 0 || spec->height <= 0)
         return fail(error, ERROR_BAD_PIPELINE,
                     "the text lies outside the image, which is %dx%d; bring %s nearer to 0",

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "ops/argument.h"
+#include "ops/text.h"
 #include "pipeline/parsed.h"
 
 #include <string.h>
@@ -95,4 +96,22 @@ bool presets_add(GArray *presets, const Site *site, const char *name, const char
     preset.name = g_strdup(name);
     g_array_append_val(presets, preset);
     return true;
+}
+
+static bool check_own_fonts(const Pipeline *pipeline, GError **error) {
+    for (const Call *call = pipeline->calls; call < pipeline->calls + pipeline->call_count;
+         call++) {
+        if (call->operation == &OPERATION_TEXT && !text_check_fonts(call->values, error))
+            return call_blame(call, error);
+    }
+    return true;
+}
+
+bool preset_check_fonts(const Pipeline *preset, GError **error) {
+    for (guint index = 0; preset->renditions && index < preset->renditions->len; index++) {
+        const Rendition *rendition = pipeline_rendition(preset, index);
+        if (!check_own_fonts(rendition->pipeline, error))
+            return rendition_blame(rendition->name, error);
+    }
+    return check_own_fonts(preset, error);
 }

@@ -9,3 +9,5 @@ bool presets_add(GArray *presets, const Site *site, const char *name, const char
                  GError **error);
 /* `presets` may be NULL. Ignores case. */
 const Pipeline *presets_find(const GArray *presets, const char *name, GError **error);
+/* Refuses a preset with a text that no image could get. Waits for the sandbox. */
+bool preset_check_fonts(const Pipeline *preset, GError **error);

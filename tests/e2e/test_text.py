@@ -14,7 +14,7 @@ from scipy import ndimage
 
 import png_file
 import processes
-from harness import Daemon
+from harness import BACKEND, Daemon, run
 from images import LAYOUTS, assert_same, assert_within, noise
 
 PAPER = np.full((200, 400, 1), 255, np.uint8)
@@ -250,3 +250,15 @@ def test_texts_are_booked_before_they_are_drawn():
         assert process("4000:3000", "text:A caption").pixels().min() == 0
         renditions = {f"r{size}": f"op=resize:{size}&op=text:Hi" for size in range(1100, 1116)}
         assert running.process(png_file.write(PAPER), {"renditions": renditions}).status == 200
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("preset, cause", [
+    ("op=text:a:font=Nope", "text: the font 'Nope' is not installed"),
+    ('{"renditions": {"r": "op=text:\U0010fffd"}}', "rendition 'r': text: no installed font")])
+def test_a_preset_that_cannot_be_drawn_is_a_mistake_in_the_settings(tmp_path, preset, cause):
+    config = tmp_path / "prismd.conf"
+    config.write_text(f"[presets]\ngood = op=text:a:size=2000\nbad = {preset}\n", "utf-8")
+    for flags in (["--check"], ["--listen", "127.0.0.1:0"]):
+        result = run(*flags, "--backend", BACKEND, "--config", config)
+        assert result.returncode != 0 and f"line 3: preset 'bad': {cause}" in result.stderr
