@@ -57,6 +57,15 @@ bool pipeline_check_seconds(const Pipeline *pipeline, GError **error) {
     return true;
 }
 
+bool pipeline_check_not_watermark(const Pipeline *pipeline, const char *name, GError **error) {
+    if (!pipeline || !pipeline->site || watermark_find(site_watermarks(pipeline->site), name) < 0)
+        return true;
+    return fail(error, ERROR_BAD_PIPELINE,
+                "the name '%s' belongs to a watermark in the server's settings, which a request "
+                "cannot replace; leave your image out, or give it another name",
+                name);
+}
+
 bool pipeline_needs_fetches(const Pipeline *pipeline) {
     const Second *second;
     for (int32_t index = 0; (second = pipeline_second(pipeline, index)); index++) {
@@ -155,7 +164,8 @@ bool seconds_check_used(const Pipeline *pipeline, GError **error) {
     const Second *second;
     for (int32_t index = 0; (second = pipeline_second(pipeline, index)); index++) {
         if (!second->is_named_by_operation)
-            return fail(error, ERROR_BAD_PIPELINE,
+            return pipeline_check_not_watermark(pipeline, second->name, error) &&
+                   fail(error, ERROR_BAD_PIPELINE,
                         "with.%s is given, but no operation names that image; add one, as in "
                         "op=combine:%s:subtract",
                         second->name, second->name);

@@ -23,6 +23,8 @@ bool second_blame(const char *name, GError **error);
 
 /* Refuses an image that has neither a file nor a URL. */
 bool pipeline_check_seconds(const Pipeline *pipeline, GError **error);
+/* For an image that no operation takes: refuses it if a watermark has its name, which is why. */
+bool pipeline_check_not_watermark(const Pipeline *pipeline, const char *name, GError **error);
 bool pipeline_needs_fetches(const Pipeline *pipeline);
 
 /* For the parser. */

@@ -115,8 +115,12 @@ bool form_hand_out(const Form *form, Pipeline *pipeline, Encoded *image, GError 
     }
     if (!pipeline_check_seconds(pipeline, error))
         return false;
+    const bool is_one_too_many = image ? extra != NULL : first && first->bytes.size > 0;
+    if (is_one_too_many && (!pipeline_check_not_watermark(pipeline, first->name, error) ||
+                            (extra && !pipeline_check_not_watermark(pipeline, extra->name, error))))
+        return false;
     if (!image)
-        return !first || first->bytes.size == 0 ||
+        return !is_one_too_many ||
                fail(error, ERROR_BAD_REQUEST,
                     "the request has both a source and an image in its body; send one of them");
     if (extra)

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import png_file
-from harness import Daemon
+from harness import Daemon, form
 from images import LAYOUTS, assert_same, assert_within, decode, encode, noise, oriented, scene
 
 pytestmark = pytest.mark.arithmetic
@@ -181,3 +181,12 @@ def test_a_preset_s_unknown_mark_is_warned_of(site):
     site.write("prismd.conf", "[presets]\nmarked = op=watermark:lgo\n")
     with Daemon("--config", site.folder / "prismd.conf") as daemon:
         assert "preset 'marked': [watermarks] has no 'lgo'" in daemon.log()
+
+
+@pytest.mark.parametrize("query, names", [
+    ("", ["image", "logo"]), ("", ["Logo", "image"]), ("&with.logo=local:///a", ["image"]),
+    ("&source=local:///a", ["logo"])])
+def test_a_request_is_told_that_it_cannot_replace_a_mark(marking, query, names):
+    parts = [(f'name="{name}"; filename="a.png"', png_file.write(LOGO)) for name in names]
+    reply = marking.request("POST", f"/v1/process?op=watermark:logo{query}", *form(*parts))
+    reply.assert_problem(400, "bad_pipeline", "belongs to a watermark in the server's settings")

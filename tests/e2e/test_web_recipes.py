@@ -65,11 +65,14 @@ def test_a_responsive_set_with_its_placeholder(daemon, tmp_path, monkeypatch):
     assert len(miniature) < 300 and np.abs(shown - photo.resize((16, 8))).mean() < 20
 
 
-def test_a_social_card(daemon, tmp_path, monkeypatch):
+@pytest.mark.parametrize("settings", ["", "[watermarks]\nlogo = photo.jpg\n"])
+def test_a_social_card(tmp_path, monkeypatch, settings):
     monkeypatch.chdir(tmp_path)
     Image.new("RGB", (900, 1400), "#4080c0").save("photo.jpg")
     Image.new("RGB", (90, 30), "red").save("logo.png")
-    follow_recipe(PAGE, "A social card", daemon)
+    Path("prismd.conf").write_text(settings)
+    with Daemon("--config", tmp_path / "prismd.conf") as daemon:
+        follow_recipe(PAGE, "A social card", daemon)
     card = np.asarray(Image.open("card.jpg"))
     assert card.shape == (630, 1200, 3)
     assert Image.fromarray(card[..., 0] - card[..., 2].clip(0, card[..., 0]) > 128).getbbox() == (
