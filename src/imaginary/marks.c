@@ -1,6 +1,7 @@
 #include "imaginary/marks.h"
 
 #include "pipeline/builder.h"
+#include "text/protocol.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,13 +26,19 @@ static double take_size(char *font, int32_t dpi) {
                                     : (has_size ? size : FONT_POINTS) * dpi / POINTS_PER_INCH;
 }
 
+/* No image is larger, so a greater distance gives the same result. */
+static int limit_distance(int32_t pixels) {
+    return MIN(pixels, IMAGE_MAX_SIDE);
+}
+
 static json_t *text_new(const Parameters *given, Size image) {
     g_autofree char *font = g_strdup(given->font ?: "");
     const double pixels = take_size(font, given->dpi ?: DPI);
-    const int size = (int)lround(CLAMP(pixels, 1, IMAGE_MAX_SIDE));
+    const int size = (int)lround(CLAMP(pixels, 1, TEXT_MAX_SIZE));
     const int asked =
         given->text_width ?: MAX((int)image.width / WRAPS_PER_WIDTH, LEAST_WRAP_SIZES * size);
-    const int width = MIN(asked, (int)image.width), margin = given->margin ?: width;
+    const int width = MIN(asked, MIN((int)image.width, TEXT_MAX_SIDE));
+    const int margin = limit_distance(given->margin ?: width);
     /* clang-format off */
     return json_pack("{ss ss ss* si si so sf ss sb si si}",
         "op", "text",
@@ -55,8 +62,8 @@ static json_t *name_new(const Action *action) {
 static json_t *watermark_new(const Action *action) {
     const Parameters *given = &action->parameters;
     return json_pack("{ss so ss si si sf}", "op", "watermark", "image", name_new(action), "gravity",
-                     "northwest", "x", given->left, "y", given->top, "opacity",
-                     given->opacity > 0 ? MIN(given->opacity, 1) : 1.0);
+                     "northwest", "x", limit_distance(given->left), "y", limit_distance(given->top),
+                     "opacity", given->opacity > 0 ? MIN(given->opacity, 1) : 1.0);
 }
 
 json_t *mark_operation_new(const Action *action, Size image) {

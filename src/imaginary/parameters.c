@@ -20,6 +20,7 @@ typedef struct {
 #define WORDS(...) .words = ((const char *const[]){__VA_ARGS__, NULL})
 
 enum { MOST_PIXELS = 1000000 };
+enum { MOST_SIGMA = 300 }; /* as for blur */
 
 static const Parameter TABLE[] = {
     {"width", WHOLE, AT(width), .maximum = MOST_PIXELS},
@@ -42,7 +43,7 @@ static const Parameter TABLE[] = {
      WORDS("black", "white", "background", "copy", "mirror", "lastpixel")},
     {"colorspace", WORD, AT(colour_space), WORDS("srgb", "bw")},
     {"background", COLOUR, .offset = AT(background)},
-    {"sigma", REAL, AT(sigma), .maximum = 1000},
+    {"sigma", REAL, AT(sigma), .maximum = MOST_SIGMA},
     {"minampl", REAL, AT(least_amplitude), .maximum = 1000},
     {"text", TEXT, .offset = AT(text)},
     {"font", TEXT, .offset = AT(font)},

@@ -263,6 +263,13 @@ Pipeline *imaginary_translate(const ImaginaryUrl *url, const ImageHeader *header
             return NULL;
     }
     settle_orientation(&picture);
+    if (json_array_size(operations) > PIPELINE_MAX_OPERATIONS) {
+        fail(error, ERROR_BAD_PIPELINE,
+             "these %d operations turn, resize, blur or otherwise change the image %zu times, and "
+             "the limit is %d; give them fewer params, or split them over two requests",
+             url->action_count, json_array_size(operations), PIPELINE_MAX_OPERATIONS);
+        return NULL;
+    }
     json_auto_t *form = describe_pipeline(&picture, header);
     return pipeline_build_from_json(form, error);
 }

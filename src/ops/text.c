@@ -10,7 +10,7 @@
 enum { TEXT, SIZE, COLOUR, FONT, WIDTH, HEIGHT, GRAVITY, PLACEMENT };
 enum { ALIGN = PLACEMENT + PLACEMENT_COUNT, BACKGROUND, OPACITY };
 
-enum { LARGEST_SIZE = 2000, SIZES_PER_SIDE = 16, LEAST_DEFAULT_SIZE = 12 };
+enum { SIZES_PER_SIDE = 16, LEAST_DEFAULT_SIZE = 12 };
 
 static const char *const ALIGN_NAMES[] = {
     [TEXT_ALIGN_START] = "start",
@@ -23,7 +23,7 @@ static const char *const ALIGN_NAMES[] = {
 static const Argument TEXT_ARGUMENTS[] = {
     [TEXT] = {"text", ARGUMENT_TEXT, .maximum = TEXT_MAX_CHARACTERS,
               .summary = "What is written, as plain text"},
-    [SIZE] = {"size", ARGUMENT_INTEGER, 1, LARGEST_SIZE, .optional = true,
+    [SIZE] = {"size", ARGUMENT_INTEGER, 1, TEXT_MAX_SIZE, .optional = true,
               .summary = "The font's size in pixels; a sixteenth of the shorter side if left out"},
     [COLOUR] = {"color", ARGUMENT_COLOUR, .fallback = "000000", .summary = "Of the letters"},
     [FONT] = {"font", ARGUMENT_TEXT, .maximum = FONT_MAX_CHARACTERS, .fallback = "Sans",
@@ -90,7 +90,7 @@ static TextSpec *spec_for(const Canvas *canvas, const Value *values) {
     const Value *placement = &values[PLACEMENT];
     const int32_t moves = !placement[PLACEMENT_TILE].boolean;
     const int32_t usual_size = clamp32(MIN(canvas->width, canvas->height) / SIZES_PER_SIDE,
-                                       LEAST_DEFAULT_SIZE, LARGEST_SIZE);
+                                       LEAST_DEFAULT_SIZE, TEXT_MAX_SIZE);
     return spec_new(values, values[SIZE].given ? values[SIZE].integer : usual_size,
                     room_along(canvas->width, &values[WIDTH], gravity.x,
                                moves * placement[PLACEMENT_X].integer),

@@ -11,7 +11,7 @@ enum { TEXT_PROTOCOL_VERSION = 2 };
 
 enum { TEXT_MAX_CHARACTERS = 2000, FONT_MAX_CHARACTERS = 80, UTF8_MAX_BYTES = 4 };
 /* Cairo draws no more than 32,767 a side. */
-enum { TEXT_MAX_SIDE = 16384, TEXT_MAX_PIXELS = 16 << 20 };
+enum { TEXT_MAX_SIDE = 16384, TEXT_MAX_PIXELS = 16 << 20, TEXT_MAX_SIZE = 2000 };
 
 /* A line starts on the right in a script that runs from there. The order matters: from left to
  * right, each puts another half of the spare width before a line. */

@@ -175,6 +175,11 @@ def test_a_pipeline_passes_over_what_may_fail(daemon):
     ("resize?width=9&height=9&extend=mirror", 400, "extend=black"), ("embed", 404, "resize, fit"),
     ("pipeline", 400, "JSON array"), ("pipeline?operations=[", 400, "not JSON"),
     (pipeline(*[{"operation": "flip"}] * 11), 400, "1 to 10"),
+    ("blur?sigma=301", 400, "sigma takes a number from 0 to 300"),
+    (pipeline(*[{"operation": "extract", "params": {
+        "width": 90 - step, "height": 50, "sigma": 1, "colorspace": "bw", "rotate": 90,
+        "areawidth": 20, "areaheight": 20, "force": True}}
+        for step in range(10)]), 400, "these 10 operations"),
     (pipeline({"operation": "info"}), 400, "unknown operation"),
     (pipeline({"operation": "flip", "parameters": {}}), 400, "parameters"),
     ("flip?file=a.jpg", 400, "one of them"), ("zoom?factor=999", 422, "400000x300000")],
@@ -254,6 +259,11 @@ def test_a_text_watermark(daemon):
     inked = post(daemon, query + "&margin=10", white).pixels()[..., 0]
     assert inked.min() == 191 and (inked < 255).sum() > 10 * (once.pixels()[..., 0] < 255).sum()
     assert (post(daemon, "watermark?text=Copyright", white).pixels() < 255).any()
+    for beyond, within in [("margin=70000", "margin=400"), ("font=sans+1000", "font=sans+900")]:
+        assert_same(*(post(daemon, f"watermark?text=hi&{each}", white).pixels()
+                      for each in (beyond, within)))
+    wide = png_file.write(np.full((30, 17000, 1), 255, np.uint8))
+    assert (post(daemon, "watermark?text=hi&textwidth=17000", wide).pixels() < 255).any()
 
 
 def test_an_image_watermark_is_a_source(fetcher, root, origin):
@@ -266,6 +276,7 @@ def test_an_image_watermark_is_a_source(fetcher, root, origin):
     expected[20:24, 10:16], expected[:4, :6] = 0, 255
     both = pipeline({"operation": "flop"}, mark("black.png", top=20, left=10), mark("white.png"))
     assert_same(post(fetcher, both).pixels(), expected)
+    assert_same(post(fetcher, pipeline(mark("black.png", left=70000))).pixels(), PIXELS)
     faint = post(fetcher, "watermarkimage?image=local:///black.png&opacity=0.5").pixels()
     assert np.abs(faint[:4, :6] - PIXELS[:4, :6] / 2).max() <= 1
 
