@@ -55,6 +55,7 @@ def test_the_fallback_image_is_processed_and_says_so(server, source, code):
 def test_the_fallback_image_hides_no_refusal(server):
     assert "Fallback-Image" not in server.get("w:10", "a.png").headers
     for options, source, status in [("w:10", "https://other.example/a", 404), ("w:x", "none", 404),
+                                    ("w:10", "../prismd.conf", 404), ("w:10", "%2e%2e/a", 404),
                                     ("raw:1", "none", 404), ("msr:0.0001", "a.png", 422)]:
         reply = server.get(options, source)
         assert (reply.status, reply.headers["Fallback-Image"]) == (status, None)
