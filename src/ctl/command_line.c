@@ -14,6 +14,7 @@ typedef struct {
     FlagType type;
     size_t offset;
     int least, most;
+    const char *key; /* if it differs from the name */
 } Flag;
 
 #define FIELD(name) .offset = offsetof(CommandLine, name)
@@ -29,6 +30,7 @@ static const Flag LISTED_FLAGS[] = {
     {"with", "NAME=FILE", "a second image for combine, as a file or a URL", .type = SECOND},
     {"format", "NAME", "jpeg, png, webp, gif, avif, jxl, tiff or npy", .type = KEY},
     {"quality", "N", "1 to 100", .type = KEY},
+    {"max-bytes", "N", "lower the quality until each result fits", .type = KEY, .key = "max_bytes"},
     {"subsampling", "N", "420, 422 or 444", .type = KEY},
     {"optimize", NULL, "fit JPEG's tables to each image", .type = SWITCH_KEY},
     {"progressive", NULL, "progressive JPEG or interlaced PNG", .type = SWITCH_KEY},
@@ -96,6 +98,10 @@ static Flag flag_at(int index) {
     return (Flag){name, plain->value, .type = plain->type};
 }
 
+static const char *key_of(const Flag *flag) {
+    return flag->key ?: flag->name;
+}
+
 void query_add(GString *query, const char *key, const char *value) {
     g_string_append_printf(query, "&%s=", key);
     g_string_append_uri_escaped(query, value, ":,/", false);
@@ -104,7 +110,7 @@ void query_add(GString *query, const char *key, const char *value) {
 bool command_line_is_pipeline_key(const char *key) {
     for (int index = 0; index < FLAG_COUNT; index++) {
         const Flag flag = flag_at(index);
-        if ((flag.type == KEY || flag.type == SWITCH_KEY) && strcmp(flag.name, key) == 0)
+        if ((flag.type == KEY || flag.type == SWITCH_KEY) && strcmp(key_of(&flag), key) == 0)
             return true;
     }
     return strcmp(key, "ops") == 0 || strcmp(key, "renditions") == 0 ||
@@ -152,7 +158,7 @@ static bool take_flag(CommandLine *flags, const Flag *flag, const char *value, G
         return take_second(flags, value, error);
     default:
         flags->has_format |= strcmp(flag->name, "format") == 0;
-        query_add(flags->keys, flag->name, value ? value : "true");
+        query_add(flags->keys, key_of(flag), value ? value : "true");
         return true;
     }
 }

@@ -28,6 +28,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("words, name, query", [
     ("out.jpg --op blur:2 --op invert --quality=50", "out.jpg",
      "op=blur:2&op=invert&quality=50&format=jpeg"),
+    ("out.jpg --quality 100 --max-bytes 700", "out.jpg", "quality=100&max_bytes=700&format=jpeg"),
     ("out.JPEG --progressive", "out.JPEG", "format=jpeg&progressive=true"),
     ("out.jpg --jpeg.progressive --jpeg.quality 40 --avif.effort=3", "out.jpg",
      "format=jpeg&progressive=true&quality=40"),
