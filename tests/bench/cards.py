@@ -87,7 +87,7 @@ class Peer(peer_libvips.Peer):
             self.vips.vips_area_unref(array)
         return self.save(marked, peer_libvips.Output())
 
-    def process(self, file: bytes, *_request: object) -> bytes:  # type: ignore[override]
+    def process(self, file: bytes, *_request: object) -> bytes:
         return self.card(file, title_of(next(self.numbers)))
 
 
