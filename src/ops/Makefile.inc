@@ -23,6 +23,7 @@ libprismd_a_SOURCES += src/ops/formula.c src/ops/formula.h
 libprismd_a_SOURCES += src/ops/geometry.c
 libprismd_a_SOURCES += src/ops/gravity.c src/ops/gravity.h
 libprismd_a_SOURCES += src/ops/guided.c
+libprismd_a_SOURCES += src/ops/heads.c src/ops/heads.h
 libprismd_a_SOURCES += src/ops/kernel.c src/ops/kernel.h
 libprismd_a_SOURCES += src/ops/laplace.c
 libprismd_a_SOURCES += src/ops/median.c
