@@ -309,12 +309,13 @@ static void add_head(Heads *heads, Head head) {
 static void find_faces(const Level *level, const Square *square, Heads *heads) {
     const int32_t scale = level->scale, middle = square->extent / 2;
     const int32_t count = level->width - square->extent + 1, side = square->side * scale;
+    int32_t lefts[HEADS_SIDE] = {0};
     for (int32_t y = 0; y + square->extent <= level->height; y += STEP) {
         int16_t passes[2][HEADS_SIDE];
         sift_for_eye(level, square->parts[0], y * STRIDE, count, passes[0]);
         sift_for_eye(level, square->parts[1], y * STRIDE, count, passes[1]);
         /* Listing the squares that pass costs less than a branch for each. */
-        int32_t lefts[HEADS_SIDE], passed = 0;
+        int32_t passed = 0;
         for (int32_t x = 0; x < count; x += STEP) {
             lefts[passed] = x;
             passed += passes[0][x] & passes[1][x];
@@ -351,6 +352,22 @@ static bool take_in_outline(const Level *level, int32_t y, Box *box) {
     return found;
 }
 
+/* Whether a box has more upright edges than the picture at large. */
+static bool stands_out(const Level *level, Box box) {
+    int64_t inside = 0, all = 0;
+    const Corners block = corners_of((Box){0, 0, BLOCK, BLOCK});
+    for (int32_t y = 0; y + BLOCK <= level->height; y += BLOCK) {
+        for (int32_t x = 0; x + BLOCK <= level->width; x += BLOCK) {
+            const int32_t edges = sum_of(&level->sums[ACROSS][y * STRIDE + x], &block);
+            all += edges;
+            if (x >= box.left && x < box.right && y >= box.top && y < box.bottom)
+                inside += edges;
+        }
+    }
+    return inside * level->width * level->height >
+           all * (box.right - box.left) * (box.bottom - box.top);
+}
+
 /* The highest outline is taken for a head if a body follows: it goes on unbroken, as a ball or a
  * cloud does not, and it stays narrow, as a skyline does not. Without one, the weight is 0. */
 static Head find_crown(const Level *level) {
@@ -366,7 +383,7 @@ static Head find_crown(const Level *level) {
         if (side <= 0 || height < BODY_HEIGHT * MAX(side, CROWN_ROWS * BLOCK))
             continue;
         if (side < 3 * BLOCK || figure.right - figure.left > BODY_WIDTH * side || crown.left == 0 ||
-            crown.right + BLOCK > level->width)
+            crown.right + BLOCK > level->width || !stands_out(level, crown))
             break;
         return (Head){crown.left + side / 2, crown.top + 3 * side / 4, side, CROWN_WEIGHT};
     }

@@ -121,3 +121,12 @@ def test_a_cover_keeps_the_head_too(daemon):
     card = daemon.process(encode(np.array(picture), "PNG"), query).pixels()
     kept, drawn = ((np.array(pixels).max(-1) < 50).any(1).sum() for pixels in (card, picture))
     assert kept == pytest.approx(drawn * 1200 / 640, rel=0.05), "rows with hair"
+
+
+def test_a_faint_shape_over_a_busy_scene_is_no_head(daemon):
+    picture = Image.new("RGB", (640, 960), (20, 20, 30))
+    pen = ImageDraw.Draw(picture)
+    pen.rectangle([280, 40, 360, 560], (45, 45, 55))
+    for x in range(0, 640, 20):
+        pen.rectangle([x, 560, x + 10, 960], (90, 220, 240))
+    assert window(daemon, picture, 640, 336)[1] >= 500
