@@ -73,9 +73,9 @@ const Operation OPERATION_CROP = {
                "400.\n\n`gravity=0.3,0.25` is a focal point, in fractions of the width and the "
                "height. The window is "
                "centred on it, as far as the edges allow.\n\n`gravity=smart` puts the window where "
-               "a miniature of the image has the "
-               "most detail, unusual colour and skin tones; it does not recognise faces. Earlier "
-               "operations are run once more to make the miniature.",
+               "it holds people's heads, and otherwise where a miniature of the image has the most "
+               "detail, unusual colour and skin tones. It can miss a face that is small, tilted or "
+               "in profile. Earlier operations are run once more to make the miniature.",
     .example = "crop:110:110:gravity=smart",
     .arguments = ARGUMENTS(CROP_ARGUMENTS),
     .check = check_crop,

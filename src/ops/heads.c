@@ -1,5 +1,5 @@
 /* A square of every size slides over the picture, and is a face if its parts compare as a face's
- * do. All comparisons are ratios, so they hold for dark skin and dim light as for pale and bright.
+ * do. All comparisons are ratios, so they depend little on the shade of skin or the light.
  * Where no face shows, the top of a figure that stands against a plain background will do. */
 #include "ops/heads.h"
 
