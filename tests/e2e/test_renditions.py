@@ -62,7 +62,15 @@ def test_parts_describe_themselves(daemon):
         assert int(part["Content-Length"]) == len(part.get_payload(decode=True))
 
 
-@pytest.mark.parametrize("image", [PHOTO, TRANSLUCENT], ids=["turned jpeg", "alpha"])
+def photo_with_subject():
+    """On an even texture every window is nearly as good, and a level may tip smart gravity."""
+    pixels = scene(803, 601).copy()
+    pixels[:, 250:] = pixels[:, 250:] // 2 + 64
+    return encode(pixels, exif=oriented(6), quality=95)
+
+
+@pytest.mark.parametrize("image", [photo_with_subject(), TRANSLUCENT],
+                         ids=["turned jpeg", "alpha"])
 @pytest.mark.parametrize("calls", [
     ["25", "200", "100", "50", "2000"],
     ["100", "20", "40:10:cover", "40:40:contain", "30:10:fill", "12:12:cover:gravity=smart"],
