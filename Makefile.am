@@ -76,7 +76,7 @@ nvcc_dependencies = $(wildcard kernels/*.d kernels/*/*.d tests/*/*.d)
 .cu.o:
 	@$(MKDIR_P) $(@D)
 	$(AM_V_NVCC)$(NVCC) -I. -I$(srcdir)/src -I$(srcdir) $(filter-out -pthread,$(DEPENDENCIES_CFLAGS)) \
-		$(AM_NVCCFLAGS) $(if $(findstring /floats/,$@),-fmad=false) $(NVCCFLAGS) \
+		$(AM_NVCCFLAGS) $(if $(filter kernels/floats/% kernels/av1_encode/%,$@),-fmad=false) $(NVCCFLAGS) \
 		-MMD -MP -MF $(@:.o=.d) -MT $@ -c -o $@ $<
 
 -include $(nvcc_dependencies)

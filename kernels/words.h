@@ -317,11 +317,11 @@ PORTABLE uint32_t atomic_claim(uint32_t *word, uint32_t value) {
 }
 
 /* Returns the count before. */
-PORTABLE uint32_t atomic_count(uint32_t *word) {
+PORTABLE uint32_t atomic_count(uint32_t *word, uint32_t more) {
 #ifdef __CUDA_ARCH__
-    return atomicAdd(word, 1);
+    return atomicAdd(word, more);
 #else
-    return __atomic_fetch_add(word, 1, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(word, more, __ATOMIC_RELAXED);
 #endif
 }
 

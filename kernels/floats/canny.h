@@ -213,7 +213,7 @@ PORTABLE void list_weak_pixels(const Image *marks, Tile tile, WeakPixels *weak) 
         EACH_LANE (lane)
             lanes |= (uint32_t)((found[lane] == WEAK_EDGE) & (x + lane < tile.width)) << lane;
         for (; lanes != 0; lanes &= lanes - 1)
-            weak->places[atomic_count(&weak->count)] =
+            weak->places[atomic_count(&weak->count, 1)] =
                 (uint16_t)(y * TILE_WIDTH + x + (int32_t)lowest_bit(lanes));
     }
 }

@@ -72,7 +72,7 @@ PORTABLE void survey_note(Survey *survey, uint32_t colour, uint32_t limit) {
         if (found == 0)
             found = atomic_claim(&survey->slots[slot], colour);
         if (found == 0)
-            atomic_count(&survey->distinct);
+            atomic_count(&survey->distinct, 1);
         if (found == 0 || found == colour)
             return;
     }

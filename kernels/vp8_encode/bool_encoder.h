@@ -16,36 +16,13 @@ SPECIALISED void encode_decision(BoolEncoder *encoder, uint32_t decision) {
     const uint32_t bit = decision & 1, share = decision >> 1;
     const uint32_t scaled = encoder->range * share + (256 - share - bit);
     const uint32_t top = highest_bit(scaled), shift = 15 - top;
-    encoder->low = (encoder->low + bit * (encoder->range - (scaled >> 8))) << shift;
+    encoder->writer.low = (encoder->writer.low + bit * (encoder->range - (scaled >> 8))) << shift;
     encoder->range = (scaled & 0xff00) << 7 >> top;
-    encoder->pending_bits += shift;
-}
-
-/* If it has a whole one. A branch would keep the next decisions waiting, so the last digit is
- * stored either way, and with any carry that it cannot hold. Returns what was stored. */
-SPECIALISED uint32_t shift_out_digit(BoolEncoder *encoder, Digit *digits) {
-    const bool has_digit = encoder->pending_bits >= DIGIT_BITS;
-    encoder->pending_bits -= has_digit ? DIGIT_BITS : 0;
-    const uint32_t kept = encoder->pending_bits + RANGE_BITS;
-    const uint32_t digit = has_digit ? (uint32_t)(encoder->low >> kept) : 0;
-    encoder->low -= (uint64_t)digit << kept;
-    const uint32_t settled = digits[encoder->digits] = encoder->last_digit + (digit >> DIGIT_BITS);
-    encoder->last_digit = has_digit ? digit % (1 << DIGIT_BITS) : settled;
-    encoder->digits += has_digit;
-    return settled;
-}
-
-/* Of the digits from `first` on. It takes a digit of all ones, so it is rare. */
-PORTABLE void propagate_carries(Digit *digits, uint32_t first, uint32_t end) {
-    ROLLED
-    for (uint32_t at = end - 1; at > 0 && (at >= first || digits[at] >> DIGIT_BITS); at--) {
-        digits[at - 1] += digits[at] >> DIGIT_BITS;
-        digits[at] %= 1 << DIGIT_BITS;
-    }
+    encoder->writer.pending_bits += shift;
 }
 
 SPECIALISED void encode_group(BoolEncoder *encoder, const DecisionGroup *group, Digit *digits) {
-    const uint32_t first = encoder->digits;
+    const uint32_t first = encoder->writer.digits;
     uint32_t stored = 0;
     UNROLLED
     for (uint32_t word = 0; word < GROUP_DECISIONS / 2; word++) {
@@ -53,23 +30,15 @@ SPECIALISED void encode_group(BoolEncoder *encoder, const DecisionGroup *group, 
         encode_decision(encoder, two & 0xffff);
         encode_decision(encoder, two >> 16);
         if (word % 2 == 1)
-            stored |= shift_out_digit(encoder, digits);
+            stored |= shift_out_digit(&encoder->writer, RANGE_BITS, digits);
     }
     if (stored >> DIGIT_BITS)
-        propagate_carries(digits, first, encoder->digits);
+        propagate_carries(digits, first, encoder->writer.digits);
 }
 
 /* Decoders read up to two bytes ahead. */
 SPECIALISED void end_partition(BoolEncoder *encoder, Digit *digits) {
-    const uint32_t first = encoder->digits;
-    encoder->bytes = (uint32_t)(((uint64_t)first * DIGIT_BITS + encoder->pending_bits + 7) / 8 + 2);
-    ROLLED
-    for (int left = 4; left > 0; left--) {
-        encoder->low <<= DIGIT_BITS;
-        encoder->pending_bits += DIGIT_BITS;
-        shift_out_digit(encoder, digits);
-    }
-    propagate_carries(digits, first, encoder->digits);
+    encoder->bytes = (uint32_t)((flush_digits(&encoder->writer, RANGE_BITS, digits) + 7) / 8 + 2);
 }
 
 /* Returns whether it needs another turn. Each group is loaded while the one before it is coded. */

@@ -62,12 +62,6 @@ PORTABLE StreamHeader stream_header(const Step *step) {
     return header;
 }
 
-PORTABLE uint8_t byte_of_digits(const Digit *digits, uint32_t index) {
-    const Digit *two = digits + 1 + 8 * index / DIGIT_BITS;
-    return (uint8_t)(((uint64_t)two[0] << DIGIT_BITS | two[1]) >>
-                     (2 * DIGIT_BITS - 8 - 8 * index % DIGIT_BITS));
-}
-
 PORTABLE void write_file_share(const Step *step, uint32_t unit, uint32_t thread) {
     const StreamHeader header = stream_header(step);
     const bool is_first = unit == 0 && thread == 0;

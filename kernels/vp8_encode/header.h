@@ -132,7 +132,7 @@ PORTABLE void start_partition(const Vp8Scratch *scratch, const HeaderState *stat
                               uint32_t partition) {
     const uint32_t first = (uint32_t)groups_before(state, partition),
                    end = (uint32_t)groups_before(state, partition + 1);
-    const BoolEncoder encoder = {0, 255, 0, 0, 0, first, first, end, 0};
+    const BoolEncoder encoder = {{0, 0, 0, 0}, 255, first, first, end, 0};
     scratch->frame->encoders[partition] = encoder;
     for (size_t at = (size_t)first * GROUP_DECISIONS + state->totals[partition];
          at < (size_t)end * GROUP_DECISIONS; at++)

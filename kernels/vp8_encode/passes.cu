@@ -82,13 +82,12 @@ void describe(const Step *step, StepWork *work) {
     const float macroblocks = float(encoding.across) * encoding.down;
     const uint32_t runs = run_count(&encoding);
     add_pass(work, CONVERT_INDEX, runs, 1500);
-    add_serial_pass(work, SEARCH_INDEX, SERIAL_MODE_SEARCH, search_units(&encoding),
+    add_serial_pass(work, SEARCH_INDEX, SERIAL_VP8_SEARCH, search_units(&encoding),
                     RESIDENT_SEARCHERS, 5000 * macroblocks);
     add_bounded_pass(work, COUNT_INDEX, runs, SPELLING_WORK, WORST_SPELLING_WORK);
     add_pass(work, HEADER_INDEX, 1, 10000 + 50.0f * encoding.down);
     add_bounded_pass(work, SPELL_INDEX, runs, SPELLING_WORK, WORST_SPELLING_WORK);
-    add_serial_pass(work, CODE_INDEX, SERIAL_ARITHMETIC_CODING, 1, RESIDENT_CODERS,
-                    400 * macroblocks);
+    add_serial_pass(work, CODE_INDEX, SERIAL_VP8_CODING, 1, RESIDENT_CODERS, 400 * macroblocks);
     add_bounded_pass(work, JOIN_INDEX, file_units(step), 1500, 6000);
     work->scratch_bytes = scratch_offsets(step).end;
 }

@@ -3,6 +3,7 @@
 
 #include "image/step.h"
 #include "kernels/block.h"
+#include "kernels/digits.h"
 
 enum {
     BLOCK_SIDE = 4,
@@ -57,16 +58,10 @@ typedef struct {
 typedef uint16_t __attribute__((may_alias)) Decision;
 
 /* Four decisions give at most one digit. The first of a partition is a 0 that is not written. */
-typedef AnyWord Digit;
-enum { DIGIT_BITS = 28 };
-
 /* Its digits overwrite the decisions that it has read. */
 typedef struct {
-    uint64_t low;
+    DigitWriter writer;
     uint32_t range;
-    uint32_t pending_bits; /* of `low`, above the range's eight */
-    uint32_t last_digit;   /* which a carry may yet reach */
-    uint32_t digits;
     uint32_t first_group, next_group, end_group;
     uint32_t bytes; /* 0 until it has ended */
 } BoolEncoder;

@@ -48,6 +48,7 @@ typedef struct {
     /* From planes to a whole file, as a stream in the workspace. A `capacity` of 0 is estimated. */
     bool (*lower_encode)(Graph *graph, View planes, const EncodeOptions *options, size_t capacity,
                          View *stream);
+    bool stream_is_bare;  /* it is no file, though, until it has been through `complete` */
     bool has_equal_bytes; /* that file is the one which `encode` writes */
     /* Puts a known resolution into the stream without copying it, and returns the longer or equal
      * stream. It may use the CODEC_HEADROOM bytes before `stream`. */

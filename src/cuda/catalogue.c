@@ -39,6 +39,7 @@ static const CudaPrimitive *const PRIMITIVES[PRIMITIVE_COUNT] = {
     [PRIMITIVE_JPEG_ENCODE] = &CUDA_JPEG_ENCODE,
     [PRIMITIVE_PNG_ENCODE] = &CUDA_PNG_ENCODE,
     [PRIMITIVE_VP8_ENCODE] = &CUDA_VP8_ENCODE,
+    [PRIMITIVE_AV1_ENCODE] = &CUDA_AV1_ENCODE,
 };
 
 const CudaPrimitive *cuda_primitive(Primitive primitive) {

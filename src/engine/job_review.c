@@ -41,8 +41,9 @@ void job_repeat_with_cpu_decoder(Job *job) {
 }
 
 static bool stream_is_whole(const Job *job, int32_t index) {
-    return !metadata_has_parts(&job->plan->results[index].encoding.metadata) &&
-           encoded_part(job->alphas[index]).size == 0;
+    const EncodeOptions *encoding = &job->plan->results[index].encoding;
+    return !codec_for(encoding->format)->stream_is_bare &&
+           !metadata_has_parts(&encoding->metadata) && encoded_part(job->alphas[index]).size == 0;
 }
 
 /* Gives a result its body from what the device wrote, unless its alpha is still to come. Otherwise

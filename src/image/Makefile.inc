@@ -31,6 +31,7 @@ libprismd_a_SOURCES += src/image/tensor.h
 libprismd_a_SOURCES += src/image/tiling.h
 libprismd_a_SOURCES += src/image/video.h src/image/hevc.h src/image/vp8.h
 libprismd_a_SOURCES += src/image/vp8_encoding.h src/image/vp8_syntax.h
+libprismd_a_SOURCES += src/image/av1_encoding.h src/image/av1_syntax.h
 libprismd_a_SOURCES += src/image/warp.h
 libprismd_a_SOURCES += src/image/work.h
 libprismd_a_SOURCES += src/image/yuv.h

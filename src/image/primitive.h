@@ -40,6 +40,7 @@ typedef enum {
     PRIMITIVE_JPEG_ENCODE, /* planes to a stream; likewise */
     PRIMITIVE_PNG_ENCODE,  /* likewise */
     PRIMITIVE_VP8_ENCODE,  /* likewise */
+    PRIMITIVE_AV1_ENCODE,  /* likewise */
     PRIMITIVE_COUNT,
 } Primitive;
 

@@ -2,6 +2,7 @@
  * descriptor. */
 #pragma once
 
+#include "image/av1_encoding.h"
 #include "image/bilateral.h"
 #include "image/blend.h"
 #include "image/bounds.h"
@@ -76,5 +77,6 @@ typedef struct {
         PngDecoding png_decoding;
         PngEncoding png_encoding;
         Vp8Encoding vp8_encoding;
+        Av1Encoding av1_encoding;
     };
 } Step;

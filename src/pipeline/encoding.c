@@ -58,15 +58,25 @@ static bool has_alpha(const EncodingFacts *facts) {
     return asked ? asked == 4 : canvas_has_alpha(facts->canvas);
 }
 
-/* AVIF is reliably smaller than WebP only from the second effort on, and without alpha. It also
- * comes first for a request that tunes it, or that wants more chroma than WebP holds. */
+/* Without loss, a photograph takes over half a byte for each pixel, and a graphic far less. */
+static bool is_photograph(const EncodingFacts *facts) {
+    const ImageHeader *input = facts->input;
+    return !(FORMATS[input->format].suits_graphics || input->is_lossless) ||
+           (!input->has_palette &&
+            2 * facts->input_bytes > (size_t)input->width * (size_t)input->height);
+}
+
+/* AVIF is reliably smaller than WebP only without alpha, and from the second effort on or from the
+ * GPU's encoder. It also comes first for a request that tunes it, or that wants more chroma than
+ * WebP holds. */
 static bool prefers_avif(const EncodingFacts *facts) {
     const Value *output = facts->output;
     if (output_value(output, FORMAT_AVIF, OUTPUT_SUBSAMPLING)->keyword != SUBSAMPLING_420)
         return true;
+    const bool is_smaller =
+        output[OUTPUT_EFFORT].integer > 1 || (facts->encodes_on_gpu && is_photograph(facts));
     return result_pixels(facts) >= LEAST_PIXELS_FOR_AVIF &&
-           ((output[OUTPUT_EFFORT].integer > 1 && !has_alpha(facts)) ||
-            has_keys_of(output, FORMAT_AVIF));
+           ((is_smaller && !has_alpha(facts)) || has_keys_of(output, FORMAT_AVIF));
 }
 
 /* From the format that should give the smallest file to that of the largest. */

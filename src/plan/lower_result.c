@@ -82,9 +82,9 @@ static bool lower_picture(const Lowering *lowering, const Branch *branch, Format
     const Input *input = lowering->input;
     PlanResult *result = &lowering->plan->results[branch->index];
     EncodeOptions *encoding = &result->encoding;
-    *encoding =
-        encoding_choose(&(EncodingFacts){branch->output, &lowering->pipeline->acceptance,
-                                         &input->header, input->file.size, canvas, frames_format});
+    *encoding = encoding_choose(&(EncodingFacts){
+        branch->output, &lowering->pipeline->acceptance, &input->header, input->file.size, canvas,
+        frames_format, lowering->options->backend->runs_codecs});
     const bool is_animated = result->joining == JOINING_PIXELS;
     if (!output_lower(canvas, branch->output, encoding, is_animated, error))
         return false;

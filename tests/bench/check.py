@@ -111,7 +111,8 @@ def result_error(case: Case, file: bytes, in_srgb: bool = True) -> float:
     assert not isinstance(case.operation, Call)
     source, result = open_source(case), open_image(file)
     size = case.operation.result_size(case.cut.upright_size)
-    if result.size != size or result.format != case.output.format.upper():
+    formats = ("AVIF", "WEBP") if case.output.auto_quality else (case.output.format.upper(),)
+    if result.size != size or result.format not in formats:
         return float("inf")
     if case.cut.motion:
         if getattr(result, "n_frames", 1) != FRAMES:

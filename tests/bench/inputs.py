@@ -30,6 +30,7 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "bmp": {},
     "tiff": {"compression": "tiff_lzw"},
 }
+BROWSER_ACCEPT = "image/avif,image/webp,image/apng,image/svg+xml,image/*,*/*;q=0.8"
 LIBVIPS_QUALITIES = {"avif": 60, "jxl": 85}
 ORIENTATION_TAG, TURN_CLOCKWISE = 0x0112, 6
 
@@ -58,7 +59,8 @@ class Case:
 
     def request(self) -> bytes:
         body = self.body()
-        return (f"POST {self.route}?{self.query()} HTTP/1.1\r\n"
+        accept = f"Accept: {BROWSER_ACCEPT}\r\n" if self.output.auto_quality else ""
+        return (f"POST {self.route}?{self.query()} HTTP/1.1\r\n{accept}"
                 f"Host: localhost\r\nContent-Length: {len(body)}\r\n\r\n").encode() + body
 
     @property

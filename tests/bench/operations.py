@@ -23,8 +23,12 @@ class Output:
     quality: int | None = None
     progressive: bool = False
     effort: int | None = None
+    # If given, prismd chooses the format for a browser, at this quality on JPEG's scale.
+    auto_quality: int | None = None
 
     def query(self) -> str:
+        if self.auto_quality:
+            return f"format=auto&quality={self.auto_quality}"
         return (f"format={self.format}" + (f"&quality={self.quality}" if self.quality else "")
                 + ("&progressive=true" if self.progressive else "")
                 + (f"&effort={self.effort}" if self.effort else ""))

@@ -1,6 +1,5 @@
 """Compares the sizes of lossy files at equal quality, by two scores so as to favour neither."""
 
-import io
 import math
 import subprocess
 import tempfile
@@ -13,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import gaussian_filter
+
+from check import open_image
 
 SCORES = ("SSIM", "Butteraugli")
 PLANE_WEIGHTS = (6, 1, 1)
@@ -61,7 +62,7 @@ def butteraugli(original: Image.Image, decoded: Image.Image) -> float:
 
 
 def measure(original: Image.Image, file: bytes) -> Point:
-    decoded = Image.open(io.BytesIO(file))
+    decoded = open_image(file)
     return Point(len(file), (1 - ssim(original, decoded), butteraugli(original, decoded)))
 
 

@@ -39,6 +39,7 @@ RIVALS = [
     Rival("format=webp", "libwebp's method 4", {"format": "WEBP", "method": 4}, (1.03, 1.03), 1.1),
     Rival("format=jpeg&effort=2", "optimised libjpeg-turbo", {"format": "JPEG", "optimize": True},
           (0.95, 0.9)),
+    Rival("format=avif", "libwebp's method 4", {"format": "WEBP", "method": 4}, (0.88, 0.88), 1.1),
 ]
 
 # Bytes from prismd and from its peer, and where prismd encoded.

@@ -113,7 +113,10 @@ WORKLOADS = {
                            rival="libvips"),
     "denoise": Workload([(FULL_HD, Denoise(10))], connections=2 * CORES, bar=50, rival="OpenCV"),
     "canny": Workload([(FULL_HD, Canny(60, 180))], bar=15, rival="OpenCV"),
-    "to-avif": Workload([(FULL_HD, Thumbnail(800))], connections=4 * CORES,
-                        output=Output("avif", 60), cpu_stages=("encode",)),
+    "to-avif": Workload([(FULL_HD, Thumbnail(800))], output=Output("avif", 60), bar=25,
+                        rival="libvips"),
+    "web-mix-auto": Workload([(cut, Thumbnail(800)) for cut in REAL_MIX],
+                             output=Output("avif", 60, auto_quality=71), bar=20,
+                             rival="libvips"),
 }
 DEFAULT_WORKLOADS = ["blur", "thumb", "small", "conv", "median"]

@@ -5,6 +5,7 @@ decoder_test_sources = $(decoder_model_sources) tests/support/decoder_rig.h test
 	tests/support/decoder_cases.c tests/support/decoder_cases.h
 fake_gpu_sources = tests/support/fake_gpu.c tests/support/fake_gpu.h $(decoder_model_sources) \
 	tests/support/jpeg_encoder_model.c tests/support/png_encoder_model.c \
+	tests/support/av1_encoder_model.c tests/support/av1_encoder_model.h \
 	tests/support/vp8_encoder_model.c tests/support/vp8_encoder_model.h tests/support/pictures.c
 
 check_PROGRAMS += tests/support/prismd-faulty

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "cpu/cpu.h"
 #include "image/stream.h"
+#include "tests/support/av1_encoder_model.h"
 #include "tests/support/jpeg_encoder_model.h"
 #include "tests/support/jpeg_model.h"
 #include "tests/support/png_decoder_model.h"
@@ -49,6 +50,7 @@ static const struct {
     [PRIMITIVE_JPEG_ENCODE] = {jpeg_encoder_model_run, jpeg_encoder_model_scratch_bytes},
     [PRIMITIVE_PNG_ENCODE] = {png_model_run, png_model_scratch_bytes},
     [PRIMITIVE_VP8_ENCODE] = {vp8_encoder_model_run, vp8_encoder_model_scratch_bytes},
+    [PRIMITIVE_AV1_ENCODE] = {av1_encoder_model_run, av1_encoder_model_scratch_bytes},
 };
 
 static void describe_model(const Step *step, StepWork *work) {

@@ -24,7 +24,14 @@ tests_unit_test_png_encode_LDADD = $(LDADD) -lz
 if HAVE_WEBP
 check_PROGRAMS += tests/unit/test_webp_encode
 tests_unit_test_webp_encode_SOURCES = tests/unit/test_webp_encode.c tests/support/rig.c \
-	tests/support/vp8_encoder_model.c tests/support/pictures.c
+	tests/support/encoder_rig.c tests/support/vp8_encoder_model.c tests/support/pictures.c
+endif
+if HAVE_AVIF
+check_PROGRAMS += tests/unit/test_avif_encode
+tests_unit_test_avif_encode_SOURCES = tests/unit/test_avif_encode.c tests/support/rig.c \
+	tests/support/encoder_rig.c tests/support/encoder_rig.h \
+	tests/support/av1_encoder_model.c tests/support/pictures.c
+tests_unit_test_avif_encode_LDADD = $(LDADD) $(AVIF_LIBS) -ldav1d -laom
 endif
 check_PROGRAMS += tests/unit/test_jpeg_decode
 tests_unit_test_jpeg_decode_SOURCES = tests/unit/test_jpeg_decode.c $(decoder_test_sources) \

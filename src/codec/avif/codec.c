@@ -1,6 +1,8 @@
 /* AVIF's part in the daemon, which has no libavif. */
 #include "codec/codec.h"
 
+#include "codec/avif/container.h"
+#include "codec/avif/lower_encode.h"
 #include "codec/metadata/metadata.h"
 
 /* Above the peaks of libaom on noise, which is its worst case. */
@@ -17,4 +19,7 @@ static size_t encoder_bytes(const Image *shape, const EncodeOptions *options) {
     return colour + (image_has_alpha(shape) ? alpha : 0) + 4 * metadata_bytes(&options->metadata);
 }
 
-const Codec avif_codec = {.encoder_bytes = encoder_bytes};
+const Codec avif_codec = {.encoder_bytes = encoder_bytes,
+                          .lower_encode = avif_format_lower_encode,
+                          .stream_is_bare = true,
+                          .complete = avif_format_complete};

@@ -1,0 +1,237 @@
+#include "codec/avif/av1_frame.h"
+
+#include "codec/avif/av1_tables.h"
+
+/* Tiles */
+
+typedef struct {
+    uint8_t index;
+    int32_t pixels, width, height, tiles, tiles_across;
+} Level;
+
+/* Annex A.3. The last stands for any picture that passes them all. */
+static const Level LEVELS[] = {
+    {0, 147456, 2048, 1152, 8, 4},        {1, 278784, 2816, 1584, 8, 4},
+    {4, 665856, 4352, 2448, 16, 6},       {5, 1065024, 5504, 3096, 16, 6},
+    {8, 2359296, 6144, 3456, 32, 8},      {12, 8912896, 8192, 4352, 64, 8},
+    {16, 35651584, 16384, 8704, 128, 16}, {31, INT32_MAX, INT32_MAX, INT32_MAX, AV1_MAX_TILES, 16},
+};
+
+/* In superblocks. A tile has one serial coder, which takes some 100 bytes to adapt. */
+enum { MAX_TILE_WIDTH = 64, MAX_TILE_AREA = 64 * 36, USUAL_TILE_AREA = 128, MAX_TILES_ALONG = 64 };
+enum { LEAST_TILE_PIXELS = 8 };
+
+static const Level *level_of(const Av1Encoding *encoding) {
+    const Level *level = LEVELS;
+    while (encoding->width * encoding->height > level->pixels || encoding->width > level->width ||
+           encoding->height > level->height)
+        level++;
+    return level;
+}
+
+uint8_t av1_level(const Av1Encoding *encoding) {
+    return level_of(encoding)->index;
+}
+
+uint8_t av1_profile(const Av1Encoding *encoding) {
+    return encoding->planes > 1 && encoding->chroma_shift == 0;
+}
+
+/* The doublings that take `part` to `whole` or beyond. */
+static int32_t doublings(int32_t part, int32_t whole) {
+    int32_t count = 0;
+    while (part << count < whole)
+        count++;
+    return count;
+}
+
+static int32_t least_column_splits(const Av1Encoding *encoding) {
+    return doublings(MAX_TILE_WIDTH, encoding->across);
+}
+
+static int32_t least_row_splits(const Av1Encoding *encoding, int32_t column_splits) {
+    return MAX(doublings(MAX_TILE_AREA, encoding->across * encoding->down) - column_splits, 0);
+}
+
+/* Section 5.9.15, with uniform spacing. */
+static void split_frame(Av1Encoding *encoding, int32_t column_splits, int32_t row_splits) {
+    encoding->tile_width = divide_up(encoding->across, 1 << column_splits);
+    encoding->tile_height = divide_up(encoding->down, 1 << row_splits);
+    encoding->tiles_across = divide_up(encoding->across, encoding->tile_width);
+    encoding->tiles_down = divide_up(encoding->down, encoding->tile_height);
+}
+
+static bool leaves_sliver(int32_t pixels, int32_t tile_side) {
+    const int32_t rest = pixels % (tile_side << AV1_SUPERBLOCK_SIZE);
+    return pixels > rest && rest > 0 && rest < LEAST_TILE_PIXELS;
+}
+
+/* Halves the tiles' width or height, if the level allows. */
+static bool split_further(Av1Encoding *encoding, bool splits_rows) {
+    const Level *level = level_of(encoding);
+    Av1Encoding split = *encoding;
+    split_frame(&split, doublings(1, split.tiles_across) + !splits_rows,
+                doublings(1, split.tiles_down) + splits_rows);
+    const int32_t tiles = split.tiles_across * split.tiles_down;
+    if (tiles == encoding->tiles_across * encoding->tiles_down || tiles > level->tiles ||
+        split.tiles_across > level->tiles_across || split.tiles_down > MAX_TILES_ALONG ||
+        leaves_sliver(split.width, split.tile_width) ||
+        leaves_sliver(split.height, split.tile_height))
+        return false;
+    *encoding = split;
+    return true;
+}
+
+void av1_divide_frame(Av1Encoding *encoding) {
+    encoding->columns = divide_up(encoding->width, 1 << AV1_CELL_SIZE);
+    encoding->rows = divide_up(encoding->height, 1 << AV1_CELL_SIZE);
+    encoding->across = divide_up(encoding->width, 1 << AV1_SUPERBLOCK_SIZE);
+    encoding->down = divide_up(encoding->height, 1 << AV1_SUPERBLOCK_SIZE);
+    const int32_t column_splits = least_column_splits(encoding);
+    split_frame(encoding, column_splits, least_row_splits(encoding, column_splits));
+    while (encoding->tile_width * encoding->tile_height >
+           (getenv("TILE") ? atoi(getenv("TILE")) : USUAL_TILE_AREA)) {
+        /* A row delays the wavefront twice as long as a column does. */
+        const bool is_tall = 2 * encoding->tile_height >= encoding->tile_width;
+        if (!split_further(encoding, is_tall) && !split_further(encoding, !is_tall))
+            break;
+    }
+}
+
+/* Headers */
+
+typedef struct {
+    uint8_t bytes[32];
+    uint32_t bits;
+} Header;
+
+enum { OBU_SEQUENCE_HEADER = 1, OBU_FRAME = 6, TILE_LENGTH_BYTES = 4 };
+
+static void put(Header *header, int32_t value, int32_t bits) {
+    for (; bits-- > 0; header->bits++)
+        header->bytes[header->bits / 8] |=
+            (uint8_t)(((uint32_t)value >> bits & 1) << (7 - header->bits % 8));
+}
+
+static void put_colour(Header *header, const Av1Encoding *encoding, Av1Colour colour) {
+    put(header, 0, 1);                                          /* high_bitdepth */
+    put(header, encoding->planes == 1, !av1_profile(encoding)); /* mono_chrome */
+    put(header, 1, 1);                                          /* color_description_present_flag */
+    put(header, colour.primaries, 8);
+    put(header, colour.transfer, 8);
+    put(header, colour.matrix, 8);
+    put(header, 1, 1); /* color_range */
+    if (encoding->planes > 1) {
+        put(header, 0, 2 * encoding->chroma_shift); /* chroma_sample_position */
+        put(header, 0, 1);                          /* separate_uv_delta_q */
+    }
+}
+
+/* Section 5.5. */
+static Header sequence_header(const Av1Encoding *encoding, Av1Colour colour) {
+    const int32_t width_bits = (int32_t)g_bit_storage((gulong)encoding->width - 1);
+    const int32_t height_bits = (int32_t)g_bit_storage((gulong)encoding->height - 1);
+    Header header = {0};
+    put(&header, av1_profile(encoding), 3);
+    put(&header, 3, 2); /* still_picture, reduced_still_picture_header */
+    put(&header, av1_level(encoding), 5);
+    put(&header, width_bits - 1, 4);
+    put(&header, height_bits - 1, 4);
+    put(&header, encoding->width - 1, width_bits);
+    put(&header, encoding->height - 1, height_bits);
+    put(&header, 0, 4); /* large superblocks, filter intra, filtered edges and superres */
+    put(&header, 1, 1); /* enable_cdef */
+    put(&header, 0, 1); /* enable_restoration */
+    put_colour(&header, encoding, colour);
+    put(&header, 0, 1); /* film_grain_params_present */
+    put(&header, 1, 1); /* trailing_one_bit */
+    return header;
+}
+
+static void put_splits(Header *header, int32_t splits, int32_t least, int32_t superblocks) {
+    put(header, -1, splits - least);
+    put(header, 0, splits < doublings(1, MIN(superblocks, MAX_TILES_ALONG)));
+}
+
+static void put_tiles(Header *header, const Av1Encoding *encoding) {
+    const int32_t column_splits = doublings(1, encoding->tiles_across);
+    const int32_t row_splits = doublings(1, encoding->tiles_down);
+    put(header, 1, 1); /* uniform_tile_spacing_flag */
+    put_splits(header, column_splits, least_column_splits(encoding), encoding->across);
+    put_splits(header, row_splits, least_row_splits(encoding, column_splits), encoding->down);
+    if (column_splits + row_splits > 0) {
+        put(header, 0, column_splits + row_splits); /* context_update_tile_id */
+        put(header, TILE_LENGTH_BYTES - 1, 2);
+    }
+}
+
+static void put_quantisers(Header *header, const Av1Settings *settings, bool has_chroma) {
+    put(header, settings->base_quantiser, 8);
+    put(header, 0, 1); /* no offset for luma's DC */
+    for (int32_t is_ac = 0; has_chroma && is_ac < 2; is_ac++) {
+        put(header, 1, 1);
+        put(header, settings->chroma_offset, 7);
+    }
+    put(header, 1, 1); /* using_qmatrix */
+    put(header, AV1_LUMA_MATRIX, 4);
+    put(header, AV1_CHROMA_MATRIX, 4);
+    put(header, 0, 1); /* segmentation_enabled */
+    put(header, 1, 1); /* delta_q_present */
+    put(header, AV1_QUANTISER_SHIFT, 2);
+    put(header, 0, 1); /* delta_lf_present */
+}
+
+static void put_filters(Header *header, const Av1Settings *settings, bool has_chroma) {
+    const int32_t levels = has_chroma && settings->deblocking[0] > 0 ? 4 : 2;
+    for (int32_t level = 0; level < levels; level++)
+        put(header, settings->deblocking[level / 2], 6);
+    put(header, 0, 3); /* loop_filter_sharpness */
+    put(header, 0, 1); /* loop_filter_delta_enabled */
+    put(header, settings->cdef_damping - 3, 2);
+    put(header, 0, 2); /* cdef_bits */
+    for (int32_t kind = 0; kind <= has_chroma; kind++) {
+        put(header, settings->cdef[kind].primary, 4);
+        put(header, settings->cdef[kind].secondary, 2);
+    }
+}
+
+/* Section 5.9, and the start of the tile group. */
+static Header frame_header(const Av1Encoding *encoding, const Av1Settings *settings) {
+    Header header = {0};
+    put(&header, 0, 3); /* disable_cdf_update, screen content tools, and another size to show */
+    put_tiles(&header, encoding);
+    put_quantisers(&header, settings, encoding->planes > 1);
+    put_filters(&header, settings, encoding->planes > 1);
+    put(&header, 0, 1); /* tx_mode_select */
+    put(&header, 1, 1); /* reduced_tx_set */
+    header.bits = (uint32_t)align_up(header.bits, 8);
+    put(&header, 0, encoding->tiles_across * encoding->tiles_down > 1); /* it has them all */
+    return header;
+}
+
+/* Section 5.3. `more` bytes will follow the header. */
+static void append_unit(GByteArray *file, uint8_t type, Header header, size_t more) {
+    const guint header_bytes = (header.bits + 7) / 8;
+    const uint8_t with_size = (uint8_t)(type << 3 | 2);
+    g_byte_array_append(file, &with_size, 1);
+    for (size_t size = header_bytes + more; size > 0; size >>= 7)
+        g_byte_array_append(file, &(uint8_t){(uint8_t)(size > 127 ? size | 128 : size)}, 1);
+    g_byte_array_append(file, header.bytes, header_bytes);
+}
+
+void av1_append_frame(GByteArray *file, const Av1Settings *settings, Av1Colour colour,
+                      Encoded stream) {
+    const Av1Encoding *encoding = (const Av1Encoding *)stream.data;
+    append_unit(file, OBU_SEQUENCE_HEADER, sequence_header(encoding, colour), 0);
+    append_unit(file, OBU_FRAME, frame_header(encoding, settings),
+                stream.size - sizeof *encoding - TILE_LENGTH_BYTES);
+    const uint8_t *tile = stream.data + sizeof *encoding;
+    for (int32_t left = encoding->tiles_across * encoding->tiles_down; left > 0; left--) {
+        uint32_t length;
+        memcpy(&length, tile, sizeof length);
+        const uint32_t stated = length - 1;
+        g_byte_array_append(file, (const uint8_t *)&stated, left > 1 ? sizeof stated : 0);
+        g_byte_array_append(file, tile + sizeof length, length);
+        tile += sizeof length + length;
+    }
+}
