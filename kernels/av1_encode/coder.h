@@ -1,15 +1,12 @@
-/* The adaptive arithmetic coder (section 8.2), in a warp for each tile. A distribution depends only
- * on its own earlier symbols, so each thread adapts some of them, and turns their symbols into
- * intervals. One thread then codes the intervals. */
+/* The adaptive arithmetic coder (section 8.2), in two warps for each tile. A distribution depends
+ * only on its own earlier symbols, so each thread of the first adapts some of them, and turns their
+ * symbols into intervals. Meanwhile one thread of the second codes the chunk before. */
 #pragma once
 
 #include "kernels/av1_encode/spell.h"
 
-enum {
-    AV1_CODING_THREADS = 32,
-    CHUNK_WORDS = 16,
-    CHUNK_SYMBOLS = CHUNK_WORDS * AV1_CODING_THREADS
-};
+enum { ADAPTING_THREADS = 32, CODING_THREAD = ADAPTING_THREADS, AV1_CODING_THREADS = 64 };
+enum { CHUNK_WORDS = 16, CHUNK_SYMBOLS = CHUNK_WORDS * ADAPTING_THREADS };
 enum { AV1_RANGE_BITS = 15, CODED_TOGETHER = 4 };
 
 /* The shares of this symbol with the later ones, and of the later ones alone, in 512ths; and what
@@ -22,8 +19,8 @@ typedef struct {
     Av1Cdfs cdfs;
     Av1Scratch scratch;
     Symbol symbols[CHUNK_SYMBOLS];
-    uint32_t owned[CHUNK_WORDS][AV1_CODING_THREADS]; /* a bit for each symbol of each thread */
-    SymbolInterval intervals[CHUNK_SYMBOLS + CODED_TOGETHER];
+    uint32_t owned[CHUNK_WORDS][ADAPTING_THREADS]; /* a bit for each symbol of each thread */
+    SymbolInterval intervals[2][CHUNK_SYMBOLS + CODED_TOGETHER];
 } CodingRoom;
 
 /* The first symbol has the top of the range, whatever the rounding: with this floor, the minimum
@@ -59,7 +56,7 @@ SPECIALISED SymbolInterval adapt(uint16_t *cdf, uint32_t value) {
     ROLLED
     for (uint32_t first = 0; first < count; first += 4) {
         TwoWords group = *(const TwoWords *)(cdf + first);
-        EACH_INDEX(word, 2) {
+        EACH_INDEX (word, 2) {
             const uint32_t index = first + 2 * (uint32_t)word, pair = group.words[word];
             const uint32_t rises =
                 (index <= value ? 0xffffu : 0) | (index < value ? 0xffff0000u : 0);
@@ -75,43 +72,49 @@ SPECIALISED SymbolInterval adapt(uint16_t *cdf, uint32_t value) {
     return interval;
 }
 
-SPECIALISED void find_intervals(CodingRoom *room, const Symbol *symbols, uint32_t count) {
-    const uint32_t words = (count + AV1_CODING_THREADS - 1) / AV1_CODING_THREADS;
+/* Gives each symbol to the thread that has its distribution. A plain bit has none. */
+SPECIALISED void deal_symbols(CodingRoom *room, const Symbol *symbols, uint32_t count,
+                              SymbolInterval *intervals) {
     EACH_THREAD (thread, AV1_CODING_THREADS) {
-        EACH_INDEX(word, CHUNK_WORDS) {
-            const uint32_t at = (uint32_t)word * AV1_CODING_THREADS + thread;
-            room->symbols[at] = symbols[least(at, count - 1)];
-            room->owned[word][thread] = 0;
+        Symbol own[CHUNK_SYMBOLS / AV1_CODING_THREADS];
+        EACH_INDEX (turn, CHUNK_SYMBOLS / AV1_CODING_THREADS)
+            own[turn] = symbols[least((uint32_t)turn * AV1_CODING_THREADS + thread, count - 1)];
+        EACH_INDEX (turn, CHUNK_SYMBOLS / AV1_CODING_THREADS) {
+            const uint32_t at = (uint32_t)turn * AV1_CODING_THREADS + thread;
+            room->symbols[at] = own[turn];
+            room->owned[at / ADAPTING_THREADS][at % ADAPTING_THREADS] = 0;
         }
         /* These leave the range as it is. */
         if (thread < CODED_TOGETHER)
-            room->intervals[count + thread] = interval_of(0, 0, 0, true);
+            intervals[count + thread] = interval_of(0, 0, 0, true);
     }
     EACH_THREAD (thread, AV1_CODING_THREADS) {
         for (uint32_t at = thread; at < count; at += AV1_CODING_THREADS) {
             const uint32_t context = room->symbols[at] >> VALUE_BITS, bit = room->symbols[at] & 1;
             if (context == NO_CONTEXT)
-                room->intervals[at] =
+                intervals[at] =
                     interval_of(AV1_CERTAIN / 2, bit ? 0 : AV1_CERTAIN / 2, 1 - bit, !bit);
             else
-                shared_or(&room->owned[at / AV1_CODING_THREADS]
-                                      [(context ^ context >> 5) % AV1_CODING_THREADS],
-                          1u << thread);
+                shared_or(&room->owned[at / ADAPTING_THREADS]
+                                      [(context ^ context >> 5) % ADAPTING_THREADS],
+                          1u << at % ADAPTING_THREADS);
         }
     }
-    EACH_THREAD (thread, AV1_CODING_THREADS) {
-        uint32_t word = 0, owned = room->owned[0][thread];
-        while (owned != 0 || word + 1 < words) {
-            if (owned == 0)
-                owned = room->owned[++word][thread];
-            if (owned == 0)
-                continue;
-            const uint32_t at = word * AV1_CODING_THREADS + lowest_bit(owned),
-                           symbol = room->symbols[at];
-            owned &= owned - 1;
-            room->intervals[at] = adapt((uint16_t *)&room->cdfs + 4 * (symbol >> VALUE_BITS),
-                                        symbol % (1 << VALUE_BITS));
-        }
+}
+
+SPECIALISED void find_intervals(CodingRoom *room, uint32_t thread, uint32_t count,
+                                SymbolInterval *intervals) {
+    const uint32_t words = (count + ADAPTING_THREADS - 1) / ADAPTING_THREADS;
+    uint32_t word = 0, owned = room->owned[0][thread];
+    while (owned != 0 || word + 1 < words) {
+        if (owned == 0)
+            owned = room->owned[++word][thread];
+        if (owned == 0)
+            continue;
+        const uint32_t at = word * ADAPTING_THREADS + lowest_bit(owned), symbol = room->symbols[at];
+        owned &= owned - 1;
+        intervals[at] =
+            adapt((uint16_t *)&room->cdfs + 4 * (symbol >> VALUE_BITS), symbol % (1 << VALUE_BITS));
     }
 }
 
@@ -130,20 +133,22 @@ SPECIALISED uint32_t encode_interval(RangeEncoder *encoder, SymbolInterval inter
     encoder->writer.low = (encoder->writer.low + (encoder->range - upper)) << shift;
     encoder->writer.pending_bits += shift;
     encoder->range = range << shift;
-    return shift_out_digit(&encoder->writer, AV1_RANGE_BITS, digits);
+    return encoder->writer.pending_bits < DIGIT_BITS
+               ? 0
+               : shift_out_digit(&encoder->writer, AV1_RANGE_BITS, digits);
 }
 
-SPECIALISED void encode_intervals(RangeEncoder *encoder, const CodingRoom *room, uint32_t count,
-                                  Digit *digits) {
+SPECIALISED void encode_intervals(RangeEncoder *encoder, const SymbolInterval *chunk,
+                                  uint32_t count, Digit *digits) {
     const uint32_t first_digit = encoder->writer.digits;
     uint32_t stored = 0;
     ROLLED
     for (uint32_t first = 0; first < count; first += CODED_TOGETHER) {
         SymbolInterval intervals[CODED_TOGETHER];
-        EACH_INDEX(index, CODED_TOGETHER)
-        intervals[index] = room->intervals[first + (uint32_t)index];
-        EACH_INDEX(index, CODED_TOGETHER)
-        stored |= encode_interval(encoder, intervals[index], digits);
+        EACH_INDEX (index, CODED_TOGETHER)
+            intervals[index] = chunk[first + (uint32_t)index];
+        EACH_INDEX (index, CODED_TOGETHER)
+            stored |= encode_interval(encoder, intervals[index], digits);
     }
     if (stored >> DIGIT_BITS)
         propagate_carries(digits, first_digit, encoder->writer.digits);
@@ -185,25 +190,35 @@ SPECIALISED bool encode_tile(const Step *step, uint32_t unit, TurnClock turn, Co
     const uint32_t superblocks =
         across * (uint32_t)lesser(encoding->tile_height, encoding->down - top);
     Digit *digits = scratch->digits + coder->first_digit;
-    RangeEncoder encoder = {coder->writer, is_new ? (uint32_t)AV1_CERTAIN
-                                                  : coder->range}; /* the first thread's counts */
+    RangeEncoder encoder = {coder->writer,
+                            is_new ? (uint32_t)AV1_CERTAIN
+                                   : coder->range}; /* only the coding thread's counts */
     uint32_t done = coder->superblocks, symbols = coder->symbols;
-    do {
-        const Superblock superblock =
-            scratch->superblocks[(top + (int32_t)(done / across)) * encoding->across + left +
-                                 (int32_t)(done % across)];
-        const uint32_t count = least(superblock.symbols - symbols, CHUNK_SYMBOLS);
-        find_intervals(room, scratch->symbols + superblock.first_symbol + symbols, count);
-        EACH_THREAD (thread, 1) {
-            if (thread == 0)
-                encode_intervals(&encoder, room, count, digits);
+    /* The last time round only codes. */
+    for (uint32_t side = 0, waiting = 0, goes_on = true; goes_on || waiting > 0; side ^= 1) {
+        uint32_t count = 0;
+        if (goes_on) {
+            const Superblock superblock =
+                scratch->superblocks[(top + (int32_t)(done / across)) * encoding->across + left +
+                                     (int32_t)(done % across)];
+            count = least(superblock.symbols - symbols, CHUNK_SYMBOLS);
+            deal_symbols(room, scratch->symbols + superblock.first_symbol + symbols, count,
+                         room->intervals[side]);
+            symbols = (symbols + count) % superblock.symbols;
+            done += symbols == 0;
         }
-        symbols = (symbols + count) % superblock.symbols;
-        done += symbols == 0;
-    } while (done < superblocks && !turn_is_over(&turn));
+        EACH_THREAD (thread, AV1_CODING_THREADS) {
+            if (thread < ADAPTING_THREADS && count > 0)
+                find_intervals(room, thread, count, room->intervals[side]);
+            if (thread == CODING_THREAD)
+                encode_intervals(&encoder, room->intervals[side ^ 1], waiting, digits);
+        }
+        waiting = count;
+        goes_on = goes_on && done < superblocks && !turn_is_over(&turn);
+    }
     EACH_THREAD (thread, AV1_CODING_THREADS) {
         copy_share(&coder->cdfs, &room->cdfs, sizeof(Av1Cdfs), thread, AV1_CODING_THREADS);
-        if (thread > 0)
+        if (thread != CODING_THREAD)
             continue;
         coder->bytes = done < superblocks ? 0 : end_tile(&encoder, digits);
         coder->writer = encoder.writer;

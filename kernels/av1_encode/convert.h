@@ -25,7 +25,7 @@ PORTABLE void av1_prepare_frame(const Step *step, uint32_t thread) {
         scratch.frame->tile_symbols[thread] = 0;
         scratch.coders[thread].range = scratch.coders[thread].bytes = 0;
     }
-    for (int32_t row = (int32_t)thread; row < scratch.encoding.down * scratch.encoding.tiles_across;
+    for (int32_t row = (int32_t)thread; row < progress_count(&scratch.encoding);
          row += AV1_CONVERTING_THREADS)
         scratch.progress[row] = 0;
 }

@@ -10,39 +10,15 @@ enum {
     SUPERBLOCK_REGIONS = SUPERBLOCK_CELLS / REGION_CELLS
 };
 
-#define PM (room->prices.X_PM)
-#define PT (room->prices.X_PT)
-#define PTURN (room->prices.X_PTURN)
-#define PC (room->prices.X_PC)
-
-/* Adds the best score of each spot to its own. */
-SPECIALISED void score_group(Searcher *room, Group group) {
-    const int32_t types = group.size < AV1_MAX_SIZE ? PT : 1;
-    const int32_t blocks = block_count(group),
-                  trials = group.is_chroma ? blocks : blocks * PM * types;
+/* Each block of the size tries its most promising mode, in luma alone. */
+SPECIALISED void score_blocks(Searcher *room, int32_t first, int32_t size) {
+    const Group group = {first, size, REGION_CELLS >> 2 * (size - AV1_CELL_SIZE), false};
     load_blocks(room, group, false);
-    if (group.is_chroma) {
-        EACH_TASK(block, blocks) {
-            const Trial trial = {{AV1_DC, 0, 0, 0, 0}, (uint8_t)block, 0};
-            room->trials[block] = trial;
-        }
-    } else {
-        propose_luma(room, group, PM, types, PTURN);
-    }
-    ROLLED
-    for (Batch batch = batch_from(room, group, 0, trials); batch.first < trials;
-         batch.first += batch.count)
-        try_batch(room, batch);
-    EACH_TASK(spot, group.spots) {
-        float bits = room->trials[spot].bits,
-              *score = &room->scores[group.size - AV1_LEAST_TRANSFORM][spot];
-        for (int32_t other = spot + group.spots; other < trials; other += group.spots)
-            bits = group.is_chroma ? bits + room->trials[other].bits
-                                   : fminf(bits, room->trials[other].bits);
-        *score =
-            bits +
-            (group.is_chroma ? *score : room->prices.block_bits[group.size - AV1_LEAST_TRANSFORM]);
-    }
+    propose_luma(room, group, 1, 1);
+    try_batch(room, batch_from(room, group, 0, group.spots));
+    EACH_TASK (spot, group.spots)
+        room->scores[size - AV1_LEAST_TRANSFORM][spot] =
+            room->trials[spot].bits + room->prices.block_bits[size - AV1_LEAST_TRANSFORM];
 }
 
 /* Of the block of this size that holds the cell. One that passes the picture's edge must be split.
@@ -88,15 +64,10 @@ SPECIALISED void partition_region(const Step *step, uint32_t unit, Searcher *roo
     if (corner.x >= encoding->columns || corner.y >= encoding->rows || !start_searcher(step, room))
         return;
     enter_superblock(room, x, y);
-    const int32_t kinds = lesser(encoding->planes, 1 + PC);
     ROLLED
-    for (int32_t turn = 0; turn < kinds * (AV1_MAX_SIZE - AV1_CELL_SIZE + 1); turn++) {
-        const int32_t larger = turn >> (kinds - 1);
-        const Group group = {first, AV1_CELL_SIZE + larger, REGION_CELLS >> 2 * larger,
-                             (turn & (kinds - 1)) > 0};
-        score_group(room, group);
-    }
-    EACH_TASK(cell, REGION_CELLS) {
+    for (int32_t size = AV1_CELL_SIZE; size <= AV1_MAX_SIZE; size++)
+        score_blocks(room, first, size);
+    EACH_TASK (cell, REGION_CELLS) {
         const Spot spot = spot_in_superblock(x, y, first + cell);
         cell_at(&room->scratch, spot.x, spot.y)->size = (uint16_t)best_size(room, first, cell);
     }

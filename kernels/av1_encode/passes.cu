@@ -13,7 +13,7 @@ namespace {
 constexpr int RESIDENT_SEARCHERS = (64 << 10) / sizeof(Searcher),
               RESIDENT_CODERS = (64 << 10) / sizeof(CodingRoom);
 // And that of the largest, whose registers should then suffice.
-constexpr int MOST_SEARCHERS = 12;
+constexpr int MOST_SEARCHERS = 10;
 
 __global__ void __launch_bounds__(AV1_CONVERTING_THREADS) prepare(SliceBatch batch) {
     av1_prepare_frame(&find_unit(batch).step, threadIdx.x);
@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(AV1_SEARCH_THREADS, MOST_SEARCHERS) search(Sli
     end_turn(batch, unit, search_superblock_rows(&unit.step, unit.index, turn, &room));
 }
 
-__global__ void __launch_bounds__(SUPERBLOCK_CELLS) spell(SliceBatch batch) {
+__global__ void __launch_bounds__(AV1_SPELLING_THREADS) spell(SliceBatch batch) {
     __shared__ SpellingRoom room;
     const Unit unit = find_unit(batch);
     spell_superblock(&unit.step, unit.index, &room);
@@ -64,7 +64,8 @@ const CudaKernel PREPARE = KERNEL(prepare, AV1_CONVERTING_THREADS),
                  CONVERT = KERNEL(convert, AV1_CONVERTING_THREADS);
 const CudaKernel PARTITION = KERNEL(partition, AV1_SEARCH_THREADS),
                  SEARCH = KERNEL(search, AV1_SEARCH_THREADS);
-const CudaKernel SPELL = KERNEL(spell, SUPERBLOCK_CELLS), CODE = KERNEL(code, AV1_CODING_THREADS);
+const CudaKernel SPELL = KERNEL(spell, AV1_SPELLING_THREADS),
+                 CODE = KERNEL(code, AV1_CODING_THREADS);
 const CudaKernel JOIN = KERNEL(join, JOINING_THREADS);
 enum {
     PREPARE_INDEX,

@@ -21,7 +21,7 @@ SPECIALISED void predict_directional(const Av1Prices *prices, const uint8_t *edg
     const int32_t down = angle > 180                 ? prices->slopes[270 - angle]
                          : angle > 90 && angle < 180 ? -prices->slopes[angle - 90]
                                                      : 0;
-    EACH_INDEX(column, QUAD) {
+    EACH_INDEX (column, QUAD) {
         const int32_t x = left + column, above = 64 * (x + 1) + (y + 1) * across;
         const bool is_above = angle < 180 && above >= 0;
         quad[column] = sample_along(edge, is_above ? 1 : -1,
@@ -43,26 +43,27 @@ PORTABLE int32_t paeth(int32_t above, int32_t left, int32_t corner) {
 
 /* Four samples of a row. */
 SPECIALISED void predict_quad(Searcher *room, int32_t block, int32_t size, int32_t mode,
-                              int32_t delta, int32_t left, int32_t y, int32_t *quad) {
+                              int32_t alpha, int32_t left, int32_t y, int32_t *quad) {
     const uint8_t *edge = edge_of(room, block, size);
     const int32_t side = 1 << size, dc = room->blocks[block].dc;
     if (av1_is_directional(mode)) {
-        predict_directional(&room->prices, edge, size, av1_angle(mode, delta), left, y, quad);
+        predict_directional(&room->prices, edge, size, av1_angle(mode), left, y, quad);
     } else if (mode == AV1_DC) {
-        EACH_INDEX(column, QUAD) quad[column] = dc;
+        EACH_INDEX (column, QUAD)
+            quad[column] = dc;
     } else if (mode == AV1_FROM_LUMA) {
-        EACH_INDEX(column, QUAD) {
-            const int32_t product = delta * room->luma[y * side + left + column];
+        EACH_INDEX (column, QUAD) {
+            const int32_t product = alpha * room->luma[y * side + left + column];
             quad[column] = clamp32(dc + rounded_shift(product - (product < 0), 6), 0, 255);
         }
     } else if (mode == AV1_PAETH) {
-        EACH_INDEX(column, QUAD)
-        quad[column] = paeth(edge[1 + left + column], edge[-1 - y], edge[0]);
+        EACH_INDEX (column, QUAD)
+            quad[column] = paeth(edge[1 + left + column], edge[-1 - y], edge[0]);
     } else {
         const uint8_t *weights = room->prices.smooth_weights + side;
         const int32_t bottom = edge[-side], right = edge[side], beside = edge[-1 - y];
         const int32_t vertical = mode == AV1_SMOOTH ? 1 : mode == AV1_SMOOTH_VERTICAL ? 2 : 0;
-        EACH_INDEX(column, QUAD) {
+        EACH_INDEX (column, QUAD) {
             const int32_t down = 256 * bottom + weights[y] * (edge[1 + left + column] - bottom);
             const int32_t across = 256 * right + weights[left + column] * (beside - right);
             quad[column] = rounded_shift(vertical * down + (2 - vertical) * across, 9);
@@ -71,9 +72,10 @@ SPECIALISED void predict_quad(Searcher *room, int32_t block, int32_t size, int32
 }
 
 SPECIALISED void subtract_quad(Searcher *room, int32_t block, int32_t size, int32_t mode,
-                               int32_t delta, int32_t left, int32_t y, int32_t *quad) {
+                               int32_t alpha, int32_t left, int32_t y, int32_t *quad) {
     const uint32_t source =
         *(const AnyWord *)&room->sources[(((block << size) + y) << size) + left];
-    predict_quad(room, block, size, mode, delta, left, y, quad);
-    EACH_INDEX(column, QUAD) quad[column] = pick_byte(source, column) - quad[column];
+    predict_quad(room, block, size, mode, alpha, left, y, quad);
+    EACH_INDEX (column, QUAD)
+        quad[column] = pick_byte(source, column) - quad[column];
 }

@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     uint8_t mode;
-    int8_t delta; /* of the angle; for AV1_FROM_LUMA, the alpha */
+    int8_t alpha; /* for AV1_FROM_LUMA */
     uint8_t transform;
     int8_t dc_sign;
     uint16_t end; /* follows the last level that is not 0 */
@@ -59,6 +59,10 @@ PORTABLE int32_t tile_count(const Av1Encoding *encoding) {
     return encoding->tiles_across * encoding->tiles_down;
 }
 
+PORTABLE int32_t progress_count(const Av1Encoding *encoding) {
+    return AV1_PLANE_KINDS * encoding->down * encoding->tiles_across;
+}
+
 PORTABLE int32_t plane_shift(const Av1Encoding *encoding, int32_t plane) {
     return plane > 0 ? encoding->chroma_shift : 0;
 }
@@ -91,8 +95,7 @@ PORTABLE Av1Offsets av1_offsets(const Step *step) {
     offsets.cells = offsets.levels + samples * sizeof(int16_t);
     offsets.superblocks = offsets.cells + superblocks * SUPERBLOCK_CELLS * sizeof(Cell);
     offsets.progress = offsets.superblocks + superblocks * sizeof(Superblock);
-    offsets.digits =
-        offsets.progress + (size_t)(encoding->down * encoding->tiles_across) * sizeof(uint32_t);
+    offsets.digits = offsets.progress + (size_t)progress_count(encoding) * sizeof(uint32_t);
     offsets.symbols = offsets.digits +
                       (most_digits(symbol_capacity(step)) + tiles * most_digits(0)) * sizeof(Digit);
     offsets.end = offsets.symbols + symbol_capacity(step) * sizeof(Symbol);
@@ -108,7 +111,8 @@ typedef struct {
     int16_t *levels[AV1_PLANES];
     Cell *cells;
     Superblock *superblocks;
-    uint32_t *progress; /* in cells, for each row of superblocks in each column of tiles */
+    uint32_t
+        *progress; /* in cells, of luma and of chroma, for each row of superblocks in each tile */
     Digit *digits;
     Symbol *symbols;
 } Av1Scratch;

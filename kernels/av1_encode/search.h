@@ -5,16 +5,10 @@
 #include "kernels/av1_encode/partition.h"
 #include "kernels/wavefront.h"
 
-#define M8 (room->prices.X_M8)
-#define M16 (room->prices.X_M16)
-#define M32 (room->prices.X_M32)
-#define TY (room->prices.X_TY)
-#define TURN (room->prices.X_TURN)
-
 /* Stores the levels, and leaves in their words what a decoder makes of them (section 7.12.3). */
 SPECIALISED void dequantise(Searcher *room, Batch batch) {
     const int32_t size = batch.size;
-    EACH_TASK(task, batch.count << 2 * size) {
+    EACH_TASK (task, batch.count << 2 * size) {
         Trial *trial = &room->trials[batch.first + (task >> 2 * size)];
         const Block *block = &room->blocks[trial->block];
         const int32_t at = task & ((1 << 2 * size) - 1), place = scan_of(&room->scratch, size)[at];
@@ -41,10 +35,11 @@ SPECIALISED void untransform_line(Searcher *room, Batch batch, int32_t line, boo
     Word *words = is_column ? row_of(room, size, index << size) + (line & ((1 << size) - 1))
                             : row_of(room, size, line);
     int32_t input[AV1_MAX_SIDE], output[AV1_MAX_SIDE];
-    EACH_INDEX(at, 1 << size) input[at] = words[at * pitch].integer;
+    EACH_INDEX (at, 1 << size)
+        input[at] = words[at * pitch].integer;
     inverse_line(input, size, type & (is_column ? AV1_ADST_DOWN : AV1_ADST_ACROSS), output);
-    EACH_INDEX(at, 1 << size)
-    words[at * pitch].integer = clamp32(rounded_shift(output[at], shift), INT16_MIN, INT16_MAX);
+    EACH_INDEX (at, 1 << size)
+        words[at * pitch].integer = clamp32(rounded_shift(output[at], shift), INT16_MIN, INT16_MAX);
 }
 
 SPECIALISED void reconstruct(Searcher *room, Group group, Batch batch) {
@@ -56,18 +51,18 @@ SPECIALISED void reconstruct(Searcher *room, Group group, Batch batch) {
         dequantise(room, batch);
     ROLLED
     for (int32_t is_column = 0; has_levels && is_column < 2; is_column++) {
-        EACH_TASK(line, batch.count << size)
-        WITH_SIZE(untransform_line, room, batch, line, is_column);
+        EACH_TASK (line, batch.count << size)
+            WITH_SIZE(untransform_line, room, batch, line, is_column);
     }
-    EACH_TASK(task, batch.count << 2 * size >> 2) {
+    EACH_TASK (task, batch.count << 2 * size >> 2) {
         const int32_t line = QUAD * task >> size, x = QUAD * task & (side - 1),
                       y = line & (side - 1);
         const Trial *trial = &room->trials[batch.first + (line >> size)];
         const Block *block = &room->blocks[trial->block];
         int32_t quad[QUAD];
-        predict_quad(room, trial->block, size, trial->coding.mode, trial->coding.delta, x, y, quad);
-        EACH_INDEX(column, QUAD)
-        quad[column] += has_levels ? row_of(room, size, line)[x + column].integer : 0;
+        predict_quad(room, trial->block, size, trial->coding.mode, trial->coding.alpha, x, y, quad);
+        EACH_INDEX (column, QUAD)
+            quad[column] += has_levels ? row_of(room, size, line)[x + column].integer : 0;
         *(AnyWord *)sample_in(&room->scratch, block->plane, (block->spot.x << bits) + x,
                               (block->spot.y << bits) + y) =
             push_clamped(quad[0], quad[1], push_clamped(quad[2], quad[3], 0));
@@ -77,101 +72,130 @@ SPECIALISED void reconstruct(Searcher *room, Group group, Batch batch) {
     }
 }
 
-/* Moves the best choice's trials to the front. */
-SPECIALISED void keep_best(Searcher *room, int32_t blocks, int32_t trials) {
-    EACH_TASK(task, 1) {
-        int32_t best = 0;
-        float least_bits = INFINITY;
-        for (int32_t first = 0; first < trials; first += blocks) {
-            const float bits =
-                room->trials[first].bits + (blocks > 1 ? room->trials[first + 1].bits : 0);
-            if (bits < least_bits)
-                least_bits = bits, best = first;
-        }
-        for (int32_t block = 0; block < blocks; block++)
-            room->trials[block] = room->trials[best + block];
+/* Moves the best choice's trials to the front. Returns whether their words, which only the last
+ * batch still has, are there too. */
+SPECIALISED bool keep_best(Searcher *room, int32_t blocks, Batch last) {
+    int32_t best = 0;
+    float least_bits = INFINITY;
+    ROLLED
+    for (int32_t first = 0; first < last.first + last.count; first += blocks) {
+        const float bits =
+            room->trials[first].bits + (blocks > 1 ? room->trials[first + 1].bits : 0);
+        if (bits < least_bits)
+            least_bits = bits, best = first;
     }
+    const bool has_words = best >= last.first;
+    if (best == 0)
+        return has_words;
+    block_barrier();
+    const Word *words = row_of(room, last.size, (has_words ? best - last.first : 0) << last.size);
+    EACH_TASK (at, has_words ? blocks * ((1 << last.size) + 1) << last.size : blocks) {
+        if (has_words)
+            room->words[at] = words[at];
+        if (at < blocks)
+            room->trials[at] = room->trials[best + at];
+    }
+    return has_words;
 }
 
-/* Only the words of a batch are kept, so the best choice is tried once more, unless it is empty. */
+/* Luma's trials fill one batch at most, as do chroma's in 4:2:0. */
 SPECIALISED void code_group(Searcher *room, Group group) {
-    const int32_t blocks = block_count(group), types = group.size < AV1_MAX_SIZE ? TY : 1;
-    const int32_t modes = group.size == AV1_CELL_SIZE ? M8 : group.size == AV1_MAX_SIZE ? M32 : M16;
-    const Coding luma = room->trials->coding;
+    const int32_t blocks = block_count(group), size = transform_size(room, group);
+    const int32_t types = size < AV1_MAX_SIZE && !group.is_chroma ? AV1_TRANSFORM_TYPES : 1;
+    const int32_t modes = group.is_chroma         ? (size <= AV1_CELL_SIZE ? 4 : 2)
+                          : size == AV1_CELL_SIZE ? 2
+                                                  : 1;
     load_blocks(room, group, !group.is_chroma);
     if (group.is_chroma)
-        propose_chroma(room, group, luma);
+        propose_chroma(room, group, modes);
     else
-        propose_luma(room, group, modes, types, TURN);
+        propose_luma(room, group, modes, types);
+    bool has_words = false;
     ROLLED
     for (int32_t is_final = 0; is_final < 2; is_final++) {
-        const int32_t trials = blocks * (is_final          ? 1
-                                         : group.is_chroma ? (int32_t)CHROMA_CHOICES
-                                                           : modes * types);
+        const int32_t trials = blocks * (is_final ? 1 : modes * types);
+        Batch batch = batch_from(room, group, 0, trials);
         ROLLED
-        for (Batch batch = batch_from(room, group, 0, trials); batch.first < trials;
-             batch.first += batch.count) {
-            if (!is_final || room->trials[batch.first].coding.end +
-                                     room->trials[batch.first + batch.count - 1].coding.end >
-                                 0)
+        for (; batch.first < trials; batch.first += batch.count) {
+            if (!has_words)
                 try_batch(room, batch);
             if (is_final)
                 reconstruct(room, group, batch);
         }
-        if (!is_final)
-            keep_best(room, blocks, trials);
+        batch.first -= batch.count;
+        has_words = !is_final && keep_best(room, blocks, batch);
     }
 }
 
-/* Units */
+/* Units. Each takes luma or chroma, in some of a tile's rows of superblocks. Luma needs nothing of
+ * chroma, which follows it. */
 
-PORTABLE int32_t units_in_tile(const Av1Encoding *encoding) {
-    return (int32_t)wavefront_units((uint32_t)encoding->tile_width,
+PORTABLE int32_t plane_kinds(const Av1Encoding *encoding) {
+    return lesser(encoding->planes, AV1_PLANE_KINDS);
+}
+
+PORTABLE int32_t rows_at_once(const Av1Encoding *encoding) {
+    /* A row keeps less than two superblocks behind the one above. */
+    return (int32_t)wavefront_units(2 * (uint32_t)encoding->tile_width,
                                     (uint32_t)encoding->tile_height);
 }
 
 PORTABLE uint32_t av1_search_units(const Av1Encoding *encoding) {
-    return (uint32_t)(tile_count(encoding) * units_in_tile(encoding));
+    return (uint32_t)(tile_count(encoding) * rows_at_once(encoding) * plane_kinds(encoding));
 }
 
-/* Of a tile's row of superblocks, whose progress counts cells in their order. Returns whether it is
- * finished. */
-SPECIALISED bool search_superblock_row(Searcher *room, int32_t tile_column, int32_t y,
-                                       TurnClock *turn) {
+/* A row of superblocks in a tile. Its progress counts cells in their order. */
+typedef struct {
+    uint32_t *progress;
+    int32_t left, y;
+    int32_t end;
+    bool is_chroma;
+} SuperblockRow;
+
+/* For the region that has the cell `done`. Only a superblock's second region reads from the one
+ * above right, and only from its third. Returns false if the turn ends first. */
+SPECIALISED bool await_region(Searcher *room, SuperblockRow row, int32_t done, TurnClock *turn) {
     const Av1Encoding *encoding = &room->scratch.encoding;
-    const int32_t left = tile_column * encoding->tile_width, kinds = lesser(encoding->planes, 2);
-    const int32_t end = lesser(encoding->tile_width, encoding->across - left) * SUPERBLOCK_CELLS;
-    uint32_t *progress = room->scratch.progress + (y * encoding->tiles_across + tile_column);
-    const int32_t start = (int32_t)*progress;
+    const int32_t order = done % SUPERBLOCK_CELLS;
+    const int32_t above =
+        done - order + SUPERBLOCK_CELLS + (order < REGION_CELLS ? 0 : 3 * REGION_CELLS);
+    const int32_t luma = done - done % REGION_CELLS + REGION_CELLS;
+    return (row.y % encoding->tile_height == 0 ||
+            wavefront_wait(row.progress - AV1_PLANE_KINDS * encoding->tiles_across,
+                           (uint32_t)lesser(above, row.end), &room->seen_above, turn,
+                           AV1_SEARCH_THREADS)) &&
+           (!row.is_chroma || wavefront_wait(row.progress - 1, (uint32_t)luma, &room->seen_luma,
+                                             turn, AV1_SEARCH_THREADS));
+}
+
+/* Returns whether it is finished. */
+SPECIALISED bool search_superblock_row(Searcher *room, SuperblockRow row, TurnClock *turn) {
+    const Av1Encoding *encoding = &room->scratch.encoding;
+    const int32_t start = (int32_t)*row.progress;
     block_barrier();
-    EACH_TASK(task, 1)
-    room->seen_above = 0;
+    EACH_TASK (task, 1)
+        room->seen_above = room->seen_luma = 0;
     ROLLED
-    for (int32_t done = start; done < end;) {
-        const int32_t x = done / SUPERBLOCK_CELLS, order = done % SUPERBLOCK_CELLS;
-        if (done == start || order == 0) {
-            const uint32_t needed = (uint32_t)lesser((x + 2) * SUPERBLOCK_CELLS, end);
-            if (y % encoding->tile_height > 0 &&
-                !wavefront_wait(progress - encoding->tiles_across, needed, &room->seen_above, turn,
-                                AV1_SEARCH_THREADS))
-                return false;
-            enter_superblock(room, left + x, y);
+    for (int32_t done = start; done < row.end;) {
+        const int32_t x = row.left + done / SUPERBLOCK_CELLS, order = done % SUPERBLOCK_CELLS;
+        if ((done == start || order % REGION_CELLS == 0) && !await_region(room, row, done, turn))
+            return false;
+        if (done == start || order == 0)
+            enter_superblock(room, x, row.y);
+        const Spot spot = spot_in_superblock(x, row.y, order);
+        const bool is_inside = spot.x < encoding->columns && spot.y < encoding->rows;
+        const Group group = {order,
+                             is_inside ? cell_at(&room->scratch, spot.x, spot.y)->size
+                                       : (int32_t)AV1_CELL_SIZE,
+                             1, row.is_chroma};
+        if (is_inside)
+            code_group(room, group);
+        done += cells_along(group.size) * cells_along(group.size);
+        const bool is_over = is_inside && turn_is_over(turn);
+        if (is_over || done % REGION_CELLS == 0) {
+            EACH_TASK (task, 1)
+                wavefront_publish(row.progress, (uint32_t)done);
         }
-        const Spot spot = spot_in_superblock(left + x, y, order);
-        if (spot.x >= encoding->columns || spot.y >= encoding->rows) {
-            done++;
-        } else {
-            const int32_t size = cell_at(&room->scratch, spot.x, spot.y)->size;
-            ROLLED
-            for (int32_t kind = 0; kind < kinds; kind++) {
-                const Group group = {order, size, 1, kind > 0};
-                code_group(room, group);
-            }
-            done += cells_along(size) * cells_along(size);
-        }
-        const bool is_over = turn_is_over(turn);
-        EACH_TASK(task, is_over || done % SUPERBLOCK_CELLS == 0)
-        wavefront_publish(progress, (uint32_t)done);
         if (is_over)
             return false;
     }
@@ -182,14 +206,23 @@ SPECIALISED bool search_superblock_row(Searcher *room, int32_t tile_column, int3
 SPECIALISED bool search_superblock_rows(const Step *step, uint32_t unit, TurnClock turn,
                                         Searcher *room) {
     const Av1Encoding *encoding = &step->av1_encoding;
-    const int32_t units = units_in_tile(encoding), tile = (int32_t)unit / units;
-    const int32_t top = tile / encoding->tiles_across * encoding->tile_height;
+    const int32_t kind = (int32_t)unit % plane_kinds(encoding),
+                  place = (int32_t)unit / plane_kinds(encoding);
+    const int32_t rows = rows_at_once(encoding), tile = place / rows,
+                  column = tile % encoding->tiles_across;
+    const int32_t left = column * encoding->tile_width,
+                  top = tile / encoding->tiles_across * encoding->tile_height;
+    const int32_t across = lesser(encoding->tile_width, encoding->across - left);
     const int32_t bottom = lesser(top + encoding->tile_height, encoding->down);
     if (!start_searcher(step, room))
         return false;
     ROLLED
-    for (int32_t y = top + (int32_t)unit % units; y < bottom; y += units) {
-        if (!search_superblock_row(room, tile % encoding->tiles_across, y, &turn))
+    for (int32_t y = top + place % rows; y < bottom; y += rows) {
+        const SuperblockRow row = {
+            room->scratch.progress +
+                (AV1_PLANE_KINDS * (y * encoding->tiles_across + column) + kind),
+            left, y, across * SUPERBLOCK_CELLS, kind > 0};
+        if (!search_superblock_row(room, row, &turn))
             return true;
     }
     return false;

@@ -4,10 +4,8 @@
 #include "kernels/av1_encode/scratch.h"
 
 enum { AV1_SEARCH_THREADS = 64, MAX_AREA = AV1_MAX_SIDE * AV1_MAX_SIDE };
-/* Sixteen cells, in both planes of chroma. */
-enum { MAX_BLOCKS = 32, MAX_TRIALS = 32, MAX_BATCH = 16 };
-/* Every mode, and then the other angles of the best direction. */
-enum { RANKED_MODES = AV1_LUMA_MODES + 2 * AV1_MAX_DELTA };
+/* The cells of the largest block. */
+enum { MAX_BATCH = 16 };
 
 #define EACH_TASK(task, count)                                                                     \
     EACH_THREAD (task##_thread, AV1_SEARCH_THREADS)                                                \
@@ -26,8 +24,7 @@ typedef struct {
     Spot spot;
     uint8_t plane, dc;
     uint8_t above_context, left_context;
-    uint8_t direction; /* the best */
-    float error_weight;
+    float error_weight, ranking_weight;
 } Block;
 
 typedef struct {
@@ -54,20 +51,20 @@ typedef struct {
     Av1Tile tile;
     Spot superblock;
     uint16_t steps[AV1_PLANE_KINDS][2];
-    uint32_t seen_above;
+    uint32_t seen_above, seen_luma; /* of the progress of the units that it waits for */
 
-    Block blocks[MAX_BLOCKS];
+    Block blocks[MAX_BATCH];
     __attribute__((aligned(4))) uint8_t sources[2 * MAX_AREA];
     /* For each block, the column to its left from the bottom up, the corner, and the row above. */
-    uint8_t edges[MAX_BLOCKS * (4 * CELL_SIDE + 1)];
+    uint8_t edges[MAX_BATCH * (4 * CELL_SIDE + 1)];
     int16_t luma[MAX_AREA]; /* at chroma's size, in eighths, and less its mean */
     uint32_t sums[4];
 
-    Trial trials[MAX_TRIALS];
+    Trial trials[MAX_BATCH];
     uint32_t energies[MAX_BATCH], last_diagonals[MAX_BATCH];
     Stretch stretches[AV1_SEARCH_THREADS];
     union {
-        uint32_t rankings[MAX_BATCH][RANKED_MODES];
+        uint32_t rankings[MAX_BATCH][AV1_LUMA_MODES];
         /* Rows have one more word, so that their starts lie in different banks. */
         Word words[MAX_AREA + MAX_AREA / CELL_SIDE];
     };
@@ -166,6 +163,7 @@ PORTABLE void describe_block(Searcher *room, Group group, int32_t index, bool kn
     block->left_context = (uint8_t)av1_mode_context(left);
     block->error_weight = (float)(importance >> 2 * (group.size - AV1_CELL_SIZE)) *
                           room->prices.error_weights[group.is_chroma];
+    block->ranking_weight = sqrtf(block->error_weight) * room->prices.ranking_weight;
 }
 
 /* A block that starts beyond the picture has no edges. One that only ends there is never chosen. */
@@ -190,6 +188,6 @@ SPECIALISED void load_blocks(Searcher *room, Group group, bool knows_neighbours)
                                   : 0;
         }
     }
-    EACH_TASK(block, block_count(group))
-    describe_block(room, group, block, knows_neighbours);
+    EACH_TASK (block, block_count(group))
+        describe_block(room, group, block, knows_neighbours);
 }

@@ -1,5 +1,5 @@
-/* Spells each block as symbols (section 5.11), in a thread for each cell at which one starts. A
- * superblock first counts its symbols, takes room for them, and then writes them. */
+/* Spells each block as symbols (section 5.11). A superblock first counts its symbols, takes room
+ * for them, and then writes them. */
 #pragma once
 
 #include "kernels/av1_encode/trial.h"
@@ -99,10 +99,10 @@ PORTABLE void spell_quantiser(Speller *speller) {
     put_bits(speller, delta<0, size> 0);
 }
 
+/* The search leaves every direction at its own angle. */
 PORTABLE void spell_delta(Speller *speller, Coding coding) {
     if (av1_is_directional(coding.mode))
-        PUT(speller, modes.angle_delta, Av1Cdf8, coding.mode - AV1_VERTICAL,
-            coding.delta + AV1_MAX_DELTA);
+        PUT(speller, modes.angle_delta, Av1Cdf8, coding.mode - AV1_VERTICAL, AV1_MAX_DELTA);
 }
 
 PORTABLE void spell_chroma_mode(Speller *speller) {
@@ -111,14 +111,14 @@ PORTABLE void spell_chroma_mode(Speller *speller) {
     spell_delta(speller, blue);
     if (blue.mode != AV1_FROM_LUMA)
         return;
-    const int32_t first = (blue.delta != 0) + (blue.delta > 0),
-                  second = (red.delta != 0) + (red.delta > 0);
+    const int32_t first = (blue.alpha != 0) + (blue.alpha > 0),
+                  second = (red.alpha != 0) + (red.alpha > 0);
     PUT(speller, modes.cfl_signs, Av1Cdf8, 0, 3 * first + second - 1);
     if (first)
         PUT(speller, modes.cfl_alpha, Av1Cdf16, 3 * (first - 1) + second,
-            magnitude(blue.delta) - 1);
+            magnitude(blue.alpha) - 1);
     if (second)
-        PUT(speller, modes.cfl_alpha, Av1Cdf16, 3 * (second - 1) + first, magnitude(red.delta) - 1);
+        PUT(speller, modes.cfl_alpha, Av1Cdf16, 3 * (second - 1) + first, magnitude(red.alpha) - 1);
 }
 
 /* Levels */
@@ -149,7 +149,7 @@ PORTABLE void spell_size(Speller *speller, const Levels *block, int32_t at) {
     const int32_t row = block->scan[at] >> 8, column = block->scan[at] & 255;
     const int32_t level = level_size(block, row, column), base = lesser(level, AV1_BASE_LEVELS);
     int32_t near = 0, wide = 0;
-    EACH_INDEX(index, speller->symbols ? 5 : 0) {
+    EACH_INDEX (index, speller->symbols ? 5 : 0) {
         const int32_t other = level_size(block, row + (0x20110 >> 4 * index & 3),
                                          column + (0x02101 >> 4 * index & 3));
         near += lesser(other, 3);
@@ -169,74 +169,114 @@ PORTABLE void spell_size(Speller *speller, const Levels *block, int32_t at) {
             lesser(level - reached, 3));
 }
 
-PORTABLE void spell_plane(Speller *speller, int32_t plane, Coding coding) {
-    const int32_t size = speller->cell.size - plane_shift(&speller->scratch->encoding, plane),
-                  is_chroma = plane > 0;
-    int32_t coded_sides = 0, signs = 0;
+/* What the cells above and to the left have in a plane. */
+typedef struct {
+    int32_t coded_sides, dc_signs;
+} Surroundings;
+
+PORTABLE Surroundings surroundings_of(const Speller *speller, int32_t plane) {
+    Surroundings around = {0, 0};
     ROLLED
     for (int32_t is_above = 0; is_above < 2; is_above++) {
         int32_t ends = 0;
         for (int32_t along = 0; along < cells_along(speller->cell.size); along++) {
             const Cell *cell = neighbour(speller, is_above, along);
             ends += cell ? cell->planes[plane].end : 0;
-            signs += cell ? cell->planes[plane].dc_sign : 0;
+            around.dc_signs += cell ? cell->planes[plane].dc_sign : 0;
         }
-        coded_sides += ends > 0;
+        around.coded_sides += ends > 0;
     }
+    return around;
+}
+
+PORTABLE void spell_opening(Speller *speller, const Levels *block, int32_t plane,
+                            int32_t coded_sides) {
+    const Coding luma = speller->cell.planes[0];
     PUT(speller, levels.is_empty, Av1Cdf4,
-        4 * (size - AV1_LEAST_TRANSFORM) + is_chroma * (1 + coded_sides), coding.end == 0);
-    if (coding.end == 0)
+        4 * (block->size - AV1_LEAST_TRANSFORM) + (plane > 0 ? 1 + coded_sides : 0),
+        block->end == 0);
+    if (block->end == 0)
         return;
-    if (!is_chroma && size < AV1_MAX_SIZE)
+    if (plane == 0 && block->size < AV1_MAX_SIZE)
         PUT(speller, modes.transform_type, Av1Cdf8,
-            (size - AV1_CELL_SIZE) * AV1_LUMA_MODES + coding.mode,
-            0x2431 >> 4 * coding.transform & 15);
-    const Levels block = {levels_at(speller->scratch, plane, speller->spot),
-                          scan_of(speller->scratch, size), size, coding.end,
-                          AV1_PLANE_KINDS * (size - AV1_LEAST_TRANSFORM) + is_chroma};
-    spell_end(speller, &block);
+            (block->size - AV1_CELL_SIZE) * AV1_LUMA_MODES + luma.mode,
+            0x2431 >> 4 * luma.transform & 15);
+    spell_end(speller, block);
+}
+
+/* With what a large level has beyond its size. */
+PORTABLE void spell_sign(Speller *speller, const Levels *block, int32_t at, int32_t dc_context) {
+    const int32_t level =
+        block->levels[(block->scan[at] >> 8 << block->size) + (block->scan[at] & 255)];
+    const int32_t rest = magnitude(level) - AV1_GOLOMB_LEVEL + 1;
+    if (level != 0 && at == 0)
+        PUT(speller, levels.dc_sign, Av1Cdf4, dc_context, level < 0);
+    else if (level != 0)
+        put_symbol(speller, NO_CONTEXT, level < 0);
+    if (rest > 0)
+        put_bits(speller, rest, 2 * (int32_t)highest_bit((uint32_t)rest) + 1);
+}
+
+/* A plane has two parts: the sizes of its levels from the last, and their signs from the first.
+ * Each part is shared among as many threads as the block has cells. */
+enum { BLOCK_PARTS = 2 * AV1_PLANES, AV1_SPELLING_THREADS = BLOCK_PARTS * SUPERBLOCK_CELLS };
+
+PORTABLE void spell_levels(Speller *speller, int32_t part, int32_t share) {
+    const int32_t plane = part / 2, is_chroma = plane > 0, has_signs = part % 2;
+    const int32_t size = speller->cell.size - plane_shift(&speller->scratch->encoding, plane);
+    const Levels block = {
+        levels_at(speller->scratch, plane, speller->spot), scan_of(speller->scratch, size), size,
+        cell_at(speller->scratch, speller->spot.x, speller->spot.y)->planes[plane].end,
+        AV1_PLANE_KINDS * (size - AV1_LEAST_TRANSFORM) + is_chroma};
+    const Surroundings none = {0, 0}, around = share == 0 ? surroundings_of(speller, plane) : none;
+    if (share == 0 && !has_signs)
+        spell_opening(speller, &block, plane, around.coded_sides);
+    const int32_t length = (block.end >> 2 * (speller->cell.size - AV1_CELL_SIZE)) + 1;
     ROLLED
-    for (int32_t at = block.end - 1; at >= 0; at--)
-        spell_size(speller, &block, at);
-    ROLLED
-    for (int32_t at = 0; at < block.end; at++) {
-        const int32_t level = block.levels[(block.scan[at] >> 8 << size) + (block.scan[at] & 255)];
-        const int32_t rest = magnitude(level) - AV1_GOLOMB_LEVEL + 1;
-        if (level != 0 && at == 0)
-            PUT(speller, levels.dc_sign, Av1Cdf4, 3 * is_chroma + (signs != 0) + (signs > 0),
-                level < 0);
-        else if (level != 0)
-            put_symbol(speller, NO_CONTEXT, level < 0);
-        if (rest > 0)
-            put_bits(speller, rest, 2 * (int32_t)highest_bit((uint32_t)rest) + 1);
+    for (int32_t at = share * length; at < lesser((share + 1) * length, block.end); at++) {
+        if (has_signs)
+            spell_sign(speller, &block, at,
+                       3 * is_chroma + (around.dc_signs != 0) + (around.dc_signs > 0));
+        else
+            spell_size(speller, &block, block.end - 1 - at);
     }
 }
 
-/* Returns the count of its symbols, which is 0 for a cell at which no block starts. */
-SPECIALISED uint32_t spell_block(const Av1Scratch *scratch, Spot spot, Symbol *symbols) {
-    if (spot.x >= scratch->encoding.columns || spot.y >= scratch->encoding.rows)
-        return 0;
-    const Cell *cell = cell_at(scratch, spot.x, spot.y);
-    Speller speller = {scratch, symbols, 0, tile_around(&scratch->encoding, spot), spot, *cell};
-    if ((spot.x | spot.y) & (cells_along(speller.cell.size) - 1))
-        return 0;
-    const Cell *above = neighbour(&speller, true, 0), *left = neighbour(&speller, false, 0);
-    const bool skips = is_skipped(&speller, cell);
-    spell_partitions(&speller, above, left);
-    PUT(&speller, modes.skip, Av1Cdf4, is_skipped(&speller, above) + is_skipped(&speller, left),
+PORTABLE void spell_modes(Speller *speller, bool skips) {
+    const Cell *above = neighbour(speller, true, 0), *left = neighbour(speller, false, 0);
+    spell_partitions(speller, above, left);
+    PUT(speller, modes.skip, Av1Cdf4, is_skipped(speller, above) + is_skipped(speller, left),
         skips);
-    if ((spot.x | spot.y) % CELLS_ABREAST == 0)
-        spell_quantiser(&speller);
-    PUT(&speller, modes.luma_mode, Av1Cdf16,
+    if ((speller->spot.x | speller->spot.y) % CELLS_ABREAST == 0)
+        spell_quantiser(speller);
+    PUT(speller, modes.luma_mode, Av1Cdf16,
         5 * av1_mode_context(above ? above->planes[0].mode : 0) +
             av1_mode_context(left ? left->planes[0].mode : 0),
-        speller.cell.planes[0].mode);
-    spell_delta(&speller, speller.cell.planes[0]);
-    if (scratch->encoding.planes > 1)
-        spell_chroma_mode(&speller);
-    ROLLED
-    for (int32_t plane = 0; !skips && plane < scratch->encoding.planes; plane++)
-        spell_plane(&speller, plane, cell->planes[plane]);
+        speller->cell.planes[0].mode);
+    spell_delta(speller, speller->cell.planes[0]);
+    if (speller->scratch->encoding.planes > 1)
+        spell_chroma_mode(speller);
+}
+
+/* Of the superblock at `x` and `y`, in the order of its threads. Returns the count of its symbols.
+ */
+SPECIALISED uint32_t spell_share(const Av1Scratch *scratch, int32_t x, int32_t y, int32_t thread,
+                                 Symbol *symbols) {
+    const Spot own = spot_in_superblock(x, y, thread / BLOCK_PARTS);
+    if (own.x >= scratch->encoding.columns || own.y >= scratch->encoding.rows)
+        return 0;
+    const Cell *cell = cell_at(scratch, own.x, own.y);
+    const int32_t shift = 2 * (cell->size - AV1_CELL_SIZE),
+                  first = thread / BLOCK_PARTS >> shift << shift;
+    const int32_t task = thread - first * BLOCK_PARTS, part = task >> shift;
+    Speller speller = {
+        scratch, symbols, 0, tile_around(&scratch->encoding, own), spot_in_superblock(x, y, first),
+        *cell};
+    const bool skips = is_skipped(&speller, cell);
+    if (task == 0)
+        spell_modes(&speller, skips);
+    if (!skips && part / 2 < scratch->encoding.planes)
+        spell_levels(&speller, part, task - (part << shift));
     return speller.count;
 }
 
@@ -251,23 +291,21 @@ SPECIALISED void spell_superblock(const Step *step, uint32_t unit, SpellingRoom 
         return;
     const int32_t x = (int32_t)unit % scratch->encoding.across,
                   y = (int32_t)unit / scratch->encoding.across;
-    uint32_t counts[PER_THREAD(SUPERBLOCK_CELLS)];
-    EACH_THREAD (thread, SUPERBLOCK_CELLS)
-        counts[OWN(thread)] = spell_block(scratch, spot_in_superblock(x, y, (int32_t)thread), NULL);
-    const uint32_t total = SUM_EARLIER_THREADS(counts, SUPERBLOCK_CELLS);
-    EACH_TASK(task, 1) {
+    uint32_t counts[PER_THREAD(AV1_SPELLING_THREADS)];
+    EACH_THREAD (thread, AV1_SPELLING_THREADS)
+        counts[OWN(thread)] = spell_share(scratch, x, y, (int32_t)thread, NULL);
+    const uint32_t total = SUM_EARLIER_THREADS(counts, AV1_SPELLING_THREADS);
+    EACH_TASK (task, 1) {
+        const Av1Tile tile = tile_around(&scratch->encoding, spot_in_superblock(x, y, 0));
         Superblock *superblock = &scratch->superblocks[unit];
         superblock->first_symbol = room->first_symbol =
             atomic_count(&scratch->frame->symbols, total);
         superblock->symbols = total;
-        shared_add(
-            &scratch->frame
-                 ->tile_symbols[tile_around(&scratch->encoding, spot_in_superblock(x, y, 0)).index],
-            total);
+        shared_add(&scratch->frame->tile_symbols[tile.index], total);
     }
     if (room->first_symbol + total > symbol_capacity(step))
         return;
-    EACH_THREAD (thread, SUPERBLOCK_CELLS)
-        spell_block(scratch, spot_in_superblock(x, y, (int32_t)thread),
+    EACH_THREAD (thread, AV1_SPELLING_THREADS)
+        spell_share(scratch, x, y, (int32_t)thread,
                     scratch->symbols + room->first_symbol + counts[OWN(thread)]);
 }

@@ -56,11 +56,11 @@ SPECIALISED void subtract_predictions(Searcher *room, Batch batch) {
              at += QUAD * AV1_SEARCH_THREADS) {
             const Trial *trial = &room->trials[batch.first + (at >> 2 * size)];
             int32_t quad[QUAD];
-            subtract_quad(room, trial->block, size, trial->coding.mode, trial->coding.delta,
+            subtract_quad(room, trial->block, size, trial->coding.mode, trial->coding.alpha,
                           at & (side - 1), at >> size & (side - 1), quad);
-            EACH_INDEX(column, QUAD)
-            row_of(room, size, at >> size)[(at & (side - 1)) + column].coefficient =
-                (float)quad[column];
+            EACH_INDEX (column, QUAD)
+                row_of(room, size, at >> size)[(at & (side - 1)) + column].coefficient =
+                    (float)quad[column];
         }
         for (int32_t word = (int32_t)thread; 4 * word < batch.count * (side + 2) * (side + 2);
              word += AV1_SEARCH_THREADS)
@@ -78,9 +78,11 @@ SPECIALISED void transform_line(Searcher *room, Batch batch, int32_t line, bool 
     Word *words = is_column ? row_of(room, size, index << size) + (line & ((1 << size) - 1))
                             : row_of(room, size, line);
     float input[AV1_MAX_SIDE], output[AV1_MAX_SIDE];
-    EACH_INDEX(at, 1 << size) input[at] = words[at * pitch].coefficient;
+    EACH_INDEX (at, 1 << size)
+        input[at] = words[at * pitch].coefficient;
     forward_line(input, size, type & (is_column ? AV1_ADST_DOWN : AV1_ADST_ACROSS), output);
-    EACH_INDEX(at, 1 << size) words[at * pitch].coefficient = output[at];
+    EACH_INDEX (at, 1 << size)
+        words[at * pitch].coefficient = output[at];
 }
 
 /* A large coefficient is coded anyway, and its whole square would drown the others in a float. */
@@ -102,11 +104,11 @@ enum { ENERGY_SCALE = 64 };
 /* Brings coefficients into steps, in which errors then count alike. */
 SPECIALISED void divide_by_steps(Searcher *room, Batch batch) {
     const int32_t size = batch.size, side = 1 << size;
-    EACH_TASK(task, batch.count << 2 * size >> 2) {
+    EACH_TASK (task, batch.count << 2 * size >> 2) {
         const int32_t line = QUAD * task >> size, index = line >> size, row = line & (side - 1);
         float energy = 0;
         uint32_t last = 0;
-        EACH_INDEX(offset, QUAD) {
+        EACH_INDEX (offset, QUAD) {
             const int32_t column = (QUAD * task & (side - 1)) + offset;
             Word *word = row_of(room, size, line) + column;
             const float steps = word->coefficient *=
@@ -205,7 +207,7 @@ PORTABLE int32_t stretch_length(Batch batch, int32_t count) {
 SPECIALISED void choose_levels(Searcher *room, Batch batch) {
     const int32_t shift =
         (int32_t)(highest_bit(AV1_SEARCH_THREADS) - highest_bit((uint32_t)batch.count));
-    EACH_TASK(task, AV1_SEARCH_THREADS) {
+    EACH_TASK (task, AV1_SEARCH_THREADS) {
         const int32_t index = task >> shift, count = scanned_count(room, batch, index);
         const int32_t length = stretch_length(batch, count),
                       first = (task - (index << shift)) * length;
@@ -217,7 +219,7 @@ SPECIALISED void choose_levels(Searcher *room, Batch batch) {
             weigh_level(room, batch, index, at, scan[at], weight, &stretch);
         room->stretches[task] = stretch;
     }
-    EACH_TASK(index, batch.count) {
+    EACH_TASK (index, batch.count) {
         Trial *trial = &room->trials[batch.first + index];
         const int32_t count = scanned_count(room, batch, index),
                       length = stretch_length(batch, count);
@@ -243,8 +245,8 @@ SPECIALISED void try_batch(Searcher *room, Batch batch) {
     subtract_predictions(room, batch);
     ROLLED
     for (int32_t is_column = 0; is_column < 2; is_column++) {
-        EACH_TASK(line, batch.count << batch.size)
-        WITH_SIZE(transform_line, room, batch, line, is_column);
+        EACH_TASK (line, batch.count << batch.size)
+            WITH_SIZE(transform_line, room, batch, line, is_column);
     }
     divide_by_steps(room, batch);
     choose_levels(room, batch);

@@ -22,7 +22,7 @@ enum { RUN_ALIGNMENT = 4 };
  * their wait for memory. A unit's operations are bounded for each column of its tile. */
 #ifdef __CUDACC__
 enum { RUN = 4, RUNS_ABREAST = 32, STACK = 4, FILLED_STACK = 6 };
-enum { OPERATIONS_PER_CYCLE = 80, COLUMN_OPERATIONS = 1 << 18 };
+enum { OPERATIONS_PER_CYCLE = 80, COLUMN_OPERATIONS = 1 << 19 };
 #else
 enum { RUN = 32, RUNS_ABREAST = 1, STACK = 2, FILLED_STACK = 1 };
 enum { OPERATIONS_PER_CYCLE = 6, COLUMN_OPERATIONS = 1 << 16 };
@@ -93,7 +93,7 @@ struct alignas(RUN * sizeof(Sample)) Run {
 #define READ_RUN(Sample, name, address) const Sample *const name = AS_RUN(const Sample, address)
 #define WRITE_RUN(Sample, address, lane, value)                                                    \
     do {                                                                                           \
-        Sample *__restrict written = AS_RUN(Sample, address);                                      \
+        __typeof__(Sample) *__restrict written = AS_RUN(Sample, address);                          \
         EACH_LANE (lane)                                                                           \
             written[lane] = (Sample)(value);                                                       \
     } while (0)

@@ -37,7 +37,6 @@ typedef struct {
 typedef struct __attribute__((aligned(16))) {
     Av1LevelPrices levels[AV1_SIZES][AV1_PLANE_KINDS];
     uint8_t luma_modes[5][5][AV1_LUMA_MODES], chroma_modes[AV1_LUMA_MODES][AV1_CHROMA_MODES];
-    uint8_t angle_deltas[AV1_DIRECTIONS][2 * AV1_MAX_DELTA + 1];
     uint8_t smooth_weights[2 * AV1_MAX_SIDE];
     uint16_t slopes[90];
     /* An importance times this is the bits that a squared error of 1 is worth. */
@@ -47,7 +46,6 @@ typedef struct __attribute__((aligned(16))) {
     float adst_bits, alpha_bits;
     float block_bits[AV1_SIZES]; /* what the partition charges for a block */
     float guess_rounding;
-    int32_t X_M8, X_M16, X_M32, X_TY, X_TURN, X_PM, X_PT, X_PTURN, X_PC;
 } Av1Prices;
 
 /* The step's table. It depends only on the quality, so requests share it. */

@@ -69,8 +69,8 @@ PORTABLE bool av1_is_directional(int32_t mode) {
 }
 
 /* In degrees. */
-PORTABLE int32_t av1_angle(int32_t mode, int32_t delta) {
-    return (int32_t)(UINT64_C(0x43cb9d71872db45a) >> 8 * (mode - AV1_VERTICAL) & 255) + 3 * delta;
+PORTABLE int32_t av1_angle(int32_t mode) {
+    return (int32_t)(UINT64_C(0x43cb9d71872db45a) >> 8 * (mode - AV1_VERTICAL) & 255);
 }
 
 /* Section 8.3.2, as are the contexts below. */

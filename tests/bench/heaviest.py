@@ -39,7 +39,8 @@ ON_FLOATS = ["blur:300", f"convolve:{DENSE_KERNEL}:sum", "median:2", "median:16"
 SITE_FILTERS = ["kuwahara:16", "vignette"]
 BOUNDARY = b"between-the-two-files"
 CHEAP_OUTPUT = "format=jpeg&quality=5"
-HEAVIEST_OUTPUTS = ["format=webp&quality=100", "format=jpeg&quality=100&progressive=true&effort=2"]
+HEAVIEST_OUTPUTS = ["format=webp&quality=100", "format=jpeg&quality=100&progressive=true&effort=2",
+                    "format=avif&quality=99&subsampling=444&channels=rgb"]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -42,7 +42,7 @@ int main(void) {
         save_argument("op=convolve:1,2,1&", &OUTPUT_KEYS.items[index]);
     save_seed("format=npy&dtype=float32&mean=0.5,0.4,0.3&std=2&background=%%23f80");
     save_seed("op=laplace&op=autocontrast:1&format=tiff&depth=float");
-    save_seed("op=text:At 12:30, E=mc%C2%B2:font=Serif Bold:gravity=0.2,0.8&op=round:max");
+    save_seed("op=text:At 12:30, E=mc%%C2%%B2:font=Serif Bold:gravity=0.2,0.8&op=round:max");
     save_seed("op=combine:a:flatfield:b&with.a=https://example.com/a.png&with.B=s3://b/c");
     save_seed("op=convolve:1e20,2e20/1e-20,0:divisor=sum");
     save_seed("op=flip&pipeline={\"preset\":\"soft\",\"ops\":[{\"op\":\"convolve\",\"kernel\":"

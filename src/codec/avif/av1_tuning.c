@@ -13,14 +13,14 @@
  * a superblock's step is a falling power of its importance. */
 enum { USUAL_IMPORTANCE = 1024, LEAST_IMPORTANCE = 200, PATCH_SAMPLES = 16 };
 #define USUAL_VARIANCE 60.0
-#define NOISE_VARIANCE T(NOISE, 30)
+#define NOISE_VARIANCE T(NOISE, 40)
 #define MASKING_POWER T(MASK, 0.55)
-#define STEP_POWER T(STEPP, 0.5)
+#define STEP_POWER T(STEPP, 0.6)
 
 /* At the usual importance, an error of one step is worth this many bits. */
 #define BITS_PER_STEP T(BPS, 18)
-#define CHROMA_WEIGHT T(CW, 1.2)
-#define CHROMA_STEP T(CSTEP, 0.9)
+#define CHROMA_WEIGHT T(CW, 1.4)
+#define CHROMA_STEP T(CSTEP, 1.0)
 
 /* Distributions */
 
@@ -99,17 +99,26 @@ static void price_levels(Av1LevelPrices *prices, const Av1LevelCdfs *cdfs, size_
             price_of(bits_of(is_empty, false) + bits_of(ends, end) + MAX(end - 1, 0));
 }
 
+/* A direction also spells that its angle is not changed. */
+static void price_modes(uint8_t *prices, const uint16_t *cdf, const Av1ModeCdfs *cdfs) {
+    for (int32_t mode = 0; mode < symbol_count(cdf); mode++) {
+        const double delta_bits =
+            av1_is_directional(mode)
+                ? bits_of(cdfs->angle_delta[mode - AV1_VERTICAL], AV1_MAX_DELTA)
+                : 0;
+        prices[mode] = price_of(bits_of(cdf, mode) + T(DB, 0.3) * delta_bits);
+    }
+}
+
 static void set_prices(Av1Prices *prices, const Av1Cdfs *cdfs) {
     enum { CONTEXTS = G_N_ELEMENTS(prices->luma_modes) };
     for (size_t set = 0; set < (size_t)AV1_SIZES * AV1_PLANE_KINDS; set++)
         price_levels(&prices->levels[set / 2][set % 2], &cdfs->levels, set / 2, set % 2);
     for (size_t pair = 0; pair < (size_t)CONTEXTS * CONTEXTS; pair++)
-        price_symbols(prices->luma_modes[pair / CONTEXTS][pair % CONTEXTS],
-                      cdfs->modes.luma_mode[pair / CONTEXTS][pair % CONTEXTS]);
+        price_modes(prices->luma_modes[pair / CONTEXTS][pair % CONTEXTS],
+                    cdfs->modes.luma_mode[pair / CONTEXTS][pair % CONTEXTS], &cdfs->modes);
     for (size_t mode = 0; mode < AV1_LUMA_MODES; mode++)
-        price_symbols(prices->chroma_modes[mode], cdfs->modes.chroma_mode[mode]);
-    for (size_t direction = 0; direction < AV1_DIRECTIONS; direction++)
-        price_symbols(prices->angle_deltas[direction], cdfs->modes.angle_delta[direction]);
+        price_modes(prices->chroma_modes[mode], cdfs->modes.chroma_mode[mode], &cdfs->modes);
 }
 
 /* Squares */
@@ -171,8 +180,8 @@ Av1Settings av1_settings(int32_t quality) {
         .base_quantiser = base,
         .chroma_offset = nearest_quantiser(step * CHROMA_STEP, 1, 1) - base,
         .deblocking = {(int32_t)MIN(step * T(DY, 0.05), 63), (int32_t)MIN(step * T(DC, 0.05), 63)},
-        .cdef = {{(int32_t)MIN(step * T(PY, 0.01), 15), (int32_t)MIN(step * T(SY, 0.008), 3)},
-                 {(int32_t)MIN(step * T(PU, 0.01), 15), (int32_t)MIN(step * T(SU, 0.004), 3)}},
+        .cdef = {{(int32_t)MIN(step * T(PY, 0.018), 15), (int32_t)MIN(step * T(SY, 0.016), 3)},
+                 {(int32_t)MIN(step * T(PU, 0.018), 15), (int32_t)MIN(step * T(SU, 0.016), 3)}},
         .cdef_damping = (int32_t)T(DAMP, 3) + base / 64};
 }
 
@@ -209,21 +218,12 @@ void av1_tune(Av1Tables *tables, int32_t quality) {
         .prices = {.error_weights = {(float)weight, (float)(weight * CHROMA_WEIGHT)},
                    .ranking_weight = (float)T(RANK, 40),
                    .level_bits = (float)T(LB, 1.3),
-                   .adst_bits = (float)T(ADST, 0.5),
+                   .adst_bits = (float)T(ADST, 0.2),
                    .alpha_bits = (float)T(ALPHA, 3),
-                   .block_bits = {0, (float)T(B8, 4), (float)T(B16, 4), (float)T(B32, 4)},
-                   .X_M8 = (int32_t)T(M8, 4),
-                   .X_M16 = (int32_t)T(M16, 2),
-                   .X_M32 = (int32_t)T(M32, 2),
-                   .X_TY = (int32_t)T(TY, 4),
-                   .X_TURN = (int32_t)T(TURN, 1),
-                   .X_PM = (int32_t)T(PM, 1),
-                   .X_PT = (int32_t)T(PT, 1),
-                   .X_PTURN = (int32_t)T(PTURN, 0),
-                   .X_PC = (int32_t)T(PC, 1),
+                   .block_bits = {0, (float)T(B8, 9), (float)T(B16, 4), (float)T(B32, 4)},
                    .guess_rounding = (float)T(GUESS, 0.4)},
         .base_quantiser = settings.base_quantiser,
-        .chroma_sharpening = (int32_t)T(SHARP, 1)};
+        .chroma_sharpening = (int32_t)T(SHARP, 3)};
     memcpy(tables->prices.smooth_weights, AV1_SMOOTH_WEIGHTS, sizeof AV1_SMOOTH_WEIGHTS);
     memcpy(tables->prices.slopes, AV1_SLOPES, sizeof AV1_SLOPES);
     set_distributions(&tables->cdfs, settings.base_quantiser);
