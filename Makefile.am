@@ -84,7 +84,7 @@ CLEANFILES += $(nvcc_dependencies)
 
 # Installation
 
-dist_doc_DATA = CHANGELOG.md LICENSE
+dist_doc_DATA = CHANGELOG.md LICENSE PATENTS
 doc_DATA = $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.svg)
 picturesbeforedir = $(docdir)/pictures/before
 picturesbefore_DATA = $(wildcard $(srcdir)/docs/pictures/before/*)

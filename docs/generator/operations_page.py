@@ -60,7 +60,9 @@ def default_of(argument: Description) -> str:
 
 def takes_of(argument: Description) -> str:
     # The daemon lists its own watermarks, which here are only the manual's.
-    return "the name of a watermark or a second image" if argument["name"] == "image" else str(argument["takes"])
+    if argument["name"] == "image":
+        return "the name of a watermark or a second image"
+    return str(argument["takes"])
 
 
 def table(arguments: list[Description]) -> str:

@@ -98,13 +98,15 @@ SPECIALISED bool keep_best(Searcher *room, int32_t blocks, Batch last) {
     return has_words;
 }
 
-/* Luma's trials fill one batch at most, as do chroma's in 4:2:0. */
+/* As many as keep the trials to one batch, but for the largest chroma of 4:4:4. */
+PORTABLE int32_t modes_to_try(int32_t size, bool is_chroma) {
+    return (size <= AV1_CELL_SIZE ? 2 : 1) * (is_chroma ? 2 : 1);
+}
+
 SPECIALISED void code_group(Searcher *room, Group group) {
     const int32_t blocks = block_count(group), size = transform_size(room, group);
     const int32_t types = size < AV1_MAX_SIZE && !group.is_chroma ? AV1_TRANSFORM_TYPES : 1;
-    const int32_t modes = group.is_chroma         ? (size <= AV1_CELL_SIZE ? 4 : 2)
-                          : size == AV1_CELL_SIZE ? 2
-                                                  : 1;
+    const int32_t modes = modes_to_try(size, group.is_chroma);
     load_blocks(room, group, !group.is_chroma);
     if (group.is_chroma)
         propose_chroma(room, group, modes);

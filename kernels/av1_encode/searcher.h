@@ -50,7 +50,7 @@ typedef struct {
     Av1Scratch scratch;
     Av1Tile tile;
     Spot superblock;
-    uint16_t steps[AV1_PLANE_KINDS][2];
+    uint16_t steps[2];
     uint32_t seen_above, seen_luma; /* of the progress of the units that it waits for */
 
     Block blocks[MAX_BATCH];

@@ -32,8 +32,7 @@ PORTABLE uint8_t *guess_at(Searcher *room, int32_t size, int32_t index, int32_t 
 PORTABLE int32_t step_at(const Searcher *room, Batch batch, int32_t row, int32_t column) {
     const uint8_t *matrix =
         room->scratch.frame->tables.matrices[batch.is_chroma] + av1_square_start(batch.size);
-    return rounded_shift(
-        room->steps[batch.is_chroma][row + column > 0] * matrix[(row << batch.size) + column], 5);
+    return rounded_shift(room->steps[row + column > 0] * matrix[(row << batch.size) + column], 5);
 }
 
 /* Calls a SPECIALISED function with the batch's size as a constant. */
@@ -142,7 +141,7 @@ PORTABLE int32_t end_class(int32_t end) {
 
 /* The bits that an error of one step is worth. */
 PORTABLE float step_weight(const Searcher *room, Batch batch, int32_t index) {
-    const float step = (float)room->steps[batch.is_chroma][1] / 8;
+    const float step = (float)room->steps[1] / 8;
     return room->blocks[room->trials[batch.first + index].block].error_weight * step * step;
 }
 
@@ -227,9 +226,10 @@ SPECIALISED void choose_levels(Searcher *room, Batch batch) {
         float best =
             (float)room->prices.levels[batch.size - AV1_LEAST_TRANSFORM][batch.is_chroma].is_empty /
             AV1_PRICE_OF_A_BIT;
-        float gain = batch.is_chroma || batch.size == AV1_MAX_SIZE
-                         ? 0
-                         : 1.7f + (trial->coding.transform ? room->prices.adst_bits : 0);
+        float gain =
+            batch.is_chroma || batch.size == AV1_MAX_SIZE
+                ? 0
+                : room->prices.type_bits + (trial->coding.transform ? room->prices.adst_bits : 0);
         int32_t end = 0;
         for (int32_t first = 0; first < count; first += length, gain += stretch++->gain) {
             if (gain + stretch->best_gain < best)

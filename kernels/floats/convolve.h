@@ -46,7 +46,8 @@ static inline void convolve_describe(const Step *step, StepWork *work) {
     const int32_t fetches = divide_up(convolve->width, BLOCK_COLUMNS) * convolve->height /
                             lesser(tiling.height, step->target.height);
     /* A large kernel's taps take longer than those of the small ones that calibrate it. */
-    const int32_t slowdown = convolve->width * convolve->height / 2;
+    const int32_t slowdown =
+        convolve->width * convolve->height > 256 ? convolve_operations(convolve) : 0;
     add_tiled_pass(work, convolve_method(convolve), &step->target, tiling,
                    convolve_operations(convolve) + 4 * fetches + slowdown);
 }

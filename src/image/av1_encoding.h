@@ -43,21 +43,25 @@ typedef struct __attribute__((aligned(16))) {
     float error_weights[AV1_PLANE_KINDS];
     float ranking_weight; /* of a sum of Hadamard coefficients, in steps that are worth a bit */
     float level_bits;     /* what a level adds for its sign, and to its neighbours' prices */
-    float adst_bits, alpha_bits;
+    float type_bits, adst_bits; /* of any transform's type, and what an ADST adds */
+    float alpha_bits;
     float block_bits[AV1_SIZES]; /* what the partition charges for a block */
     float guess_rounding;
 } Av1Prices;
+
+typedef struct {
+    uint16_t index;
+    uint16_t steps[2]; /* for DC, then AC */
+} Av1Quantiser;
 
 /* The step's table. It depends only on the quality, so requests share it. */
 typedef struct {
     Av1Prices prices;
     Av1Cdfs cdfs; /* in the coder's form */
     uint8_t matrices[AV1_PLANE_KINDS][AV1_ALL_SQUARES];
-    uint16_t scans[AV1_ALL_SQUARES];        /* the row in the high byte, and the column */
-    uint16_t importances[AV1_OCTAVE_STEPS]; /* by variance */
-    struct {
-        uint16_t index, steps[AV1_PLANE_KINDS][2]; /* for DC, then AC */
-    } quantisers[AV1_OCTAVE_STEPS];                /* by importance */
+    uint16_t scans[AV1_ALL_SQUARES];           /* the row in the high byte, and the column */
+    uint16_t importances[AV1_OCTAVE_STEPS];    /* by variance */
+    Av1Quantiser quantisers[AV1_OCTAVE_STEPS]; /* by importance */
     int32_t base_quantiser;
     int32_t chroma_sharpening;
 } Av1Tables;

@@ -1,5 +1,6 @@
 """Drives the playground in headless Chromium."""
 
+import base64
 import io
 import os
 import shutil
@@ -39,6 +40,17 @@ if (text) data.setData("text/plain", text);
 if (name) data.items.add(new File([new Uint8Array(bytes)], name));
 const options = {bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data};
 target.dispatchEvent(new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, options));
+"""
+
+SHOW = """
+const [address, done] = arguments;
+const image = new Image();
+image.src = address;
+image.decode().then(() => {
+    const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
+    context.drawImage(image, 0, 0);
+    done([...context.getImageData(0, 0, image.width, image.height).data]);
+}, (error) => done(String(error)));
 """
 
 
@@ -224,3 +236,9 @@ def page(blank_page, daemon):
     blank_page.go(daemon)
     blank_page.settle()
     return blank_page
+
+
+def shown_pixels(driver, subtype, file):
+    """The RGBA samples that an image element shows, in one list."""
+    address = f"data:image/{subtype};base64,{base64.b64encode(file).decode()}"
+    return driver.execute_async_script(SHOW, address)

@@ -23,7 +23,7 @@ def convert(tool, flags, inputs, output):
     with tempfile.TemporaryDirectory() as folder:
         for name, content in inputs.items():
             Path(folder, name).write_bytes(content)
-        last = [output] if tool in ("avifdec", "cjxl", "djxl") else ["-o", output]
+        last = [output] if tool in ("avifdec", "cjxl", "djxl", "heif-convert") else ["-o", output]
         subprocess.run([tool, *flags.split(), *inputs, *last], cwd=folder, check=True)
         return Path(folder, output).read_bytes()
 

@@ -1,4 +1,7 @@
-"""format=auto takes the smallest format that the client accepts."""
+"""format=auto takes the smallest format that the client accepts.
+
+test_gpu_avif.py has what a GPU changes in that.
+"""
 
 import numpy as np
 import pytest
@@ -32,8 +35,8 @@ def negotiate(daemon, file, accept, query=""):
     (PHOTO, "image/png,image/*;q=0", "png"), (LOGO, "text/html", "png"),
     (CHART, "image/avif,*/*", "png"), (CHART, "image/avif", "avif"),
 ], ids=lambda value: "" if isinstance(value, bytes) else value)
-def test_auto_follows_accept(daemon, file, accept, expected):
-    assert negotiate(daemon, file, accept) == expected
+def test_auto_follows_accept(cpu_daemon, file, accept, expected):
+    assert negotiate(cpu_daemon, file, accept) == expected
 
 
 def test_auto_passes_over_a_format_that_cannot_hold_the_result(daemon):
@@ -56,8 +59,8 @@ def test_only_auto_varies(daemon):
     (PHOTO, "effort=2&lossless=true", "webp"), (LOGO, "effort=2", "webp"),
     (LOGO, "effort=2&channels=rgb", "avif"), (CHART, "effort=2", "webp"),
 ], ids=lambda value: "" if isinstance(value, bytes) else value)
-def test_a_browser_gets_avif_where_it_gains_or_is_asked_for(daemon, file, query, expected):
-    assert negotiate(daemon, file, BROWSER, query) == expected
+def test_a_browser_gets_avif_where_it_gains_or_is_asked_for(cpu_daemon, file, query, expected):
+    assert negotiate(cpu_daemon, file, BROWSER, query) == expected
 
 
 @pytest.mark.parametrize("accept, query, same", [
@@ -88,8 +91,8 @@ def test_a_flat_graphic_stays_exact_and_shrinks(daemon, query):
     (CHART, "op=blur:10"), (CHART, "op=motion:9:20"), (CHART, "op=bilateral:2"),
     (encode(np.zeros((160, 192, 3), np.uint8)), ""),
 ], ids=lambda value: "" if isinstance(value, bytes) else value)
-def test_anything_else_is_lossy(daemon, file, query):
-    assert ask(daemon, file, BROWSER, query).body[8:16] == b"WEBPVP8 "
+def test_anything_else_is_lossy(cpu_daemon, file, query):
+    assert ask(cpu_daemon, file, BROWSER, query).body[8:16] == b"WEBPVP8 "
 
 
 @pytest.mark.parametrize("path", corpus("photos/*2048*.jpg"))

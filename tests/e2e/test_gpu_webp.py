@@ -3,7 +3,6 @@
 Without a GPU, a fake one runs the encoder's logic.
 """
 
-import base64
 import io
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -13,22 +12,12 @@ import pytest
 from PIL import Image, ImageCms
 
 import png_file
-from browser import start_chromium
+from browser import shown_pixels, start_chromium
 from harness import fake_gpu_daemon, gpu_daemon
 from images import LAYOUTS, assert_same, assert_within, corpus, decode, encode, noise, scene
 from metrics_page import scrape
 
 XMP = b'<x:xmpmeta xmlns:x="adobe:ns:meta/">odd</x:xmpmeta>'
-SHOW = """
-const [address, done] = arguments;
-const image = new Image();
-image.src = address;
-image.decode().then(() => {
-    const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
-    context.drawImage(image, 0, 0);
-    done([...context.getImageData(0, 0, image.width, image.height).data]);
-}, (error) => done(String(error)));
-"""
 
 
 @pytest.fixture(scope="module")
@@ -184,8 +173,7 @@ def test_chromium_shows_what_libwebp_does(gpu):
     with start_chromium() as driver:
         for pixels, quality in zip(pictures, (1, 100, 60, 80)):
             file = write(gpu, pixels, f"quality={quality}")
-            address = "data:image/webp;base64," + base64.b64encode(file).decode()
             expected = np.asarray(Image.open(io.BytesIO(file)).convert("RGBA"))
-            shown = np.reshape(driver.execute_async_script(SHOW, address), expected.shape)
+            shown = np.reshape(shown_pixels(driver, "webp", file), expected.shape)
             assert np.array_equal(shown[..., 3], expected[..., 3])
             assert np.abs(shown - expected)[expected[..., 3] == 255].max() <= 2

@@ -52,7 +52,7 @@ static void assert_dav1d(const Step *step, Encoded frame) {
  * its filters off. */
 static void assert_libaom(const Step *step) {
     const Av1Settings usual = av1_settings(step->av1_encoding.quality);
-    const Av1Settings unfiltered = {usual.base_quantiser, usual.chroma_offset, .cdef_damping = 3};
+    const Av1Settings unfiltered = {.base_quantiser = usual.base_quantiser};
     g_autoptr(GByteArray) frame = g_byte_array_new();
     av1_append_frame(frame, &unfiltered, (Av1Colour){1, 13, 6}, file_in(&step->target));
     aom_codec_ctx_t context;

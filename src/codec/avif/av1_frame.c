@@ -89,8 +89,7 @@ void av1_divide_frame(Av1Encoding *encoding) {
     encoding->down = divide_up(encoding->height, 1 << AV1_SUPERBLOCK_SIZE);
     const int32_t column_splits = least_column_splits(encoding);
     split_frame(encoding, column_splits, least_row_splits(encoding, column_splits));
-    while (encoding->tile_width * encoding->tile_height >
-           (getenv("TILE") ? atoi(getenv("TILE")) : USUAL_TILE_AREA)) {
+    while (encoding->tile_width * encoding->tile_height > USUAL_TILE_AREA) {
         /* A row delays the wavefront twice as long as a column does. */
         const bool is_tall = 2 * encoding->tile_height >= encoding->tile_width;
         if (!split_further(encoding, is_tall) && !split_further(encoding, !is_tall))
@@ -167,12 +166,8 @@ static void put_tiles(Header *header, const Av1Encoding *encoding) {
 
 static void put_quantisers(Header *header, const Av1Settings *settings, bool has_chroma) {
     put(header, settings->base_quantiser, 8);
-    put(header, 0, 1); /* no offset for luma's DC */
-    for (int32_t is_ac = 0; has_chroma && is_ac < 2; is_ac++) {
-        put(header, 1, 1);
-        put(header, settings->chroma_offset, 7);
-    }
-    put(header, 1, 1); /* using_qmatrix */
+    put(header, 0, has_chroma ? 3 : 1); /* no plane has an offset from it */
+    put(header, 1, 1);                  /* using_qmatrix */
     put(header, AV1_LUMA_MATRIX, 4);
     put(header, AV1_CHROMA_MATRIX, 4);
     put(header, 0, 1); /* segmentation_enabled */
@@ -182,16 +177,15 @@ static void put_quantisers(Header *header, const Av1Settings *settings, bool has
 }
 
 static void put_filters(Header *header, const Av1Settings *settings, bool has_chroma) {
-    const int32_t levels = has_chroma && settings->deblocking[0] > 0 ? 4 : 2;
-    for (int32_t level = 0; level < levels; level++)
-        put(header, settings->deblocking[level / 2], 6);
-    put(header, 0, 3); /* loop_filter_sharpness */
-    put(header, 0, 1); /* loop_filter_delta_enabled */
-    put(header, settings->cdef_damping - 3, 2);
-    put(header, 0, 2); /* cdef_bits */
+    for (int32_t left = has_chroma && settings->deblocking > 0 ? 4 : 2; left > 0; left--)
+        put(header, settings->deblocking, 6);
+    put(header, 0, 3);                             /* loop_filter_sharpness */
+    put(header, 0, 1);                             /* loop_filter_delta_enabled */
+    put(header, settings->base_quantiser / 64, 2); /* cdef_damping_minus_3 */
+    put(header, 0, 2);                             /* cdef_bits */
     for (int32_t kind = 0; kind <= has_chroma; kind++) {
-        put(header, settings->cdef[kind].primary, 4);
-        put(header, settings->cdef[kind].secondary, 2);
+        put(header, settings->primary_cdef, 4);
+        put(header, settings->secondary_cdef, 2);
     }
 }
 

@@ -4,23 +4,29 @@
 
 #include <glib.h>
 #include <math.h>
-#include <stdlib.h>
-#define T(name, value) (getenv(#name) ? atof(getenv(#name)) : (value))
 
 /* These were fitted to SSIM and Butteraugli together, on photographs. */
 
 /* An error shows less among contrast. A block's importance is a falling power of its variance, and
  * a superblock's step is a falling power of its importance. */
 enum { USUAL_IMPORTANCE = 1024, LEAST_IMPORTANCE = 200, PATCH_SAMPLES = 16 };
-#define USUAL_VARIANCE 60.0
-#define NOISE_VARIANCE T(NOISE, 40)
-#define MASKING_POWER T(MASK, 0.55)
-#define STEP_POWER T(STEPP, 0.6)
+static const double USUAL_VARIANCE = 60, NOISE_VARIANCE = 40, MASKING_POWER = 0.55,
+                    STEP_POWER = 0.6;
 
 /* At the usual importance, an error of one step is worth this many bits. */
-#define BITS_PER_STEP T(BPS, 18)
-#define CHROMA_WEIGHT T(CW, 1.4)
-#define CHROMA_STEP T(CSTEP, 1.0)
+static const double BITS_PER_STEP = 18, CHROMA_WEIGHT = 1.4;
+static const double DEBLOCKING_PER_STEP = 0.05, PRIMARY_CDEF_PER_STEP = 0.018,
+                    SECONDARY_CDEF_PER_STEP = 0.016;
+enum { CHROMA_SHARPENING = 3 };
+
+/* Small blocks are charged a little more than they cost, since they take far longer. */
+static const Av1Prices FIXED_PRICES = {.ranking_weight = 40,
+                                       .level_bits = 1.3f,
+                                       .type_bits = 1.7f,
+                                       .adst_bits = 0.2f,
+                                       .alpha_bits = 3,
+                                       .block_bits = {0, 9, 4, 4},
+                                       .guess_rounding = 0.4f};
 
 /* Distributions */
 
@@ -99,26 +105,15 @@ static void price_levels(Av1LevelPrices *prices, const Av1LevelCdfs *cdfs, size_
             price_of(bits_of(is_empty, false) + bits_of(ends, end) + MAX(end - 1, 0));
 }
 
-/* A direction also spells that its angle is not changed. */
-static void price_modes(uint8_t *prices, const uint16_t *cdf, const Av1ModeCdfs *cdfs) {
-    for (int32_t mode = 0; mode < symbol_count(cdf); mode++) {
-        const double delta_bits =
-            av1_is_directional(mode)
-                ? bits_of(cdfs->angle_delta[mode - AV1_VERTICAL], AV1_MAX_DELTA)
-                : 0;
-        prices[mode] = price_of(bits_of(cdf, mode) + T(DB, 0.3) * delta_bits);
-    }
-}
-
 static void set_prices(Av1Prices *prices, const Av1Cdfs *cdfs) {
     enum { CONTEXTS = G_N_ELEMENTS(prices->luma_modes) };
     for (size_t set = 0; set < (size_t)AV1_SIZES * AV1_PLANE_KINDS; set++)
         price_levels(&prices->levels[set / 2][set % 2], &cdfs->levels, set / 2, set % 2);
     for (size_t pair = 0; pair < (size_t)CONTEXTS * CONTEXTS; pair++)
-        price_modes(prices->luma_modes[pair / CONTEXTS][pair % CONTEXTS],
-                    cdfs->modes.luma_mode[pair / CONTEXTS][pair % CONTEXTS], &cdfs->modes);
+        price_symbols(prices->luma_modes[pair / CONTEXTS][pair % CONTEXTS],
+                      cdfs->modes.luma_mode[pair / CONTEXTS][pair % CONTEXTS]);
     for (size_t mode = 0; mode < AV1_LUMA_MODES; mode++)
-        price_modes(prices->chroma_modes[mode], cdfs->modes.chroma_mode[mode], &cdfs->modes);
+        price_symbols(prices->chroma_modes[mode], cdfs->modes.chroma_mode[mode]);
 }
 
 /* Squares */
@@ -155,10 +150,6 @@ static void set_squares(Av1Tables *tables) {
 
 /* Quantisers */
 
-static int32_t held_quantiser(int32_t index) {
-    return CLAMP(index, 0, AV1_QUANTISERS - 1);
-}
-
 /* Among `first` and those a multiple of `stride` above it. */
 static int32_t nearest_quantiser(double step, int32_t first, int32_t stride) {
     int32_t index = first;
@@ -168,66 +159,53 @@ static int32_t nearest_quantiser(double step, int32_t first, int32_t stride) {
     return index;
 }
 
-/* It gives the scores that libaom's fastest search gives at that quality. */
-static double usual_step(int32_t quality) {
-    return T(QS, 1) * AV1_AC_STEPS[held_quantiser((100 - quality) * 255 / 100)];
+/* That of libavif's scale. With it, the scores are those of libaom's fastest search. */
+static int32_t usual_quantiser(int32_t quality) {
+    return (100 - quality) * (AV1_QUANTISERS - 1) / 100;
 }
 
 Av1Settings av1_settings(int32_t quality) {
-    const double step = usual_step(quality);
-    const int32_t base = nearest_quantiser(step, 1, 1);
-    return (Av1Settings){
-        .base_quantiser = base,
-        .chroma_offset = nearest_quantiser(step * CHROMA_STEP, 1, 1) - base,
-        .deblocking = {(int32_t)MIN(step * T(DY, 0.05), 63), (int32_t)MIN(step * T(DC, 0.05), 63)},
-        .cdef = {{(int32_t)MIN(step * T(PY, 0.018), 15), (int32_t)MIN(step * T(SY, 0.016), 3)},
-                 {(int32_t)MIN(step * T(PU, 0.018), 15), (int32_t)MIN(step * T(SU, 0.016), 3)}},
-        .cdef_damping = (int32_t)T(DAMP, 3) + base / 64};
+    const int32_t quantiser = usual_quantiser(quality);
+    const double step = AV1_AC_STEPS[quantiser];
+    return (Av1Settings){.base_quantiser = quantiser,
+                         .deblocking = (int32_t)MIN(step * DEBLOCKING_PER_STEP, 63),
+                         .primary_cdef = (int32_t)MIN(step * PRIMARY_CDEF_PER_STEP, 15),
+                         .secondary_cdef = (int32_t)MIN(step * SECONDARY_CDEF_PER_STEP, 3)};
 }
 
 static double value_of_octave_step(int32_t step) {
     return ldexp(8.5 + step % 8, step / 8) - 8.5;
 }
 
-static void set_quantisers(Av1Tables *tables, const Av1Settings *settings, double step) {
+static void set_quantisers(Av1Tables *tables, double step) {
     enum { STRIDE = 1 << AV1_QUANTISER_SHIFT };
     for (int32_t at = 0; at < AV1_OCTAVE_STEPS; at++) {
         const double value = value_of_octave_step(at);
         const double contrast =
             (value / PATCH_SAMPLES + NOISE_VARIANCE) / (USUAL_VARIANCE + NOISE_VARIANCE);
-        tables->importances[at] = (uint16_t)MAX(USUAL_IMPORTANCE * pow(contrast, -MASKING_POWER),
-                                                T(LEAST, LEAST_IMPORTANCE));
+        tables->importances[at] =
+            (uint16_t)MAX(USUAL_IMPORTANCE * pow(contrast, -MASKING_POWER), LEAST_IMPORTANCE);
         const int32_t index =
             nearest_quantiser(step * pow(MAX(value, 1) / USUAL_IMPORTANCE, -STEP_POWER),
-                              (settings->base_quantiser - 1) % STRIDE + 1, STRIDE);
-        tables->quantisers[at].index = (uint16_t)index;
-        for (int32_t kind = 0; kind < AV1_PLANE_KINDS; kind++) {
-            const int32_t own = held_quantiser(index + kind * settings->chroma_offset);
-            tables->quantisers[at].steps[kind][0] = AV1_DC_STEPS[own];
-            tables->quantisers[at].steps[kind][1] = AV1_AC_STEPS[own];
-        }
+                              (tables->base_quantiser - 1) % STRIDE + 1, STRIDE);
+        tables->quantisers[at] =
+            (Av1Quantiser){(uint16_t)index, {AV1_DC_STEPS[index], AV1_AC_STEPS[index]}};
     }
 }
 
 void av1_tune(Av1Tables *tables, int32_t quality) {
-    const Av1Settings settings = av1_settings(quality);
+    *tables = (Av1Tables){.prices = FIXED_PRICES,
+                          .base_quantiser = usual_quantiser(quality),
+                          .chroma_sharpening = CHROMA_SHARPENING};
     /* Steps are in eighths. */
-    const double step = usual_step(quality);
+    const double step = AV1_AC_STEPS[tables->base_quantiser];
     const double weight = BITS_PER_STEP / USUAL_IMPORTANCE / pow(step / 8, 2);
-    *tables = (Av1Tables){
-        .prices = {.error_weights = {(float)weight, (float)(weight * CHROMA_WEIGHT)},
-                   .ranking_weight = (float)T(RANK, 40),
-                   .level_bits = (float)T(LB, 1.3),
-                   .adst_bits = (float)T(ADST, 0.2),
-                   .alpha_bits = (float)T(ALPHA, 3),
-                   .block_bits = {0, (float)T(B8, 9), (float)T(B16, 4), (float)T(B32, 4)},
-                   .guess_rounding = (float)T(GUESS, 0.4)},
-        .base_quantiser = settings.base_quantiser,
-        .chroma_sharpening = (int32_t)T(SHARP, 3)};
+    tables->prices.error_weights[0] = (float)weight;
+    tables->prices.error_weights[1] = (float)(weight * CHROMA_WEIGHT);
     memcpy(tables->prices.smooth_weights, AV1_SMOOTH_WEIGHTS, sizeof AV1_SMOOTH_WEIGHTS);
     memcpy(tables->prices.slopes, AV1_SLOPES, sizeof AV1_SLOPES);
-    set_distributions(&tables->cdfs, settings.base_quantiser);
+    set_distributions(&tables->cdfs, tables->base_quantiser);
     set_prices(&tables->prices, &tables->cdfs);
     set_squares(tables);
-    set_quantisers(tables, &settings, step);
+    set_quantisers(tables, step);
 }

@@ -6,12 +6,7 @@
 /* What the frame's header says of it. */
 typedef struct {
     int32_t base_quantiser;
-    int32_t chroma_offset; /* from luma's quantiser */
-    int32_t deblocking[AV1_PLANE_KINDS];
-    struct {
-        int32_t primary, secondary;
-    } cdef[AV1_PLANE_KINDS];
-    int32_t cdef_damping;
+    int32_t deblocking, primary_cdef, secondary_cdef; /* the strengths of the decoder's filters */
 } Av1Settings;
 
 Av1Settings av1_settings(int32_t quality);

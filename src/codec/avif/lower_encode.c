@@ -39,18 +39,21 @@ bool avif_format_lower_encode(Graph *graph, View planes, const EncodeOptions *op
                               size_t capacity, View *stream) {
     if (!suits_the_gpu(&planes.image, options))
         return false;
+    /* libaom spends its second effort partly on a better picture. */
+    const int32_t quality =
+        MIN(options->quality + (options->effort > 1 ? 2 : 0), LOSSLESS_QUALITY - 1);
     Step step = {.primitive = PRIMITIVE_AV1_ENCODE,
                  .av1_encoding = {.width = planes.image.width,
                                   .height = planes.image.height,
                                   .planes = planes.image.channels,
                                   .chroma_shift = options->subsampling != SUBSAMPLING_444,
-                                  .quality = options->quality,
+                                  .quality = quality,
                                   .declines_graphics = true}};
     av1_divide_frame(&step.av1_encoding);
     if (capacity == 0)
         capacity = estimate_capacity(&step.av1_encoding);
     *stream = graph_add_image(graph, SPACE_WORKSPACE,
                               image_of_stream(MAX(capacity, sizeof(Av1Encoding))));
-    graph_add_step(graph, &step, planes, *stream, shared_tables(options->quality));
+    graph_add_step(graph, &step, planes, *stream, shared_tables(quality));
     return true;
 }
