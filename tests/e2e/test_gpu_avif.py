@@ -108,7 +108,7 @@ def test_text_goes_to_libaom_and_a_photograph_on_white_does_not():
 
 def test_a_file_beyond_the_estimate_is_written_again():
     with gpu_daemon() as daemon:
-        file = write(daemon, noise(400, 400) // 128 * 255, "quality=50")
+        file = write(daemon, noise(400, 400) // 128 * 255, "quality=99")
         assert read(daemon, file).shape == (400, 400, 3)
         assert scrape(daemon)("encoder_retries_total") == 1
 
