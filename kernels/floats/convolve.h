@@ -45,11 +45,13 @@ static inline void convolve_describe(const Step *step, StepWork *work) {
     const Tiling tiling = convolve_tiling(step);
     const int32_t fetches = divide_up(convolve->width, BLOCK_COLUMNS) * convolve->height /
                             lesser(tiling.height, step->target.height);
-    /* A large kernel's taps take longer than those of the small ones that calibrate it. */
-    const int32_t slowdown =
-        convolve->width * convolve->height > 256 ? convolve_operations(convolve) : 0;
+    /* A large kernel's taps take longer than those of the small ones that calibrate it, and
+     * longest if it has many rows. */
+    const int32_t slowdown = convolve->width * convolve->height <= 256       ? 1
+                             : lesser(convolve->width, convolve->height) > 1 ? 3
+                                                                             : 2;
     add_tiled_pass(work, convolve_method(convolve), &step->target, tiling,
-                   convolve_operations(convolve) + 4 * fetches + slowdown);
+                   slowdown * convolve_operations(convolve) + 4 * fetches);
 }
 
 SPECIALISED void add_weighted(float weight, const float *__restrict samples, bool spreads,

@@ -56,8 +56,13 @@ static GBytes *encoded_result(const Plan *plan, GError **error) {
     Image output = graph_image(plan->graph, result->output);
     if (!result->encoded)
         return plan_encode_on_cpu(plan, result, error);
-    size_t bytes = ((const StreamHeader *)output.data)->bytes;
-    return g_bytes_new(output.data + sizeof(StreamHeader), MIN(bytes, stream_capacity(&output)));
+    const Codec *codec = codec_for(result->encoding.format);
+    const size_t bytes = ((const StreamHeader *)output.data)->bytes;
+    const Encoded stream = {output.data + sizeof(StreamHeader),
+                            bytes <= stream_capacity(&output) ? bytes : 0};
+    return codec->stream_is_bare && stream.size > 0
+               ? codec->complete(stream, NULL, &result->encoding.metadata)
+               : g_bytes_new(stream.data, stream.size);
 }
 
 static bool fill_input(const Plan *plan, Encoded file, GError **error) {
