@@ -57,52 +57,71 @@ SPECIALISED int32_t reversed(int32_t index, int32_t bits) {
 
 /* The odd half of each size has its own steps, which then meet the even half. */
 SPECIALISED void odd_half_of_32(int32_t *line) {
-    EACH_INDEX(i, 8) rotate(line, 16 + i, 31 - i, 6 + 8 * reversed(7 - i, 3), false);
-    EACH_INDEX(i, 8) butterfly(line, 16 + 2 * i, 17 + 2 * i, i & 1);
-    EACH_INDEX(i, 4)
-    rotate(line, 30 - i / 2 * 4 - i % 2, 17 + i / 2 * 4 + i % 2, 56 + i % 2 * 64 - i / 2 * 32,
-           true);
-    EACH_INDEX(i, 8) butterfly(line, 16 + i / 2 * 4 + i % 2, 19 + i / 2 * 4 - i % 2, i & 2);
-    EACH_INDEX(i, 4) rotate(line, 29 - i, 18 + i, 48 + i / 2 * 64, true);
-    EACH_INDEX(i, 8) butterfly(line, 16 + i / 4 * 8 + i % 4, 23 + i / 4 * 8 - i % 4, i & 4);
-    EACH_INDEX(i, 4) rotate(line, 27 - i, 20 + i, 32, true);
+    EACH_INDEX (i, 8)
+        rotate(line, 16 + i, 31 - i, 6 + 8 * reversed(7 - i, 3), false);
+    EACH_INDEX (i, 8)
+        butterfly(line, 16 + 2 * i, 17 + 2 * i, i & 1);
+    EACH_INDEX (i, 4)
+        rotate(line, 30 - i / 2 * 4 - i % 2, 17 + i / 2 * 4 + i % 2, 56 + i % 2 * 64 - i / 2 * 32,
+               true);
+    EACH_INDEX (i, 8)
+        butterfly(line, 16 + i / 2 * 4 + i % 2, 19 + i / 2 * 4 - i % 2, i & 2);
+    EACH_INDEX (i, 4)
+        rotate(line, 29 - i, 18 + i, 48 + i / 2 * 64, true);
+    EACH_INDEX (i, 8)
+        butterfly(line, 16 + i / 4 * 8 + i % 4, 23 + i / 4 * 8 - i % 4, i & 4);
+    EACH_INDEX (i, 4)
+        rotate(line, 27 - i, 20 + i, 32, true);
 }
 
 SPECIALISED void odd_half_of_16(int32_t *line) {
-    EACH_INDEX(i, 4) rotate(line, 8 + i, 15 - i, 12 + 16 * reversed(3 - i, 2), false);
-    EACH_INDEX(i, 4) butterfly(line, 8 + 2 * i, 9 + 2 * i, i & 1);
-    EACH_INDEX(i, 2) rotate(line, 14 - i, 9 + i, 48 + 64 * i, true);
-    EACH_INDEX(i, 4) butterfly(line, 8 + i / 2 * 4 + i % 2, 11 + i / 2 * 4 - i % 2, i & 2);
-    EACH_INDEX(i, 2) rotate(line, 13 - i, 10 + i, 32, true);
+    EACH_INDEX (i, 4)
+        rotate(line, 8 + i, 15 - i, 12 + 16 * reversed(3 - i, 2), false);
+    EACH_INDEX (i, 4)
+        butterfly(line, 8 + 2 * i, 9 + 2 * i, i & 1);
+    EACH_INDEX (i, 2)
+        rotate(line, 14 - i, 9 + i, 48 + 64 * i, true);
+    EACH_INDEX (i, 4)
+        butterfly(line, 8 + i / 2 * 4 + i % 2, 11 + i / 2 * 4 - i % 2, i & 2);
+    EACH_INDEX (i, 2)
+        rotate(line, 13 - i, 10 + i, 32, true);
 }
 
 SPECIALISED void odd_half_of_8(int32_t *line) {
-    EACH_INDEX(i, 2) rotate(line, 4 + i, 7 - i, 56 - 32 * i, false);
-    EACH_INDEX(i, 2) butterfly(line, 4 + 2 * i, 5 + 2 * i, i);
+    EACH_INDEX (i, 2)
+        rotate(line, 4 + i, 7 - i, 56 - 32 * i, false);
+    EACH_INDEX (i, 2)
+        butterfly(line, 4 + 2 * i, 5 + 2 * i, i);
     rotate(line, 6, 5, 32, true);
 }
 
 SPECIALISED void inverse_dct(const int32_t *input, int32_t size, int32_t *line) {
-    EACH_INDEX(i, 1 << size) line[i] = input[reversed(i, size)];
-    EACH_INDEX(i, 2) rotate(line, 2 * i, 2 * i + 1, 32 + 16 * i, i == 0);
-    EACH_INDEX(i, 2) butterfly(line, i, 3 - i, false);
+    EACH_INDEX (i, 1 << size)
+        line[i] = input[reversed(i, size)];
+    EACH_INDEX (i, 2)
+        rotate(line, 2 * i, 2 * i + 1, 32 + 16 * i, i == 0);
+    EACH_INDEX (i, 2)
+        butterfly(line, i, 3 - i, false);
     if (size >= 3) {
         odd_half_of_8(line);
-        EACH_INDEX(i, 4) butterfly(line, i, 7 - i, false);
+        EACH_INDEX (i, 4)
+            butterfly(line, i, 7 - i, false);
     }
     if (size >= 4) {
         odd_half_of_16(line);
-        EACH_INDEX(i, 8) butterfly(line, i, 15 - i, false);
+        EACH_INDEX (i, 8)
+            butterfly(line, i, 15 - i, false);
     }
     if (size >= 5) {
         odd_half_of_32(line);
-        EACH_INDEX(i, 16) butterfly(line, i, 31 - i, false);
+        EACH_INDEX (i, 16)
+            butterfly(line, i, 31 - i, false);
     }
 }
 
 /* Between each point and the one `distance` after it. */
 SPECIALISED void butterflies(int32_t *line, int32_t side, int32_t distance) {
-    EACH_INDEX(i, side) {
+    EACH_INDEX (i, side) {
         if ((i & distance) == 0)
             butterfly(line, i, i + distance, false);
     }
@@ -111,29 +130,34 @@ SPECIALISED void butterflies(int32_t *line, int32_t side, int32_t distance) {
 SPECIALISED void inverse_adst(const int32_t *input, int32_t size, int32_t *output) {
     const int32_t side = 1 << size;
     if (size == 2) {
-        EACH_INDEX(point, 4) {
+        EACH_INDEX (point, 4) {
             int32_t sum = 0;
-            EACH_INDEX(i, 4) sum += input[i] * ninth_sine((point + 1) * (2 * i + 1));
+            EACH_INDEX (i, 4)
+                sum += input[i] * ninth_sine((point + 1) * (2 * i + 1));
             output[point] = rounded_shift(sum, 12);
         }
         return;
     }
     int32_t line[16];
-    EACH_INDEX(i, side) line[i] = input[i & 1 ? i - 1 : side - 1 - i];
-    EACH_INDEX(i, side / 2) rotate(line, 2 * i, 2 * i + 1, 64 - (32 + 128 * i) / side, true);
+    EACH_INDEX (i, side)
+        line[i] = input[i & 1 ? i - 1 : side - 1 - i];
+    EACH_INDEX (i, side / 2)
+        rotate(line, 2 * i, 2 * i + 1, 64 - (32 + 128 * i) / side, true);
     if (size == 4) {
         butterflies(line, side, 8);
-        EACH_INDEX(i, 2) {
+        EACH_INDEX (i, 2) {
             rotate(line, 8 + 2 * i, 9 + 2 * i, 56 - 32 * i, true);
             rotate(line, 13 + 2 * i, 12 + 2 * i, 8 + 32 * i, true);
         }
     }
     butterflies(line, side, 4);
-    EACH_INDEX(i, side / 4)
-    rotate(line, 4 + i / 2 * 8 + i % 2 * 3, 5 + i / 2 * 8 + i % 2, 48 - i % 2 * 32, true);
+    EACH_INDEX (i, side / 4)
+        rotate(line, 4 + i / 2 * 8 + i % 2 * 3, 5 + i / 2 * 8 + i % 2, 48 - i % 2 * 32, true);
     butterflies(line, side, 2);
-    EACH_INDEX(i, side / 4) rotate(line, 2 + 4 * i, 3 + 4 * i, 32, true);
-    EACH_INDEX(i, side) output[i] = (i & 1 ? -1 : 1) * line[reversed(i ^ i >> 1, size)];
+    EACH_INDEX (i, side / 4)
+        rotate(line, 2 + 4 * i, 3 + 4 * i, 32, true);
+    EACH_INDEX (i, side)
+        output[i] = (i & 1 ? -1 : 1) * line[reversed(i ^ i >> 1, size)];
 }
 
 SPECIALISED void inverse_line(const int32_t *input, int32_t size, bool is_adst, int32_t *output) {
@@ -154,15 +178,16 @@ SPECIALISED float basis_scale(int32_t size) {
 SPECIALISED void fold_dct(float *line, int32_t size, int32_t folds, float *output) {
     const int32_t half = 1 << size >> folds >> 1;
     float differences[AV1_MAX_SIDE / 2];
-    EACH_INDEX(i, half) {
+    EACH_INDEX (i, half) {
         differences[i] = line[i] - line[2 * half - 1 - i];
         line[i] += line[2 * half - 1 - i];
     }
-    EACH_INDEX(odd, half) {
+    EACH_INDEX (odd, half) {
         float sum = 0;
-        EACH_INDEX(i, half)
-        sum = fmaf(differences[i],
-                   (float)cosine((2 * i + 1) * (2 * odd + 1) * 32 / half) * basis_scale(size), sum);
+        EACH_INDEX (i, half)
+            sum = fmaf(differences[i],
+                       (float)cosine((2 * i + 1) * (2 * odd + 1) * 32 / half) * basis_scale(size),
+                       sum);
         output[(2 * odd + 1) << folds] = sum;
     }
 }
@@ -176,9 +201,10 @@ SPECIALISED float adst_basis(int32_t size, int32_t frequency, int32_t point) {
 /* Uses up `line`. */
 SPECIALISED void forward_line(float *line, int32_t size, bool is_adst, float *output) {
     if (size < AV1_MAX_SIZE && is_adst) {
-        EACH_INDEX(frequency, 1 << size) {
+        EACH_INDEX (frequency, 1 << size) {
             float sum = 0;
-            EACH_INDEX(i, 1 << size) sum = fmaf(line[i], adst_basis(size, frequency, i), sum);
+            EACH_INDEX (i, 1 << size)
+                sum = fmaf(line[i], adst_basis(size, frequency, i), sum);
             output[frequency] = sum;
         }
         return;
