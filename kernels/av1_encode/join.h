@@ -53,10 +53,11 @@ SPECIALISED void join_tiles(const Step *step, uint32_t unit, JoiningRoom *room) 
                 continue;
             const TileCoder *coder = &scratch->coders[tile];
             const uint32_t offset = at - room->starts[tile];
-            stream[at] =
-                offset < LENGTH_BYTES
-                    ? (uint8_t)(coder->bytes >> 8 * offset)
-                    : byte_of_digits(scratch->digits + coder->first_digit, offset - LENGTH_BYTES);
+            if (offset < LENGTH_BYTES)
+                stream[at] = (uint8_t)(coder->bytes >> 8 * offset);
+            else
+                stream[at] =
+                    byte_of_digits(scratch->digits + coder->first_digit, offset - LENGTH_BYTES);
         }
     }
 }
