@@ -173,6 +173,12 @@ PORTABLE uint32_t float_bits(float value) {
     return bits;
 }
 
+PORTABLE float bits_to_float(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* `sum` plus the products of two signed 16-bit weights with the bytes of half 0 or 1 of a word. */
 PORTABLE int32_t weigh_two(int32_t first, int32_t second, uint32_t bytes, int half, int32_t sum) {
 #ifdef __CUDA_ARCH__
@@ -229,6 +235,12 @@ PORTABLE uint32_t highest_bit(uint32_t word) {
 #else
     return 31 - (uint32_t)__builtin_clz(word);
 #endif
+}
+
+/* A logarithm, in eighths of a doubling. */
+PORTABLE uint32_t octave_step(uint32_t value) {
+    const uint32_t doublings = highest_bit(value + 8) - 3;
+    return 8 * doublings + ((value + 8) >> doublings & 7);
 }
 
 PORTABLE uint32_t highest_bit_64(uint64_t word) {

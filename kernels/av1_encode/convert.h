@@ -30,11 +30,6 @@ PORTABLE void av1_prepare_frame(const Step *step, uint32_t thread) {
         scratch.progress[row] = 0;
 }
 
-PORTABLE uint32_t octave_step(uint32_t value) {
-    const uint32_t doublings = highest_bit(value + 8) - 3;
-    return 8 * doublings + ((value + 8) >> doublings & 7);
-}
-
 typedef struct {
     int32_t red, green, blue;
 } WideRgb;

@@ -3,6 +3,7 @@
 
 #include "kernels/av1_encode/searcher.h"
 #include "kernels/av1_encode/transform.h"
+#include "kernels/png_filters.h"
 
 enum { QUAD = 4 };
 
@@ -29,18 +30,6 @@ SPECIALISED void predict_directional(const Av1Prices *prices, const uint8_t *edg
     }
 }
 
-PORTABLE int32_t magnitude(int32_t value) {
-    return value < 0 ? -value : value;
-}
-
-PORTABLE int32_t paeth(int32_t above, int32_t left, int32_t corner) {
-    const int32_t from_left = magnitude(above - corner), from_above = magnitude(left - corner);
-    const int32_t from_corner = magnitude(above + left - 2 * corner);
-    return from_left <= from_above && from_left <= from_corner ? left
-           : from_above <= from_corner                         ? above
-                                                               : corner;
-}
-
 /* Four samples of a row. */
 SPECIALISED void predict_quad(Searcher *room, int32_t block, int32_t size, int32_t mode,
                               int32_t alpha, int32_t left, int32_t y, int32_t *quad) {
@@ -58,7 +47,7 @@ SPECIALISED void predict_quad(Searcher *room, int32_t block, int32_t size, int32
         }
     } else if (mode == AV1_PAETH) {
         EACH_INDEX (column, QUAD)
-            quad[column] = paeth(edge[1 + left + column], edge[-1 - y], edge[0]);
+            quad[column] = predict_paeth(edge[-1 - y], edge[1 + left + column], edge[0]);
     } else {
         const uint8_t *weights = room->prices.smooth_weights + side;
         const int32_t bottom = edge[-side], right = edge[side], beside = edge[-1 - y];

@@ -27,19 +27,16 @@ SPECIALISED void dequantise(Searcher *room, Batch batch) {
 }
 
 /* Section 7.13.3. */
-SPECIALISED void untransform_line(Searcher *room, Batch batch, int32_t line, bool is_column) {
-    const int32_t size = batch.size, index = line >> size,
-                  shift = is_column ? 4 : lesser(size - 2, 2);
-    const int32_t type = room->trials[batch.first + index].coding.transform,
-                  pitch = is_column ? (1 << size) + 1 : 1;
-    Word *words = is_column ? row_of(room, size, index << size) + (line & ((1 << size) - 1))
-                            : row_of(room, size, line);
+SPECIALISED void untransform_line(Searcher *room, Batch batch, int32_t number, bool is_column) {
+    const Line line = line_of(room, batch, number, is_column);
+    const int32_t shift = is_column ? 4 : lesser(batch.size - 2, 2);
     int32_t input[AV1_MAX_SIDE], output[AV1_MAX_SIDE];
-    EACH_INDEX (at, 1 << size)
-        input[at] = words[at * pitch].integer;
-    inverse_line(input, size, type & (is_column ? AV1_ADST_DOWN : AV1_ADST_ACROSS), output);
-    EACH_INDEX (at, 1 << size)
-        words[at * pitch].integer = clamp32(rounded_shift(output[at], shift), INT16_MIN, INT16_MAX);
+    EACH_INDEX (at, 1 << batch.size)
+        input[at] = line.words[at * line.pitch].integer;
+    inverse_line(input, batch.size, line.is_adst, output);
+    EACH_INDEX (at, 1 << batch.size)
+        line.words[at * line.pitch].integer =
+            clamp32(rounded_shift(output[at], shift), INT16_MIN, INT16_MAX);
 }
 
 SPECIALISED void reconstruct(Searcher *room, Group group, Batch batch) {

@@ -69,19 +69,31 @@ SPECIALISED void subtract_predictions(Searcher *room, Batch batch) {
     }
 }
 
-/* Of a row, or a column, of one of the batch's trials. */
-SPECIALISED void transform_line(Searcher *room, Batch batch, int32_t line, bool is_column) {
-    const int32_t size = batch.size, index = line >> size;
-    const int32_t type = room->trials[batch.first + index].coding.transform,
-                  pitch = is_column ? (1 << size) + 1 : 1;
-    Word *words = is_column ? row_of(room, size, index << size) + (line & ((1 << size) - 1))
-                            : row_of(room, size, line);
+/* A row, or a column, of one of the batch's trials. */
+typedef struct {
+    Word *words;
+    int32_t pitch;
+    bool is_adst;
+} Line;
+
+SPECIALISED Line line_of(Searcher *room, Batch batch, int32_t number, bool is_column) {
+    const int32_t size = batch.size, index = number >> size;
+    const int32_t type = room->trials[batch.first + index].coding.transform;
+    Word *words = is_column ? row_of(room, size, index << size) + (number & ((1 << size) - 1))
+                            : row_of(room, size, number);
+    const Line line = {words, is_column ? (1 << size) + 1 : 1,
+                       (type & (is_column ? AV1_ADST_DOWN : AV1_ADST_ACROSS)) != 0};
+    return line;
+}
+
+SPECIALISED void transform_line(Searcher *room, Batch batch, int32_t number, bool is_column) {
+    const Line line = line_of(room, batch, number, is_column);
     float input[AV1_MAX_SIDE], output[AV1_MAX_SIDE];
-    EACH_INDEX (at, 1 << size)
-        input[at] = words[at * pitch].coefficient;
-    forward_line(input, size, type & (is_column ? AV1_ADST_DOWN : AV1_ADST_ACROSS), output);
-    EACH_INDEX (at, 1 << size)
-        words[at * pitch].coefficient = output[at];
+    EACH_INDEX (at, 1 << batch.size)
+        input[at] = line.words[at * line.pitch].coefficient;
+    forward_line(input, batch.size, line.is_adst, output);
+    EACH_INDEX (at, 1 << batch.size)
+        line.words[at * line.pitch].coefficient = output[at];
 }
 
 /* A large coefficient is coded anyway, and its whole square would drown the others in a float. */
@@ -91,9 +103,7 @@ PORTABLE float uncoded_error(float steps) {
 
 /* To a 5,000th. A division is slower, and the GPU's own estimate is not the CPU's. */
 PORTABLE float rough_reciprocal(float value) {
-    const uint32_t bits = 0x7ef311c7 - float_bits(value);
-    float guess;
-    memcpy(&guess, &bits, sizeof guess);
+    float guess = bits_to_float(0x7ef311c7 - float_bits(value));
     guess *= fmaf(-value, guess, 2);
     return guess * fmaf(-value, guess, 2);
 }

@@ -131,12 +131,6 @@ static inline void add_tiled_pass(StepWork *work, int32_t kernel, const Image *i
 
 /* Samples */
 
-PORTABLE float bits_to_float(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 /* For a value below 2^23. A GPU adds faster than it converts. */
 PORTABLE float small_to_float(uint32_t value) {
     return bits_to_float(value | float_bits(0x1p23f)) - 0x1p23f;

@@ -140,9 +140,7 @@ SPECIALISED void store_chroma(const Step *step, const SourceBlock *source, RunPl
 
 PORTABLE uint32_t activity_of(const Pixels *luma) {
     const uint32_t sum = sum_pixels(luma);
-    const uint32_t energy = dot_pixels(luma, luma) - sum * sum / VP8_COEFFICIENTS + 8;
-    const uint32_t doublings = highest_bit(energy) - 3;
-    return 8 * doublings + (energy >> doublings & 7);
+    return octave_step(dot_pixels(luma, luma) - sum * sum / VP8_COEFFICIENTS);
 }
 
 PORTABLE void prepare_frame(const Step *step, uint32_t thread) {
