@@ -84,7 +84,7 @@ CLEANFILES += $(nvcc_dependencies)
 
 # Installation
 
-dist_doc_DATA = CHANGELOG.md LICENSE PATENTS
+dist_doc_DATA = CHANGELOG.md LICENSE PATENTS README.md
 doc_DATA = $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.svg)
 picturesbeforedir = $(docdir)/pictures/before
 picturesbefore_DATA = $(wildcard $(srcdir)/docs/pictures/before/*)
@@ -118,6 +118,11 @@ install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(sysconfdir)'
 	test -e '$(installed_settings)' || \
 		$(INSTALL_DATA) $(srcdir)/conf/prismd.conf '$(installed_settings)'
+
+# The installed pages share one folder, and the files of conf/ are among the examples.
+install-data-hook:
+	cd '$(DESTDIR)$(docdir)' && $(SED) -i -e 's|](docs/|](|g' -e 's|](\.\./conf/|](examples/|g' \
+		$(notdir $(filter %.md,$(dist_doc_DATA) $(doc_DATA)))
 
 uninstall-local:
 	if cmp -s $(srcdir)/conf/prismd.conf '$(installed_settings)'; then \

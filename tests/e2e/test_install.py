@@ -84,6 +84,11 @@ def check_contents(root):
     assert not HAS_CLIENT or files_in(root) >= {
         "usr/bin/prismctl", "usr/share/man/man1/prismctl.1.gz",
         "usr/share/bash-completion/completions/prismctl"}
+    manual = root / "usr/share/doc/prismd"
+    assert (manual / "README.md").exists()
+    for page in manual.glob("*.md"):
+        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text()):
+            assert (manual / target).exists(), f"{page.name} links to {target}"
     assert not (root / "usr/local").exists()
     unit = only(root, "prismd.service").read_text()
     assert "ExecStart=/usr/bin/prismd --config /etc/prismd.conf\n" in unit
