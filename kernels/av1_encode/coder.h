@@ -172,20 +172,22 @@ PORTABLE void start_tile(const Av1Scratch *scratch, uint32_t tile, TileCoder *co
 /* Returns whether it needs another turn. */
 SPECIALISED bool encode_tile(const Step *step, uint32_t unit, TurnClock turn, CodingRoom *room) {
     const Av1Scratch *scratch = &room->scratch;
-    if (!av1_open_scratch(step, &room->scratch) ||
+    const int32_t frame = (int32_t)unit / tile_count(&step->av1_encoding),
+                  tile = (int32_t)unit % tile_count(&step->av1_encoding);
+    if (!av1_open_frame(step, frame, &room->scratch) ||
         scratch->frame->symbols > symbol_capacity(step) || scratch->coders[unit].bytes > 0)
         return false;
     const Av1Encoding *encoding = &scratch->encoding;
     TileCoder *coder = &scratch->coders[unit];
     const bool is_new = coder->range == 0;
     EACH_THREAD (thread, AV1_CODING_THREADS) {
-        copy_share(&room->cdfs, is_new ? &scratch->frame->tables.cdfs : &coder->cdfs,
+        copy_share(&room->cdfs, is_new ? &scratch->frame->tables.cdfs[frame] : &coder->cdfs,
                    sizeof(Av1Cdfs), thread, AV1_CODING_THREADS);
         if (thread == 0 && is_new)
             start_tile(scratch, unit, coder);
     }
-    const int32_t left = (int32_t)unit % encoding->tiles_across * encoding->tile_width,
-                  top = (int32_t)unit / encoding->tiles_across * encoding->tile_height;
+    const int32_t left = tile % encoding->tiles_across * encoding->tile_width,
+                  top = tile / encoding->tiles_across * encoding->tile_height;
     const uint32_t across = (uint32_t)lesser(encoding->tile_width, encoding->across - left);
     const uint32_t superblocks =
         across * (uint32_t)lesser(encoding->tile_height, encoding->down - top);

@@ -3,14 +3,18 @@
 
 #include "kernels/av1_encode/scratch.h"
 
-enum { JOINING_THREADS = 256, JOINED_BYTES = 16 << 10, LENGTH_BYTES = sizeof(uint32_t) };
+enum {
+    JOINING_THREADS = AV1_FRAMES * AV1_MAX_TILES,
+    JOINED_BYTES = 16 << 10,
+    LENGTH_BYTES = sizeof(uint32_t)
+};
 
 /* So that the capacity which holds the symbols is likely to hold the stream too. */
 enum { FEWEST_SYMBOLS_PER_BYTE = 5 };
 
 typedef struct {
     Av1Scratch scratch;
-    uint32_t starts[AV1_MAX_TILES + 1];
+    uint32_t starts[AV1_FRAMES * AV1_MAX_TILES + 1];
 } JoiningRoom;
 
 PORTABLE uint32_t joining_units(const Step *step) {
@@ -19,9 +23,10 @@ PORTABLE uint32_t joining_units(const Step *step) {
 
 SPECIALISED void join_tiles(const Step *step, uint32_t unit, JoiningRoom *room) {
     const Av1Scratch *scratch = &room->scratch;
-    const bool is_taken = av1_open_scratch(step, &room->scratch);
+    const bool is_taken = av1_open_frame(step, AV1_COLOUR, &room->scratch);
     const bool is_coded = is_taken && scratch->frame->symbols <= symbol_capacity(step);
-    const uint32_t tiles = (uint32_t)tile_count(&scratch->encoding);
+    const int32_t frames = scratch->frame->is_translucent ? AV1_FRAMES : 1;
+    const uint32_t tiles = (uint32_t)(frames * tile_count(&scratch->encoding));
     uint32_t sizes[PER_THREAD(JOINING_THREADS)];
     EACH_THREAD (thread, JOINING_THREADS)
         sizes[OWN(thread)] =
@@ -30,8 +35,10 @@ SPECIALISED void join_tiles(const Step *step, uint32_t unit, JoiningRoom *room) 
         (uint32_t)sizeof(Av1Encoding) + SUM_EARLIER_THREADS(sizes, JOINING_THREADS);
     uint8_t *stream = step->target.data + sizeof(StreamHeader);
     EACH_THREAD (thread, JOINING_THREADS) {
-        if (thread <= tiles)
+        if (thread < tiles)
             room->starts[thread] = (uint32_t)sizeof(Av1Encoding) + sizes[OWN(thread)];
+        if (thread == 0)
+            room->starts[tiles] = total;
         if (unit > 0 || thread > 0)
             continue;
         const StreamHeader header = {is_coded ? total
@@ -40,6 +47,7 @@ SPECIALISED void join_tiles(const Step *step, uint32_t unit, JoiningRoom *room) 
                                      {0, 0}};
         *(StreamHeader *)step->target.data = header;
         *(Av1Encoding *)stream = scratch->encoding;
+        ((Av1Encoding *)stream)->frames = frames;
     }
     if (!is_coded || total > stream_capacity(&step->target))
         return;

@@ -30,26 +30,21 @@ SPECIALISED void predict_directional(const Av1Prices *prices, const uint8_t *edg
     }
 }
 
-/* Four samples of a row. */
-SPECIALISED void predict_quad(Searcher *room, int32_t block, int32_t size, int32_t mode,
-                              int32_t alpha, int32_t left, int32_t y, int32_t *quad) {
-    const uint8_t *edge = edge_of(room, block, size);
-    const int32_t side = 1 << size, dc = room->blocks[block].dc;
+/* Four samples of a row, by one of luma's modes. */
+SPECIALISED void predict_from_edge(const Av1Prices *prices, const uint8_t *edge, int32_t dc,
+                                   int32_t size, int32_t mode, int32_t left, int32_t y,
+                                   int32_t *quad) {
+    const int32_t side = 1 << size;
     if (av1_is_directional(mode)) {
-        predict_directional(&room->prices, edge, size, av1_angle(mode), left, y, quad);
+        predict_directional(prices, edge, size, av1_angle(mode), left, y, quad);
     } else if (mode == AV1_DC) {
         EACH_INDEX (column, QUAD)
             quad[column] = dc;
-    } else if (mode == AV1_FROM_LUMA) {
-        EACH_INDEX (column, QUAD) {
-            const int32_t product = alpha * room->luma[y * side + left + column];
-            quad[column] = clamp32(dc + rounded_shift(product - (product < 0), 6), 0, 255);
-        }
     } else if (mode == AV1_PAETH) {
         EACH_INDEX (column, QUAD)
             quad[column] = predict_paeth(edge[-1 - y], edge[1 + left + column], edge[0]);
     } else {
-        const uint8_t *weights = room->prices.smooth_weights + side;
+        const uint8_t *weights = prices->smooth_weights + side;
         const int32_t bottom = edge[-side], right = edge[side], beside = edge[-1 - y];
         const int32_t vertical = mode == AV1_SMOOTH ? 1 : mode == AV1_SMOOTH_VERTICAL ? 2 : 0;
         EACH_INDEX (column, QUAD) {
@@ -57,6 +52,19 @@ SPECIALISED void predict_quad(Searcher *room, int32_t block, int32_t size, int32
             const int32_t across = 256 * right + weights[left + column] * (beside - right);
             quad[column] = rounded_shift(vertical * down + (2 - vertical) * across, 9);
         }
+    }
+}
+
+SPECIALISED void predict_quad(Searcher *room, int32_t block, int32_t size, int32_t mode,
+                              int32_t alpha, int32_t left, int32_t y, int32_t *quad) {
+    const int32_t dc = room->blocks[block].dc;
+    if (mode != AV1_FROM_LUMA) {
+        predict_from_edge(&room->prices, edge_of(room, block, size), dc, size, mode, left, y, quad);
+        return;
+    }
+    EACH_INDEX (column, QUAD) {
+        const int32_t product = alpha * room->luma[(y << size) + left + column];
+        quad[column] = clamp32(dc + rounded_shift(product - (product < 0), 6), 0, 255);
     }
 }
 

@@ -1,7 +1,8 @@
 /* What a unit of either search keeps in shared memory, and how it loads its blocks. */
 #pragma once
 
-#include "kernels/av1_encode/scratch.h"
+#include "kernels/av1_encode/edges.h"
+#include "kernels/av1_encode/sizes.h"
 
 enum { AV1_SEARCH_THREADS = 64, MAX_AREA = AV1_MAX_SIDE * AV1_MAX_SIDE };
 /* The cells of the largest block. */
@@ -55,7 +56,6 @@ typedef struct {
 
     Block blocks[MAX_BATCH];
     __attribute__((aligned(4))) uint8_t sources[2 * MAX_AREA];
-    /* For each block, the column to its left from the bottom up, the corner, and the row above. */
     uint8_t edges[MAX_BATCH * (4 * CELL_SIDE + 1)];
     int16_t luma[MAX_AREA]; /* at chroma's size, in eighths, and less its mean */
     uint32_t sums[4];
@@ -70,7 +70,7 @@ typedef struct {
     };
     /* The likely size of each level, with two more rows and columns of zeros. */
     __attribute__((aligned(4))) uint8_t guesses[MAX_BATCH * (CELL_SIDE + 2) * (CELL_SIDE + 2)];
-    float scores[AV1_SIZES][MAX_BATCH]; /* for the partition */
+    RegionScores scores; /* for the partition */
 } Searcher;
 
 PORTABLE int32_t transform_size(const Searcher *room, Group group) {
@@ -108,35 +108,6 @@ PORTABLE int32_t plane_of_block(Group group, int32_t block) {
     return group.is_chroma + (block >= group.spots);
 }
 
-/* Whether the cell at an offset from a block's first one comes before that (section 5.11.35). */
-PORTABLE bool comes_earlier(Spot spot, int32_t across, int32_t down) {
-    const int32_t x = spot.x % CELLS_ABREAST + across, y = spot.y % CELLS_ABREAST + down;
-    return y < 0 || (y < CELLS_ABREAST &&
-                     (x < 0 || (x < CELLS_ABREAST && order_of(x, y) < order_of(spot.x, spot.y))));
-}
-
-/* Section 7.11.2. `place` counts from the corner, and is negative down the left. */
-PORTABLE uint8_t edge_sample(const Searcher *room, Spot spot, int32_t plane, int32_t size,
-                             int32_t place) {
-    const Av1Tile tile = room->tile;
-    const int32_t bits = AV1_CELL_SIZE - plane_shift(&room->scratch.encoding, plane);
-    const int32_t left = spot.x << bits, top = spot.y << bits, cells = 1 << (size - bits);
-    const bool has_above = spot.y > tile.top, has_left = spot.x > tile.left;
-    if (!has_above && !has_left)
-        return (uint8_t)(128 + (place < 0) - (place > 0));
-    int32_t x = left - has_left, y = top - has_above;
-    if (place > 0 && has_above) {
-        const int32_t end = lesser(spot.x + (cells << comes_earlier(spot, cells, -1)), tile.right);
-        x = lesser(left + place, end << bits) - 1;
-    } else if (place < 0 && has_left) {
-        const int32_t end = lesser(spot.y + (cells << comes_earlier(spot, -1, cells)), tile.bottom);
-        y = lesser(top - place, end << bits) - 1;
-    } else if (place != 0) {
-        x = left - (place > 0), y = top - (place < 0);
-    }
-    return *sample_in(&room->scratch, plane, x, y);
-}
-
 PORTABLE void describe_block(Searcher *room, Group group, int32_t index, bool knows_neighbours) {
     const Av1Scratch *scratch = &room->scratch;
     const Spot spot = spot_of_block(room, group, index);
@@ -149,19 +120,18 @@ PORTABLE void describe_block(Searcher *room, Group group, int32_t index, bool kn
         knows_neighbours && has_above ? cell_at(scratch, spot.x, spot.y - 1)->planes[0].mode : 0;
     const int32_t left =
         knows_neighbours && has_left ? cell_at(scratch, spot.x - 1, spot.y)->planes[0].mode : 0;
-    int32_t importance = 0, sum = 0;
-    for (int32_t cell = 0; cell < cells * cells; cell++)
-        importance += cell_at(scratch, spot.x + (cell & (cells - 1)),
-                              spot.y + (cell >> (group.size - AV1_CELL_SIZE)))
-                          ->importance;
-    const uint8_t *edge = edge_of(room, index, size);
-    for (int32_t place = 1; place <= 1 << size; place++)
-        sum += has_above * edge[place] + has_left * edge[-place];
-    const int32_t bits = size + has_above + has_left - 1;
-    block->dc = (uint8_t)(has_above || has_left ? (sum + (1 << bits >> 1)) >> bits : 128);
+    int32_t importance = 0, visible = 0;
+    for (int32_t cell = 0; cell < cells * cells; cell++) {
+        const int32_t own = cell_at(scratch, spot.x + (cell & (cells - 1)),
+                                    spot.y + (cell >> (group.size - AV1_CELL_SIZE)))
+                                ->importance;
+        importance += own;
+        visible += own > 0;
+    }
+    block->dc = (uint8_t)mean_of_edge(edge_of(room, index, size), size, has_above, has_left);
     block->above_context = (uint8_t)av1_mode_context(above);
     block->left_context = (uint8_t)av1_mode_context(left);
-    block->error_weight = (float)(importance >> 2 * (group.size - AV1_CELL_SIZE)) *
+    block->error_weight = (float)(importance / (visible > 0 ? visible : 1)) *
                           room->prices.error_weights[group.is_chroma];
     block->ranking_weight = sqrtf(block->error_weight) * room->prices.ranking_weight;
 }
@@ -182,8 +152,9 @@ SPECIALISED void load_blocks(Searcher *room, Group group, bool knows_neighbours)
              at += AV1_SEARCH_THREADS) {
             const int32_t block = at / places;
             const Spot spot = spot_of_block(room, group, block);
+            const Reach reach = reach_of_block(&room->tile, spot, cells_along(group.size), bits);
             room->edges[at] = spot.x < room->tile.right && spot.y < room->tile.bottom
-                                  ? edge_sample(room, spot, plane_of_block(group, block), size,
+                                  ? edge_sample(&room->scratch, plane_of_block(group, block), reach,
                                                 at - block * places - (2 << size))
                                   : 0;
         }

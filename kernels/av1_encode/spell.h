@@ -135,6 +135,10 @@ PORTABLE int32_t level_size(const Levels *block, int32_t row, int32_t column) {
                                          : magnitude(block->levels[(row << block->size) + column]);
 }
 
+PORTABLE int32_t level_in_scan(const Levels *block, int32_t at) {
+    return block->levels[(block->scan[at] >> 8 << block->size) + (block->scan[at] & 255)];
+}
+
 PORTABLE void spell_end(Speller *speller, const Levels *block) {
     const int32_t kind = end_class(block->end);
     PUT(speller, levels.end_class, Av1Cdf16, block->set, kind);
@@ -206,8 +210,7 @@ PORTABLE void spell_opening(Speller *speller, const Levels *block, int32_t plane
 
 /* With what a large level has beyond its size. */
 PORTABLE void spell_sign(Speller *speller, const Levels *block, int32_t at, int32_t dc_context) {
-    const int32_t level =
-        block->levels[(block->scan[at] >> 8 << block->size) + (block->scan[at] & 255)];
+    const int32_t level = level_in_scan(block, at);
     const int32_t rest = magnitude(level) - AV1_GOLOMB_LEVEL + 1;
     if (level != 0 && at == 0)
         PUT(speller, levels.dc_sign, Av1Cdf4, dc_context, level < 0);
@@ -235,19 +238,65 @@ PORTABLE void spell_levels(Speller *speller, int32_t part, int32_t share) {
     ROLLED
     for (int32_t at = share * length; at < lesser((share + 1) * length, block.end); at++) {
         if (has_signs)
-            spell_sign(speller, &block, at,
-                       3 * is_chroma + (around.dc_signs != 0) + (around.dc_signs > 0));
+            spell_sign(speller, &block, at, 3 * is_chroma + av1_sign_context(around.dc_signs));
         else
             spell_size(speller, &block, block.end - 1 - at);
     }
 }
+
+/* Lossless frames */
+
+/* What a patch's neighbours take from it. */
+typedef struct {
+    int32_t sum, dc_sign;
+} PatchSummary;
+
+/* Nothing, if it lies outside the tile. */
+PORTABLE PatchSummary summarise_patch(const Speller *speller, int32_t x, int32_t y) {
+    PatchSummary summary = {0, 0};
+    if (x < 2 * speller->tile.left || y < 2 * speller->tile.top)
+        return summary;
+    const int16_t *levels = patch_levels(speller->scratch, x, y);
+    EACH_INDEX (index, PATCH_AREA)
+        summary.sum += magnitude(levels[index]);
+    summary.dc_sign = (levels[0] > 0) - (levels[0] < 0);
+    return summary;
+}
+
+/* A block's patches are counted row by row. */
+PORTABLE void spell_patch(Speller *speller, int32_t index) {
+    const int32_t shift = speller->cell.size - AV1_LEAST_TRANSFORM;
+    const int32_t x = 2 * speller->spot.x + (index & ((1 << shift) - 1)),
+                  y = 2 * speller->spot.y + (index >> shift);
+    Levels block = {patch_levels(speller->scratch, x, y),
+                    scan_of(speller->scratch, AV1_LEAST_TRANSFORM), AV1_LEAST_TRANSFORM, PATCH_AREA,
+                    0};
+    while (block.end > 0 && level_in_scan(&block, block.end - 1) == 0)
+        block.end--;
+    const PatchSummary above = summarise_patch(speller, x, y - 1),
+                       left = summarise_patch(speller, x - 1, y);
+    PUT(speller, modes.is_patch_empty, Av1Cdf4, av1_patch_context(above.sum, left.sum),
+        block.end == 0);
+    if (block.end == 0)
+        return;
+    spell_end(speller, &block);
+    ROLLED
+    for (int32_t at = block.end; at-- > 0;)
+        spell_size(speller, &block, at);
+    ROLLED
+    for (int32_t at = 0; at < block.end; at++)
+        spell_sign(speller, &block, at, av1_sign_context(above.dc_sign + left.dc_sign));
+}
+
+/* Blocks */
 
 PORTABLE void spell_modes(Speller *speller, bool skips) {
     const Cell *above = neighbour(speller, true, 0), *left = neighbour(speller, false, 0);
     spell_partitions(speller, above, left);
     PUT(speller, modes.skip, Av1Cdf4, is_skipped(speller, above) + is_skipped(speller, left),
         skips);
-    if ((speller->spot.x | speller->spot.y) % CELLS_ABREAST == 0)
+    if ((speller->spot.x | speller->spot.y) % CELLS_ABREAST == 0 &&
+        !av1_is_lossless(&speller->scratch->encoding))
         spell_quantiser(speller);
     PUT(speller, modes.luma_mode, Av1Cdf16,
         5 * av1_mode_context(above ? above->planes[0].mode : 0) +
@@ -267,7 +316,7 @@ SPECIALISED uint32_t spell_share(const Av1Scratch *scratch, int32_t x, int32_t y
         return 0;
     const Cell *cell = cell_at(scratch, own.x, own.y);
     const int32_t shift = 2 * (cell->size - AV1_CELL_SIZE),
-                  first = thread / BLOCK_PARTS >> shift << shift;
+                  first = first_cell(thread / BLOCK_PARTS, cell->size);
     const int32_t task = thread - first * BLOCK_PARTS, part = task >> shift;
     Speller speller = {
         scratch, symbols, 0, tile_around(&scratch->encoding, own), spot_in_superblock(x, y, first),
@@ -275,8 +324,14 @@ SPECIALISED uint32_t spell_share(const Av1Scratch *scratch, int32_t x, int32_t y
     const bool skips = is_skipped(&speller, cell);
     if (task == 0)
         spell_modes(&speller, skips);
-    if (!skips && part / 2 < scratch->encoding.planes)
+    if (skips)
+        return speller.count;
+    if (av1_is_lossless(&scratch->encoding)) {
+        if (part < CELL_PATCHES)
+            spell_patch(&speller, task);
+    } else if (part / 2 < scratch->encoding.planes) {
         spell_levels(&speller, part, task - (part << shift));
+    }
     return speller.count;
 }
 
@@ -287,21 +342,21 @@ typedef struct {
 
 SPECIALISED void spell_superblock(const Step *step, uint32_t unit, SpellingRoom *room) {
     const Av1Scratch *scratch = &room->scratch;
-    if (!av1_open_scratch(step, &room->scratch))
+    const int32_t count = superblock_count(&step->av1_encoding), index = (int32_t)unit % count;
+    if (!av1_open_frame(step, (int32_t)unit / count, &room->scratch))
         return;
-    const int32_t x = (int32_t)unit % scratch->encoding.across,
-                  y = (int32_t)unit / scratch->encoding.across;
+    const int32_t x = index % scratch->encoding.across, y = index / scratch->encoding.across;
     uint32_t counts[PER_THREAD(AV1_SPELLING_THREADS)];
     EACH_THREAD (thread, AV1_SPELLING_THREADS)
         counts[OWN(thread)] = spell_share(scratch, x, y, (int32_t)thread, NULL);
     const uint32_t total = SUM_EARLIER_THREADS(counts, AV1_SPELLING_THREADS);
     EACH_TASK (task, 1) {
         const Av1Tile tile = tile_around(&scratch->encoding, spot_in_superblock(x, y, 0));
-        Superblock *superblock = &scratch->superblocks[unit];
+        Superblock *superblock = &scratch->superblocks[index];
         superblock->first_symbol = room->first_symbol =
             atomic_count(&scratch->frame->symbols, total);
         superblock->symbols = total;
-        shared_add(&scratch->frame->tile_symbols[tile.index], total);
+        shared_add(&scratch->frame->tile_symbols[scratch->first_tile + tile.index], total);
     }
     if (room->first_symbol + total > symbol_capacity(step))
         return;

@@ -44,7 +44,7 @@ const Sample SAMPLES[] = {
     {"op=thumbnail:1000&format=webp&quality=85", FORMAT_NPY, 3, SAMPLE_U8, .only_for_gpu = true},
 #endif
 #if HAVE_AVIF
-    {"op=thumbnail:600&format=avif&quality=70", FORMAT_NPY, 3, SAMPLE_U8, .only_for_gpu = true},
+    {"op=thumbnail:600&format=avif&quality=70", FORMAT_NPY, 4, SAMPLE_U8, .only_for_gpu = true},
 #endif
     {"format=gif", FORMAT_NPY, 4, SAMPLE_U8, .only_for_gpu = true},
     {"format=npy&dtype=float16&layout=chw&mean=0.45&std=0.22", FORMAT_NPY, 3, .type = SAMPLE_U8},

@@ -1,5 +1,6 @@
-/* Planes of 8-bit grey or RGB to the tiles of an AV1 frame. The stream has the Av1Encoding, and
- * then each tile after its length in four bytes, from which the host makes a file.
+/* Planes of 8-bit grey or RGB to the tiles of an AV1 frame, and any alpha to those of a lossless
+ * second one. The stream has the Av1Encoding, and then each tile after its length in four bytes,
+ * from which the host makes a file.
  * docs/avif-encoding.md explains the passes. */
 #pragma once
 
@@ -16,8 +17,11 @@ enum {
     AV1_SYMBOLS_PER_BYTE = 9,
 };
 
+enum { AV1_COLOUR, AV1_ALPHA, AV1_FRAMES };
+
 typedef struct {
     int32_t width, height;
+    int32_t frames; /* in the stream, an opaque picture has one */
     int32_t planes, chroma_shift;
     int32_t quality;
     int32_t columns, rows;           /* of cells */
@@ -26,6 +30,19 @@ typedef struct {
     int32_t tiles_across, tiles_down;
     int32_t declines_graphics; /* not 0 if those are left to the CPU */
 } Av1Encoding;
+
+enum { AV1_LOSSLESS_QUALITY = 100 };
+
+PORTABLE Av1Encoding av1_encoding_of_frame(const Av1Encoding *picture, int32_t frame) {
+    Av1Encoding encoding = *picture;
+    if (frame == AV1_ALPHA)
+        encoding.planes = 1, encoding.quality = AV1_LOSSLESS_QUALITY;
+    return encoding;
+}
+
+PORTABLE bool av1_is_lossless(const Av1Encoding *encoding) {
+    return encoding->quality == AV1_LOSSLESS_QUALITY;
+}
 
 typedef struct {
     uint8_t level[AV1_LEVEL_CONTEXTS][4], range[AV1_RANGE_CONTEXTS][4], last_level[4][4];
@@ -57,7 +74,7 @@ typedef struct {
 /* The step's table. It depends only on the quality, so requests share it. */
 typedef struct {
     Av1Prices prices;
-    Av1Cdfs cdfs; /* in the coder's form */
+    Av1Cdfs cdfs[AV1_FRAMES]; /* in the coder's form */
     uint8_t matrices[AV1_PLANE_KINDS][AV1_ALL_SQUARES];
     uint16_t scans[AV1_ALL_SQUARES];           /* the row in the high byte, and the column */
     uint16_t importances[AV1_OCTAVE_STEPS];    /* by variance */

@@ -1,5 +1,6 @@
-/* The symbols of an AV1 intra frame and their contexts, for square blocks of 8 to 32 pixels with
- * one transform each. Sections are those of the AV1 specification. */
+/* The symbols of an AV1 intra frame and their contexts, for square blocks of 8 to 32 pixels.
+ * Each has one transform, or in a lossless frame one for each 4x4 pixels. Sections are those of the
+ * AV1 specification. */
 #pragma once
 
 #include "base/numbers.h"
@@ -46,6 +47,7 @@ typedef struct {
     Av1Cdf16 luma_mode[5][5], chroma_mode[AV1_LUMA_MODES], partition[4][4], cfl_alpha[6];
     Av1Cdf8 cfl_signs, angle_delta[AV1_DIRECTIONS], transform_type[2][AV1_LUMA_MODES];
     Av1Cdf4 skip[3], delta_q;
+    Av1Cdf4 is_patch_empty[6]; /* in a lossless frame */
 } Av1ModeCdfs;
 
 /* By the transform's size, and then the kind of plane. Contexts that cannot occur are left out. */
@@ -100,6 +102,17 @@ PORTABLE int32_t av1_range_context(int32_t row, int32_t column, int32_t near) {
 PORTABLE int32_t av1_last_context(int32_t index, int32_t size) {
     const int32_t area = 1 << 2 * size;
     return (index > 0) + (index > area / 8) + (index > area / 4);
+}
+
+/* `signs` adds up those of the first levels of the neighbours. */
+PORTABLE int32_t av1_sign_context(int32_t signs) {
+    return (signs != 0) + (signs > 0);
+}
+
+/* From the sums of the levels' sizes in the patches above and to the left. */
+PORTABLE int32_t av1_patch_context(int32_t above, int32_t left) {
+    const int32_t coded = (above > 0) + (left > 0), large = (above > 3) + (left > 3);
+    return coded == 0 ? 0 : 2 * coded - 1 + large;
 }
 
 /* Where a size starts in a table that has a square of each. */

@@ -33,6 +33,14 @@ def photograph(width, height, seed=0):
     return np.clip(scene(width, height, seed) + grain, 0, 255).astype(np.uint8)
 
 
+def cutout(width, height, hidden=0):
+    """A disc with a soft edge, on pixels that have the colour `hidden`."""
+    rows, columns = np.mgrid[:height, :width]
+    inside = min(width, height) / 2 - np.hypot(rows - height / 2, columns - width / 2)
+    alpha = np.clip(inside * 60, 0, 255).astype(np.uint8)[..., None]
+    return np.dstack([np.where(alpha > 0, photograph(width, height), hidden), alpha]).astype("u1")
+
+
 def page_of_text():
     page = Image.new("RGB", (240, 180), "white")
     for top in range(0, 180, 18):
@@ -46,8 +54,8 @@ def write(daemon, pixels, query="", place="gpu"):
     return reply.content()
 
 
-def read(daemon, file):
-    return decode(daemon.process(file, "format=png&channels=rgb").content()).astype(int)
+def read(daemon, file, channels="rgb"):
+    return decode(daemon.process(file, f"format=png&channels={channels}").content()).astype(int)
 
 
 @pytest.mark.parametrize("channels, query", [(1, ""), (3, ""), (3, "subsampling=444")])
@@ -56,6 +64,35 @@ def test_every_opaque_layout_is_written(gpu, cpu_daemon, channels, depth, query)
     pixels, query = noise(75, 41, channels, depth), f"op=blur:1&quality=95&{query}"
     ours, theirs = write(gpu, pixels, query), write(cpu_daemon, pixels, query, "cpu")
     assert np.abs(read(gpu, ours) - read(gpu, theirs)).mean() < 3.5
+
+
+@pytest.mark.parametrize("channels, query", [(2, ""), (4, ""), (4, "subsampling=444&quality=5")])
+def test_alpha_is_exact(gpu, channels, query):
+    pixels = noise(75, 41, channels)
+    assert (read(gpu, write(gpu, pixels, query), "rgba")[..., 3] == pixels[..., -1]).all()
+
+
+def test_a_cutout_is_smaller_than_libaoms_and_as_faithful(gpu, cpu_daemon):
+    pixels = cutout(260, 180)
+    files = write(gpu, pixels), write(cpu_daemon, pixels, place="cpu")
+    ours, theirs = (np.abs(read(gpu, file, "rgba") - pixels)[pixels[..., 3] > 0].mean()
+                    for file in files)
+    assert len(files[0]) < len(files[1]) and ours < 1.35 * theirs
+
+
+def test_hidden_colour_changes_no_byte(gpu):
+    assert write(gpu, cutout(150, 100, noise(150, 100))) == write(gpu, cutout(150, 100))
+
+
+def test_alpha_that_is_opaque_is_left_out(gpu):
+    pixels = photograph(90, 70)
+    assert write(gpu, pixels, "channels=rgba") == write(gpu, pixels)
+
+
+def test_a_plain_shape_goes_to_libaom(gpu):
+    shape = cutout(150, 100)
+    shape[..., :3] = (200, 30, 30)
+    assert (read(gpu, write(gpu, shape, place="cpu"), "rgba")[..., 3] == shape[..., 3]).all()
 
 
 @pytest.mark.parametrize("colour", [(0, 0, 0), (255, 255, 255), (255, 0, 0), (9, 99, 199)])
@@ -90,8 +127,7 @@ def test_metadata_stays_on_the_gpu(gpu):
     assert result.info["xmp"] == XMP
 
 
-@pytest.mark.parametrize("query", ["lossless=true", "quality=100", "effort=3", "subsampling=422",
-                                   "channels=rgba"])
+@pytest.mark.parametrize("query", ["lossless=true", "quality=100", "effort=3", "subsampling=422"])
 def test_the_rest_stays_with_libaom(gpu, query):
     pixels = photograph(60, 40)
     assert np.abs(read(gpu, write(gpu, pixels, query, "cpu")) - pixels).mean() < 5
@@ -146,15 +182,18 @@ def test_chromium_and_libheif_show_what_libavif_does(gpu, cpu_daemon):
     def libheifs_error(file):
         """It upsamples chroma in its own way."""
         converted = convert("heif-convert", "", {"in.avif": file}, "out.png")
-        return np.abs(read(gpu, converted) - read(gpu, file)).mean()
+        return np.abs(read(gpu, converted, "rgba") - read(gpu, file, "rgba")).mean()
 
     cases = [(noise(1, 1), "quality=1"), (noise(17, 33), "quality=99&subsampling=444"),
-             (photograph(64, 48), "channels=gray"), (photograph(600, 300), "quality=60")]
+             (photograph(64, 48), "channels=gray"), (photograph(600, 300), "quality=60"),
+             (cutout(130, 90), "quality=80")]
     with start_chromium() as driver:
         for pixels, query in cases:
             file = write(gpu, pixels, query)
-            expected = read(gpu, file)
-            shown = np.reshape(shown_pixels(driver, "avif", file), (*expected.shape[:2], 4))
-            assert np.abs(shown[..., :3] - expected).mean() < 2
-            assert libheifs_error(file) < 1 + 1.5 * libheifs_error(
-                write(cpu_daemon, pixels, query, "cpu"))
+            expected = read(gpu, file, "rgba")
+            shown = np.reshape(shown_pixels(driver, "avif", file), expected.shape)
+            # Debian's Chromium stretches the range of alpha, in libavif's files too.
+            theirs = write(cpu_daemon, pixels, query, "cpu")
+            assert shown[..., 3].ravel().tolist() == shown_pixels(driver, "avif", theirs)[3::4]
+            assert np.abs(shown - expected)[expected[..., 3] == 255, :3].mean() < 2
+            assert libheifs_error(file) < 1 + 1.5 * libheifs_error(theirs)

@@ -1,5 +1,6 @@
 #include "tests/support/av1_encoder_model.h"
 
+#include "kernels/av1_encode/alpha.h"
 #include "kernels/av1_encode/coder.h"
 #include "kernels/av1_encode/convert.h"
 #include "kernels/av1_encode/join.h"
@@ -28,18 +29,22 @@ static void search(const Step *step, uint32_t superblocks) {
 }
 
 void av1_encoder_model_run(const Step *step) {
-    const uint32_t superblocks = (uint32_t)(step->av1_encoding.across * step->av1_encoding.down);
+    const uint32_t superblocks = (uint32_t)superblock_count(&step->av1_encoding),
+                   frames = (uint32_t)step->av1_encoding.frames;
     for (uint32_t thread = 0; thread < AV1_CONVERTING_THREADS; thread++)
         av1_prepare_frame(step, thread);
     Converter converter;
     for (uint32_t unit = superblocks; unit-- > 0;)
         convert_superblock(step, unit, POISONED(converter));
+    AlphaRoom alpha;
+    for (uint32_t unit = (frames - 1) * superblocks; unit-- > 0;)
+        search_alpha(step, unit, POISONED(alpha));
     search(step, superblocks);
     SpellingRoom spelling;
-    for (uint32_t unit = superblocks; unit-- > 0;)
+    for (uint32_t unit = frames * superblocks; unit-- > 0;)
         spell_superblock(step, unit, POISONED(spelling));
     CodingRoom coding;
-    for (uint32_t tile = (uint32_t)tile_count(&step->av1_encoding); tile-- > 0;) {
+    for (uint32_t tile = frames * (uint32_t)tile_count(&step->av1_encoding); tile-- > 0;) {
         while (encode_tile(step, tile, turn_start(TURN_CYCLES), POISONED(coding))) {
         }
     }
@@ -50,6 +55,6 @@ void av1_encoder_model_run(const Step *step) {
 
 const uint8_t *av1_encoder_model_row(const Step *step, int32_t plane, int32_t y) {
     Av1Scratch scratch;
-    av1_find_scratch(step, &scratch);
+    av1_find_scratch(step, AV1_COLOUR, &scratch);
     return sample_in(&scratch, plane, 0, y);
 }

@@ -194,9 +194,13 @@ static Header frame_header(const Av1Encoding *encoding, const Av1Settings *setti
     Header header = {0};
     put(&header, 0, 3); /* disable_cdf_update, screen content tools, and another size to show */
     put_tiles(&header, encoding);
-    put_quantisers(&header, settings, encoding->planes > 1);
-    put_filters(&header, settings, encoding->planes > 1);
-    put(&header, 0, 1); /* tx_mode_select */
+    if (av1_is_lossless(encoding)) {
+        put(&header, 0, 11); /* base_q_idx, and no offset, matrix or segments */
+    } else {
+        put_quantisers(&header, settings, encoding->planes > 1);
+        put_filters(&header, settings, encoding->planes > 1);
+        put(&header, 0, 1); /* tx_mode_select */
+    }
     put(&header, 1, 1); /* reduced_tx_set */
     header.bits = (uint32_t)align_up(header.bits, 8);
     put(&header, 0, encoding->tiles_across * encoding->tiles_down > 1); /* it has them all */
@@ -213,19 +217,32 @@ static void append_unit(GByteArray *file, uint8_t type, Header header, size_t mo
     g_byte_array_append(file, header.bytes, header_bytes);
 }
 
+/* Takes the next one from a stream. */
+static Encoded next_tile(const uint8_t **rest) {
+    uint32_t length;
+    memcpy(&length, *rest, sizeof length);
+    *rest += sizeof length + length;
+    return (Encoded){*rest - length, length};
+}
+
+static const uint8_t *skip_tiles(const uint8_t *rest, int32_t count) {
+    while (count-- > 0)
+        next_tile(&rest);
+    return rest;
+}
+
 void av1_append_frame(GByteArray *file, const Av1Settings *settings, Av1Colour colour,
-                      Encoded stream) {
-    const Av1Encoding *encoding = (const Av1Encoding *)stream.data;
-    append_unit(file, OBU_SEQUENCE_HEADER, sequence_header(encoding, colour), 0);
-    append_unit(file, OBU_FRAME, frame_header(encoding, settings),
-                stream.size - sizeof *encoding - TILE_LENGTH_BYTES);
-    const uint8_t *tile = stream.data + sizeof *encoding;
-    for (int32_t left = encoding->tiles_across * encoding->tiles_down; left > 0; left--) {
-        uint32_t length;
-        memcpy(&length, tile, sizeof length);
-        const uint32_t stated = length - 1;
+                      Encoded stream, int32_t frame) {
+    const Av1Encoding encoding = av1_encoding_of_frame((const Av1Encoding *)stream.data, frame);
+    const int32_t tiles = encoding.tiles_across * encoding.tiles_down;
+    const uint8_t *rest = skip_tiles(stream.data + sizeof encoding, frame * tiles);
+    append_unit(file, OBU_SEQUENCE_HEADER, sequence_header(&encoding, colour), 0);
+    append_unit(file, OBU_FRAME, frame_header(&encoding, settings),
+                (size_t)(skip_tiles(rest, tiles) - rest) - TILE_LENGTH_BYTES);
+    for (int32_t left = tiles; left > 0; left--) {
+        const Encoded tile = next_tile(&rest);
+        const uint32_t stated = (uint32_t)tile.size - 1;
         g_byte_array_append(file, (const uint8_t *)&stated, left > 1 ? sizeof stated : 0);
-        g_byte_array_append(file, tile + sizeof length, length);
-        tile += sizeof length + length;
+        g_byte_array_append(file, tile.data, (guint)tile.size);
     }
 }

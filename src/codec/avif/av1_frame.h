@@ -15,6 +15,6 @@ void av1_divide_frame(Av1Encoding *encoding);
 uint8_t av1_profile(const Av1Encoding *encoding);
 /* As seq_level_idx. */
 uint8_t av1_level(const Av1Encoding *encoding);
-/* Appends a sequence header and the frame. `stream` is what the encoder wrote. */
+/* Appends a sequence header and one frame of what the encoder wrote. */
 void av1_append_frame(GByteArray *file, const Av1Settings *settings, Av1Colour colour,
-                      Encoded stream);
+                      Encoded stream, int32_t frame);

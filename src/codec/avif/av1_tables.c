@@ -88,6 +88,8 @@ const Av1ModeCdfs AV1_DEFAULT_MODE_CDFS = {
       {{31671}, {16515}, {4576}},
     .delta_q =
       {28160, 32120, 32677},
+    .is_patch_empty =
+      {{5892}, {12112}, {21935}, {20289}, {27473}, {32487}},
 };
 
 const Av1LevelCdfs AV1_DEFAULT_LEVEL_CDFS[AV1_QUANTISER_CLASSES] = {{

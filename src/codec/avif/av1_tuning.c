@@ -59,6 +59,7 @@ static void set_distributions(Av1Cdfs *cdfs, int32_t quantiser) {
     TO_CODER_FORM(modes->transform_type, Av1Cdf8);
     TO_CODER_FORM(modes->skip, Av1Cdf4);
     TO_CODER_FORM(modes->delta_q, Av1Cdf4);
+    TO_CODER_FORM(modes->is_patch_empty, Av1Cdf4);
     TO_CODER_FORM(levels->end_class, Av1Cdf16);
     TO_CODER_FORM(levels->is_empty, Av1Cdf4);
     TO_CODER_FORM(levels->end_extra, Av1Cdf4);
@@ -204,8 +205,9 @@ void av1_tune(Av1Tables *tables, int32_t quality) {
     tables->prices.error_weights[1] = (float)(weight * CHROMA_WEIGHT);
     memcpy(tables->prices.smooth_weights, AV1_SMOOTH_WEIGHTS, sizeof AV1_SMOOTH_WEIGHTS);
     memcpy(tables->prices.slopes, AV1_SLOPES, sizeof AV1_SLOPES);
-    set_distributions(&tables->cdfs, tables->base_quantiser);
-    set_prices(&tables->prices, &tables->cdfs);
+    set_distributions(&tables->cdfs[AV1_COLOUR], tables->base_quantiser);
+    set_distributions(&tables->cdfs[AV1_ALPHA], 0);
+    set_prices(&tables->prices, &tables->cdfs[AV1_COLOUR]);
     set_squares(tables);
     set_quantisers(tables, step);
 }

@@ -3,7 +3,7 @@
 #include "codec/avif/av1_frame.h"
 #include "codec/metadata/metadata.h"
 
-/* The picture is the first item. The others describe it. */
+/* The picture is the first item, and any alpha the second. The others describe the picture. */
 typedef struct {
     const char *type;
     const char *content_type; /* of the type "mime" */
@@ -12,7 +12,7 @@ typedef struct {
     guint extent; /* where the file has its offset and length */
 } Item;
 
-enum { MAX_ITEMS = 3, PICTURE = 1, ROOM_FOR_BOXES = 1024 };
+enum { MAX_ITEMS = 4, PICTURE = 1, ROOM_FOR_BOXES = 1024 };
 
 static void set_number(GByteArray *file, guint at, uint32_t value, guint bytes) {
     while (bytes-- > 0)
@@ -102,10 +102,10 @@ static void put_types(GByteArray *file, const Item *items, guint count) {
     close_box(file, list);
 }
 
-static void put_references(GByteArray *file, guint count) {
+static void put_references(GByteArray *file, guint frames, guint count) {
     const guint list = open_full_box(file, "iref", 0);
     for (guint index = 1; index < count; index++) {
-        const guint box = open_box(file, "cdsc");
+        const guint box = open_box(file, index < frames ? "auxl" : "cdsc");
         put(file, PICTURE + index, 2);
         put(file, 1, 2);
         put(file, PICTURE, 2);
@@ -114,6 +114,7 @@ static void put_references(GByteArray *file, guint count) {
     close_box(file, list);
 }
 
+/* Three properties, of which the first is essential. */
 static void put_shape(GByteArray *file, const Av1Encoding *encoding) {
     guint box = open_box(file, "av1C");
     put(file, 0x81, 1); /* a marker, and version 1 */
@@ -147,35 +148,49 @@ static void put_colour(GByteArray *file, Av1Colour colour, GBytes *profile) {
     }
 }
 
+static void put_alpha_properties(GByteArray *file, const Av1Encoding *encoding) {
+    const Av1Encoding alpha = av1_encoding_of_frame(encoding, AV1_ALPHA);
+    put_shape(file, &alpha);
+    const guint box = open_full_box(file, "auxC", 0);
+    put_text(file, "urn:mpeg:mpegB:cicp:systems:auxiliary:alpha");
+    put(file, 0, 1);
+    close_box(file, box);
+}
+
 static void put_properties(GByteArray *file, const Av1Encoding *encoding, Av1Colour colour,
                            GBytes *profile) {
     enum { ESSENTIAL = 0x80 };
-    const guint count = profile ? 5 : 4;
+    const guint counts[AV1_FRAMES] = {profile ? 5 : 4, 4};
     const guint whole = open_box(file, "iprp");
     guint box = open_box(file, "ipco");
     put_shape(file, encoding);
     put_colour(file, colour, profile);
+    if (encoding->frames > 1)
+        put_alpha_properties(file, encoding);
     close_box(file, box);
     box = open_full_box(file, "ipma", 0);
-    put(file, 1, 4);
-    put(file, PICTURE, 2);
-    put(file, count, 1);
-    for (guint property = 1; property <= count; property++)
-        put(file, property == 1 ? ESSENTIAL | property : property, 1);
+    put(file, (guint)encoding->frames, 4);
+    for (guint frame = 0, property = 1; frame < (guint)encoding->frames; frame++) {
+        put(file, PICTURE + frame, 2);
+        put(file, counts[frame], 1);
+        for (guint own = 0; own < counts[frame]; own++)
+            put(file, property++ | (own == 0 ? ESSENTIAL : 0), 1);
+    }
     close_box(file, box);
     close_box(file, whole);
 }
 
 /* Left unspecified, primaries and transfer cannot contradict a profile. */
-static const Av1Colour SRGB = {1, 13, 6}, UNSPECIFIED = {2, 2, 6};
+static const Av1Colour SRGB = {1, 13, 6}, UNSPECIFIED = {2, 2, 6}, NO_COLOUR = {2, 2, 2};
 
 GBytes *avif_format_complete(Encoded stream, GBytes *alpha G_GNUC_UNUSED,
                              const Metadata *metadata) {
     const Av1Encoding *encoding = (const Av1Encoding *)stream.data;
     const Av1Colour colour = metadata->profile ? UNSPECIFIED : SRGB;
     const Av1Settings settings = av1_settings(encoding->quality);
-    Item items[MAX_ITEMS] = {{.type = "av01"}};
-    guint count = 1;
+    const guint frames = (guint)encoding->frames;
+    Item items[MAX_ITEMS] = {{.type = "av01"}, {.type = "av01"}};
+    guint count = frames;
     if (metadata->exif)
         items[count++] = (Item){"Exif", .prefix_bytes = 4, .data = metadata->exif};
     if (metadata->xmp)
@@ -189,7 +204,7 @@ GBytes *avif_format_complete(Encoded stream, GBytes *alpha G_GNUC_UNUSED,
     put_locations(file, items, count);
     put_types(file, items, count);
     if (count > 1)
-        put_references(file, count);
+        put_references(file, frames, count);
     put_properties(file, encoding, colour, metadata->profile);
     close_box(file, box);
 
@@ -198,10 +213,11 @@ GBytes *avif_format_complete(Encoded stream, GBytes *alpha G_GNUC_UNUSED,
     for (guint index = count; index-- > 0;) {
         const guint start = file->len;
         put(file, 0, items[index].prefix_bytes);
-        if (index > 0)
+        if (index >= frames)
             put_bytes(file, items[index].data);
         else
-            av1_append_frame(file, &settings, colour, stream);
+            av1_append_frame(file, &settings, index == AV1_ALPHA ? NO_COLOUR : colour, stream,
+                             (int32_t)index);
         set_number(file, items[index].extent, start, 4);
         set_number(file, items[index].extent + 4, file->len - start, 4);
     }

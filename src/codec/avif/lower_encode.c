@@ -3,14 +3,14 @@
 #include "codec/avif/av1_frame.h"
 #include "codec/avif/av1_tuning.h"
 
-/* libaom is lossless from this quality, and writes smaller files from this effort. */
-enum { LOSSLESS_QUALITY = 100, FIRST_EFFORT_OF_THE_CPU = 3 };
-/* So that every count of symbols fits 32 bits. */
-enum { MAX_PIXELS = 1 << 27 };
+/* libaom writes smaller files from this effort. */
+enum { FIRST_EFFORT_OF_THE_CPU = 3 };
+/* Noise takes under 24 symbols for each, so that every count fits 32 bits. */
+enum { MAX_SAMPLES = UINT32_MAX / 24 };
 
 /* Made on first use, and kept for good. */
 static GBytes *shared_tables(int32_t quality) {
-    static GBytes *made[LOSSLESS_QUALITY];
+    static GBytes *made[AV1_LOSSLESS_QUALITY];
     if (g_once_init_enter(&made[quality])) {
         Av1Tables *tables = g_new(Av1Tables, 1);
         av1_tune(tables, quality);
@@ -21,18 +21,23 @@ static GBytes *shared_tables(int32_t quality) {
 
 /* More than a sharp thumbnail full of foliage takes. Larger pictures are softer. */
 static size_t estimate_capacity(const Av1Encoding *encoding) {
-    const size_t allowance = 8 << 10, sharp_cells = 64 << 10;
+    const size_t allowance = 8 << 10, sharp_cells = 64 << 10, each_of_alpha = 16;
     const int32_t quality = encoding->quality;
     const size_t each = quality <= 50 ? 18 : quality <= 70 ? 28 : quality <= 85 ? 42 : 64;
     const size_t cells = (size_t)encoding->columns * (size_t)encoding->rows;
-    return allowance + (cells + MIN(cells, sharp_cells)) * each / (av1_profile(encoding) ? 1 : 2);
+    const size_t alpha = encoding->frames > 1 ? cells * each_of_alpha : 0;
+    return allowance + alpha +
+           (cells + MIN(cells, sharp_cells)) * each / (av1_profile(encoding) ? 1 : 2);
 }
 
 static bool suits_the_gpu(const Image *image, const EncodeOptions *options) {
-    return !options->lossless && options->quality < LOSSLESS_QUALITY &&
-           options->effort < FIRST_EFFORT_OF_THE_CPU && !image_has_alpha(image) &&
-           (image->channels == 1 || options->subsampling != SUBSAMPLING_422) &&
-           (int64_t)image->width * image->height <= MAX_PIXELS;
+    const int64_t halves_in_pixel =
+        2 * image->channels -
+        (image->channels >= 3 && options->subsampling == SUBSAMPLING_420 ? 3 : 0);
+    return !options->lossless && options->quality < AV1_LOSSLESS_QUALITY &&
+           options->effort < FIRST_EFFORT_OF_THE_CPU &&
+           (image->channels < 3 || options->subsampling != SUBSAMPLING_422) &&
+           (int64_t)image->width * image->height * halves_in_pixel <= 2 * MAX_SAMPLES;
 }
 
 bool avif_format_lower_encode(Graph *graph, View planes, const EncodeOptions *options,
@@ -41,11 +46,13 @@ bool avif_format_lower_encode(Graph *graph, View planes, const EncodeOptions *op
         return false;
     /* libaom spends its second effort partly on a better picture. */
     const int32_t quality =
-        MIN(options->quality + (options->effort > 1 ? 2 : 0), LOSSLESS_QUALITY - 1);
+        MIN(options->quality + (options->effort > 1 ? 2 : 0), AV1_LOSSLESS_QUALITY - 1);
+    const int32_t has_alpha = image_has_alpha(&planes.image);
     Step step = {.primitive = PRIMITIVE_AV1_ENCODE,
                  .av1_encoding = {.width = planes.image.width,
                                   .height = planes.image.height,
-                                  .planes = planes.image.channels,
+                                  .frames = 1 + has_alpha,
+                                  .planes = planes.image.channels - has_alpha,
                                   .chroma_shift = options->subsampling != SUBSAMPLING_444,
                                   .quality = quality,
                                   .declines_graphics = true}};
