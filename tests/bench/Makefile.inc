@@ -31,7 +31,7 @@ EXTRA_DIST += tests/bench/chart.py tests/bench/hardest_files.py tests/bench/heav
 EXTRA_DIST += tests/bench/display_p3.py tests/bench/drawings.py tests/bench/heic.py \
 	tests/bench/peer_libpng.py tests/bench/scores.py tests/bench/sizes.py
 EXTRA_DIST += tests/bench/overload.py tests/bench/periods.py tests/bench/scaling.py
-EXTRA_DIST += tests/bench/soak_client.py tests/bench/soak_files.py \
+EXTRA_DIST += tests/bench/soak_client.py tests/bench/soak_coverage.py tests/bench/soak_files.py \
 	tests/bench/soak_leftovers.py tests/bench/soak_replies.py tests/bench/soak_requests.py \
 	tests/bench/soak_site.py
 EXTRA_DIST += tests/bench/renditions.py

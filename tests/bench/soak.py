@@ -1,32 +1,34 @@
 #!/usr/bin/python3
-"""Sends prismd good, damaged and abandoned requests for a long time. No reply may be wrong, and
-nothing may be left over at the end."""
+"""Sends prismd good, damaged and abandoned requests for a long time. No reply may be wrong, nothing
+may be left over at the end, and every format, operation, route and codec program must be used."""
 
 import argparse
 import os
 import signal
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
-from PIL import Image
-
-from inputs import Case, centre_cut, make_inputs
+from inputs import Case, centre_cut, make_inputs, open_photo
 from operations import Blur, Median, Operation
 from options import common_parser, positive_count
-from periods import POOLS, print_period, watch_periods
+from periods import print_period, watch_periods
 from server import BenchmarkError, Server, serve
-from soak_client import Client
-from soak_requests import make_requests, write_site
+from soak_client import Client, Decks
+from soak_coverage import counted, report_coverage
+from soak_files import make_files
+from soak_leftovers import count_idle_descriptors, leftovers
+from soak_replies import Judge, scrape
+from soak_requests import Menu, make_requests
+from soak_site import open_site
+from sweep_ways import wait_for_jobs
 from traffic import Load, send_load
 from workloads import CORES, FULL_HD
 
-SCRAPE_SECONDS, RELOADS, SETTLE_SECONDS = 1, 5, 60
+SCRAPE_SECONDS, RELOADS = 1, 5
 BUSY_WORK: list[Operation] = [Blur(3), Median(3), Median(15)]
 
 
@@ -35,21 +37,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.set_defaults(seconds=180)
     parser.add_argument("--clients", type=positive_count, default=8, help="default: %(default)s")
     parser.add_argument("--file", type=Path, action="append", default=[], dest="files",
-                        help="one more input, such as a HEIC, which cannot be made here")
+                        help="one more input; give a HEIC, which cannot be made here")
     parser.add_argument("--load", action=argparse.BooleanOptionalAction,
                         help="add the load generator (default: unless the back end is cpu)")
     arguments = parser.parse_args()
     if arguments.load is None:
         arguments.load = arguments.backend != "cpu"
     return arguments
-
-
-def scrape(server: Server) -> None:
-    with closing(server.connect()) as connection:
-        connection.request("GET", "/metrics")
-        reply = connection.getresponse()
-        if reply.status != 200 or b"jobs_total" not in reply.read():
-            raise BenchmarkError(f"/metrics is wrong, with status {reply.status}")
 
 
 def operate(server: Server, seconds: float, stop: threading.Event) -> Counter[str]:
@@ -74,15 +68,9 @@ def keep_busy(server: Server, expected: dict[Case, bytes], seconds: float) -> Co
     return Counter({"generator's": counts.replies, "of which compared": len(samples)})
 
 
-def count_idle_descriptors(server: Server) -> int:
-    """After a first scrape, since that may open the GPU's sensors."""
-    scrape(server)
-    time.sleep(0.1)
-    return server.count("fd")
-
-
-def soak(server: Server, clients: list[Client], busy: dict[Case, bytes], seconds: float) -> bool:
-    stop, idle_descriptors = threading.Event(), count_idle_descriptors(server)
+def run_clients(server: Server, clients: list[Client], busy: dict[Case, bytes],
+                seconds: float) -> Counter[str]:
+    stop = threading.Event()
     done: Counter[str] = Counter()
     with ThreadPoolExecutor(len(clients) + 1) as pool:
         operator = pool.submit(operate, server, seconds, stop)
@@ -96,51 +84,55 @@ def soak(server: Server, clients: list[Client], busy: dict[Case, bytes], seconds
             stop.set()
     for each in running:
         each.result()
-    left = leftovers(server, idle_descriptors)
+    return sum((client.done for client in clients), Counter[str]()) + operator.result() + done
+
+
+def soak(server: Server, reference: Server, menu: Menu, clients: list[Client],
+         busy: dict[Case, bytes], seconds: float) -> bool:
+    idle = count_idle_descriptors(server)
+    done = run_clients(server, clients, busy, seconds)
+    left = leftovers(server, idle)
     print_period(server, "after", 0)
 
-    done = sum((client.done for client in clients), Counter[str]()) + operator.result() + done
+    counters = server.counters() | {"codec crashes": server.status()["sandbox"]["crashes"]}
+    print(f"\n{counted(done)}\n{counted(counters)}\n")
+    unused = report_coverage([client.coverage for client in clients], menu, server, reference)
     faults = Counter(fault for client in clients for fault in client.faults)
-    print("\n" + ", ".join(f"{name} {count:,}" for name, count in done.items()))
-    print(", ".join(f"{name} {count:,}" for name, count in server.counters().items()))
-    print(f"{faults.total()} wrong replies; left over: {', '.join(left) or 'nothing'}")
+    print(f"\n{faults.total()} wrong replies; left over: {', '.join(left) or 'nothing'}; "
+          f"never used: {', '.join(unused) or 'nothing'}")
     for fault, count in faults.most_common(10):
         print(f"{count:>6} x {fault}")
-    return not faults and not left
-
-
-def leftovers(server: Server, idle_descriptors: int) -> list[str]:
-    """Abandoned jobs take a moment to end."""
-    deadline = time.monotonic() + SETTLE_SECONDS
-    while True:
-        held = {"descriptors": max(server.count("fd") - idle_descriptors, 0)}
-        status = server.status()
-        held |= {name: status["memory"][name]["used"] for name in (*POOLS, "device")}
-        held |= {name: status["queue"][name] for name in ("waiting", "running")}
-        left = [f"{name} {count:,}" for name, count in held.items() if count]
-        if not left or time.monotonic() > deadline:
-            return left
-        time.sleep(0.1)
+    return not faults and not left and not unused
 
 
 def main() -> int:
-    arguments = parse_arguments()
-    photo = Image.open(arguments.photos[0]).convert("RGB")
+    arguments, start = parse_arguments(), time.monotonic()
+    photo = open_photo(arguments.photos[0])
     cases = [Case(arguments.photos[0], FULL_HD, each) for each in BUSY_WORK if arguments.load]
     make_inputs(cases)
-    with tempfile.TemporaryDirectory() as folder:
-        site = f"--config={write_site(Path(folder))}"
-        with serve([site, "--backend=cpu"]) as reference:
-            good, bad = make_requests(photo, reference, arguments.files)
-            for request in good:
-                (Path(folder) / request.name).write_bytes(request.file)
-            busy = {case: reference.process(case.query(), case.path.read_bytes())[0]
-                    for case in cases}
-        with serve([site, "--backend", arguments.backend, *arguments.flags]) as server:
-            print(f"{server.device_name()}; {len(good)} good and {len(bad)} bad requests")
-            clients = [Client(server, seed, good, bad, centre_cut(photo, 320, 240))
+    # The reference stays, to decode the results of a GPU's encoders and to draw new texts.
+    with open_site() as site, serve([*site.flags(), "--backend=cpu"]) as reference:
+        files = make_files(photo, reference, arguments.files)
+        for name, file in files.items():
+            (site.folder / name).write_bytes(file.content)
+        if absent := set(reference.status()["formats"]) - {
+                file.info["format"] for file in files.values()}:
+            print(f"NOTE: the soak will fail without a --file in {', '.join(sorted(absent))}.")
+        menu = Menu(files, reference, site)
+        kinds = make_requests(menu, reference)
+        busy = {case: reference.process(case.query(), case.body())[0] for case in cases}
+        broker = [f"--nats={site.broker}"] if site.broker else []
+        with serve([*site.flags(), *broker, "--backend", arguments.backend,
+                    *arguments.flags]) as server:
+            if broker:
+                wait_for_jobs(server, "connected", True)
+            print(f"{server.device_name()}; set up in {time.monotonic() - start:.0f} s, with "
+                  f"{len(files)} files and these requests:\n"
+                  + counted({kind: len(requests) for kind, requests in kinds.items()}))
+            decks, judge = Decks(kinds), Judge(reference, server.status()["backend"] != "cpu")
+            clients = [Client(server, seed, menu, decks, judge, centre_cut(photo, 320, 240))
                        for seed in range(arguments.clients)]
-            return 0 if soak(server, clients, busy, arguments.seconds) else 1
+            return 0 if soak(server, reference, menu, clients, busy, arguments.seconds) else 1
 
 
 if __name__ == "__main__":
