@@ -9,6 +9,7 @@
 SPECIALISED void score_blocks(Searcher *room, int32_t first, int32_t size) {
     const Group group = {first, size, REGION_CELLS >> 2 * (size - AV1_CELL_SIZE), false};
     load_blocks(room, group, false);
+    rank_modes(room, group, size > AV1_CELL_SIZE);
     propose_luma(room, group, 1, 1);
     try_batch(room, batch_from(room, group, 0, group.spots));
     EACH_TASK (spot, group.spots)

@@ -23,28 +23,32 @@ SPECIALISED int32_t sum_of_magnitudes(Searcher *room, int32_t block, int32_t siz
 /* In 256ths of a bit. */
 enum { RANKING_SHIFT = 4 };
 
-SPECIALISED void rank_modes(Searcher *room, Group group) {
-    const int32_t size = group.size, in_row = size - 2;
-    const int32_t in_all = 2 * in_row + (int32_t)highest_bit((uint32_t)group.spots);
+/* With `is_thinned`, a quarter of a block's squares stands for them all. They are spread evenly, so
+ * it must have 16 pixels a side or more. */
+SPECIALISED void rank_modes(Searcher *room, Group group, bool is_thinned) {
+    const int32_t size = group.size, thinning = is_thinned ? 2 : 0, in_row = size - 2 - thinning;
+    const int32_t in_block = in_row + size - 2,
+                  in_all = in_block + (int32_t)highest_bit((uint32_t)group.spots);
     EACH_TASK (task, group.spots * AV1_LUMA_MODES) {
         const int32_t index = task / AV1_LUMA_MODES, mode = task % AV1_LUMA_MODES;
         room->rankings[index][mode] =
             (uint32_t)luma_price(&room->prices, &room->blocks[index], mode) << RANKING_SHIFT;
     }
     EACH_TASK (task, AV1_LUMA_MODES << in_all) {
-        const int32_t mode = task >> in_all, square = task & ((1 << 2 * in_row) - 1);
-        const int32_t index = task >> 2 * in_row & (group.spots - 1);
-        const int32_t sum = sum_of_magnitudes(
-            room, index, size, mode, QUAD * square & ((1 << size) - 1), QUAD * (square >> in_row));
+        const int32_t mode = task >> in_all, square = task & ((1 << in_block) - 1);
+        const int32_t index = task >> in_block & (group.spots - 1), row = square >> in_row;
+        const int32_t column =
+            ((square - (row << in_row)) << thinning) + (is_thinned ? (2 * row + row / 2) % 4 : 0);
+        const int32_t sum = sum_of_magnitudes(room, index, size, mode, QUAD * column, QUAD * row)
+                            << thinning;
         shared_add(&room->rankings[index][mode],
                    (uint32_t)(int32_t)((float)sum * room->blocks[index].ranking_weight));
     }
 }
 
-/* Lists the trials of luma: for each of the best `modes`, and each of `types` transforms, one of
- * every block. With one type, it is that which suits the mode. */
+/* Lists the trials of luma, once its modes are ranked: for each of the best `modes`, and each of
+ * `types` transforms, one of every block. With one type, it is that which suits the mode. */
 SPECIALISED void propose_luma(Searcher *room, Group group, int32_t modes, int32_t types) {
-    rank_modes(room, group);
     EACH_TASK (task, group.spots * AV1_LUMA_MODES) {
         const int32_t index = task / AV1_LUMA_MODES, mode = task % AV1_LUMA_MODES;
         const uint32_t *rankings = room->rankings[index];

@@ -105,10 +105,12 @@ SPECIALISED void code_group(Searcher *room, Group group) {
     const int32_t types = size < AV1_MAX_SIZE && !group.is_chroma ? AV1_TRANSFORM_TYPES : 1;
     const int32_t modes = modes_to_try(size, group.is_chroma);
     load_blocks(room, group, !group.is_chroma);
-    if (group.is_chroma)
+    if (group.is_chroma) {
         propose_chroma(room, group, modes);
-    else
+    } else {
+        rank_modes(room, group, false);
         propose_luma(room, group, modes, types);
+    }
     bool has_words = false;
     ROLLED
     for (int32_t is_final = 0; is_final < 2; is_final++) {

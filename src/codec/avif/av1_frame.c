@@ -18,7 +18,7 @@ static const Level LEVELS[] = {
 };
 
 /* In superblocks. A tile has one serial coder, which takes some 100 bytes to adapt. */
-enum { MAX_TILE_WIDTH = 64, MAX_TILE_AREA = 64 * 36, USUAL_TILE_AREA = 32, MAX_TILES_ALONG = 64 };
+enum { MAX_TILE_WIDTH = 64, MAX_TILE_AREA = 64 * 36, USUAL_TILE_AREA = 16, MAX_TILES_ALONG = 64 };
 enum { LEAST_TILE_PIXELS = 8 };
 
 static const Level *level_of(const Av1Encoding *encoding) {
