@@ -65,21 +65,27 @@ static void verify(const Rig *rig, const char *query) {
     }
 }
 
+/* The step's earlier passes run again before it, since a pass may change what they left. */
 static double time_pass(Queue *queue, Rig *const *rigs, int32_t step, int32_t pass_index) {
-    const Pass *pass = &graph_step_work(rigs[0]->plan->graph, step)->passes[pass_index];
-    Slice slices[REPEATS];
-    Launch launches[REPEATS];
-    for (int index = 0; index < REPEATS; index++) {
-        const Graph *graph = rigs[index % ROTATION]->plan->graph;
-        slices[index] = (Slice){graph_step(graph, step), pass_index, .unit_count = pass->units};
-        launches[index] = (Launch){pass->variant, 1, &slices[index], 0, 0};
+    const Pass *passes = graph_step_work(rigs[0]->plan->graph, step)->passes;
+    const int32_t each = pass_index + 1, count = REPEATS * each;
+    g_autofree Slice *slices = g_new(Slice, (size_t)count);
+    g_autofree Launch *launches = g_new(Launch, (size_t)count);
+    for (int32_t index = 0; index < count; index++) {
+        const Graph *graph = rigs[index / each % ROTATION]->plan->graph;
+        const int32_t pass = index % each;
+        slices[index] = (Slice){graph_step(graph, step), pass, .unit_count = passes[pass].units};
+        launches[index] = (Launch){passes[pass].variant, 1, &slices[index], 0, 0};
     }
-    GError *error = NULL;
-    if (!queue->backend->run(queue, launches, REPEATS, &error))
-        g_error("%s", error->message);
     double times[REPEATS];
-    for (int index = 0; index < REPEATS; index++)
-        times[index] = 1000 * launches[index].elapsed_ms;
+    for (int32_t first = 0; first < count; first += ROUND_MAX_LAUNCHES) {
+        GError *error = NULL;
+        if (!queue->backend->run(queue, launches + first, MIN(ROUND_MAX_LAUNCHES, count - first),
+                                 &error))
+            g_error("%s", error->message);
+    }
+    for (int32_t index = 0; index < REPEATS; index++)
+        times[index] = 1000 * launches[index * each + pass_index].elapsed_ms;
     return median_of(times, REPEATS);
 }
 
