@@ -1,8 +1,9 @@
 /* Canny's edges, with OpenCV's rules for ties. At 8 bits every float here is a whole number.
  *
- * The first pass marks the ridges of the gradient as weak or strong. Following them from pixel to
- * pixel would take as many rounds as the longest has pixels, so the second joins neighbours in a
- * forest of disjoint sets. The third keeps the weak pixels whose set has a strong one. */
+ * The first pass marks the ridges of the gradient as weak or strong, and settles most weak ones
+ * within its tile. Following the rest from pixel to pixel would take as many rounds as the longest
+ * ridge has pixels, so the second pass joins neighbours in a forest of disjoint sets. The third
+ * keeps the weak pixels whose set has a strong one. */
 #pragma once
 
 #include "kernels/floats/runs.h"
@@ -12,12 +13,19 @@ enum { CANNY_MARK, CANNY_JOIN, CANNY_RESOLVE };
 enum { CANNY_HEIGHT = 21 };
 enum { WEAK_EDGE = 85, STRONG_EDGE = 255 };
 
+/* A map has a bit for each pixel of a tile. An empty word follows each row, and an empty row the
+ * last. The first map is of what reaches a strong pixel, and the second of what reaches the tile's
+ * border. They follow each other, between margins. */
+enum { MAP_PITCH = TILE_WIDTH / 32 + 1, MAP_WORDS = (CANNY_HEIGHT + 1) * MAP_PITCH };
+enum { FLOODED_WORDS = 2 * MAP_WORDS, MAP_MARGIN = MAP_PITCH + 1, MOST_FLOOD_ROUNDS = 16 };
+
 /* A window starts RUN_ALIGNMENT columns and two rows before its tile, and the gradient one of each.
  * The last run of a row reads on into the next. */
 typedef struct {
     RUN_ALIGNED float window[(CANNY_HEIGHT + 5) * WINDOW_WIDTH];
     float steepness[(CANNY_HEIGHT + 2) * WINDOW_WIDTH];
     uint8_t directions[(CANNY_HEIGHT + 2) * WINDOW_WIDTH];
+    uint32_t ridges[FLOODED_WORDS], reached[MAP_MARGIN + FLOODED_WORDS + MAP_MARGIN];
 } CannyRoom;
 
 enum { ACROSS_EDGE, DOWN_EDGE, FALLING_DIAGONAL, RISING_DIAGONAL };
@@ -99,15 +107,11 @@ PORTABLE uint32_t label_of(const Image *image, int32_t x, int32_t y) {
     return (uint32_t)y * (uint32_t)image->width + (uint32_t)x + STRONG_LABEL + 1;
 }
 
-PORTABLE void canny_mark(const Step *step, uint32_t unit, CannyRoom *room) {
-    const Image source = step->source, target = step->target;
-    const Canny canny = step->canny;
-    const Tile tile = tile_at(&target, canny_tiling(), unit);
-    uint32_t *parents = (uint32_t *)step->scratch;
-    int32_t plane = 0;
-    do
-        find_gradient(&source, tile, plane, room);
-    while (++plane < source.channels);
+PORTABLE int32_t map_place(int32_t x, int32_t y) {
+    return y * MAP_PITCH + x / 32;
+}
+
+PORTABLE void find_ridges(Canny canny, Tile tile, CannyRoom *room) {
     EACH_RUN (x, y, tile.width, tile.height) {
         float copies[3][SLIDING_VIEW];
         const float *above =
@@ -117,7 +121,7 @@ PORTABLE void canny_mark(const Step *step, uint32_t unit, CannyRoom *room) {
         const float *below =
             window_view(room->steepness + window_place(x, y + 2), SLIDING_VIEW, copies[2]);
         const uint8_t *directions = room->directions + window_place(x + 1, y + 1);
-        uint8_t marks[RUN], any_weak = 0;
+        uint32_t ridges = 0, strong = 0;
         EACH_LANE (lane) {
             const float own = level[lane + 1];
             const int32_t direction = directions[lane];
@@ -126,18 +130,87 @@ PORTABLE void canny_mark(const Step *step, uint32_t unit, CannyRoom *room) {
                 ((direction == DOWN_EDGE) & (own > above[lane + 1]) & (own >= below[lane + 1])) |
                 ((direction == FALLING_DIAGONAL) & (own > above[lane]) & (own > below[lane + 2])) |
                 ((direction == RISING_DIAGONAL) & (own > above[lane + 2]) & (own > below[lane]));
-            const int32_t mark = own > canny.high ? STRONG_EDGE : WEAK_EDGE;
-            marks[lane] = (uint8_t)(is_ridge & (own > canny.low) ? mark : 0);
-            any_weak |= marks[lane] == WEAK_EDGE;
+            ridges |= (uint32_t)(is_ridge & (own > canny.low) & (x + lane < tile.width)) << lane;
+            strong |= (uint32_t)(own > canny.high) << lane;
         }
-        WRITE_RUN(uint8_t, image_row(&target, 0, tile.y + y) + tile.x + x, lane, marks[lane]);
-        if (!any_weak)
+        shared_or(&room->ridges[map_place(x, y)], ridges << x % 32);
+        shared_or(&room->reached[MAP_MARGIN + map_place(x, y)], (ridges & strong) << x % 32);
+    }
+}
+
+PORTABLE uint32_t border_bits(int32_t place) {
+    const int32_t row = place / MAP_PITCH, word = place % MAP_PITCH;
+    return row == 0 || row == CANNY_HEIGHT - 1
+               ? UINT32_MAX
+               : (word == 0 ? 1u : 0) | (word == MAP_PITCH - 2 ? 1u << 31 : 0);
+}
+
+PORTABLE uint32_t three_rows(const uint32_t *word) {
+    return word[-MAP_PITCH] | word[0] | word[MAP_PITCH];
+}
+
+/* Spreads both maps along the ridges. Returns whether they have come to rest. */
+PORTABLE bool flood_ridges(CannyRoom *room) {
+    uint32_t *reached = room->reached + MAP_MARGIN, next[PER_THREAD(FLOODED_WORDS)];
+    EACH_THREAD (place, MAP_WORDS) {
+        if (place >= MAP_WORDS)
             continue;
-        EACH_LANE (lane) {
-            if (x + lane < tile.width)
-                parents[label_of(&target, tile.x + x + lane, tile.y + y)] = 0;
+        room->ridges[MAP_WORDS + place] = room->ridges[place];
+        reached[MAP_WORDS + place] = room->ridges[place] & border_bits((int32_t)place);
+    }
+    bool has_spread = true;
+    ROLLED
+    for (int32_t round = 0; has_spread && round < MOST_FLOOD_ROUNDS; round++) {
+        uint32_t news = 0;
+        EACH_THREAD_THEN_ANY (place, FLOODED_WORDS, news) {
+            if (place >= FLOODED_WORDS)
+                continue;
+            const uint32_t *word = reached + place, own = three_rows(word);
+            next[OWN(place)] =
+                room->ridges[place] & (own | own << 1 | own >> 1 | three_rows(word - 1) >> 31 |
+                                       three_rows(word + 1) << 31);
+            news |= next[OWN(place)] ^ *word;
+        }
+        has_spread = news != 0;
+        EACH_THREAD (place, FLOODED_WORDS) {
+            if (place < FLOODED_WORDS)
+                reached[place] = next[OWN(place)];
         }
     }
+    return !has_spread;
+}
+
+/* A weak pixel that reaches neither a strong one nor the border is no edge. */
+PORTABLE void store_marks(const Step *step, Tile tile, bool is_settled, const CannyRoom *room) {
+    const Image target = step->target;
+    uint32_t *parents = (uint32_t *)step->scratch;
+    const uint32_t *reached = room->reached + MAP_MARGIN,
+                   *open = is_settled ? reached + MAP_WORDS : room->ridges;
+    EACH_RUN (x, y, tile.width, tile.height) {
+        const uint32_t strong = reached[map_place(x, y)] >> x % 32;
+        uint32_t weak = open[map_place(x, y)] >> x % 32 & ~strong & UINT32_MAX >> (32 - RUN);
+        WRITE_RUN(uint8_t, image_row(&target, 0, tile.y + y) + tile.x + x, lane,
+                  (strong >> lane & 1) * STRONG_EDGE + (weak >> lane & 1) * WEAK_EDGE);
+        for (; weak != 0; weak &= weak - 1)
+            parents[label_of(&target, tile.x + x + (int32_t)lowest_bit(weak), tile.y + y)] = 0;
+    }
+}
+
+PORTABLE void canny_mark(const Step *step, uint32_t unit, CannyRoom *room) {
+    const Image source = step->source;
+    const Tile tile = tile_at(&step->target, canny_tiling(), unit);
+    EACH_CELL (place, row, TILE_THREADS, 1) {
+        if (place < FLOODED_WORDS + 2 * MAP_MARGIN)
+            room->reached[place] = 0;
+        if (place < MAP_WORDS)
+            room->ridges[place] = 0;
+    }
+    int32_t plane = 0;
+    do
+        find_gradient(&source, tile, plane, room);
+    while (++plane < source.channels);
+    find_ridges(step->canny, tile, room);
+    store_marks(step, tile, flood_ridges(room), room);
 }
 
 /* Hysteresis */
