@@ -137,10 +137,6 @@ PORTABLE uint32_t load_word(const uint32_t *word) {
 #endif
 }
 
-typedef struct __attribute__((aligned(16), may_alias)) {
-    float values[4];
-} FourFloats;
-
 /* For a constant divisor, and a product of the two below 2^16. The compiler's own way is longer. */
 PORTABLE uint32_t small_quotient(uint32_t value, uint32_t divisor) {
     return value * (0xffff / divisor + 1) >> 16;

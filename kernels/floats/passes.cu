@@ -26,13 +26,14 @@ __global__ void __launch_bounds__(TILE_THREADS, 3) convolve(SliceBatch batch) {
     convolve_unit(&unit.step, unit.index, Method, &window);
 }
 
+// Down, more blocks would push each other's rows out of the cache.
 template <bool IsVertical>
-__global__ void __launch_bounds__(TILE_THREADS, 3) resample(SliceBatch batch) {
+__global__ void __launch_bounds__(TILE_THREADS, IsVertical ? 2 : 3) resample(SliceBatch batch) {
     const Unit unit = find_unit(batch);
     (IsVertical ? resample_down : resample_across)(&unit.step, unit.index);
 }
 
-__global__ void __launch_bounds__(TILE_THREADS, 4) project(SliceBatch batch) {
+__global__ void __launch_bounds__(TILE_THREADS, 5) project(SliceBatch batch) {
     const Unit unit = find_unit(batch);
     project_unit(&unit.step, unit.index);
 }

@@ -24,28 +24,53 @@ PORTABLE double project_row(const double row[3], int32_t x, int32_t y) {
     return fma(row[0], (double)x, fma(row[1], (double)y, row[2]));
 }
 
-/* All that lies well beyond an edge is alike, so it is brought near. */
-SPECIALISED void set_position(Positions *positions, int32_t lane, double position, int32_t side) {
-    const int32_t margin = 2;
-    const double raised = position > -margin ? position + margin : 0;
-    const double near = raised < side + margin ? raised : side + margin;
-    const int32_t whole = (int32_t)near;
-    positions->pixels[lane] = whole - margin;
-    positions->fractions[lane] = (float)(near - whole);
+enum { FRACTION_BITS = 24 };
+
+/* In fixed point. Beside so large a number, a double's last bits are the fraction, which saves the
+ * slow conversions. What is too large for that, or is NaN, lands far outside any image. */
+PORTABLE int64_t fixed_position(double numerator, double scale) {
+    const double large = 0x1.8p28, sum = fma(numerator, scale, large);
+    uint64_t bits, zero;
+    memcpy(&bits, &sum, sizeof bits);
+    memcpy(&zero, &large, sizeof zero);
+    return (int64_t)(bits - zero);
 }
 
-/* In the source's own levels. */
-SPECIALISED float sample_or(const Image *image, int32_t plane, int32_t x, int32_t y,
-                            float background) {
-    const bool is_inside =
-        ((uint32_t)x < (uint32_t)image->width) & ((uint32_t)y < (uint32_t)image->height);
-    return is_inside ? float_at(image_row(image, plane, y), image->type, x) : background;
+/* All that lies well beyond an edge is alike. */
+SPECIALISED void set_position(Positions *positions, int32_t lane, int64_t fixed) {
+    const int32_t far = 1 << 30, high = (int32_t)(fixed >> 32);
+    const bool is_near = (uint32_t)high + (1 << 16) < 2 << 16;
+    positions->pixels[lane] = is_near ? (int32_t)(fixed >> FRACTION_BITS) : far;
+    positions->fractions[lane] =
+        (float)(int32_t)(fixed & ((1 << FRACTION_BITS) - 1)) * (1.0f / (1 << FRACTION_BITS));
 }
 
 /* A neighbour of no weight must not spread NaN. */
 SPECIALISED float mix_pair(SampleType type, float first, float second, float share) {
     const float mixed = fmaf(share, second - first, first);
     return type == SAMPLE_F32 && share == 0 ? first : mixed;
+}
+
+/* Mixes the sample at `first` with the next, in the source's own levels. */
+SPECIALISED float mix_in_row(SampleType type, const uint8_t *first, float share) {
+    assume_global(first);
+#ifdef __CUDA_ARCH__
+    /* A subnormal's bits are a whole number, so nothing is converted. The scaling is exact. */
+    if (type != SAMPLE_F32) {
+        const uint16_t *words = (const uint16_t *)first;
+        const float left = bits_to_float(type == SAMPLE_U8 ? first[0] : words[0]),
+                    right = bits_to_float(type == SAMPLE_U8 ? first[1] : words[1]);
+        return fmaf(share * 0x1p126f, right - left, left * 0x1p126f) * 0x1p23f;
+    }
+#endif
+    return mix_pair(type, float_at(first, type, 0), float_at(first, type, 1), share);
+}
+
+SPECIALISED float sample_or(const Image *image, int32_t plane, int32_t x, int32_t y,
+                            float background) {
+    const bool is_inside =
+        ((uint32_t)x < (uint32_t)image->width) & ((uint32_t)y < (uint32_t)image->height);
+    return is_inside ? float_at(image_row(image, plane, y), image->type, x) : background;
 }
 
 /* With `is_inside`, every position has its four neighbours in the source. */
@@ -55,33 +80,30 @@ SPECIALISED void project_run(Image source, bool is_inside, const Step *step, int
     const Image target = of_type(step->target, type);
     const uint8_t *corners[RUN];
     EACH_LANE (lane)
-        corners[lane] = is_inside ? image_row(&source, 0, down->pixels[lane]) +
-                                        (ptrdiff_t)across->pixels[lane] * bytes_of_type(type)
-                                  : NULL;
+        corners[lane] =
+            is_inside
+                ? source.data + (size_t)(uint32_t)down->pixels[lane] * (uint32_t)source.row_bytes +
+                      (uint32_t)(across->pixels[lane] * bytes_of_type(type))
+                : NULL;
     ROLLED
     for (int32_t plane = 0; plane < target.channels; plane++) {
         const float background = step->projection.background[plane] * (float)type_white(type);
         float run[RUN];
         EACH_LANE (lane) {
+            const int32_t left = across->pixels[lane], top = down->pixels[lane];
             float rows[2];
             FULLY_UNROLLED
-            for (int32_t below = 0; below < 2; below++) {
-                float pair[2];
-                FULLY_UNROLLED
-                for (int32_t right = 0; right < 2; right++) {
-                    if (is_inside) {
-                        const uint8_t *row = corners[lane] + ((size_t)plane * source.plane_bytes +
-                                                              (size_t)below * source.row_bytes);
-                        assume_global(row);
-                        pair[right] = float_at(row, type, right);
-                    } else {
-                        pair[right] = sample_or(&source, plane, across->pixels[lane] + right,
-                                                down->pixels[lane] + below, background);
-                    }
-                }
-                rows[below] = mix_pair(type, pair[0], pair[1], across->fractions[lane]);
-            }
+            for (int32_t below = 0; below < 2; below++)
+                rows[below] =
+                    is_inside
+                        ? mix_in_row(type, corners[lane] + (size_t)below * source.row_bytes,
+                                     across->fractions[lane])
+                        : mix_pair(type, sample_or(&source, plane, left, top + below, background),
+                                   sample_or(&source, plane, left + 1, top + below, background),
+                                   across->fractions[lane]);
             run[lane] = mix_pair(type, rows[0], rows[1], down->fractions[lane]) * unit_scale(type);
+            if (is_inside)
+                corners[lane] += source.plane_bytes;
         }
         run_store(&target, plane, x, y, run);
     }
@@ -97,10 +119,10 @@ PORTABLE void project_unit(const Step *step, uint32_t unit) {
         int32_t is_inside = 1;
         EACH_LANE (lane) {
             const double scale = 1 / project_row(projection->matrix[2], x + lane, y);
-            set_position(&across, lane, project_row(projection->matrix[0], x + lane, y) * scale,
-                         source.width);
-            set_position(&down, lane, project_row(projection->matrix[1], x + lane, y) * scale,
-                         source.height);
+            set_position(&across, lane,
+                         fixed_position(project_row(projection->matrix[0], x + lane, y), scale));
+            set_position(&down, lane,
+                         fixed_position(project_row(projection->matrix[1], x + lane, y), scale));
             is_inside &= ((uint32_t)across.pixels[lane] < (uint32_t)source.width - 1) &
                          ((uint32_t)down.pixels[lane] < (uint32_t)source.height - 1);
         }

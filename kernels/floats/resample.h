@@ -1,24 +1,33 @@
-/* Resampling of floats along one axis. The cache shares the neighbours. */
+/* Resampling of floats along one axis. The cache shares the neighbours. The zeros that pad a band
+ * are skipped, so that they do not spread NaN. */
 #pragma once
 
 #include "kernels/floats/runs.h"
 
-/* So many taps are summed on their own, which keeps the rounding errors of thousands small. */
-enum { TAPS_IN_A_PART = 128 };
+/* A band's products are summed in parts, which keeps the rounding errors of thousands small. Parts
+ * end at fixed places in the source, so that a crop of the result changes no bit. */
+PORTABLE int32_t end_of_part(const FloatResample *resample, int32_t start, int32_t first) {
+    const int32_t longest = 256;
+    return lesser(((start + first) | (longest - 1)) + 1 - start, resample->length);
+}
 
 /* Neighbours in a row have different weights, so a thread takes part of a column instead. */
 enum { STRIP_HEIGHT = 8, STRIPS_DOWN = TILE_THREADS / TILE_WIDTH };
 
+enum { PREFETCHED_ROWS = 64 };
+
 enum { RESAMPLE_ACROSS, RESAMPLE_DOWN };
 
 PORTABLE int32_t resample_operations(const FloatResample *resample) {
-    return OPERATIONS_FOR_MEMORY + (resample->is_vertical ? 4 : 12) * resample->axis.taps;
+    return OPERATIONS_FOR_MEMORY + (resample->is_vertical ? 3 : 20) * resample->length;
 }
 
 PORTABLE Tiling resample_tiling(const Step *step) {
     Tiling tiling =
         tiling_by_cost(resample_operations(&step->float_resample), step->target.channels);
-    tiling.height = lesser(tiling.height, STRIPS_DOWN * STRIP_HEIGHT);
+    tiling.height = step->float_resample.is_vertical
+                        ? divide_up(tiling.height, BAND_SIDE) * BAND_SIDE
+                        : lesser(tiling.height, STRIPS_DOWN * STRIP_HEIGHT);
     return tiling;
 }
 
@@ -28,60 +37,77 @@ static inline void resample_describe(const Step *step, StepWork *work) {
                    resample_operations(&step->float_resample));
 }
 
-/* The zeros that pad a table must not spread NaN. */
-PORTABLE float add_tap(float sum, int32_t weight, float sample) {
-    const float more = fmaf((float)weight * (1.0f / (1 << RESAMPLE_BITS_FOR_WORDS)), sample, sum);
-    return weight == 0 ? sum : more;
-}
+#define EACH_OF_BAND(index) FULLY_UNROLLED for (int32_t index = 0; (index) < BAND_SIDE; (index)++)
 
 PORTABLE void resample_down(const Step *step, uint32_t unit) {
     const Image source = of_type(step->source, SAMPLE_F32);
     const Image target = of_type(step->target, SAMPLE_F32);
-    const ResampleAxis axis = step->float_resample.axis;
+    const FloatResample resample = step->float_resample;
     const Tile tile = tile_at(&target, resample_tiling(step), unit);
-    EACH_RUN (column, row, tile.width, tile.height) {
+    EACH_STACK (column, row, tile.width, tile.height, BAND_SIDE) {
         const int32_t x = tile.x + column, y = tile.y + row;
-        const int32_t top = resample_firsts(&axis, step->table)[y] - axis.source_first;
-        const int32_t *weights = resample_weights(&axis, step->table, y);
-        assume_global(weights);
-        float sums[RUN] = {0};
-        for (int32_t first = 0; first < axis.taps; first += TAPS_IN_A_PART) {
-            float part[RUN] = {0}, samples[RUN];
-            const int32_t end = lesser(first + TAPS_IN_A_PART, axis.taps);
-            ON_GPU_UNROLLED_BY(8)
-            for (int32_t tap = first; tap < end; tap++) {
-                run_load(&source, tile.plane, x, top + tap, 1, samples);
-                EACH_LANE (lane)
-                    part[lane] = add_tap(part[lane], weights[tap], samples[lane]);
+        const int32_t top = band_starts(&resample, step->table)[y / BAND_SIDE];
+        const FourFloats *band = (const FourFloats *)step->table + y / BAND_SIDE;
+        assume_global(band);
+        for (int32_t along = 0; along < lesser(resample.length, PREFETCHED_ROWS); along++)
+            prefetch(
+                (const float *)image_row(&source, tile.plane, top - resample.first_row + along) +
+                x);
+        float sums[BAND_SIDE][RUN] = {{0}};
+        for (int32_t first = 0, end; first < resample.length; first = end) {
+            float part[BAND_SIDE][RUN] = {{0}}, samples[RUN];
+            end = end_of_part(&resample, top, first);
+            ON_GPU_UNROLLED_BY(6)
+            for (int32_t along = first; along < end; along++) {
+                const FourFloats weights = band[along * resample.bands];
+                run_load(&source, tile.plane, x, top - resample.first_row + along, 1, samples);
+                EACH_OF_BAND (level) {
+                    if (weights.values[level] == 0)
+                        continue;
+                    EACH_LANE (lane)
+                        part[level][lane] =
+                            fmaf(weights.values[level], samples[lane], part[level][lane]);
+                }
             }
-            EACH_LANE (lane)
-                sums[lane] += part[lane];
+            EACH_OF_BAND (level) {
+                EACH_LANE (lane)
+                    sums[level][lane] += part[level][lane];
+            }
         }
-        run_store(&target, tile.plane, x, y, sums);
+        EACH_OF_BAND (level) {
+            if (row + level < tile.height)
+                run_store(&target, tile.plane, x, y + level, sums[level]);
+        }
     }
 }
 
 PORTABLE void resample_strip(const Step *step, Tile strip) {
-    const ResampleAxis axis = step->float_resample.axis;
-    const int32_t left = resample_firsts(&axis, step->table)[strip.x];
-    const int32_t *weights = resample_weights(&axis, step->table, strip.x);
-    assume_global(weights);
-    const float *lines[STRIP_HEIGHT];
+    const FloatResample resample = step->float_resample;
+    const int32_t left = band_starts(&resample, step->table)[strip.x];
+    const FourFloats *band = (const FourFloats *)step->table + strip.x;
+    assume_global(band);
+    const FourFloats *lines[STRIP_HEIGHT];
     float sums[STRIP_HEIGHT] = {0};
     FULLY_UNROLLED
     for (int32_t row = 0; row < STRIP_HEIGHT; row++) {
         const int32_t y = strip.y + lesser(row, strip.height - 1);
-        lines[row] = (const float *)image_row(&step->source, strip.plane, y) + left;
+        lines[row] = (const FourFloats *)image_row(&step->source, strip.plane, y) + left;
         assume_global(lines[row]);
     }
-    for (int32_t first = 0; first < axis.taps; first += TAPS_IN_A_PART) {
+    for (int32_t first = 0, end; first < resample.length; first = end) {
         float part[STRIP_HEIGHT] = {0};
-        const int32_t end = lesser(first + TAPS_IN_A_PART, axis.taps);
-        ON_GPU_UNROLLED_BY(4)
-        for (int32_t tap = first; tap < end; tap++) {
+        end = end_of_part(&resample, left, first);
+        ROLLED
+        for (int32_t along = first; along < end; along++) {
+            const FourFloats weights = band[along * resample.bands];
             FULLY_UNROLLED
-            for (int32_t row = 0; row < STRIP_HEIGHT; row++)
-                part[row] = add_tap(part[row], weights[tap], lines[row][tap]);
+            for (int32_t row = 0; row < STRIP_HEIGHT; row++) {
+                const FourFloats samples = lines[row][along];
+                EACH_OF_BAND (tap) {
+                    const float more = fmaf(weights.values[tap], samples.values[tap], part[row]);
+                    part[row] = weights.values[tap] == 0 ? part[row] : more;
+                }
+            }
         }
         FULLY_UNROLLED
         for (int32_t row = 0; row < STRIP_HEIGHT; row++)

@@ -12,6 +12,10 @@
 #define PORTABLE static inline
 #endif
 
+typedef struct __attribute__((aligned(16), may_alias)) {
+    float values[4];
+} FourFloats;
+
 PORTABLE int32_t divide_up(int32_t value, int32_t divisor) {
     return (value + divisor - 1) / divisor;
 }

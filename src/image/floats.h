@@ -102,12 +102,28 @@ typedef struct {
 /* The longest row and column that share a step. */
 enum { FUSED_MAX_TAPS = 32 };
 
-/* One axis of a resampling with 16 bits' table. The source starts at `axis.source_first` if that
- * axis is the vertical one. */
+/* One axis of a resampling. Its weights come in fours, so that one load serves four products. Down,
+ * a band is four rows of the target, and has their weights for each of `length` rows of the source.
+ * Across, it is one column, and has the weights for each of `length` aligned fours of samples.
+ * The table has the first four of every band, then the second, and so on; then the bands' starts.
+ */
 typedef struct {
-    ResampleAxis axis;
+    int32_t bands, length;
+    int32_t first_row; /* down, the one with which the source starts */
     bool is_vertical;
 } FloatResample;
+
+enum { BAND_SIDE = 4 };
+
+/* In rows, or in fours of samples. */
+PORTABLE const int32_t *band_starts(const FloatResample *resample, const void *table) {
+    return (const int32_t *)((const FourFloats *)table + resample->bands * resample->length);
+}
+
+/* Completes `resample`, which has its direction, and returns its table. */
+// NOLINTNEXTLINE(clang-diagnostic-reserved-identifier): kernels see no GLib
+struct _GBytes *float_resample_prepare(const ResampleAxis *axis, const void *table, int32_t outputs,
+                                       FloatResample *resample);
 
 /* The target's (x, y) shows the source at matrix * (x, y, 1), in homogeneous coordinates where
  * pixel centres are whole numbers. It is a bilinear mix, in which all beyond the source is

@@ -129,24 +129,31 @@ void canvas_turn(Canvas *canvas, double radians, int32_t width, int32_t height,
             height);
 }
 
+static PreparedStep one_axis_of(const PreparedStep *whole, bool is_vertical, int32_t outputs) {
+    const Resample *both = &whole->step.resample;
+    PreparedStep half = {
+        {.primitive = PRIMITIVE_FLOAT_RESAMPLE, .float_resample.is_vertical = is_vertical}, NULL};
+    half.table = float_resample_prepare(is_vertical ? &both->vertical : &both->horizontal,
+                                        g_bytes_get_data(whole->table, NULL), outputs,
+                                        &half.step.float_resample);
+    return half;
+}
+
 /* Rows that no output reads are left out. Across costs more than down, so it has the fewer rows. */
 static void resample_floats(Canvas *canvas, const PreparedStep *whole, int32_t width,
                             int32_t height) {
-    const FloatResample across = {whole->step.resample.horizontal, false},
-                        down = {whole->step.resample.vertical, true};
+    g_auto(PreparedStep) across = one_axis_of(whole, false, width);
+    g_auto(PreparedStep) down = one_axis_of(whole, true, height);
     View rows = canvas_planes(canvas);
-    rows.offset += (size_t)down.axis.source_first * rows.image.row_bytes;
-    rows.image.height = down.axis.source_count;
+    rows.offset += (size_t)whole->step.resample.vertical.source_first * rows.image.row_bytes;
+    rows.image.height = whole->step.resample.vertical.source_count;
     const bool is_down_first = height < rows.image.height;
-    PreparedStep half = {
-        {.primitive = PRIMITIVE_FLOAT_RESAMPLE, .float_resample = is_down_first ? down : across},
-        whole->table};
     const Image between =
         image_planar(is_down_first ? rows.image.width : width, MIN(height, rows.image.height),
                      canvas->channels, SAMPLE_F32);
-    canvas_adopt(canvas, canvas_run_on(canvas, &half, rows, NO_VIEW, between));
-    half.step.float_resample = is_down_first ? across : down;
-    reshape(canvas, &half, width, height);
+    canvas_adopt(canvas,
+                 canvas_run_on(canvas, is_down_first ? &down : &across, rows, NO_VIEW, between));
+    reshape(canvas, is_down_first ? &across : &down, width, height);
 }
 
 static void run_resampling(Canvas *canvas, ResampleFilter filter, ResampleScale horizontal,
