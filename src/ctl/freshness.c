@@ -67,6 +67,9 @@ void freshness_note_orphans(Run *run) {
         }
         g_autoptr(json_t) details = json_pack("{sO}", "results", results);
         if (json_array_size(results) > 0)
-            run_note(run, entry->input, STATUS_ORPHANED, "the input is gone", details);
+            run_note(run, entry->input, STATUS_ORPHANED,
+                     g_path_is_absolute(entry->input) ? "the input is gone"
+                                                      : "the URL is not in this run",
+                     details);
     }
 }

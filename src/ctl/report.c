@@ -94,6 +94,10 @@ static void append_count(GString *line, long count, const char *what) {
         g_string_append_printf(line, ", %ld %s", count, what);
 }
 
+static void append_noun(GString *line, long count, const char *one, const char *many) {
+    append_count(line, count, count == 1 ? one : many);
+}
+
 void report_totals(const Run *run) {
     const atomic_long *counts = run->counts;
     if (run->flags->quiet || (run->fatal && run_successes(run) + run->failures->len == 0))
@@ -109,12 +113,13 @@ void report_totals(const Run *run) {
     append_count(line, counts[STATUS_COPIED], "copied");
     append_count(line, counts[STATUS_SKIPPED], "skipped as finished");
     append_count(line, counts[STATUS_FAILED], "failed");
-    append_count(line, counts[STATUS_INCOMPLETE], "shards incomplete");
-    append_count(line, run->members, "images in shards");
+    append_noun(line, counts[STATUS_INCOMPLETE], "shard incomplete", "shards incomplete");
+    append_noun(line, run->members, "image in a shard", "images in shards");
     append_count(line, run->failed_members, "failed in shards");
-    append_count(line, run->removed, "outdated results removed");
+    append_noun(line, run->removed, "outdated result removed", "outdated results removed");
     append_count(line, counts[STATUS_LEFT_OUT], "left out");
-    append_count(line, counts[STATUS_ORPHANED], "inputs gone whose results remain");
+    append_noun(line, counts[STATUS_ORPHANED], "input gone whose results remain",
+                "inputs gone whose results remain");
     g_autofree char *losses = losses_describe(run);
     if (losses)
         g_string_append_printf(line, ", %s", losses);

@@ -123,8 +123,12 @@ bool form_hand_out(const Form *form, Pipeline *pipeline, Encoded *image, GError 
         return !is_one_too_many ||
                fail(error, ERROR_BAD_REQUEST,
                     "the request has both a source and an image in its body; send one of them");
+    /* Either may be the one that was meant for an operation. */
     if (extra)
-        return refuse_extra_file(extra->name, error);
+        return fail(error, ERROR_BAD_REQUEST,
+                    "the form has two files, \"%s\" and \"%s\", that no operation names; send one "
+                    "image in each request, or name the other in an operation",
+                    first->name, extra->name);
     *image = first ? first->bytes : (Encoded){0};
     return image->size > 0 ||
            fail(error, ERROR_EMPTY_BODY,

@@ -139,6 +139,14 @@ def test_urls_that_are_listed_apart_keep_their_own_results(root):
     assert contents(root / "out") == {"a.png.jpg": made["a.png"], "a.tif.jpg": made["a.tif"]}
 
 
+def test_a_url_that_is_not_listed_again_is_not_called_gone(root):
+    fill(root / "in", {"b.png": picture(2)})
+    with Daemon("--source-root", root / "in") as daemon:
+        listed(daemon, ["local:///a.png"], "out")
+        report = listed(daemon, ["local:///b.png"], "out", "--report=-")
+    assert "the URL is not in this run" in report
+
+
 def test_the_result_of_an_input_that_is_left_out_is_not_replaced(daemon, root):
     prismctl(daemon, *PROCESS, "--format=jpeg")
     before = contents(root / "out")
