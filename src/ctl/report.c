@@ -118,8 +118,8 @@ void report_totals(const Run *run) {
     append_count(line, run->failed_members, "failed in shards");
     append_noun(line, run->removed, "outdated result removed", "outdated results removed");
     append_count(line, counts[STATUS_LEFT_OUT], "left out");
-    append_noun(line, counts[STATUS_ORPHANED], "input gone whose results remain",
-                "inputs gone whose results remain");
+    append_noun(line, counts[STATUS_ORPHANED], "absent input whose results remain",
+                "absent inputs whose results remain");
     g_autofree char *losses = losses_describe(run);
     if (losses)
         g_string_append_printf(line, ", %s", losses);

@@ -143,8 +143,8 @@ def test_a_url_that_is_not_listed_again_is_not_called_gone(root):
     fill(root / "in", {"b.png": picture(2)})
     with Daemon("--source-root", root / "in") as daemon:
         listed(daemon, ["local:///a.png"], "out")
-        report = listed(daemon, ["local:///b.png"], "out", "--report=-")
-    assert "the URL is not in this run" in report
+        lines = reported(daemon, "process", "--list", "-", "out", given=b"local:///b.png")
+    assert lines["local:///a.png"]["reason"] == "the URL is not in this run"
 
 
 def test_the_result_of_an_input_that_is_left_out_is_not_replaced(daemon, root):
