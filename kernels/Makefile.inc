@@ -67,6 +67,7 @@ libprismd_a_SOURCES += kernels/av1_encode/alpha.h
 libprismd_a_SOURCES += kernels/av1_encode/coder.h
 libprismd_a_SOURCES += kernels/av1_encode/convert.h
 libprismd_a_SOURCES += kernels/av1_encode/edges.h
+libprismd_a_SOURCES += kernels/av1_encode/geometry.h
 libprismd_a_SOURCES += kernels/av1_encode/join.h
 libprismd_a_SOURCES += kernels/av1_encode/partition.h
 libprismd_a_SOURCES += kernels/av1_encode/predict.h

@@ -233,6 +233,8 @@ PORTABLE uint32_t highest_bit(uint32_t word) {
 #endif
 }
 
+#define EACH_INDEX(index, count) UNROLLED for (int32_t index = 0; (index) < (count); (index)++)
+
 /* A logarithm, in eighths of a doubling. */
 PORTABLE uint32_t octave_step(uint32_t value) {
     const uint32_t doublings = highest_bit(value + 8) - 3;

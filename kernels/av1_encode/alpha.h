@@ -100,7 +100,7 @@ SPECIALISED void add_costs(AlphaRoom *room, Spot superblock, int32_t thread) {
     ROLLED
     for (int32_t mode = 0; mode < AV1_LUMA_MODES; mode++) {
         int32_t levels[PATCH_AREA];
-        find_levels(&room->scratch.frame->tables.prices, &patch, mode, levels);
+        find_levels(&room->scratch.picture->tables.prices, &patch, mode, levels);
         shared_add(&room->costs[thread / CELL_PATCHES][mode], cost_of_levels(levels));
     }
 }
@@ -125,7 +125,7 @@ SPECIALISED void store_levels(AlphaRoom *room, Spot superblock, int32_t thread) 
                   first = first_cell(thread / CELL_PATCHES, size);
     const Patch patch = load_patch(room, superblock, thread, size);
     int32_t levels[PATCH_AREA], any = 0;
-    find_levels(&room->scratch.frame->tables.prices, &patch,
+    find_levels(&room->scratch.picture->tables.prices, &patch,
                 room->modes[size - AV1_CELL_SIZE][first], levels);
     int16_t *stored = patch_levels(&room->scratch, patch.left / PATCH_SIDE, patch.top / PATCH_SIDE);
     EACH_INDEX (index, PATCH_AREA) {

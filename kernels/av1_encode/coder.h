@@ -36,6 +36,7 @@ PORTABLE SymbolInterval interval_of(uint32_t upper, uint32_t lower, uint32_t lat
 
 /* Section 8.3.2, for split_or_horz and split_or_vert. */
 PORTABLE SymbolInterval forced_split(const uint16_t *cdf, uint32_t value) {
+    /* A bit for each partition that divides the block along that edge. */
     const uint32_t partitions = value == SPLIT_AT_BOTTOM ? 0x2dc : 0x17a;
     uint32_t share = 0;
     ROLLED
@@ -166,7 +167,7 @@ PORTABLE void start_tile(const Av1Scratch *scratch, uint32_t tile, TileCoder *co
     coder->writer = fresh;
     coder->superblocks = coder->symbols = coder->first_digit = 0;
     for (uint32_t earlier = 0; earlier < tile; earlier++)
-        coder->first_digit += most_digits(scratch->frame->tile_symbols[earlier]);
+        coder->first_digit += most_digits(scratch->picture->tile_symbols[earlier]);
 }
 
 /* Returns whether it needs another turn. */
@@ -175,13 +176,13 @@ SPECIALISED bool encode_tile(const Step *step, uint32_t unit, TurnClock turn, Co
     const int32_t frame = (int32_t)unit / tile_count(&step->av1_encoding),
                   tile = (int32_t)unit % tile_count(&step->av1_encoding);
     if (!av1_open_frame(step, frame, &room->scratch) ||
-        scratch->frame->symbols > symbol_capacity(step) || scratch->coders[unit].bytes > 0)
+        scratch->picture->symbols > symbol_capacity(step) || scratch->coders[unit].bytes > 0)
         return false;
     const Av1Encoding *encoding = &scratch->encoding;
     TileCoder *coder = &scratch->coders[unit];
     const bool is_new = coder->range == 0;
     EACH_THREAD (thread, AV1_CODING_THREADS) {
-        copy_share(&room->cdfs, is_new ? &scratch->frame->tables.cdfs[frame] : &coder->cdfs,
+        copy_share(&room->cdfs, is_new ? &scratch->picture->tables.cdfs[frame] : &coder->cdfs,
                    sizeof(Av1Cdfs), thread, AV1_CODING_THREADS);
         if (thread == 0 && is_new)
             start_tile(scratch, unit, coder);

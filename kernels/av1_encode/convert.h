@@ -11,6 +11,12 @@ enum {
     AV1_CONVERTING_THREADS = SUPERBLOCK_PATCHES
 };
 
+/* Text and drawings have sharp edges on flat colour, even in a lossy file or after a reduction. A
+ * photograph has more texture between the two. With these votes for each kind of patch, photographs
+ * stay under 0.7 of the line, and text and drawings pass 1.2. */
+enum { TEXTURED_VARIANCE = 16, SHARP_VARIANCE = 512 };
+enum { FLAT_VOTES = 1, SHARP_VOTES = 8, TEXTURED_VOTES = 10 };
+
 /* Of the visible pixels, each weighed by its alpha. */
 typedef struct {
     uint32_t red, green, blue, alpha;
@@ -19,20 +25,22 @@ typedef struct {
 typedef struct {
     Av1Scratch scratch, alpha;
     uint32_t importances[SUPERBLOCK_CELLS];
-    uint32_t importance, patches, pixels, flat_pixels;
+    uint32_t importance, patches;
+    uint32_t flat_patches, textured_patches, sharp_patches;
+    uint32_t is_translucent;
     ColourSums cells[SUPERBLOCK_CELLS], whole;
 } Converter;
 
 PORTABLE void av1_prepare_frame(const Step *step, uint32_t thread) {
     Av1Scratch scratch;
     av1_find_scratch(step, AV1_COLOUR, &scratch);
-    copy_share(&scratch.frame->tables, step->table, sizeof(Av1Tables), thread,
+    copy_share(&scratch.picture->tables, step->table, sizeof(Av1Tables), thread,
                AV1_CONVERTING_THREADS);
     if (thread == 0)
-        scratch.frame->pixels = scratch.frame->flat_pixels = scratch.frame->symbols =
-            scratch.frame->is_translucent = 0;
+        scratch.picture->graphic_votes = scratch.picture->photographic_votes =
+            scratch.picture->symbols = scratch.picture->is_translucent = 0;
     if (thread < (uint32_t)(scratch.encoding.frames * tile_count(&scratch.encoding))) {
-        scratch.frame->tile_symbols[thread] = 0;
+        scratch.picture->tile_symbols[thread] = 0;
         scratch.coders[thread].range = scratch.coders[thread].bytes = 0;
     }
     for (int32_t row = (int32_t)thread; row < progress_count(&scratch.encoding);
@@ -95,21 +103,28 @@ PORTABLE WideRgb mean_colour(ColourSums sums) {
     return mean;
 }
 
-/* Copies it to its own frame, and adds up what it lets through. */
+/* Copies it to its own frame, and adds up what it lets through. The pixels around the patch count
+ * too, since a decoder mixes the patch's chroma into them. */
 PORTABLE void take_alpha(Converter *room, const Image *image, int32_t left, int32_t top) {
     ColourSums sums = {0, 0, 0, 0};
     ROLLED
-    for (int32_t y = top; y < top + PATCH_SIDE; y++) {
+    for (int32_t row = -1; row <= PATCH_SIDE; row++) {
         uint32_t word = 0;
         UNROLLED
-        for (int32_t column = 0; column < PATCH_SIDE; column++) {
-            const uint32_t alpha = *nearest_sample(image, image->channels - 1, left + column, y);
-            const WideRgb rgb = rgb_at(image, left + column, y);
-            word |= alpha << 8 * column;
+        for (int32_t column = -1; column <= PATCH_SIDE; column++) {
+            const uint32_t alpha =
+                *nearest_sample(image, image->channels - 1, left + column, top + row);
+            const WideRgb rgb = rgb_at(image, left + column, top + row);
+            if (column >= 0 && column < PATCH_SIDE)
+                word = word >> 8 | alpha << 24;
             sums.red += alpha * (uint32_t)rgb.red, sums.green += alpha * (uint32_t)rgb.green;
             sums.blue += alpha * (uint32_t)rgb.blue, sums.alpha += alpha;
         }
-        *(AnyWord *)sample_in(&room->alpha, 0, left, y) = word;
+        if (row < 0 || row == PATCH_SIDE)
+            continue;
+        *(AnyWord *)sample_in(&room->alpha, 0, left, top + row) = word;
+        if (word != UINT32_MAX)
+            shared_or(&room->is_translucent, true);
     }
     add_colours(&room->cells[cell_of_patch(left, top)], sums);
     add_colours(&room->whole, sums);
@@ -153,7 +168,7 @@ SPECIALISED void convert_patch(Converter *room, const Step *step, bool has_alpha
                            mean_colour(is_visible ? room->cells[cell] : room->whole)};
     const bool has_chroma = scratch->encoding.planes > 1,
                is_halved = scratch->encoding.chroma_shift > 0;
-    uint32_t sum = 0, squares = 0, flat = 0, above = 0;
+    uint32_t sum = 0, squares = 0;
     ROLLED
     for (int32_t y = top; y < top + PATCH_SIDE; y++) {
         uint32_t word = 0;
@@ -168,10 +183,6 @@ SPECIALISED void convert_patch(Converter *room, const Step *step, bool has_alpha
         *(AnyWord *)sample_in(scratch, 0, left, y) = word;
         sum = dot_bytes(word, 0x01010101, sum);
         squares = dot_bytes(word, word, squares);
-        const uint32_t changes = (word ^ above) | (word ^ word << 8) | (word ^ above << 8);
-        if (y % 2 == 1)
-            flat += 4 * (uint32_t)(((changes & 0xff00) == 0) + (changes >> 24 == 0));
-        above = word;
     }
     ROLLED
     for (int32_t place = 0; has_chroma && is_halved && place < 4; place++)
@@ -179,32 +190,33 @@ SPECIALISED void convert_patch(Converter *room, const Step *step, bool has_alpha
                             tables->chroma_sharpening);
     if (left >= image.width || top >= image.height || !is_visible)
         return;
-    const uint32_t importance = tables->importances[octave_step(squares - sum * sum / 16)];
+    const uint32_t spread = squares - sum * sum / PATCH_AREA;
+    const uint32_t importance = tables->importances[octave_step(spread)];
     shared_add(&room->importances[cell], importance);
     shared_add(&room->importance, importance);
     shared_add(&room->patches, 1);
-    if (left + PATCH_SIDE <= image.width && top + PATCH_SIDE <= image.height) {
-        shared_add(&room->pixels, PATCH_SIDE * PATCH_SIDE);
-        shared_add(&room->flat_pixels, flat);
-    }
+    if (spread == 0 || spread >= TEXTURED_VARIANCE * PATCH_AREA)
+        shared_add(spread == 0                            ? &room->flat_patches
+                   : spread < SHARP_VARIANCE * PATCH_AREA ? &room->textured_patches
+                                                          : &room->sharp_patches,
+                   1);
 }
 
 PORTABLE int32_t patch_start(int32_t superblock, int32_t patch) {
     return superblock * SUPERBLOCK_SIDE + patch * PATCH_SIDE;
 }
 
-PORTABLE void conclude_superblock(const Converter *room, uint32_t unit, bool has_alpha) {
-    Av1Frame *frame = room->scratch.frame;
-    const bool is_translucent = has_alpha && room->whole.alpha < UINT8_MAX
-                                                                     << 2 * AV1_SUPERBLOCK_SIZE;
+PORTABLE void conclude_superblock(const Converter *room, uint32_t unit) {
+    Av1Picture *picture = room->scratch.picture;
     room->scratch.superblocks[unit].quantiser =
         room->patches > 0 ? octave_step(room->importance / room->patches) : 0;
-    if (is_translucent)
-        shared_or(&frame->is_translucent, true);
+    if (room->is_translucent)
+        shared_or(&picture->is_translucent, true);
     /* A plain background makes no graphic of a photograph, but a plain shape is one. */
-    if (room->flat_pixels < room->pixels || is_translucent) {
-        shared_add(&frame->pixels, room->pixels);
-        shared_add(&frame->flat_pixels, room->flat_pixels);
+    if (room->flat_patches < room->patches || room->is_translucent) {
+        shared_add(&picture->graphic_votes,
+                   FLAT_VOTES * room->flat_patches + SHARP_VOTES * room->sharp_patches);
+        shared_add(&picture->photographic_votes, TEXTURED_VOTES * room->textured_patches);
     }
 }
 
@@ -218,7 +230,8 @@ SPECIALISED void convert_superblock(const Step *step, uint32_t unit, Converter *
             room->importances[thread] = 0, room->cells[thread] = none;
         if (thread == 0) {
             av1_find_scratch(step, AV1_COLOUR, &room->scratch);
-            room->importance = room->patches = room->pixels = room->flat_pixels = 0;
+            room->importance = room->patches = room->is_translucent = 0;
+            room->flat_patches = room->textured_patches = room->sharp_patches = 0;
             room->whole = none;
         }
         if (thread == AV1_CONVERTING_THREADS - 1 && has_alpha)
@@ -238,6 +251,6 @@ SPECIALISED void convert_superblock(const Step *step, uint32_t unit, Converter *
                     y * CELLS_ABREAST + (int32_t)thread / CELLS_ABREAST)
                 ->importance = (uint16_t)(room->importances[thread] / CELL_PATCHES);
         if (thread == 0)
-            conclude_superblock(room, unit, has_alpha);
+            conclude_superblock(room, unit);
     }
 }

@@ -24,8 +24,8 @@ PORTABLE uint32_t joining_units(const Step *step) {
 SPECIALISED void join_tiles(const Step *step, uint32_t unit, JoiningRoom *room) {
     const Av1Scratch *scratch = &room->scratch;
     const bool is_taken = av1_open_frame(step, AV1_COLOUR, &room->scratch);
-    const bool is_coded = is_taken && scratch->frame->symbols <= symbol_capacity(step);
-    const int32_t frames = scratch->frame->is_translucent ? AV1_FRAMES : 1;
+    const bool is_coded = is_taken && scratch->picture->symbols <= symbol_capacity(step);
+    const int32_t frames = scratch->picture->is_translucent ? AV1_FRAMES : 1;
     const uint32_t tiles = (uint32_t)(frames * tile_count(&scratch->encoding));
     uint32_t sizes[PER_THREAD(JOINING_THREADS)];
     EACH_THREAD (thread, JOINING_THREADS)
@@ -42,7 +42,7 @@ SPECIALISED void join_tiles(const Step *step, uint32_t unit, JoiningRoom *room) 
         if (unit > 0 || thread > 0)
             continue;
         const StreamHeader header = {is_coded ? total
-                                              : scratch->frame->symbols / FEWEST_SYMBOLS_PER_BYTE,
+                                              : scratch->picture->symbols / FEWEST_SYMBOLS_PER_BYTE,
                                      !is_taken,
                                      {0, 0}};
         *(StreamHeader *)step->target.data = header;

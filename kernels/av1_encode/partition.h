@@ -17,15 +17,6 @@ SPECIALISED void score_blocks(Searcher *room, int32_t first, int32_t size) {
             room->trials[spot].bits + room->prices.block_bits[size - AV1_LEAST_TRANSFORM];
 }
 
-SPECIALISED bool start_searcher(const Step *step, Searcher *room) {
-    if (!av1_open_frame(step, AV1_COLOUR, &room->scratch))
-        return false;
-    EACH_THREAD (thread, AV1_SEARCH_THREADS)
-        copy_share(&room->prices, &room->scratch.frame->tables.prices, sizeof room->prices, thread,
-                   AV1_SEARCH_THREADS);
-    return true;
-}
-
 SPECIALISED void partition_region(const Step *step, uint32_t unit, Searcher *room) {
     const int32_t superblock = (int32_t)unit / SUPERBLOCK_REGIONS,
                   first = (int32_t)unit % SUPERBLOCK_REGIONS * REGION_CELLS;

@@ -93,7 +93,7 @@ void describe(const Step *step, StepWork *work) {
     add_pass(work, PREPARE_INDEX, 1, 5000);
     add_pass(work, CONVERT_INDEX, superblocks, 6000 * encoding.frames);
     if (encoding.frames > 1)
-        add_pass(work, ALPHA_INDEX, superblocks, 30000);
+        add_bounded_pass(work, ALPHA_INDEX, superblocks, 20000, 40000);
     add_bounded_pass(work, PARTITION_INDEX, superblocks * SUPERBLOCK_REGIONS, 15000 + 3 * samples,
                      15000 + 8 * samples);
     add_serial_pass(work, SEARCH_INDEX, SERIAL_AV1_SEARCH, av1_search_units(&encoding),

@@ -56,23 +56,23 @@ SPECIALISED void predict_from_edge(const Av1Prices *prices, const uint8_t *edge,
 }
 
 SPECIALISED void predict_quad(Searcher *room, int32_t block, int32_t size, int32_t mode,
-                              int32_t alpha, int32_t left, int32_t y, int32_t *quad) {
+                              int32_t cfl_alpha, int32_t left, int32_t y, int32_t *quad) {
     const int32_t dc = room->blocks[block].dc;
     if (mode != AV1_FROM_LUMA) {
         predict_from_edge(&room->prices, edge_of(room, block, size), dc, size, mode, left, y, quad);
         return;
     }
     EACH_INDEX (column, QUAD) {
-        const int32_t product = alpha * room->luma[(y << size) + left + column];
+        const int32_t product = cfl_alpha * room->luma[(y << size) + left + column];
         quad[column] = clamp32(dc + rounded_shift(product - (product < 0), 6), 0, 255);
     }
 }
 
 SPECIALISED void subtract_quad(Searcher *room, int32_t block, int32_t size, int32_t mode,
-                               int32_t alpha, int32_t left, int32_t y, int32_t *quad) {
+                               int32_t cfl_alpha, int32_t left, int32_t y, int32_t *quad) {
     const uint32_t source =
         *(const AnyWord *)&room->sources[(((block << size) + y) << size) + left];
-    predict_quad(room, block, size, mode, alpha, left, y, quad);
+    predict_quad(room, block, size, mode, cfl_alpha, left, y, quad);
     EACH_INDEX (column, QUAD)
         quad[column] = pick_byte(source, column) - quad[column];
 }

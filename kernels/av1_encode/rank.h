@@ -66,7 +66,7 @@ SPECIALISED void propose_luma(Searcher *room, Group group, int32_t modes, int32_
 }
 
 /* Chroma from luma (section 7.11.5), for a group of one spot whose luma is reconstructed. Leaves
- * sums from which each plane's alpha follows by least squares. */
+ * sums from which each plane's cfl_alpha follows by least squares. */
 SPECIALISED void prepare_luma(Searcher *room, Group group) {
     const int32_t size = transform_size(room, group), shift = group.size - size,
                   area = 1 << 2 * size;
@@ -99,15 +99,15 @@ SPECIALISED void prepare_luma(Searcher *room, Group group) {
     }
 }
 
-PORTABLE int32_t fitted_alpha(const Searcher *room, int32_t block) {
-    const float alpha = 64 * (float)(int32_t)room->sums[block] / ((float)room->sums[2] + 1);
-    return (int32_t)rintf(fminf(fmaxf(alpha, -AV1_MAX_ALPHA), AV1_MAX_ALPHA));
+PORTABLE int32_t fitted_cfl_alpha(const Searcher *room, int32_t block) {
+    const float cfl_alpha = 64 * (float)(int32_t)room->sums[block] / ((float)room->sums[2] + 1);
+    return (int32_t)rintf(fminf(fmaxf(cfl_alpha, -AV1_MAX_CFL_ALPHA), AV1_MAX_CFL_ALPHA));
 }
 
 /* Chroma follows luma's mode, unless that is among its choices anyway. */
-PORTABLE int32_t chroma_choice(int32_t choice, int32_t luma_mode, bool has_alpha) {
+PORTABLE int32_t chroma_choice(int32_t choice, int32_t luma_mode, bool follows_luma) {
     if (choice == 0)
-        return has_alpha ? AV1_FROM_LUMA : AV1_SMOOTH_HORIZONTAL;
+        return follows_luma ? AV1_FROM_LUMA : AV1_SMOOTH_HORIZONTAL;
     if (choice < 3)
         return choice == 1 ? AV1_DC : AV1_SMOOTH;
     return luma_mode == AV1_DC || luma_mode == AV1_SMOOTH ? (int32_t)AV1_SMOOTH_VERTICAL
@@ -121,18 +121,18 @@ SPECIALISED void propose_chroma(Searcher *room, Group group, int32_t choices) {
     prepare_luma(room, group);
     EACH_TASK (task, 2 * choices) {
         const int32_t block = task % 2;
-        const int32_t alphas[2] = {fitted_alpha(room, 0), fitted_alpha(room, 1)};
-        const int32_t mode = chroma_choice(task / 2, luma_mode, alphas[0] != 0 || alphas[1] != 0);
-        const int32_t alpha = mode != AV1_FROM_LUMA ? 0 : block ? alphas[1] : alphas[0];
+        const int32_t cfl_alphas[2] = {fitted_cfl_alpha(room, 0), fitted_cfl_alpha(room, 1)};
+        const int32_t mode =
+            chroma_choice(task / 2, luma_mode, cfl_alphas[0] != 0 || cfl_alphas[1] != 0);
+        const int32_t cfl_alpha = mode != AV1_FROM_LUMA ? 0 : block ? cfl_alphas[1] : cfl_alphas[0];
         const float mode_bits =
             (float)room->prices.chroma_modes[luma_mode][mode] / AV1_PRICE_OF_A_BIT;
-        const float alpha_bits =
-            room->prices.alpha_bits * (alpha ? 1 + 0.1f * (float)magnitude(alpha) : 0.3f);
+        const float cfl_bits =
+            room->prices.cfl_bits * (cfl_alpha ? 1 + 0.1f * (float)magnitude(cfl_alpha) : 0.3f);
         const uint8_t transform = (uint8_t)av1_implied_transform(mode, transform_size(room, group));
-        const Trial trial = {{(uint8_t)mode, (int8_t)alpha, transform, 0, 0},
+        const Trial trial = {{(uint8_t)mode, (int8_t)cfl_alpha, transform, 0, 0},
                              (uint8_t)block,
-                             (block == 0 ? mode_bits : 0) +
-                                 (mode == AV1_FROM_LUMA ? alpha_bits : 0)};
+                             (block == 0 ? mode_bits : 0) + (mode == AV1_FROM_LUMA ? cfl_bits : 0)};
         room->trials[task] = trial;
     }
 }

@@ -1,24 +1,14 @@
 /* What the passes leave for each other. */
 #pragma once
 
-#include "image/av1_encoding.h"
 #include "image/step.h"
+#include "kernels/av1_encode/geometry.h"
 #include "kernels/block.h"
 #include "kernels/digits.h"
 
-enum { CELL_SIDE = 1 << AV1_CELL_SIZE, SUPERBLOCK_SIDE = 1 << AV1_SUPERBLOCK_SIZE };
-enum {
-    CELLS_ABREAST = SUPERBLOCK_SIDE / CELL_SIDE,
-    SUPERBLOCK_CELLS = CELLS_ABREAST * CELLS_ABREAST
-};
-
-/* A patch is 4x4 pixels. */
-enum { PATCH_SIDE = 1 << AV1_LEAST_TRANSFORM, PATCH_AREA = PATCH_SIDE * PATCH_SIDE };
-enum { CELL_PATCHES = 4, SUPERBLOCK_PATCHES = SUPERBLOCK_CELLS * CELL_PATCHES };
-
 typedef struct {
     uint8_t mode;
-    int8_t alpha; /* for AV1_FROM_LUMA */
+    int8_t cfl_alpha; /* for AV1_FROM_LUMA */
     uint8_t transform;
     int8_t dc_sign;
     uint16_t end; /* follows the last level that is not 0; in alpha, 1 if there is any */
@@ -51,30 +41,18 @@ typedef struct __attribute__((aligned(16))) {
 } TileCoder;
 
 typedef struct __attribute__((aligned(16))) {
-    Av1Tables tables;             /* since a serial pass has no table */
-    uint32_t pixels, flat_pixels; /* of the superblocks that are not blank */
+    Av1Tables tables; /* since a serial pass has no table */
+    uint32_t graphic_votes, photographic_votes;
     uint32_t is_translucent;
     uint32_t symbols, tile_symbols[AV1_FRAMES * AV1_MAX_TILES];
-} Av1Frame;
+} Av1Picture;
 
 typedef struct {
     size_t coders, superblocks, progress, cells, samples, levels, symbols, digits, end;
 } Av1Offsets;
 
-PORTABLE int32_t tile_count(const Av1Encoding *encoding) {
-    return encoding->tiles_across * encoding->tiles_down;
-}
-
-PORTABLE int32_t superblock_count(const Av1Encoding *encoding) {
-    return encoding->across * encoding->down;
-}
-
 PORTABLE int32_t progress_count(const Av1Encoding *encoding) {
     return AV1_PLANE_KINDS * encoding->down * encoding->tiles_across;
-}
-
-PORTABLE int32_t plane_shift(const Av1Encoding *encoding, int32_t plane) {
-    return plane > 0 ? encoding->chroma_shift : 0;
 }
 
 /* Among the samples or the levels, which both fill whole superblocks. */
@@ -104,7 +82,7 @@ PORTABLE Av1Offsets av1_offsets(const Step *step) {
     const size_t samples = av1_sample_count(encoding),
                  tiles = (size_t)(encoding->frames * tile_count(encoding));
     Av1Offsets offsets;
-    offsets.coders = sizeof(Av1Frame);
+    offsets.coders = sizeof(Av1Picture);
     offsets.samples = offsets.coders + tiles * sizeof(TileCoder);
     offsets.levels = offsets.samples + samples;
     offsets.cells = offsets.levels + samples * sizeof(int16_t);
@@ -121,7 +99,7 @@ PORTABLE Av1Offsets av1_offsets(const Step *step) {
  * A unit keeps one in shared memory, since working it out takes longer than most uses. */
 typedef struct {
     Av1Encoding encoding;
-    Av1Frame *frame;
+    Av1Picture *picture;
     TileCoder *coders;            /* of both frames */
     int32_t first_tile;           /* among them */
     uint8_t *samples[AV1_PLANES]; /* the source, and then its reconstruction */
@@ -141,7 +119,7 @@ PORTABLE void av1_find_scratch(const Step *step, int32_t frame, Av1Scratch *scra
     const int32_t superblocks = frame * superblock_count(encoding);
     scratch->encoding = av1_encoding_of_frame(encoding, frame);
     scratch->first_tile = frame * tile_count(encoding);
-    scratch->frame = (Av1Frame *)start;
+    scratch->picture = (Av1Picture *)start;
     scratch->coders = (TileCoder *)(start + offsets.coders);
     for (int32_t plane = 0; plane < AV1_PLANES; plane++) {
         const size_t first = plane_start(
@@ -157,51 +135,23 @@ PORTABLE void av1_find_scratch(const Step *step, int32_t frame, Av1Scratch *scra
 }
 
 /* For all threads. Returns false if the frame is not written: it is the alpha of an opaque picture,
- * or the picture is a graphic that is left to the CPU. Under a fifth of a photograph's pixels
- * repeat their neighbours, and over two fifths of a screenshot's do. */
+ * or the picture is a graphic that is handed back. */
 SPECIALISED bool av1_open_frame(const Step *step, int32_t frame, Av1Scratch *scratch) {
     EACH_THREAD (thread, 1) {
         if (thread == 0)
             av1_find_scratch(step, frame, scratch);
     }
-    return (frame == AV1_COLOUR || scratch->frame->is_translucent) &&
+    return (frame == AV1_COLOUR || scratch->picture->is_translucent) &&
            (!scratch->encoding.declines_graphics ||
-            scratch->frame->flat_pixels <= scratch->frame->pixels / 3);
+            scratch->picture->graphic_votes <= scratch->picture->photographic_votes);
 }
 
-/* In cells. */
-typedef struct {
-    int32_t x, y;
-} Spot;
-
-/* Blocks are coded in the order of the cells' interleaved coordinates. */
-PORTABLE Spot spot_in_order(int32_t order) {
-    const Spot spot = {(order & 1) | (order >> 1 & 2) | (order >> 2 & 4),
-                       (order >> 1 & 1) | (order >> 2 & 2) | (order >> 3 & 4)};
-    return spot;
+PORTABLE int32_t av1_end_class(int32_t end) {
+    return end == 1 ? 0 : (int32_t)highest_bit((uint32_t)end - 1) + 1;
 }
 
-PORTABLE int32_t order_of(int32_t x, int32_t y) {
-    return (x & 1) | (y & 1) << 1 | (x & 2) << 1 | (y & 2) << 2 | (x & 4) << 2 | (y & 4) << 3;
-}
-
-PORTABLE Spot spot_in_superblock(int32_t x, int32_t y, int32_t order) {
-    const Spot inner = spot_in_order(order),
-               spot = {x * CELLS_ABREAST + inner.x, y * CELLS_ABREAST + inner.y};
-    return spot;
-}
-
-PORTABLE int32_t cells_along(int32_t size) {
-    return 1 << (size - AV1_CELL_SIZE);
-}
-
-/* The cell that starts the block of this size around another. */
-PORTABLE int32_t first_cell(int32_t cell, int32_t size) {
-    return cell >> 2 * (size - AV1_CELL_SIZE) << 2 * (size - AV1_CELL_SIZE);
-}
-
-PORTABLE int32_t superblock_index(const Av1Encoding *encoding, Spot spot) {
-    return spot.y / CELLS_ABREAST * encoding->across + spot.x / CELLS_ABREAST;
+PORTABLE const uint16_t *scan_of(const Av1Scratch *scratch, int32_t size) {
+    return scratch->picture->tables.scans + av1_square_start(size);
 }
 
 PORTABLE Cell *cell_at(const Av1Scratch *scratch, int32_t x, int32_t y) {
@@ -229,19 +179,4 @@ PORTABLE int16_t *levels_at(const Av1Scratch *scratch, int32_t plane, Spot spot)
 PORTABLE int16_t *patch_levels(const Av1Scratch *scratch, int32_t x, int32_t y) {
     return scratch->levels[0] +
            (y * scratch->encoding.across * (SUPERBLOCK_SIDE / PATCH_SIDE) + x) * PATCH_AREA;
-}
-
-/* In cells, and cut off at the picture's edges. */
-typedef struct {
-    int32_t index, left, top, right, bottom;
-} Av1Tile;
-
-PORTABLE Av1Tile tile_around(const Av1Encoding *encoding, Spot spot) {
-    const int32_t width = encoding->tile_width * CELLS_ABREAST,
-                  height = encoding->tile_height * CELLS_ABREAST;
-    const int32_t column = spot.x / width, row = spot.y / height;
-    const Av1Tile tile = {row * encoding->tiles_across + column, column * width, row * height,
-                          lesser((column + 1) * width, encoding->columns),
-                          lesser((row + 1) * height, encoding->rows)};
-    return tile;
 }

@@ -57,7 +57,8 @@ SPECIALISED void reconstruct(Searcher *room, Group group, Batch batch) {
         const Trial *trial = &room->trials[batch.first + (line >> size)];
         const Block *block = &room->blocks[trial->block];
         int32_t quad[QUAD];
-        predict_quad(room, trial->block, size, trial->coding.mode, trial->coding.alpha, x, y, quad);
+        predict_quad(room, trial->block, size, trial->coding.mode, trial->coding.cfl_alpha, x, y,
+                     quad);
         EACH_INDEX (column, QUAD)
             quad[column] += has_levels ? row_of(room, size, line)[x + column].integer : 0;
         *(AnyWord *)sample_in(&room->scratch, block->plane, (block->spot.x << bits) + x,

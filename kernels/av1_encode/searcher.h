@@ -86,6 +86,15 @@ PORTABLE uint8_t *edge_of(Searcher *room, int32_t block, int32_t size) {
     return room->edges + block * ((4 << size) + 1) + (2 << size);
 }
 
+SPECIALISED bool start_searcher(const Step *step, Searcher *room) {
+    if (!av1_open_frame(step, AV1_COLOUR, &room->scratch))
+        return false;
+    EACH_THREAD (thread, AV1_SEARCH_THREADS)
+        copy_share(&room->prices, &room->scratch.picture->tables.prices, sizeof room->prices,
+                   thread, AV1_SEARCH_THREADS);
+    return true;
+}
+
 SPECIALISED void enter_superblock(Searcher *room, int32_t x, int32_t y) {
     EACH_THREAD (thread, 1) {
         if (thread > 0)
@@ -94,7 +103,8 @@ SPECIALISED void enter_superblock(Searcher *room, int32_t x, int32_t y) {
         const uint32_t quantiser = scratch->superblocks[y * scratch->encoding.across + x].quantiser;
         room->superblock.x = x, room->superblock.y = y;
         room->tile = tile_around(&scratch->encoding, spot_in_superblock(x, y, 0));
-        memcpy(room->steps, scratch->frame->tables.quantisers[quantiser].steps, sizeof room->steps);
+        memcpy(room->steps, scratch->picture->tables.quantisers[quantiser].steps,
+               sizeof room->steps);
     }
 }
 

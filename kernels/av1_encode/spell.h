@@ -2,7 +2,7 @@
  * for them, and then writes them. */
 #pragma once
 
-#include "kernels/av1_encode/trial.h"
+#include "kernels/av1_encode/scratch.h"
 
 #include <stddef.h>
 
@@ -74,7 +74,7 @@ PORTABLE void spell_partitions(Speller *speller, const Cell *above, const Cell *
 
 PORTABLE int32_t quantiser_at(const Av1Scratch *scratch, int32_t x, int32_t y) {
     const Spot spot = {x, y};
-    return scratch->frame->tables
+    return scratch->picture->tables
         .quantisers[scratch->superblocks[superblock_index(&scratch->encoding, spot)].quantiser]
         .index;
 }
@@ -86,7 +86,7 @@ PORTABLE void spell_quantiser(Speller *speller) {
     const int32_t before = spot.x > speller->tile.left ? quantiser_at(scratch, spot.x - 1, spot.y)
                            : spot.y > speller->tile.top
                                ? quantiser_at(scratch, speller->tile.right - 1, spot.y - 1)
-                               : scratch->frame->tables.base_quantiser;
+                               : scratch->picture->tables.base_quantiser;
     const int32_t delta =
                       (quantiser_at(scratch, spot.x, spot.y) - before) / (1 << AV1_QUANTISER_SHIFT),
                   size = magnitude(delta);
@@ -96,7 +96,7 @@ PORTABLE void spell_quantiser(Speller *speller) {
         put_bits(speller, bits - 1, 3);
         put_bits(speller, size - 1, bits);
     }
-    put_bits(speller, delta<0, size> 0);
+    put_bits(speller, delta < 0, size != 0);
 }
 
 /* The search leaves every direction at its own angle. */
@@ -111,14 +111,15 @@ PORTABLE void spell_chroma_mode(Speller *speller) {
     spell_delta(speller, blue);
     if (blue.mode != AV1_FROM_LUMA)
         return;
-    const int32_t first = (blue.alpha != 0) + (blue.alpha > 0),
-                  second = (red.alpha != 0) + (red.alpha > 0);
+    const int32_t first = (blue.cfl_alpha != 0) + (blue.cfl_alpha > 0),
+                  second = (red.cfl_alpha != 0) + (red.cfl_alpha > 0);
     PUT(speller, modes.cfl_signs, Av1Cdf8, 0, 3 * first + second - 1);
     if (first)
         PUT(speller, modes.cfl_alpha, Av1Cdf16, 3 * (first - 1) + second,
-            magnitude(blue.alpha) - 1);
+            magnitude(blue.cfl_alpha) - 1);
     if (second)
-        PUT(speller, modes.cfl_alpha, Av1Cdf16, 3 * (second - 1) + first, magnitude(red.alpha) - 1);
+        PUT(speller, modes.cfl_alpha, Av1Cdf16, 3 * (second - 1) + first,
+            magnitude(red.cfl_alpha) - 1);
 }
 
 /* Levels */
@@ -140,7 +141,7 @@ PORTABLE int32_t level_in_scan(const Levels *block, int32_t at) {
 }
 
 PORTABLE void spell_end(Speller *speller, const Levels *block) {
-    const int32_t kind = end_class(block->end);
+    const int32_t kind = av1_end_class(block->end);
     PUT(speller, levels.end_class, Av1Cdf16, block->set, kind);
     if (kind < 2)
         return;
@@ -153,6 +154,7 @@ PORTABLE void spell_size(Speller *speller, const Levels *block, int32_t at) {
     const int32_t row = block->scan[at] >> 8, column = block->scan[at] & 255;
     const int32_t level = level_size(block, row, column), base = lesser(level, AV1_BASE_LEVELS);
     int32_t near = 0, wide = 0;
+    /* The digits are the offsets of five neighbours below and to the right, the nearest first. */
     EACH_INDEX (index, speller->symbols ? 5 : 0) {
         const int32_t other = level_size(block, row + (0x20110 >> 4 * index & 3),
                                          column + (0x02101 >> 4 * index & 3));
@@ -201,6 +203,7 @@ PORTABLE void spell_opening(Speller *speller, const Levels *block, int32_t plane
         block->end == 0);
     if (block->end == 0)
         return;
+    /* The digits are the types' places in the reduced set. */
     if (plane == 0 && block->size < AV1_MAX_SIZE)
         PUT(speller, modes.transform_type, Av1Cdf8,
             (block->size - AV1_CELL_SIZE) * AV1_LUMA_MODES + luma.mode,
@@ -350,13 +353,15 @@ SPECIALISED void spell_superblock(const Step *step, uint32_t unit, SpellingRoom 
     EACH_THREAD (thread, AV1_SPELLING_THREADS)
         counts[OWN(thread)] = spell_share(scratch, x, y, (int32_t)thread, NULL);
     const uint32_t total = SUM_EARLIER_THREADS(counts, AV1_SPELLING_THREADS);
-    EACH_TASK (task, 1) {
+    EACH_THREAD (thread, 1) {
+        if (thread > 0)
+            continue;
         const Av1Tile tile = tile_around(&scratch->encoding, spot_in_superblock(x, y, 0));
         Superblock *superblock = &scratch->superblocks[index];
         superblock->first_symbol = room->first_symbol =
-            atomic_count(&scratch->frame->symbols, total);
+            atomic_count(&scratch->picture->symbols, total);
         superblock->symbols = total;
-        shared_add(&scratch->frame->tile_symbols[scratch->first_tile + tile.index], total);
+        shared_add(&scratch->picture->tile_symbols[scratch->first_tile + tile.index], total);
     }
     if (room->first_symbol + total > symbol_capacity(step))
         return;

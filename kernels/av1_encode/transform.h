@@ -5,8 +5,6 @@
 #include "image/av1_syntax.h"
 #include "kernels/words.h"
 
-#define EACH_INDEX(index, count) UNROLLED for (int32_t index = 0; (index) < (count); (index)++)
-
 /* 4096 times the cosine of so many 128ths of a half turn. */
 SPECIALISED int32_t cosine(int32_t angle) {
     const int16_t QUARTER[65] = {4096, 4095, 4091, 4085, 4076, 4065, 4052, 4036, 4017, 3996, 3973,

@@ -31,7 +31,7 @@ PORTABLE uint8_t *guess_at(Searcher *room, int32_t size, int32_t index, int32_t 
 /* Section 7.12.3, in eighths of an orthonormal coefficient. */
 PORTABLE int32_t step_at(const Searcher *room, Batch batch, int32_t row, int32_t column) {
     const uint8_t *matrix =
-        room->scratch.frame->tables.matrices[batch.is_chroma] + av1_square_start(batch.size);
+        room->scratch.picture->tables.matrices[batch.is_chroma] + av1_square_start(batch.size);
     return rounded_shift(room->steps[row + column > 0] * matrix[(row << batch.size) + column], 5);
 }
 
@@ -55,7 +55,7 @@ SPECIALISED void subtract_predictions(Searcher *room, Batch batch) {
              at += QUAD * AV1_SEARCH_THREADS) {
             const Trial *trial = &room->trials[batch.first + (at >> 2 * size)];
             int32_t quad[QUAD];
-            subtract_quad(room, trial->block, size, trial->coding.mode, trial->coding.alpha,
+            subtract_quad(room, trial->block, size, trial->coding.mode, trial->coding.cfl_alpha,
                           at & (side - 1), at >> size & (side - 1), quad);
             EACH_INDEX (column, QUAD)
                 row_of(room, size, at >> size)[(at & (side - 1)) + column].coefficient =
@@ -145,10 +145,6 @@ PORTABLE int32_t range_price(const uint8_t *prices, int32_t level) {
     return rest < 0 ? 0 : rest / 3 * prices[3] + prices[rest % 3];
 }
 
-PORTABLE int32_t end_class(int32_t end) {
-    return end == 1 ? 0 : (int32_t)highest_bit((uint32_t)end - 1) + 1;
-}
-
 /* The bits that an error of one step is worth. */
 PORTABLE float step_weight(const Searcher *room, Batch batch, int32_t index) {
     const float step = (float)room->steps[1] / 8;
@@ -187,17 +183,13 @@ SPECIALISED void weigh_level(Searcher *room, Batch batch, int32_t index, int32_t
         gain = fminf(gain, kept);
         const int32_t ending =
             prices->last_level[av1_last_context(at, batch.size)][clamp32(level, 1, 3) - 1] +
-            prices->end_class[end_class(at + 1)];
+            prices->end_class[av1_end_class(at + 1)];
         const float as_last = stretch->gain + own + (float)ending * per_price;
         if (as_last < stretch->best_gain)
             stretch->best_gain = as_last, stretch->best_end = at + 1;
     }
     stretch->gain += gain;
     word->integer = 2 * level + is_negative;
-}
-
-PORTABLE const uint16_t *scan_of(const Av1Scratch *scratch, int32_t size) {
-    return scratch->frame->tables.scans + av1_square_start(size);
 }
 
 /* How far the scan reaches, to the end of the last diagonal that may have a level. */

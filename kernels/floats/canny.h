@@ -19,6 +19,8 @@ enum { WEAK_EDGE = 85, STRONG_EDGE = 255 };
 enum { MAP_PITCH = TILE_WIDTH / 32 + 1, MAP_WORDS = (CANNY_HEIGHT + 1) * MAP_PITCH };
 enum { FLOODED_WORDS = 2 * MAP_WORDS, MAP_MARGIN = MAP_PITCH + 1, MOST_FLOOD_ROUNDS = 16 };
 
+static_assert(FLOODED_WORDS + 2 * MAP_MARGIN <= TILE_THREADS, "a thread takes each word");
+
 /* A window starts RUN_ALIGNMENT columns and two rows before its tile, and the gradient one of each.
  * The last run of a row reads on into the next. */
 typedef struct {

@@ -55,7 +55,7 @@ static bool take_stream(Job *job, int32_t index) {
     Encoded file = {stream.data + sizeof *header, header->bytes};
     if (header->suits_the_cpu || plan_found_palette(job->plan, &job->plan->results[index])) {
         job->engine->declines[STAGE_ENCODE][encoding->format]++;
-        job->hints[index].needs_cpu = true;
+        job->hints[index].is_declined[encoding->format] = true;
         return false;
     }
     if (file.size > stream_capacity(&stream)) {

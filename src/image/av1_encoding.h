@@ -61,7 +61,7 @@ typedef struct __attribute__((aligned(16))) {
     float ranking_weight; /* of a sum of Hadamard coefficients, in steps that are worth a bit */
     float level_bits;     /* what a level adds for its sign, and to its neighbours' prices */
     float type_bits, adst_bits; /* of any transform's type, and what an ADST adds */
-    float alpha_bits;
+    float cfl_bits;
     float block_bits[AV1_SIZES]; /* what the partition charges for a block */
     float guess_rounding;
 } Av1Prices;

@@ -29,7 +29,7 @@ typedef enum {
     AV1_CHROMA_MODES,
 } Av1Mode;
 
-enum { AV1_DIRECTIONS = 8, AV1_MAX_DELTA = 3, AV1_MAX_ALPHA = 16 };
+enum { AV1_DIRECTIONS = 8, AV1_MAX_DELTA = 3, AV1_MAX_CFL_ALPHA = 16 };
 
 /* The bits of a transform's type. Without one, that axis has a DCT. */
 enum { AV1_ADST_DOWN = 1, AV1_ADST_ACROSS = 2, AV1_TRANSFORM_TYPES = 4 };

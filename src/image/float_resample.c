@@ -21,11 +21,11 @@ GBytes *float_resample_prepare(const ResampleAxis *axis, const void *table, int3
                                FloatResample *resample) {
     const int32_t outputs_in_band = resample->is_vertical ? BAND_SIDE : 1;
     const int32_t bands = resample->bands = divide_up(outputs, outputs_in_band);
-    Inputs inputs = {0};
+    const Inputs last = inputs_of(axis, table, resample, outputs, bands - 1);
     resample->length = 0;
     resample->first_row = axis->source_first;
     for (int32_t band = 0; band < bands; band++) {
-        inputs = inputs_of(axis, table, resample, outputs, band);
+        const Inputs inputs = inputs_of(axis, table, resample, outputs, band);
         resample->length = MAX(resample->length, inputs.end - inputs.first);
     }
     const size_t quads = (size_t)bands * (size_t)resample->length;
@@ -35,8 +35,8 @@ GBytes *float_resample_prepare(const ResampleAxis *axis, const void *table, int3
     for (int32_t output = 0; output < outputs; output++) {
         const int32_t band = output / outputs_in_band;
         /* No band reaches past the last one's end. */
-        const int32_t start = MIN(inputs_of(axis, table, resample, outputs, band).first,
-                                  inputs.end - resample->length);
+        const int32_t start =
+            MIN(inputs_of(axis, table, resample, outputs, band).first, last.end - resample->length);
         starts[band] = start;
         for (int32_t tap = 0; tap < axis->taps; tap++) {
             const int32_t input = resample_firsts(axis, table)[output] + tap;

@@ -74,7 +74,7 @@ static bool prefers_avif(const EncodingFacts *facts) {
     if (output_value(output, FORMAT_AVIF, OUTPUT_SUBSAMPLING)->keyword != SUBSAMPLING_420)
         return true;
     const bool is_smaller =
-        output[OUTPUT_EFFORT].integer > 1 || (facts->encodes_on_gpu && is_photograph(facts));
+        output[OUTPUT_EFFORT].integer > 1 || (facts->gpu_takes_avif && is_photograph(facts));
     return result_pixels(facts) >= LEAST_PIXELS_FOR_AVIF &&
            ((is_smaller && !has_alpha(facts)) || has_keys_of(output, FORMAT_AVIF));
 }

@@ -1,5 +1,5 @@
-/* The choice of a result's format and of its encoder's options. Nothing in it depends on the
- * pixels, so no result is encoded twice to compare sizes. */
+/* The choice of a result's format and of its encoder's options. No result is encoded twice to
+ * compare sizes. */
 #pragma once
 
 #include "pipeline/accept.h"
@@ -12,7 +12,7 @@ typedef struct {
     size_t input_bytes;   /* 0 if the input is not a file */
     const Canvas *canvas; /* as the operations leave it */
     Format frames_format; /* FORMAT_NONE unless the result holds all of the input's frames */
-    bool encodes_on_gpu;
+    bool gpu_takes_avif;  /* false once it has found the result to be a graphic */
 } EncodingFacts;
 
 /* The format of a result that would hold all the frames of such an input; FORMAT_NONE if the result

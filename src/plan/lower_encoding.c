@@ -47,8 +47,8 @@ void lower_encoding(Canvas *canvas, const PlanOptions *options, int32_t index, P
     /* Only the CPU writes a palette, and without new shades there will be one. */
     const bool expects_palette =
         encoding->palette || (result->tries_palette && !canvas->has_new_shades);
-    if (options->encode && !hint->needs_cpu && !expects_palette &&
-        codec_for(encoding->format)->lower_encode)
+    if (options->encode && !hint->needs_cpu && !hint->is_declined[encoding->format] &&
+        !expects_palette && codec_for(encoding->format)->lower_encode)
         lower_stream(canvas->graph, canvas_planes(canvas), hint->stream_capacity, result);
     if (result->tries_palette)
         result->indexed = canvas_index(canvas, (Indexing){PALETTE_MAX_COLOURS, .only_exact = true},

@@ -82,9 +82,10 @@ static bool lower_picture(const Lowering *lowering, const Branch *branch, Format
     const Input *input = lowering->input;
     PlanResult *result = &lowering->plan->results[branch->index];
     EncodeOptions *encoding = &result->encoding;
+    const EncoderHint *hint = &lowering->options->hints[branch->index];
     *encoding = encoding_choose(&(EncodingFacts){
         branch->output, &lowering->pipeline->acceptance, &input->header, input->file.size, canvas,
-        frames_format, lowering->options->backend->runs_codecs});
+        frames_format, lowering->options->backend->runs_codecs && !hint->is_declined[FORMAT_AVIF]});
     const bool is_animated = result->joining == JOINING_PIXELS;
     if (!output_lower(canvas, branch->output, encoding, is_animated, error))
         return false;
@@ -92,7 +93,7 @@ static bool lower_picture(const Lowering *lowering, const Branch *branch, Format
                                           encoding->format);
     const Value *dpi = &branch->output[OUTPUT_DPI];
     state_resolution(result, dpi, result_resolution(dpi, input->header.resolution, canvas));
-    quality_search_apply(&lowering->options->hints[branch->index].search, encoding);
+    quality_search_apply(&hint->search, encoding);
     if (is_animated) {
         result->tries_palette =
             !canvas->has_new_shades && result->limit.bytes == 0 &&

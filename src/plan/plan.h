@@ -71,8 +71,9 @@ typedef struct {
 /* What earlier attempts have shown of one result. */
 typedef struct {
     bool needs_cpu;
-    bool outgrows_palette;  /* an animation has colours that its input's palette lacks */
-    size_t stream_capacity; /* 0 to estimate it */
+    bool is_declined[FORMAT_COUNT]; /* by the GPU's encoder of each format */
+    bool outgrows_palette;          /* an animation has colours that its input's palette lacks */
+    size_t stream_capacity;         /* 0 to estimate it */
     QualitySearch search;
 } EncoderHint;
 

@@ -40,7 +40,8 @@ SITE_FILTERS = ["kuwahara:16", "vignette"]
 BOUNDARY = b"between-the-two-files"
 CHEAP_OUTPUT = "format=jpeg&quality=5"
 HEAVIEST_OUTPUTS = ["format=webp&quality=100", "format=jpeg&quality=100&progressive=true&effort=2",
-                    "format=avif&quality=99&subsampling=444"]
+                    # At full contrast, noise would be handed back as a graphic.
+                    "op=adjust:1:0.4&format=avif&quality=99&subsampling=444"]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -28,7 +28,6 @@ def gpu():
 
 
 def photograph(width, height, seed=0):
-    """The grain keeps it from passing for a graphic."""
     grain = np.random.default_rng(seed).integers(-2, 3, (height, width, 1))
     return np.clip(scene(width, height, seed) + grain, 0, 255).astype(np.uint8)
 
@@ -69,6 +68,7 @@ def test_every_opaque_layout_is_written(gpu, cpu_daemon, channels, depth, query)
 @pytest.mark.parametrize("channels, query", [(2, ""), (4, ""), (4, "subsampling=444&quality=5")])
 def test_alpha_is_exact(gpu, channels, query):
     pixels = noise(75, 41, channels)
+    pixels[..., :-1] //= 4
     assert (read(gpu, write(gpu, pixels, query), "rgba")[..., 3] == pixels[..., -1]).all()
 
 
@@ -78,6 +78,16 @@ def test_a_cutout_is_smaller_than_libaoms_and_as_faithful(gpu, cpu_daemon):
     ours, theirs = (np.abs(read(gpu, file, "rgba") - pixels)[pixels[..., 3] > 0].mean()
                     for file in files)
     assert len(files[0]) < len(files[1]) and ours < 1.35 * theirs
+
+
+@pytest.mark.parametrize("offset", [32, 35, 64])
+@pytest.mark.parametrize("place", ["gpu", "cpu"])
+def test_a_cutout_has_no_fringe(gpu, cpu_daemon, place, offset):
+    pixels, square = np.zeros((160, 160, 4), np.uint8), np.s_[offset:-offset, offset:-offset]
+    grain = np.random.default_rng(0).integers(-10, 11, (160, 160, 1))
+    pixels[square] = (grain * (1, 1, 1, 0) + (230, 20, 20, 255))[square]
+    file = write(gpu if place == "gpu" else cpu_daemon, pixels, "quality=90", place)
+    assert np.abs(read(gpu, file, "rgba") - pixels)[square].max() < 20
 
 
 def test_hidden_colour_changes_no_byte(gpu):
@@ -142,9 +152,16 @@ def test_text_goes_to_libaom_and_a_photograph_on_white_does_not():
         assert scrape(daemon)("fallbacks_total", reason="flat_avif") == 1
 
 
+@pytest.mark.parametrize("path", corpus("photos/[dh]u*.jpg"))
+def test_a_flat_sky_makes_no_graphic_of_a_photograph(gpu, path):
+    photo = Image.open(path)
+    photo.thumbnail((640, 640))
+    write(gpu, decode(encode(np.asarray(photo), "JPEG", quality=50)))
+
+
 def test_a_file_beyond_the_estimate_is_written_again():
     with gpu_daemon() as daemon:
-        file = write(daemon, noise(400, 400) // 128 * 255, "quality=99")
+        file = write(daemon, noise(400, 400, 4) // np.uint8([4, 4, 4, 1]), "quality=99")
         assert read(daemon, file).shape == (400, 400, 3)
         assert scrape(daemon)("encoder_retries_total") == 1
 
@@ -161,6 +178,8 @@ def test_max_bytes_is_met(gpu):
     pytest.param(encode(photograph(100, 75), "JPEG"), "webp", id="small"),
     pytest.param(encode(noise(200, 150, 4), "PNG"), "webp", id="transparent"),
     pytest.param(encode(page_of_text(), "PNG"), "webp", id="text"),
+    pytest.param(encode(page_of_text(), "JPEG"), "webp", id="text as JPEG"),
+    pytest.param(encode(page_of_text(), "WEBP"), "webp", id="text as WebP"),
 ])
 def test_a_browser_gets_avif_for_photographs(gpu, file, expected):
     reply = gpu.request("POST", "/v1/process?op=blur:0.5&format=auto", file, BROWSER)
@@ -184,7 +203,7 @@ def test_chromium_and_libheif_show_what_libavif_does(gpu, cpu_daemon):
         converted = convert("heif-convert", "", {"in.avif": file}, "out.png")
         return np.abs(read(gpu, converted, "rgba") - read(gpu, file, "rgba")).mean()
 
-    cases = [(noise(1, 1), "quality=1"), (noise(17, 33), "quality=99&subsampling=444"),
+    cases = [(noise(1, 1), "quality=1"), (noise(17, 33) // 4, "quality=99&subsampling=444"),
              (photograph(64, 48), "channels=gray"), (photograph(600, 300), "quality=60"),
              (cutout(130, 90), "quality=80")]
     with start_chromium() as driver:

@@ -157,8 +157,8 @@ static void a_stream_that_overflows_names_a_capacity_that_fits(void **state G_GN
     check_shape(90, 70, 3, (Request){90, .capacity = 3000});
 }
 
-static void graphics_are_left_to_the_cpu(void **state G_GNUC_UNUSED) {
-    static const Picture PICTURES[] = {PICTURE_GRAIN, PICTURE_SPECKS};
+static void graphics_are_handed_back(void **state G_GNUC_UNUSED) {
+    static const Picture PICTURES[] = {PICTURE_GRAIN, PICTURE_TEXT};
     for (uint32_t is_graphic = 0; is_graphic < 2; is_graphic++) {
         const Image pixels =
             picture_draw(image_interleaved(120, 90, 3, SAMPLE_U8), PICTURES[is_graphic], 1);
@@ -197,7 +197,7 @@ int main(void) {
         cmocka_unit_test(superblocks_are_reconstructed),
         cmocka_unit_test(tiles_are_reconstructed),
         cmocka_unit_test(a_stream_that_overflows_names_a_capacity_that_fits),
-        cmocka_unit_test(graphics_are_left_to_the_cpu),
+        cmocka_unit_test(graphics_are_handed_back),
         cmocka_unit_test(tiles_keep_within_the_level),
     };
     return ENCODER_RIG_RUN(&ENCODER, tests);

@@ -2,6 +2,7 @@ if HAVE_AVIF
 libprismd_a_SOURCES += src/codec/avif/codec.c
 libprismd_a_SOURCES += src/codec/avif/av1_frame.c src/codec/avif/av1_frame.h
 libprismd_a_SOURCES += src/codec/avif/av1_tables.c src/codec/avif/av1_tables.h
+libprismd_a_SOURCES += src/codec/avif/av1_tiles.c src/codec/avif/av1_tiles.h
 libprismd_a_SOURCES += src/codec/avif/av1_tuning.c src/codec/avif/av1_tuning.h
 libprismd_a_SOURCES += src/codec/avif/container.c src/codec/avif/container.h
 libprismd_a_SOURCES += src/codec/avif/lower_encode.c src/codec/avif/lower_encode.h

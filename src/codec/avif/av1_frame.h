@@ -1,7 +1,8 @@
-/* The layout of an AV1 frame, and the headers that go before the GPU's tiles. Sections are those of
+/* The headers that go before the GPU's tiles. Sections are those of
  * the AV1 specification. */
 #pragma once
 
+#include "codec/avif/av1_tiles.h"
 #include "codec/avif/av1_tuning.h"
 #include "codec/library.h"
 
@@ -10,11 +11,6 @@ typedef struct {
     uint8_t primaries, transfer, matrix;
 } Av1Colour;
 
-/* Sets all that follows from the width and the height. */
-void av1_divide_frame(Av1Encoding *encoding);
-uint8_t av1_profile(const Av1Encoding *encoding);
-/* As seq_level_idx. */
-uint8_t av1_level(const Av1Encoding *encoding);
 /* Appends a sequence header and one frame of what the encoder wrote. */
 void av1_append_frame(GByteArray *file, const Av1Settings *settings, Av1Colour colour,
                       Encoded stream, int32_t frame);

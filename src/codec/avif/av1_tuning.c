@@ -24,7 +24,7 @@ static const Av1Prices FIXED_PRICES = {.ranking_weight = 40,
                                        .level_bits = 1.3f,
                                        .type_bits = 1.7f,
                                        .adst_bits = 0.2f,
-                                       .alpha_bits = 3,
+                                       .cfl_bits = 3,
                                        .block_bits = {0, 9, 4, 4},
                                        .guess_rounding = 0.4f};
 

@@ -52,6 +52,16 @@ static avifResult fill_planes(avifImage *image, const Image *source) {
     return AVIF_RESULT_OK;
 }
 
+static avifResult fill_planes_as_seen(avifImage *image, const Image *source) {
+    g_autofree uint8_t *pixels = g_try_malloc(image_bytes(source));
+    if (!pixels)
+        return AVIF_RESULT_OUT_OF_MEMORY;
+    Image seen = *source;
+    seen.data = memcpy(pixels, source->data, image_bytes(source));
+    avif_planes_fill_hidden(&seen);
+    return fill_planes(image, &seen);
+}
+
 /* By effort, from 1. Speed 8 takes three times as long as 9, and saves next to nothing on
  * photographs. Below 3, a photograph takes minutes. */
 static const int SPEEDS[] = {9, 7, 6, 6, 6, 5, 5, 4, 3};
@@ -82,7 +92,7 @@ static void configure(avifEncoder *encoder, const avifImage *image, const Encode
     int quality = options->lossless ? 100 : options->quality;
     encoder->maxThreads = 1;
     encoder->speed = SPEEDS[clamp32(options->effort, 1, G_N_ELEMENTS(SPEEDS)) - 1];
-    if (avif_planes_are_graphic(image))
+    if (avif_planes_suit_palettes(image))
         configure_for_graphics(encoder, options->effort);
 #if AVIF_VERSION_MAJOR >= 1
     encoder->quality = quality;
@@ -119,12 +129,11 @@ GBytes *avif_format_encode(const Image *source, const EncodeOptions *options, GE
     avifResult result = AVIF_RESULT_OUT_OF_MEMORY;
     if (encoder && image) {
         describe_colour(image, options);
-        result = fill_planes(image, source);
+        result = (image_has_alpha(source) && !options->lossless ? fill_planes_as_seen
+                                                                : fill_planes)(image, source);
     }
     if (result == AVIF_RESULT_OK) {
         configure(encoder, image, options);
-        if (!options->lossless)
-            avif_planes_flatten_hidden(image);
         result = write_file(encoder, image, &options->metadata, &file);
     }
     if (result == AVIF_RESULT_OK)

@@ -1,6 +1,6 @@
 #include "codec/avif/lower_encode.h"
 
-#include "codec/avif/av1_frame.h"
+#include "codec/avif/av1_tiles.h"
 #include "codec/avif/av1_tuning.h"
 
 /* libaom writes smaller files from this effort. */

@@ -1,51 +1,21 @@
 #include "codec/avif/planes.h"
 
 #include <glib.h>
+#include <string.h>
 
-/* Under a fifth of a photograph's pixels repeat both neighbours, and over two fifths of a
- * screenshot's do, even once it is resized. */
+/* Over two fifths of a screenshot's pixels repeat their neighbours, even once it is resized. A
+ * photograph seldom has a fifth, and palettes then only cost time. */
 enum { PIXELS_PER_FLAT_PIXEL = 3 };
 
 enum { BLOCK_SIDE = 8, MID_GREY = 128 };
 
-typedef struct {
-    uint8_t *samples;
-    size_t row_bytes;
-    uint32_t width, height;
-    uint32_t shift_x, shift_y; /* from its positions to the picture's */
-} Plane;
-
-static Plane plane_of(const avifImage *image, int channel) {
-    avifPixelFormatInfo info;
-    avifGetPixelFormatInfo(image->yuvFormat, &info);
-    const uint32_t shift_x = channel == AVIF_CHAN_Y ? 0 : (uint32_t)info.chromaShiftX;
-    const uint32_t shift_y = channel == AVIF_CHAN_Y ? 0 : (uint32_t)info.chromaShiftY;
-    return (Plane){image->yuvPlanes[channel],
-                   image->yuvRowBytes[channel],
-                   (image->width + shift_x) >> shift_x,
-                   (image->height + shift_y) >> shift_y,
-                   shift_x,
-                   shift_y};
-}
-
-/* A sample of chroma shows in any of the pixels that it covers. */
-static bool is_visible(const avifImage *image, const Plane *plane, uint32_t x, uint32_t y) {
-    if (!image->alphaPlane)
-        return true;
-    const uint32_t left = x << plane->shift_x, right = MIN(left + plane->shift_x, image->width - 1);
-    const uint32_t top = y << plane->shift_y, bottom = MIN(top + plane->shift_y, image->height - 1);
-    const uint8_t *upper = image->alphaPlane + (size_t)top * image->alphaRowBytes;
-    const uint8_t *lower = image->alphaPlane + (size_t)bottom * image->alphaRowBytes;
-    return upper[left] || upper[right] || lower[left] || lower[right];
-}
-
-bool avif_planes_are_graphic(const avifImage *image) {
-    const Plane luma = plane_of(image, AVIF_CHAN_Y);
+bool avif_planes_suit_palettes(const avifImage *image) {
+    const size_t pitch = image->yuvRowBytes[AVIF_CHAN_Y];
     size_t visible = 0, flat = 0;
-    for (uint32_t y = 1; y < luma.height; y++) {
-        const uint8_t *row = luma.samples + y * luma.row_bytes, *above = row - luma.row_bytes;
-        for (uint32_t x = 1; x < luma.width; x++) {
-            if (!is_visible(image, &luma, x, y))
+    for (size_t y = 1; y < image->height; y++) {
+        const uint8_t *row = image->yuvPlanes[AVIF_CHAN_Y] + y * pitch, *above = row - pitch;
+        for (size_t x = 1; x < image->width; x++) {
+            if (image->alphaPlane && image->alphaPlane[y * image->alphaRowBytes + x] == 0)
                 continue;
             visible++;
             flat += row[x] == row[x - 1] && row[x] == above[x] && row[x] == above[x - 1];
@@ -54,40 +24,35 @@ bool avif_planes_are_graphic(const avifImage *image) {
     return flat * PIXELS_PER_FLAT_PIXEL > visible;
 }
 
-/* The hidden samples get the mean of the visible ones, or `fill` if there are none. Returns that.
- */
-static uint8_t flatten_block(const avifImage *image, const Plane *plane, uint32_t left,
-                             uint32_t top, uint8_t fill) {
-    const uint32_t right = MIN(left + BLOCK_SIDE, plane->width);
-    const uint32_t bottom = MIN(top + BLOCK_SIDE, plane->height);
-    uint8_t *hidden[BLOCK_SIDE * BLOCK_SIDE];
-    uint32_t hidden_count = 0, visible_count = 0, sum = 0;
-    for (uint32_t y = top; y < bottom; y++) {
-        uint8_t *row = plane->samples + y * plane->row_bytes;
-        for (uint32_t x = left; x < right; x++) {
-            if (is_visible(image, plane, x, y)) {
-                visible_count++;
-                sum += row[x];
-            } else {
-                hidden[hidden_count++] = &row[x];
-            }
+/* Leaves `colour` as it is if nothing is visible in the block or beside it. */
+static void find_visible_colour(const Image *image, int32_t left, int32_t top, uint8_t *colour) {
+    const int32_t colours = image->channels - 1;
+    uint32_t sums[IMAGE_MAX_CHANNELS] = {0}, weight = 0;
+    for (int32_t y = MAX(top - 1, 0); y < MIN(top + BLOCK_SIDE + 1, image->height); y++) {
+        for (int32_t x = MAX(left - 1, 0); x < MIN(left + BLOCK_SIDE + 1, image->width); x++) {
+            const uint8_t *pixel = image_row(image, 0, y) + x * image->channels;
+            for (int32_t channel = 0; channel < colours; channel++)
+                sums[channel] += (uint32_t)(pixel[channel] * pixel[colours]);
+            weight += pixel[colours];
         }
     }
-    if (visible_count > 0)
-        fill = (uint8_t)((sum + visible_count / 2) / visible_count);
-    for (uint32_t index = 0; index < hidden_count; index++)
-        *hidden[index] = fill;
-    return fill;
+    for (int32_t channel = 0; weight > 0 && channel < colours; channel++)
+        colour[channel] = (uint8_t)((sums[channel] + weight / 2) / weight);
 }
 
-void avif_planes_flatten_hidden(const avifImage *image) {
-    const int channels = image->yuvFormat == AVIF_PIXEL_FORMAT_YUV400 ? 1 : AVIF_PLANE_COUNT_YUV;
-    for (int channel = 0; image->alphaPlane && channel < channels; channel++) {
-        const Plane plane = plane_of(image, channel);
-        for (uint32_t top = 0; top < plane.height; top += BLOCK_SIDE) {
-            uint8_t fill = MID_GREY;
-            for (uint32_t left = 0; left < plane.width; left += BLOCK_SIDE)
-                fill = flatten_block(image, &plane, left, top, fill);
+void avif_planes_fill_hidden(const Image *image) {
+    const int32_t colours = image->channels - 1;
+    for (int32_t top = 0; top < image->height; top += BLOCK_SIDE) {
+        uint8_t colour[IMAGE_MAX_CHANNELS] = {MID_GREY, MID_GREY, MID_GREY};
+        for (int32_t left = 0; left < image->width; left += BLOCK_SIDE) {
+            find_visible_colour(image, left, top, colour);
+            for (int32_t y = top; y < MIN(top + BLOCK_SIDE, image->height); y++) {
+                for (int32_t x = left; x < MIN(left + BLOCK_SIDE, image->width); x++) {
+                    uint8_t *pixel = image_row(image, 0, y) + x * image->channels;
+                    if (pixel[colours] == 0)
+                        memcpy(pixel, colour, (size_t)colours);
+                }
+            }
         }
     }
 }

@@ -1,11 +1,12 @@
-/* What the writer learns from the YUV and alpha planes of an 8-bit picture, and does to them. */
+/* What the encoder learns from a picture, and does to it, before libavif sees it. */
 #pragma once
 
+#include "image/image.h"
+
 #include <avif/avif.h>
-#include <stdbool.h>
 
-/* Whether so much of what is visible is flat that the picture is a drawing or a screenshot. */
-bool avif_planes_are_graphic(const avifImage *image);
-
-/* Replaces the colour under full transparency with one that costs next to nothing to encode. */
-void avif_planes_flatten_hidden(const avifImage *image);
+/* Whether so much of it is exactly flat that AV1's tools for screen content pay. */
+bool avif_planes_suit_palettes(const avifImage *image);
+/* Gives fully transparent pixels the colour of the visible ones nearby. That is cheap to code, and
+ * subsampled chroma then leaves no fringe. The image is interleaved, and has alpha. */
+void avif_planes_fill_hidden(const Image *image);
