@@ -16,7 +16,7 @@ typedef struct {
     RegionScores scores[SUPERBLOCK_REGIONS];
     uint8_t modes[AV1_MAX_SIZE - AV1_CELL_SIZE + 1][SUPERBLOCK_CELLS]; /* at blocks' first cells */
     uint8_t sizes[SUPERBLOCK_CELLS];
-    uint32_t has_levels[SUPERBLOCK_CELLS]; /* likewise */
+    uint32_t has_levels[SUPERBLOCK_CELLS]; /* at blocks' first cells */
 } AlphaRoom;
 
 /* Undoes section 7.13.2.10. */

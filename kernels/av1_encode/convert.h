@@ -12,8 +12,8 @@ enum {
 };
 
 /* Text and drawings have sharp edges on flat colour, even in a lossy file or after a reduction. A
- * photograph has more texture between the two. With these votes for each kind of patch, photographs
- * stay under 0.7 of the line, and text and drawings pass 1.2. */
+ * photograph has more texture between the two. With these votes for each kind of patch, most
+ * photographs lose by a third or more, and most text and drawings win by a fifth or more. */
 enum { TEXTURED_VARIANCE = 16, SHARP_VARIANCE = 512 };
 enum { FLAT_VOTES = 1, SHARP_VOTES = 8, TEXTURED_VOTES = 10 };
 
