@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(TILE_THREADS, IsVertical ? 2 : 3) resample(Sli
     (IsVertical ? resample_down : resample_across)(&unit.step, unit.index);
 }
 
-__global__ void __launch_bounds__(TILE_THREADS, 5) project(SliceBatch batch) {
+__global__ void __launch_bounds__(TILE_THREADS, 4) project(SliceBatch batch) {
     const Unit unit = find_unit(batch);
     project_unit(&unit.step, unit.index);
 }
