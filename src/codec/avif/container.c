@@ -188,7 +188,7 @@ GBytes *avif_format_complete(Encoded stream, GBytes *alpha G_GNUC_UNUSED,
     const Av1Encoding *encoding = (const Av1Encoding *)stream.data;
     const Av1Colour colour = metadata->profile ? UNSPECIFIED : SRGB;
     const Av1Settings settings = av1_settings(encoding->quality);
-    const guint frames = (guint)encoding->frames;
+    const guint frames = encoding->frames > 1 ? AV1_FRAMES : 1;
     Item items[MAX_ITEMS] = {{.type = "av01"}, {.type = "av01"}};
     guint count = frames;
     if (metadata->exif)
