@@ -4,6 +4,7 @@
 
 /* Leaves room for the prediction's error and for the last, part-filled wave of blocks. */
 static const double BUDGET_SHARE = 0.7;
+enum { SHARING_UNITS = 4 };
 
 /* A job waits about a turn to join a serial pass, and each turn costs a trip to the host. */
 static const double LONGEST_TURN_MS = 2, TURN_SHARE = 0.25;
@@ -64,11 +65,23 @@ static const Cursor *furthest_behind(Cursor *const *cursors, int32_t count) {
     return behind;
 }
 
+/* Units share a processor, so the last of them may take several times a unit's own time. That
+ * matters only where units are long beside the budget. Fewer than one for each processor would save
+ * nothing. */
+static double units_that_end_in_time(const Packing *packing, double unit_ms) {
+    const double processors = cost_model_processors(packing->model);
+    const double spare_ms = packing->budget_ms * (1 - BUDGET_SHARE);
+    const double units = (packing->left_ms + spare_ms) / unit_ms - SHARING_UNITS * processors;
+    return MIN(packing->left_ms / unit_ms,
+               MAX(units, packing->round->slice_count == 0 ? processors : 0));
+}
+
 static void add_slice(Packing *packing, Launch *launch, Cursor *cursor) {
     Round *round = packing->round;
     const Pass *pass = current_pass(cursor);
     double unit_ms = pass->unit_work * cost_model_ms_per_work(packing->model, pass->variant);
-    double affordable = MAX(packing->left_ms / unit_ms, round->slice_count == 0 ? 1 : 0);
+    double affordable =
+        MAX(units_that_end_in_time(packing, unit_ms), round->slice_count == 0 ? 1 : 0);
     uint32_t units = pass->units - cursor->unit;
     if (affordable < units) {
         units = (uint32_t)affordable;

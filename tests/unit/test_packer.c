@@ -97,6 +97,22 @@ static void a_budget_below_one_unit_still_makes_progress(void **state G_GNUC_UNU
     cost_model_free(model);
 }
 
+static void long_units_leave_room_for_their_last_wave(void **state G_GNUC_UNUSED) {
+    static const struct {
+        double budget_ms;
+        uint32_t units;
+    } CASES[] = {{10.1, 28}, {2.1, 4}, {1, 1}};
+    g_autoptr(Graph) graph = graph_of(PRIMITIVE_MAP, 100, 0);
+    g_autofree Round *round = g_new(Round, 1);
+    for (size_t index = 0; index < G_N_ELEMENTS(CASES); index++) {
+        CostModel *model = cost_model_new(&BACKEND, CASES[index].budget_ms);
+        Cursor cursor = cursor_start(graph);
+        pack_round(round, (Cursor *[]){&cursor}, 1, model, CASES[index].budget_ms);
+        assert_int_equal(round->slices->unit_count, CASES[index].units);
+        cost_model_free(model);
+    }
+}
+
 /* The budget holds three waves of a turn, of four units each. */
 static void a_serial_pass_repeats_until_it_is_finished(void **state G_GNUC_UNUSED) {
     CostModel *model = cost_model_new(&BACKEND, BUDGET_MS);
@@ -129,6 +145,7 @@ int main(void) {
         cmocka_unit_test(every_unit_runs_once_in_order_and_within_the_budget),
         cmocka_unit_test(a_serial_pass_repeats_until_it_is_finished),
         cmocka_unit_test(a_budget_below_one_unit_still_makes_progress),
+        cmocka_unit_test(long_units_leave_room_for_their_last_wave),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
