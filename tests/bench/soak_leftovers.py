@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,14 +17,14 @@ SETTLE_SECONDS = 60
 
 @dataclass(frozen=True)
 class Descriptors:
-    files: int
+    files: Counter[str]  # by what they are
     sockets: int
     zygotes: int
 
     def excess_over(self, idle: "Descriptors") -> dict[str, int]:
         """Idle zygotes stay. Each has a socket, and a second one if its next child is ready."""
         allowed = idle.sockets - idle.zygotes + 2 * self.zygotes
-        return {"files": self.files - idle.files, "sockets": self.sockets - allowed}
+        return dict(self.files - idle.files, sockets=self.sockets - allowed)
 
 
 def count_descriptors(server: Server) -> Descriptors:
@@ -37,7 +38,10 @@ def count_descriptors(server: Server) -> Descriptors:
             parent = Path(f"/proc/{name}/stat").read_bytes().rpartition(b")")[2].split()[1]
             children += int(parent) == server.pid
     sockets = sum(link.startswith("socket:") for link in links)
-    return Descriptors(len(links) - sockets, sockets, children)
+    # The driver opens its devices for each video decoder, and those are kept.
+    files = Counter(re.sub(r"\d+", "N", link) for link in links
+                    if not link.startswith(("socket:", "/dev/nvidia")))
+    return Descriptors(files, sockets, children)
 
 
 def count_idle_descriptors(server: Server) -> Descriptors:
