@@ -4,6 +4,9 @@
 
 /* Leaves room for the prediction's error and for the last, part-filled wave of blocks. */
 static const double BUDGET_SHARE = 0.7;
+
+/* On its processor. A wave of shorter units fits the rest of any budget that a display needs. */
+static const double LONG_UNIT_MS = 0.1;
 enum { SHARING_UNITS = 4 };
 
 /* A job waits about a turn to join a serial pass, and each turn costs a trip to the host. */
@@ -65,15 +68,16 @@ static const Cursor *furthest_behind(Cursor *const *cursors, int32_t count) {
     return behind;
 }
 
-/* Units share a processor, so the last of them may take several times a unit's own time. That
- * matters only where units are long beside the budget. Fewer than one for each processor would save
- * nothing. */
+/* Units share a processor, so the last of them may take several times a unit's own time. Fewer than
+ * one for each processor would save nothing. */
 static double units_that_end_in_time(const Packing *packing, double unit_ms) {
     const double processors = cost_model_processors(packing->model);
-    const double spare_ms = packing->budget_ms * (1 - BUDGET_SHARE);
-    const double units = (packing->left_ms + spare_ms) / unit_ms - SHARING_UNITS * processors;
-    return MIN(packing->left_ms / unit_ms,
-               MAX(units, packing->round->slice_count == 0 ? processors : 0));
+    const double predicted = packing->left_ms / unit_ms;
+    if (unit_ms * processors < LONG_UNIT_MS)
+        return predicted;
+    const double spare = packing->budget_ms * (1 - BUDGET_SHARE) / unit_ms;
+    const double fewest = packing->round->slice_count == 0 ? processors : 0;
+    return MIN(predicted, MAX(predicted + spare - SHARING_UNITS * processors, fewest));
 }
 
 static void add_slice(Packing *packing, Launch *launch, Cursor *cursor) {
