@@ -16,6 +16,10 @@ static void copy_pixels(const GdkPixbuf *pixbuf, const Image *target) {
     for (int32_t y = 0; y < target->height; y++, row += gdk_pixbuf_get_rowstride(pixbuf)) {
         const uint8_t *from = row;
         uint8_t *to = image_row(target, 0, y);
+        if (step == target->channels) {
+            memcpy(to, from, (size_t)target->width * (size_t)step);
+            continue;
+        }
         for (int32_t x = 0; x < target->width; x++, from += step) {
             for (int32_t channel = 0; channel < colours; channel++)
                 *to++ = from[channel];
