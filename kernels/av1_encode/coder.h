@@ -173,8 +173,8 @@ PORTABLE void start_tile(const Av1Scratch *scratch, uint32_t tile, TileCoder *co
 /* Returns whether it needs another turn. */
 SPECIALISED bool encode_tile(const Step *step, uint32_t unit, TurnClock turn, CodingRoom *room) {
     const Av1Scratch *scratch = &room->scratch;
-    const int32_t frame = (int32_t)unit / tile_count(&step->av1_encoding),
-                  tile = (int32_t)unit % tile_count(&step->av1_encoding);
+    const int32_t frame = (int32_t)unit / av1_tile_count(&step->av1_encoding),
+                  tile = (int32_t)unit % av1_tile_count(&step->av1_encoding);
     if (!av1_open_frame(step, frame, &room->scratch) ||
         scratch->picture->symbols > symbol_capacity(step) || scratch->coders[unit].bytes > 0)
         return false;

@@ -39,7 +39,7 @@ PORTABLE void av1_prepare_frame(const Step *step, uint32_t thread) {
     if (thread == 0)
         scratch.picture->graphic_votes = scratch.picture->photographic_votes =
             scratch.picture->symbols = scratch.picture->is_translucent = 0;
-    if (thread < (uint32_t)(scratch.encoding.frames * tile_count(&scratch.encoding))) {
+    if (thread < (uint32_t)(scratch.encoding.frames * av1_tile_count(&scratch.encoding))) {
         scratch.picture->tile_symbols[thread] = 0;
         scratch.coders[thread].range = scratch.coders[thread].bytes = 0;
     }

@@ -13,10 +13,6 @@ enum {
 enum { PATCH_SIDE = 1 << AV1_LEAST_TRANSFORM, PATCH_AREA = PATCH_SIDE * PATCH_SIDE };
 enum { CELL_PATCHES = 4, SUPERBLOCK_PATCHES = SUPERBLOCK_CELLS * CELL_PATCHES };
 
-PORTABLE int32_t tile_count(const Av1Encoding *encoding) {
-    return encoding->tiles_across * encoding->tiles_down;
-}
-
 PORTABLE int32_t superblock_count(const Av1Encoding *encoding) {
     return encoding->across * encoding->down;
 }

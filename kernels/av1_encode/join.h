@@ -26,7 +26,7 @@ SPECIALISED void join_tiles(const Step *step, uint32_t unit, JoiningRoom *room) 
     const bool is_taken = av1_open_frame(step, AV1_COLOUR, &room->scratch);
     const bool is_coded = is_taken && scratch->picture->symbols <= symbol_capacity(step);
     const int32_t frames = scratch->picture->is_translucent ? AV1_FRAMES : 1;
-    const uint32_t tiles = (uint32_t)(frames * tile_count(&scratch->encoding));
+    const uint32_t tiles = (uint32_t)(frames * av1_tile_count(&scratch->encoding));
     uint32_t sizes[PER_THREAD(JOINING_THREADS)];
     EACH_THREAD (thread, JOINING_THREADS)
         sizes[OWN(thread)] =

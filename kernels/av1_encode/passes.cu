@@ -99,8 +99,9 @@ void describe(const Step *step, StepWork *work) {
     add_serial_pass(work, SEARCH_INDEX, SERIAL_AV1_SEARCH, av1_search_units(&encoding),
                     RESIDENT_SEARCHERS, 40 * samples * superblocks);
     add_bounded_pass(work, SPELL_INDEX, encoding.frames * superblocks, 3 * samples, 30 * samples);
-    add_serial_pass(work, CODE_INDEX, SERIAL_AV1_CODING, encoding.frames * tile_count(&encoding),
-                    RESIDENT_CODERS, 4 * samples * superblocks);
+    add_serial_pass(work, CODE_INDEX, SERIAL_AV1_CODING,
+                    encoding.frames * av1_tile_count(&encoding), RESIDENT_CODERS,
+                    4 * samples * superblocks);
     add_bounded_pass(work, JOIN_INDEX, joining_units(step), 2000, 8000);
     work->scratch_bytes = av1_offsets(step).end;
 }

@@ -80,7 +80,7 @@ PORTABLE Av1Offsets av1_offsets(const Step *step) {
     const Av1Encoding *encoding = &step->av1_encoding;
     const size_t superblocks = (size_t)(encoding->frames * superblock_count(encoding));
     const size_t samples = av1_sample_count(encoding),
-                 tiles = (size_t)(encoding->frames * tile_count(encoding));
+                 tiles = (size_t)(encoding->frames * av1_tile_count(encoding));
     Av1Offsets offsets;
     offsets.coders = sizeof(Av1Picture);
     offsets.samples = offsets.coders + tiles * sizeof(TileCoder);
@@ -118,7 +118,7 @@ PORTABLE void av1_find_scratch(const Step *step, int32_t frame, Av1Scratch *scra
     const Av1Encoding *encoding = &step->av1_encoding;
     const int32_t superblocks = frame * superblock_count(encoding);
     scratch->encoding = av1_encoding_of_frame(encoding, frame);
-    scratch->first_tile = frame * tile_count(encoding);
+    scratch->first_tile = frame * av1_tile_count(encoding);
     scratch->picture = (Av1Picture *)start;
     scratch->coders = (TileCoder *)(start + offsets.coders);
     for (int32_t plane = 0; plane < AV1_PLANES; plane++) {

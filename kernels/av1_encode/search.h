@@ -143,7 +143,7 @@ PORTABLE int32_t rows_at_once(const Av1Encoding *encoding) {
 }
 
 PORTABLE uint32_t av1_search_units(const Av1Encoding *encoding) {
-    return (uint32_t)(tile_count(encoding) * rows_at_once(encoding) * plane_kinds(encoding));
+    return (uint32_t)(av1_tile_count(encoding) * rows_at_once(encoding) * plane_kinds(encoding));
 }
 
 /* A row of superblocks in a tile. Its progress counts cells in their order. */

@@ -40,6 +40,10 @@ PORTABLE Av1Encoding av1_encoding_of_frame(const Av1Encoding *picture, int32_t f
     return encoding;
 }
 
+PORTABLE int32_t av1_tile_count(const Av1Encoding *encoding) {
+    return encoding->tiles_across * encoding->tiles_down;
+}
+
 PORTABLE bool av1_is_lossless(const Av1Encoding *encoding) {
     return encoding->quality == AV1_LOSSLESS_QUALITY;
 }

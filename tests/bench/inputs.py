@@ -28,6 +28,7 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "webp": {"quality": 80},
     "gif": {},
     "bmp": {},
+    "ico": {},
     "tiff": {"compression": "tiff_lzw"},
 }
 BROWSER_ACCEPT = "image/avif,image/webp,image/apng,image/svg+xml,image/*,*/*;q=0.8"
@@ -133,7 +134,20 @@ def picture_of(photo: Image.Image, cut: Cut) -> Image.Image:
     return CONTENTS[cut.content](centre_cut(photo, cut.width, cut.height))
 
 
+def trace(image: Image.Image) -> bytes:
+    """An SVG in the picture's colours, with about as many shapes as an illustration has."""
+    across, down = 32, 18
+    colours = image.resize((across, down), Image.Resampling.BOX).tobytes()
+    shapes = "".join(f'<path d="M{index % across - 0.2} {index // across - 0.2}h1.4q.3 .7 0 1.4'
+                     f'h-1.4q-.3 -.7 0 -1.4" fill="#{colours[3 * index:3 * index + 3].hex()}"/>'
+                     for index in range(across * down))
+    return (f'<svg xmlns="http://www.w3.org/2000/svg" width="{image.width}" height="{image.height}"'
+            f' viewBox="0 0 {across} {down}" preserveAspectRatio="none">{shapes}</svg>').encode()
+
+
 def encode(image: Image.Image, cut: Cut) -> bytes:
+    if cut.format == "svg":
+        return trace(image)
     if cut.format == "heic":
         from heic import encode_heic  # only this needs the tests' modules
 

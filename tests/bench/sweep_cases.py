@@ -26,7 +26,8 @@ CALLS = [
 ]
 OPERATIONS: list[Operation] = [Blur(3), Blur(30), Convolve(3), Convolve(15), Median(1), Median(15),
                                Denoise(10), Canny(60, 180)]
-READ_FORMATS = ["jpeg", "png", "webp", "gif", "tiff", "avif", "heic", "jxl", "bmp"]
+READ_FORMATS = ["jpeg", "png", "webp", "gif", "tiff", "avif", "heic", "jxl", "bmp", "svg"]
+ICON = Cut(256, 256, "cutout", "ico")  # none is larger
 OUTPUTS = {
     "jpeg": Output(), "png": Output("png"), "webp": Output("webp", 80), "tiff": Output("tiff"),
     "avif": Output("avif", 60), "jxl": Output("jxl", 85), "gif": Output("gif"),
@@ -84,10 +85,12 @@ def all_trials(photo: Path, cuts: list[Cut]) -> list[Trial]:
         sized = [*operation_trials(photo, cut), *format_trials(plain),
                  *(Trial(f"way {way}", plain, way) for way in WAYS)]
         trials += [replace(each, name=f"{each.name} {cut.width}x{cut.height}") for each in sized]
-    return trials
+    icon = Case(photo, ICON, Thumbnail(ICON.width // 2))
+    return trials + [Trial(f"format ico to {result} {ICON.width}x{ICON.height}",
+                           replace(icon, output=output)) for result, output in OUTPUTS.items()]
 
 
 def uncovered(server: Server, trials: list[Trial]) -> list[str]:
     operations = server.operation_names() - {name_of(trial.case.operation) for trial in trials}
-    formats = set(server.status()["formats"]) - {*READ_FORMATS, *OUTPUTS}
+    formats = set(server.status()["formats"]) - {*READ_FORMATS, ICON.format, *OUTPUTS}
     return sorted([f"op {name}" for name in operations] + [f"format {name}" for name in formats])

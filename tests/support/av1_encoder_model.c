@@ -44,7 +44,7 @@ void av1_encoder_model_run(const Step *step) {
     for (uint32_t unit = frames * superblocks; unit-- > 0;)
         spell_superblock(step, unit, POISONED(spelling));
     CodingRoom coding;
-    for (uint32_t tile = frames * (uint32_t)tile_count(&step->av1_encoding); tile-- > 0;) {
+    for (uint32_t tile = frames * (uint32_t)av1_tile_count(&step->av1_encoding); tile-- > 0;) {
         while (encode_tile(step, tile, turn_start(TURN_CYCLES), POISONED(coding))) {
         }
     }

@@ -1,4 +1,5 @@
 family_sources = tests/support/family.c tests/support/family.h tests/support/rig.c tests/support/rig.h
+engine_rig_sources = tests/support/engine_rig.c tests/support/engine_rig.h $(fake_gpu_sources)
 
 check_PROGRAMS += tests/unit/test_http tests/unit/test_multipart tests/unit/test_settings
 check_PROGRAMS += tests/unit/test_cpu
@@ -9,8 +10,10 @@ tests_unit_test_backends_SOURCES = tests/unit/test_backends.c $(family_sources)
 check_PROGRAMS += tests/unit/test_codec
 check_PROGRAMS += tests/unit/test_metadata
 check_PROGRAMS += tests/unit/test_engine tests/unit/test_memory tests/unit/test_cost_model tests/unit/test_diagnosis
-tests_unit_test_engine_SOURCES = tests/unit/test_engine.c $(fake_gpu_sources) \
+tests_unit_test_engine_SOURCES = tests/unit/test_engine.c $(engine_rig_sources) \
 	tests/support/sample_animation.c tests/support/sample_animation.h
+check_PROGRAMS += tests/unit/test_admission tests/unit/test_site_trials
+tests_unit_test_site_trials_SOURCES = tests/unit/test_site_trials.c $(engine_rig_sources)
 check_PROGRAMS += tests/unit/test_resample
 tests_unit_test_resample_SOURCES = tests/unit/test_resample.c tests/support/resample_whole.h
 check_PROGRAMS += tests/unit/test_jpeg_encode

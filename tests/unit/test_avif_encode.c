@@ -138,7 +138,7 @@ static void check_grain(int32_t width, int32_t height, int32_t channels) {
     const Image pixels =
         picture_draw(image_interleaved(width, height, channels, SAMPLE_U8), PICTURE_GRAIN, 1);
     Step step = run_model(&pixels, (Request){40, .capacity = image_bytes(&pixels) + 4096});
-    assert_true(step.av1_encoding.tiles_across * step.av1_encoding.tiles_down > 1);
+    assert_true(av1_tile_count(&step.av1_encoding) > 1);
     assert_reconstruction(&step);
     free_model(&step);
     g_free(pixels.data);
@@ -176,7 +176,7 @@ static void tiles_keep_within_the_level(void **state G_GNUC_UNUSED) {
                                 .height = between(1, MAX_SIDE >> between(0, 4))};
         av1_divide_frame(&encoding);
         const int32_t major = av1_level(&encoding) / 4;
-        assert_in_range(encoding.tiles_across * encoding.tiles_down, 1, 8 << MIN(major, 4));
+        assert_in_range(av1_tile_count(&encoding), 1, 8 << MIN(major, 4));
         assert_in_range(encoding.tiles_across, 1,
                         major == 0   ? 4
                         : major == 1 ? 6

@@ -105,7 +105,7 @@ static Header frame_header(const Av1Encoding *encoding, const Av1Settings *setti
     }
     put(&header, 1, 1); /* reduced_tx_set */
     header.bits = (uint32_t)align_up(header.bits, 8);
-    put(&header, 0, encoding->tiles_across * encoding->tiles_down > 1); /* it has them all */
+    put(&header, 0, av1_tile_count(encoding) > 1); /* it has them all */
     return header;
 }
 
@@ -136,7 +136,7 @@ static const uint8_t *skip_tiles(const uint8_t *rest, int32_t count) {
 void av1_append_frame(GByteArray *file, const Av1Settings *settings, Av1Colour colour,
                       Encoded stream, int32_t frame) {
     const Av1Encoding encoding = av1_encoding_of_frame((const Av1Encoding *)stream.data, frame);
-    const int32_t tiles = encoding.tiles_across * encoding.tiles_down;
+    const int32_t tiles = av1_tile_count(&encoding);
     const uint8_t *rest = skip_tiles(stream.data + sizeof encoding, frame * tiles);
     append_unit(file, OBU_SEQUENCE_HEADER, sequence_header(&encoding, colour), 0);
     append_unit(file, OBU_FRAME, frame_header(&encoding, settings),

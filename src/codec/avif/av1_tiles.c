@@ -70,8 +70,8 @@ static bool split_further(Av1Encoding *encoding, bool splits_rows) {
     Av1Encoding split = *encoding;
     split_frame(&split, doublings(1, split.tiles_across) + !splits_rows,
                 doublings(1, split.tiles_down) + splits_rows);
-    const int32_t tiles = split.tiles_across * split.tiles_down;
-    if (tiles == encoding->tiles_across * encoding->tiles_down || tiles > level->tiles ||
+    const int32_t tiles = av1_tile_count(&split);
+    if (tiles == av1_tile_count(encoding) || tiles > level->tiles ||
         split.tiles_across > level->tiles_across || split.tiles_down > MAX_TILES_ALONG ||
         leaves_sliver(split.width, split.tile_width) ||
         leaves_sliver(split.height, split.tile_height))
