@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Leaves room for the prediction's error and for the last, part-filled wave of blocks. */
-static const double BUDGET_SHARE = 0.7;
+static const double BUDGET_SHARE = 0.6;
 
 /* On its processor. A wave of shorter units fits the rest of any budget that a display needs. */
 static const double LONG_UNIT_MS = 0.1;
@@ -22,6 +22,7 @@ typedef struct {
     double budget_ms;
     double left_ms;       /* for the round, as predicted */
     double worst_left_ms; /* for the current launch, on the worst data */
+    double launch_units;
     bool full;
 } Packing;
 
@@ -76,8 +77,8 @@ static double units_that_end_in_time(const Packing *packing, double unit_ms) {
     if (unit_ms * processors < LONG_UNIT_MS)
         return predicted;
     const double spare = packing->budget_ms * (1 - BUDGET_SHARE) / unit_ms;
-    const double fewest = packing->round->slice_count == 0 ? processors : 0;
-    return MIN(predicted, MAX(predicted + spare - SHARING_UNITS * processors, fewest));
+    const double idle_processors = MAX(processors - packing->launch_units, 0);
+    return MIN(predicted, MAX(predicted + spare - SHARING_UNITS * processors, idle_processors));
 }
 
 static void add_slice(Packing *packing, Launch *launch, Cursor *cursor) {
@@ -102,6 +103,7 @@ static void add_slice(Packing *packing, Launch *launch, Cursor *cursor) {
     round->slices[round->slice_count++] =
         (Slice){graph_step(cursor->graph, cursor->step), cursor->pass, cursor->unit, units, NULL};
     launch->slice_count++;
+    packing->launch_units += units;
     launch->work += (double)units * pass->unit_work;
     packing->left_ms -= units * unit_ms;
     packing->worst_left_ms -= units * worst_ms;
@@ -113,6 +115,7 @@ static void add_launch(Packing *packing, int32_t variant, Cursor *const *cursors
     Round *round = packing->round;
     Launch launch = {.variant = variant, .slices = round->slices + round->slice_count};
     packing->worst_left_ms = packing->budget_ms;
+    packing->launch_units = 0;
     for (int32_t index = 0; index < count; index++) {
         if (packing->full || launch.slice_count == LAUNCH_MAX_SLICES)
             break;

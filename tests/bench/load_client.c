@@ -52,8 +52,17 @@ static bool is_measured(const Script *script, int64_t time) {
     return time >= script->start && time < script->end;
 }
 
+/* Leaves the cause in errno, or 0 for the end of the stream. */
 static Progress stalled(ssize_t count) {
-    return count < 0 && errno == EAGAIN ? WAITING : BROKEN;
+    if (count == 0)
+        errno = 0;
+    return errno == EAGAIN ? WAITING : BROKEN;
+}
+
+static void count_loss(Client *client, const Connection *connection) {
+    if (client->broken++ == 0)
+        g_printerr("load: a connection was lost (%s) after %zu bytes up and %zu down\n",
+                   errno ? g_strerror(errno) : "closed", connection->sent, connection->received);
 }
 
 static Progress send_request(const Script *script, Connection *connection) {
@@ -165,7 +174,7 @@ static void open_connection(Client *client, Connection *connection) {
     struct epoll_event event = {.events = EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET,
                                 .data.ptr = connection};
     if (!begun || epoll_ctl(client->epoll, EPOLL_CTL_ADD, connection->socket, &event) != 0)
-        client->broken++;
+        count_loss(client, connection);
 }
 
 static void close_connection(Connection *connection) {
@@ -198,7 +207,7 @@ static void advance(Client *client, Connection *connection, uint32_t events) {
     }
     if (reply == BROKEN ||
         (connection->busy && send_request(client->script, connection) == BROKEN)) {
-        client->broken++;
+        count_loss(client, connection);
         close_connection(connection);
         end_request(client, connection);
     }

@@ -101,7 +101,7 @@ static void long_units_leave_room_for_their_last_wave(void **state G_GNUC_UNUSED
     static const struct {
         double budget_ms;
         uint32_t units;
-    } CASES[] = {{10.1, 28}, {2.1, 4}, {1, 1}};
+    } CASES[] = {{10.1, 24}, {2.1, 4}, {1, 1}};
     g_autoptr(Graph) graph = graph_of(PRIMITIVE_MAP, 100, 0);
     g_autofree Round *round = g_new(Round, 1);
     for (size_t index = 0; index < G_N_ELEMENTS(CASES); index++) {
@@ -111,6 +111,23 @@ static void long_units_leave_room_for_their_last_wave(void **state G_GNUC_UNUSED
         assert_int_equal(round->slices->unit_count, CASES[index].units);
         cost_model_free(model);
     }
+}
+
+/* Their rate is measured one at a time, so they seem to take the whole device for that long. */
+static void lone_long_units_share_a_launch(void **state G_GNUC_UNUSED) {
+    Backend wide = BACKEND;
+    wide.device.processors = GRAPHS;
+    CostModel *model = cost_model_new(&wide, BUDGET_MS);
+    g_autoptr(Graph) graph = graph_of(PRIMITIVE_MAP, 1, 0);
+    Cursor cursors[GRAPHS], *pointers[GRAPHS];
+    for (int index = 0; index < GRAPHS; index++) {
+        cursors[index] = cursor_start(graph);
+        pointers[index] = &cursors[index];
+    }
+    g_autofree Round *round = g_new(Round, 1);
+    pack_round(round, pointers, GRAPHS, model, BUDGET_MS);
+    assert_int_equal(round->launches->slice_count, GRAPHS);
+    cost_model_free(model);
 }
 
 /* The budget holds three waves of a turn, of four units each. */
@@ -146,6 +163,7 @@ int main(void) {
         cmocka_unit_test(a_serial_pass_repeats_until_it_is_finished),
         cmocka_unit_test(a_budget_below_one_unit_still_makes_progress),
         cmocka_unit_test(long_units_leave_room_for_their_last_wave),
+        cmocka_unit_test(lone_long_units_share_a_launch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
