@@ -82,7 +82,9 @@ bool ring_write(Ring *ring, Extent bytes, GError **error) {
 }
 
 size_t ring_take(Ring *ring, void *target, size_t room, RingState *state) {
-    const size_t size = MIN(ring->published - ring->taken, room);
+    /* Read once: MIN would read it again, after the writer may have published more. */
+    const size_t waiting = ring->published - ring->taken;
+    const size_t size = MIN(waiting, room);
     const size_t start = ring->taken % ring->capacity;
     const size_t before_wrap = MIN(size, ring->capacity - start);
     memcpy(target, ring->data + start, before_wrap);

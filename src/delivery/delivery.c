@@ -27,9 +27,10 @@ static void read_conditions(const Request *request, Delivery *delivery, Validato
 }
 
 void delivery_add_cache_control(Request *request, int64_t max_age_seconds) {
-    if (request->expires_at)
-        max_age_seconds =
-            CLAMP(request->expires_at - g_get_real_time() / G_USEC_PER_SEC, 0, max_age_seconds);
+    if (request->expires_at) {
+        const int64_t seconds_left = request->expires_at - g_get_real_time() / G_USEC_PER_SEC;
+        max_age_seconds = CLAMP(seconds_left, 0, max_age_seconds);
+    }
     char control[64];
     g_snprintf(control, sizeof control, "max-age=%" PRId64 ", %s", max_age_seconds,
                request->needs_token ? "private" : "public");

@@ -78,7 +78,8 @@ static void *thread_main(void *argument) {
 
 /* One at a time, as the driver would have it. */
 static void grow(VideoPool *pool) {
-    if (pool->decoders >= CLAMP(pool->unfinished_tasks, 1, pool->max_decoders))
+    const int32_t tasks = pool->unfinished_tasks;
+    if (pool->decoders >= CLAMP(tasks, 1, pool->max_decoders))
         return;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     if (!pool->threads || pool->threads->len == (guint)pool->max_decoders ||

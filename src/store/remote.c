@@ -120,7 +120,8 @@ static int milliseconds_to_wait(const Remote *remote) {
     const int64_t until = MIN(remote->timer_at, next_resumption(remote));
     if (until == INT64_MAX)
         return -1;
-    return (int)((MAX(until - g_get_monotonic_time(), 0) + 999) / 1000);
+    const int64_t left = until - g_get_monotonic_time();
+    return (int)((MAX(left, 0) + 999) / 1000);
 }
 
 static void take_event(Remote *remote, struct epoll_event event) {
