@@ -10,6 +10,9 @@ enum { SAMPLE_COUNT = 8, QUANTILE_INDEX = 1 };
 /* Shorter launches do not fill the device, and mostly measure the cost of launching. */
 static const double TELLING_LAUNCH_MS = 0.25;
 
+/* Of the budget. A launch that is expected to take less was hardly cut short by it. */
+static const double CUT_LAUNCH_SHARE = 0.25;
+
 typedef struct {
     _Atomic double ms_per_work;
     double least_ms_per_work;
@@ -20,7 +23,7 @@ typedef struct {
 
 struct CostModel {
     pthread_mutex_t lock;
-    double telling_ms;
+    double budget_ms, telling_ms;
     double cycles_per_ms;
     int32_t processors;
     VariantCost *variants;
@@ -29,6 +32,7 @@ struct CostModel {
 CostModel *cost_model_new(const Backend *backend, double budget_ms) {
     CostModel *model = g_new0(CostModel, 1);
     pthread_mutex_init(&model->lock, NULL);
+    model->budget_ms = budget_ms;
     model->telling_ms = MIN(TELLING_LAUNCH_MS, budget_ms / 2);
     model->cycles_per_ms = backend->cycles_per_ms;
     model->processors = MAX(backend->device.processors, 1);
@@ -104,12 +108,26 @@ static int compare_doubles(const void *left, const void *right) {
     return (difference > 0) - (difference < 0);
 }
 
+/* A launch that the budget has kept from using every processor says little against the estimate.
+ * Taken at its word, it would make the next one thinner still, down to a single unit. */
+static double observed_ms_per_work(const CostModel *model, const Launch *launch) {
+    const double measured = measured_ms_per_work(launch);
+    const double estimate = cost_model_ms_per_work(model, launch->variant);
+    if (launch->work * estimate < model->budget_ms * CUT_LAUNCH_SHARE)
+        return measured;
+    double units = 0;
+    for (int32_t index = 0; index < launch->slice_count; index++)
+        units += launch->slices[index].unit_count;
+    const double if_full = measured * MIN(units / model->processors, 1);
+    return CLAMP(estimate, if_full, measured);
+}
+
 void cost_model_observe(CostModel *model, const Launch *launch) {
     if (launch->work * cost_model_ms_per_work(model, launch->variant) < model->telling_ms)
         return;
     VariantCost *cost = &model->variants[launch->variant];
     pthread_mutex_lock(&model->lock);
-    cost->samples[cost->sample_count++] = measured_ms_per_work(launch);
+    cost->samples[cost->sample_count++] = observed_ms_per_work(model, launch);
     if (cost->sample_count == SAMPLE_COUNT) {
         qsort(cost->samples, SAMPLE_COUNT, sizeof *cost->samples, compare_doubles);
         cost->ms_per_work = MAX(cost->samples[QUANTILE_INDEX], cost->least_ms_per_work);

@@ -130,6 +130,29 @@ static void lone_long_units_share_a_launch(void **state G_GNUC_UNUSED) {
     cost_model_free(model);
 }
 
+/* On this device, a launch lasts a unit's time for each wave, however few units a wave has. */
+static void units_near_the_budget_keep_the_processors_busy(void **state G_GNUC_UNUSED) {
+    enum { PROCESSORS = 32, WAVES = 500 };
+    Backend wide = BACKEND;
+    wide.device.processors = PROCESSORS;
+    g_autoptr(Graph) graph = graph_of(PRIMITIVE_MAP, PROCESSORS * WAVES, 0);
+    g_autofree Round *round = g_new(Round, 1);
+    for (int wave_ms = 1; wave_ms <= BUDGET_MS; wave_ms++) {
+        CostModel *model = cost_model_new(&wide, BUDGET_MS);
+        Cursor cursor = cursor_start(graph);
+        int waves = 0;
+        while (cursor.pass == 0) {
+            pack_round(round, (Cursor *[]){&cursor}, 1, model, BUDGET_MS);
+            const int more = divide_up((int32_t)round->slices->unit_count, PROCESSORS);
+            round->launches->elapsed_ms = more * wave_ms;
+            cost_model_observe(model, round->launches);
+            waves += more;
+        }
+        assert_in_range(waves, WAVES, 2 * WAVES);
+        cost_model_free(model);
+    }
+}
+
 /* The budget holds three waves of a turn, of four units each. */
 static void a_serial_pass_repeats_until_it_is_finished(void **state G_GNUC_UNUSED) {
     CostModel *model = cost_model_new(&BACKEND, BUDGET_MS);
@@ -164,6 +187,7 @@ int main(void) {
         cmocka_unit_test(a_budget_below_one_unit_still_makes_progress),
         cmocka_unit_test(long_units_leave_room_for_their_last_wave),
         cmocka_unit_test(lone_long_units_share_a_launch),
+        cmocka_unit_test(units_near_the_budget_keep_the_processors_busy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
