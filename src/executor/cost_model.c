@@ -16,7 +16,7 @@ static const double CUT_LAUNCH_SHARE = 0.25;
 typedef struct {
     _Atomic double ms_per_work;
     double least_ms_per_work;
-    bool calibrated;
+    bool calibrated, is_gpu_kernel;
     int32_t sample_count;
     double samples[SAMPLE_COUNT];
 } VariantCost;
@@ -37,8 +37,11 @@ CostModel *cost_model_new(const Backend *backend, double budget_ms) {
     model->cycles_per_ms = backend->cycles_per_ms;
     model->processors = MAX(backend->device.processors, 1);
     model->variants = g_new0(VariantCost, (size_t)backend->variant_count);
-    for (int32_t variant = 0; variant < backend->variant_count; variant++)
+    for (int32_t variant = 0; variant < backend->variant_count; variant++) {
         model->variants[variant].ms_per_work = 1 / backend->work_per_ms;
+        model->variants[variant].is_gpu_kernel =
+            backend->hardware == HARDWARE_GPU && !backend->variants[variant].is_transfer;
+    }
     return model;
 }
 
@@ -108,18 +111,20 @@ static int compare_doubles(const void *left, const void *right) {
     return (difference > 0) - (difference < 0);
 }
 
-/* A launch that the budget has kept from using every processor says little against the estimate.
- * Taken at its word, it would make the next one thinner still, down to a single unit. */
+/* A launch that the budget has kept from using every processor seems slower than it is. Taken at
+ * its word, it would make the next one thinner still, down to a single unit. Its units may have had
+ * more than their share of the memory's bandwidth, so the estimate falls by halves. */
 static double observed_ms_per_work(const CostModel *model, const Launch *launch) {
     const double measured = measured_ms_per_work(launch);
     const double estimate = cost_model_ms_per_work(model, launch->variant);
-    if (launch->work * estimate < model->budget_ms * CUT_LAUNCH_SHARE)
+    if (!model->variants[launch->variant].is_gpu_kernel ||
+        launch->work * estimate < model->budget_ms * CUT_LAUNCH_SHARE)
         return measured;
     double units = 0;
     for (int32_t index = 0; index < launch->slice_count; index++)
         units += launch->slices[index].unit_count;
     const double if_full = measured * MIN(units / model->processors, 1);
-    return CLAMP(estimate, if_full, measured);
+    return CLAMP(estimate / 2, if_full, measured);
 }
 
 void cost_model_observe(CostModel *model, const Launch *launch) {

@@ -130,10 +130,13 @@ static void lone_long_units_share_a_launch(void **state G_GNUC_UNUSED) {
     cost_model_free(model);
 }
 
-/* On this device, a launch lasts a unit's time for each wave, however few units a wave has. */
+/* On this device, a launch lasts a unit's time for each wave, however few units a wave has. For a
+ * while, something else slows it down. */
 static void units_near_the_budget_keep_the_processors_busy(void **state G_GNUC_UNUSED) {
-    enum { PROCESSORS = 32, WAVES = 500 };
+    enum { PROCESSORS = 32, WAVES = 500, SLOW_FROM = 50, SLOW_UNTIL = 80 };
     Backend wide = BACKEND;
+    wide.hardware = HARDWARE_GPU;
+    wide.variants = (Variant[VARIANTS]){0};
     wide.device.processors = PROCESSORS;
     g_autoptr(Graph) graph = graph_of(PRIMITIVE_MAP, PROCESSORS * WAVES, 0);
     g_autofree Round *round = g_new(Round, 1);
@@ -144,7 +147,8 @@ static void units_near_the_budget_keep_the_processors_busy(void **state G_GNUC_U
         while (cursor.pass == 0) {
             pack_round(round, (Cursor *[]){&cursor}, 1, model, BUDGET_MS);
             const int more = divide_up((int32_t)round->slices->unit_count, PROCESSORS);
-            round->launches->elapsed_ms = more * wave_ms;
+            const bool is_slowed = waves >= SLOW_FROM && waves < SLOW_UNTIL;
+            round->launches->elapsed_ms = more * wave_ms * (is_slowed ? 4 : 1);
             cost_model_observe(model, round->launches);
             waves += more;
         }
