@@ -142,9 +142,7 @@ static void run_shared(ThreadPool *pool, OpenLaunch *open, int32_t helpers, Buff
 }
 
 void thread_pool_run(ThreadPool *pool, const Launch *launch, bool low_priority, Buffers *buffers) {
-    double units = 0;
-    for (int32_t index = 0; index < launch->slice_count; index++)
-        units += launch->slices[index].unit_count;
+    const double units = launch_unit_count(launch);
     double shares = MIN(launch->work / SHARE_WORK, units);
     int32_t helpers = (int32_t)MIN(shares - 1, pool->thread_count);
     if (helpers > 0) {

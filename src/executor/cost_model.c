@@ -120,9 +120,7 @@ static double observed_ms_per_work(const CostModel *model, const Launch *launch)
     if (!model->variants[launch->variant].is_gpu_kernel ||
         launch->work * estimate < model->budget_ms * CUT_LAUNCH_SHARE)
         return measured;
-    double units = 0;
-    for (int32_t index = 0; index < launch->slice_count; index++)
-        units += launch->slices[index].unit_count;
+    const double units = launch_unit_count(launch);
     const double if_full = measured * MIN(units / model->processors, 1);
     return CLAMP(estimate / 2, if_full, measured);
 }

@@ -22,6 +22,13 @@ typedef struct {
     double elapsed_ms; /* set by `run` */
 } Launch;
 
+static inline double launch_unit_count(const Launch *launch) {
+    double units = 0;
+    for (int32_t index = 0; index < launch->slice_count; index++)
+        units += launch->slices[index].unit_count;
+    return units;
+}
+
 typedef struct {
     const char *name;
     bool is_transfer; /* runs on a copy engine, which no watchdog times */

@@ -44,8 +44,8 @@ static void mark_done(void *context) {
     ((Request *)context)->done = true;
 }
 
-bool prepare_file(Fixture *fixture, Request *request, const char *query, GBytes *file,
-                  GError **error) {
+static bool prepare_file(Fixture *fixture, Request *request, const char *query, GBytes *file,
+                         GError **error) {
     *request = (Request){.file = file};
     request->job = job_new(fixture->engine, pipeline_parse(query, NULL, 0, fixture->site, NULL),
                            encoded_part(file), error);

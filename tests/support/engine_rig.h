@@ -34,11 +34,9 @@ typedef struct {
 void start(Fixture *fixture, size_t device_memory, EngineOptions options);
 void stop(Fixture *fixture);
 
-/* Takes the file. Returns false if the job is refused at once. */
-bool prepare_file(Fixture *fixture, Request *request, const char *query, GBytes *file,
-                  GError **error);
+/* Takes the file. */
 void submit_file(Fixture *fixture, Request *request, const char *query, GBytes *file);
-/* The same for a JPEG of that side. */
+/* These make a JPEG of that side. The first returns false if its job is refused at once. */
 bool prepare(Fixture *fixture, Request *request, const char *query, int32_t side, GError **error);
 void submit(Fixture *fixture, Request *request, const char *query, int32_t side);
 
