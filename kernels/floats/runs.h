@@ -165,6 +165,16 @@ PORTABLE void run_copy(float *__restrict target, const float *__restrict source)
         target[lane] = source[lane];
 }
 
+/* On the GPU a run is in registers, which cannot be indexed. */
+PORTABLE void run_set(float *run, int32_t index, float value) {
+#ifdef __CUDA_ARCH__
+    EACH_LANE (lane)
+        run[lane] = lane == index ? value : run[lane];
+#else
+    run[index] = value;
+#endif
+}
+
 /* The run lies within the row and its padding. */
 PORTABLE void run_load(const Image *image, int32_t plane, int32_t x, int32_t y, float scale,
                        float *__restrict run) {
@@ -224,9 +234,7 @@ SPECIALISED void runs_fetch(Image image, int32_t plane, int32_t x, int32_t y, in
         for (int32_t level = 0; level < count; level++) {
             const uint8_t *row = image_row(&image, plane, readable(rows[level]));
             const float sample = float_at(row, image.type, readable(column));
-            const float value = ((rows[level] | column) < 0 ? 0 : sample) * scale;
-            EACH_LANE (lane)
-                runs[level][lane] = lane == next ? value : runs[level][lane];
+            run_set(runs[level], next, ((rows[level] | column) < 0 ? 0 : sample) * scale);
         }
     }
 }

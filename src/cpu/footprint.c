@@ -4,15 +4,20 @@
 #include "cpu/primitive.h"
 #include "kernels/floats/runs.h"
 
+#include <string.h>
+
 static_assert((int)FOOTPRINT_STRIP <= (int)WINDOW_HALO, "a window holds a strip");
+static_assert((TILE_HEIGHT & (TILE_HEIGHT - 1)) == 0, "a mask finds a row in a ring");
 
 typedef struct {
     RUN_ALIGNED float columns[TILE_HEIGHT * WINDOW_WIDTH];
+    /* Rings of the rows at the columns' two ends, so that each row is converted once. */
+    RUN_ALIGNED float above[TILE_HEIGHT * WINDOW_WIDTH], below[TILE_HEIGHT * WINDOW_WIDTH];
     float extremes[TILE_HEIGHT][TILE_WIDTH];
 } Room;
 
 static int32_t count_operations(const Footprint *footprint) {
-    return OPERATIONS_FOR_MEMORY + 12 * footprint->strip_rows + 8 * (2 * footprint->radius + 1);
+    return OPERATIONS_FOR_MEMORY + 4 * footprint->strip_rows + 8 * (2 * footprint->radius + 1);
 }
 
 static Tiling tiling_of(const Step *step) {
@@ -30,24 +35,32 @@ static inline void keep_greater(float *__restrict extremes, const float *__restr
     }
 }
 
-/* Takes in the rows that lie from `first` to `last` above and below. */
+static inline float *ring_row(float *ring, int32_t y) {
+    return ring + window_place(0, y & (TILE_HEIGHT - 1));
+}
+
+static inline void fetch_row(float *ring, const Image *source, Tile area, int32_t y, Border border,
+                             float scale) {
+    const Tile row = {area.plane, area.x, area.y + y, area.width, 1};
+    window_fill(ring_row(ring, y), source, row, border, scale);
+}
+
+/* Takes in the rows that lie `reach` above and below, after all the nearer ones. */
 static inline void grow_columns(const Image *source, Tile area, Border border, float scale,
-                                int32_t first, int32_t last, float *columns) {
+                                int32_t reach, Room *room) {
+    if (reach == 0) {
+        window_fill(room->columns, source, area, border, scale);
+        const size_t bytes = (size_t)window_place(0, area.height) * sizeof(float);
+        memcpy(room->above, room->columns, bytes);
+        memcpy(room->below, room->columns, bytes);
+        return;
+    }
+    fetch_row(room->above, source, area, -reach, border, scale);
+    fetch_row(room->below, source, area, area.height - 1 + reach, border, scale);
     EACH_RUN (x, y, area.width, area.height) {
-        float *kept = AS_RUN(float, columns + window_place(x, y));
-        float extremes[RUN], run[RUN];
-        if (first == 0)
-            run_fill(extremes, NAN);
-        else
-            run_copy(extremes, kept);
-        for (int32_t reach = first; reach <= last; reach++) {
-            for (int32_t offset = -reach; offset <= reach; offset += 2 * reach + (reach == 0)) {
-                runs_fetch(*source, area.plane, area.x + x, area.y + y + offset, INT32_MAX, border,
-                           scale, 1, &run);
-                keep_greater(extremes, run);
-            }
-        }
-        run_copy(kept, extremes);
+        float *extremes = room->columns + window_place(x, y);
+        keep_greater(extremes, ring_row(room->above, y - reach) + x);
+        keep_greater(extremes, ring_row(room->below, y + reach) + x);
     }
 }
 
@@ -65,8 +78,8 @@ static inline void take_strip(const Step *step, Tile tile, int32_t left, float s
     const Tile area = {tile.plane, tile.x + left, tile.y, tile.width + high - left, tile.height};
     for (int32_t grown = -1; low <= high;) {
         const int32_t height = lesser(column_height(step, low), column_height(step, high));
-        grow_columns(&source, area, border, scale, grown + 1, height, room->columns);
-        grown = height;
+        while (grown < height)
+            grow_columns(&source, area, border, scale, ++grown, room);
         const int32_t first = low, last = high;
         while (low <= high && column_height(step, low) == height)
             low++;
