@@ -6,7 +6,7 @@ import shutil
 import signal
 import socket
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
@@ -79,6 +79,17 @@ def kill(daemon):
     daemon.child.wait()
 
 
+@contextmanager
+def paused(daemons):
+    for daemon in daemons:
+        daemon.child.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for daemon in daemons:
+            daemon.child.send_signal(signal.SIGCONT)
+
+
 def counts(daemon):
     return daemon.status()["jobs"]
 
@@ -102,10 +113,15 @@ def test_no_job_is_lost_with_a_worker_and_the_broker(fleet, count):
     workers = [fleet.node("--nats-max-jobs", str(count // 100), connects=False, backend=backend)
                for backend in (BACKEND, BACKEND, "cpu")]
     fleet.broker.start()
-    kill(wait_for(lambda: next((each for each in workers
-                                if (seen := counts(each))["done"] and seen["held"]), None)))
+    lost = wait_for(lambda: next((each for each in workers
+                                  if (seen := counts(each))["done"] and seen["held"]), None))
+    workers.remove(lost)
+    # The others could empty the queue in the time that a process takes to end.
+    with paused(workers):
+        kill(lost)
     wait_for(lambda: fleet.queued() < count * 0.8)
-    fleet.broker.stop()
+    with paused(workers):
+        fleet.broker.stop()
     if count >= 5000:  # a fast machine may finish fewer before the broker has stopped
         assert len(list(fleet.results.glob("*/job-*"))) < count * 0.97, "the restart came too late"
     fleet.broker.start()
