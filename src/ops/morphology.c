@@ -165,7 +165,8 @@ const Operation OPERATION_ERODE = {
     .summary = "The smallest value in a shape around each pixel, so that dark areas grow",
     .details =
         "Exactly `scipy.ndimage.grey_erosion`." ALPHA_TOO
-        "\n\nA disc is scikit-image's `disk`, of a radius up to 100, and a cross has arms of one "
+        "\n\nA disc is scikit-image's `disk`, up to 100 in radius and height, and a cross has arms "
+        "of one "
         "pixel's width. With `height`, a square becomes a rectangle and a disc an ellipse. So "
         "`erode:20:height=0` uses a level line of 41 pixels, and `erode:0:height=20` an upright "
         "one.",

@@ -120,9 +120,11 @@ def test_no_job_is_lost_with_a_worker_and_the_broker(fleet, count):
     with paused(workers):
         kill(lost)
     wait_for(lambda: fleet.queued() < count * 0.8)
-    with paused(workers):
+    # The short run keeps its workers busy while the broker stops, so they may finish by then.
+    is_long = count >= 5000
+    with paused(workers if is_long else []):
         fleet.broker.stop()
-    if count >= 5000:  # a fast machine may finish fewer before the broker has stopped
+    if is_long:
         assert len(list(fleet.results.glob("*/job-*"))) < count * 0.97, "the restart came too late"
     fleet.broker.start()
     wait_for(lambda: fleet.queued() == 0)
