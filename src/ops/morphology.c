@@ -166,9 +166,8 @@ const Operation OPERATION_ERODE = {
     .details =
         "Exactly `scipy.ndimage.grey_erosion`." ALPHA_TOO
         "\n\nA disc is scikit-image's `disk`, up to 100 in radius and height, and a cross has arms "
-        "of one "
-        "pixel's width. With `height`, a square becomes a rectangle and a disc an ellipse. So "
-        "`erode:20:height=0` uses a level line of 41 pixels, and `erode:0:height=20` an upright "
+        "of one pixel's width. With `height`, a square becomes a rectangle and a disc an ellipse. "
+        "So `erode:20:height=0` uses a level line of 41 pixels, and `erode:0:height=20` an upright "
         "one.",
     .example = "erode:2",
     MORPHOLOGY,
