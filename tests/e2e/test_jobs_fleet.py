@@ -285,6 +285,19 @@ def test_a_stopping_worker_finishes_or_hands_back(fleet, slow, is_patient):
 
 
 @pytest.mark.once
+def test_another_worker_finishes_the_job_of_a_killed_one(fleet, slow):
+    worker = slow.node()
+    job_id = accepted(submit(worker, **slow.job))
+    wait_for(lambda: slow.visits)
+    kill(worker)
+    slow.gate.set()
+    heir = slow.node()
+    assert outcome_of(heir, job_id)["state"] == "done"
+    assert len(slow.visits) > 1
+    assert (fleet.results / "a.png").read_bytes() == heir.process(IMAGES[0]).content()
+
+
+@pytest.mark.once
 def test_a_job_whose_workers_keep_dying_fails(fleet, slow):
     flags = ("--nats-tries", "2", "--nats-ack-wait", "0.5")
     job_id = accepted(submit(slow.node("--nats-work", "false"), **slow.job))
